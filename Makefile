@@ -31,7 +31,7 @@ release-test:
 ## demo: apply, no-op, opt-out and prune, on a throwaway control plane
 demo:
 	scripts/tools.sh etcd kube-apiserver
-	go run ./internal/demo
+	go run ./hack/demo
 
 ## bench: measure against the baselines; see docs/performance.md
 bench:

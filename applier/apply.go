@@ -10,7 +10,7 @@ import (
 	"github.com/vpagen/vpagen/applier/internal/objects"
 	"github.com/vpagen/vpagen/applier/internal/plan"
 	"github.com/vpagen/vpagen/internal/cluster"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
 )
 
 // Apply makes the inventory's VPAs those of the source. The result says what
@@ -103,7 +103,7 @@ func (r *applyRun) applyOthers(ctx context.Context) error {
 		return err
 	}
 	r.result.addObjects(r.others.Apply(ctx, r.census.others), r.withText)
-	r.crdMayFollow = r.others.IsPending(cluster.ErrNotServed, object.VPAKind, "")
+	r.crdMayFollow = r.others.IsPending(cluster.ErrNotServed, kube.VPAKind, "")
 	return context.Cause(ctx)
 }
 
@@ -141,7 +141,7 @@ func (r *applyRun) plan(ctx context.Context, state *inventory.State) (_ *plan.Pl
 // excusePending counts a VPA as created if its dry run failed only for want of what this run would create.
 func (r *applyRun) excusePending(steps []plan.Step) {
 	for i, step := range steps {
-		if step.Wanted != nil && r.others.IsPending(step.Err, object.VPAKind, step.Key.Namespace) {
+		if step.Wanted != nil && r.others.IsPending(step.Err, kube.VPAKind, step.Key.Namespace) {
 			steps[i].Action, steps[i].Err = plan.Create, nil
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/vpagen/vpagen/applier"
 	"github.com/vpagen/vpagen/fn/krm"
-	"github.com/vpagen/vpagen/internal/testcluster"
+	"github.com/vpagen/vpagen/internal/testing/testcluster"
 )
 
 func ExampleApplier_Apply() {

@@ -19,9 +19,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/vpagen/vpagen/applier"
-	"github.com/vpagen/vpagen/internal/keys"
-	"github.com/vpagen/vpagen/internal/testcluster"
-	"github.com/vpagen/vpagen/internal/testtools"
+	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/testing/testcluster"
+	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
 var errCut = errors.New("the line was cut")

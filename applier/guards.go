@@ -11,8 +11,8 @@ import (
 	"github.com/vpagen/vpagen/applier/internal/plan"
 	"github.com/vpagen/vpagen/applier/internal/vpa"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/keys"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
 // massPrune is how many VPAs may be pruned at once, whatever the inventory's size.
@@ -21,24 +21,24 @@ const massPrune = 10
 // A census knows which of an input's workloads have a VPA in it, and what their annotations ask for.
 type census struct {
 	*input
-	workloads map[vpa.Target]*object.Object
+	workloads map[vpa.Target]*kube.Object
 	covered   map[vpa.Target]bool
 	// handWritten has the input's VPAs that are not managed.
 	handWritten map[vpa.Key]bool
 	// lenders has the Deployment whose template and opt-in each Rollout borrows.
-	lenders map[*object.Object]*object.Object
+	lenders map[*kube.Object]*kube.Object
 }
 
 func (in *input) target(namespace string, ref finding.Ref) vpa.Target {
 	return vpa.TargetOf(cmp.Or(namespace, in.namespace), ref.APIVersion, ref.Kind, ref.Name)
 }
 
-func (in *input) key(o *object.Object) vpa.Key {
+func (in *input) key(o *kube.Object) vpa.Key {
 	return vpa.Key{Namespace: cmp.Or(o.Namespace, in.namespace), Name: o.Name}
 }
 
 func newCensus(in *input) *census {
-	c := &census{in, map[vpa.Target]*object.Object{}, map[vpa.Target]bool{}, map[vpa.Key]bool{}, map[*object.Object]*object.Object{}}
+	c := &census{in, map[vpa.Target]*kube.Object{}, map[vpa.Target]bool{}, map[vpa.Key]bool{}, map[*kube.Object]*kube.Object{}}
 	for _, o := range in.objects {
 		if o.Workload != nil {
 			c.workloads[in.target(o.Namespace, o.Ref)] = o
@@ -59,7 +59,7 @@ func newCensus(in *input) *census {
 }
 
 // choice returns the profile that a workload's own annotation names.
-func (c *census) choice(workload *object.Object, key string) string {
+func (c *census) choice(workload *kube.Object, key string) string {
 	_, profile := workload.OptIn(key)
 	if lender := c.lenders[workload]; profile == "" && lender != nil {
 		_, profile = lender.OptIn(key)
@@ -83,7 +83,7 @@ func (c *census) refuseInput(options Options) error {
 		return errors.New("the input has no objects, which would prune every VPA; check the path or the command before the pipe, or pass --allow-empty")
 	}
 	var problems finding.List
-	names, targets := map[vpa.Key]*object.Object{}, map[vpa.Target]*object.Object{}
+	names, targets := map[vpa.Key]*kube.Object{}, map[vpa.Target]*kube.Object{}
 	for _, o := range c.objects {
 		if o.GroupKind() == (schema.GroupKind{Kind: "ConfigMap"}) && c.key(o) == (vpa.Key{Namespace: c.namespace, Name: options.Inventory}) {
 			problems = append(problems, o.Errorf(o.Position, "the inventory has the same name, and each would overwrite the other").
@@ -117,7 +117,7 @@ func (c *census) refuseUnrendered(p *plan.Plan) error {
 		kinds[v.Target().GroupKind] = true
 	}
 	isWorkload := func(kind schema.GroupKind) bool {
-		_, builtin := object.BuiltinKind(kind)
+		_, builtin := kube.BuiltinKind(kind)
 		return builtin || kinds[kind]
 	}
 	var missing finding.List

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/vpagen/vpagen/applier"
-	"github.com/vpagen/vpagen/internal/testcluster"
+	"github.com/vpagen/vpagen/internal/testing/testcluster"
 )
 
 func fleet(size int, annotations ...string) (documents []string) {

@@ -16,8 +16,8 @@ import (
 	"github.com/vpagen/vpagen/applier"
 	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/fn/krm"
-	"github.com/vpagen/vpagen/internal/keys"
-	"github.com/vpagen/vpagen/internal/testcluster"
+	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/testing/testcluster"
 )
 
 func TestMain(m *testing.M) { testcluster.Main(m) }

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/vpagen/vpagen/applier"
-	"github.com/vpagen/vpagen/internal/testcluster"
+	"github.com/vpagen/vpagen/internal/testing/testcluster"
 )
 
 func TestIsImmutableErrorOnRealAnswers(t *testing.T) {

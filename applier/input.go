@@ -13,12 +13,12 @@ import (
 	"github.com/vpagen/vpagen/applier/internal/objects"
 	"github.com/vpagen/vpagen/applier/internal/vpa"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/keys"
-	"github.com/vpagen/vpagen/internal/manifest"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/parallel"
 	"github.com/vpagen/vpagen/internal/source"
-	"github.com/vpagen/vpagen/internal/yamlnode"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // Source is where rendered manifests come from. Get one from FromBytes or FromPaths.
@@ -44,7 +44,7 @@ func FromPaths(stdin io.Reader, paths ...string) Source {
 // An input is a source's objects, sorted by what is done with them.
 type input struct {
 	// objects has everything that is meant for a cluster.
-	objects []*object.Object
+	objects []*kube.Object
 	wanted  []*vpa.VPA
 	// others is empty unless they are to be applied.
 	others    []*unstructured.Unstructured
@@ -57,7 +57,7 @@ func (s Source) load(namespace string, all bool, parsing func()) (*input, error)
 	if s.read == nil {
 		return in, nil
 	}
-	documents, err := s.read(manifest.Reader{Keep: func(o *object.Object) bool {
+	documents, err := s.read(manifest.Reader{Keep: func(o *kube.Object) bool {
 		if s.isSingle {
 			parsing()
 		}
@@ -99,7 +99,7 @@ func readVPA(item *manifest.Item, namespace string) (*vpa.VPA, error) {
 	if item.Name == "" {
 		return nil, errors.New("metadata.name is missing; render it again")
 	}
-	spec, err := yamlnode.JSON(yamlnode.Get(item.Node, "spec"), yamlnode.Modern)
+	spec, err := yaml.JSON(yaml.Get(item.Node, "spec"), yaml.Modern)
 	meta := metav1.ObjectMeta{
 		Namespace: cmp.Or(item.Namespace, namespace), Name: item.Name, Labels: maps.Clone(item.Labels), Annotations: maps.Clone(item.Annotations),
 	}
@@ -114,11 +114,11 @@ func readVPA(item *manifest.Item, namespace string) (*vpa.VPA, error) {
 }
 
 func readOther(item *manifest.Item) (*unstructured.Unstructured, error) {
-	dialect := yamlnode.Kubectl
+	dialect := yaml.Kubectl
 	if item.VPA != nil {
-		dialect = yamlnode.Modern
+		dialect = yaml.Modern
 	}
-	text, err := yamlnode.JSON(item.Node, dialect)
+	text, err := yaml.JSON(item.Node, dialect)
 	if err != nil {
 		return nil, err
 	}

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/vpagen/vpagen/applier"
-	"github.com/vpagen/vpagen/internal/keys"
-	"github.com/vpagen/vpagen/internal/testcluster"
+	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/testing/testcluster"
 )
 
 // Each test here is a way in which another applier has lost or leaked objects.

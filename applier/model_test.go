@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/vpagen/vpagen/applier"
-	"github.com/vpagen/vpagen/internal/keys"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
 // A model is what two repositories, each with an inventory, have asked for.

@@ -12,7 +12,7 @@ import (
 	"github.com/vpagen/vpagen/applier/internal/execute"
 	"github.com/vpagen/vpagen/applier/internal/vpa"
 	"github.com/vpagen/vpagen/internal/cluster"
-	"github.com/vpagen/vpagen/internal/keys"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/suggest"
 )
 
@@ -73,7 +73,7 @@ func (a *Applier) editOne(ctx context.Context, live *vpa.VPA, reason string, cha
 		if !apierrors.IsConflict(outcome.Err) || conflicts == execute.MostConflicts {
 			return outcome
 		}
-		if live, outcome.Err = cluster.Get[vpa.VPA](ctx, a.client, vpa.Address(live.Key())); outcome.Err != nil {
+		if live, outcome.Err = cluster.Get[vpa.VPA](ctx, a.client, execute.Address(live.Key())); outcome.Err != nil {
 			return outcome
 		}
 	}

@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/vpagen/vpagen/applier/internal/inventory"
 	"github.com/vpagen/vpagen/applier/internal/plan"
 	"github.com/vpagen/vpagen/applier/internal/vpa"
 	"github.com/vpagen/vpagen/internal/cluster"
@@ -35,7 +34,7 @@ type namespaceSet map[string]bool
 
 func (s namespaceSet) sorted() []string { return slices.Sorted(maps.Keys(s)) }
 
-func (a *Applier) readSnapshot(ctx context.Context, wanted []*vpa.VPA, record inventory.Record) (*snapshot, error) {
+func (a *Applier) readSnapshot(ctx context.Context, wanted []*vpa.VPA, record vpa.Record) (*snapshot, error) {
 	s, namespaces := &snapshot{kinds: map[schema.GroupVersionKind]*workloads{}}, namespaceSet{}
 	for key := range record {
 		namespaces[key.Namespace] = true

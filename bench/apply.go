@@ -12,7 +12,7 @@ import (
 	"github.com/vpagen/vpagen/applier"
 	"github.com/vpagen/vpagen/internal/cluster"
 	"github.com/vpagen/vpagen/internal/parallel"
-	"github.com/vpagen/vpagen/internal/testcluster"
+	"github.com/vpagen/vpagen/internal/testing/testcluster"
 )
 
 func (b *bench) apply() {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/vpagen/vpagen/internal/cluster"
 	"github.com/vpagen/vpagen/internal/parallel"
-	"github.com/vpagen/vpagen/internal/testcluster"
+	"github.com/vpagen/vpagen/internal/testing/testcluster"
 )
 
 // A site is a cluster with no webhook.

@@ -11,7 +11,7 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/vpagen/vpagen/internal/testtools"
+	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
 // A bench holds what the parts share.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/vpagen/vpagen/internal/testcluster"
-	"github.com/vpagen/vpagen/internal/testtools"
+	"github.com/vpagen/vpagen/internal/testing/testcluster"
+	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
 // TestApply runs scripts against the real API server. Each has a namespace, $NS, as its context's.

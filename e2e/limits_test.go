@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/vpagen/vpagen/internal/testtools"
+	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
 // endlessComment is a pipe that never closes.

@@ -16,8 +16,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/vpagen/vpagen/internal/testcluster"
-	"github.com/vpagen/vpagen/internal/testtools"
+	"github.com/vpagen/vpagen/internal/testing/testcluster"
+	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
 // A stage is a namespace in which vpactl runs as a process, through a tap.

@@ -6,7 +6,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/vpagen/vpagen/internal/testing/released"
-	"github.com/vpagen/vpagen/internal/testtools"
+	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
 // TestReleasedBytes compares with what the last release rendered. UPDATE_GOLDEN does not touch these scripts.

@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/vpagen/vpagen/fn/internal/checks"
-	"github.com/vpagen/vpagen/internal/object"
-	"github.com/vpagen/vpagen/internal/policy"
-	"github.com/vpagen/vpagen/internal/quantity"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/policy"
+	"github.com/vpagen/vpagen/internal/kube/quantity"
 	"github.com/vpagen/vpagen/profiles"
 )
 
@@ -80,7 +80,7 @@ func (d *draft) overrideBounds(bounds []boundOverride, isMax bool, annotation st
 func (d *draft) resolvePercentages() (problems []profiles.Problem) {
 	template := d.workload.Template
 	for _, e := range d.entries {
-		for _, name := range object.Resources {
+		for _, name := range kube.Resources {
 			if low, high := e.percents[boundKey{false, name}], e.percents[boundKey{true, name}]; high != 0 && low > high {
 				path, message := policy.MinAboveMax(e.ContainerName, name, fmt.Sprint(low, "%"), fmt.Sprint(high, "%"))
 				problems = append(problems, profiles.Problem{Path: path, Message: message})
@@ -94,7 +94,7 @@ func (d *draft) resolvePercentages() (problems []profiles.Problem) {
 	}
 	for _, e := range d.entries {
 		container := template.Container(e.ContainerName)
-		for _, name := range object.Resources {
+		for _, name := range kube.Resources {
 			low, high := boundKey{false, name}, boundKey{true, name}
 			if e.percents[low] == 0 && e.percents[high] == 0 || container == nil && template != nil || len(problems) > 0 {
 				continue
@@ -106,7 +106,7 @@ func (d *draft) resolvePercentages() (problems []profiles.Problem) {
 }
 
 // resolve takes the percentages of one resource from a container, which is nil if it is unknown.
-func (d *draft) resolve(e *entry, container *object.Container, low, high boundKey) {
+func (d *draft) resolve(e *entry, container *kube.Container, low, high boundKey) {
 	var request resource.Quantity
 	if container != nil {
 		request, _ = container.Request(low.resource)

@@ -5,12 +5,11 @@ import (
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
-	"github.com/vpagen/vpagen/internal/keys"
-	"github.com/vpagen/vpagen/internal/policy"
-	"github.com/vpagen/vpagen/internal/yamlnode"
+	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/kube/policy"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 const modePath = "updatePolicy.updateMode"
@@ -44,23 +43,23 @@ func (d *draft) explain(vpa *vpav1.VerticalPodAutoscaler, changes overrides) []S
 	} else if origin := d.profile.Origin("nameTemplate"); origin != "" {
 		name.Origin = "the nameTemplate of " + origin
 	}
-	spec, _ := yamlnode.From(vpa.Spec) // cannot fail on a VPA
-	yamlnode.Delete(spec, "targetRef")
+	spec, _ := yaml.From(vpa.Spec) // cannot fail on a VPA
+	yaml.Delete(spec, "targetRef")
 	return d.appendSettings([]Setting{name}, spec, "")
 }
 
 func (d *draft) appendSettings(settings []Setting, n *yaml.Node, path string) []Setting {
-	for key, value := range yamlnode.Pairs(n) {
+	for key, value := range yaml.Pairs(n) {
 		if key.Value != "containerName" {
 			settings = d.appendSettings(settings, value, strings.TrimPrefix(path+"."+key.Value, "."))
 		}
 	}
 	var words []string
-	for i, element := range yamlnode.Elements(n) {
+	for i, element := range yaml.Elements(n) {
 		if element.Kind == yaml.ScalarNode {
 			words = append(words, element.Value)
 		} else {
-			settings = d.appendSettings(settings, element, path+"["+cmp.Or(yamlnode.Text(element, "containerName"), strconv.Itoa(i))+"]")
+			settings = d.appendSettings(settings, element, path+"["+cmp.Or(yaml.Text(element, "containerName"), strconv.Itoa(i))+"]")
 		}
 	}
 	if value := cmp.Or(n.Value, strings.Join(words, ", ")); value != "" {

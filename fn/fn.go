@@ -15,7 +15,7 @@ import (
 
 	"github.com/vpagen/vpagen/fn/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/manifest"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/object"
 	"github.com/vpagen/vpagen/profiles"
 )

@@ -8,8 +8,8 @@ import (
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/fn/internal/checks"
-	"github.com/vpagen/vpagen/internal/object"
-	"github.com/vpagen/vpagen/internal/policy"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/policy"
 	"github.com/vpagen/vpagen/profiles"
 )
 
@@ -64,7 +64,7 @@ func (d *draft) containers() (names []string) {
 	return append(names, policy.Everyone)
 }
 
-func (d *draft) changes(metric object.Metric) bool {
+func (d *draft) changes(metric kube.Metric) bool {
 	containers := []string{metric.Container}
 	if metric.Container == "" {
 		containers = d.containers()
@@ -74,7 +74,7 @@ func (d *draft) changes(metric object.Metric) bool {
 
 func (d *draft) keepsAnything(contested []checks.Conflict) bool {
 	for _, container := range d.containers() {
-		for _, name := range object.Resources {
+		for _, name := range kube.Resources {
 			lost := slices.ContainsFunc(contested, func(c checks.Conflict) bool {
 				return c.Resource == name && (c.Container == "" || c.Container == container)
 			})
@@ -98,7 +98,7 @@ func (d *draft) giveUp(conflict checks.Conflict) {
 		if !policy.Controls(&e.ContainerResourcePolicy, conflict.Resource) {
 			continue
 		}
-		left := slices.DeleteFunc(slices.Clone(object.Resources), func(name corev1.ResourceName) bool {
+		left := slices.DeleteFunc(slices.Clone(kube.Resources), func(name corev1.ResourceName) bool {
 			return name == conflict.Resource || !policy.Controls(&e.ContainerResourcePolicy, name)
 		})
 		if len(left) == 0 {

@@ -2,8 +2,8 @@ package fn
 
 import (
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/keys"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
 // An optIn is a choice of profile, and who made it.
@@ -14,7 +14,7 @@ type optIn struct {
 	source string
 	reason string
 	// An unknown profile is reported at this object and position.
-	author *object.Object
+	author *kube.Object
 	at     finding.Position
 }
 
@@ -44,7 +44,7 @@ func (t *tree) optInOf(w *workload) optIn {
 	return optIn{profile, keys.OptInRule, rule, w.Object, w.Position}
 }
 
-func (t *tree) annotated(o *object.Object, source, place string) optIn {
+func (t *tree) annotated(o *kube.Object, source, place string) optIn {
 	key, profile := o.OptIn(t.config.ProfileAnnotation)
 	if profile == "" {
 		return optIn{}

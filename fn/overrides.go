@@ -12,10 +12,10 @@ import (
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/keys"
-	"github.com/vpagen/vpagen/internal/object"
-	"github.com/vpagen/vpagen/internal/policy"
-	"github.com/vpagen/vpagen/internal/quantity"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/kube/policy"
+	"github.com/vpagen/vpagen/internal/kube/quantity"
 	"github.com/vpagen/vpagen/internal/suggest"
 )
 
@@ -41,7 +41,7 @@ var workloadAnnotations = []string{
 }
 
 // read lays one object's annotations over what was read before, and reports each that is wrong.
-func (o *overrides) read(from *object.Object, profileAnnotation string) (problems finding.List) {
+func (o *overrides) read(from *kube.Object, profileAnnotation string) (problems finding.List) {
 	for key, value := range from.Annotations {
 		if value == "" || key == profileAnnotation || !slices.Contains(workloadAnnotations, key) {
 			continue
@@ -54,7 +54,7 @@ func (o *overrides) read(from *object.Object, profileAnnotation string) (problem
 }
 
 // unknownAnnotations reports each key under our prefix that means nothing.
-func unknownAnnotations(from *object.Object, profileAnnotation string) (problems finding.List) {
+func unknownAnnotations(from *kube.Object, profileAnnotation string) (problems finding.List) {
 	for key := range from.Annotations {
 		if strings.HasPrefix(key, keys.Prefix) && key != profileAnnotation && !slices.Contains(workloadAnnotations, key) {
 			problems = append(problems, from.Errorf(from.AnnotationPosition(key), "unknown annotation %.100q", key).WithFix(nearestAnnotation(key)))
@@ -170,7 +170,7 @@ func parseBound(item string) (bound boundOverride, err error) {
 		}
 	}
 	bound.resource = corev1.ResourceName(strings.ToLower(strings.TrimSpace(subject)))
-	if !slices.Contains(object.Resources, bound.resource) {
+	if !slices.Contains(kube.Resources, bound.resource) {
 		return bound, fmt.Errorf("unknown resource %.100q; %s", bound.resource, suggest.Fix(string(bound.resource), []string{"cpu", "memory"}))
 	}
 	if strings.TrimSpace(amount) == "" {

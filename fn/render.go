@@ -3,7 +3,8 @@ package fn
 import (
 	"github.com/vpagen/vpagen/fn/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/keys"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/object"
 	"github.com/vpagen/vpagen/internal/parallel"
 	"github.com/vpagen/vpagen/profiles"
@@ -40,7 +41,7 @@ func Render(objects []Object, config *profiles.Config, options Options) Result {
 
 // supersedes reports whether this run has the last word on a managed VPA in its input.
 // Another config's VPA stays, unless this run says what its target gets.
-func (t *tree) supersedes(vpa *object.Object) bool {
+func (t *tree) supersedes(vpa *kube.Object) bool {
 	if madeBy := vpa.Annotations[keys.Config]; madeBy == "" || madeBy == t.config.Name {
 		return true
 	}

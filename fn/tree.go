@@ -9,7 +9,7 @@ import (
 
 	"github.com/vpagen/vpagen/fn/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/profiles"
 )
 
@@ -17,15 +17,15 @@ import (
 type tree struct {
 	Options
 	config     *profiles.Config
-	objects    []*object.Object
-	index      *object.Index
-	namespaces map[string]*object.Object
+	objects    []*kube.Object
+	index      *kube.Index
+	namespaces map[string]*kube.Object
 	// unclear marks the Namespaces whose opt-in may be misspelt.
 	unclear map[string]bool
 	// templatePaths has the pod template's path for each workload kind.
 	templatePaths map[schema.GroupKind]string
 	workloads     []*workload
-	byObject      map[*object.Object]*workload
+	byObject      map[*kube.Object]*workload
 	findings      finding.List
 }
 
@@ -41,13 +41,13 @@ type workload struct {
 	settings []Setting
 }
 
-func newTree(objects []*object.Object, config *profiles.Config, options Options) *tree {
+func newTree(objects []*kube.Object, config *profiles.Config, options Options) *tree {
 	t := &tree{
-		Options: options, config: config, objects: objects, index: object.NewIndex(objects, options.Namespace),
-		namespaces: map[string]*object.Object{}, unclear: map[string]bool{}, templatePaths: map[schema.GroupKind]string{},
-		byObject: make(map[*object.Object]*workload, len(objects)),
+		Options: options, config: config, objects: objects, index: kube.NewIndex(objects, options.Namespace),
+		namespaces: map[string]*kube.Object{}, unclear: map[string]bool{}, templatePaths: map[schema.GroupKind]string{},
+		byObject: make(map[*kube.Object]*workload, len(objects)),
 	}
-	for _, kind := range object.BuiltinKinds {
+	for _, kind := range kube.BuiltinKinds {
 		t.templatePaths[kind.GroupKind()] = kind.PodTemplate
 	}
 	for _, kind := range config.Kinds {
@@ -56,7 +56,7 @@ func newTree(objects []*object.Object, config *profiles.Config, options Options)
 	for i, o := range objects {
 		if t.isWorkload(o.GroupKind()) && o.Workload != nil {
 			t.add(o, i)
-		} else if o.GroupKind() == object.NamespaceKind && !o.IsLocalConfig() {
+		} else if o.GroupKind() == kube.NamespaceKind && !o.IsLocalConfig() {
 			t.addNamespace(o)
 		}
 	}
@@ -71,7 +71,7 @@ func newTree(objects []*object.Object, config *profiles.Config, options Options)
 
 func (t *tree) isWorkload(kind schema.GroupKind) bool { return t.templatePaths[kind] != "" }
 
-func (t *tree) add(o *object.Object, index int) *workload {
+func (t *tree) add(o *kube.Object, index int) *workload {
 	w := &workload{index: index, reason: o.Ineligible(t.isWorkload)}
 	w.Object, w.Eligible = o, w.reason == ""
 	w.Template = o.Workload.Template(cmp.Or(t.templatePaths[o.GroupKind()], "spec.template"))
@@ -80,7 +80,7 @@ func (t *tree) add(o *object.Object, index int) *workload {
 }
 
 // addNamespace keeps the Namespaces that opt in. Several files often declare the same one, and their order must not matter.
-func (t *tree) addNamespace(o *object.Object) {
+func (t *tree) addNamespace(o *kube.Object) {
 	unknown := unknownAnnotations(o, t.config.ProfileAnnotation)
 	t.findings = append(t.findings, unknown...)
 	key, profile := o.OptIn(t.config.ProfileAnnotation)
@@ -99,10 +99,10 @@ func (t *tree) addNamespace(o *object.Object) {
 
 // addTarget gives a target its workload, or a stand-in if that is not in the input.
 func (t *tree) addTarget(target *profiles.Target) {
-	standIn := &object.Object{
+	standIn := &kube.Object{
 		Ref:      Ref{APIVersion: target.APIVersion, Kind: target.Kind, Namespace: target.Namespace, Name: target.Name},
 		Position: finding.Position{File: target.File, Line: target.Line},
-		Workload: &object.Workload{},
+		Workload: &kube.Workload{},
 	}
 	o := t.index.Find(standIn, standIn.Ref)
 	w := t.byObject[o]
@@ -116,11 +116,11 @@ func (t *tree) addTarget(target *profiles.Target) {
 	w.target = target
 }
 
-func (t *tree) find(from *object.Object, ref Ref) *workload {
+func (t *tree) find(from *kube.Object, ref Ref) *workload {
 	return t.byObject[t.index.Find(from, ref)]
 }
 
-func (t *tree) link(o *object.Object) {
+func (t *tree) link(o *kube.Object) {
 	switch {
 	case o.IsLocalConfig():
 	case o.Scaler != nil:

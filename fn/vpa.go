@@ -11,8 +11,8 @@ import (
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/keys"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/profiles"
 )
 
@@ -53,7 +53,7 @@ func (t *tree) build(w *workload, profile *profiles.Profile, choice optIn, chang
 	problems := d.resolvePercentages()
 	d.yieldToScalers(t.config.OnHPAConflict)
 	vpa := &vpav1.VerticalPodAutoscaler{
-		TypeMeta:   metav1.TypeMeta{APIVersion: vpav1.SchemeGroupVersion.String(), Kind: object.VPAKind.Kind},
+		TypeMeta:   metav1.TypeMeta{APIVersion: vpav1.SchemeGroupVersion.String(), Kind: kube.VPAKind.Kind},
 		ObjectMeta: t.metadata(w, profile, choice, changes),
 		Spec:       d.finish(),
 	}

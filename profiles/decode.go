@@ -7,15 +7,14 @@ import (
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/quantity"
+	"github.com/vpagen/vpagen/internal/kube/quantity"
 	"github.com/vpagen/vpagen/internal/suggest"
-	"github.com/vpagen/vpagen/internal/yamlnode"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // A decoder fills Go values from nodes by their JSON tags. Unlike the JSON and
@@ -54,7 +53,7 @@ func (d *decoder) fail(path, format string, args ...any) {
 }
 
 func (d *decoder) decode(n *yaml.Node, v reflect.Value, path string) {
-	if yamlnode.IsNull(n) {
+	if yaml.IsNull(n) {
 		return
 	}
 	switch target := v.Addr().Interface().(type) {
@@ -77,10 +76,10 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, path string) {
 		d.decodeSlice(n, v, path)
 	case reflect.String:
 		if d.expect(n, yaml.ScalarNode, path) {
-			v.SetString(d.choose(v.Type(), yamlnode.Text(n), path))
+			v.SetString(d.choose(v.Type(), yaml.Text(n), path))
 		}
 	default:
-		number, err := strconv.ParseInt(yamlnode.Text(n), 10, v.Type().Bits())
+		number, err := strconv.ParseInt(yaml.Text(n), 10, v.Type().Bits())
 		if err != nil {
 			d.fail(path, "%.40q is not a whole number of at most %d bits", n.Value, v.Type().Bits())
 		}
@@ -135,7 +134,7 @@ func (d *decoder) decodeStruct(n *yaml.Node, v reflect.Value, path string) {
 		return
 	}
 	fields := fieldsOf(v.Type())
-	for key, value := range yamlnode.Pairs(n) {
+	for key, value := range yaml.Pairs(n) {
 		if i := slices.IndexFunc(fields, func(f keyedField) bool { return f.key == key.Value }); i >= 0 {
 			d.decode(value, v.FieldByIndex(fields[i].Index), d.enter(path, key))
 		} else {
@@ -181,7 +180,7 @@ func (d *decoder) decodeMap(n *yaml.Node, v reflect.Value, path string) {
 		return
 	}
 	v.Set(reflect.MakeMap(v.Type()))
-	for key, value := range yamlnode.Pairs(n) {
+	for key, value := range yaml.Pairs(n) {
 		entry, element := d.enter(path, key), reflect.New(v.Type().Elem()).Elem()
 		d.decode(value, element, entry)
 		d.checkMapKey(v.Type().Key(), key.Value, entry)
@@ -207,17 +206,17 @@ func (d *decoder) decodeSlice(n *yaml.Node, v reflect.Value, path string) {
 	seen := map[string]bool{}
 	for i, element := range n.Content {
 		label := strconv.Itoa(i)
-		if name := yamlnode.Text(element, "containerName"); name != "" {
+		if name := yaml.Text(element, "containerName"); name != "" {
 			label, d.container = name, name
 		}
 		entry := path + "[" + label + "]"
 		d.nodes[entry] = element
 		switch {
-		case yamlnode.IsNull(element):
+		case yaml.IsNull(element):
 			d.fail(entry, "this entry is empty; fill it or remove it")
 		case seen[label]:
 			d.fail(entry, "a second policy for this container, which VPA would ignore; merge the two")
-		case v.Type().Elem() == reflect.TypeFor[vpav1.ContainerResourcePolicy]() && label != d.container && yamlnode.IsMap(element):
+		case v.Type().Elem() == reflect.TypeFor[vpav1.ContainerResourcePolicy]() && label != d.container && yaml.IsMap(element):
 			d.fail(entry, `containerName is missing; name a container, or "*" for all`)
 		}
 		seen[label] = true
@@ -241,9 +240,9 @@ func (d *decoder) decodeBounds(n *yaml.Node, into *corev1.ResourceList, path str
 		return
 	}
 	*into = corev1.ResourceList{}
-	for key, value := range yamlnode.Pairs(n) {
+	for key, value := range yaml.Pairs(n) {
 		entry, name := d.enter(path, key), corev1.ResourceName(key.Value)
-		if !d.checkMapKey(reflect.TypeOf(name), key.Value, entry) || yamlnode.IsNull(value) || !d.expect(value, yaml.ScalarNode, entry) {
+		if !d.checkMapKey(reflect.TypeOf(name), key.Value, entry) || yaml.IsNull(value) || !d.expect(value, yaml.ScalarNode, entry) {
 			continue
 		}
 		switch bound, err := quantity.ParseBound(name, value.Value); {

@@ -8,15 +8,14 @@ import (
 	"strings"
 	"sync"
 
-	"go.yaml.in/yaml/v3"
+	goyaml "go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/keys"
-	"github.com/vpagen/vpagen/internal/manifest"
-	"github.com/vpagen/vpagen/internal/object"
-	"github.com/vpagen/vpagen/internal/yamlnode"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 const (
@@ -29,7 +28,7 @@ const (
 // Parse loads a VPAProfiles, an autovpa config or a ConfigMap that holds either,
 // from YAML or JSON. The error has one line for each problem, starting with file and line.
 func Parse(file string, data []byte) (*Config, error) {
-	root, err := manifest.ParseOne(file, data)
+	root, err := yaml.ParseOne(file, data)
 	if err != nil {
 		return nil, err
 	}
@@ -37,12 +36,12 @@ func Parse(file string, data []byte) (*Config, error) {
 }
 
 // ParseNode is Parse for a tree that has no aliases.
-func ParseNode(file string, root *yaml.Node) (*Config, error) {
+func ParseNode(file string, root *goyaml.Node) (*Config, error) {
 	switch {
-	case yamlnode.IsNull(root):
+	case yaml.IsNull(root):
 		return nil, finding.Errorf(finding.Position{File: file}, "the config is empty").
 			WithFix("start it with apiVersion: " + configAPIVersion + " and kind: " + configKind)
-	case yamlnode.Text(root, "kind") == "ConfigMap":
+	case yaml.Text(root, "kind") == "ConfigMap":
 		return parseConfigMap(file, root)
 	}
 	return load(file, root)
@@ -60,9 +59,9 @@ var builtinConfig = sync.OnceValue(func() *Config {
 })
 
 func emptyConfig() *yaml.Node {
-	root := yamlnode.Map()
-	yamlnode.Set(root, "apiVersion", yamlnode.String(configAPIVersion))
-	yamlnode.Set(root, "kind", yamlnode.String(configKind))
+	root := yaml.Map()
+	yaml.Set(root, "apiVersion", yaml.String(configAPIVersion))
+	yaml.Set(root, "kind", yaml.String(configKind))
 	return root
 }
 
@@ -74,18 +73,18 @@ type loader struct {
 }
 
 func load(name string, root *yaml.Node) (*Config, error) {
-	autovpa := yamlnode.Get(root, "apiVersion") == nil && yamlnode.Get(root, "kind") == nil
+	autovpa := yaml.Get(root, "apiVersion") == nil && yaml.Get(root, "kind") == nil
 	l := loader{decoder: newDecoder(name, autovpa)}
-	if !autovpa && (yamlnode.Text(root, "apiVersion") != configAPIVersion || yamlnode.Text(root, "kind") != configKind) {
+	if !autovpa && (yaml.Text(root, "apiVersion") != configAPIVersion || yaml.Text(root, "kind") != configKind) {
 		return nil, finding.Errorf(finding.Position{File: name, Line: root.Line}, "apiVersion %.60q with kind %.60q is not a vpagen config",
-			yamlnode.Text(root, "apiVersion"), yamlnode.Text(root, "kind")).
+			yaml.Text(root, "apiVersion"), yaml.Text(root, "kind")).
 			WithFix("use apiVersion: " + configAPIVersion + " and kind: " + configKind)
 	}
 	l.decode(root, reflect.ValueOf(&l.source).Elem(), "")
 	// What follows would only restate the problems of a file that did not decode.
 	if len(l.problems) == 0 {
 		l.loadSettings()
-		l.loadProfiles(yamlnode.Get(root, "profiles"))
+		l.loadProfiles(yaml.Get(root, "profiles"))
 		l.loadKinds()
 		l.loadRules()
 		l.loadTargets()
@@ -142,10 +141,10 @@ func (l *loader) checkProfileName(path, name string) {
 func (l *loader) loadKinds() {
 	for i, kind := range l.source.Kinds {
 		path, groupKind := fmt.Sprintf("kinds[%d]", i), schema.GroupKind{Group: kind.Group, Kind: kind.Kind}
-		switch _, builtin := object.BuiltinKind(groupKind); {
+		switch _, builtin := kube.BuiltinKind(groupKind); {
 		case builtin:
 			l.fail(path, "%s is built in; remove this entry", kind.Kind)
-		case !object.IsCustom(groupKind) || len(validation.IsDNS1123Subdomain(kind.Group)) > 0:
+		case !kube.IsCustom(groupKind) || len(validation.IsDNS1123Subdomain(kind.Group)) > 0:
 			l.fail(path+".group", "%.100q is not a custom resource's group; write it like apps.kruise.io, with no version", kind.Group)
 		}
 		kind.PodTemplate = strings.TrimPrefix(cmp.Or(kind.PodTemplate, "spec.template"), ".")

@@ -10,15 +10,14 @@ import (
 	"strings"
 	"text/template"
 
-	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/keys"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/suggest"
-	"github.com/vpagen/vpagen/internal/yamlnode"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // Profile is a named VPA spec, with what it inherits merged in.
@@ -73,7 +72,7 @@ type family struct {
 }
 
 func (l *loader) loadProfiles(written *yaml.Node) {
-	builtin, err := yamlnode.Parse(builtinProfiles, finding.Position{File: "builtin.yaml", Line: 1})
+	builtin, err := yaml.Parse(builtinProfiles, finding.Position{File: "builtin.yaml", Line: 1})
 	l.problems = append(l.problems, finding.From(err)...)
 	f := family{loader: l, authors: map[*yaml.Node]definition{}}
 	f.builtin = f.define(builtin, true)
@@ -97,7 +96,7 @@ func (l *loader) loadProfiles(written *yaml.Node) {
 
 func (f family) define(profiles *yaml.Node, builtin bool) map[string]definition {
 	definitions := map[string]definition{}
-	for key, body := range yamlnode.Pairs(profiles) {
+	for key, body := range yaml.Pairs(profiles) {
 		d := definition{key.Value, body, builtin}
 		definitions[d.name] = d
 		f.sign(body, d)
@@ -124,7 +123,7 @@ func (f family) build(d definition, nameTemplate *template.Template) *Profile {
 	inner := newDecoder(f.file, f.autovpa)
 	inner.decode(f.inherit(d), reflect.ValueOf(&merged).Elem(), "")
 	p := &Profile{
-		Name: d.name, Description: yamlnode.Text(d.body, "description"), Extends: yamlnode.Text(d.body, "extends"),
+		Name: d.name, Description: yaml.Text(d.body, "description"), Extends: yaml.Text(d.body, "extends"),
 		Spec: merged.VerticalPodAutoscalerSpec, Percentages: inner.percentages,
 		nameTemplate: nameTemplate, origins: map[string]string{},
 	}
@@ -153,8 +152,8 @@ func (f family) build(d definition, nameTemplate *template.Template) *Profile {
 func (f family) inherit(d definition) *yaml.Node {
 	const longestChain = 64
 	chain, names := []definition{d}, []string{d.name}
-	for child := d; yamlnode.Text(child.body, "extends") != ""; child = chain[len(chain)-1] {
-		name := yamlnode.Text(child.body, "extends")
+	for child := d; yaml.Text(child.body, "extends") != ""; child = chain[len(chain)-1] {
+		name := yaml.Text(child.body, "extends")
 		parent, found := f.visible[name]
 		if builtin, redefines := f.builtin[name]; redefines && name == child.name {
 			parent = builtin

@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/suggest"
 )
 
@@ -75,7 +75,7 @@ func (l *loader) checkPatterns(at string, patterns []string) {
 }
 
 func (l *loader) workloadKinds() (names []string) {
-	for _, kind := range object.BuiltinKinds {
+	for _, kind := range kube.BuiltinKinds {
 		names = append(names, kind.Kind)
 	}
 	for _, kind := range l.config.Kinds {

@@ -7,9 +7,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
-	"github.com/vpagen/vpagen/internal/object"
-	"github.com/vpagen/vpagen/internal/policy"
-	"github.com/vpagen/vpagen/internal/quantity"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/policy"
+	"github.com/vpagen/vpagen/internal/kube/quantity"
 )
 
 // Problem is a reason for which a cluster would refuse a VPA.
@@ -104,7 +104,7 @@ func (v *validator) updatePolicy(p *vpav1.PodUpdatePolicy) {
 
 func (v *validator) containerPolicy(p *vpav1.ContainerResourcePolicy) {
 	v.container = p.ContainerName
-	for _, name := range object.Resources {
+	for _, name := range kube.Resources {
 		low, hasLow := p.MinAllowed[name]
 		if high, hasHigh := p.MaxAllowed[name]; hasLow && hasHigh && low.Cmp(high) > 0 {
 			v.problems = append(v.problems, minAboveMax(v.container, name, low.String(), high.String()))

@@ -17,7 +17,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/vpagen/vpagen/internal/testtools"
+	"github.com/vpagen/vpagen/internal/testing/testtools"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
 

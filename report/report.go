@@ -13,9 +13,9 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/cluster"
-	"github.com/vpagen/vpagen/internal/manifest"
-	"github.com/vpagen/vpagen/internal/terminal"
+	"github.com/vpagen/vpagen/internal/yaml"
 	"github.com/vpagen/vpagen/report/internal/format"
 	"github.com/vpagen/vpagen/report/internal/live"
 	"github.com/vpagen/vpagen/report/internal/sizing"
@@ -42,7 +42,7 @@ func FromCluster(ctx context.Context, config *rest.Config, scope Scope) (*Snapsh
 
 // FromDump reads a snapshot from the YAML or JSON of kubectl get. Errors give name as their place.
 func FromDump(name string, dump io.Reader, scope Scope) (*Snapshot, error) {
-	data, err := manifest.ReadAll(dump, name, manifest.MaxInputBytes)
+	data, err := yaml.ReadAll(dump, name, yaml.MaxInputBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,7 @@ package report
 import (
 	"io"
 
-	"github.com/vpagen/vpagen/internal/terminal"
+	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/report/internal/rightsize"
 )
 

@@ -11,9 +11,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/vpagen/vpagen/internal/manifest"
-	"github.com/vpagen/vpagen/internal/object"
-	"github.com/vpagen/vpagen/internal/testtools"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
 func planOf(t *testing.T, path string, snapshot *Snapshot, options RightsizeOptions) *Plan {
@@ -124,7 +124,7 @@ func TestNoEditBreaksALimitOrChangesGuaranteed(t *testing.T) {
 	changed := map[bool]int{}
 	for range 300 {
 		var requests, limits []string
-		for _, name := range object.Resources {
+		for _, name := range kube.Resources {
 			limit := random.IntN(3)
 			if random.IntN(4) > 0 {
 				requests = append(requests, fmt.Sprintf("%s: %s", name, amounts[name][random.IntN(limit+1)]))
@@ -158,7 +158,7 @@ func requestsAgainstLimits(t *testing.T, source string) (orders []int) {
 		t.Fatal(err)
 	}
 	container := manifest.Objects(documents)[0].Workload.Template("spec.template").Container("app")
-	for _, name := range object.Resources {
+	for _, name := range kube.Resources {
 		if limit, limited := container.Limits.Get(name); limited {
 			request, _ := container.Request(name)
 			orders = append(orders, request.Cmp(limit))

@@ -17,13 +17,13 @@ import (
 	"github.com/vpagen/vpagen/applier/internal/plan"
 	"github.com/vpagen/vpagen/applier/internal/vpa"
 	"github.com/vpagen/vpagen/internal/cluster"
-	"github.com/vpagen/vpagen/internal/keys"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
 var (
 	namespaces      = cluster.Resource{GroupVersionResource: schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}}
-	namespaceDigest = mirror.Digests(object.NamespaceKind.WithVersion("v1"))
+	namespaceDigest = mirror.Digests(kube.NamespaceKind.WithVersion("v1"))
 )
 
 type caches struct {

@@ -22,8 +22,8 @@ import (
 	"github.com/vpagen/vpagen/applier"
 	"github.com/vpagen/vpagen/applier/watch"
 	"github.com/vpagen/vpagen/fn/krm"
-	"github.com/vpagen/vpagen/internal/testcluster"
-	"github.com/vpagen/vpagen/internal/testtools"
+	"github.com/vpagen/vpagen/internal/testing/testcluster"
+	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
 func TestMain(m *testing.M) { testcluster.Main(m) }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/vpagen/vpagen/applier/internal/mirror"
 	"github.com/vpagen/vpagen/internal/cluster"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
 )
 
 // A kindCache holds the workloads or scalers of one kind.
@@ -35,8 +35,8 @@ func (w *watcher) neededKinds() map[schema.GroupKind]bool {
 		}
 		return kinds
 	}
-	kinds[object.HPAKind], kinds[object.ScaledObjectKind] = true, true
-	for _, kind := range object.BuiltinKinds {
+	kinds[kube.HPAKind], kinds[kube.ScaledObjectKind] = true, true
+	for _, kind := range kube.BuiltinKinds {
 		kinds[kind.GroupKind()] = true
 	}
 	for _, kind := range w.inForce.Kinds {
@@ -100,7 +100,7 @@ func (w *watcher) startKind(ctx context.Context, kind schema.GroupKind) error {
 func (w *watcher) lookForKinds() { w.backlog.add(func(b *work) { b.kinds = true }) }
 
 func (w *watcher) resourceOf(ctx context.Context, kind schema.GroupKind) (cluster.Resource, error) {
-	if builtin, ok := object.BuiltinKind(kind); ok && !object.IsCustom(kind) {
+	if builtin, ok := kube.BuiltinKind(kind); ok && !kube.IsCustom(kind) {
 		return w.client.ResourceFor(ctx, builtin.GroupVersionKind)
 	}
 	if kind.Group == "" {

@@ -12,9 +12,10 @@ import (
 	"github.com/vpagen/vpagen/applier/internal/plan"
 	"github.com/vpagen/vpagen/applier/internal/vpa"
 	"github.com/vpagen/vpagen/fn"
-	"github.com/vpagen/vpagen/internal/keys"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/object"
-	"github.com/vpagen/vpagen/internal/yamlnode"
+	"github.com/vpagen/vpagen/internal/yaml"
 	"github.com/vpagen/vpagen/profiles"
 )
 
@@ -109,8 +110,8 @@ func (w *watcher) render(ctx context.Context, namespace string) {
 
 func (w *watcher) toApply(namespace string, d fn.Decision) *vpa.VPA {
 	// This is the server's own form of the JSON, so that comparing with a live spec is mostly a matter of bytes.
-	tree, _ := yamlnode.From(d.VPA.Spec)            // cannot fail on a VPA
-	spec, _ := yamlnode.JSON(tree, yamlnode.Modern) // nor on what came from JSON
+	tree, _ := yaml.From(d.VPA.Spec)        // cannot fail on a VPA
+	spec, _ := yaml.JSON(tree, yaml.Modern) // nor on what came from JSON
 	v := vpa.New(metav1.ObjectMeta{Namespace: namespace, Name: d.VPA.Name, Labels: d.VPA.Labels, Annotations: d.VPA.Annotations}, slices.Clone(spec))
 	if recorded := w.state.Record[v.Key()].VPA; recorded != nil && recorded.RendersSame(v) {
 		return recorded // one copy in memory, not two
@@ -133,7 +134,7 @@ func (w *watcher) inputsIn(namespace string) map[vpa.Target]*mirror.Digest {
 	return inputs
 }
 
-func (w *watcher) renderInput(namespace string, inputs map[vpa.Target]*mirror.Digest) (objects []*object.Object) {
+func (w *watcher) renderInput(namespace string, inputs map[vpa.Target]*mirror.Digest) (objects []*kube.Object) {
 	// Of two workloads that want one name, the later gets the error.
 	digests := slices.SortedFunc(maps.Values(inputs), func(a, b *mirror.Digest) int {
 		if order := a.CreationTimestamp.Compare(b.CreationTimestamp.Time); order != 0 {
@@ -149,9 +150,9 @@ func (w *watcher) renderInput(namespace string, inputs map[vpa.Target]*mirror.Di
 	}
 	for _, v := range w.vpas.In(namespace) {
 		if w.isHandWritten(v) {
-			objects = append(objects, &object.Object{
+			objects = append(objects, &kube.Object{
 				Ref: fn.Ref{APIVersion: v.APIVersion, Kind: v.Kind, Namespace: namespace, Name: v.Name},
-				VPA: &object.VPA{Target: fn.Ref{APIVersion: v.TargetRef.APIVersion, Kind: v.TargetRef.Kind, Name: v.TargetRef.Name}},
+				VPA: &kube.VPA{Target: fn.Ref{APIVersion: v.TargetRef.APIVersion, Kind: v.TargetRef.Kind, Name: v.TargetRef.Name}},
 			})
 		}
 	}

@@ -9,7 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/vpagen/vpagen/internal/testtools"
+	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
 // meanwhile holds the first request that ends so, makes a change, and gives the watcher's cache time to see it.

@@ -12,8 +12,8 @@ import (
 	"github.com/vpagen/vpagen/applier/internal/execute"
 	"github.com/vpagen/vpagen/applier/internal/plan"
 	"github.com/vpagen/vpagen/applier/internal/vpa"
-	"github.com/vpagen/vpagen/internal/keys"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
 // A notice is a standing problem. It is told when it begins, and not again while it lasts.
@@ -56,7 +56,7 @@ func (w *watcher) tell(ctx context.Context, t topic, found ...notice) {
 // sendEvent puts an event on a workload or its Namespace or, if that is gone, on what the event names.
 func (w *watcher) sendEvent(ctx context.Context, about vpa.Target, event execute.Event) {
 	d := w.digestOf(about)
-	if about.GroupKind == object.NamespaceKind {
+	if about.GroupKind == kube.NamespaceKind {
 		d = w.namespaceObject(about.Name)
 	}
 	if d != nil {
@@ -162,7 +162,7 @@ func (w *watcher) compareAnnotations(ctx context.Context, namespace string) {
 		}
 		applied, byAnnotation := v.Labels[keys.Profile], v.Annotations[keys.OptIn] == keys.OptInAnnotation
 		// A Rollout may have its opt-in from the Deployment that it refers to.
-		mayLack := !byAnnotation || v.Target().GroupKind == object.RolloutKind
+		mayLack := !byAnnotation || v.Target().GroupKind == kube.RolloutKind
 		if _, asked := d.Facts.OptIn(v.OptInKey()); asked != applied && asked != keys.ProfileDefault && (asked != "" || !mayLack) {
 			found = append(found, notice{about: v.Target(), reason: "ProfileDiffers", asEvent: true, message: fmt.Sprintf(
 				"%s is %q here, but VPA %s was applied with profile %s; change it in the source, and apply again", v.OptInKey(), asked, v.Name, applied)})

@@ -14,8 +14,8 @@ import (
 	"github.com/vpagen/vpagen/applier"
 	"github.com/vpagen/vpagen/applier/watch"
 	"github.com/vpagen/vpagen/fn/krm"
-	"github.com/vpagen/vpagen/internal/testcluster"
-	"github.com/vpagen/vpagen/internal/testtools"
+	"github.com/vpagen/vpagen/internal/testing/testcluster"
+	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
 // watched returns a site whose watcher holds the canary and the documents.

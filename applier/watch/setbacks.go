@@ -7,7 +7,7 @@ import (
 
 	"github.com/vpagen/vpagen/applier/internal/plan"
 	"github.com/vpagen/vpagen/applier/internal/vpa"
-	"github.com/vpagen/vpagen/internal/cluster"
+	"github.com/vpagen/vpagen/internal/kube"
 )
 
 const (
@@ -30,7 +30,7 @@ type setbacks map[vpa.Key]setback
 func (s setbacks) record(failed plan.Step) {
 	backoff := min(max(2*s[failed.Key].backoff, firstBackoff), longestBackoff)
 	// A right that is missing may soon be granted.
-	if failed.Undone || cluster.IsRefusal(failed.Err) && !apierrors.IsForbidden(failed.Err) && !apierrors.IsNotFound(failed.Err) {
+	if failed.Undone || kube.IsRefusal(failed.Err) && !apierrors.IsForbidden(failed.Err) && !apierrors.IsNotFound(failed.Err) {
 		backoff = refusalBackoff
 	}
 	s[failed.Key] = setback{failed, backoff, time.Now().Add(backoff)}

@@ -8,7 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vpagen/vpagen/internal/cli"
-	"github.com/vpagen/vpagen/internal/terminal"
+	"github.com/vpagen/vpagen/internal/cli/output"
+	"github.com/vpagen/vpagen/internal/cli/terminal"
 )
 
 func diffCommand(c *connection) *cobra.Command {
@@ -49,7 +50,7 @@ func diff(cmd *cobra.Command, c *connection, flags *inputFlags) (changed bool, e
 		changed = changed || change.Before != change.After
 		if flags.output != "json" {
 			path := strings.ReplaceAll(change.Kind+"/"+change.Namespace+"/"+change.Name, "//", "/")
-			cli.Printf(out, "%s", terminal.PainterFor(out).Diff("live/"+path, string(change.Action)+"/"+path, change.Before, change.After))
+			output.Printf(out, "%s", terminal.PainterFor(out).Diff("live/"+path, string(change.Action)+"/"+path, change.Before, change.After))
 		}
 	}
 	if flags.output == "json" {

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vpagen/vpagen/applier"
-	"github.com/vpagen/vpagen/internal/cli"
+	"github.com/vpagen/vpagen/internal/cli/output"
 )
 
 // The outputs of list -o json.
@@ -58,9 +58,9 @@ func listInventories(cmd *cobra.Command, a *applier.Applier, flags runFlags, all
 	case err != nil:
 		return err
 	case flags.output == "json":
-		return cli.WriteJSON(cmd.OutOrStdout(), inventoryList{inventories})
+		return output.WriteJSON(cmd.OutOrStdout(), inventoryList{inventories})
 	case len(inventories) == 0:
-		cli.Printf(cmd.ErrOrStderr(), "no inventories here; -A looks in every namespace\n")
+		output.Printf(cmd.ErrOrStderr(), "no inventories here; -A looks in every namespace\n")
 		return nil
 	}
 	rows := [][]string{{"NAMESPACE", "NAME", "WRITER", "VPAS", "STATE"}}
@@ -80,7 +80,7 @@ func listMembers(cmd *cobra.Command, a *applier.Applier, flags runFlags) error {
 		return err
 	}
 	if flags.output == "json" {
-		return cli.WriteJSON(cmd.OutOrStdout(), memberList{members})
+		return output.WriteJSON(cmd.OutOrStdout(), memberList{members})
 	}
 	rows := [][]string{{"NAMESPACE", "NAME", "TARGET", "PROFILE", "MODE", "STATE"}}
 	for _, m := range members {
@@ -95,7 +95,7 @@ func listMembers(cmd *cobra.Command, a *applier.Applier, flags runFlags) error {
 func writeRows(w io.Writer, rows [][]string) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
-		cli.Printf(table, "%s\n", strings.Join(row, "\t"))
+		output.Printf(table, "%s\n", strings.Join(row, "\t"))
 	}
 	return table.Flush()
 }

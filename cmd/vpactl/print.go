@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/vpagen/vpagen/applier"
-	"github.com/vpagen/vpagen/internal/cli"
-	"github.com/vpagen/vpagen/internal/object"
-	"github.com/vpagen/vpagen/internal/terminal"
+	"github.com/vpagen/vpagen/internal/cli/output"
+	"github.com/vpagen/vpagen/internal/cli/terminal"
+	"github.com/vpagen/vpagen/internal/kube"
 )
 
 // actionOrder is the order of lines and of the summary.
@@ -29,7 +29,7 @@ var actionColors = map[applier.Action]terminal.Color{
 // describe names an object. A VPA goes without its kind.
 func describe(change applier.Change) string {
 	name := strings.TrimPrefix(change.Namespace+"/"+change.Name, "/")
-	if change.Kind == object.VPAKind.Kind {
+	if change.Kind == kube.VPAKind.Kind {
 		return name
 	}
 	return change.Kind + " " + name
@@ -58,7 +58,7 @@ func printChanges(w io.Writer, result applier.Result, dryRun bool, took time.Dur
 	if dryRun {
 		note = " (dry run)"
 	}
-	cli.Printf(w, "%s%s in %.1fs%s\n", out.String(), summarize(result), took.Seconds(), note)
+	output.Printf(w, "%s%s in %.1fs%s\n", out.String(), summarize(result), took.Seconds(), note)
 }
 
 func summarize(result applier.Result) string {
@@ -88,7 +88,7 @@ func printFailures(w io.Writer, changes []applier.Change) {
 		if n := len(failed[cause]) - 1; n > 0 {
 			others = fmt.Sprintf(" and %d more", n)
 		}
-		cli.Printf(w, "error: %s%s: %s\n", describe(first), others, first.Detail)
+		output.Printf(w, "error: %s%s: %s\n", describe(first), others, first.Detail)
 	}
 }
 
@@ -112,5 +112,5 @@ func writeJSONResult(w io.Writer, result applier.Result, dryRun bool, failure er
 	if failure != nil {
 		out.Error = failure.Error()
 	}
-	return cli.WriteJSON(w, out)
+	return output.WriteJSON(w, out)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vpagen/vpagen/internal/cli"
+	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/report"
 )
 
@@ -81,7 +82,7 @@ func (f *rightsizeFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	if err = plan.Explain(cmd.ErrOrStderr()); !plan.Empty() {
-		cli.Printf(cmd.ErrOrStderr(), "%s\n", last)
+		output.Printf(cmd.ErrOrStderr(), "%s\n", last)
 	}
 	return err
 }

@@ -9,7 +9,8 @@ import (
 
 	"github.com/vpagen/vpagen/applier"
 	"github.com/vpagen/vpagen/internal/cli"
-	"github.com/vpagen/vpagen/internal/terminal"
+	"github.com/vpagen/vpagen/internal/cli/output"
+	"github.com/vpagen/vpagen/internal/cli/terminal"
 )
 
 // runFlags holds the flags of the commands that change VPAs.
@@ -52,7 +53,7 @@ func (f *runFlags) run(cmd *cobra.Command, c *connection, call func(*applier.App
 	f.options.Progress = bar.Update
 	f.options.Waiting = func(what string) {
 		bar.Clear()
-		cli.Printf(cmd.ErrOrStderr(), "waiting for %s\n", what)
+		output.Printf(cmd.ErrOrStderr(), "waiting for %s\n", what)
 	}
 	var result applier.Result
 	a, err := c.applier()
@@ -74,7 +75,7 @@ func (f *runFlags) run(cmd *cobra.Command, c *connection, call func(*applier.App
 // conclude prints the warnings and failures on stderr, whatever the output format.
 func conclude(cmd *cobra.Command, result applier.Result, err error) error {
 	for _, warning := range result.Warnings {
-		cli.Printf(cmd.ErrOrStderr(), "warning: %s\n", warning)
+		output.Printf(cmd.ErrOrStderr(), "warning: %s\n", warning)
 	}
 	printFailures(cmd.ErrOrStderr(), result.Changes)
 	if errors.Is(err, applier.ErrFailed) {

@@ -5,8 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vpagen/vpagen/internal/argocd"
 	"github.com/vpagen/vpagen/internal/cli"
+	"github.com/vpagen/vpagen/internal/cli/output"
+	"github.com/vpagen/vpagen/internal/source/argocd"
 	"github.com/vpagen/vpagen/internal/stream"
 )
 
@@ -34,13 +35,13 @@ func generate(cmd *cobra.Command) error {
 		return err
 	}
 	if app.Strict && len(rendered.Findings) > 0 {
-		cli.Printf(cmd.ErrOrStderr(), "error: the plugin parameter strict allows no warnings; mend them, or turn their checks off in the config\n")
+		output.Printf(cmd.ErrOrStderr(), "error: the plugin parameter strict allows no warnings; mend them, or turn their checks off in the config\n")
 		return cli.ErrReported
 	}
-	output, err := stream.Write(rendered.documents, rendered.Result, rendered.options)
+	text, err := stream.Write(rendered.documents, rendered.Result, rendered.options)
 	if err != nil {
 		return err
 	}
-	_, err = cmd.OutOrStdout().Write(output)
+	_, err = cmd.OutOrStdout().Write(text)
 	return err
 }

@@ -5,7 +5,8 @@ import (
 
 	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/internal/cli"
-	"github.com/vpagen/vpagen/internal/sarif"
+	"github.com/vpagen/vpagen/internal/cli/output"
+	"github.com/vpagen/vpagen/internal/cli/sarif"
 )
 
 // checkReport is the JSON output of check.
@@ -45,7 +46,7 @@ func checkCommand() *cobra.Command {
 }
 
 func printCheck(cmd *cobra.Command, result fn.Result, format, firstPath string) error {
-	cli.PrintFindings(cmd.ErrOrStderr(), result.Findings)
+	output.PrintFindings(cmd.ErrOrStderr(), result.Findings)
 	summary := checkReport{Findings: append([]fn.Finding{}, result.Findings...), VPAs: len(result.VPAs())}
 	for _, f := range result.Findings {
 		if f.Severity == fn.SeverityError {
@@ -56,11 +57,11 @@ func printCheck(cmd *cobra.Command, result fn.Result, format, firstPath string) 
 	}
 	switch format {
 	case "json":
-		return cli.WriteJSON(cmd.OutOrStdout(), summary)
+		return output.WriteJSON(cmd.OutOrStdout(), summary)
 	case "sarif":
-		return cli.WriteJSON(cmd.OutOrStdout(), sarif.New(result.Findings, firstPath))
+		return output.WriteJSON(cmd.OutOrStdout(), sarif.New(result.Findings, firstPath))
 	}
-	cli.Printf(cmd.OutOrStdout(), "%s, %s, %s\n",
-		cli.Count(summary.VPAs, "VPA"), cli.Count(summary.Errors, "error"), cli.Count(summary.Warnings, "warning"))
+	output.Printf(cmd.OutOrStdout(), "%s, %s, %s\n",
+		output.Count(summary.VPAs, "VPA"), output.Count(summary.Errors, "error"), output.Count(summary.Warnings, "warning"))
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/internal/cli"
+	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/finding"
 )
 
@@ -27,7 +28,7 @@ func explainCommand() *cobra.Command {
 			write := writeDecisions
 			if format == "json" {
 				write = func(w io.Writer, decisions []fn.Decision) error {
-					return cli.WriteJSON(w, explanation{append([]fn.Decision{}, decisions...)})
+					return output.WriteJSON(w, explanation{append([]fn.Decision{}, decisions...)})
 				}
 			}
 			if err := write(cmd.OutOrStdout(), result.Decisions); err != nil {
@@ -45,19 +46,19 @@ func writeDecisions(w io.Writer, decisions []fn.Decision) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for i, d := range decisions {
 		if i > 0 {
-			cli.Printf(table, "\n")
+			output.Printf(table, "\n")
 		}
-		cli.Printf(table, "%s (%s)\n", d.Workload, finding.Position{File: finding.Printable(d.File), Line: d.Line})
+		output.Printf(table, "%s (%s)\n", d.Workload, finding.Position{File: finding.Printable(d.File), Line: d.Line})
 		switch {
 		case d.Failed:
-			cli.Printf(table, "  no VPA: it has an error\n")
+			output.Printf(table, "  no VPA: it has an error\n")
 		case d.VPA == nil:
-			cli.Printf(table, "  no VPA: %s\n", finding.Printable(d.Reason))
+			output.Printf(table, "  no VPA: %s\n", finding.Printable(d.Reason))
 		default:
-			cli.Printf(table, "  profile\t%s\t%s\n", d.Profile, finding.Printable(d.Reason))
+			output.Printf(table, "  profile\t%s\t%s\n", d.Profile, finding.Printable(d.Reason))
 		}
 		for _, setting := range d.Settings {
-			cli.Printf(table, "  %s\t%s\t%s\n", finding.Printable(setting.Path), finding.Printable(setting.Value), finding.Printable(setting.Origin))
+			output.Printf(table, "  %s\t%s\t%s\n", finding.Printable(setting.Path), finding.Printable(setting.Value), finding.Printable(setting.Origin))
 		}
 	}
 	return table.Flush()

@@ -10,8 +10,9 @@ import (
 	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/fn/krm"
 	"github.com/vpagen/vpagen/internal/cli"
-	"github.com/vpagen/vpagen/internal/manifest"
-	"github.com/vpagen/vpagen/internal/terminal"
+	"github.com/vpagen/vpagen/internal/cli/output"
+	"github.com/vpagen/vpagen/internal/cli/terminal"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 func main() {
@@ -44,12 +45,12 @@ func filter(cmd *cobra.Command, flags renderFlags) error {
 	if terminal.Is(cmd.InOrStdin()) {
 		return cli.Usagef("nothing is piped in; pipe manifests to vpagen, or run vpagen render PATH")
 	}
-	input, err := manifest.ReadAll(cmd.InOrStdin(), "stdin", manifest.MaxInputBytes)
+	input, err := yaml.ReadAll(cmd.InOrStdin(), "stdin", yaml.MaxInputBytes)
 	if err != nil {
 		return err
 	}
-	output, result := run(input, flags)
-	if _, err := cmd.OutOrStdout().Write(output); err != nil {
+	text, result := run(input, flags)
+	if _, err := cmd.OutOrStdout().Write(text); err != nil {
 		return err
 	}
 	return report(cmd, result)
@@ -65,7 +66,7 @@ func run(input []byte, flags renderFlags) ([]byte, fn.Result) {
 
 // report prints the findings, and fails if one is an error. Hosts go by the exit status alone.
 func report(cmd *cobra.Command, result fn.Result) error {
-	if cli.PrintFindings(cmd.ErrOrStderr(), result.Findings); result.Failed() {
+	if output.PrintFindings(cmd.ErrOrStderr(), result.Findings); result.Failed() {
 		return cli.ErrReported
 	}
 	return nil

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
-	"github.com/vpagen/vpagen/internal/cli"
+	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/keys"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/profiles"
 )
@@ -43,7 +43,7 @@ func listProfiles(cmd *cobra.Command, config *profiles.Config) error {
 		return err
 	}
 	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-	cli.Printf(table, "NAME\tMODE\tEXTENDS\tSOURCE\tDESCRIPTION\n")
+	output.Printf(table, "NAME\tMODE\tEXTENDS\tSOURCE\tDESCRIPTION\n")
 	for _, p := range config.Profiles() {
 		name, mode := p.Name, vpav1.UpdateModeRecreate
 		if p == byDefault {
@@ -53,7 +53,7 @@ func listProfiles(cmd *cobra.Command, config *profiles.Config) error {
 			mode = *policy.UpdateMode
 		}
 		origin := cmp.Or(finding.Position{File: p.File, Line: p.Line}.String(), "built in")
-		cli.Printf(table, "%s\t%s\t%s\t%s\t%s\n", name, mode, cmp.Or(p.Extends, "-"), origin, cmp.Or(p.Description, "-"))
+		output.Printf(table, "%s\t%s\t%s\t%s\t%s\n", name, mode, cmp.Or(p.Extends, "-"), origin, cmp.Or(p.Description, "-"))
 	}
 	return table.Flush()
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/vpagen/vpagen/internal/sarif"
+	"github.com/vpagen/vpagen/internal/cli/sarif"
 	"github.com/vpagen/vpagen/internal/testing/released"
 )
 

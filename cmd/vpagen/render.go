@@ -8,10 +8,11 @@ import (
 
 	"github.com/vpagen/vpagen/internal/atomicfile"
 	"github.com/vpagen/vpagen/internal/cli"
+	"github.com/vpagen/vpagen/internal/cli/output"
+	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/stream"
-	"github.com/vpagen/vpagen/internal/terminal"
 )
 
 func renderCommand() *cobra.Command {
@@ -50,21 +51,21 @@ func render(cmd *cobra.Command, flags renderFlags, paths []string, check bool) e
 	if err := report(cmd, rendered.Result); err != nil {
 		return err
 	}
-	output, err := stream.Write(rendered.documents, rendered.Result, rendered.options)
+	text, err := stream.Write(rendered.documents, rendered.Result, rendered.options)
 	switch {
 	case err != nil:
 		return err
 	case check:
-		return checkCurrent(cmd, flags.output, output)
+		return checkCurrent(cmd, flags.output, text)
 	case flags.output != "":
 		if flags.onlyVPAs {
 			if err := source.CheckOnlyVPAs(flags.output); err != nil {
 				return err
 			}
 		}
-		return atomicfile.Write(flags.output, output)
+		return atomicfile.Write(flags.output, text)
 	}
-	_, err = cmd.OutOrStdout().Write(output)
+	_, err = cmd.OutOrStdout().Write(text)
 	return err
 }
 
@@ -79,6 +80,6 @@ func checkCurrent(cmd *cobra.Command, path string, wanted []byte) error {
 	if unix(present) == unix(wanted) {
 		return nil
 	}
-	cli.Printf(cmd.ErrOrStderr(), "%s", terminal.PainterFor(cmd.ErrOrStderr()).Diff(path, "rendered", unix(present), unix(wanted)))
+	output.Printf(cmd.ErrOrStderr(), "%s", terminal.PainterFor(cmd.ErrOrStderr()).Diff(path, "rendered", unix(present), unix(wanted)))
 	return finding.Errorf(finding.Position{File: path}, "the file is stale").WithFix(fix)
 }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/testtools"
+	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
 type plugin struct {

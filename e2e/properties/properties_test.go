@@ -13,7 +13,7 @@ import (
 
 	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/fn/krm"
-	"github.com/vpagen/vpagen/internal/seeded"
+	"github.com/vpagen/vpagen/internal/testing/seeded"
 	"github.com/vpagen/vpagen/profiles"
 )
 

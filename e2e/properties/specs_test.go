@@ -12,7 +12,7 @@ import (
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 	"pgregory.net/rapid"
 
-	"github.com/vpagen/vpagen/internal/seeded"
+	"github.com/vpagen/vpagen/internal/testing/seeded"
 )
 
 type spec = vpav1.VerticalPodAutoscalerSpec

@@ -10,8 +10,8 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/vpagen/vpagen/internal/testcluster"
-	"github.com/vpagen/vpagen/internal/testtools"
+	"github.com/vpagen/vpagen/internal/testing/testcluster"
+	"github.com/vpagen/vpagen/internal/testing/testtools"
 	"github.com/vpagen/vpagen/report"
 )
 

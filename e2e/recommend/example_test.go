@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/vpagen/vpagen/internal/testcluster"
-	"github.com/vpagen/vpagen/internal/testtools"
+	"github.com/vpagen/vpagen/internal/testing/testcluster"
+	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
 var update = flag.Bool("update", false, "save the example's dump again")

@@ -10,7 +10,7 @@ import (
 
 	"github.com/vpagen/vpagen/fn/krm"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/profiles"
 )
 
@@ -43,4 +43,4 @@ func Processor(config *profiles.Config) sdk.ResourceListProcessorFunc {
 	}
 }
 
-func isVPA(item *sdk.KubeObject) bool { return item.GetKind() == object.VPAKind.Kind }
+func isVPA(item *sdk.KubeObject) bool { return item.GetKind() == kube.VPAKind.Kind }

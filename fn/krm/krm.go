@@ -5,10 +5,10 @@ package krm
 import (
 	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/manifest"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/stream"
-	"github.com/vpagen/vpagen/internal/yamlnode"
+	"github.com/vpagen/vpagen/internal/yaml"
 	"github.com/vpagen/vpagen/profiles"
 )
 
@@ -29,7 +29,7 @@ type Options struct {
 func Run(input []byte, options Options) ([]byte, fn.Result) {
 	isList := mentionsResourceList(input)
 	// In a ResourceList, a regenerated VPA takes over the comments of the old one.
-	reader := manifest.Reader{Keep: func(o *object.Object) bool { return isList && o.IsManagedVPA() }}
+	reader := manifest.Reader{Keep: func(o *kube.Object) bool { return isList && o.IsManagedVPA() }}
 	documents, err := reader.Read("stdin", input)
 	if err != nil {
 		return Fail(input, err)
@@ -65,7 +65,7 @@ func Fail(input []byte, cause error) ([]byte, fn.Result) {
 func resourceList(documents []*manifest.Document) (list *manifest.Document) {
 	for _, document := range documents {
 		switch {
-		case list == nil && yamlnode.Text(document.Envelope, "kind") == "ResourceList":
+		case list == nil && yaml.Text(document.Envelope, "kind") == "ResourceList":
 			list = document
 		case len(document.Items) > 0:
 			return nil

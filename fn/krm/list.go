@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"errors"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/manifest"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/parallel"
 	"github.com/vpagen/vpagen/internal/stream"
-	"github.com/vpagen/vpagen/internal/yamlnode"
+	"github.com/vpagen/vpagen/internal/yaml"
 	"github.com/vpagen/vpagen/profiles"
 )
 
@@ -19,11 +17,11 @@ func renderList(list *manifest.Document, options stream.Options) fn.Result {
 	// The host encoded these objects, so their lines are not those of any file.
 	for _, item := range list.Items {
 		item.MoveTo(pathOf(item.Annotations))
-		yamlnode.ForgetLines(item.Node)
+		yaml.ForgetLines(item.Node)
 	}
 	if options.Config == nil {
 		var err error
-		if options.Config, err = functionConfig(yamlnode.Get(list.Envelope, "functionConfig")); err != nil {
+		if options.Config, err = functionConfig(yaml.Get(list.Envelope, "functionConfig")); err != nil {
 			return fn.Result{Findings: finding.From(err)}
 		}
 	}
@@ -36,14 +34,14 @@ func renderList(list *manifest.Document, options stream.Options) fn.Result {
 
 // functionConfig returns nil for none, and for the empty ConfigMap that hosts send in its place.
 func functionConfig(root *yaml.Node) (*profiles.Config, error) {
-	data := yamlnode.Get(root, "data")
-	isBare := yamlnode.Text(root, "kind") == "ConfigMap" && (yamlnode.IsNull(data) || len(data.Content) == 0)
-	if yamlnode.IsNull(root) || len(root.Content) == 0 || isBare {
+	data := yaml.Get(root, "data")
+	isBare := yaml.Text(root, "kind") == "ConfigMap" && (yaml.IsNull(data) || len(data.Content) == 0)
+	if yaml.IsNull(root) || len(root.Content) == 0 || isBare {
 		return nil, nil
 	}
-	yamlnode.ForgetLines(root)
-	annotations := yamlnode.Get(root, "metadata", "annotations")
-	file := cmp.Or(yamlnode.Text(annotations, pathKey), yamlnode.Text(annotations, legacyPathKey), "functionConfig")
+	yaml.ForgetLines(root)
+	annotations := yaml.Get(root, "metadata", "annotations")
+	file := cmp.Or(yaml.Text(annotations, pathKey), yaml.Text(annotations, legacyPathKey), "functionConfig")
 	return profiles.ParseNode(file, root)
 }
 

@@ -9,15 +9,14 @@ import (
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 	"sigs.k8s.io/kustomize/kyaml/comments"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/vpagen/vpagen/fn"
-	"github.com/vpagen/vpagen/internal/manifest"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/stream"
-	"github.com/vpagen/vpagen/internal/yamlnode"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // The annotations by which a host maps items to files.
@@ -101,13 +100,13 @@ func newFile(name string, workload map[string]string, nextIndex map[string]int) 
 func (p placement) node() (*yaml.Node, error) {
 	root := stream.Node(p.vpa)
 	for _, key := range slices.Sorted(maps.Keys(p.bookkeeping)) {
-		yamlnode.Set(yamlnode.Get(root, "metadata", "annotations"), key, yamlnode.String(p.bookkeeping[key]))
+		yaml.Set(yaml.Get(root, "metadata", "annotations"), key, yaml.String(p.bookkeeping[key]))
 	}
 	if p.predecessor == nil || p.predecessor.Node == nil {
 		return root, nil
 	}
-	before, errBefore := yamlnode.JSON(p.predecessor.Node, yamlnode.Kubectl)
-	after, errAfter := yamlnode.JSON(root, yamlnode.Kubectl)
+	before, errBefore := yaml.JSON(p.predecessor.Node, yaml.Kubectl)
+	after, errAfter := yaml.JSON(root, yaml.Kubectl)
 	if errBefore == nil && errAfter == nil && bytes.Equal(before, after) {
 		return nil, nil
 	}

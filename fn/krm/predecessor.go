@@ -6,7 +6,7 @@ import (
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/fn"
-	"github.com/vpagen/vpagen/internal/manifest"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
 )
 
 type identity struct{ namespace, kind, name string }

@@ -5,12 +5,10 @@ import (
 	"regexp"
 	"slices"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/manifest"
-	"github.com/vpagen/vpagen/internal/yamlnode"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // result is an entry of a ResourceList's results.
@@ -43,7 +41,7 @@ func resultNodes(findings []fn.Finding, items []*manifest.Item) (*yaml.Node, err
 			results[i].File = resultFile{f.File, indexes[f.Object]}
 		}
 	}
-	return yamlnode.From(results)
+	return yaml.From(results)
 }
 
 // addResults appends the findings to the results that earlier functions left.
@@ -55,7 +53,7 @@ func addResults(list *manifest.Document, findings []fn.Finding) error {
 	if err != nil {
 		return err
 	}
-	yamlnode.Set(list.Envelope, "results", yamlnode.Sequence(slices.Concat(yamlnode.Elements(list.Envelope, "results"), ours.Content)...))
+	yaml.Set(list.Envelope, "results", yaml.Sequence(slices.Concat(yaml.Elements(list.Envelope, "results"), ours.Content)...))
 	return nil
 }
 
@@ -78,7 +76,7 @@ func echo(input []byte, findings []fn.Finding) []byte {
 	if err != nil || hasLine(`(results:|\.\.\.)`) || !bytes.HasSuffix(input, []byte("\n")) {
 		return input
 	}
-	text, err := yamlnode.Encode(results)
+	text, err := yaml.Encode(results)
 	if err != nil {
 		return input
 	}

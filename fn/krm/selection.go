@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/manifest"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
 )
 
 // selectedKey is on each item when kpt shows a function only part of a package.

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/suggest"
 	"github.com/vpagen/vpagen/internal/version"
@@ -56,25 +56,15 @@ func Run(ctx context.Context, root *cobra.Command) int {
 		return 0
 	}
 	if _, wrongUsage := errors.AsType[usageError](err); wrongUsage || !started {
-		Printf(root.ErrOrStderr(), "error: %s\nRun '%s --help' for usage.\n", strings.TrimSpace(err.Error()), cmd.CommandPath())
+		output.Printf(root.ErrOrStderr(), "error: %s\nRun '%s --help' for usage.\n", strings.TrimSpace(err.Error()), cmd.CommandPath())
 		return StatusUsage
 	}
 	status := StatusFailure
 	if exit, ok := errors.AsType[Exit](err); ok {
 		status, err = exit.Status, exit.Err
 	}
-	PrintFindings(root.ErrOrStderr(), finding.From(err))
+	output.PrintFindings(root.ErrOrStderr(), finding.From(err))
 	return status
-}
-
-// Printf writes a line for a person. There is nobody to tell if that fails.
-func Printf(w io.Writer, format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) }
-
-// PrintFindings writes one line for each finding.
-func PrintFindings(w io.Writer, findings []finding.Finding) {
-	if len(findings) > 0 {
-		Printf(w, "%s\n", finding.List(findings).Error())
-	}
 }
 
 // NoCommand is the Args of a root command: any argument is a misspelt command.

@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/version"
 )
 
@@ -12,7 +13,7 @@ func versionCommand() *cobra.Command {
 		Short: "Print the version",
 		Args:  cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) {
-			Printf(cmd.OutOrStdout(), "%s %s\n", cmd.Root().Name(), version.String())
+			output.Printf(cmd.OutOrStdout(), "%s %s\n", cmd.Root().Name(), version.String())
 		},
 	}
 }

@@ -21,11 +21,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
+	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/version"
 )
-
-// FieldManager is the name under which the API server records our writes.
-const FieldManager = "vpagen"
 
 // Workers is how many requests a caller should have under way at once.
 const Workers = 32
@@ -47,7 +45,7 @@ type Client struct {
 // New returns a client. It sets no rate limit of its own, and relies on the server's priority and fairness.
 func New(config *rest.Config) (*Client, error) {
 	config = rest.CopyConfig(config)
-	config.UserAgent = cmp.Or(config.UserAgent, FieldManager+"/"+version.String())
+	config.UserAgent = cmp.Or(config.UserAgent, keys.FieldManager+"/"+version.String())
 	config.Timeout = cmp.Or(config.Timeout, defaultTimeout)
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
 )
 
 // Resource is the collection in which the server keeps a kind.
@@ -20,7 +20,7 @@ type Resource struct {
 
 // The resources that are known without asking.
 var (
-	VPAs       = Resource{schema.GroupVersionResource{Group: object.VPAKind.Group, Version: "v1", Resource: "verticalpodautoscalers"}, true}
+	VPAs       = Resource{schema.GroupVersionResource{Group: kube.VPAKind.Group, Version: "v1", Resource: "verticalpodautoscalers"}, true}
 	ConfigMaps = Resource{schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}, true}
 	Events     = Resource{schema.GroupVersionResource{Version: "v1", Resource: "events"}, true}
 )
@@ -33,7 +33,7 @@ func (r Resource) At(namespace, name string) Address { return Address{r, namespa
 
 // ResourceFor finds the resource of a kind. The error for a kind that the cluster lacks is ErrNotServed.
 func (c *Client) ResourceFor(ctx context.Context, kind schema.GroupVersionKind) (Resource, error) {
-	if builtin, ok := object.BuiltinKind(kind.GroupKind()); ok && builtin.Version == kind.Version {
+	if builtin, ok := kube.BuiltinKind(kind.GroupKind()); ok && builtin.Version == kind.Version {
 		return Resource{kind.GroupVersion().WithResource(builtin.Resource), true}, nil
 	}
 	return c.discover(ctx, kind)

@@ -8,13 +8,14 @@ import (
 	"net"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/vpagen/vpagen/internal/kube"
 )
 
 const (
@@ -62,7 +63,7 @@ func (c *Client) mayPass(err error) bool {
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		code := int(status.ErrStatus.Code)
 		return code == http.StatusTooManyRequests || code == http.StatusRequestTimeout ||
-			code >= http.StatusInternalServerError && !IsRefusal(err)
+			code >= http.StatusInternalServerError && !kube.IsRefusal(err)
 	}
 	// A server that has never answered is more likely the wrong one than restarting.
 	if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" {
@@ -70,14 +71,6 @@ func (c *Client) mayPass(err error) bool {
 	}
 	return utilnet.IsTimeout(err) || utilnet.IsProbableEOF(err) || utilnet.IsConnectionReset(err) ||
 		utilnet.IsHTTP2ConnectionLost(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
-}
-
-// IsRefusal reports whether the server rejected a request for good, and did not act on it.
-func IsRefusal(err error) bool {
-	// An object that does not fit its schema is answered with a 500.
-	malformed := err != nil && strings.Contains(err.Error(), "failed to create typed patch object")
-	return malformed || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) ||
-		apierrors.IsNotFound(err) || apierrors.IsRequestEntityTooLargeError(err)
 }
 
 func retryAfter(header http.Header, now time.Time) time.Duration {

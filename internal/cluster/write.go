@@ -8,6 +8,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
 // Mode says how a write is made.
@@ -23,12 +25,12 @@ const (
 )
 
 func (m Mode) query() url.Values {
-	query := url.Values{"fieldManager": {FieldManager}}
+	query := url.Values{"fieldManager": {keys.FieldManager}}
 	switch m {
 	case DryRun:
 		query.Set("dryRun", metav1.DryRunAll)
 	case ForOthers:
-		query.Set("fieldManager", FieldManager+"-for-others")
+		query.Set("fieldManager", keys.FieldManager+"-for-others")
 	}
 	return query
 }

@@ -1,10 +1,13 @@
+// Package object holds the type behind fn.Object, whose path is part of the released API.
 package object
 
+import "github.com/vpagen/vpagen/internal/kube"
+
 // Handle carries an Object through a public API without making its fields part of that API.
-type Handle struct{ object *Object }
+type Handle struct{ object *kube.Object }
 
 // Seal wraps objects for a public API.
-func Seal(objects []*Object) []Handle {
+func Seal(objects []*kube.Object) []Handle {
 	handles := make([]Handle, len(objects))
 	for i, o := range objects {
 		handles[i] = Handle{o}
@@ -13,11 +16,11 @@ func Seal(objects []*Object) []Handle {
 }
 
 // Open undoes Seal. A zero Handle gives an empty object.
-func Open(handles []Handle) []*Object {
-	objects := make([]*Object, len(handles))
+func Open(handles []Handle) []*kube.Object {
+	objects := make([]*kube.Object, len(handles))
 	for i, handle := range handles {
 		if objects[i] = handle.object; handle.object == nil {
-			objects[i] = &Object{}
+			objects[i] = &kube.Object{}
 		}
 	}
 	return objects

@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/manifest"
-	"github.com/vpagen/vpagen/internal/yamlnode"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // contents is what a walk of a folder found.
@@ -102,7 +101,7 @@ func (l *load) folderFile(path string) error {
 // holdsObjects tells manifests from a folder's other YAML, such as values and CI
 // files. It errs toward manifests, so that a broken one is reported and not skipped.
 func holdsObjects(path string, data []byte) bool {
-	text, err := manifest.ToUTF8(path, data)
+	text, err := yaml.ToUTF8(path, data)
 	if err != nil {
 		text = data
 	}
@@ -112,14 +111,14 @@ func holdsObjects(path string, data []byte) bool {
 	}) {
 		return true
 	}
-	root, err := manifest.ParseOne(path, data)
+	root, err := yaml.ParseOne(path, data)
 	if err != nil {
 		return bytes.Contains(text, []byte("apiVersion")) && looksLikeObject(func(key string) bool { return bytes.Contains(text, []byte(key)) })
 	}
-	if elements := yamlnode.Elements(root); len(elements) > 0 {
+	if elements := yaml.Elements(root); len(elements) > 0 {
 		root = elements[0]
 	}
-	return looksLikeObject(func(key string) bool { return yamlnode.Get(root, key) != nil })
+	return looksLikeObject(func(key string) bool { return yaml.Get(root, key) != nil })
 }
 
 // looksLikeObject allows for one missing or misspelt key.

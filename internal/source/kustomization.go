@@ -5,11 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/konfig"
 
-	"github.com/vpagen/vpagen/internal/manifest"
-	"github.com/vpagen/vpagen/internal/yamlnode"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 func isKustomizationName(name string) bool {
@@ -29,20 +27,20 @@ func kustomizationIn(folder string) string {
 // readKustomization returns nil for one that is broken: building it will say why.
 func readKustomization(folder string) *yaml.Node {
 	path := kustomizationIn(folder)
-	data, _ := readFile(path, manifest.MaxObjectBytes)
-	root, _ := manifest.ParseOne(path, data)
+	data, _ := readFile(path, yaml.MaxObjectBytes)
+	root, _ := yaml.ParseOne(path, data)
 	return root
 }
 
 func isComponent(folder string) bool {
-	return yamlnode.Text(readKustomization(folder), "kind") == "Component"
+	return yaml.Text(readKustomization(folder), "kind") == "Component"
 }
 
 // includes returns the files and folders that a kustomization builds on directly.
 func includes(folder string) (paths []string) {
 	root := readKustomization(folder)
 	for _, field := range []string{"resources", "bases", "components", "transformers", "generators", "validators"} {
-		for _, entry := range yamlnode.Elements(root, field) {
+		for _, entry := range yaml.Elements(root, field) {
 			paths = append(paths, filepath.Join(folder, entry.Value))
 		}
 	}

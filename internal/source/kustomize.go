@@ -6,16 +6,15 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/manifest"
-	"github.com/vpagen/vpagen/internal/object"
-	"github.com/vpagen/vpagen/internal/yamlnode"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // kustomize builds a folder with the embedded kustomize, which runs no plugins.
@@ -65,20 +64,20 @@ func build(disk filesys.FileSystem, folder string) (resmap.ResMap, error) {
 }
 
 // origins holds the workloads of each source file, by kind.
-type origins map[string]map[string][]*object.Object
+type origins map[string]map[string][]*kube.Object
 
 // trace gives a built object the position of its source, so that findings point at a line that can be edited.
-func (sources origins) trace(built *object.Object, file string) {
+func (sources origins) trace(built *kube.Object, file string) {
 	built.MoveTo(file)
 	if sources[file] == nil {
-		data, _ := readFile(file, manifest.MaxInputBytes) // without it, findings only lack their line
+		data, _ := readFile(file, yaml.MaxInputBytes) // without it, findings only lack their line
 		documents, _ := manifest.Reader{}.Read(file, data)
-		sources[file] = map[string][]*object.Object{}
+		sources[file] = map[string][]*kube.Object{}
 		for _, o := range manifest.Objects(documents) {
 			sources[file][o.Kind] = append(sources[file][o.Kind], o)
 		}
 	}
-	var best *object.Object
+	var best *kube.Object
 	for _, o := range sources[file][built.Kind] {
 		// Prefixes and suffixes leave the first name inside the last.
 		if strings.Contains(built.Name, o.Name) && (best == nil || len(o.Name) > len(best.Name) || o.Ref == built.Ref) {
@@ -119,22 +118,22 @@ func (d *buildDisk) ReadFile(path string) ([]byte, error) {
 	if !isKustomizationName(filepath.Base(path)) {
 		return d.vet(path, data)
 	}
-	root, err := manifest.ParseOne(d.shown(path), data)
-	if d.problems = append(d.problems, finding.From(err)...); !yamlnode.IsMap(root) {
+	root, err := yaml.ParseOne(d.shown(path), data)
+	if d.problems = append(d.problems, finding.From(err)...); !yaml.IsMap(root) {
 		return data, err
 	}
 	isOutermost := Canonical(filepath.Dir(path)) == Canonical(d.folder)
-	if transformers := yamlnode.Get(root, "transformers"); transformers != nil {
+	if transformers := yaml.Get(root, "transformers"); transformers != nil {
 		transformers.Content = slices.DeleteFunc(transformers.Content, func(entry *yaml.Node) bool {
 			return d.takeOver(filepath.Dir(path), entry.Value, isOutermost)
 		})
 	}
 	if isOutermost {
-		wanted := yamlnode.Elements(root, "buildMetadata")
+		wanted := yaml.Elements(root, "buildMetadata")
 		d.originsWanted = slices.ContainsFunc(wanted, func(n *yaml.Node) bool { return n.Value == types.OriginAnnotations })
-		yamlnode.Set(root, "buildMetadata", yamlnode.Sequence(append(wanted, yamlnode.String(types.OriginAnnotations))...))
+		yaml.Set(root, "buildMetadata", yaml.Sequence(append(wanted, yaml.String(types.OriginAnnotations))...))
 	}
-	return yamlnode.Encode(root)
+	return yaml.Encode(root)
 }
 
 // shown returns a path as the user would write it.
@@ -159,7 +158,7 @@ func (d *buildDisk) vet(path string, data []byte) ([]byte, error) {
 			d.suspects = append(d.suspects, problem)
 		}
 	}
-	if text, err := manifest.ToUTF8(path, data); err == nil {
+	if text, err := yaml.ToUTF8(path, data); err == nil {
 		data = text
 	}
 	return data, d.problems.Err()
@@ -187,12 +186,12 @@ func (d *buildDisk) takeOver(folder, entry string, isOutermost bool) bool {
 	default:
 		c.data, _ = readFile(path, d.load.budget)
 	}
-	root, err := manifest.ParseOne(c.file, c.data)
-	if err != nil && strings.Contains(string(c.data), object.ConfigKind.Kind) {
+	root, err := yaml.ParseOne(c.file, c.data)
+	if err != nil && strings.Contains(string(c.data), kube.ConfigKind.Kind) {
 		d.problems = append(d.problems, finding.From(err)...)
 	}
-	function := yamlnode.Text(root, "metadata", "annotations", "config.kubernetes.io/function")
-	if yamlnode.Text(root, "kind") != object.ConfigKind.Kind && !strings.Contains(function, "vpagen") {
+	function := yaml.Text(root, "metadata", "annotations", "config.kubernetes.io/function")
+	if yaml.Text(root, "kind") != kube.ConfigKind.Kind && !strings.Contains(function, "vpagen") {
 		return false
 	}
 	if isOutermost {

@@ -9,8 +9,9 @@ import (
 	"path/filepath"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/manifest"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/yaml"
 	"github.com/vpagen/vpagen/profiles"
 )
 
@@ -42,7 +43,7 @@ type Input struct {
 // Build is what one run of kustomize read and made.
 type Build struct {
 	Files   []string
-	Objects []*object.Object
+	Objects []*kube.Object
 }
 
 // A config is one that a folder offers.
@@ -77,7 +78,7 @@ func (in *Input) Config() (*profiles.Config, error) {
 	}
 	// Passing over a subfolder's config in silence would drop the VPAs of its rules.
 	for _, item := range manifest.Items(in.Documents) {
-		if item.GroupKind() == object.ConfigKind && Canonical(item.Position.File) != Canonical(first.file) {
+		if item.GroupKind() == kube.ConfigKind && Canonical(item.Position.File) != Canonical(first.file) {
 			return nil, second(item.Position)
 		}
 	}
@@ -95,7 +96,7 @@ type load struct {
 
 // Load reads the paths in order. Its error is a finding.List with every problem.
 func (l Loader) Load(paths []string) (*Input, error) {
-	run := &load{Loader: l, budget: manifest.MaxInputBytes, seen: map[string]bool{}}
+	run := &load{Loader: l, budget: yaml.MaxInputBytes, seen: map[string]bool{}}
 	for _, path := range paths {
 		run.report(run.path(path))
 	}
@@ -106,7 +107,7 @@ func (l *load) report(err error) { l.problems = append(l.problems, finding.From(
 
 func (l *load) path(path string) error {
 	if path == "-" {
-		data, err := manifest.ReadAll(l.Stdin, "stdin", l.budget)
+		data, err := yaml.ReadAll(l.Stdin, "stdin", l.budget)
 		if err != nil {
 			return err
 		}
@@ -158,7 +159,7 @@ func (l *load) parse(name string, data []byte) error {
 
 // ReadConfig loads the config in a file.
 func ReadConfig(path string) (*profiles.Config, error) {
-	data, err := readFile(path, manifest.MaxInputBytes)
+	data, err := readFile(path, yaml.MaxInputBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -169,7 +170,7 @@ func ReadConfig(path string) (*profiles.Config, error) {
 func CheckOnlyVPAs(path string) error {
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 		// A file that does not parse may be one of VPAs with a merge conflict, which rendering is meant to mend.
-		data, _ := readFile(path, manifest.MaxInputBytes)
+		data, _ := readFile(path, yaml.MaxInputBytes)
 		documents, _ := manifest.Reader{}.Read(path, data)
 		for _, o := range manifest.Objects(documents) {
 			if !o.IsManagedVPA() {
@@ -186,7 +187,7 @@ func readFile(path string, limit int) ([]byte, error) {
 		return nil, unreadable(path, err)
 	}
 	defer file.Close()
-	return manifest.ReadAll(file, path, limit)
+	return yaml.ReadAll(file, path, limit)
 }
 
 func unreadable(path string, err error) error {

@@ -5,10 +5,10 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/vpagen/vpagen/internal/manifest"
-	"github.com/vpagen/vpagen/internal/object"
-	"github.com/vpagen/vpagen/internal/testtools"
-	"github.com/vpagen/vpagen/internal/yamlnode"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/testing/testtools"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 func TestKustomizeDecodesManifestsButNotData(t *testing.T) {
@@ -25,12 +25,12 @@ func TestKustomizeDecodesManifestsButNotData(t *testing.T) {
 	} {
 		testtools.WriteFile(t, filepath.Join(folder, name), text)
 	}
-	input, err := Loader{Reader: manifest.Reader{Keep: func(*object.Object) bool { return true }}}.Load([]string{folder})
+	input, err := Loader{Reader: manifest.Reader{Keep: func(*kube.Object) bool { return true }}}.Load([]string{folder})
 	items := manifest.Items(input.Documents)
 	if err != nil || len(items) != 2 || items[1].String() != "Service web" {
 		t.Fatalf("%d items: %v", len(items), err)
 	}
-	if got, want := yamlnode.Text(items[0].Node, "data", "data"), base64.StdEncoding.EncodeToString([]byte(utf16Data)); got != want {
+	if got, want := yaml.Text(items[0].Node, "data", "data"), base64.StdEncoding.EncodeToString([]byte(utf16Data)); got != want {
 		t.Errorf("the Secret holds %s, want %s", got, want)
 	}
 }

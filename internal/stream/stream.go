@@ -6,15 +6,15 @@ import (
 	"errors"
 	"slices"
 
-	"go.yaml.in/yaml/v3"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/manifest"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/object"
 	"github.com/vpagen/vpagen/internal/parallel"
-	"github.com/vpagen/vpagen/internal/yamlnode"
+	"github.com/vpagen/vpagen/internal/yaml"
 	"github.com/vpagen/vpagen/profiles"
 )
 
@@ -66,7 +66,7 @@ func emptiness(items []*manifest.Item, result fn.Result) string {
 func FindConfig(items []*manifest.Item) (*profiles.Config, error) {
 	var found *manifest.Item
 	for _, item := range items {
-		if item.GroupKind() != object.ConfigKind {
+		if item.GroupKind() != kube.ConfigKind {
 			continue
 		}
 		if found != nil {
@@ -87,12 +87,12 @@ func Write(documents []*manifest.Document, result fn.Result, options Options) ([
 	for _, i := range result.Replaced {
 		replaced[items[i]] = true
 	}
-	var out manifest.Stream
+	var out yaml.Stream
 	for _, document := range documents {
 		if options.OnlyVPAs && !slices.ContainsFunc(document.Items, (*manifest.Item).IsManagedVPA) {
 			continue
 		}
-		err := out.AddDocument(document, func(item *manifest.Item) bool {
+		err := document.AppendTo(&out, func(item *manifest.Item) bool {
 			return replaced[item] || item.IsLocalConfig() || options.OnlyVPAs && !item.IsManagedVPA()
 		})
 		if err != nil {
@@ -104,7 +104,7 @@ func Write(documents []*manifest.Document, result fn.Result, options Options) ([
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
 	texts, errs := make([][]byte, len(vpas)), make([]error, len(vpas))
-	parallel.Compute(len(vpas), func(i int) { texts[i], errs[i] = yamlnode.Encode(Node(vpas[i])) })
+	parallel.Compute(len(vpas), func(i int) { texts[i], errs[i] = yaml.Encode(Node(vpas[i])) })
 	for _, text := range texts {
 		out.Add(text)
 	}
@@ -129,10 +129,10 @@ func Node(vpa *vpav1.VerticalPodAutoscaler) *yaml.Node {
 	w := written{APIVersion: vpa.APIVersion, Kind: vpa.Kind, Spec: &vpa.Spec}
 	w.Metadata.Name, w.Metadata.Namespace = vpa.Name, vpa.Namespace
 	w.Metadata.Labels, w.Metadata.Annotations = vpa.Labels, vpa.Annotations
-	root, _ := yamlnode.From(w) // cannot fail on a VPA
-	target := yamlnode.Get(root, "spec", "targetRef")
+	root, _ := yaml.From(w) // cannot fail on a VPA
+	target := yaml.Get(root, "spec", "targetRef")
 	target.Content = slices.Concat(target.Content[4:], target.Content[:4]) // apiVersion before kind and name
 	// Quoted always, so that editing the mode to Off by hand cannot make it a boolean.
-	yamlnode.Get(root, "spec", "updatePolicy", "updateMode").Style = yaml.DoubleQuotedStyle
+	yaml.Get(root, "spec", "updatePolicy", "updateMode").Style = yaml.DoubleQuotedStyle
 	return root
 }

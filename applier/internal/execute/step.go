@@ -16,7 +16,7 @@ import (
 	"github.com/vpagen/vpagen/applier/internal/plan"
 	"github.com/vpagen/vpagen/applier/internal/vpa"
 	"github.com/vpagen/vpagen/internal/cluster"
-	"github.com/vpagen/vpagen/internal/keys"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
 // MostConflicts is how often a write is decided anew because its object changed under it.
@@ -54,7 +54,7 @@ func (e *Executor) perform(ctx context.Context, p *plan.Plan, planned plan.Step)
 }
 
 func (e *Executor) decideAgain(ctx context.Context, p *plan.Plan, stale plan.Step) (plan.Step, error) {
-	live, err := cluster.Find[vpa.VPA](ctx, e.Client, vpa.Address(stale.Key))
+	live, err := cluster.Find[vpa.VPA](ctx, e.Client, Address(stale.Key))
 	if err != nil {
 		return stale, err
 	}
@@ -100,7 +100,7 @@ func (e *Executor) apply(ctx context.Context, step *plan.Step, resourceVersion s
 	if resourceVersion != createOnly {
 		body.UID = step.Live.UID
 	}
-	applied, err := cluster.Apply[metav1.PartialObjectMetadata](ctx, e.Client, vpa.Address(step.Key), body, e.Mode)
+	applied, err := cluster.Apply[metav1.PartialObjectMetadata](ctx, e.Client, Address(step.Key), body, e.Mode)
 	if err == nil {
 		result := *step.Result
 		result.UID, result.ResourceVersion = applied.UID, applied.ResourceVersion
@@ -138,11 +138,11 @@ func Patch(ctx context.Context, client *cluster.Client, live, result *vpa.VPA, m
 	if err := cmp.Or(errBefore, errAfter, errPatch); err != nil {
 		return nil, err
 	}
-	return cluster.Merge[metav1.PartialObjectMetadata](ctx, client, vpa.Address(live.Key()), json.RawMessage(patch), mode)
+	return cluster.Merge[metav1.PartialObjectMetadata](ctx, client, Address(live.Key()), json.RawMessage(patch), mode)
 }
 
 func (e *Executor) prune(ctx context.Context, step *plan.Step) error {
-	finalizers, err := e.Client.Delete(ctx, vpa.Address(step.Key), step.Live, e.Mode)
+	finalizers, err := e.Client.Delete(ctx, Address(step.Key), step.Live, e.Mode)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}
@@ -154,7 +154,7 @@ func (e *Executor) prune(ctx context.Context, step *plan.Step) error {
 
 func (e *Executor) recreate(ctx context.Context, step *plan.Step, refusal error) error {
 	// The proof is of exactly what will be sent: a policy may accept the VPA only with a label that others added.
-	if err := immutable.Prove(ctx, e.Client, vpa.Address(step.Key), step.Send); err != nil {
+	if err := immutable.Prove(ctx, e.Client, Address(step.Key), step.Send); err != nil {
 		return err
 	}
 	switch {
@@ -165,7 +165,7 @@ func (e *Executor) recreate(ctx context.Context, step *plan.Step, refusal error)
 	case step.Action == plan.Adopt:
 		return fmt.Errorf("%w; adopt it as it is first, since only a VPA that is ours is recreated", refusal)
 	}
-	if err := immutable.Remove(ctx, e.Client, vpa.Address(step.Key), step.Live, e.Mode); err != nil {
+	if err := immutable.Remove(ctx, e.Client, Address(step.Key), step.Live, e.Mode); err != nil {
 		return err
 	}
 	step.Action = plan.Recreate
@@ -187,6 +187,9 @@ func (e *Executor) restoreForeignMetadata(ctx context.Context, step *plan.Step) 
 	patch := metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
 		UID: whole.UID, Labels: whole.Labels, Annotations: whole.Annotations, OwnerReferences: whole.OwnerReferences,
 	}}
-	_, err := cluster.Merge[metav1.PartialObjectMetadata](ctx, e.Client, vpa.Address(step.Key), patch, cluster.ForOthers)
+	_, err := cluster.Merge[metav1.PartialObjectMetadata](ctx, e.Client, Address(step.Key), patch, cluster.ForOthers)
 	return err
 }
+
+// Address returns where the VPA of a key is on the server.
+func Address(key vpa.Key) cluster.Address { return cluster.VPAs.At(key.Namespace, key.Name) }

@@ -9,8 +9,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/vpagen/vpagen/applier/internal/vpa"
 	"github.com/vpagen/vpagen/internal/cluster"
-	"github.com/vpagen/vpagen/internal/testcluster"
+	"github.com/vpagen/vpagen/internal/testing/testcluster"
 )
 
 // smallShards returns a store that needs several shards for a few dozen VPAs.
@@ -34,7 +35,7 @@ func lock(t *testing.T, store *Store) *Lock {
 }
 
 // expectTidy expects one of the records, and no shard that it does not use.
-func expectTidy(t *testing.T, store *Store, one, other Record) {
+func expectTidy(t *testing.T, store *Store, one, other vpa.Record) {
 	t.Helper()
 	state, err := store.Read(t.Context())
 	must(t, err)
@@ -105,7 +106,7 @@ func TestFailedWriteLeavesNoShardBehind(t *testing.T) {
 			t.Error("the write of the parent did not fail")
 		}
 		must(t, l.Release(t.Context()))
-		expectTidy(t, store, Record{}, large)
+		expectTidy(t, store, vpa.Record{}, large)
 	}
 }
 

@@ -17,8 +17,8 @@ import (
 
 	"github.com/vpagen/vpagen/applier/internal/vpa"
 	"github.com/vpagen/vpagen/internal/cluster"
-	"github.com/vpagen/vpagen/internal/testcluster"
-	"github.com/vpagen/vpagen/internal/testtools"
+	"github.com/vpagen/vpagen/internal/testing/testcluster"
+	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
 func TestMain(m *testing.M) { testcluster.Main(m) }
@@ -39,21 +39,21 @@ func openStore(t *testing.T, namespace, name string) *Store {
 	return store
 }
 
-func write(t *testing.T, store *Store, record Record) {
+func write(t *testing.T, store *Store, record vpa.Record) {
 	t.Helper()
 	l := lock(t, store)
 	must(t, errors.Join(l.Write(t.Context(), record), l.Release(t.Context())))
 }
 
 // recordOf has names and bounds that differ at random, and so compress poorly.
-func recordOf(size int) Record {
-	random, record := rand.New(rand.NewPCG(1, 2)), Record{}
+func recordOf(size int) vpa.Record {
+	random, record := rand.New(rand.NewPCG(1, 2)), vpa.Record{}
 	for i := range size {
 		name := fmt.Sprintf("service-%016x", random.Uint64())
 		v := vpa.New(metav1.ObjectMeta{Namespace: fmt.Sprint("team-", i%500), Name: name + "-deployment", Labels: map[string]string{"vpagen.dev/managed": "true"}},
 			fmt.Appendf(nil, `{"resourcePolicy":{"containerPolicies":[{"containerName":"app","minAllowed":{"memory":"%d"}}]},"targetRef":{"kind":"Deployment","name":%q}}`,
 				random.Uint32(), name))
-		record[v.Key()] = Entry{v, i%7 == 0}
+		record[v.Key()] = vpa.Entry{VPA: v, Prune: i%7 == 0}
 	}
 	return record
 }

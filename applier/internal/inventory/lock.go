@@ -11,8 +11,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/vpagen/vpagen/applier/internal/vpa"
 	"github.com/vpagen/vpagen/internal/cluster"
-	"github.com/vpagen/vpagen/internal/keys"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
 // The lock is two annotations on the parent. Since every write of the parent
@@ -62,7 +63,7 @@ type Lock struct {
 
 	mutex  sync.Mutex
 	parent *corev1.ConfigMap
-	record Record
+	record vpa.Record
 	// untidy is true if there may be shards that no record uses.
 	untidy bool
 }
@@ -158,7 +159,7 @@ func (l *Lock) Release(ctx context.Context) error {
 
 // Remove deletes the inventory, and with it the lock.
 func (l *Lock) Remove(ctx context.Context) error {
-	if err := l.Write(ctx, Record{}); err != nil {
+	if err := l.Write(ctx, vpa.Record{}); err != nil {
 		return errors.Join(err, l.Release(ctx))
 	}
 	if err := l.sweep(ctx); err != nil {

@@ -17,8 +17,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/vpagen/vpagen/applier/internal/vpa"
 	"github.com/vpagen/vpagen/internal/cluster"
-	"github.com/vpagen/vpagen/internal/keys"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
 // The parent ConfigMap's labels, annotations and keys.
@@ -64,7 +65,7 @@ type Store struct {
 
 type digested struct {
 	digest string
-	record Record
+	record vpa.Record
 }
 
 // NewStore returns the store of the inventory with that name.
@@ -90,7 +91,7 @@ func (s *Store) address() cluster.Address { return cluster.ConfigMaps.At(s.Names
 
 // State is an inventory at one moment. Its record must not be changed.
 type State struct {
-	Record Record
+	Record vpa.Record
 	Writer Writer
 	// parent is nil when the inventory does not exist.
 	parent *corev1.ConfigMap
@@ -156,7 +157,7 @@ func (s *Store) checkParent(parent *corev1.ConfigMap) error {
 	switch writer := Writer(parent.Data[writerKey]); {
 	case tool == "" && parent.Labels[idLabel] == "" && parent.BinaryData[recordKey] == nil:
 		return fmt.Errorf("ConfigMap %s/%s exists and is no inventory; choose another name with --inventory", s.Namespace, s.Name)
-	case tool != "" && tool != cluster.FieldManager:
+	case tool != "" && tool != keys.FieldManager:
 		return fmt.Errorf("ConfigMap %s/%s is an ApplySet of %s; choose another name with --inventory", s.Namespace, s.Name, tool)
 	case err == nil && version > formatVersion:
 		return fmt.Errorf("%s has format %d, and this vpactl reads up to format %d; upgrade vpactl", s, version, formatVersion)
@@ -193,7 +194,7 @@ func digestOf(packed []byte) string {
 func Find(ctx context.Context, client *cluster.Client, namespace string) (stores []*Store, err error) {
 	parents, err := cluster.List[metav1.PartialObjectMetadata](ctx, client, cluster.ConfigMaps.In(namespace), idLabel)
 	for _, parent := range parents {
-		if strings.HasPrefix(parent.Annotations[toolingAnnotation], cluster.FieldManager+"/") {
+		if strings.HasPrefix(parent.Annotations[toolingAnnotation], keys.FieldManager+"/") {
 			if store, err := NewStore(client, parent.Namespace, parent.Name); err == nil {
 				stores = append(stores, store)
 			}

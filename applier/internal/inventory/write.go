@@ -10,8 +10,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/vpagen/vpagen/applier/internal/vpa"
 	"github.com/vpagen/vpagen/internal/cluster"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/version"
 )
 
@@ -37,15 +39,15 @@ func (p parentPatch) at(parent *corev1.ConfigMap) parentPatch {
 }
 
 // contents returns the parent's part of a record, and the parts for its shards.
-func (s *Store) contents(record Record) (parentPatch, [][]byte, error) {
-	packed, err := record.encode()
+func (s *Store) contents(record vpa.Record) (parentPatch, [][]byte, error) {
+	packed, err := encodeRecord(record)
 	if err != nil {
 		return parentPatch{}, nil, err
 	}
 	parts := slices.Collect(slices.Chunk(packed, s.shardBytes))
 	patch := annotate(map[string]*string{
-		toolingAnnotation:    new(cluster.FieldManager + "/" + version.String()),
-		kindsAnnotation:      new(object.VPAKind.String()),
+		toolingAnnotation:    new(keys.FieldManager + "/" + version.String()),
+		kindsAnnotation:      new(kube.VPAKind.String()),
 		namespacesAnnotation: s.otherNamespaces(record),
 	})
 	patch.Data = map[string]string{formatKey: strconv.Itoa(formatVersion), digestKey: digestOf(packed), shardsKey: strconv.Itoa(len(parts) - 1)}
@@ -54,7 +56,7 @@ func (s *Store) contents(record Record) (parentPatch, [][]byte, error) {
 }
 
 // otherNamespaces is a hint for other ApplySet tools. It is left out if annotations have no room for it.
-func (s *Store) otherNamespaces(record Record) *string {
+func (s *Store) otherNamespaces(record vpa.Record) *string {
 	const room = 200 << 10
 	namespaces := map[string]bool{}
 	for key := range record {
@@ -87,7 +89,7 @@ func (s *Store) create(ctx context.Context, writer Writer) (*corev1.ConfigMap, e
 }
 
 // Write replaces the record, unless it says the same already.
-func (l *Lock) Write(ctx context.Context, record Record) error {
+func (l *Lock) Write(ctx context.Context, record vpa.Record) error {
 	if record.Equal(l.record) {
 		return nil
 	}

@@ -7,7 +7,6 @@ import (
 	"time"
 	"unique"
 
-	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -16,9 +15,9 @@ import (
 
 	"github.com/vpagen/vpagen/applier/internal/vpa"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/keys"
-	"github.com/vpagen/vpagen/internal/object"
-	"github.com/vpagen/vpagen/internal/yamlnode"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // Digest is all that is kept of a workload, a scaler or a Namespace. It is never changed.
@@ -26,7 +25,7 @@ type Digest struct {
 	metav1.TypeMeta
 	metav1.ObjectMeta
 	// Facts is nil for an object that another workload controls, such as a Deployment's old ReplicaSets.
-	Facts *object.Object
+	Facts *kube.Object
 }
 
 // DeepCopyObject lets a Digest stand in an informer.
@@ -55,19 +54,19 @@ func ReduceVPA(text json.RawMessage) (*vpa.VPA, error) {
 func Digests(kind schema.GroupVersionKind) Reduce[*Digest] {
 	apiVersion := kind.GroupVersion().String()
 	return func(text json.RawMessage) (*Digest, error) {
-		root, err := yamlnode.ParseJSON(text, finding.Position{})
+		root, err := yaml.ParseJSON(text, finding.Position{})
 		if err != nil {
 			return nil, err
 		}
-		metadata := yamlnode.Get(root, "metadata")
+		metadata := yaml.Get(root, "metadata")
 		d := &Digest{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: kind.Kind}, ObjectMeta: readIdentity(metadata)}
 		if d.Name == "" {
 			return d, nil // a bookmark
 		}
-		yamlnode.Set(root, "apiVersion", yamlnode.String(apiVersion))
-		yamlnode.Set(root, "kind", yamlnode.String(kind.Kind))
-		yamlnode.Delete(root, "status")
-		facts, err := object.Read(root, "")
+		yaml.Set(root, "apiVersion", yaml.String(apiVersion))
+		yaml.Set(root, "kind", yaml.String(kind.Kind))
+		yaml.Delete(root, "status")
+		facts, err := kube.Read(root, "")
 		if err != nil || facts.Controller != nil && isBuiltinWorkload(*facts.Controller) {
 			return d, err
 		}
@@ -92,17 +91,17 @@ func trim(annotations map[string]string) {
 }
 
 func isBuiltinWorkload(ref finding.Ref) bool {
-	_, builtin := object.BuiltinKind(object.GroupKindOf(ref))
+	_, builtin := kube.BuiltinKind(kube.GroupKindOf(ref))
 	return builtin
 }
 
 func readIdentity(metadata *yaml.Node) metav1.ObjectMeta {
 	meta := metav1.ObjectMeta{
-		Namespace: yamlnode.Text(metadata, "namespace"), Name: yamlnode.Text(metadata, "name"),
-		UID: types.UID(yamlnode.Text(metadata, "uid")), ResourceVersion: yamlnode.Text(metadata, "resourceVersion"),
+		Namespace: yaml.Text(metadata, "namespace"), Name: yaml.Text(metadata, "name"),
+		UID: types.UID(yaml.Text(metadata, "uid")), ResourceVersion: yaml.Text(metadata, "resourceVersion"),
 	}
-	meta.CreationTimestamp.Time, _ = time.Parse(time.RFC3339, yamlnode.Text(metadata, "creationTimestamp")) // only an order
-	if when, err := time.Parse(time.RFC3339, yamlnode.Text(metadata, "deletionTimestamp")); err == nil {
+	meta.CreationTimestamp.Time, _ = time.Parse(time.RFC3339, yaml.Text(metadata, "creationTimestamp")) // only an order
+	if when, err := time.Parse(time.RFC3339, yaml.Text(metadata, "deletionTimestamp")); err == nil {
 		meta.DeletionTimestamp = &metav1.Time{Time: when}
 	}
 	return meta

@@ -12,7 +12,7 @@ import (
 
 	"github.com/vpagen/vpagen/applier/internal/plan"
 	"github.com/vpagen/vpagen/internal/cluster"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
 )
 
 // definition is what is read of a CustomResourceDefinition.
@@ -32,7 +32,7 @@ type definition struct {
 // awaitFoundation returns once later objects can build on a Namespace or a CRD that was just written.
 func (a *Applier) awaitFoundation(ctx context.Context, o *unstructured.Unstructured, action plan.Action) error {
 	kind := o.GroupVersionKind().GroupKind()
-	if kind == object.NamespaceKind && action == plan.Create && a.Mode == cluster.DryRun {
+	if kind == kube.NamespaceKind && action == plan.Create && a.Mode == cluster.DryRun {
 		a.pending.Store(o.GetName(), true)
 	}
 	if kind != crdKind {

@@ -15,7 +15,7 @@ import (
 	"github.com/vpagen/vpagen/applier/internal/execute"
 	"github.com/vpagen/vpagen/applier/internal/plan"
 	"github.com/vpagen/vpagen/internal/cluster"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/parallel"
 )
 
@@ -54,9 +54,9 @@ type Change struct {
 // stage orders objects so that each finds what it needs, and no new webhook blocks the rest.
 func stage(o *unstructured.Unstructured) int {
 	kind := o.GroupVersionKind().GroupKind()
-	_, isWorkload := object.BuiltinKind(kind)
+	_, isWorkload := kube.BuiltinKind(kind)
 	switch {
-	case kind == object.NamespaceKind, kind == crdKind:
+	case kind == kube.NamespaceKind, kind == crdKind:
 		return 0
 	case kind.Group == "rbac.authorization.k8s.io" && (kind.Kind == "Role" || kind.Kind == "ClusterRole"):
 		return 1

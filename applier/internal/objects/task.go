@@ -18,8 +18,8 @@ import (
 	"github.com/vpagen/vpagen/applier/internal/plan"
 	"github.com/vpagen/vpagen/applier/internal/vpa"
 	"github.com/vpagen/vpagen/internal/cluster"
-	"github.com/vpagen/vpagen/internal/keys"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
 // A task applies one object.
@@ -87,7 +87,7 @@ func Essence(o *unstructured.Unstructured) *unstructured.Unstructured {
 }
 
 // holdsData lists the kinds whose deletion destroys more than the object.
-var holdsData = []schema.GroupKind{object.NamespaceKind, crdKind, {Kind: "PersistentVolume"}, {Kind: "PersistentVolumeClaim"}}
+var holdsData = []schema.GroupKind{kube.NamespaceKind, crdKind, {Kind: "PersistentVolume"}, {Kind: "PersistentVolumeClaim"}}
 
 func (t *task) whyNotRecreate() string {
 	kind := t.live.GroupVersionKind().GroupKind()

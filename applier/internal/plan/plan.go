@@ -7,9 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/vpagen/vpagen/applier/internal/inventory"
 	"github.com/vpagen/vpagen/applier/internal/vpa"
-	"github.com/vpagen/vpagen/internal/keys"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
 // Action is what a step does.
@@ -116,7 +115,7 @@ const (
 // Planner holds all that a plan depends on.
 type Planner struct {
 	InventoryID string
-	Record      inventory.Record
+	Record      vpa.Record
 	Wanted      []*vpa.VPA
 	// Live has at least every VPA in the namespaces of Wanted and Record.
 	Live     []*vpa.VPA

@@ -5,21 +5,21 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/vpagen/vpagen/applier/internal/inventory"
-	"github.com/vpagen/vpagen/internal/cluster"
+	"github.com/vpagen/vpagen/applier/internal/vpa"
+	"github.com/vpagen/vpagen/internal/kube"
 )
 
 // Intent is the record to write before any VPA is: old and new together, the
 // old-only entries marked. Wherever a run is then cut, all that it made is recorded.
-func (p *Plan) Intent() inventory.Record {
-	record := make(inventory.Record, len(p.Record)+len(p.Wanted))
+func (p *Plan) Intent() vpa.Record {
+	record := make(vpa.Record, len(p.Record)+len(p.Wanted))
 	maps.Copy(record, p.Record)
 	for _, step := range p.Steps {
 		switch {
 		case step.Wanted == nil:
-			record[step.Key] = inventory.Entry{VPA: p.Record[step.Key].VPA, Prune: true}
+			record[step.Key] = vpa.Entry{VPA: p.Record[step.Key].VPA, Prune: true}
 		case step.Action != Fail:
-			record[step.Key] = inventory.Entry{VPA: step.Wanted}
+			record[step.Key] = vpa.Entry{VPA: step.Wanted}
 		}
 	}
 	return record
@@ -27,7 +27,7 @@ func (p *Plan) Intent() inventory.Record {
 
 // Remains is the record to write after the steps, given how each ended.
 // An entry goes only when its VPA is known to be gone, not ours, or never made.
-func (p *Plan) Remains(outcomes []Step) inventory.Record {
+func (p *Plan) Remains(outcomes []Step) vpa.Record {
 	record := p.Intent()
 	for _, step := range outcomes {
 		previous, wasRecorded := p.Record[step.Key]
@@ -44,7 +44,7 @@ func (p *Plan) Remains(outcomes []Step) inventory.Record {
 
 func isFinal(err error) bool {
 	_, objected := errors.AsType[Objection](err)
-	return objected || cluster.IsRefusal(err)
+	return objected || kube.IsRefusal(err)
 }
 
 // ChangesRecord reports whether carrying the plan out would write the record.

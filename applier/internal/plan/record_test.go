@@ -7,10 +7,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"pgregory.net/rapid"
 
-	"github.com/vpagen/vpagen/applier/internal/inventory"
 	"github.com/vpagen/vpagen/applier/internal/vpa"
-	"github.com/vpagen/vpagen/internal/keys"
-	"github.com/vpagen/vpagen/internal/seeded"
+	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/testing/seeded"
 )
 
 const ourID = "applyset-ours-v1"
@@ -23,7 +22,7 @@ func drawVPA(t *rapid.T, name string) *vpa.VPA {
 
 func drawPlan(t *rapid.T) *Plan {
 	p := Planner{
-		InventoryID: ourID, Record: inventory.Record{}, Adopt: rapid.Bool().Draw(t, "adopt"),
+		InventoryID: ourID, Record: vpa.Record{}, Adopt: rapid.Bool().Draw(t, "adopt"),
 		Removal:  rapid.SampledFrom([]Removal{PruneUnwanted, KeepUnwanted, Dissolve, Orphan}).Draw(t, "removal"),
 		Workload: func(*vpa.VPA) Workload { return Workload{Presence: Absent} },
 	}
@@ -32,7 +31,7 @@ func drawPlan(t *rapid.T) *Plan {
 			p.Wanted = append(p.Wanted, drawVPA(t, name))
 		}
 		if v := drawVPA(t, name); rapid.Bool().Draw(t, "recorded") {
-			p.Record[v.Key()] = inventory.Entry{VPA: v, Prune: rapid.Bool().Draw(t, "marked")}
+			p.Record[v.Key()] = vpa.Entry{VPA: v, Prune: rapid.Bool().Draw(t, "marked")}
 		}
 		if v := drawVPA(t, name); rapid.Bool().Draw(t, "live") {
 			v.Labels[keys.PartOf] = rapid.SampledFrom([]string{ourID, ourID, "applyset-theirs-v1", ""}).Draw(t, "inventory")

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/vpagen/vpagen/applier/internal/vpa"
-	"github.com/vpagen/vpagen/internal/keys"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
 // A pruneGuard returns what to do instead of pruning, and why, or no reason if it has no objection.

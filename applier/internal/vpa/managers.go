@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unique"
 
-	"github.com/vpagen/vpagen/internal/cluster"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
 // autovpaManager is the field manager of the autovpa operator.
@@ -42,7 +42,7 @@ func (s fieldSet) appendKeys(keys []string) []string {
 func readManagers(entries []managedFields) (m Managers) {
 	for _, entry := range entries {
 		switch metadata := entry.Fields.Metadata; entry.Manager {
-		case cluster.FieldManager:
+		case keys.FieldManager:
 			m.IncludeUs = true
 			m.OurLabels, m.OurAnnotations = metadata.Labels.appendKeys(m.OurLabels), metadata.Annotations.appendKeys(m.OurAnnotations)
 		case autovpaManager:

@@ -11,10 +11,9 @@ import (
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/yamlnode"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // SpecWithMode returns a spec with its update mode set.
@@ -61,7 +60,7 @@ type leaves map[string]string
 
 func flatten(spec json.RawMessage) leaves {
 	values := leaves{}
-	if root, err := yamlnode.ParseJSON(spec, finding.Position{}); err == nil {
+	if root, err := yaml.ParseJSON(spec, finding.Position{}); err == nil {
 		values.add("", root)
 	}
 	return values
@@ -69,12 +68,12 @@ func flatten(spec json.RawMessage) leaves {
 
 func (l leaves) add(path string, n *yaml.Node) {
 	switch {
-	case yamlnode.IsNull(n):
+	case yaml.IsNull(n):
 	case n.Kind == yaml.ScalarNode:
 		l[path] = cmp.Or(n.Value, `""`)
 	case n.Kind == yaml.MappingNode:
 		known := len(l)
-		for key, value := range yamlnode.Pairs(n) {
+		for key, value := range yaml.Pairs(n) {
 			l.add(strings.TrimPrefix(path+"."+key.Value, "."), value)
 		}
 		if len(l) == known {
@@ -89,7 +88,7 @@ func (l leaves) add(path string, n *yaml.Node) {
 	default:
 		seen := map[string]bool{"": true}
 		for i, element := range n.Content {
-			label := yamlnode.Text(element, "containerName")
+			label := yaml.Text(element, "containerName")
 			if seen[label] {
 				label = "#" + strconv.Itoa(i)
 			}

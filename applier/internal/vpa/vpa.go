@@ -14,9 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/vpagen/vpagen/internal/cluster"
-	"github.com/vpagen/vpagen/internal/keys"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
 // The update modes that the applier tells apart.
@@ -27,7 +26,7 @@ const (
 )
 
 // GroupVersionKind is the one version that is read and written.
-var GroupVersionKind = object.VPAKind.WithVersion("v1")
+var GroupVersionKind = kube.VPAKind.WithVersion("v1")
 
 // Key names a VPA.
 type Key = types.NamespacedName
@@ -97,9 +96,6 @@ func (v *VPA) UnmarshalJSON(data []byte) error {
 // Key returns the VPA's namespace and name.
 func (v *VPA) Key() Key { return Key{Namespace: v.Namespace, Name: v.Name} }
 
-// Address returns where the VPA of a key is on the server.
-func Address(key Key) cluster.Address { return cluster.VPAs.At(key.Namespace, key.Name) }
-
 // TargetKind returns the kind of the workload, in the version that the VPA names.
 func (v *VPA) TargetKind() schema.GroupVersionKind {
 	return schema.FromAPIVersionAndKind(v.TargetRef.APIVersion, v.TargetRef.Kind)
@@ -115,7 +111,7 @@ func TargetOf(namespace, apiVersion, kind, name string) Target {
 	groupKind := schema.FromAPIVersionAndKind(apiVersion, kind).GroupKind()
 	if apiVersion == "" {
 		// VPA finds the well-known kinds by their name alone.
-		for _, builtin := range object.BuiltinKinds {
+		for _, builtin := range kube.BuiltinKinds {
 			if builtin.Kind == kind {
 				groupKind = builtin.GroupKind()
 			}

@@ -9,7 +9,7 @@ import (
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/profiles"
 )
 
@@ -31,22 +31,22 @@ var All = []Check{
 // Tree is an input and what was rendered from it.
 type Tree struct {
 	Config  *profiles.Config
-	Objects []*object.Object
-	Index   *object.Index
+	Objects []*kube.Object
+	Index   *kube.Index
 	// Workloads has every workload, opted in or not; Rendered has those that got a VPA.
 	Workloads, Rendered []*Workload
 	// Kept has the input's VPAs that stay in the output.
-	Kept []*object.Object
+	Kept []*kube.Object
 }
 
 // Workload is a workload, its neighbours, and what rendering decided for it.
 type Workload struct {
-	*object.Object
+	*kube.Object
 	// Template is nil when it is unknown, as for a config's target.
-	Template *object.Template
-	Scalers  []*object.Object
+	Template *kube.Template
+	Scalers  []*kube.Object
 	// HandWritten has the unmanaged VPAs that target the workload.
-	HandWritten []*object.Object
+	HandWritten []*kube.Object
 	// Eligible is false for hooks and the like, which never get a VPA.
 	Eligible bool
 	// Choice is the profile that the opt-in names, "none", or empty.
@@ -64,8 +64,8 @@ type Workload struct {
 
 // Conflict is a scaler's metric on a resource that the VPA would change.
 type Conflict struct {
-	Scaler *object.Object
-	object.Metric
+	Scaler *kube.Object
+	kube.Metric
 }
 
 // MissingRequest is a percentage bound that was left out.
@@ -96,7 +96,7 @@ func Run(tree *Tree) (findings finding.List) {
 type reported finding.Finding
 
 // report records a finding about an object, and returns it for the caller to adjust at once.
-func (p *Pass) report(about *object.Object, fix, format string, args ...any) *reported {
+func (p *Pass) report(about *kube.Object, fix, format string, args ...any) *reported {
 	*p.findings = append(*p.findings, finding.Finding{
 		Severity: finding.Severity(p.level), Check: p.check.Name, Object: about.Ref, Position: about.Position,
 		Message: fmt.Sprintf(format, args...), Fix: fix,
@@ -105,8 +105,8 @@ func (p *Pass) report(about *object.Object, fix, format string, args ...any) *re
 }
 
 // byNamespace groups the input's objects that keep selects.
-func (p *Pass) byNamespace(keep func(*object.Object) bool) map[string][]*object.Object {
-	groups := map[string][]*object.Object{}
+func (p *Pass) byNamespace(keep func(*kube.Object) bool) map[string][]*kube.Object {
+	groups := map[string][]*kube.Object{}
 	for _, o := range p.Objects {
 		if keep(o) && !o.IsLocalConfig() {
 			groups[p.Index.Namespace(o)] = append(groups[p.Index.Namespace(o)], o)
@@ -130,7 +130,7 @@ func (w *Workload) policies() []vpav1.ContainerResourcePolicy {
 
 // replicas returns the fewest pods that the workload runs, or zero if that is unknown or varies from none.
 func (w *Workload) replicas() int {
-	switch kind, builtin := object.BuiltinKind(w.GroupKind()); {
+	switch kind, builtin := kube.BuiltinKind(w.GroupKind()); {
 	case builtin && !kind.Replicated:
 		return 0
 	case len(w.Scalers) > 0:

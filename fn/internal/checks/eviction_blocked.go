@@ -5,7 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/profiles"
 )
 
@@ -83,7 +83,7 @@ func (find podIndex) selectedBy(namespace string, written *metav1.LabelSelector)
 }
 
 // allowsNone rounds percentages up, as the disruption controller does.
-func allowsNone(budget *object.Budget, selected []*Workload) bool {
+func allowsNone(budget *kube.Budget, selected []*Workload) bool {
 	pods, counted := 0, true
 	for _, w := range selected {
 		pods, counted = pods+w.replicas(), counted && w.replicas() > 0

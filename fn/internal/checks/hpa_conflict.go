@@ -8,8 +8,8 @@ import (
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/object"
-	"github.com/vpagen/vpagen/internal/policy"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/policy"
 	"github.com/vpagen/vpagen/profiles"
 )
 
@@ -68,7 +68,7 @@ func describeConflicts(w *Workload, utilization bool) string {
 
 func describeRest(w *Workload) string {
 	var left []string
-	for _, name := range object.Resources {
+	for _, name := range kube.Resources {
 		if slices.ContainsFunc(w.policies(), func(p vpav1.ContainerResourcePolicy) bool { return policy.Controls(&p, name) }) {
 			left = append(left, string(name))
 		}

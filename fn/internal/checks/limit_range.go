@@ -4,8 +4,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/vpagen/vpagen/internal/object"
-	"github.com/vpagen/vpagen/internal/policy"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/policy"
 	"github.com/vpagen/vpagen/profiles"
 )
 
@@ -16,11 +16,11 @@ var limitRange = Check{
 	Why:     "No value satisfies both. VPA then follows its own bounds, and the LimitRange refuses the pod.",
 	Fix:     "Move the bound into the LimitRange's range, or widen the LimitRange.",
 	Run: func(p *Pass) {
-		ranges := p.byNamespace(func(o *object.Object) bool { return o.LimitRange != nil })
+		ranges := p.byNamespace(func(o *kube.Object) bool { return o.LimitRange != nil })
 		for _, w := range p.Rendered {
 			for _, o := range ranges[p.Index.Namespace(w.Object)] {
 				for _, limit := range o.LimitRange.Limits {
-					for _, name := range object.Resources {
+					for _, name := range kube.Resources {
 						checkLimit(p, w, o.Name, limit, name)
 					}
 				}
@@ -29,11 +29,11 @@ var limitRange = Check{
 	},
 }
 
-func checkLimit(p *Pass, w *Workload, limitRange string, limit object.Limit, name corev1.ResourceName) {
+func checkLimit(p *Pass, w *Workload, limitRange string, limit kube.Limit, name corev1.ResourceName) {
 	const fix = "move the bound, or widen the LimitRange"
 	containers := containersOf(w)
 	if w.Template == nil {
-		containers = []object.Container{{Name: policy.Everyone}}
+		containers = []kube.Container{{Name: policy.Everyone}}
 	}
 	floor, hasFloor := limit.Min.Get(name)
 	ceiling, hasCeiling := limit.Max.Get(name)

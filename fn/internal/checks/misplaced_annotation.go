@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/keys"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/suggest"
 	"github.com/vpagen/vpagen/profiles"
 )
@@ -20,7 +20,7 @@ var misplacedAnnotation = Check{
 	Why: "It is not read there, so the workload gets no VPA, or not the one that was meant.",
 	Fix: "Put it under the workload's own `metadata.annotations`. Add a custom kind to `kinds`.",
 	Run: func(p *Pass) {
-		workloads := make(map[*object.Object]bool, len(p.Workloads))
+		workloads := make(map[*kube.Object]bool, len(p.Workloads))
 		for _, w := range p.Workloads {
 			if workloads[w.Object] = true; w.Eligible && !w.ChosenByAnnotation {
 				reportMisplaced(p, w)
@@ -30,7 +30,7 @@ var misplacedAnnotation = Check{
 		for _, o := range p.Objects {
 			key := optInKey(p, o.Annotations)
 			switch {
-			case o.GroupKind() == object.NamespaceKind && key == "" && optInKey(p, o.Labels) != "":
+			case o.GroupKind() == kube.NamespaceKind && key == "" && optInKey(p, o.Labels) != "":
 				p.report(o, "move it to metadata.annotations", "%s is a label here", optInKey(p, o.Labels))
 			case key == "" || o.Annotations[key] == keys.ProfileNone || workloads[o] || o.IsLocalConfig():
 			case o.Workload == nil:
@@ -72,9 +72,9 @@ func withMisspeltPrefix(annotations map[string]string) (found string) {
 
 // reportUnreadOverrides passes over those that the workload has too, as it does under commonAnnotations.
 func reportUnreadOverrides(p *Pass) {
-	namespaces := map[string][]*object.Object{}
+	namespaces := map[string][]*kube.Object{}
 	for _, o := range p.Objects {
-		if o.GroupKind() == object.NamespaceKind && !o.IsLocalConfig() {
+		if o.GroupKind() == kube.NamespaceKind && !o.IsLocalConfig() {
 			namespaces[o.Name] = append(namespaces[o.Name], o)
 		}
 	}
@@ -106,15 +106,15 @@ func optInKey(p *Pass, entries map[string]string) string {
 }
 
 // reportMisspeltKind passes over kinds such as Service, which commonAnnotations reaches too.
-func reportMisspeltKind(p *Pass, o *object.Object, key string) {
+func reportMisspeltKind(p *Pass, o *kube.Object, key string) {
 	inWorkloadGroup := (o.Group() == "apps" || o.Group() == "batch") && o.Kind != "ControllerRevision"
 	var names []string
-	for _, kind := range object.BuiltinKinds {
+	for _, kind := range kube.BuiltinKinds {
 		names = append(names, kind.Kind)
 	}
 	fix := suggest.Fix(o.Kind, names)
 	if i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, o.Kind) }); i >= 0 {
-		fix = fmt.Sprintf("did you mean %s of %s?", names[i], object.BuiltinKinds[i].GroupVersion())
+		fix = fmt.Sprintf("did you mean %s of %s?", names[i], kube.BuiltinKinds[i].GroupVersion())
 	} else if !inWorkloadGroup {
 		return
 	}

@@ -1,7 +1,7 @@
 package checks
 
 import (
-	"github.com/vpagen/vpagen/internal/policy"
+	"github.com/vpagen/vpagen/internal/kube/policy"
 	"github.com/vpagen/vpagen/profiles"
 )
 

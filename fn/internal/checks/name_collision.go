@@ -1,8 +1,8 @@
 package checks
 
 import (
-	"github.com/vpagen/vpagen/internal/object"
-	"github.com/vpagen/vpagen/internal/policy"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/policy"
 	"github.com/vpagen/vpagen/profiles"
 )
 
@@ -54,9 +54,9 @@ func claimNames(p *Pass, w *Workload, names, checkpoints claims) {
 }
 
 // claims holds who took each namespace and name first.
-type claims map[[2]string]*object.Object
+type claims map[[2]string]*kube.Object
 
-func (c claims) take(namespace, name string, by *object.Object) (earlier *object.Object) {
+func (c claims) take(namespace, name string, by *kube.Object) (earlier *kube.Object) {
 	key := [2]string{namespace, name}
 	if c[key] == nil {
 		c[key] = by
@@ -65,7 +65,7 @@ func (c claims) take(namespace, name string, by *object.Object) (earlier *object
 	return c[key]
 }
 
-func containersOf(w *Workload) []object.Container {
+func containersOf(w *Workload) []kube.Container {
 	if w.Template == nil {
 		return nil
 	}
@@ -73,7 +73,7 @@ func containersOf(w *Workload) []object.Container {
 }
 
 // whereIs returns " (file:line)" for another object that a message names.
-func whereIs(o *object.Object) string {
+func whereIs(o *kube.Object) string {
 	if o.Position.File == "" {
 		return ""
 	}

@@ -3,8 +3,8 @@ package checks
 import (
 	"slices"
 
-	"github.com/vpagen/vpagen/internal/object"
-	"github.com/vpagen/vpagen/internal/policy"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/policy"
 	"github.com/vpagen/vpagen/internal/suggest"
 	"github.com/vpagen/vpagen/profiles"
 )
@@ -32,7 +32,7 @@ var unknownContainer = Check{
 
 func reportUnknownContainer(p *Pass, w *Workload, name string) {
 	const fix = "remove the policy, and set its requests by hand"
-	switch i := slices.IndexFunc(w.Template.InitContainers, func(c object.Container) bool { return c.Name == name }); {
+	switch i := slices.IndexFunc(w.Template.InitContainers, func(c kube.Container) bool { return c.Name == name }); {
 	case i >= 0 && w.Template.InitContainers[i].Sidecar:
 		p.report(w.Object, fix, "a policy names %s, a native sidecar, which VPA does not size", name)
 	case i >= 0:

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/report/internal/live"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
@@ -33,7 +33,7 @@ func CSV(w io.Writer, r *sizing.Report) error {
 	}
 	_ = out.Write(slices.Concat(subjectColumns, containerColumns, []string{"problems"}))
 	for _, row := range r.Containers {
-		for _, name := range object.Resources {
+		for _, name := range kube.Resources {
 			if c := row.For(name); c != nil {
 				write(row.Subject, []string{
 					label(row.Container), number(row.Replicas), string(name), strings.TrimPrefix(live.Text(name, 0), "0"),

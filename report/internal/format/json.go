@@ -8,14 +8,14 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/vpagen/vpagen/internal/cli"
+	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
 
 // JSON writes the report whole, with every name exactly as it is.
 func JSON(w io.Writer, r *sizing.Report) error {
 	var text bytes.Buffer
-	if err := cli.WriteJSON(&text, r); err != nil {
+	if err := output.WriteJSON(&text, r); err != nil {
 		return err
 	}
 	// The encoder escapes ASCII's control characters, but terminals obey others too.

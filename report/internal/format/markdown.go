@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
 
@@ -46,7 +46,7 @@ func Markdown(w io.Writer, r *sizing.Report) error {
 func containerLines(workload string, row sizing.Row, used legend) string {
 	var lines strings.Builder
 	workload, container, pods := code(workload), code(row.Container), replicas(row)
-	for _, name := range object.Resources {
+	for _, name := range kube.Resources {
 		if c := row.For(name); c != nil {
 			request, target, span, difference := figures(name, c)
 			lines.WriteString(tableLine(workload, container, pods, request, target, span, difference, used.note(c)))

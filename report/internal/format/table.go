@@ -4,9 +4,9 @@ import (
 	"bufio"
 	"io"
 
+	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/object"
-	"github.com/vpagen/vpagen/internal/terminal"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
 
@@ -54,7 +54,7 @@ func containerGrid(r *sizing.Report, used legend) *grid {
 	nameOf := workloadNamer(r)
 	for _, row := range r.Containers {
 		workload, container, pods := nameOf(row), row.Container, replicas(row)
-		for _, name := range object.Resources {
+		for _, name := range kube.Resources {
 			c := row.For(name)
 			if c == nil {
 				continue

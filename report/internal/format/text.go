@@ -9,7 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/vpagen/vpagen/internal/cli"
+	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/report/internal/live"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
@@ -31,7 +31,7 @@ func headline(r *sizing.Report) string {
 	for _, problem := range r.Problems {
 		failing[problem.Subject] = true
 	}
-	text := fmt.Sprintf("%s, %d not working; %s with a recommendation.", cli.Count(r.VPAs, "VPA"), len(failing), cli.Count(len(r.Containers), "container"))
+	text := fmt.Sprintf("%s, %d not working; %s with a recommendation.", output.Count(r.VPAs, "VPA"), len(failing), output.Count(len(r.Containers), "container"))
 	if r.LeftOut > 0 {
 		text += fmt.Sprintf(" --unmanaged adds %d that vpagen did not render.", r.LeftOut)
 	}

@@ -13,13 +13,13 @@ import (
 
 	"github.com/vpagen/vpagen/internal/cluster"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/parallel"
-	"github.com/vpagen/vpagen/internal/yamlnode"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // KEDA scales through HPAs of its own, so these show its ScaledObjects too.
-var hpas = cluster.Resource{GroupVersionResource: object.HPAKind.WithVersion("v2").GroupVersion().WithResource("horizontalpodautoscalers"), Namespaced: true}
+var hpas = cluster.Resource{GroupVersionResource: kube.HPAKind.WithVersion("v2").GroupVersion().WithResource("horizontalpodautoscalers"), Namespaced: true}
 
 // A survey is one reading of a cluster.
 type survey struct {
@@ -39,7 +39,7 @@ func FromCluster(ctx context.Context, client *cluster.Client, scope Scope) (*Sta
 		}
 		return ""
 	}
-	if err := cmp.Or(s.list(ctx, cluster.VPAs, object.VPAKind), s.refusal(object.VPAKind)); err != nil {
+	if err := cmp.Or(s.list(ctx, cluster.VPAs, kube.VPAKind), s.refusal(kube.VPAKind)); err != nil {
 		return nil, err
 	}
 	// A Rollout may borrow the template of a kind that no VPA targets.
@@ -55,11 +55,11 @@ func FromCluster(ctx context.Context, client *cluster.Client, scope Scope) (*Sta
 			return nil, err
 		}
 	}
-	if err := s.list(ctx, hpas, object.HPAKind); err != nil {
+	if err := s.list(ctx, hpas, kube.HPAKind); err != nil {
 		return nil, err
 	}
 	state, err := s.link(scope)
-	state.ScalersUnread = s.refusal(object.HPAKind)
+	state.ScalersUnread = s.refusal(kube.HPAKind)
 	return state, err
 }
 
@@ -77,9 +77,9 @@ func (s *survey) listKindOf(ctx context.Context, ref finding.Ref) error {
 		return nil
 	}
 	version, err := schema.ParseGroupVersion(ref.APIVersion)
-	if builtin, ok := object.BuiltinKind(kind); ok {
+	if builtin, ok := kube.BuiltinKind(kind); ok {
 		version = builtin.GroupVersion()
-	} else if err != nil || !object.IsCustom(kind) {
+	} else if err != nil || !kube.IsCustom(kind) {
 		s.refusals[kind] = map[string]error{"": errors.New(kind.String() + " is no kind of workload; correct targetRef")}
 		return nil //nolint:nilerr // It is that VPA's problem, and the others are still reported.
 	}
@@ -112,7 +112,7 @@ func (s *survey) list(ctx context.Context, resource cluster.Resource, kind schem
 		}
 		s.refusals[kind][namespace] = err
 	}
-	objects, errs := make([]*object.Object, len(items)), make([]error, len(items))
+	objects, errs := make([]*kube.Object, len(items)), make([]error, len(items))
 	parallel.Compute(len(items), func(i int) {
 		objects[i], errs[i] = s.parse(items[i], resource.GroupVersion().WithKind(kind.Kind))
 		items[i] = nil
@@ -124,15 +124,15 @@ func (s *survey) list(ctx context.Context, resource cluster.Resource, kind schem
 	return nil
 }
 
-func (s *survey) parse(text []byte, kind schema.GroupVersionKind) (*object.Object, error) {
-	root, err := yamlnode.ParseJSON(text, finding.Position{})
+func (s *survey) parse(text []byte, kind schema.GroupVersionKind) (*kube.Object, error) {
+	root, err := yaml.ParseJSON(text, finding.Position{})
 	if err != nil {
 		return nil, err
 	}
 	// The items of a built-in kind's list have no type.
-	yamlnode.Set(root, "apiVersion", yamlnode.String(kind.GroupVersion().String()))
-	yamlnode.Set(root, "kind", yamlnode.String(kind.Kind))
-	o, err := object.Read(root, "")
+	yaml.Set(root, "apiVersion", yaml.String(kind.GroupVersion().String()))
+	yaml.Set(root, "kind", yaml.String(kind.Kind))
+	o, err := kube.Read(root, "")
 	if err == nil {
 		s.inspect(o, root)
 	}

@@ -4,8 +4,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
-	"github.com/vpagen/vpagen/internal/object"
-	"github.com/vpagen/vpagen/internal/policy"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/policy"
 )
 
 // Confidence says how far a recommendation can be trusted.
@@ -28,7 +28,7 @@ const WidestRange = 3
 func (r *Recommendation) IsWide() bool { return r.Upper > WidestRange*r.Target }
 
 func (v *VPA) judge(c Container) {
-	for _, name := range object.Resources {
+	for _, name := range kube.Resources {
 		if r := c.For(name); r != nil {
 			r.Confidence = v.confidence(c.Name, name, r)
 		}

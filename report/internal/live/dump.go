@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/manifest"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
 )
 
 // FromDump reads what kubectl get wrote, as YAML or JSON.

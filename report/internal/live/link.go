@@ -6,12 +6,12 @@ import (
 	"slices"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
 )
 
 // link joins each VPA to its target. Of an object that was read twice, the last one counts.
 func (r *reading) link(scope Scope) (*State, error) {
-	vpas, workloads, scalers := map[Key]*VPA{}, map[Key]*Workload{}, map[Key][]*object.Object{}
+	vpas, workloads, scalers := map[Key]*VPA{}, map[Key]*Workload{}, map[Key][]*kube.Object{}
 	for _, o := range r.objects {
 		switch {
 		case !scope.covers(o.Namespace):

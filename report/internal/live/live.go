@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
 )
 
 // Scope selects VPAs.
@@ -43,30 +43,30 @@ type Key struct {
 
 // KeyOf returns the key of what a reference means in a namespace.
 func KeyOf(namespace string, ref finding.Ref) Key {
-	kind := object.GroupKindOf(ref)
+	kind := kube.GroupKindOf(ref)
 	// apiVersion is optional in a reference.
-	if i := slices.IndexFunc(object.BuiltinKinds, func(k object.Kind) bool { return k.Kind == ref.Kind }); ref.APIVersion == "" && i >= 0 {
-		kind = object.BuiltinKinds[i].GroupKind()
+	if i := slices.IndexFunc(kube.BuiltinKinds, func(k kube.Kind) bool { return k.Kind == ref.Kind }); ref.APIVersion == "" && i >= 0 {
+		kind = kube.BuiltinKinds[i].GroupKind()
 	}
 	return Key{kind, namespace, ref.Name}
 }
 
-// A reading collects objects, and from their trees what object.Object leaves out.
+// A reading collects objects, and from their trees what kube.Object leaves out.
 type reading struct {
-	objects []*object.Object
+	objects []*kube.Object
 	// unread says why a kind's objects are unknown in a namespace, or returns "" if all are known.
 	unread func(kind schema.GroupKind, namespace string) string
 
 	mutex     sync.Mutex
-	vpas      map[*object.Object]*VPA
-	workloads map[*object.Object]*Workload
+	vpas      map[*kube.Object]*VPA
+	workloads map[*kube.Object]*Workload
 }
 
 func newReading() *reading {
-	return &reading{vpas: map[*object.Object]*VPA{}, workloads: map[*object.Object]*Workload{}}
+	return &reading{vpas: map[*kube.Object]*VPA{}, workloads: map[*kube.Object]*Workload{}}
 }
 
-func (r *reading) inspect(o *object.Object, root *yaml.Node) {
+func (r *reading) inspect(o *kube.Object, root *yaml.Node) {
 	switch {
 	case o.VPA != nil:
 		vpa := readVPA(o, root)

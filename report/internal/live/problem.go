@@ -6,7 +6,7 @@ import (
 
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
-	"github.com/vpagen/vpagen/internal/keys"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
 // Reason names a way in which a VPA is not working.

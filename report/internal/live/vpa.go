@@ -3,28 +3,27 @@ package live
 import (
 	"cmp"
 
-	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/object"
-	"github.com/vpagen/vpagen/internal/policy"
-	"github.com/vpagen/vpagen/internal/quantity"
-	"github.com/vpagen/vpagen/internal/yamlnode"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/policy"
+	"github.com/vpagen/vpagen/internal/kube/quantity"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // VPA is a VerticalPodAutoscaler, linked to what it concerns.
 type VPA struct {
-	*object.Object
+	*kube.Object
 	// Target has the VPA's namespace.
 	Target finding.Ref
 	Mode   string
 	// Workload is nil if the target is missing or could not be read.
 	Workload *Workload
 	// Scalers has the HPAs and ScaledObjects of the target.
-	Scalers []*object.Object
+	Scalers []*kube.Object
 	// Containers has a recommendation for at least one resource of each.
 	Containers []Container
 	Problems   []Problem
@@ -76,24 +75,24 @@ func (v *VPA) Controls(container string, name corev1.ResourceName) bool {
 	return policy.Controls(policy.For(&v.spec, container), name)
 }
 
-func readVPA(o *object.Object, root *yaml.Node) *VPA {
+func readVPA(o *kube.Object, root *yaml.Node) *VPA {
 	v := &VPA{
 		Object: o, Target: o.VPA.Target, Mode: cmp.Or(o.VPA.Mode, string(vpav1.UpdateModeRecreate)),
 		spec:       vpav1.VerticalPodAutoscalerSpec{ResourcePolicy: &vpav1.PodResourcePolicy{}},
 		conditions: map[vpav1.VerticalPodAutoscalerConditionType]string{},
 	}
 	v.Target.Namespace = o.Namespace
-	for _, n := range yamlnode.Elements(root, "spec", "resourcePolicy", "containerPolicies") {
+	for _, n := range yaml.Elements(root, "spec", "resourcePolicy", "containerPolicies") {
 		v.spec.ResourcePolicy.ContainerPolicies = append(v.spec.ResourcePolicy.ContainerPolicies, readPolicy(n))
-		v.Bounded = v.Bounded || yamlnode.Get(n, string(MinAllowed)) != nil || yamlnode.Get(n, string(MaxAllowed)) != nil
+		v.Bounded = v.Bounded || yaml.Get(n, string(MinAllowed)) != nil || yaml.Get(n, string(MaxAllowed)) != nil
 	}
-	for _, n := range yamlnode.Elements(root, "status", "conditions") {
-		if yamlnode.Text(n, "status") == string(corev1.ConditionTrue) {
-			v.conditions[vpav1.VerticalPodAutoscalerConditionType(yamlnode.Text(n, "type"))] = cmp.Or(yamlnode.Text(n, "message"), yamlnode.Text(n, "reason"))
+	for _, n := range yaml.Elements(root, "status", "conditions") {
+		if yaml.Text(n, "status") == string(corev1.ConditionTrue) {
+			v.conditions[vpav1.VerticalPodAutoscalerConditionType(yaml.Text(n, "type"))] = cmp.Or(yaml.Text(n, "message"), yaml.Text(n, "reason"))
 		}
 	}
-	for _, n := range yamlnode.Elements(root, "status", "recommendation", "containerRecommendations") {
-		c := Container{Name: yamlnode.Text(n, "containerName")}
+	for _, n := range yaml.Elements(root, "status", "recommendation", "containerRecommendations") {
+		c := Container{Name: yaml.Text(n, "containerName")}
 		c.cpu, c.memory = v.readRecommendation(n, c.Name, corev1.ResourceCPU), v.readRecommendation(n, c.Name, corev1.ResourceMemory)
 		if c.cpu != nil || c.memory != nil {
 			v.judge(c)
@@ -105,18 +104,18 @@ func readVPA(o *object.Object, root *yaml.Node) *VPA {
 
 func readPolicy(n *yaml.Node) vpav1.ContainerResourcePolicy {
 	p := vpav1.ContainerResourcePolicy{
-		ContainerName: yamlnode.Text(n, "containerName"),
-		Mode:          new(vpav1.ContainerScalingMode(yamlnode.Text(n, "mode"))),
+		ContainerName: yaml.Text(n, "containerName"),
+		Mode:          new(vpav1.ContainerScalingMode(yaml.Text(n, "mode"))),
 	}
-	if list := yamlnode.Get(n, "controlledResources"); !yamlnode.IsNull(list) {
+	if list := yaml.Get(n, "controlledResources"); !yaml.IsNull(list) {
 		p.ControlledResources = &[]corev1.ResourceName{}
-		for _, name := range yamlnode.Elements(list) {
+		for _, name := range yaml.Elements(list) {
 			*p.ControlledResources = append(*p.ControlledResources, corev1.ResourceName(name.Value))
 		}
 	}
-	for _, name := range object.Resources {
+	for _, name := range kube.Resources {
 		// A bound that is too large to parse caps nothing.
-		if amount, err := quantity.Parse(yamlnode.Text(n, "maxAllowed", string(name))); err == nil {
+		if amount, err := quantity.Parse(yaml.Text(n, "maxAllowed", string(name))); err == nil {
 			if p.MaxAllowed == nil {
 				p.MaxAllowed = corev1.ResourceList{}
 			}
@@ -128,11 +127,11 @@ func readPolicy(n *yaml.Node) vpav1.ContainerResourcePolicy {
 
 func (v *VPA) readRecommendation(n *yaml.Node, container string, name corev1.ResourceName) *Recommendation {
 	// A status can outlive the policy that it was made under.
-	if yamlnode.Text(n, "target", string(name)) == "" || !v.Controls(container, name) {
+	if yaml.Text(n, "target", string(name)) == "" || !v.Controls(container, name) {
 		return nil
 	}
 	read := func(field string, fallback resource.Quantity) resource.Quantity {
-		text := yamlnode.Text(n, field, string(name))
+		text := yaml.Text(n, field, string(name))
 		if text == "" {
 			return fallback
 		}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/policy"
+	"github.com/vpagen/vpagen/internal/kube/policy"
 	"github.com/vpagen/vpagen/internal/stream"
 	"github.com/vpagen/vpagen/report/internal/live"
 )

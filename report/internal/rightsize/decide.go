@@ -8,13 +8,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/report/internal/live"
 )
 
 // A decision is about one resource of one container.
 type decision struct {
-	container *object.Container
+	container *kube.Container
 	resource  corev1.ResourceName
 	// from is zero where nothing is requested. Both are in live.Units.
 	from, to int64
@@ -53,7 +53,7 @@ func obstacle(m *match) string {
 func (o Options) decide(m *match) {
 	guaranteed := isGuaranteed(m.template)
 	for i := range m.template.Containers {
-		for _, name := range object.Resources {
+		for _, name := range kube.Resources {
 			d := &decision{container: &m.template.Containers[i], resource: name, withLimit: guaranteed}
 			d.skipped = o.size(d, m)
 			m.decisions = append(m.decisions, d)
@@ -78,7 +78,7 @@ func (o Options) size(d *decision, m *match) (skipped string) {
 	if r.Confidence == live.Low && !o.AllowLowConfidence {
 		return lowConfidence(d.resource, r)
 	}
-	for _, amounts := range []object.Amounts{d.container.Requests, d.container.Limits} {
+	for _, amounts := range []kube.Amounts{d.container.Requests, d.container.Limits} {
 		if isPlaceholder(amounts, d.resource) {
 			return fmt.Sprintf("%.40q is not a quantity; edit it by hand", amounts.Text(d.resource))
 		}
@@ -100,7 +100,7 @@ func lowConfidence(name corev1.ResourceName, r *live.Recommendation) string {
 	return "low confidence: the recommender has little history"
 }
 
-func scalerOn(d *decision, scalers []*object.Object) *object.Object {
+func scalerOn(d *decision, scalers []*kube.Object) *kube.Object {
 	for _, scaler := range scalers {
 		for _, metric := range scaler.Scaler.Metrics {
 			if metric.Resource == d.resource && (metric.Container == "" || metric.Container == d.container.Name) {
@@ -140,7 +140,7 @@ func (d *decision) sections() []section {
 }
 
 // resized returns a copy of a template with the decisions carried out.
-func resized(template *object.Template, decisions []*decision) *object.Template {
+func resized(template *kube.Template, decisions []*decision) *kube.Template {
 	after := *template
 	after.Containers = slices.Clone(template.Containers)
 	for _, d := range decisions {
@@ -171,14 +171,14 @@ const (
 
 var sections = []section{requests, limits}
 
-func (s section) of(c *object.Container) *object.Amounts {
+func (s section) of(c *kube.Container) *kube.Amounts {
 	if s == requests {
 		return &c.Requests
 	}
 	return &c.Limits
 }
 
-func (s section) set(c *object.Container, name corev1.ResourceName, value string) {
+func (s section) set(c *kube.Container, name corev1.ResourceName, value string) {
 	if name == corev1.ResourceCPU {
 		s.of(c).CPU = value
 	} else {

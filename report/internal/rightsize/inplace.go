@@ -11,9 +11,9 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/source"
-	"github.com/vpagen/vpagen/report/internal/yamledit"
+	"github.com/vpagen/vpagen/internal/yaml/yamledit"
 )
 
 const (
@@ -28,7 +28,7 @@ type spot struct {
 	file      *sourceFile
 	ref       finding.Ref
 	line      int
-	container object.Container // as this definition has it
+	container kube.Container // as this definition has it
 	section   section
 	resource  string
 }
@@ -103,7 +103,7 @@ func usersOf(matches []*match) map[spot][]string {
 	users := map[spot][]string{}
 	for _, m := range matches {
 		for i := range m.template.Containers {
-			for _, name := range object.Resources {
+			for _, name := range kube.Resources {
 				for _, s := range sections {
 					if at, err := m.spotOf(&decision{container: &m.template.Containers[i], resource: name}, s); err == nil {
 						users[at] = append(users[at], m.vpa.Target.String())

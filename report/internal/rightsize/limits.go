@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/report/internal/live"
 )
 
@@ -57,9 +57,9 @@ func (o Options) keepBurstable(m *match) bool {
 }
 
 // isGuaranteed takes a placeholder, such as Flux's ${MEMORY}, to be equal to itself.
-func isGuaranteed(template *object.Template) bool {
+func isGuaranteed(template *kube.Template) bool {
 	for _, c := range slices.Concat(template.Containers, template.InitContainers) {
-		for _, name := range object.Resources {
+		for _, name := range kube.Resources {
 			if text := c.Limits.Text(name); isPlaceholder(c.Limits, name) && cmp.Or(c.Requests.Text(name), text) == text {
 				continue
 			}
@@ -72,33 +72,33 @@ func isGuaranteed(template *object.Template) bool {
 	return len(template.Containers) > 0
 }
 
-func isPlaceholder(amounts object.Amounts, name corev1.ResourceName) bool {
+func isPlaceholder(amounts kube.Amounts, name corev1.ResourceName) bool {
 	_, valid := amounts.Get(name)
 	return !valid && amounts.Text(name) != ""
 }
 
 // hidesGuaranteed reports whether placeholders keep a template from showing that its live pods are Guaranteed.
-func hidesGuaranteed(template *object.Template, deployed *live.Workload) bool {
+func hidesGuaranteed(template *kube.Template, deployed *live.Workload) bool {
 	if deployed == nil || deployed.Template == nil || !isGuaranteed(deployed.Template) || isGuaranteed(template) {
 		return false
 	}
-	return slices.ContainsFunc(slices.Concat(template.Containers, template.InitContainers), func(c object.Container) bool {
-		return slices.ContainsFunc(object.Resources, func(name corev1.ResourceName) bool {
+	return slices.ContainsFunc(slices.Concat(template.Containers, template.InitContainers), func(c kube.Container) bool {
+		return slices.ContainsFunc(kube.Resources, func(name corev1.ResourceName) bool {
 			return isPlaceholder(c.Requests, name) || isPlaceholder(c.Limits, name)
 		})
 	})
 }
 
-func exceedsLimit(c *object.Container, name corev1.ResourceName) bool {
+func exceedsLimit(c *kube.Container, name corev1.ResourceName) bool {
 	request, _ := c.Request(name)
 	limit, limited := c.Limits.Get(name)
 	return limited && request.Cmp(limit) > 0
 }
 
 // harm says what an edit that was meant for another workload would break in a template, or returns "".
-func harm(before, after *object.Template) string {
+func harm(before, after *kube.Template) string {
 	for _, c := range after.Containers {
-		if slices.ContainsFunc(object.Resources, func(name corev1.ResourceName) bool { return exceedsLimit(&c, name) }) {
+		if slices.ContainsFunc(kube.Resources, func(name corev1.ResourceName) bool { return exceedsLimit(&c, name) }) {
 			return "would have a request above its limit"
 		}
 	}

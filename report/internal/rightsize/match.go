@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/report/internal/live"
 )
 
@@ -45,7 +45,7 @@ func (p *planner) match(vpas []*live.VPA) (matches []*match) {
 			continue
 		}
 		var found []*live.VPA
-		for _, o := range append([]*object.Object{w.Object}, w.borrowers...) {
+		for _, o := range append([]*kube.Object{w.Object}, w.borrowers...) {
 			found = append(found, byTemplate[live.KeyOf(cmp.Or(o.Namespace, w.Namespace, p.Namespace), o.Ref)]...)
 		}
 		if len(found) == 0 {

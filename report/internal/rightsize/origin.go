@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/manifest"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/source"
-	"github.com/vpagen/vpagen/report/internal/yamledit"
+	"github.com/vpagen/vpagen/internal/yaml/yamledit"
 )
 
 // A sourceFile is a file as it is on disk, unbuilt.
@@ -20,13 +20,13 @@ type sourceFile struct {
 	// draft is the edited text, in UTF-8.
 	data, draft []byte
 	// workloads may be whole ones, or patches.
-	workloads []*object.Object
+	workloads []*kube.Object
 	editor    *yamledit.File
 }
 
 // A definition is an object as it is written in a file.
 type definition struct {
-	*object.Object
+	*kube.Object
 	file *sourceFile
 }
 
@@ -70,7 +70,7 @@ func (t *tracer) open(path string) (*sourceFile, error) {
 		return nil, err
 	}
 	documents, _ := manifest.Reader{}.Read(path, f.data) // a build also reads files that hold no objects
-	f.workloads = slices.DeleteFunc(manifest.Objects(documents), func(o *object.Object) bool { return o.Workload == nil })
+	f.workloads = slices.DeleteFunc(manifest.Objects(documents), func(o *kube.Object) bool { return o.Workload == nil })
 	t.files[key] = f
 	return f, nil
 }
@@ -125,18 +125,18 @@ func (t *tracer) index(build *source.Build) *buildIndex {
 
 // baseOf finds a built workload in the file that kustomize says it came from.
 func (x *buildIndex) baseOf(w *workload, file *sourceFile) (definition, error) {
-	var candidates []*object.Object
+	var candidates []*kube.Object
 	for _, o := range file.workloads {
 		if o.Kind == w.Kind && strings.Contains(w.Name, o.Name) {
 			candidates = append(candidates, o)
 		}
 	}
-	for _, fits := range []func(*object.Object) bool{
-		func(o *object.Object) bool { return x.renamesAll(file, o.Name, w.Name) },
-		func(o *object.Object) bool { return o.Namespace == w.Namespace },
+	for _, fits := range []func(*kube.Object) bool{
+		func(o *kube.Object) bool { return x.renamesAll(file, o.Name, w.Name) },
+		func(o *kube.Object) bool { return o.Namespace == w.Namespace },
 	} {
 		if len(candidates) > 1 && slices.ContainsFunc(candidates, fits) {
-			candidates = slices.DeleteFunc(candidates, func(o *object.Object) bool { return !fits(o) })
+			candidates = slices.DeleteFunc(candidates, func(o *kube.Object) bool { return !fits(o) })
 		}
 	}
 	switch len(candidates) {
@@ -153,7 +153,7 @@ func (x *buildIndex) baseOf(w *workload, file *sourceFile) (definition, error) {
 func (x *buildIndex) renamesAll(file *sourceFile, from, to string) bool {
 	for start := range len(to) {
 		suffix, found := strings.CutPrefix(to[start:], from)
-		if found && !slices.ContainsFunc(file.workloads, func(o *object.Object) bool {
+		if found && !slices.ContainsFunc(file.workloads, func(o *kube.Object) bool {
 			return !o.IsLocalConfig() && !x.built[kindName{o.Kind, to[:start] + o.Name + suffix}]
 		}) {
 			return true

@@ -9,12 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/manifest"
-	"github.com/vpagen/vpagen/internal/object"
-	"github.com/vpagen/vpagen/internal/yamlnode"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // patchHeader marks a file as ours to rewrite.
@@ -25,13 +23,13 @@ type patchFile struct {
 	documents []*yaml.Node
 	byRef     map[finding.Ref]*yaml.Node
 	// earlier has the entries as they were read.
-	earlier map[finding.Ref]*object.Workload
+	earlier map[finding.Ref]*kube.Workload
 }
 
 // readPatch starts from an earlier run's patch. Once that is part of the build
 // its values need no change, and writing only the changes would drop them.
 func readPatch(path string) (patch *patchFile, data []byte, err error) {
-	patch = &patchFile{byRef: map[finding.Ref]*yaml.Node{}, earlier: map[finding.Ref]*object.Workload{}}
+	patch = &patchFile{byRef: map[finding.Ref]*yaml.Node{}, earlier: map[finding.Ref]*kube.Workload{}}
 	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() && !info.IsDir() {
 		return patch, nil, nil
 	}
@@ -42,7 +40,7 @@ func readPatch(path string) (patch *patchFile, data []byte, err error) {
 		return nil, nil, finding.Errorf(finding.Position{File: path}, "this file is not a patch that rightsize wrote").WithFix("give --patch another name")
 	}
 	_, body, _ := bytes.Cut(data, []byte("\n"))
-	documents, err := manifest.Reader{Keep: func(*object.Object) bool { return true }}.Read(path, append([]byte("\n"), body...))
+	documents, err := manifest.Reader{Keep: func(*kube.Object) bool { return true }}.Read(path, append([]byte("\n"), body...))
 	for _, item := range manifest.Items(documents) {
 		patch.documents, patch.byRef[item.Ref] = append(patch.documents, item.Node), item.Node
 		patch.earlier[item.Ref] = item.Workload
@@ -67,7 +65,7 @@ func (p *planner) editByPatch(matches []*match) error {
 	for _, m := range matches {
 		for _, d := range m.changes() {
 			switch reached := users[m.patchTarget()]; {
-			case object.IsCustom(m.GroupKind()):
+			case kube.IsCustom(m.GroupKind()):
 				d.giveUp("kustomize would replace all of a "+m.Kind+"'s containers with the patch", "use --write")
 			case len(reached) > 1:
 				d.giveUp(fmt.Sprintf("one patch would reach %d live workloads: %s", len(reached), listed(reached)), "write a patch for each overlay")
@@ -103,7 +101,7 @@ func (p *planner) assume(patch *patchFile, m *match) {
 	for i, c := range m.template.Containers {
 		patched := entry.Template(m.templatePath).Container(c.Name)
 		for _, s := range sections {
-			for _, name := range object.Resources {
+			for _, name := range kube.Resources {
 				if patched != nil && s.of(patched).Text(name) != "" {
 					s.set(&m.template.Containers[i], name, s.of(patched).Text(name))
 				}
@@ -127,40 +125,40 @@ func (f *patchFile) add(m *match, d *decision) {
 	}
 	resources := child(f.container(m.patchTarget(), m.templatePath, d.container.Name), "resources")
 	for _, s := range d.sections() {
-		yamlnode.Set(child(resources, string(s)), string(d.resource), yamlnode.String(d.value()))
+		yaml.Set(child(resources, string(s)), string(d.resource), yaml.String(d.value()))
 	}
 }
 
 func (f *patchFile) container(ref finding.Ref, templatePath, name string) *yaml.Node {
 	root := f.byRef[ref]
 	if root == nil {
-		root = yamlnode.Map()
-		yamlnode.Set(root, "apiVersion", yamlnode.String(ref.APIVersion))
-		yamlnode.Set(root, "kind", yamlnode.String(ref.Kind))
-		yamlnode.Set(child(root, "metadata"), "name", yamlnode.String(ref.Name))
+		root = yaml.Map()
+		yaml.Set(root, "apiVersion", yaml.String(ref.APIVersion))
+		yaml.Set(root, "kind", yaml.String(ref.Kind))
+		yaml.Set(child(root, "metadata"), "name", yaml.String(ref.Name))
 		if ref.Namespace != "" {
-			yamlnode.Set(child(root, "metadata"), "namespace", yamlnode.String(ref.Namespace))
+			yaml.Set(child(root, "metadata"), "namespace", yaml.String(ref.Namespace))
 		}
 		f.documents, f.byRef[ref] = append(f.documents, root), root
 	}
 	spec := child(root, append(strings.Split(templatePath, "."), "spec")...)
-	containers := yamlnode.Elements(spec, "containers")
-	if i := slices.IndexFunc(containers, func(n *yaml.Node) bool { return yamlnode.Text(n, "name") == name }); i >= 0 {
+	containers := yaml.Elements(spec, "containers")
+	if i := slices.IndexFunc(containers, func(n *yaml.Node) bool { return yaml.Text(n, "name") == name }); i >= 0 {
 		return containers[i]
 	}
-	added := yamlnode.Map()
-	yamlnode.Set(added, "name", yamlnode.String(name))
-	yamlnode.Set(spec, "containers", yamlnode.Sequence(append(containers, added)...))
+	added := yaml.Map()
+	yaml.Set(added, "name", yaml.String(name))
+	yaml.Set(spec, "containers", yaml.Sequence(append(containers, added)...))
 	return added
 }
 
 // child returns the mapping at a path, which it makes if need be.
 func child(n *yaml.Node, path ...string) *yaml.Node {
 	for _, key := range path {
-		if !yamlnode.IsMap(yamlnode.Get(n, key)) {
-			yamlnode.Set(n, key, yamlnode.Map())
+		if !yaml.IsMap(yaml.Get(n, key)) {
+			yaml.Set(n, key, yaml.Map())
 		}
-		n = yamlnode.Get(n, key)
+		n = yaml.Get(n, key)
 	}
 	return n
 }
@@ -169,7 +167,7 @@ func (f *patchFile) encode() ([]byte, error) {
 	texts := make([][]byte, len(f.documents))
 	for i, root := range f.documents {
 		var err error
-		if texts[i], err = yamlnode.Encode(root); err != nil {
+		if texts[i], err = yaml.Encode(root); err != nil {
 			return nil, err
 		}
 	}

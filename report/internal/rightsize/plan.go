@@ -5,9 +5,9 @@ package rightsize
 import (
 	"fmt"
 
-	"github.com/vpagen/vpagen/internal/cli"
+	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/report/internal/live"
 )
@@ -94,10 +94,10 @@ func nothingMatches(workloads int, state *live.State) error {
 	if state.Unmanaged > 0 {
 		fix += fmt.Sprintf("; --unmanaged adds %d that vpagen did not render", state.Unmanaged)
 	}
-	return fmt.Errorf("no VPA targets the sources' %s, of %d found; %s", cli.Count(workloads, "workload"), len(state.VPAs), fix)
+	return fmt.Errorf("no VPA targets the sources' %s, of %d found; %s", output.Count(workloads, "workload"), len(state.VPAs), fix)
 }
 
-func (p *Plan) skip(o *object.Object, format string, args ...any) {
+func (p *Plan) skip(o *kube.Object, format string, args ...any) {
 	p.Outcomes = append(p.Outcomes, Outcome{Workload: o.Ref, Position: o.Position, Text: fmt.Sprintf(format, args...)})
 }
 

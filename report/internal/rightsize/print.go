@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/cli"
+	"github.com/vpagen/vpagen/internal/cli/output"
+	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/terminal"
 )
 
 // Diff returns the edits as a unified diff, which patch -p0 applies.
@@ -40,12 +40,12 @@ func (p *Plan) Explain(painter terminal.Painter) string {
 	for _, warning := range p.Warnings {
 		out.WriteString(painter.Paint(terminal.Yellow, warning.String()) + "\n")
 	}
-	fmt.Fprintf(&out, "%s in %s, %d skipped", cli.Count(changes, "change"), cli.Count(len(p.Edits), "file"), len(outcomes)-changes)
+	fmt.Fprintf(&out, "%s in %s, %d skipped", output.Count(changes, "change"), output.Count(len(p.Edits), "file"), len(outcomes)-changes)
 	if p.WithoutVPA > 0 {
-		fmt.Fprintf(&out, ", %s with no VPA", cli.Count(p.WithoutVPA, "workload"))
+		fmt.Fprintf(&out, ", %s with no VPA", output.Count(p.WithoutVPA, "workload"))
 	}
 	if p.WithoutSource > 0 {
-		fmt.Fprintf(&out, ", %s with no source here", cli.Count(p.WithoutSource, "VPA"))
+		fmt.Fprintf(&out, ", %s with no source here", output.Count(p.WithoutSource, "VPA"))
 	}
 	return out.String() + "\n"
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/source"
 )
 
@@ -50,12 +50,12 @@ func (p *planner) rehearse(matches []*match, files []*sourceFile) (settled bool,
 	return true, nil
 }
 
-func (d *decision) holdsIn(c *object.Container) bool {
+func (d *decision) holdsIn(c *kube.Container) bool {
 	return c != nil && !slices.ContainsFunc(d.sections(), func(s section) bool { return s.of(c).Text(d.resource) != d.value() })
 }
 
 // rebuild returns the template that each built workload would have.
-func (s *Sources) rebuild(files []*sourceFile) (map[*workload]*object.Template, error) {
+func (s *Sources) rebuild(files []*sourceFile) (map[*workload]*kube.Template, error) {
 	loader := source.Loader{Skip: []string{s.configFile}, Drafts: map[string][]byte{}}
 	for _, file := range files {
 		loader.Drafts[file.realPath] = file.draft
@@ -68,13 +68,13 @@ func (s *Sources) rebuild(files []*sourceFile) (map[*workload]*object.Template, 
 		build *source.Build
 		ref   finding.Ref
 	}
-	objects := map[builtAs]*object.Object{}
+	objects := map[builtAs]*kube.Object{}
 	for i := range min(len(input.Builds), len(s.builds)) {
 		for _, o := range input.Builds[i].Objects {
 			objects[builtAs{&s.builds[i], o.Ref}] = o
 		}
 	}
-	templates := map[*workload]*object.Template{}
+	templates := map[*workload]*kube.Template{}
 	for _, w := range s.workloads {
 		if o := objects[builtAs{w.build, w.Ref}]; o != nil {
 			templates[w] = o.Workload.Template(w.templatePath)

@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/vpagen/vpagen/internal/manifest"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/profiles"
 )
@@ -25,13 +25,13 @@ type Sources struct {
 
 // A workload is an object of the sources that has a pod template.
 type workload struct {
-	*object.Object
+	*kube.Object
 	templatePath string
-	template     *object.Template
+	template     *kube.Template
 	// borrowers are the Rollouts that run this template.
-	borrowers []*object.Object
+	borrowers []*kube.Object
 	// scalers are the sources' own, which the cluster may not have yet.
-	scalers []*object.Object
+	scalers []*kube.Object
 	// build is nil for a plain file.
 	build *source.Build
 }
@@ -57,7 +57,7 @@ func Load(paths []string, stdin io.Reader, configFile string) (*Sources, error) 
 
 func (s *Sources) link(input *source.Input) {
 	objects := manifest.Objects(input.Documents)
-	byObject := map[*object.Object]*workload{}
+	byObject := map[*kube.Object]*workload{}
 	for _, o := range objects {
 		if o.Workload == nil || o.Name == "" || o.IsLocalConfig() {
 			continue
@@ -75,7 +75,7 @@ func (s *Sources) link(input *source.Input) {
 			}
 		}
 	}
-	index := object.NewIndex(objects, "")
+	index := kube.NewIndex(objects, "")
 	for _, o := range objects {
 		if o.Workload != nil && o.Workload.WorkloadRef != nil {
 			if lender := byObject[index.Find(o, *o.Workload.WorkloadRef)]; lender != nil {

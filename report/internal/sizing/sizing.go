@@ -10,8 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/keys"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/report/internal/live"
 )
 
@@ -127,7 +127,7 @@ func Build(state *live.State) *Report {
 
 func newRow(subject Subject, workload *live.Workload, container live.Container) Row {
 	row := Row{Subject: subject, Container: container.Name}
-	var declared *object.Container
+	var declared *kube.Container
 	if workload != nil {
 		row.Replicas, declared = &workload.Pods, workload.Template.Container(container.Name)
 	}
@@ -135,7 +135,7 @@ func newRow(subject Subject, workload *live.Workload, container live.Container) 
 	return row
 }
 
-func compare(name corev1.ResourceName, declared *object.Container, container live.Container) *Comparison {
+func compare(name corev1.ResourceName, declared *kube.Container, container live.Container) *Comparison {
 	r := container.For(name)
 	if r == nil {
 		return nil

@@ -1,0 +1,73 @@
+// Package inventory keeps the record of which VPAs are ours, in a ConfigMap, and the lock on it.
+package inventory
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/vpagen/vpagen/applier/internal/vpa"
+)
+
+// formatVersion is the format that is written. Every earlier one must stay readable.
+const formatVersion = 1
+
+// largestRecord bounds what a damaged record can expand to.
+const largestRecord = 1 << 30
+
+// storedRecord is format 1, before compression.
+type storedRecord struct {
+	VPAs []storedEntry `json:"vpas"`
+}
+
+type storedEntry struct {
+	Namespace   string            `json:"namespace"`
+	Name        string            `json:"name"`
+	Labels      map[string]string `json:"labels,omitempty"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+	Spec        json.RawMessage   `json:"spec"`
+	Prune       bool              `json:"prune,omitempty"`
+}
+
+func encodeRecord(r vpa.Record) ([]byte, error) {
+	stored := storedRecord{VPAs: make([]storedEntry, 0, len(r))}
+	for _, key := range r.Keys() {
+		v := r[key].VPA
+		stored.VPAs = append(stored.VPAs, storedEntry{v.Namespace, v.Name, v.Labels, v.Annotations, v.Spec, r[key].Prune})
+	}
+	var packed bytes.Buffer
+	zipper := gzip.NewWriter(&packed)
+	if err := errors.Join(json.NewEncoder(zipper).Encode(stored), zipper.Close()); err != nil {
+		return nil, fmt.Errorf("encoding the inventory: %w", err)
+	}
+	return packed.Bytes(), nil
+}
+
+func decodeRecord(packed []byte) (vpa.Record, error) {
+	unzipper, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(io.LimitReader(unzipper, largestRecord))
+	if err != nil {
+		return nil, err
+	}
+	var stored storedRecord
+	if err := json.Unmarshal(text, &stored); err != nil {
+		return nil, err
+	}
+	record := make(vpa.Record, len(stored.VPAs))
+	for _, e := range stored.VPAs {
+		if e.Namespace == "" || e.Name == "" {
+			return nil, errors.New("an entry has no namespace or no name")
+		}
+		v := vpa.New(metav1.ObjectMeta{Namespace: e.Namespace, Name: e.Name, Labels: e.Labels, Annotations: e.Annotations}, e.Spec)
+		record[v.Key()] = vpa.Entry{VPA: v, Prune: e.Prune}
+	}
+	return record, nil
+}

@@ -1,0 +1,58 @@
+// Package keys names the labels and annotations of the public contract.
+package keys
+
+// Prefix starts every label and annotation of ours.
+const Prefix = "vpagen.dev/"
+
+// Annotations that users put on a workload.
+const (
+	Profile           = Prefix + "profile" // also a label on the VPA
+	UpdateMode        = Prefix + "update-mode"
+	MinAllowed        = Prefix + "min-allowed"
+	MaxAllowed        = Prefix + "max-allowed"
+	ExcludeContainers = Prefix + "exclude-containers"
+	Name              = Prefix + "name"
+	Prune             = Prefix + "prune"
+	Recreate          = Prefix + "recreate"
+)
+
+// Marks on a VPA.
+const (
+	Managed = Prefix + "managed"
+	Config  = Prefix + "config"
+	OptIn   = Prefix + "opt-in"
+	// ProfileAnnotation names a config's own opt-in key. Without it the
+	// applier would take an unrendered workload for one that opted out.
+	ProfileAnnotation = Prefix + "profile-annotation"
+	Paused            = Prefix + "paused"
+	// ResumeMode holds the mode that a paused VPA returns to.
+	ResumeMode = Prefix + "resume-mode"
+)
+
+// Values with a fixed meaning.
+const (
+	ProfileNone     = "none"
+	ProfileDefault  = "default"
+	PruneDisabled   = "disabled"
+	RecreateEnabled = "enabled"
+)
+
+// The values of the OptIn annotation.
+const (
+	OptInAnnotation = "annotation"
+	OptInNamespace  = "namespace"
+	OptInRule       = "rule"
+	OptInTarget     = "target"
+)
+
+// Keys of other projects.
+const (
+	AutovpaPrefix  = "autovpa.containeroo.ch/"
+	AutovpaProfile = AutovpaPrefix + "profile"
+	ApplySetPrefix = "applyset.kubernetes.io/"
+	PartOf         = ApplySetPrefix + "part-of"
+	LocalConfig    = "config.kubernetes.io/local-config"
+)
+
+// FieldManager is the name under which the API server records our writes.
+const FieldManager = "vpagen"

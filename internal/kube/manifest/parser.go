@@ -1,0 +1,167 @@
+package manifest
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/parallel"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// A parser turns the chunks of one file into documents.
+type parser struct {
+	Reader
+	*yaml.File
+}
+
+func (p parser) document(chunk yaml.Chunk) (*Document, error) {
+	document, err := p.cutDocument(chunk)
+	if document != nil {
+		return document, err
+	}
+	root, err := p.Parse(chunk.Text, chunk.Line)
+	if err != nil {
+		return nil, err
+	}
+	document = &Document{}
+	if !p.IsJSON {
+		document.text = chunk.Text
+	}
+	switch {
+	case yaml.IsNull(root):
+		return document, nil
+	case isList(root):
+		document.Items, err = p.listItems(root)
+		document.Envelope = root
+		yaml.Delete(root, "items")
+		return document, err
+	case p.IsJSON:
+		if document.text, err = yaml.Encode(root); err != nil {
+			return nil, err
+		}
+	}
+	item, err := p.item(root, nil)
+	if err != nil {
+		return nil, err
+	}
+	item.text, document.Items = document.text, []*Item{item}
+	return document, nil
+}
+
+// cutDocument reads a list item by item. It returns no document if the text is to be parsed whole.
+func (p parser) cutDocument(chunk yaml.Chunk) (*Document, error) {
+	list, err := p.CutItems(chunk)
+	if err != nil {
+		return &Document{}, err
+	}
+	if list == nil || p.wholeLists {
+		return nil, nil
+	}
+	envelope, err := p.Parse(list.Envelope, chunk.Line)
+	if err != nil || !isList(envelope) || !list.Fits(envelope, chunk.Line) {
+		return nil, nil //nolint:nilerr // The whole document gives the better error.
+	}
+	yaml.Delete(envelope, "items")
+	items, errs := make([]*Item, len(list.Items)), make([]error, len(list.Items))
+	parallel.Compute(len(items), func(i int) {
+		items[i], errs[i] = p.cutItem(list.Items[i].Text, chunk.Line+list.Items[i].Line-1, list.Indent, envelope)
+	})
+	document := &Document{Items: items, Envelope: envelope}
+	if !p.IsJSON {
+		document.text = chunk.Text
+	}
+	if err := join(errs); err != nil && len(chunk.Text) > yaml.MaxObjectBytes {
+		return document, err
+	}
+	if slices.Contains(items, nil) {
+		return nil, nil
+	}
+	return document, nil
+}
+
+// cutItem returns no item for what only the whole list can settle.
+func (p parser) cutItem(text []byte, line, indent int, envelope *yaml.Node) (*Item, error) {
+	root, err := p.Parse(text, line)
+	if err != nil {
+		return nil, err
+	}
+	if !p.IsJSON {
+		entries := yaml.Elements(root)
+		if len(entries) != 1 {
+			return nil, nil
+		}
+		root = entries[0]
+	}
+	if isList(root) {
+		return nil, nil
+	}
+	if p.IsJSON {
+		return p.encodedItem(root, envelope)
+	}
+	item, err := p.item(root, envelope)
+	if err != nil {
+		return nil, err
+	}
+	item.text, item.indent = text, indent
+	return item, nil
+}
+
+func (p parser) listItems(list *yaml.Node) (items []*Item, err error) {
+	var errs []error
+	for _, root := range yaml.Elements(list, "items") {
+		if isList(root) {
+			nested, err := p.listItems(root)
+			items, errs = append(items, nested...), append(errs, err)
+			continue
+		}
+		item, err := p.encodedItem(root, list)
+		items, errs = append(items, item), append(errs, err)
+	}
+	return items, join(errs)
+}
+
+func (p parser) encodedItem(root, envelope *yaml.Node) (*Item, error) {
+	item, err := p.item(root, envelope)
+	if err != nil {
+		return nil, err
+	}
+	item.text, err = yaml.Encode(yaml.Sequence(root))
+	return item, err
+}
+
+func (p parser) item(root, envelope *yaml.Node) (*Item, error) {
+	// The API server leaves the type out of the items of a DeploymentList.
+	if kind := strings.TrimSuffix(yaml.Text(envelope, "kind"), "List"); kind != "" && kind != "Resource" && yaml.IsMap(root) {
+		yaml.Set(root, "apiVersion", yaml.String(cmp.Or(yaml.Text(root, "apiVersion"), yaml.Text(envelope, "apiVersion"))))
+		yaml.Set(root, "kind", yaml.String(cmp.Or(yaml.Text(root, "kind"), kind)))
+	}
+	for _, field := range []string{"apiVersion", "kind"} {
+		if yaml.Text(root, field) == "" {
+			return nil, finding.Errorf(p.At(root.Line), "this is not a Kubernetes object: it has no %s", field).
+				WithFix("add it, or leave this document out")
+		}
+	}
+	o, err := kube.Read(root, p.Name)
+	if err != nil {
+		return nil, err
+	}
+	if p.Inspect != nil {
+		p.Inspect(o, root)
+	}
+	item := &Item{Object: o}
+	if o.GroupKind() == kube.ConfigKind || p.Keep != nil && p.Keep(o) {
+		item.Node = root
+	}
+	return item, nil
+}
+
+func isList(root *yaml.Node) bool {
+	kind, items := yaml.Text(root, "kind"), yaml.Get(root, "items")
+	if items == nil {
+		return kind == "List" || kind == "ResourceList"
+	}
+	return strings.HasSuffix(kind, "List") && (yaml.IsNull(items) || items.Kind == yaml.SequenceNode)
+}

@@ -1,0 +1,83 @@
+// Package manifest reads Kubernetes objects from YAML or JSON as people save it,
+// and writes them back without encoding again what did not change.
+package manifest
+
+import (
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/parallel"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// Document is one document of a stream: an object, a list of them, or only comments.
+type Document struct {
+	Items []*Item
+	// Envelope is a list's own fields, without its items. It is nil for other documents.
+	Envelope *yaml.Node
+
+	// text is the document as YAML: the input's own bytes, unless that was JSON.
+	text []byte
+}
+
+// Item is one object.
+type Item struct {
+	*kube.Object
+	// Node is the object's resolved tree, if Reader.Keep asked for it.
+	Node *yaml.Node
+
+	// text is the object as a YAML document or, in a list, as a sequence entry at indent.
+	text   []byte
+	indent int
+}
+
+// Objects returns the objects of the documents, in order.
+func Objects(documents []*Document) (objects []*kube.Object) {
+	for _, item := range Items(documents) {
+		objects = append(objects, item.Object)
+	}
+	return objects
+}
+
+// Items returns the items of the documents, in order.
+func Items(documents []*Document) []*Item {
+	items := make([]*Item, 0, len(documents))
+	for _, document := range documents {
+		items = append(items, document.Items...)
+	}
+	return items
+}
+
+// Reader parses streams. Its zero value keeps only the trees of configs.
+type Reader struct {
+	// Keep selects the objects whose trees are kept. It is called concurrently.
+	Keep func(*kube.Object) bool
+	// Inspect sees each object's tree before it is dropped. It is called concurrently,
+	// and also for objects that a second try at their document then replaces.
+	Inspect func(*kube.Object, *yaml.Node)
+
+	// wholeLists turns the cutting of lists off, so that tests can compare the two ways.
+	wholeLists bool
+}
+
+// Read parses a stream. Its error is a finding.List with every broken document.
+func (r Reader) Read(name string, data []byte) ([]*Document, error) {
+	file, err := yaml.Open(name, data)
+	if err != nil {
+		return nil, finding.From(err)
+	}
+	p, chunks := parser{r, file}, file.Documents
+	documents, errs := make([]*Document, len(chunks)), make([]error, len(chunks))
+	parallel.Compute(len(chunks), func(i int) { documents[i], errs[i] = p.document(chunks[i]) })
+	if err := join(errs); err != nil {
+		return nil, err
+	}
+	return documents, nil
+}
+
+func join(errs []error) error {
+	var all finding.List
+	for _, err := range errs {
+		all = append(all, finding.From(err)...)
+	}
+	return all.Err()
+}

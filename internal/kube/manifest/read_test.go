@@ -1,0 +1,45 @@
+package manifest
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+func TestErrorsNamePlaceAndCause(t *testing.T) {
+	const head = "apiVersion: v1\nkind: Service\n"
+	for _, c := range []struct{ input, want string }{
+		{head + "---\n" + head + "a: b: c\n", "in:6: error: invalid YAML: mapping values are not allowed"},
+		{head + "metadata:\n\tname: a\n", "in:4: error: a tab indents this line"},
+		{head + "a: 1\nb: 2\na: 3\n", `in:5: error: key "a" is repeated from line 3`},
+		{`{"kind": "A",` + "\n" + `"kind": "B"}`, `in:2: error: key "kind" is repeated from line 1`},
+		{head + "metadata:\n  {{- include \"labels\" . | nindent 2 }}\n", "in:4: error: this is an unrendered template"},
+		{head + "image: {{ .Values.image }}:{{ .Values.tag }}\n", "in:3: error: this is an unrendered template"},
+		{"```yaml\n" + head + "```\n", "in:1: error: this line is a Markdown fence"},
+		{"apiVersion: v1\nkind:\u00a0Service\nmetadata: {}\n", "in:2: error: this line has a no-break space"},
+		{"{\n  // web\n  \"kind\": \"Service\"\n}\n", "in:2: error: neither YAML nor JSON has this kind of comment"},
+		{head + "a: *b\n", "an alias in this document has no anchor"},
+		{head + "a: &a [*a]\n", "in:3: error: an alias refers to a value that holds it"},
+		{head + "a: {<<: b}\n", "in:3: error: << merges something that is not a map"},
+		{head + "a: caf\xe9\n", "in:3: error: the text is neither UTF-8 nor UTF-16"},
+		{"\xff\xfea\x00b", "in: error: the UTF-16 text is cut short"},
+		{"Error: accumulating resources\n", "in:1: error: this is not a Kubernetes object: it has no apiVersion"},
+		{"kind: List\nitems:\n- {apiVersion: v1, kind: A}\n- {apiVersion: v1}\n", "in:4: error: this is not a Kubernetes object: it has no kind"},
+		{"apiVersion: apps/v1\nkind: Deployment\nmetadata:\nname: web\n", "in:1: error: Deployment: metadata.name is missing"},
+		{head + "metadata:\n  annotations: vpagen.dev/profile=web\n", "in:4: error: Service: metadata.annotations is not a map"},
+		{head + "metadata: {name: \"a\\n\\e[2J\", labels: a}\n", `in:3: error: Service a\n\x1b[2J: metadata.labels is not a map`},
+	} {
+		if _, err := (Reader{}).Read("in", []byte(c.input)); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%q\ngot  %v\nwant %s", c.input, err, c.want)
+		}
+	}
+}
+
+func TestAListMayBeLargerThanAnObject(t *testing.T) {
+	item := "- {apiVersion: v1, kind: ConfigMap}\n#" + strings.Repeat("x", yaml.MaxObjectBytes/2) + "\n"
+	documents, err := Reader{}.Read("in", []byte("kind: List\nitems:\n"+item+item))
+	if err != nil || len(Items(documents)) != 2 {
+		t.Fatalf("%d items: %v", len(Items(documents)), err)
+	}
+}

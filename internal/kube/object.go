@@ -1,0 +1,191 @@
+// Package kube reduces a Kubernetes object to the few facts that rendering reads,
+// so that no node tree outlives its parsing.
+package kube
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// The kinds, other than workloads, that have a meaning here.
+var (
+	NamespaceKind    = schema.GroupKind{Kind: "Namespace"}
+	LimitRangeKind   = schema.GroupKind{Kind: "LimitRange"}
+	BudgetKind       = schema.GroupKind{Group: "policy", Kind: "PodDisruptionBudget"}
+	HPAKind          = schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}
+	ScaledObjectKind = schema.GroupKind{Group: "keda.sh", Kind: "ScaledObject"}
+	VPAKind          = schema.GroupKind{Group: "autoscaling.k8s.io", Kind: "VerticalPodAutoscaler"}
+	ConfigKind       = schema.GroupKind{Group: "vpagen.dev", Kind: "VPAProfiles"}
+)
+
+// Object is an object's identity and metadata, and at most one kind's further facts.
+type Object struct {
+	finding.Ref
+	Position    finding.Position
+	Labels      map[string]string
+	Annotations map[string]string
+	// Controller is the owner that controls the object, if any.
+	Controller *finding.Ref
+
+	// Workload is set for the built-in workload kinds and for custom kinds, which may be workloads.
+	Workload   *Workload
+	Scaler     *Scaler
+	VPA        *VPA
+	Budget     *Budget
+	LimitRange *LimitRange
+
+	annotationLines []keyLine
+}
+
+type keyLine struct {
+	key  string
+	line int
+}
+
+// VPA holds what is read of a VerticalPodAutoscaler.
+type VPA struct {
+	Target finding.Ref
+	Mode   string
+}
+
+// Read extracts the facts from an object's resolved tree.
+func Read(root *yaml.Node, file string) (*Object, error) {
+	metadata := yaml.Get(root, "metadata")
+	o := &Object{Ref: readRef(root), Position: finding.Position{File: file, Line: root.Line}}
+	o.Name, o.Namespace = yaml.Text(metadata, "name"), yaml.Text(metadata, "namespace")
+	if err := o.readMetadata(metadata); err != nil {
+		return nil, err
+	}
+	switch spec := yaml.Get(root, "spec"); o.GroupKind() {
+	case HPAKind:
+		o.Scaler = readHPA(o, spec)
+	case ScaledObjectKind:
+		o.Scaler = readScaledObject(spec)
+	case VPAKind:
+		o.VPA = &VPA{Target: readRef(yaml.Get(spec, "targetRef")), Mode: yaml.Text(spec, "updatePolicy", "updateMode")}
+	case BudgetKind:
+		o.Budget = readBudget(spec)
+	case LimitRangeKind:
+		o.LimitRange = readLimitRange(spec)
+	default:
+		o.Workload = readWorkload(o.GroupKind(), root)
+	}
+	return o, o.checkName(metadata)
+}
+
+func readRef(n *yaml.Node) finding.Ref {
+	return finding.Ref{APIVersion: yaml.Text(n, "apiVersion"), Kind: yaml.Text(n, "kind"), Name: yaml.Text(n, "name")}
+}
+
+func (o *Object) checkName(metadata *yaml.Node) error {
+	_, isWorkload := BuiltinKind(o.GroupKind())
+	if o.Name != "" || !isWorkload || yaml.Text(metadata, "generateName") != "" {
+		return nil
+	}
+	return o.Errorf(o.Position, "metadata.name is missing").WithFix("add it, or check the indentation under metadata")
+}
+
+func (o *Object) readMetadata(metadata *yaml.Node) (err error) {
+	if o.Labels, err = o.readStrings(metadata, "labels"); err != nil {
+		return err
+	}
+	if o.Annotations, err = o.readStrings(metadata, "annotations"); err != nil {
+		return err
+	}
+	for key := range yaml.Pairs(yaml.Get(metadata, "annotations")) {
+		o.annotationLines = append(o.annotationLines, keyLine{strings.TrimSpace(key.Value), key.Line})
+	}
+	for _, owner := range yaml.Elements(metadata, "ownerReferences") {
+		if yaml.Text(owner, "controller") == "true" {
+			o.Controller = new(readRef(owner))
+		}
+	}
+	return nil
+}
+
+func (o *Object) readStrings(metadata *yaml.Node, field string) (map[string]string, error) {
+	n := yaml.Get(metadata, field)
+	if !yaml.IsNull(n) && !yaml.IsMap(n) && (n.Kind == yaml.ScalarNode || len(n.Content) > 0) {
+		return nil, o.Errorf(o.at(n.Line), "metadata.%s is not a map", field).WithFix(`write each entry as "key: value"`)
+	}
+	for key, value := range yaml.Pairs(n) {
+		if value.Kind != yaml.ScalarNode {
+			return nil, o.Errorf(o.at(key.Line), "%s in metadata.%s is not a string", key.Value, field).
+				WithFix("write one quoted string, with commas between several values")
+		}
+	}
+	return stringMap(n), nil
+}
+
+func stringMap(n *yaml.Node) map[string]string {
+	if !yaml.IsMap(n) || len(n.Content) == 0 {
+		return nil
+	}
+	entries := make(map[string]string, len(n.Content)/2)
+	for key, value := range yaml.Pairs(n) {
+		entries[strings.TrimSpace(key.Value)] = yaml.Text(value)
+	}
+	return entries
+}
+
+// count returns the whole number at a path, or nil if there is none.
+func count(n *yaml.Node, path ...string) *int {
+	number, err := strconv.Atoi(yaml.Text(n, path...))
+	if err != nil {
+		return nil
+	}
+	return &number
+}
+
+// GroupKind returns the object's kind without its version.
+func (o *Object) GroupKind() schema.GroupKind { return GroupKindOf(o.Ref) }
+
+// GroupKindOf returns a reference's kind without its version.
+func GroupKindOf(ref finding.Ref) schema.GroupKind {
+	return schema.GroupKind{Group: ref.Group(), Kind: ref.Kind}
+}
+
+// IsManagedVPA reports whether the object is a VPA that vpagen rendered.
+func (o *Object) IsManagedVPA() bool { return o.VPA != nil && o.Labels[keys.Managed] == "true" }
+
+// IsLocalConfig reports whether the object configures a build and is not meant for a cluster.
+func (o *Object) IsLocalConfig() bool {
+	value, marked := o.Annotations[keys.LocalConfig]
+	return marked && value != "false" || o.GroupKind() == ConfigKind
+}
+
+// AnnotationPosition returns where an annotation stands, or else where the object does.
+func (o *Object) AnnotationPosition(key string) finding.Position {
+	for _, entry := range o.annotationLines {
+		if entry.key == key {
+			return o.at(entry.line)
+		}
+	}
+	return o.Position
+}
+
+func (o *Object) at(line int) finding.Position {
+	return finding.Position{File: o.Position.File, Line: line}
+}
+
+// MoveTo says that the object was built from a file whose lines are unknown.
+func (o *Object) MoveTo(file string) {
+	o.Position, o.annotationLines = finding.Position{File: file}, nil
+}
+
+// MoveToSource takes the positions of the object that this one was built from.
+func (o *Object) MoveToSource(source *Object) {
+	o.Position, o.annotationLines = source.Position, source.annotationLines
+}
+
+// Errorf returns an error-severity finding about the object.
+func (o *Object) Errorf(at finding.Position, format string, args ...any) finding.Finding {
+	return finding.Finding{Severity: finding.Error, Object: o.Ref, Position: at, Message: fmt.Sprintf(format, args...)}
+}

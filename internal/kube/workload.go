@@ -1,0 +1,178 @@
+package kube
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube/quantity"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// Workload holds what is read of an object that runs pods, or might.
+type Workload struct {
+	// Replicas is nil when spec.replicas is not set.
+	Replicas *int
+	// WorkloadRef is the workload whose template a Rollout borrows.
+	WorkloadRef *finding.Ref
+	// A custom kind's template is named by a config that may come later in
+	// the input, so everything that looks like one is kept.
+	templates []Template
+}
+
+// Template returns the pod template at a dotted path, or nil.
+func (w *Workload) Template(path string) *Template {
+	for i := range w.templates {
+		if w.templates[i].path == path {
+			return &w.templates[i]
+		}
+	}
+	return nil
+}
+
+// TemplatePath returns the dotted path of a workload's pod template, where no config names it.
+// For a custom kind that is the one field of its spec that looks like a template, or else spec.template.
+func (o *Object) TemplatePath() string {
+	if kind, builtin := BuiltinKind(o.GroupKind()); builtin {
+		return kind.PodTemplate
+	}
+	var paths []string
+	for _, template := range o.Workload.templates {
+		if strings.HasPrefix(template.path+".", "spec.") {
+			paths = append(paths, template.path)
+		}
+	}
+	if len(paths) == 1 {
+		return paths[0]
+	}
+	return "spec.template"
+}
+
+// Template holds what is read of a pod template.
+type Template struct {
+	Labels         map[string]string
+	Annotations    map[string]string
+	Containers     []Container
+	InitContainers []Container
+	// HasPodResources is true when resources are set for the pod as a whole.
+	HasPodResources bool
+	path            string
+}
+
+// Container holds what is read of a container.
+type Container struct {
+	Name string
+	// Sidecar marks an init container that keeps running.
+	Sidecar          bool
+	Requests, Limits Amounts
+}
+
+// Amounts holds cpu and memory as written. Each is empty when it is not set.
+type Amounts struct{ CPU, Memory string }
+
+// Resources lists what a VPA can control.
+var Resources = []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory}
+
+// Text returns one amount as written.
+func (a Amounts) Text(name corev1.ResourceName) string {
+	if name == corev1.ResourceCPU {
+		return a.CPU
+	}
+	return a.Memory
+}
+
+// Get returns one amount, if it is set and valid.
+func (a Amounts) Get(name corev1.ResourceName) (resource.Quantity, bool) {
+	if a.Text(name) == "" {
+		return resource.Quantity{}, false
+	}
+	amount, err := quantity.Parse(a.Text(name))
+	return amount, err == nil
+}
+
+// Request returns what a pod will request: Kubernetes fills a missing request with the limit.
+func (c Container) Request(name corev1.ResourceName) (resource.Quantity, bool) {
+	if c.Requests.Text(name) == "" {
+		return c.Limits.Get(name)
+	}
+	return c.Requests.Get(name)
+}
+
+// Container returns the regular container of that name, or nil. The template may be nil.
+func (t *Template) Container(name string) *Container {
+	if t != nil {
+		for i := range t.Containers {
+			if t.Containers[i].Name == name {
+				return &t.Containers[i]
+			}
+		}
+	}
+	return nil
+}
+
+func readWorkload(groupKind schema.GroupKind, root *yaml.Node) *Workload {
+	kind, builtin := BuiltinKind(groupKind)
+	if !builtin && !IsCustom(groupKind) {
+		return nil
+	}
+	w := &Workload{Replicas: count(root, "spec", "replicas")}
+	if !builtin {
+		w.findTemplates(root, nil)
+		return w
+	}
+	if n := yaml.Get(root, strings.Split(kind.PodTemplate, ".")...); yaml.IsMap(n) {
+		w.templates = []Template{readTemplate(n, kind.PodTemplate)}
+	}
+	if ref := yaml.Get(root, "spec", "workloadRef"); groupKind == RolloutKind && yaml.IsMap(ref) {
+		w.WorkloadRef = new(readRef(ref))
+	}
+	return w
+}
+
+// IsCustom reports whether a kind can come from a CustomResourceDefinition, whose group must have a dot.
+func IsCustom(groupKind schema.GroupKind) bool { return strings.Contains(groupKind.Group, ".") }
+
+func (w *Workload) findTemplates(n *yaml.Node, path []string) {
+	if yaml.Elements(n, "spec", "containers") != nil {
+		w.templates = append(w.templates, readTemplate(n, strings.Join(path, ".")))
+	}
+	for key, value := range yaml.Pairs(n) {
+		if yaml.IsMap(value) {
+			w.findTemplates(value, append(path, key.Value))
+		}
+	}
+}
+
+func readTemplate(n *yaml.Node, path string) Template {
+	spec := yaml.Get(n, "spec")
+	podResources := yaml.Get(spec, "resources")
+	return Template{
+		Labels:          stringMap(yaml.Get(n, "metadata", "labels")),
+		Annotations:     stringMap(yaml.Get(n, "metadata", "annotations")),
+		Containers:      readContainers(yaml.Elements(spec, "containers")),
+		InitContainers:  readContainers(yaml.Elements(spec, "initContainers")),
+		HasPodResources: yaml.IsMap(podResources) && len(podResources.Content) > 0,
+		path:            path,
+	}
+}
+
+func readContainers(nodes []*yaml.Node) (containers []Container) {
+	for _, n := range nodes {
+		if name := yaml.Text(n, "name"); name != "" {
+			containers = append(containers, Container{
+				Name:     name,
+				Sidecar:  yaml.Text(n, "restartPolicy") == "Always",
+				Requests: readAmounts(yaml.Get(n, "resources", "requests")),
+				Limits:   readAmounts(yaml.Get(n, "resources", "limits")),
+			})
+		}
+	}
+	return containers
+}
+
+func readAmounts(n *yaml.Node) Amounts {
+	return Amounts{CPU: yaml.Text(n, "cpu"), Memory: yaml.Text(n, "memory")}
+}

@@ -1,0 +1,84 @@
+package testcluster
+
+import (
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/vpagen/vpagen/internal/testing/testtools"
+)
+
+// Output collects text that is read while it is still being written.
+type Output struct {
+	mutex sync.Mutex
+	text  strings.Builder
+}
+
+func (o *Output) Write(data []byte) (int, error) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	return o.text.Write(data)
+}
+
+func (o *Output) String() string {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	return o.text.String()
+}
+
+// Reset forgets the text so far.
+func (o *Output) Reset() {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	o.text.Reset()
+}
+
+// Process is a program that runs beside a test.
+type Process struct {
+	*exec.Cmd
+	output Output
+	exited chan struct{}
+}
+
+// Background starts a command, and kills it when the test ends. A test that fails logs its output.
+func Background(t testing.TB, cmd *exec.Cmd) *Process {
+	t.Helper()
+	p := &Process{Cmd: cmd, exited: make(chan struct{})}
+	cmd.Stdout, cmd.Stderr = &p.output, &p.output
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	go func() {
+		_ = cmd.Wait() // the status is in ProcessState
+		close(p.exited)
+	}()
+	t.Cleanup(func() {
+		if p.Kill(); t.Failed() {
+			t.Logf("%s:\n%s", cmd, p.Output())
+		}
+	})
+	return p
+}
+
+// Output returns stdout and stderr so far.
+func (p *Process) Output() string { return p.output.String() }
+
+// Wait returns the exit status once there is one.
+func (p *Process) Wait() int {
+	<-p.exited
+	return p.ProcessState.ExitCode()
+}
+
+// Kill sends SIGKILL and waits.
+func (p *Process) Kill() {
+	_ = p.Process.Kill() // it may have ended already
+	p.Wait()
+}
+
+// CollectGarbage runs kube-controller-manager's garbage collector until the test ends.
+func (c *Cluster) CollectGarbage(t testing.TB) {
+	t.Helper()
+	Background(t, exec.Command(testtools.Need(t, "kube-controller-manager"),
+		"--kubeconfig", c.Kubeconfig, "--controllers", "garbage-collector-controller", "--leader-elect=false", "--secure-port=0"))
+}

@@ -1,0 +1,132 @@
+// Package testtools finds and builds the programs that tests run.
+package testtools
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+)
+
+// Root returns the repository's top folder.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..", "..")
+}
+
+func cache(parts ...string) string {
+	return filepath.Join(append([]string{Root(), ".cache"}, parts...)...)
+}
+
+// searchPath puts KUBEBUILDER_ASSETS first, then what scripts/tools.sh chose, then PATH.
+func searchPath() []string {
+	return slices.Concat(filepath.SplitList(os.Getenv("KUBEBUILDER_ASSETS")), []string{cache("bin")}, filepath.SplitList(os.Getenv("PATH")))
+}
+
+// Find returns the path of a program.
+func Find(name string) (string, error) {
+	for _, folder := range searchPath() {
+		if path, err := exec.LookPath(filepath.Join(folder, name)); folder != "" && err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("%s is not installed; run make test, which gets what it can", name)
+}
+
+// Need returns the path of a program that not every machine can get. Without
+// it the test is skipped, which make test announces, or fails if CI is true.
+func Need(t testing.TB, name string) string {
+	t.Helper()
+	path, err := Find(name)
+	if err != nil && os.Getenv("CI") == "true" {
+		t.Fatal(err)
+	}
+	if err != nil {
+		t.Skip(err)
+	}
+	return path
+}
+
+// Build compiles a main package and returns the program's path.
+func Build(pkg string) (string, error) {
+	if err := os.MkdirAll(cache("built"), 0o755); err != nil {
+		return "", err
+	}
+	// The tests of several packages may want the same program at once.
+	path := cache("built", filepath.Base(pkg))
+	lock, err := os.Create(path + ".lock")
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return "", err
+	}
+	cmd := exec.Command("go", "build", "-o", path, pkg)
+	cmd.Dir = Root()
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("go build %s: %w\n%s", pkg, err, output)
+	}
+	return path, nil
+}
+
+var (
+	buildVpagen = sync.OnceValues(func() (string, error) { return Build("./cmd/vpagen") })
+	buildVpactl = sync.OnceValues(func() (string, error) { return Build("./cmd/vpactl") })
+)
+
+// Vpagen returns the path of vpagen, freshly built.
+func Vpagen(t testing.TB) string { return built(t, buildVpagen) }
+
+// Vpactl returns the path of vpactl, freshly built.
+func Vpactl(t testing.TB) string { return built(t, buildVpactl) }
+
+func built(t testing.TB, build func() (string, error)) string {
+	t.Helper()
+	path, err := build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// Path returns a PATH with the programs that were built, and all that Find finds.
+func Path() string {
+	return strings.Join(append([]string{cache("built")}, searchPath()...), string(filepath.ListSeparator))
+}
+
+// Outcome is how a program ended.
+type Outcome struct {
+	Stdout, Stderr string
+	Status         int
+}
+
+// Run runs a command to its end, with Path as its PATH.
+func Run(t testing.TB, cmd *exec.Cmd) Outcome {
+	t.Helper()
+	var stdout, stderr strings.Builder
+	cmd.Stdout, cmd.Stderr, cmd.Env = &stdout, &stderr, append(cmd.Environ(), "PATH="+Path())
+	if err := cmd.Run(); err != nil {
+		if _, exited := errors.AsType[*exec.ExitError](err); !exited {
+			t.Fatal(err)
+		}
+	}
+	return Outcome{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+// MustRun is Run for a command that has to succeed. It returns stdout.
+func MustRun(t testing.TB, cmd *exec.Cmd) string {
+	t.Helper()
+	outcome := Run(t, cmd)
+	if outcome.Status != 0 {
+		t.Fatalf("%s: exit status %d\n%s%s", cmd, outcome.Status, outcome.Stdout, outcome.Stderr)
+	}
+	return outcome.Stdout
+}

@@ -1,0 +1,172 @@
+// Package yaml splits YAML and JSON as people save it into documents, and parses, reads, builds and writes their node trees.
+package yaml
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Node is the YAML library's own, so that a caller needs only this package.
+type Node = yaml.Node
+
+// Kind is what a node holds.
+type Kind = yaml.Kind
+
+// The kinds of node.
+const (
+	ScalarNode   = yaml.ScalarNode
+	MappingNode  = yaml.MappingNode
+	SequenceNode = yaml.SequenceNode
+	AliasNode    = yaml.AliasNode
+)
+
+// The ways in which a node is written.
+const (
+	TaggedStyle       = yaml.TaggedStyle
+	DoubleQuotedStyle = yaml.DoubleQuotedStyle
+	SingleQuotedStyle = yaml.SingleQuotedStyle
+	LiteralStyle      = yaml.LiteralStyle
+	FoldedStyle       = yaml.FoldedStyle
+	FlowStyle         = yaml.FlowStyle
+)
+
+const (
+	tagString = "!!str"
+	tagNull   = "!!null"
+	tagMerge  = "!!merge"
+)
+
+// IsNull reports whether a node is absent or null.
+func IsNull(n *Node) bool {
+	return n == nil || n.Kind == ScalarNode && n.Tag == tagNull
+}
+
+// IsMap reports whether a node is a mapping.
+func IsMap(n *Node) bool { return n != nil && n.Kind == MappingNode }
+
+// Get follows keys through mappings. It returns nil if one is missing.
+func Get(n *Node, path ...string) *Node {
+	for _, key := range path {
+		i := keyIndex(n, key)
+		if i < 0 {
+			return nil
+		}
+		n = n.Content[i+1]
+	}
+	return n
+}
+
+func keyIndex(n *Node, key string) int {
+	if IsMap(n) {
+		for i := 0; i < len(n.Content); i += 2 {
+			if n.Content[i].Value == key {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+// Text returns the scalar at a path without surrounding space, or "" if there is none.
+func Text(n *Node, path ...string) string {
+	if n = Get(n, path...); IsNull(n) || n.Kind != ScalarNode {
+		return ""
+	}
+	return strings.TrimSpace(n.Value)
+}
+
+// Elements returns the sequence at a path, or nil if there is none.
+func Elements(n *Node, path ...string) []*Node {
+	if n = Get(n, path...); n == nil || n.Kind != SequenceNode {
+		return nil
+	}
+	return n.Content
+}
+
+// Pairs yields the keys and values of a mapping, and nothing for another node.
+func Pairs(n *Node) iter.Seq2[*Node, *Node] {
+	return func(yield func(key, value *Node) bool) {
+		if !IsMap(n) {
+			return
+		}
+		for i := 0; i < len(n.Content); i += 2 {
+			if !yield(n.Content[i], n.Content[i+1]) {
+				return
+			}
+		}
+	}
+}
+
+// Set replaces or appends a key of a mapping.
+func Set(n *Node, key string, value *Node) {
+	if i := keyIndex(n, key); i >= 0 {
+		n.Content[i+1] = value
+		return
+	}
+	n.Content = append(n.Content, String(key), value)
+}
+
+// Delete removes a key from a mapping.
+func Delete(n *Node, key string) {
+	if i := keyIndex(n, key); i >= 0 {
+		n.Content = slices.Delete(n.Content, i, i+2)
+	}
+}
+
+// ForgetLines marks a tree as standing in no file that a person could open.
+func ForgetLines(n *Node) {
+	if n != nil {
+		n.Line = 0
+		for _, child := range n.Content {
+			ForgetLines(child)
+		}
+	}
+}
+
+// Map returns an empty mapping.
+func Map() *Node { return &Node{Kind: MappingNode} }
+
+// Sequence returns a sequence of the elements.
+func Sequence(elements ...*Node) *Node {
+	return &Node{Kind: SequenceNode, Content: elements}
+}
+
+// String returns a scalar that parsers of YAML 1.1 and 1.2 alike read back as this string.
+func String(value string) *Node {
+	n := &Node{Kind: ScalarNode, Tag: tagString, Value: value}
+	if !isWord(value) && !isAmountWithUnit(value) {
+		n.Style = DoubleQuotedStyle
+	}
+	return n
+}
+
+func isWord(s string) bool {
+	if s == "" || !isLetter(s[0]) {
+		return false
+	}
+	for i := range len(s) {
+		if c := s[i]; !isLetter(c) && (c < '0' || c > '9') && c != '-' && c != '.' && c != '/' && c != '_' {
+			return false
+		}
+	}
+	if len(s) <= len("false") {
+		switch strings.ToLower(s) {
+		case "y", "n", "yes", "no", "on", "off", "true", "false", "null":
+			return false
+		}
+	}
+	return true
+}
+
+func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
+
+func isAmountWithUnit(s string) bool {
+	switch unit := strings.TrimLeft(s, "0123456789"); unit {
+	case "m", "k", "M", "G", "T", "Ki", "Mi", "Gi", "Ti":
+		return unit != s
+	}
+	return false
+}

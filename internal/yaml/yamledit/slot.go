@@ -1,0 +1,121 @@
+package yamledit
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// Slot is a place that can take a value: a scalar, or a key that is yet to be added.
+type Slot struct {
+	document *document
+	place
+	// missing has the keys to add under the node.
+	missing []string
+}
+
+// A place is a node, and the key in the mapping that holds it. An element of a list has neither.
+type place struct{ node, key, parent *yaml.Node }
+
+// Line returns the slot's line in the file, or that of the nearest thing above it.
+func (s Slot) Line() int { return s.document.Line + s.node.Line - 1 }
+
+// Find returns the slot at a path in the object that starts at a line. In a
+// list, a step of the path picks the element of that name. It refuses a slot
+// that an anchor shares with another place, since an edit would change both.
+func (f *File) Find(object finding.Ref, line int, path ...string) (Slot, error) {
+	d, err := f.documentAt(line)
+	if err != nil {
+		return Slot{}, err
+	}
+	key := objectKey{line, object.Kind, object.Namespace, object.Name}
+	if d.objects[key] == nil {
+		key.kind = "" // as in a DeploymentList
+	}
+	at := place{node: d.objects[key]}
+	if at.node == nil {
+		return Slot{}, errors.New("it is not at that place in the file")
+	}
+	if field(field(at.node, "sops"), "mac") != nil {
+		return Slot{}, errors.New("SOPS has signed the file, and would no longer decrypt it")
+	}
+	for i, step := range path {
+		if err := d.checkUnshared(at.node, step); err != nil {
+			return Slot{}, err
+		}
+		next := descend(at.node, step)
+		if next.node == nil && (yaml.IsMap(at.node) || yaml.IsNull(at.node) && at.key != nil) {
+			return Slot{d, at, path[i:]}, nil
+		}
+		if next.node == nil {
+			return Slot{}, fmt.Errorf("line %d has no place for %s", d.Line+at.node.Line-1, step)
+		}
+		at = next
+	}
+	if err := d.checkUnshared(at.node, ""); err != nil {
+		return Slot{}, err
+	}
+	slot := Slot{document: d, place: at}
+	if _, plain := d.scalar(at.node); !plain && !yaml.IsNull(at.node) || at.node.Style&yaml.TaggedStyle != 0 && at.node.Tag != "!!str" {
+		return Slot{}, fmt.Errorf("the value on line %d is not a simple scalar", slot.Line())
+	}
+	if strings.Contains(at.node.LineComment, "kpt-set:") {
+		return Slot{}, fmt.Errorf("a kpt setter would put the value on line %d back", slot.Line())
+	}
+	return slot, nil
+}
+
+func descend(n *yaml.Node, step string) place {
+	for key, value := range yaml.Pairs(n) {
+		if key.Value == step {
+			return place{value, key, n}
+		}
+	}
+	elements := yaml.Elements(n)
+	if i := slices.IndexFunc(elements, func(element *yaml.Node) bool { return text(element, "name") == step }); i >= 0 {
+		return place{node: elements[i]}
+	}
+	return place{}
+}
+
+func (d *document) checkUnshared(n *yaml.Node, key string) error {
+	anchored := follow(n)
+	if source := merged(n, key); source != nil && yaml.Get(n, key) == nil {
+		anchored = source
+	} else if !d.aliased[anchored] {
+		return nil
+	}
+	if anchored.Anchor == "" {
+		return fmt.Errorf("it is merged in from line %d", d.Line+anchored.Line-1)
+	}
+	return fmt.Errorf("it is shared through the anchor &%s on line %d", anchored.Anchor, d.Line+anchored.Line-1)
+}
+
+// An edit is all that is set at or under one node.
+type edit struct {
+	place
+	// value is a scalar that replaces the node, or a mapping of entries to add to it.
+	value *yaml.Node
+}
+
+// Set gives the slot a value, which has to be a word that YAML reads as a string, such as 250m.
+func (s Slot) Set(value string) {
+	d := s.document
+	e := d.editOf[s.node]
+	if e == nil {
+		e = &edit{s.place, yaml.Map()}
+		d.editOf[s.node], d.edits = e, append(d.edits, e)
+	}
+	n := e.value
+	for _, key := range s.missing {
+		if yaml.Get(n, key) == nil {
+			yaml.Set(n, key, yaml.Map())
+		}
+		n = yaml.Get(n, key)
+	}
+	*n = *yaml.String(value)
+}

@@ -1,0 +1,30 @@
+package yamledit
+
+import (
+	"slices"
+
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// means reports whether text is the document with its edits, and nothing else.
+func (d *document) means(text []byte) bool {
+	got, err := parse(text)
+	return err == nil && d.same(d.root, got)
+}
+
+func (d *document) same(want, got *yaml.Node) bool {
+	if e := d.editOf[want]; e != nil && yaml.IsMap(want) {
+		want = &yaml.Node{Kind: yaml.MappingNode, Content: slices.Concat(want.Content, e.value.Content)}
+	} else if e != nil {
+		want = e.value
+	}
+	if want.Kind != got.Kind || want.Value != got.Value || len(want.Content) != len(got.Content) {
+		return false
+	}
+	for key, value := range yaml.Pairs(want) {
+		if other := yaml.Get(got, key.Value); other == nil || !d.same(value, other) {
+			return false
+		}
+	}
+	return yaml.IsMap(want) || want.ShortTag() == got.ShortTag() && slices.EqualFunc(want.Content, got.Content, d.same)
+}

@@ -1,0 +1,162 @@
+package yamledit
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/vpagen/vpagen/internal/kube/manifest"
+)
+
+// setRequests sets both requests of the container app, in the object named web.
+func setRequests(data []byte) ([]byte, error) {
+	documents, err := manifest.Reader{}.Read("test", data)
+	if err != nil {
+		return nil, err
+	}
+	file, err := Open("test", data)
+	if err != nil {
+		return nil, err
+	}
+	for _, o := range manifest.Objects(documents) {
+		for _, set := range [][2]string{{"cpu", "7m"}, {"memory", "9Mi"}} {
+			if o.Name != "web" {
+				continue
+			}
+			slot, err := file.Find(o.Ref, o.Position.Line, "spec", "containers", "app", "resources", "requests", set[0])
+			if err != nil {
+				return nil, err
+			}
+			slot.Set(set[1])
+		}
+	}
+	text, err := file.Edited()
+	if err != nil {
+		return nil, err
+	}
+	return file.Encode(text)
+}
+
+const head = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: web\nspec:\n  containers:\n"
+
+// In each layout, «old|new» marks all that may change.
+var layouts = map[string]string{
+	"comments and quotes": head + `  - name: app # é
+    resources:
+      requests:   # why
+        memory: '«1Gi|9Mi»'    # measured
+        # a core
+        cpu:   "«1|7m»"
+`,
+	"a number":              head + "  - name: app\n    resources: {requests: {cpu: «0.5|7m», memory: «1e9|9Mi»}}\n",
+	"after wide characters": head + "  - {name: app, args: [\"日本é🙂\"], resources: {requests: {cpu: «1|7m», memory: «2|9Mi»}}}\n",
+	"on its own line":       head + "  - name: app\n    resources:\n      requests:\n        cpu:\n          «1|7m»\n        memory: «2|9Mi»\n",
+	"an anchor nobody uses": head + "  - name: app\n    resources: &r\n      requests: {cpu: &c «1|7m», memory: !!str «2|9Mi»}\n",
+	"one is missing":        head + "  - name: app\n    resources:\n      requests:\n        cpu: «1|7m» # c«|\n        memory: 9Mi»\n      # the limits\n      limits: {}\n",
+	"only limits":           head + "  - name: app\n    resources:\n      limits:\n        cpu: 1«|\n      requests:\n        cpu: 7m\n        memory: 9Mi»\n\n  - name: b\n",
+	"no resources":          head + "  - name: app\n    args:\n    - a\n    - b«|\n    resources:\n      requests:\n        cpu: 7m\n        memory: 9Mi»\n  # next\n  - name: b\n",
+	"a block scalar last":   head + "  - name: app«|\n    resources:\n      requests:\n        cpu: 7m\n        memory: 9Mi»\n    args:\n    - |+\n      # text\n\n  - name: b\n",
+	"an empty value last":   head + "  - name: app\n    env:«|\n    resources:\n      requests:\n        cpu: 7m\n        memory: 9Mi»\n  - name: b\n",
+	"an open list last":     head + "  - name: app\n    args: [\n      a,\n    ]«|\n    resources:\n      requests:\n        cpu: 7m\n        memory: 9Mi»\n",
+	"empty braces":          head + "  - name: app\n    resources:« {}|» # none«|\n      requests:\n        cpu: 7m\n        memory: 9Mi»\n    image: x\n",
+	"null":                  head + "  - name: app\n    resources:\n      requests:« null|\n        cpu: 7m\n        memory: 9Mi»\n",
+	"nothing":               head + "  - name: app\n    resources: # later«|\n      requests:\n        cpu: 7m\n        memory: 9Mi»\n    image: x\n",
+	"null values":           head + "  - name: app\n    resources:\n      requests:\n        cpu:«| 7m»\n        memory: «~|9Mi»\n",
+	"flow":                  head + "  - {name: app, image: x«|, resources: {requests: {cpu: 7m, memory: 9Mi}}»}\n",
+	"flow with limits":      head + "  - name: app\n    resources: { «|requests: {cpu: 7m, memory: 9Mi}, »limits: {cpu: 1} }\n",
+	"flow and empty":        head + "  - {name: app, resources: {«|requests: {cpu: 7m, memory: 9Mi}»}}\n",
+	"its own key over a merge": head + "  - &base {name: other, image: x}\n  - <<: *base\n    name: app«|\n    resources:\n      requests:\n" +
+		"        cpu: 7m\n        memory: 9Mi»\n",
+	"four spaces": "apiVersion: v1\nkind: Pod\nmetadata:\n    name: web\nspec:\n    containers:\n        - name: app«|\n          resources:\n" +
+		"              requests:\n                  cpu: 7m\n                  memory: 9Mi»\n",
+	"a later document": "# first\n---\n" + strings.Replace(head, "web", "other", 1) + "  - name: app\n...\n%YAML 1.2\n--- # second\n" + head +
+		"  - name: app\n    resources: {requests: {cpu: «1|7m»«|, memory: 9Mi»}}\n---\n",
+	"a list": "apiVersion: v1\nkind: PodList\nitems:\n- metadata: {name: other}\n- metadata: {name: web}\n  spec:\n    containers:\n" +
+		"    - {name: app, resources: {requests: {cpu: «1|7m», memory: «2|9Mi»}}}\n",
+	"compact JSON": `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"web"},"spec":{"containers":[{"name":"app","resources":{"requests":{"cpu":«1|"7m", "memory": "9Mi"»}}}]}}` + "\n",
+	"indented JSON": "{\n\t\"apiVersion\": \"v1\",\n\t\"kind\": \"Pod\",\n\t\"metadata\": {\"name\": \"web\"},\n\t\"spec\": {\"containers\": [{\n" +
+		"«|\t\t\"resources\": {\"requests\": {\"cpu\": \"7m\", \"memory\": \"9Mi\"}},\n»\t\t\"name\": \"app\"\n\t}]}\n}\n",
+}
+
+func sides(layout string) (before, after string) {
+	for {
+		common, rest, marked := strings.Cut(layout, "«")
+		if before, after = before+common, after+common; !marked {
+			return before, after
+		}
+		change, rest, _ := strings.Cut(rest, "»")
+		was, is, _ := strings.Cut(change, "|")
+		before, after, layout = before+was, after+is, rest
+	}
+}
+
+func TestOnlyTheValuesChange(t *testing.T) {
+	utf16 := func(order unicode.Endianness, mark unicode.BOMPolicy) func(string) string {
+		return func(text string) string {
+			encoded, _ := unicode.UTF16(order, mark).NewEncoder().String(text)
+			return encoded
+		}
+	}
+	saves := map[string]func(string) string{
+		"LF":               func(text string) string { return text },
+		"CRLF":             func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
+		"no last newline":  func(text string) string { return strings.TrimSuffix(text, "\n") },
+		"BOM":              func(text string) string { return "\uFEFF" + text },
+		"UTF-16LE":         utf16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16BE, no BOM": utf16(unicode.BigEndian, unicode.IgnoreBOM),
+	}
+	for name, layout := range layouts {
+		for form, save := range saves {
+			t.Run(name+"/"+form, func(t *testing.T) {
+				before, after := sides(layout)
+				got, err := setRequests([]byte(save(before)))
+				if err != nil {
+					t.Fatal(err)
+				}
+				if diff := cmp.Diff(save(after), string(got)); diff != "" {
+					t.Error(diff)
+				}
+			})
+		}
+	}
+}
+
+func TestWhatCannotBeEditedAloneIsRefused(t *testing.T) {
+	for containers, want := range map[string]string{
+		"  - {name: b, resources: &r {requests: {cpu: 1}}}\n  - {name: app, resources: *r}\n":               "anchor &r on line 7",
+		"  - {name: app, resources: &r {}}\n  - {name: b, resources: *r}\n":                                 "anchor &r on line 7",
+		"  - {name: app, resources: {requests: {cpu: &c 1}, limits: {cpu: *c}}}\n":                          "anchor &c on line 7",
+		"  - &b {name: b, resources: {}}\n  - {<<: *b, name: app}\n":                                        "anchor &b on line 7",
+		"  - {name: b, x: &x {}, y: &y {cpu: 1}}\n  - {name: app, resources: {requests: {<<: [*x, *y]}}}\n": "anchor &y on line 7",
+		"  - &a {name: app}\n  initContainers: [*a]\n":                                                      "anchor &a on line 7",
+		"  - name: app\n    resources:\n      requests:\n        cpu: >-\n          1\n":                    "line 10 is not a simple scalar",
+		"  - name: app\n    resources: {requests: {cpu: !!int 1}}\n":                                        "line 8 is not a simple scalar",
+		"  - name: app\n    resources: []\n":                                                                "line 8 has no place for requests",
+		"  - name: app\n    resources:\n      limits: {cpu: \"1\n   \"}\n":                                  "does not allow a safe edit",
+	} {
+		if _, err := setRequests([]byte(head + containers)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q, for:\n%s", err, want, containers)
+		}
+	}
+}
+
+// Whatever the layout, an edit either fails or leaves a file that reads, and that a second edit keeps.
+func FuzzEdit(f *testing.F) {
+	for _, layout := range layouts {
+		before, _ := sides(layout)
+		f.Add([]byte(before))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		once, err := setRequests(data)
+		if err != nil {
+			return
+		}
+		twice, err := setRequests(once)
+		if err != nil || !bytes.Equal(once, twice) {
+			t.Fatalf("%q became %q, and then %q: %v", data, once, twice, err)
+		}
+	})
+}
