@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/vpagen/vpagen/fn/internal/checks"
+	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/policy"
 	"github.com/vpagen/vpagen/internal/kube/quantity"

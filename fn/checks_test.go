@@ -11,7 +11,7 @@ import (
 	"github.com/vpagen/vpagen/fn"
 )
 
-const checksPageHead = `<!-- Generated from fn/internal/checks by: UPDATE_GOLDEN=1 go test ./fn -run TestChecksPage -->
+const checksPageHead = `<!-- Generated from internal/checks by: UPDATE_GOLDEN=1 go test ./fn -run TestChecksPage -->
 # Checks
 
 A check finds a VPA that a cluster would accept, but that would not do what its owner means.

@@ -1,7 +1,7 @@
 package fn
 
 import (
-	"github.com/vpagen/vpagen/fn/internal/checks"
+	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
