@@ -89,6 +89,9 @@ func (a *Applier) newApplyRun(ctx context.Context, source Source, options Option
 	if err != nil {
 		return nil, err
 	}
+	for _, warning := range in.warnings {
+		base.result.warn("%s: %s", warning.Position, warning.Text())
+	}
 	r := &applyRun{run: base, ahead: ahead, census: newCensus(in), others: &objects.Applier{Executor: base.executor, Recreate: policy}}
 	return r, r.census.refuseInput(options)
 }

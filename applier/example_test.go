@@ -7,7 +7,7 @@ import (
 	"log"
 
 	"github.com/vpagen/vpagen/applier"
-	"github.com/vpagen/vpagen/fn/krm"
+	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/internal/testing/testcluster"
 )
 
@@ -19,20 +19,24 @@ func ExampleApplier_Apply() {
 	}
 	defer func() { _ = cluster.Stop() }()
 
-	rendered, _ := krm.Run([]byte(`
+	objects, err := fn.Parse("web.yaml", []byte(`
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: web
   annotations: {vpagen.dev/profile: observe}
-`), krm.Options{})
+`))
+	if err != nil {
+		log.Panic(err)
+	}
+	rendered := fn.Render(objects, nil, fn.Options{})
 
 	a, err := applier.New(cluster.Config, "default")
 	if err != nil {
 		log.Panic(err)
 	}
 	for range 2 {
-		result, err := a.Apply(context.Background(), applier.FromBytes("shop.yaml", rendered), applier.Options{Inventory: "shop"})
+		result, err := a.Apply(context.Background(), applier.FromResult(rendered), applier.Options{Inventory: "shop"})
 		if err != nil {
 			log.Panic(err)
 		}

@@ -21,50 +21,32 @@ const massPrune = 10
 // A census knows which of an input's workloads have a VPA in it, and what their annotations ask for.
 type census struct {
 	*input
-	workloads map[vpa.Target]*kube.Object
-	covered   map[vpa.Target]bool
+	graph *kube.Graph
 	// handWritten has the input's VPAs that are not managed.
 	handWritten map[vpa.Key]bool
-	// lenders has the Deployment whose template and opt-in each Rollout borrows.
-	lenders map[*kube.Object]*kube.Object
-}
-
-func (in *input) target(namespace string, ref finding.Ref) vpa.Target {
-	return vpa.TargetOf(cmp.Or(namespace, in.namespace), ref.APIVersion, ref.Kind, ref.Name)
-}
-
-func (in *input) key(o *kube.Object) vpa.Key {
-	return vpa.Key{Namespace: cmp.Or(o.Namespace, in.namespace), Name: o.Name}
 }
 
 func newCensus(in *input) *census {
-	c := &census{in, map[vpa.Target]*kube.Object{}, map[vpa.Target]bool{}, map[vpa.Key]bool{}, map[*kube.Object]*kube.Object{}}
+	c := &census{in, kube.NewGraph(kube.Unique(in.objects, in.namespace), nil, in.namespace).Link(), map[vpa.Key]bool{}}
 	for _, o := range in.objects {
-		if o.Workload != nil {
-			c.workloads[in.target(o.Namespace, o.Ref)] = o
-		} else if o.VPA != nil {
-			c.covered[in.target(o.Namespace, o.VPA.Target)] = true
-			if !o.IsManagedVPA() {
-				c.handWritten[in.key(o)] = true
-			}
-		}
-	}
-	for _, o := range c.workloads {
-		if ref := o.Workload.WorkloadRef; ref != nil {
-			lender := in.target(o.Namespace, *ref)
-			c.lenders[o], c.covered[lender] = c.workloads[lender], true
+		if o.VPA != nil && !o.IsManagedVPA() {
+			c.handWritten[in.key(o)] = true
 		}
 	}
 	return c
 }
 
-// choice returns the profile that a workload's own annotation names.
-func (c *census) choice(workload *kube.Object, key string) string {
+// choice returns the profile that a workload's own annotation names, or else its lender's.
+func choice(workload *kube.Workload, key string) string {
 	_, profile := workload.OptIn(key)
-	if lender := c.lenders[workload]; profile == "" && lender != nil {
-		_, profile = lender.OptIn(key)
+	if profile == "" && workload.Lender != nil {
+		_, profile = workload.Lender.OptIn(key)
 	}
 	return profile
+}
+
+func (in *input) key(o *kube.Object) vpa.Key {
+	return vpa.Key{Namespace: cmp.Or(o.Namespace, in.namespace), Name: o.Name}
 }
 
 // optInKeys returns the annotations that the configs behind some VPAs read.
@@ -80,10 +62,11 @@ func optInKeys(vpas []*vpa.VPA) (found []string) {
 // refuseInput holds the refusals that need no cluster.
 func (c *census) refuseInput(options Options) error {
 	if len(c.objects) == 0 && !options.AllowEmpty {
-		return errors.New("the input has no objects, which would prune every VPA; check the path or the command before the pipe, or pass --allow-empty")
+		return GuardEmpty.refuse(errors.New("the input has no objects, which would prune every VPA; " +
+			"check the path or the command before the pipe, or pass --allow-empty"))
 	}
 	var problems finding.List
-	names, targets := map[vpa.Key]*kube.Object{}, map[vpa.Target]*kube.Object{}
+	names, targets := map[vpa.Key]*kube.Object{}, map[kube.Key]*kube.Object{}
 	for _, o := range c.objects {
 		if o.GroupKind() == (schema.GroupKind{Kind: "ConfigMap"}) && c.key(o) == (vpa.Key{Namespace: c.namespace, Name: options.Inventory}) {
 			problems = append(problems, o.Errorf(o.Position, "the inventory has the same name, and each would overwrite the other").
@@ -92,14 +75,14 @@ func (c *census) refuseInput(options Options) error {
 		if !o.IsManagedVPA() {
 			continue
 		}
-		key, target := c.key(o), c.target(o.Namespace, o.VPA.Target)
+		key, target := c.key(o), kube.KeyOf(c.graph.Namespace(o), o.VPA.Target)
 		if other := cmp.Or(names[key], targets[target]); other != nil {
 			problems = append(problems, o.Errorf(o.Position, "it has the same name or target as %s at %s", other.Name, other.Position).
 				WithFix("render the whole input with vpagen in one run"))
 		}
 		names[key], targets[target] = o, o
 	}
-	return problems.Err()
+	return GuardCollision.refuse(problems.Err())
 }
 
 // refuseUnrendered catches the input that skipped vpagen, as kustomize's does in silence without --enable-exec.
@@ -109,23 +92,19 @@ func (c *census) refuseUnrendered(p *plan.Plan) error {
 	for _, entry := range p.Record {
 		known = append(known, entry.VPA)
 	}
-	annotations, kinds := optInKeys(c.wanted), map[schema.GroupKind]bool{}
+	annotations, kinds := optInKeys(c.wanted), kube.CustomKinds{}
 	if len(annotations) == 0 {
 		annotations = append(optInKeys(known), keys.Profile)
 	}
 	for _, v := range known {
-		kinds[v.Target().GroupKind] = true
-	}
-	isWorkload := func(kind schema.GroupKind) bool {
-		_, builtin := kube.BuiltinKind(kind)
-		return builtin || kinds[kind]
+		kinds[v.Target().GroupKind] = kube.DefaultPodTemplate
 	}
 	var missing finding.List
-	for target, o := range c.workloads {
-		if c.covered[target] || !isWorkload(target.GroupKind) || o.Ineligible(isWorkload) != "" {
+	for _, o := range c.graph.Workloads {
+		if len(o.VPAs) > 0 || len(o.Borrowers) > 0 || !kinds.IsWorkload(o.GroupKind()) || o.Ineligible(kinds) != "" {
 			continue
 		}
-		if i := slices.IndexFunc(annotations, func(key string) bool { return c.choice(o, key) != "" }); i >= 0 && c.choice(o, annotations[i]) != keys.ProfileNone {
+		if i := slices.IndexFunc(annotations, func(key string) bool { return choice(o, key) != "" }); i >= 0 && choice(o, annotations[i]) != keys.ProfileNone {
 			missing = append(missing, o.Errorf(o.Position, "it opts in but has no VPA, so the input was not rendered").
 				WithFix("pipe it through vpagen, or give kustomize both --enable-alpha-plugins and --enable-exec"))
 		}
@@ -137,24 +116,24 @@ func (c *census) refuseUnrendered(p *plan.Plan) error {
 	if len(missing) > 1 {
 		first.Message += fmt.Sprintf(" (%d more workloads lack theirs)", len(missing)-1)
 	}
-	return first
+	return GuardUnrendered.refuse(first)
 }
 
 // optedOut reports whether the input itself shows that a recorded VPA's workload no longer wants it.
 func (c *census) optedOut(recorded *vpa.VPA) bool {
-	workload := c.workloads[recorded.Target()]
+	workload := c.graph.Get(recorded.Target())
 	if workload == nil {
 		return false
 	}
-	choice := c.choice(workload, recorded.OptInKey())
-	return choice == keys.ProfileNone || choice == "" && recorded.Annotations[keys.OptIn] == keys.OptInAnnotation
+	profile := choice(workload, recorded.OptInKey())
+	return profile == keys.ProfileNone || profile == "" && recorded.Annotations[keys.OptIn] == keys.OptInAnnotation
 }
 
 func (c *census) whyUnwanted(recorded *vpa.VPA) string {
 	if c.optedOut(recorded) {
 		return recorded.Target().String() + " opted out"
 	}
-	if c.workloads[recorded.Target()] != nil {
+	if c.graph.Get(recorded.Target()) != nil {
 		return "nothing opts " + recorded.Target().String() + " in any more"
 	}
 	return "no longer in the input"
@@ -189,9 +168,11 @@ func (c *census) refusePlan(p *plan.Plan, options Options) error {
 	}
 	switch {
 	case empties && unexplained > 0 && !options.AllowEmpty:
-		return fmt.Errorf("this would prune all %d of the inventory's VPAs, and the input has none that can join it; check that it was rendered and that --inventory is right, or pass --allow-empty", prunes)
+		return GuardEmpty.refuse(fmt.Errorf("this would prune all %d of the inventory's VPAs, and the input has none that can join it; "+
+			"check that it was rendered and that --inventory is right, or pass --allow-empty", prunes))
 	case prunes > massPrune && 2*prunes > members && !options.AllowMassPrune:
-		return fmt.Errorf("this would prune %d of the inventory's %d VPAs; check that the input is whole and that --inventory is right, or pass --allow-mass-prune", prunes, members)
+		return GuardMassPrune.refuse(fmt.Errorf("this would prune %d of the inventory's %d VPAs; "+
+			"check that the input is whole and that --inventory is right, or pass --allow-mass-prune", prunes, members))
 	}
 	return nil
 }

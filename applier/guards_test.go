@@ -1,11 +1,14 @@
 package applier_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/vpagen/vpagen/applier"
+	"github.com/vpagen/vpagen/fn"
+	"github.com/vpagen/vpagen/fn/krm"
 	"github.com/vpagen/vpagen/internal/testing/testcluster"
 )
 
@@ -26,20 +29,26 @@ func TestGuardsRefuseBeforeAnyWrite(t *testing.T) {
 	for name, c := range map[string]struct {
 		applied      []string
 		input, words string
+		guard        applier.Guard
 	}{
-		"not rendered":             {[]string{web, api}, web + api, "has no VPA, so the input was not rendered"},
-		"not rendered, custom key": {[]string{config("profileAnnotation: example.com/vpa"), custom}, custom, "was not rendered"},
-		"not rendered, by rule":    {[]string{config("rules: [{profile: observe}]"), webOut}, webOut, "--allow-empty"},
-		"no objects":               {[]string{web}, "# nothing\n", "the input has no objects"},
-		"another repository":       {[]string{web}, apiOut, "would prune all 1 of the inventory"},
-		"the inventory's name":     {[]string{web}, "{apiVersion: v1, kind: ConfigMap, metadata: {name: shop}}\n---\n" + webOut, "the inventory has the same name"},
-		"mass opt-out":             {fleet(11, "profile: observe"), strings.Join(fleet(11), ""), "would prune 11 of the inventory's 11 VPAs"},
+		"not rendered":             {[]string{web, api}, web + api, "has no VPA, so the input was not rendered", applier.GuardUnrendered},
+		"not rendered, custom key": {[]string{config("profileAnnotation: example.com/vpa"), custom}, custom, "was not rendered", applier.GuardUnrendered},
+		"not rendered, by rule":    {[]string{config("rules: [{profile: observe}]"), webOut}, webOut, "--allow-empty", applier.GuardEmpty},
+		"no objects":               {[]string{web}, "# nothing\n", "the input has no objects", applier.GuardEmpty},
+		"another repository":       {[]string{web}, apiOut, "would prune all 1 of the inventory", applier.GuardEmpty},
+		"the inventory's name":     {[]string{web}, "{apiVersion: v1, kind: ConfigMap, metadata: {name: shop}}\n---\n" + webOut, "the inventory has the same name", applier.GuardCollision},
+		"mass opt-out":             {fleet(11, "profile: observe"), strings.Join(fleet(11), ""), "would prune 11 of the inventory's 11 VPAs", applier.GuardMassPrune},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
 			s.apply(c.applied...)
 			s.tap.Take()
-			s.refused(applier.Options{All: true}, c.input, c.words)
+			_, err := s.try(applier.Options{All: true}, c.input)
+			refusal, refused := errors.AsType[*applier.RefusalError](err)
+			if !refused || refusal.Guard != c.guard {
+				t.Fatalf("want a refusal by %s, got %#v", c.guard, err)
+			}
+			s.contains(err.Error(), c.words)
 			s.wroteNothing()
 		})
 	}
@@ -111,4 +120,25 @@ func TestInputBeyondTheRecordIsPlannedOnAFreshRead(t *testing.T) {
 	other := s.cluster.Namespace(t)
 	s.cluster.Apply(t, other, testcluster.HandWrittenVPA("rival", "api", "Initial"))
 	s.refused(applier.Options{}, s.render(web, inNamespace(api, other)), "VPA rival also targets Deployment api")
+}
+
+// A failed render lacks the VPAs of the workloads that failed.
+func TestAFailedRenderIsRefused(t *testing.T) {
+	s := newSite(t)
+	s.apply(web, api)
+	objects, err := fn.Parse("input", []byte(web+deployment("api", "profile: nope")))
+	s.must(err)
+	s.tap.Take()
+	_, err = s.Apply(t.Context(), applier.FromResult(fn.Render(objects, nil, fn.Options{})), applier.Options{Inventory: "shop"})
+	problem, _ := errors.AsType[fn.Finding](err)
+	s.contains(problem.Message, `unknown profile "nope"`)
+	s.wroteNothing()
+}
+
+func TestTheLongestConfigNameApplies(t *testing.T) {
+	s := newSite(t)
+	named := func(length int) string { return config("metadata: {name: " + strings.Repeat("a", length) + "}") }
+	s.did(s.apply(named(255<<10), web), "created web-deployment")
+	_, result := krm.Run([]byte(named(255<<10+1)+web), krm.Options{})
+	s.contains(fmt.Sprint(result.Findings), "metadata.name: it is longer than")
 }

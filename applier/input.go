@@ -12,33 +12,52 @@ import (
 
 	"github.com/vpagen/vpagen/applier/internal/objects"
 	"github.com/vpagen/vpagen/applier/internal/vpa"
+	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/parallel"
 	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/source/kustomize"
+	"github.com/vpagen/vpagen/internal/stream"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
-// Source is where rendered manifests come from. Get one from FromBytes or FromPaths.
+// Source is where rendered manifests come from. Get one from FromBytes, FromPaths or FromResult.
 type Source struct {
-	read func(manifest.Reader) ([]*manifest.Document, error)
+	read func(manifest.Reader) (*source.Input, error)
 	// isSingle is false when a slow stdin may follow a file.
 	isSingle bool
 }
 
 // FromBytes reads a YAML or JSON stream. Errors name file as their place.
 func FromBytes(file string, data []byte) Source {
-	return Source{func(r manifest.Reader) ([]*manifest.Document, error) { return r.Read(file, data) }, true}
+	return Source{func(r manifest.Reader) (*source.Input, error) {
+		documents, err := r.Read(file, data)
+		return source.FromDocuments(file, documents), err
+	}, true}
 }
 
-// FromPaths reads files and folders, and stdin for the path "-".
+// FromPaths reads files, folders and kustomizations, and stdin for the path "-".
 func FromPaths(stdin io.Reader, paths ...string) Source {
-	return Source{func(r manifest.Reader) ([]*manifest.Document, error) {
-		loaded, err := source.Loader{Reader: r, Stdin: stdin}.Load(paths)
-		return loaded.Documents, err
+	return Source{func(r manifest.Reader) (*source.Input, error) {
+		return source.Loader{Reader: r, Builders: []source.Builder{kustomize.Builder{}}, Stdin: stdin}.Load(paths)
 	}, len(paths) == 1}
+}
+
+// FromResult takes the VPAs of a render. One that failed is refused with its findings, since it may lack VPAs that are wanted.
+func FromResult(result fn.Result) Source {
+	return Source{func(r manifest.Reader) (*source.Input, error) {
+		if result.Failed() {
+			return nil, finding.List(result.Findings)
+		}
+		text, err := stream.WriteVPAs(result.VPAs())
+		if err != nil {
+			return nil, err
+		}
+		return FromBytes("rendered VPAs", text).read(r)
+	}, true}
 }
 
 // An input is a source's objects, sorted by what is done with them.
@@ -49,6 +68,7 @@ type input struct {
 	// others is empty unless they are to be applied.
 	others    []*unstructured.Unstructured
 	namespace string
+	warnings  finding.List
 }
 
 // load calls parsing, concurrently, once the input has arrived whole and is being parsed.
@@ -57,7 +77,7 @@ func (s Source) load(namespace string, all bool, parsing func()) (*input, error)
 	if s.read == nil {
 		return in, nil
 	}
-	documents, err := s.read(manifest.Reader{Keep: func(o *kube.Object) bool {
+	loaded, err := s.read(manifest.Reader{Keep: func(o *kube.Object) bool {
 		if s.isSingle {
 			parsing()
 		}
@@ -66,7 +86,8 @@ func (s Source) load(namespace string, all bool, parsing func()) (*input, error)
 	if err != nil {
 		return nil, err
 	}
-	items := manifest.Items(documents)
+	in.warnings = loaded.Warnings
+	items := manifest.Items(loaded.Documents)
 	wanted, others, errs := make([]*vpa.VPA, len(items)), make([]*unstructured.Unstructured, len(items)), make([]error, len(items))
 	parallel.Compute(len(items), func(i int) {
 		switch item := items[i]; {

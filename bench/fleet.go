@@ -64,6 +64,16 @@ spec:
   selector: {matchLabels: {app: service-%[1]d}}
 `
 
+// budgetByExpression allows no disruption, so the check has to find every pod that it selects.
+const budgetByExpression = `---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {name: service-%[1]d, namespace: %[2]s}
+spec:
+  minAvailable: 3
+  selector: {matchExpressions: [{key: app, operator: In, values: [service-%[1]d]}]}
+`
+
 func workloadText(i int, namespace string) string {
 	return fmt.Sprintf(deployment, i, namespace, i%20, []string{"balanced", "observe", "initial", "memory"}[i%4])
 }
@@ -73,7 +83,9 @@ type fleet struct {
 	size      int
 	namespace string
 	// withScalers gives every fourth an HPA and a PodDisruptionBudget.
-	withScalers    bool
+	withScalers bool
+	// withBudgets gives each a PodDisruptionBudget with matchExpressions.
+	withBudgets    bool
 	asResourceList bool
 }
 
@@ -91,6 +103,9 @@ func (b *bench) write(f fleet) string {
 			put("- " + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n  ") + "\n")
 		} else {
 			put("---\n" + text)
+		}
+		if f.withBudgets {
+			put(fmt.Sprintf(budgetByExpression, i, f.namespace))
 		}
 		if f.withScalers && i%4 == 0 {
 			put(fmt.Sprintf(neighbours, i, f.namespace))

@@ -22,12 +22,15 @@ func (b *bench) render() {
 	ours, baseline = b.renderBeside(101, fleet{size: 1, namespace: "fleet"})
 	atMost("render one workload", ours.time, baseline.time, 2)
 
-	rendering := func(size int) func() sample {
-		file := b.write(fleet{size: size, namespace: "fleet", withScalers: true})
+	rendering := func(f fleet, size int) func() sample {
+		f.size, f.namespace = size, "fleet"
+		file := b.write(f)
 		return func() sample { return b.run(file, aVPA, size, b.vpagen) }
 	}
-	ours, baseline = inTurn(3, rendering(100_000), rendering(10_000))
+	ours, baseline = inTurn(3, rendering(fleet{withScalers: true}, 100_000), rendering(fleet{withScalers: true}, 10_000))
 	tenfold("render 100,000 with HPAs and budgets", ours, baseline)
+	ours, baseline = inTurn(5, rendering(fleet{withBudgets: true}, 10_000), rendering(fleet{withBudgets: true}, 1_000))
+	tenfold("render 10,000, each with a matchExpressions budget", ours, baseline)
 }
 
 func tenfold(work string, large, small sample) {

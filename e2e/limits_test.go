@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -38,24 +39,46 @@ func runCapped(t *testing.T, folder, command string, stdin io.Reader) testtools.
 	return testtools.Run(t, cmd)
 }
 
-func TestInputPastALimitIsRefused(t *testing.T) {
-	testtools.Vpagen(t)
-	const object, config = "apiVersion: example.com/v1\nkind: Thing\nmetadata: {name: a}\n", "apiVersion: vpagen.dev/v1\nkind: VPAProfiles\n"
+func aliasBomb() string {
 	var bomb strings.Builder
 	bomb.WriteString("a0: &a0 {x: y}\n")
 	for i := range 40 {
 		fmt.Fprintf(&bomb, "a%d: &a%[1]d {l: *a%d, r: *a%[2]d}\n", i+1, i)
 	}
+	return bomb.String()
+}
+
+func TestInputPastALimitIsRefused(t *testing.T) {
+	testtools.Vpagen(t)
+	const object, config = "apiVersion: example.com/v1\nkind: Thing\nmetadata: {name: a}\n", "apiVersion: vpagen.dev/v1\nkind: VPAProfiles\n"
+	bomb, dense := aliasBomb(), object+"data: ["+strings.Repeat("{a},", 4e6)+"]\n---\n"
 	deep := strings.Repeat("[", 1e6) + strings.Repeat("]", 1e6)
 	folder := t.TempDir()
+	var copies strings.Builder
+	for i := range 40 {
+		fmt.Fprintf(&copies, "- {op: copy, from: /spec, path: /spec/copy%d}\n", i)
+		testtools.WriteFile(t, fmt.Sprintf("%s/level%d/kustomization.yaml", folder, i), fmt.Sprintf("resources: [../level%d, ../level%[1]d/.]", i+1))
+	}
 	for name, text := range map[string]string{
 		"huge.yaml": "", "large.yaml": object + "data: " + strings.Repeat("x", 16<<20),
 		"deep.yaml": object + "data: " + deep, "deep.json": `{"data": ` + deep + "}",
-		"bomb.yaml": object + bomb.String(), "kustomization.yaml": "resources: [bomb.yaml]",
+		"bomb.yaml": object + bomb, "kustomization.yaml": "resources: [bomb.yaml]",
 		"many.yaml": strings.Repeat("---\n", 8e6), "many.json": strings.Repeat("{}", 8e6),
 		"list.yaml": "items:\n" + strings.Repeat("-\n", 8e6), "list.json": `{"items": [` + strings.Repeat("0,", 1e6) + "0]}",
-		"loop.yaml":   config + "nameTemplate: '{{ range 1000000000000 }}a{{ end }}'",
-		"growth.yaml": config + `nameTemplate: '{{ $a := "aa" }}` + strings.Repeat(`{{ $a = replace $a "a" $a }}`, 40) + "'",
+		"dense.yaml": strings.Repeat(dense, 4),
+		"name.yaml":  config + "metadata: {name: " + strings.Repeat("a", 300_000) + "}",
+		"target.yaml": "{apiVersion: apps/v1, kind: Deployment, metadata: {name: " + strings.Repeat("a", 2<<20) +
+			", annotations: {vpagen.dev/profile: observe, vpagen.dev/name: a}}}",
+		"inline/kustomization.yaml": "patches: [{patch: " + strconv.Quote(object+bomb) + "}]",
+		"json/kustomization.yaml":   "patches: [{target: {}, path: patch.yaml}]",
+		"json/patch.yaml":           "- op: add\n  path: /a\n  value:\n    " + strings.ReplaceAll(bomb, "\n", "\n    "),
+		"nested/kustomization.yaml": "transformers: [" + strconv.Quote(
+			"{apiVersion: builtin, kind: PatchTransformer, metadata: {name: a}, patch: "+strconv.Quote(object+bomb)+"}") + "]",
+		"copies/a.yaml":             object + "spec: {a: b}",
+		"copies/kustomization.yaml": "{resources: [a.yaml], patches: [{target: {}, path: patch.yaml}]}",
+		"copies/patch.yaml":         copies.String(),
+		"loop.yaml":                 config + "nameTemplate: '{{ range 1000000000000 }}a{{ end }}'",
+		"growth.yaml":               config + `nameTemplate: '{{ $a := "aa" }}` + strings.Repeat(`{{ $a = replace $a "a" $a }}`, 40) + "'",
 	} {
 		testtools.WriteFile(t, filepath.Join(folder, name), text)
 	}
@@ -75,6 +98,14 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		"vpagen render bomb.yaml":            "aliases expand this document past the limit",
 		"vpagen render kustomization.yaml":   "aliases expand this document past the limit",
 		"vpagen profiles --config bomb.yaml": "aliases expand this document past the limit",
+		"vpagen render dense.yaml":           "dense.yaml:1: error: this object has more values than the limit of 3000000",
+		"vpagen render name.yaml":            "name.yaml:3: error: metadata.name: it is longer than",
+		"vpagen render target.yaml":          "which the API server does not store",
+		"vpagen render inline":               "inline/kustomization.yaml: error: in an inline patch or transformer, aliases expand",
+		"vpagen render json":                 "aliases expand this document past the limit",
+		"vpagen render nested":               "aliases expand this document past the limit",
+		"vpagen render copies":               "the input needs more memory than the limit",
+		"vpagen render level0":               "level0/kustomization.yaml: error: it includes more kustomizations than the limit of 10000",
 		"vpagen render loop.yaml":            "loop.yaml:3: error: nameTemplate: range, define, block and template are not available",
 		"vpagen render growth.yaml":          "the text grows past 2048 bytes",
 	} {

@@ -121,10 +121,11 @@ func (d *draft) resolve(e *entry, container *kube.Container, low, high boundKey)
 			continue
 		}
 		amount := quantity.Share(key.resource, request, percent)
-		origin := fmt.Sprintf("%v%% of the request %s, by %s", percent, &request, d.origin(e.path(key)))
+		origin := d.origin(e.path(key))
+		origin.text = fmt.Sprintf("%v%% of the request %s, by %s", percent, &request, origin.text)
 		limit, absolute := (*e.amounts(key.opposite()))[key.resource]
 		if order := amount.Cmp(limit); absolute && (key.max && order < 0 || !key.max && order > 0) {
-			amount, origin = limit, origin+", clamped by the opposite bound"
+			amount, origin.text = limit, origin.text+", clamped by the opposite bound"
 		}
 		e.setAmount(key, amount)
 		d.note(e.path(key), origin)

@@ -19,7 +19,7 @@ type draft struct {
 	spec     vpav1.VerticalPodAutoscalerSpec
 	entries  []*entry
 	// notes has the origin of each path that is no longer as the profile has it.
-	notes map[string]string
+	notes map[string]note
 }
 
 // An entry is a container policy whose bounds may still be percentages.
@@ -73,7 +73,7 @@ func (d *draft) override(changes overrides) {
 	}
 }
 
-func (d *draft) turnOff(e *entry, origin string) {
+func (d *draft) turnOff(e *entry, origin note) {
 	*e = entry{ContainerResourcePolicy: vpav1.ContainerResourcePolicy{ContainerName: e.ContainerName, Mode: new(vpav1.ContainerScalingModeOff)}}
 	d.note(policy.Path(e.ContainerName)+".mode", origin)
 }

@@ -1,6 +1,7 @@
 package fn_test
 
 import (
+	"errors"
 	"fmt"
 	"log"
 
@@ -68,4 +69,22 @@ metadata:
 		fmt.Println(result.Findings[0])
 	}
 	// Output: web.yaml:5: error: Deployment web: unknown profile "balnced"; did you mean "balanced"?
+}
+
+// An error of Parse, or of profiles.Parse, holds findings.
+func ExampleParse_error() {
+	_, err := fn.Parse("web.yaml", []byte("kind: Deployment\nkind: Service\n"))
+	if problem, ok := errors.AsType[fn.Finding](err); ok {
+		fmt.Println(problem.Line, problem.Message)
+	}
+	// Output: 2 key "kind" is repeated from line 1
+}
+
+// A program can add findings of its own to those of a render.
+func ExampleFinding() {
+	fmt.Println(fn.Finding{
+		Severity: fn.SeverityWarning, Check: "team-label", Position: fn.Position{File: "web.yaml", Line: 1},
+		Object: fn.Ref{Kind: "Deployment", Name: "web"}, Message: "it has no team label", Fix: "add one",
+	})
+	// Output: web.yaml:1: warning: Deployment web: it has no team label; add one [team-label]
 }

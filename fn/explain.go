@@ -14,18 +14,25 @@ import (
 
 const modePath = "updatePolicy.updateMode"
 
-func byAnnotation(key string) string { return "annotation " + key }
+// A note says why a setting is not as the profile has it.
+type note struct {
+	text string
+	// annotation is the key that made the change, if one did.
+	annotation string
+}
 
-func (d *draft) note(path, origin string) {
+func byAnnotation(key string) note { return note{text: "annotation " + key, annotation: key} }
+
+func (d *draft) note(path string, origin note) {
 	if d.notes == nil {
-		d.notes = map[string]string{}
+		d.notes = map[string]note{}
 	}
 	d.notes[path] = origin
 }
 
 // origin says where the setting at a path came from.
-func (d *draft) origin(path string) string {
-	if origin := cmp.Or(d.notes[path], d.profile.Origin(path)); origin != "" {
+func (d *draft) origin(path string) note {
+	if origin := cmp.Or(d.notes[path], note{text: d.profile.Origin(path)}); origin.text != "" {
 		return origin
 	}
 	for _, e := range d.entries {
@@ -33,13 +40,13 @@ func (d *draft) origin(path string) string {
 			return d.origin(policy.Path(policy.Everyone) + rest)
 		}
 	}
-	return "profile " + d.profile.Name
+	return note{text: "profile " + d.profile.Name}
 }
 
 func (d *draft) explain(vpa *vpav1.VerticalPodAutoscaler, changes overrides) []Setting {
 	name := Setting{"name", vpa.Name, "the config's nameTemplate"}
 	if changes.name != "" {
-		name.Origin = byAnnotation(keys.Name)
+		name.Origin = byAnnotation(keys.Name).text
 	} else if origin := d.profile.Origin("nameTemplate"); origin != "" {
 		name.Origin = "the nameTemplate of " + origin
 	}
@@ -63,7 +70,7 @@ func (d *draft) appendSettings(settings []Setting, n *yaml.Node, path string) []
 		}
 	}
 	if value := cmp.Or(n.Value, strings.Join(words, ", ")); value != "" {
-		settings = append(settings, Setting{path, value, d.origin(path)})
+		settings = append(settings, Setting{path, value, d.origin(path).text})
 	}
 	return settings
 }

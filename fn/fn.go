@@ -28,6 +28,12 @@ type Object = object.Handle
 // a Message and a Fix. Its String method gives all of that as one line.
 type Finding = finding.Finding
 
+// Position is the File and Line of a Finding. Either is zero when it is unknown.
+type Position = finding.Position
+
+// Severity says whether a Finding fails the run.
+type Severity = finding.Severity
+
 // Ref names an object by APIVersion, Kind, Namespace and Name.
 type Ref = finding.Ref
 
@@ -38,6 +44,7 @@ const (
 )
 
 // Parse reads the objects in a YAML or JSON stream. Findings will name file as their place.
+// errors.As finds the first Finding in its error, and Unwrap gives them all.
 func Parse(file string, data []byte) ([]Object, error) {
 	documents, err := manifest.Reader{}.Read(file, data)
 	if err != nil {
@@ -110,7 +117,7 @@ type Check struct {
 // Checks lists the checks.
 func Checks() (all []Check) {
 	for _, check := range checks.All {
-		all = append(all, Check{check.Name, check.Default, check.When, check.Why, check.Fix})
+		all = append(all, Check{check.Name, profiles.Level(check.Default), check.When, check.Why, check.Fix})
 	}
 	return all
 }

@@ -30,7 +30,7 @@ func (t *tree) name(w *workload, profile *profiles.Profile, given string) string
 		}
 		return name
 	}
-	name, err := profile.VPAName(t.subject(w))
+	name, err := profile.VPAName(t.subject(w.Object))
 	if err != nil {
 		w.fail(w.Position, "nameTemplate: %v", err)
 		return ""

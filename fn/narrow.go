@@ -46,8 +46,8 @@ func (d *draft) yieldToScalers(onConflict profiles.HPAPolicy) {
 	}
 }
 
-func narrowedFor(conflict checks.Conflict) string {
-	return "narrowed for " + conflict.Scaler.Kind + " " + conflict.Scaler.Name
+func narrowedFor(conflict checks.Conflict) note {
+	return note{text: "narrowed for " + conflict.Scaler.Kind + " " + conflict.Scaler.Name}
 }
 
 // containers names those that the VPA is known to meet, or all its entries if the template is unknown.

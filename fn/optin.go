@@ -23,8 +23,8 @@ func (t *tree) optInOf(w *workload) optIn {
 	if choice := t.annotated(w.Object, keys.OptInAnnotation, ""); choice.profile != "" {
 		return choice
 	}
-	if w.lender != nil {
-		if choice := t.annotated(w.lender.Object, keys.OptInAnnotation, " on "+w.lender.Kind+" "+w.lender.Name); choice.profile != "" {
+	if w.Lender != nil {
+		if choice := t.annotated(w.Lender.Object, keys.OptInAnnotation, " on "+w.Lender.Kind+" "+w.Lender.Name); choice.profile != "" {
 			return choice
 		}
 	}
@@ -32,14 +32,14 @@ func (t *tree) optInOf(w *workload) optIn {
 		at := finding.Position{File: target.File, Line: target.Line}
 		return optIn{target.Profile, keys.OptInTarget, "an entry in targets, " + at.String(), w.Object, at}
 	}
-	if namespace := t.namespaces[t.index.Namespace(w.Object)]; namespace != nil {
+	if namespace := t.namespaces[t.graph.Namespace(w.Object)]; namespace != nil {
 		if choice := t.annotated(namespace, keys.OptInNamespace, " on Namespace "+namespace.Name); choice.profile != "" {
 			return choice
 		}
 	}
-	profile, rule := t.config.Match(t.subject(w))
-	if profile == "" && w.lender != nil {
-		profile, rule = t.config.Match(t.subject(w.lender))
+	profile, rule := t.config.Match(t.subject(w.Object))
+	if profile == "" && w.Lender != nil {
+		profile, rule = t.config.Match(t.subject(w.Lender.Object))
 	}
 	return optIn{profile, keys.OptInRule, rule, w.Object, w.Position}
 }

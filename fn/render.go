@@ -1,12 +1,15 @@
 package fn
 
 import (
+	"slices"
+
 	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/object"
 	"github.com/vpagen/vpagen/internal/parallel"
+	"github.com/vpagen/vpagen/internal/settings"
 	"github.com/vpagen/vpagen/profiles"
 )
 
@@ -19,8 +22,8 @@ func Render(objects []Object, config *profiles.Config, options Options) Result {
 	parallel.Compute(len(t.workloads), func(i int) { t.render(t.workloads[i]) })
 
 	var result Result
-	view := &checks.Tree{Config: config, Objects: t.objects, Index: t.index}
-	for i, o := range t.objects {
+	view := &checks.Tree{Settings: settings.Checks(config), Graph: t.graph}
+	for i, o := range t.graph.Objects {
 		if o.IsManagedVPA() && t.supersedes(o) {
 			result.Replaced = append(result.Replaced, i)
 		} else if o.VPA != nil && !o.IsLocalConfig() {
@@ -45,8 +48,9 @@ func (t *tree) supersedes(vpa *kube.Object) bool {
 	if madeBy := vpa.Annotations[keys.Config]; madeBy == "" || madeBy == t.config.Name {
 		return true
 	}
-	w := t.find(vpa, vpa.VPA.Target)
-	return w != nil && (w.Rendered != nil || w.Choice == keys.ProfileNone || w.lentTo != nil && w.lentTo.Rendered != nil)
+	w := t.byNode[t.graph.Find(vpa, vpa.VPA.Target)]
+	return w != nil && (w.Rendered != nil || w.Choice == keys.ProfileNone ||
+		slices.ContainsFunc(w.Borrowers, func(rollout *kube.Workload) bool { return t.byNode[rollout].Rendered != nil }))
 }
 
 func (t *tree) decisions(findings []Finding) []Decision {
@@ -57,9 +61,9 @@ func (t *tree) decisions(findings []Finding) []Decision {
 	decisions := make([]Decision, len(t.workloads))
 	for i, w := range t.workloads {
 		// A slip on its Namespace must not pass for an opt-out, which would delete its VPA.
-		unclear := w.Eligible && !w.ChosenByAnnotation && w.target == nil && t.unclear[t.index.Namespace(w.Object)]
+		unclear := w.Eligible && !w.ChosenByAnnotation && w.target == nil && t.unclear[t.graph.Namespace(w.Object)]
 		decisions[i] = Decision{
-			Workload: w.Ref, Index: w.index, File: w.Position.File, Line: w.Position.Line,
+			Workload: w.Ref, Index: w.Index, File: w.Position.File, Line: w.Position.Line,
 			Reason: w.reason, Failed: failed[w.Ref] || w.findings.Failed() || unclear,
 		}
 		if d := &decisions[i]; w.Rendered != nil && !d.Failed {

@@ -19,8 +19,8 @@ import (
 // render decides on one workload. It writes to no other, so that workloads can be rendered in parallel.
 func (t *tree) render(w *workload) {
 	var changes overrides
-	if w.lender != nil {
-		w.findings = changes.read(w.lender.Object, t.config.ProfileAnnotation)
+	if w.Lender != nil {
+		w.findings = changes.read(w.Lender.Object, t.config.ProfileAnnotation)
 	}
 	w.findings = append(w.findings, changes.read(w.Object, t.config.ProfileAnnotation)...)
 	if !w.Eligible {
@@ -59,15 +59,41 @@ func (t *tree) build(w *workload, profile *profiles.Profile, choice optIn, chang
 	}
 	vpa.Spec.TargetRef = &autoscalingv1.CrossVersionObjectReference{APIVersion: w.APIVersion, Kind: w.Kind, Name: w.Name}
 	for _, problem := range append(problems, t.config.Validate(&vpa.Spec)...) {
-		origin := d.origin(problem.Path)
+		origin := d.origin(problem.Path).text
 		w.fail(d.blame(problem.Path), "%s (from %s): %s", problem.Path, origin, problem.Message)
+	}
+	if size := roughSize(vpa); size > largestVPA {
+		w.fail(w.Position, "its VPA would take %d KiB, which the API server does not store; shorten its names, or give it fewer policies", size>>10)
 	}
 	if w.findings.Failed() {
 		return
 	}
-	if w.Rendered = vpa; t.Explain {
+	w.Rendered = vpa
+	if t.Explain {
 		w.settings = d.explain(vpa, changes)
 	}
+}
+
+// largestVPA leaves room under etcd's 1.5 MiB for the status and the managed fields.
+const largestVPA = 1 << 20
+
+// roughSize adds up what has no bound of its own in a VPA. Encoding each would double the time of a render.
+func roughSize(vpa *vpav1.VerticalPodAutoscaler) int {
+	const perEntry = 64
+	target := vpa.Spec.TargetRef
+	size := len(target.APIVersion) + len(target.Kind) + len(target.Name) + len(vpa.Annotations[keys.Config])
+	for key, value := range vpa.Labels {
+		size += 2*len(key) + len(value) // the managed fields repeat the key
+	}
+	for _, recommender := range vpa.Spec.Recommenders {
+		size += len(recommender.Name)
+	}
+	if vpa.Spec.ResourcePolicy != nil {
+		for _, p := range vpa.Spec.ResourcePolicy.ContainerPolicies {
+			size += perEntry + len(p.ContainerName)
+		}
+	}
+	return size + perEntry*len(vpa.Spec.UpdatePolicy.EvictionRequirements)
 }
 
 func (w *workload) fail(at finding.Position, format string, args ...any) {
@@ -126,7 +152,7 @@ func (d *draft) setMode(mode vpav1.UpdateMode) {
 		return
 	default:
 		mode = vpav1.UpdateModeRecreate
-		d.note(modePath, "VPA's default")
+		d.note(modePath, note{text: "VPA's default"})
 		d.workload.findings = append(d.workload.findings, Finding{
 			Severity: finding.Warning, Position: finding.Position{File: d.profile.File, Line: d.profile.Line},
 			Message: fmt.Sprintf("profile %s has no mode, so it gets VPA's default, Recreate, which evicts pods", d.profile.Name),
@@ -139,7 +165,7 @@ func (d *draft) setMode(mode vpav1.UpdateMode) {
 // blame returns the annotation that had a part in a setting, or else the workload's position.
 func (d *draft) blame(path string) finding.Position {
 	for _, candidate := range []string{path, strings.Replace(path, ".minAllowed.", ".maxAllowed.", 1)} {
-		if key, annotated := strings.CutPrefix(d.origin(candidate), byAnnotation("")); annotated {
+		if key := d.origin(candidate).annotation; key != "" {
 			return d.workload.AnnotationPosition(key)
 		}
 	}

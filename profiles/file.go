@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
+	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/kube/policy"
 )
 
@@ -65,13 +66,10 @@ type (
 
 // choices lists the values of each enumerated type.
 var choices = map[reflect.Type][]string{
-	reflect.TypeFor[HPAPolicy](): {string(HPANarrow), string(HPAError), string(HPAIgnore)},
-	reflect.TypeFor[Level]():     {string(LevelError), string(LevelWarning), string(LevelOff)},
-	reflect.TypeFor[gate]():      {string(gateInPlace), string(gateStartupBoost), string(gatePerVPAConfig), string(gateInPlaceOrRecreate)},
-	reflect.TypeFor[checkName](): {
-		"hpa-conflict", "duplicate-vpa", "name-collision", "dangling-target", "single-replica", "eviction-blocked",
-		"unknown-container", "limit-range", "missing-request", "pod-resources", "misplaced-annotation",
-	},
+	reflect.TypeFor[HPAPolicy]():                       {string(HPANarrow), string(HPAError), string(HPAIgnore)},
+	reflect.TypeFor[Level]():                           {string(LevelError), string(LevelWarning), string(LevelOff)},
+	reflect.TypeFor[gate]():                            {string(gateInPlace), string(gateStartupBoost), string(gatePerVPAConfig), string(gateInPlaceOrRecreate)},
+	reflect.TypeFor[checkName]():                       checks.Names(),
 	reflect.TypeFor[corev1.ResourceName]():             {"cpu", "memory"},
 	reflect.TypeFor[vpav1.UpdateMode]():                policy.Modes,
 	reflect.TypeFor[vpav1.ContainerScalingMode]():      {"Auto", "Off"},

@@ -25,6 +25,9 @@ const (
 	autovpaNameTemplate = "{{ .WorkloadName }}-{{ .Profile }}-vpa"
 )
 
+// longestConfigName leaves 1 KiB of the API server's limit on annotations for our others.
+const longestConfigName = 255 << 10
+
 // Parse loads a VPAProfiles, an autovpa config or a ConfigMap that holds either,
 // from YAML or JSON. The error has one line for each problem, starting with file and line.
 func Parse(file string, data []byte) (*Config, error) {
@@ -104,6 +107,9 @@ func (l *loader) loadSettings() {
 		Checks:            map[string]Level{},
 		defaultProfile:    cmp.Or(l.source.DefaultProfile, defaultProfileName),
 	}
+	if len(l.config.Name) > longestConfigName {
+		l.fail("metadata.name", "it is longer than the %d bytes that fit into a VPA's annotations; shorten it", longestConfigName)
+	}
 	for name, level := range l.source.Checks {
 		if level != "" {
 			l.config.Checks[string(name)] = level
@@ -147,22 +153,22 @@ func (l *loader) loadKinds() {
 		case !kube.IsCustom(groupKind) || len(validation.IsDNS1123Subdomain(kind.Group)) > 0:
 			l.fail(path+".group", "%.100q is not a custom resource's group; write it like apps.kruise.io, with no version", kind.Group)
 		}
-		kind.PodTemplate = strings.TrimPrefix(cmp.Or(kind.PodTemplate, "spec.template"), ".")
+		kind.PodTemplate = strings.TrimPrefix(cmp.Or(kind.PodTemplate, kube.DefaultPodTemplate), ".")
 		l.config.Kinds = append(l.config.Kinds, kind)
 	}
 }
 
 func (l *loader) loadTargets() {
-	seen := map[Target]bool{}
+	seen := map[kube.Key]bool{}
 	for i, target := range l.source.Targets {
 		path := fmt.Sprintf("targets[%d]", i)
 		target.Profile = cmp.Or(target.Profile, keys.ProfileDefault)
 		l.checkProfileName(path+".profile", target.Profile)
-		identity := Target{Kind: target.Kind, Namespace: target.Namespace, Name: target.Name}
-		if seen[identity] {
+		key := kube.KeyOf(target.Namespace, finding.Ref{APIVersion: target.APIVersion, Kind: target.Kind, Name: target.Name})
+		if seen[key] {
 			l.fail(path, "%s %s is listed twice; remove one", target.Kind, target.Name)
 		}
-		seen[identity] = true
+		seen[key] = true
 		if groupVersion, err := schema.ParseGroupVersion(target.APIVersion); err != nil || !strings.HasPrefix(groupVersion.Version, "v") {
 			l.fail(path+".apiVersion", "%.100q is not an apiVersion; write it like apps/v1", target.APIVersion)
 		}

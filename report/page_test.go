@@ -17,6 +17,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/testing/testtools"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
@@ -92,7 +93,7 @@ func TestThePageInABrowser(t *testing.T) {
 	expect(t, "a namespace's largest", report.Containers[inTeam].Workload, saw["namespace"].First)
 	expect(t, "its spare cpu", millicores(team.CPU.Spare), saw["namespace"].Tile)
 	expect(t, "no VPAs", "0 of 0 containers", saw["empty"].Count)
-	expect(t, "a hostile name", hostileName, saw["hostile"].First)
+	expect(t, "a hostile name", finding.Printable(hostileName), saw["hostile"].First)
 	expect(t, "its images", 0, saw["hostile"].Images)
 	expect(t, "its page's title", "VPA recommendations", saw["hostile"].Title)
 }

@@ -13,12 +13,16 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/cluster"
+	"github.com/vpagen/vpagen/internal/settings"
 	"github.com/vpagen/vpagen/internal/yaml"
+	"github.com/vpagen/vpagen/profiles"
 	"github.com/vpagen/vpagen/report/internal/format"
 	"github.com/vpagen/vpagen/report/internal/live"
 	"github.com/vpagen/vpagen/report/internal/sizing"
+	"github.com/vpagen/vpagen/report/internal/survey"
 )
 
 // Scope selects VPAs. The zero value selects the managed ones in all namespaces.
@@ -29,7 +33,10 @@ type Scope struct {
 }
 
 // Snapshot holds VPAs, their targets and the HPAs on those, as they were at one time.
-type Snapshot struct{ state *live.State }
+type Snapshot struct {
+	reading *live.Reading
+	state   *live.State
+}
 
 // FromCluster reads a snapshot with a few paged lists. It only reads.
 func FromCluster(ctx context.Context, config *rest.Config, scope Scope) (*Snapshot, error) {
@@ -37,7 +44,7 @@ func FromCluster(ctx context.Context, config *rest.Config, scope Scope) (*Snapsh
 	if err != nil {
 		return nil, err
 	}
-	return newSnapshot(live.FromCluster(ctx, client, live.Scope(scope)))
+	return newSnapshot(survey.Read(ctx, client, live.Scope(scope)))
 }
 
 // FromDump reads a snapshot from the YAML or JSON of kubectl get. Errors give name as their place.
@@ -49,12 +56,34 @@ func FromDump(name string, dump io.Reader, scope Scope) (*Snapshot, error) {
 	return newSnapshot(live.FromDump(name, data, live.Scope(scope)))
 }
 
-func newSnapshot(state *live.State, err error) (*Snapshot, error) {
+func newSnapshot(reading *live.Reading, err error) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Snapshot{state}, nil
+	return (&Snapshot{reading: reading}).WithConfig(nil)
 }
+
+// WithConfig returns the snapshot as seen with a config, whose kinds say where a custom workload has its pod template.
+func (s *Snapshot) WithConfig(config *profiles.Config) (*Snapshot, error) {
+	state, err := s.reading.Link(settings.Kinds(config))
+	if err != nil {
+		return nil, err
+	}
+	return &Snapshot{s.reading, state}, nil
+}
+
+// Row is one container of a report, with the fields of the JSON output: the Subject's, its Container and Replicas,
+// and a Comparison each for CPU, in millicores, and Memory, in Mi.
+type Row = sizing.Row
+
+// Subject names a VPA and its target by Namespace, VPA, Kind and Workload, and has its Profile and Mode.
+type Subject = sizing.Subject
+
+// Comparison sets a Request beside its recommendation: Target, LowerBound, UpperBound and so on.
+type Comparison = sizing.Comparison
+
+// Rows returns a row for each container that has a recommendation, the one with the most to change first.
+func (s *Snapshot) Rows() []Row { return sizing.Build(s.state).Containers }
 
 // Format is a form that a report can take.
 type Format string
@@ -75,7 +104,7 @@ func (s *Snapshot) Write(w io.Writer, as Format) error {
 	case Table:
 		return format.Table(w, report, format.Screen{Width: terminal.Width(w), Painter: terminal.PainterFor(w)})
 	case JSON:
-		return format.JSON(w, report)
+		return output.WriteJSON(w, report)
 	case CSV:
 		return format.CSV(w, report)
 	case Markdown:

@@ -139,7 +139,7 @@ func hostileDump() string {
 
 func TestNamesStayText(t *testing.T) {
 	snapshot := snapshotOf(t, Scope{}, hostileDump())
-	for _, as := range []Format{Table, JSON, CSV, Markdown} {
+	for _, as := range []Format{Table, JSON, CSV, Markdown, HTML} {
 		text := written(t, snapshot, as)
 		if i := strings.IndexFunc(text, func(r rune) bool { return r != '\n' && !strconv.IsPrint(r) }); i >= 0 || strings.Count(text, "onerror") < 5 {
 			t.Errorf("%s has a control character at %d, or lacks the names:\n%q", as, i, text)

@@ -40,7 +40,7 @@ type Plan struct{ plan *rightsize.Plan }
 
 // Rightsize plans to set the sources' requests to the snapshot's recommendations. It writes nothing.
 func (s *Snapshot) Rightsize(sources *Sources, options RightsizeOptions) (*Plan, error) {
-	plan, err := rightsize.NewPlan(sources.loaded, s.state, rightsize.Options(options))
+	plan, err := rightsize.NewPlan(sources.loaded, s.reading, rightsize.Options(options))
 	if err != nil {
 		return nil, err
 	}

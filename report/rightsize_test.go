@@ -157,7 +157,7 @@ func requestsAgainstLimits(t *testing.T, source string) (orders []int) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	container := manifest.Objects(documents)[0].Workload.Template("spec.template").Container("app")
+	container := manifest.Objects(documents)[0].Pods.Template("spec.template").Container("app")
 	for _, name := range kube.Resources {
 		if limit, limited := container.Limits.Get(name); limited {
 			request, _ := container.Request(name)

@@ -155,7 +155,7 @@ func (w *watcher) namespaceObject(name string) *mirror.Digest {
 }
 
 // digestOf returns a VPA's workload, or nil.
-func (w *watcher) digestOf(target vpa.Target) *mirror.Digest {
+func (w *watcher) digestOf(target kube.Key) *mirror.Digest {
 	if c := w.kinds[target.GroupKind]; c != nil {
 		return c.Get(target.Namespace, target.Name)
 	}

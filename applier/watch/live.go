@@ -23,9 +23,9 @@ import (
 type rendering struct {
 	vpas []*vpa.VPA
 	// inputs has the workloads and scalers as the render saw them.
-	inputs map[vpa.Target]*mirror.Digest
+	inputs map[kube.Key]*mirror.Digest
 	// failed has the workloads with an error. They keep what the record has for them.
-	failed map[vpa.Target]bool
+	failed map[kube.Key]bool
 }
 
 // markAll adds every namespace that has, or may get, a VPA.
@@ -82,11 +82,11 @@ func (w *watcher) spare(recorded *vpa.VPA) (plan.Action, string) {
 func (w *watcher) render(ctx context.Context, namespace string) {
 	config := *w.inForce
 	config.Targets = slices.DeleteFunc(slices.Clone(config.Targets), func(t profiles.Target) bool { return cmp.Or(t.Namespace, w.Namespace) != namespace })
-	r := rendering{inputs: w.inputsIn(namespace), failed: map[vpa.Target]bool{}}
+	r := rendering{inputs: w.inputsIn(namespace), failed: map[kube.Key]bool{}}
 	result := fn.Render(object.Seal(w.renderInput(namespace, r.inputs)), &config, fn.Options{Namespace: namespace})
 	for _, d := range result.Decisions {
 		if d.Failed {
-			r.failed[vpa.TargetOf(namespace, d.Workload.APIVersion, d.Workload.Kind, d.Workload.Name)] = true
+			r.failed[kube.KeyOf(namespace, d.Workload)] = true
 		} else if d.VPA != nil {
 			r.vpas = append(r.vpas, w.toApply(namespace, d))
 		}
@@ -98,7 +98,7 @@ func (w *watcher) render(ctx context.Context, namespace string) {
 	}
 	var found []notice
 	for _, f := range result.Findings {
-		n := notice{about: vpa.TargetOf(namespace, f.Object.APIVersion, f.Object.Kind, f.Object.Name), reason: "Finding", message: f.Text()}
+		n := notice{about: kube.KeyOf(namespace, f.Object), reason: "Finding", message: f.Text()}
 		// A warning can come of mere scaling, which must cause no write, so only errors become events.
 		if f.Severity == fn.SeverityError {
 			n.reason, n.skipped, n.asEvent = "RenderFailed", "render-error", true
@@ -122,19 +122,19 @@ func (w *watcher) toApply(namespace string, d fn.Decision) *vpa.VPA {
 // isInput is false for what a render does not see: an object that is absent, going, or controlled by a workload.
 func isInput(d *mirror.Digest) bool { return d != nil && d.Facts != nil && d.DeletionTimestamp == nil }
 
-func (w *watcher) inputsIn(namespace string) map[vpa.Target]*mirror.Digest {
-	inputs := map[vpa.Target]*mirror.Digest{}
+func (w *watcher) inputsIn(namespace string) map[kube.Key]*mirror.Digest {
+	inputs := map[kube.Key]*mirror.Digest{}
 	for kind, c := range w.kinds {
 		for _, d := range c.In(namespace) {
 			if isInput(d) {
-				inputs[vpa.Target{GroupKind: kind, Namespace: namespace, Name: d.Name}] = d
+				inputs[kube.Key{GroupKind: kind, Namespace: namespace, Name: d.Name}] = d
 			}
 		}
 	}
 	return inputs
 }
 
-func (w *watcher) renderInput(namespace string, inputs map[vpa.Target]*mirror.Digest) (objects []*kube.Object) {
+func (w *watcher) renderInput(namespace string, inputs map[kube.Key]*mirror.Digest) (objects []*kube.Object) {
 	// Of two workloads that want one name, the later gets the error.
 	digests := slices.SortedFunc(maps.Values(inputs), func(a, b *mirror.Digest) int {
 		if order := a.CreationTimestamp.Compare(b.CreationTimestamp.Time); order != 0 {

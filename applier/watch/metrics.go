@@ -1,13 +1,33 @@
 package watch
 
 import (
+	"errors"
+	"sync"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 )
 
+// unregistered holds the metrics until a watcher runs: a program that only uses the predicates must not serve them.
+type unregistered struct {
+	prometheus.Registerer
+	all []prometheus.Collector
+}
+
+func (u *unregistered) MustRegister(more ...prometheus.Collector) { u.all = append(u.all, more...) }
+
+var collectors unregistered
+
+var registerMetrics = sync.OnceValue(func() (err error) {
+	for _, collector := range collectors.all {
+		err = errors.Join(err, metrics.Registry.Register(collector))
+	}
+	return err
+})
+
 var (
-	factory = promauto.With(metrics.Registry)
+	factory = promauto.With(&collectors)
 
 	managedVPAs = factory.NewGaugeVec(prometheus.GaugeOpts{Name: "vpagen_managed_vpas", Help: "VPAs that the inventory wants."}, []string{"profile"})
 	configValid = factory.NewGauge(prometheus.GaugeOpts{Name: "vpagen_config_valid", Help: "0 while the config file is invalid and the last good one is in force."})

@@ -18,7 +18,7 @@ import (
 
 // A notice is a standing problem. It is told when it begins, and not again while it lasts.
 type notice struct {
-	about           vpa.Target
+	about           kube.Key
 	reason, message string
 	// skipped, if not empty, is the reason under which it counts as a skip.
 	skipped string
@@ -54,7 +54,7 @@ func (w *watcher) tell(ctx context.Context, t topic, found ...notice) {
 }
 
 // sendEvent puts an event on a workload or its Namespace or, if that is gone, on what the event names.
-func (w *watcher) sendEvent(ctx context.Context, about vpa.Target, event execute.Event) {
+func (w *watcher) sendEvent(ctx context.Context, about kube.Key, event execute.Event) {
 	d := w.digestOf(about)
 	if about.GroupKind == kube.NamespaceKind {
 		d = w.namespaceObject(about.Name)
@@ -138,7 +138,7 @@ func noticeOf(step plan.Step) (_ notice, found bool) {
 	}
 	n := notice{about: step.Subject().Target(), reason: "VPASkipped", message: "VPA " + step.Key.Name + ": " + step.Detail}
 	switch {
-	case step.Action == plan.Fail && !strings.Contains(step.Err.Error(), errOutdated.Error()):
+	case step.Action == plan.Fail && !errors.Is(step.Err, errOutdated):
 		n.reason, n.message, n.skipped, n.asEvent = "VPAFailed", "VPA "+step.Key.Name+": "+step.Err.Error(), "failed", true
 	case step.Action == plan.Skip && step.Detail != "":
 		n.skipped = "workload-absent"

@@ -37,12 +37,12 @@ func (s setbacks) record(failed plan.Step) {
 }
 
 // postpone returns the earlier error if nothing has changed since, and it is not yet time.
-func (s setbacks) postpone(step plan.Step) string {
+func (s setbacks) postpone(step plan.Step) error {
 	earlier, found := s[step.Key]
 	if !found || !time.Now().Before(earlier.until) || !same(earlier.step.Wanted, step.Wanted) || !same(earlier.step.Live, step.Live) {
-		return ""
+		return nil
 	}
-	return earlier.step.Err.Error()
+	return earlier.step.Err
 }
 
 func same(a, b *vpa.VPA) bool {

@@ -48,6 +48,9 @@ type Options struct {
 // mend, such as an invalid config or an inventory of the other kind.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
 	options.Logger = cmp.Or(options.Logger, slog.Default())
+	if err := registerMetrics(); err != nil {
+		return err
+	}
 	client, err := cluster.New(config)
 	if err != nil {
 		return err

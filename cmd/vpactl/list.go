@@ -2,10 +2,7 @@ package main
 
 import (
 	"cmp"
-	"io"
 	"strconv"
-	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -71,7 +68,7 @@ func listInventories(cmd *cobra.Command, a *applier.Applier, flags runFlags, all
 		}
 		rows = append(rows, []string{i.Namespace, i.Name, cmp.Or(i.Writer, "-"), strconv.Itoa(i.VPAs), state})
 	}
-	return writeRows(cmd.OutOrStdout(), rows)
+	return output.WriteTable(cmd.OutOrStdout(), rows)
 }
 
 func listMembers(cmd *cobra.Command, a *applier.Applier, flags runFlags) error {
@@ -89,13 +86,5 @@ func listMembers(cmd *cobra.Command, a *applier.Applier, flags runFlags) error {
 		}
 		rows = append(rows, []string{m.Namespace, m.Name, m.TargetKind + "/" + m.TargetName, m.Profile, m.Mode, m.State})
 	}
-	return writeRows(cmd.OutOrStdout(), rows)
-}
-
-func writeRows(w io.Writer, rows [][]string) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		output.Printf(table, "%s\n", strings.Join(row, "\t"))
-	}
-	return table.Flush()
+	return output.WriteTable(cmd.OutOrStdout(), rows)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/vpagen/vpagen/applier"
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/cli/terminal"
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 )
 
@@ -29,10 +30,10 @@ var actionColors = map[applier.Action]terminal.Color{
 // describe names an object. A VPA goes without its kind.
 func describe(change applier.Change) string {
 	name := strings.TrimPrefix(change.Namespace+"/"+change.Name, "/")
-	if change.Kind == kube.VPAKind.Kind {
-		return name
+	if change.Kind != kube.VPAKind.Kind {
+		name = change.Kind + " " + name
 	}
-	return change.Kind + " " + name
+	return finding.Printable(name)
 }
 
 // printChanges writes a line for each object that there is something to say about, and a summary.
@@ -52,7 +53,7 @@ func printChanges(w io.Writer, result applier.Result, dryRun bool, took time.Dur
 			change.Detail = "" // it is on stderr
 		}
 		action := painter.Paint(actionColors[change.Action], fmt.Sprintf("%-11s", change.Action))
-		out.WriteString(strings.TrimRight(fmt.Sprintf("%s %-*s   %s", action, width, describe(change), change.Detail), " ") + "\n")
+		out.WriteString(strings.TrimRight(fmt.Sprintf("%s %-*s   %s", action, width, describe(change), finding.Printable(change.Detail)), " ") + "\n")
 	}
 	note := ""
 	if dryRun {
@@ -88,7 +89,7 @@ func printFailures(w io.Writer, changes []applier.Change) {
 		if n := len(failed[cause]) - 1; n > 0 {
 			others = fmt.Sprintf(" and %d more", n)
 		}
-		output.Printf(w, "error: %s%s: %s\n", describe(first), others, first.Detail)
+		output.Printf(w, "error: %s%s: %s\n", describe(first), others, finding.Printable(first.Detail))
 	}
 }
 

@@ -42,7 +42,7 @@ what does not and why, goes to stderr.`,
 	cmd.Flags().StringVar(&flags.options.Patch, "patch", "", "write a kustomize patch to this `file`, and leave the sources alone")
 	cmd.Flags().Var((*percentage)(&flags.options.Threshold), "threshold", "skip a change smaller than this share of the request")
 	cmd.Flags().BoolVar(&flags.options.AllowLowConfidence, "allow-low-confidence", false, "also take recommendations with little history behind them")
-	cmd.Flags().StringVar(&flags.config, "config", "", "vpagen's config `file`, to see which bounds are percentages (default: the one in the sources)")
+	cmd.Flags().StringVar(&flags.config, "config", "", "vpagen's config `file`, for its kinds and percentage bounds (default: the one in the sources)")
 	cmd.MarkFlagsMutuallyExclusive("write", "patch")
 	return cmd
 }
@@ -56,7 +56,9 @@ func (f *rightsizeFlags) run(cmd *cobra.Command, paths []string) error {
 	case piped && f.options.Patch == "":
 		return cli.Usagef("stdin cannot be edited; name files, or use --patch")
 	}
+	stop := cli.LimitMemory(cmd.ErrOrStderr())
 	sources, err := report.LoadSources(paths, cmd.InOrStdin(), f.config)
+	stop()
 	if err != nil {
 		return err
 	}

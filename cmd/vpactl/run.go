@@ -11,6 +11,7 @@ import (
 	"github.com/vpagen/vpagen/internal/cli"
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/cli/terminal"
+	"github.com/vpagen/vpagen/internal/finding"
 )
 
 // runFlags holds the flags of the commands that change VPAs.
@@ -53,7 +54,7 @@ func (f *runFlags) run(cmd *cobra.Command, c *connection, call func(*applier.App
 	f.options.Progress = bar.Update
 	f.options.Waiting = func(what string) {
 		bar.Clear()
-		output.Printf(cmd.ErrOrStderr(), "waiting for %s\n", what)
+		output.Printf(cmd.ErrOrStderr(), "waiting for %s\n", finding.Printable(what))
 	}
 	var result applier.Result
 	a, err := c.applier()
@@ -75,7 +76,7 @@ func (f *runFlags) run(cmd *cobra.Command, c *connection, call func(*applier.App
 // conclude prints the warnings and failures on stderr, whatever the output format.
 func conclude(cmd *cobra.Command, result applier.Result, err error) error {
 	for _, warning := range result.Warnings {
-		output.Printf(cmd.ErrOrStderr(), "warning: %s\n", warning)
+		output.Printf(cmd.ErrOrStderr(), "warning: %s\n", finding.Printable(warning))
 	}
 	printFailures(cmd.ErrOrStderr(), result.Changes)
 	if errors.Is(err, applier.ErrFailed) {

@@ -7,30 +7,48 @@ import (
 
 	"github.com/vpagen/vpagen/internal/cli"
 	"github.com/vpagen/vpagen/internal/cli/output"
+	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/argocd"
-	"github.com/vpagen/vpagen/internal/stream"
+	"github.com/vpagen/vpagen/internal/source/kustomize"
 )
 
 func argocdCommand() *cobra.Command {
-	return &cobra.Command{
+	var allowRemote bool
+	cmd := &cobra.Command{
 		Use:   "argocd",
 		Short: "Render the current folder as an Argo CD plugin",
 		Long: `Render the current folder as the generate command of an Argo CD plugin.
 The Application's destination namespace and its plugin parameters (config,
-strict and allow-empty) are read from the environment that Argo CD sets.`,
+strict and allow-empty) are read from the environment that Argo CD sets.
+Nothing outside the repository is read.`,
 		Example: `  ARGOCD_APP_NAMESPACE=shop ARGOCD_APP_PARAMETERS='[{"name":"strict","string":"true"}]' vpagen argocd`,
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return generate(cmd) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return generate(cmd, allowRemote) },
 	}
+	cmd.Flags().BoolVar(&allowRemote, "allow-remote", false, "let a repository name files at URLs, and remote bases")
+	return cmd
 }
 
-func generate(cmd *cobra.Command) error {
+func generate(cmd *cobra.Command, allowRemote bool) error {
 	app, err := argocd.ReadApp(os.Getenv)
 	if err != nil {
 		return err
 	}
 	flags := renderFlags{config: app.Config, namespace: app.Namespace, allowEmpty: app.AllowEmpty}
-	rendered := flags.render(cmd, []string{"."})
+	loader := source.Loader{
+		Builders:   []source.Builder{kustomize.Builder{NoRemote: !allowRemote}, argocd.Directory{Recurse: true}},
+		ConfigFile: app.Config, Roots: []string{app.Repository},
+	}
+	kustomize.LimitDownloads(allowRemote)
+	if allowRemote {
+		clones, remove, err := kustomize.LimitClones()
+		if err != nil {
+			return err
+		}
+		defer remove()
+		loader.Roots = append(loader.Roots, clones)
+	}
+	rendered := flags.renderWith(loader, []string{"."})
 	if err := report(cmd, rendered.Result); err != nil {
 		return err
 	}
@@ -38,7 +56,7 @@ func generate(cmd *cobra.Command) error {
 		output.Printf(cmd.ErrOrStderr(), "error: the plugin parameter strict allows no warnings; mend them, or turn their checks off in the config\n")
 		return cli.ErrReported
 	}
-	text, err := stream.Write(rendered.documents, rendered.Result, rendered.options)
+	text, err := rendered.text()
 	if err != nil {
 		return err
 	}

@@ -1,13 +1,15 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/source/kustomize"
 	"github.com/vpagen/vpagen/internal/stream"
 	"github.com/vpagen/vpagen/profiles"
 )
@@ -37,14 +39,14 @@ func (f *renderFlags) readConfig() (*profiles.Config, error) {
 	if f.config == "" {
 		return nil, nil
 	}
-	return source.ReadConfig(f.config)
+	return source.ReadConfig(f.config, "")
 }
 
 // A rendering is an input and what was made of it.
 type rendering struct {
 	fn.Result
-	documents []*manifest.Document
-	options   stream.Options
+	input   *source.Input
+	options stream.Options
 }
 
 // defaultPaths reads stdin if something is piped in, and else the current folder.
@@ -58,19 +60,30 @@ func defaultPaths(cmd *cobra.Command, paths []string) []string {
 	return []string{"."}
 }
 
+// loader returns the one for a person's own files.
+func (f *renderFlags) loader(cmd *cobra.Command) source.Loader {
+	return source.Loader{Builders: []source.Builder{kustomize.Builder{}}, Stdin: cmd.InOrStdin(), ConfigFile: f.config, OutputFile: f.output}
+}
+
 // render reads the paths and renders them. Every problem is among the findings.
 func (f *renderFlags) render(cmd *cobra.Command, paths []string) rendering {
-	config, configErr := f.readConfig()
-	input, inputErr := source.Loader{Stdin: cmd.InOrStdin(), Skip: []string{f.config, f.output}}.Load(defaultPaths(cmd, paths))
-	if f.config == "" {
-		config, configErr = input.Config()
-	}
-	if problems := append(finding.From(configErr), finding.From(inputErr)...); len(problems) > 0 {
-		return rendering{Result: fn.Result{Findings: problems}}
+	return f.renderWith(f.loader(cmd), defaultPaths(cmd, paths))
+}
+
+func (f *renderFlags) renderWith(loader source.Loader, paths []string) rendering {
+	input, inputErr := loader.Load(paths)
+	config, configErr := input.Config()
+	if err := errors.Join(configErr, inputErr); err != nil {
+		return rendering{Result: fn.Result{Findings: finding.From(err)}}
 	}
 	options := stream.Options{
 		Options: fn.Options{Namespace: f.namespace, Explain: f.explain},
 		Config:  config, OnlyVPAs: f.onlyVPAs, AllowEmpty: f.allowEmpty,
 	}
-	return rendering{stream.Render(input.Documents, options), input.Documents, options}
+	return rendering{stream.Render(input, options), input, options}
+}
+
+// text returns the stream that was rendered.
+func (r rendering) text() ([]byte, error) {
+	return stream.Write(r.input.Documents, r.Result, r.options)
 }

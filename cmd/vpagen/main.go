@@ -12,11 +12,14 @@ import (
 	"github.com/vpagen/vpagen/internal/cli"
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/cli/terminal"
+	"github.com/vpagen/vpagen/internal/source/kustomize"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 func main() {
 	cli.DeferGC()
+	cli.LimitMemory(os.Stderr)
+	kustomize.LimitDownloads(true)
 	os.Exit(cli.Run(context.Background(), rootCommand()))
 }
 

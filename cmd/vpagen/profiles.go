@@ -2,8 +2,6 @@ package main
 
 import (
 	"cmp"
-	"os"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
@@ -23,14 +21,11 @@ func profilesCommand() *cobra.Command {
 		Example: "  vpagen profiles --config vpagen.yaml",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if _, err := os.Stat(source.ConfigFile); err == nil {
-				flags.config = cmp.Or(flags.config, source.ConfigFile)
-			}
-			config, err := flags.readConfig()
+			config, err := source.ReadConfig(flags.config, ".")
 			if err != nil {
 				return err
 			}
-			return listProfiles(cmd, cmp.Or(config, profiles.Builtin()))
+			return listProfiles(cmd, config)
 		},
 	}
 	flags.addConfig(cmd)
@@ -42,8 +37,7 @@ func listProfiles(cmd *cobra.Command, config *profiles.Config) error {
 	if err != nil {
 		return err
 	}
-	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-	output.Printf(table, "NAME\tMODE\tEXTENDS\tSOURCE\tDESCRIPTION\n")
+	rows := [][]string{{"NAME", "MODE", "EXTENDS", "SOURCE", "DESCRIPTION"}}
 	for _, p := range config.Profiles() {
 		name, mode := p.Name, vpav1.UpdateModeRecreate
 		if p == byDefault {
@@ -53,7 +47,7 @@ func listProfiles(cmd *cobra.Command, config *profiles.Config) error {
 			mode = *policy.UpdateMode
 		}
 		origin := cmp.Or(finding.Position{File: p.File, Line: p.Line}.String(), "built in")
-		output.Printf(table, "%s\t%s\t%s\t%s\t%s\n", name, mode, cmp.Or(p.Extends, "-"), origin, cmp.Or(p.Description, "-"))
+		rows = append(rows, []string{name, string(mode), cmp.Or(p.Extends, "-"), origin, cmp.Or(p.Description, "-")})
 	}
-	return table.Flush()
+	return output.WriteTable(cmd.OutOrStdout(), rows)
 }

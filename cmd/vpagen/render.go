@@ -11,8 +11,6 @@ import (
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/source"
-	"github.com/vpagen/vpagen/internal/stream"
 )
 
 func renderCommand() *cobra.Command {
@@ -51,17 +49,15 @@ func render(cmd *cobra.Command, flags renderFlags, paths []string, check bool) e
 	if err := report(cmd, rendered.Result); err != nil {
 		return err
 	}
-	text, err := stream.Write(rendered.documents, rendered.Result, rendered.options)
+	text, err := rendered.text()
 	switch {
 	case err != nil:
 		return err
 	case check:
 		return checkCurrent(cmd, flags.output, text)
 	case flags.output != "":
-		if flags.onlyVPAs {
-			if err := source.CheckOnlyVPAs(flags.output); err != nil {
-				return err
-			}
+		if err := rendered.input.CheckReplace(flags.output, text, flags.onlyVPAs); err != nil {
+			return err
 		}
 		return atomicfile.Write(flags.output, text)
 	}

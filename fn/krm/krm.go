@@ -7,8 +7,8 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/stream"
-	"github.com/vpagen/vpagen/internal/yaml"
 	"github.com/vpagen/vpagen/profiles"
 )
 
@@ -42,10 +42,10 @@ func Run(input []byte, options Options) ([]byte, fn.Result) {
 		output []byte
 		result fn.Result
 	)
-	if list := resourceList(documents); list != nil {
+	if list := manifest.ResourceList(documents); list != nil {
 		result = renderList(list, settings)
 		output, err = writeList(list, result)
-	} else if result = stream.Render(documents, settings); !result.Failed() {
+	} else if result = stream.Render(source.FromDocuments("stdin", documents), settings); !result.Failed() {
 		output, err = stream.Write(documents, result, settings)
 	}
 	if err != nil {
@@ -59,17 +59,4 @@ func Run(input []byte, options Options) ([]byte, fn.Result) {
 func Fail(input []byte, cause error) ([]byte, fn.Result) {
 	findings := finding.From(cause)
 	return echo(input, findings), fn.Result{Findings: findings}
-}
-
-// resourceList returns the input's only document, if that is a ResourceList.
-func resourceList(documents []*manifest.Document) (list *manifest.Document) {
-	for _, document := range documents {
-		switch {
-		case list == nil && yaml.Text(document.Envelope, "kind") == "ResourceList":
-			list = document
-		case len(document.Items) > 0:
-			return nil
-		}
-	}
-	return list
 }

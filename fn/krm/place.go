@@ -14,6 +14,7 @@ import (
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/vpagen/vpagen/fn"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/stream"
 	"github.com/vpagen/vpagen/internal/yaml"
@@ -22,10 +23,10 @@ import (
 // The annotations by which a host maps items to files.
 const (
 	internalPrefix = "internal.config.kubernetes.io/"
-	pathKey        = internalPrefix + "path"
+	pathKey        = keys.Path
 	indexKey       = internalPrefix + "index"
 	packagePathKey = internalPrefix + "package-path"
-	legacyPathKey  = "config.kubernetes.io/path"
+	legacyPathKey  = keys.LegacyPath
 	legacyIndexKey = "config.kubernetes.io/index"
 )
 

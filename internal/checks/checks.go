@@ -4,47 +4,67 @@ package checks
 import (
 	"cmp"
 	"fmt"
+	"iter"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 // Check is one question asked of a rendered tree. Its texts make up docs/checks.md.
 type Check struct {
 	Name    string
-	Default profiles.Level
+	Default finding.Severity
 	// When it reports, Why that matters, and how to Fix it.
 	When, Why, Fix string
 	Run            func(*Pass)
 }
 
-// All lists the checks. A new one also needs its name in package profiles.
+// All lists the checks.
 var All = []Check{
 	hpaConflict, duplicateVPA, nameCollision, danglingTarget, singleReplica, evictionBlocked,
-	unknownContainer, limitRange, missingRequest, podResources, misplacedAnnotation,
+	unknownContainer, limitRange, missingRequest, podResources, misplacedAnnotation, UnseenWorkloads,
+}
+
+// Names returns the checks' names.
+func Names() []string {
+	names := make([]string, len(All))
+	for i, check := range All {
+		names[i] = check.Name
+	}
+	return names
+}
+
+// Off is the level of a check that reports nothing.
+const Off finding.Severity = "off"
+
+// Settings is what the checks read of a config.
+type Settings struct {
+	// Levels has those that differ from a check's default.
+	Levels                                   map[string]finding.Severity
+	ProfileAnnotation                        string
+	IgnoresHPAConflicts, RefusesHPAConflicts bool
 }
 
 // Tree is an input and what was rendered from it.
 type Tree struct {
-	Config  *profiles.Config
-	Objects []*kube.Object
-	Index   *kube.Index
+	Settings
+	Graph *kube.Graph
 	// Workloads has every workload, opted in or not; Rendered has those that got a VPA.
 	Workloads, Rendered []*Workload
 	// Kept has the input's VPAs that stay in the output.
 	Kept []*kube.Object
+
+	byNode map[*kube.Workload]*Workload
 }
 
 // Workload is a workload, its neighbours, and what rendering decided for it.
 type Workload struct {
-	*kube.Object
-	// Template is nil when it is unknown, as for a config's target.
-	Template *kube.Template
-	Scalers  []*kube.Object
+	*kube.Workload
 	// HandWritten has the unmanaged VPAs that target the workload.
 	HandWritten []*kube.Object
 	// Eligible is false for hooks and the like, which never get a VPA.
@@ -78,18 +98,34 @@ type MissingRequest struct {
 type Pass struct {
 	*Tree
 	check    Check
-	level    profiles.Level
+	level    finding.Severity
 	findings *finding.List
 }
 
 // Run runs every check that is not turned off.
 func Run(tree *Tree) (findings finding.List) {
 	for _, check := range All {
-		if level := cmp.Or(tree.Config.Checks[check.Name], check.Default); level != profiles.LevelOff {
+		if level := cmp.Or(tree.Levels[check.Name], check.Default); level != Off {
 			check.Run(&Pass{tree, check, level, &findings})
 		}
 	}
 	return findings
+}
+
+// Finding returns one of the check's findings, for code that is no Pass. Settings.Apply gives it its level.
+func (c Check) Finding(at finding.Position, fix, format string, args ...any) finding.Finding {
+	return finding.Finding{Severity: c.Default, Check: c.Name, Position: at, Message: fmt.Sprintf(format, args...), Fix: fix}
+}
+
+// Apply gives findings the levels of their checks, and drops those that are off.
+func (s Settings) Apply(findings finding.List) (kept finding.List) {
+	for _, f := range findings {
+		f.Severity = cmp.Or(s.Levels[f.Check], f.Severity)
+		if f.Severity != Off {
+			kept = append(kept, f)
+		}
+	}
+	return kept
 }
 
 // reported is a finding that is already recorded, and so no error to handle.
@@ -98,21 +134,37 @@ type reported finding.Finding
 // report records a finding about an object, and returns it for the caller to adjust at once.
 func (p *Pass) report(about *kube.Object, fix, format string, args ...any) *reported {
 	*p.findings = append(*p.findings, finding.Finding{
-		Severity: finding.Severity(p.level), Check: p.check.Name, Object: about.Ref, Position: about.Position,
+		Severity: p.level, Check: p.check.Name, Object: about.Ref, Position: about.Position,
 		Message: fmt.Sprintf(format, args...), Fix: fix,
 	})
 	return (*reported)(&(*p.findings)[len(*p.findings)-1])
 }
 
-// byNamespace groups the input's objects that keep selects.
+// byNamespace groups the input's objects that keep selects. One that many files repeat counts once.
 func (p *Pass) byNamespace(keep func(*kube.Object) bool) map[string][]*kube.Object {
+	kept := slices.DeleteFunc(slices.Clone(p.Graph.Objects), func(o *kube.Object) bool { return !keep(o) || o.IsLocalConfig() })
 	groups := map[string][]*kube.Object{}
-	for _, o := range p.Objects {
-		if keep(o) && !o.IsLocalConfig() {
-			groups[p.Index.Namespace(o)] = append(groups[p.Index.Namespace(o)], o)
-		}
+	for _, o := range kube.Unique(kept, "") {
+		groups[p.Graph.Namespace(o)] = append(groups[p.Graph.Namespace(o)], o)
 	}
 	return groups
+}
+
+// selected yields the eligible workloads whose pods an object's selector matches.
+func (t *Tree) selected(by *kube.Object, selector *metav1.LabelSelector) iter.Seq[*Workload] {
+	if t.byNode == nil {
+		t.byNode = make(map[*kube.Workload]*Workload, len(t.Workloads))
+		for _, w := range t.Workloads {
+			t.byNode[w.Workload] = w
+		}
+	}
+	return func(yield func(*Workload) bool) {
+		for node := range t.Graph.Selected(t.Graph.Namespace(by), selector) {
+			if w := t.byNode[node]; w != nil && w.Eligible && !yield(w) {
+				return
+			}
+		}
+	}
 }
 
 func (w *Workload) mode() vpav1.UpdateMode { return *w.Rendered.Spec.UpdatePolicy.UpdateMode }
@@ -135,8 +187,8 @@ func (w *Workload) replicas() int {
 		return 0
 	case len(w.Scalers) > 0:
 		return w.Scalers[0].Scaler.MinReplicas
-	case w.Workload.Replicas != nil:
-		return *w.Workload.Replicas
+	case w.Pods.Replicas != nil:
+		return *w.Pods.Replicas
 	case builtin && w.Template != nil:
 		return 1
 	}

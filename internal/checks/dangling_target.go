@@ -3,13 +3,13 @@ package checks
 import (
 	"fmt"
 
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/suggest"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 var danglingTarget = Check{
 	Name:    "dangling-target",
-	Default: profiles.LevelWarning,
+	Default: finding.Warning,
 	When:    "A hand-written VPA targets something that is not in an input that has workloads.",
 	Why:     "A VPA with no target does nothing, and says so only in its status. kustomize causes this: `namePrefix` renames the workload but not `targetRef.name`.",
 	Fix:     "Correct `targetRef`, or delete the VPA and opt the workload in. List a workload that is made elsewhere under `targets`.",
@@ -18,7 +18,7 @@ var danglingTarget = Check{
 			return
 		}
 		for _, vpa := range p.Kept {
-			if target := vpa.VPA.Target; !vpa.IsManagedVPA() && p.Index.Find(vpa, target) == nil {
+			if target := vpa.VPA.Target; !vpa.IsManagedVPA() && p.Graph.Find(vpa, target) == nil {
 				p.report(vpa, danglingFix(p, target.Kind, target.Name), "its target, %s %s, is not in the input", target.Kind, target.Name)
 			}
 		}

@@ -1,10 +1,10 @@
 package checks
 
-import "github.com/vpagen/vpagen/profiles"
+import "github.com/vpagen/vpagen/internal/finding"
 
 var duplicateVPA = Check{
 	Name:    "duplicate-vpa",
-	Default: profiles.LevelError,
+	Default: finding.Error,
 	When: "A hand-written VPA targets a workload that opts in by its own annotation, or as one of `targets`. " +
 		"If the opt-in comes from a Namespace or a rule, the hand-written VPA wins and nothing is reported.",
 	Why: "With two VPAs on one workload, which of them acts is undefined.",

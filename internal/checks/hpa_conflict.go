@@ -10,19 +10,18 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/policy"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 var hpaConflict = Check{
 	Name:    "hpa-conflict",
-	Default: profiles.LevelWarning,
+	Default: finding.Warning,
 	When:    "An HPA or a KEDA ScaledObject scales the workload on cpu or memory, and the VPA would change that resource.",
 	Why: "Utilization is usage divided by the request. When the VPA changes the request the HPA changes the replicas, which changes usage, and the two chase each other. " +
 		"With `onHPAConflict: narrow`, the default, the VPA gives that resource up, and is rendered Off if it has none left. " +
 		"An AverageValue target does not depend on the request, so it only warns.",
 	Fix: "Use a profile that leaves the resource alone, such as `memory`, or scale on a metric other than cpu and memory.",
 	Run: func(p *Pass) {
-		if p.Config.OnHPAConflict == profiles.HPAIgnore {
+		if p.IgnoresHPAConflicts {
 			return
 		}
 		for _, w := range p.Rendered {
@@ -39,7 +38,7 @@ func reportUtilization(p *Pass, w *Workload) {
 	scalers := describeConflicts(w, true)
 	switch {
 	case scalers == "":
-	case p.Config.OnHPAConflict == profiles.HPAError:
+	case p.RefusesHPAConflicts:
 		p.report(w.Object, "use a profile that leaves that resource alone, or onHPAConflict: narrow",
 			"%s, which the VPA would change", scalers).Severity = finding.Error
 	case w.mode() == vpav1.UpdateModeOff:

@@ -4,21 +4,21 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/policy"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 var limitRange = Check{
 	Name:    "limit-range",
-	Default: profiles.LevelWarning,
+	Default: finding.Warning,
 	When:    "`minAllowed` is above the maximum of a LimitRange in the namespace, or `maxAllowed` is below its minimum.",
 	Why:     "No value satisfies both. VPA then follows its own bounds, and the LimitRange refuses the pod.",
 	Fix:     "Move the bound into the LimitRange's range, or widen the LimitRange.",
 	Run: func(p *Pass) {
 		ranges := p.byNamespace(func(o *kube.Object) bool { return o.LimitRange != nil })
 		for _, w := range p.Rendered {
-			for _, o := range ranges[p.Index.Namespace(w.Object)] {
+			for _, o := range ranges[p.Graph.Namespace(w.Object)] {
 				for _, limit := range o.LimitRange.Limits {
 					for _, name := range kube.Resources {
 						checkLimit(p, w, o.Name, limit, name)

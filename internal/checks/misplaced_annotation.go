@@ -5,15 +5,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/suggest"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 var misplacedAnnotation = Check{
 	Name:    "misplaced-annotation",
-	Default: profiles.LevelWarning,
+	Default: finding.Warning,
 	When: "The opt-in is only on the pod template, is a label, has a misspelt prefix such as `vpagen.io/`, uses `vpagen.dev/profile` although `profileAnnotation` names another key, " +
 		"or is on a misspelt kind or a custom kind that is not under `kinds`. " +
 		"Or an override, such as `vpagen.dev/update-mode`, is only on the pod template or the Namespace.",
@@ -27,13 +27,13 @@ var misplacedAnnotation = Check{
 			}
 		}
 		reportUnreadOverrides(p)
-		for _, o := range p.Objects {
+		for _, o := range p.Graph.Objects {
 			key := optInKey(p, o.Annotations)
 			switch {
 			case o.GroupKind() == kube.NamespaceKind && key == "" && optInKey(p, o.Labels) != "":
 				p.report(o, "move it to metadata.annotations", "%s is a label here", optInKey(p, o.Labels))
 			case key == "" || o.Annotations[key] == keys.ProfileNone || workloads[o] || o.IsLocalConfig():
-			case o.Workload == nil:
+			case o.Pods == nil:
 				reportMisspeltKind(p, o, key)
 			// commonAnnotations reaches the kinds of Kubernetes itself too.
 			case !strings.HasSuffix(o.Group(), ".k8s.io"):
@@ -50,10 +50,10 @@ func reportMisplaced(p *Pass, w *Workload) {
 	if key := optInKey(p, w.Labels); key != "" {
 		p.report(w.Object, moveToWorkload, "%s is a label here", key)
 	} else if w.Annotations[keys.Profile] != "" {
-		p.report(w.Object, "rename it", "it has %s, but the config reads %s", keys.Profile, p.Config.ProfileAnnotation).
+		p.report(w.Object, "rename it", "it has %s, but the config reads %s", keys.Profile, p.ProfileAnnotation).
 			Position = w.AnnotationPosition(keys.Profile)
 	} else if key := withMisspeltPrefix(w.Annotations); key != "" {
-		p.report(w.Object, fmt.Sprintf("did you mean %q?", p.Config.ProfileAnnotation), "%.100q is not read", key).Position = w.AnnotationPosition(key)
+		p.report(w.Object, fmt.Sprintf("did you mean %q?", p.ProfileAnnotation), "%.100q is not read", key).Position = w.AnnotationPosition(key)
 	} else if w.Template != nil {
 		if key := optInKey(p, w.Template.Annotations) + optInKey(p, w.Template.Labels); key != "" {
 			p.report(w.Object, moveToWorkload, "the opt-in is only on the pod template")
@@ -72,32 +72,28 @@ func withMisspeltPrefix(annotations map[string]string) (found string) {
 
 // reportUnreadOverrides passes over those that the workload has too, as it does under commonAnnotations.
 func reportUnreadOverrides(p *Pass) {
-	namespaces := map[string][]*kube.Object{}
-	for _, o := range p.Objects {
-		if o.GroupKind() == kube.NamespaceKind && !o.IsLocalConfig() {
-			namespaces[o.Name] = append(namespaces[o.Name], o)
-		}
-	}
-	for _, w := range p.Rendered {
-		for _, key := range []string{keys.UpdateMode, keys.MinAllowed, keys.MaxAllowed, keys.ExcludeContainers} {
-			if w.Annotations[key] != "" || w.Workload.WorkloadRef != nil {
+	for _, key := range []string{keys.UpdateMode, keys.MinAllowed, keys.MaxAllowed, keys.ExcludeContainers} {
+		lackedIn := map[string]bool{}
+		for _, w := range p.Rendered {
+			if w.Annotations[key] != "" || w.Pods.WorkloadRef != nil {
 				continue
 			}
+			lackedIn[p.Graph.Namespace(w.Object)] = true
 			if w.Template != nil && w.Template.Annotations[key] != "" {
 				p.report(w.Object, moveToWorkload, "%s is only on the pod template", key)
 			}
-			for _, namespace := range namespaces[p.Index.Namespace(w.Object)] {
-				if namespace.Annotations[key] != "" {
-					p.report(namespace, "put it on each workload, or into a profile", "%s is not read on a Namespace", key).
-						Position = namespace.AnnotationPosition(key)
-				}
+		}
+		for _, o := range p.Graph.Objects {
+			if o.Annotations[key] != "" && o.GroupKind() == kube.NamespaceKind && !o.IsLocalConfig() && lackedIn[o.Name] {
+				p.report(o, "put it on each workload, or into a profile", "%s is not read on a Namespace", key).
+					Position = o.AnnotationPosition(key)
 			}
 		}
 	}
 }
 
 func optInKey(p *Pass, entries map[string]string) string {
-	for _, key := range []string{p.Config.ProfileAnnotation, keys.AutovpaProfile} {
+	for _, key := range []string{p.ProfileAnnotation, keys.AutovpaProfile} {
 		if entries[key] != "" {
 			return key
 		}

@@ -1,13 +1,13 @@
 package checks
 
 import (
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube/policy"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 var missingRequest = Check{
 	Name:    "missing-request",
-	Default: profiles.LevelWarning,
+	Default: finding.Warning,
 	When:    "A bound is a percentage, and the container has no request to take it from. A limit counts, since Kubernetes uses it as the request.",
 	Why:     "The bound is left out, so the VPA is less bounded than its profile promises.",
 	Fix:     "Give the container a request, or set an absolute bound with `vpagen.dev/min-allowed` or `vpagen.dev/max-allowed`.",

@@ -1,14 +1,14 @@
 package checks
 
 import (
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/policy"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 var nameCollision = Check{
 	Name:    "name-collision",
-	Default: profiles.LevelError,
+	Default: finding.Error,
 	When:    "Two VPAs in a namespace would share a name, or their checkpoints would.",
 	Why: "Of two objects with one name, only the last is applied. " +
 		"A checkpoint is named `<vpa>-<container>`, so VPA `web` with container `api-log` and VPA `web-api` with container `log` overwrite each other's history.",
@@ -16,12 +16,12 @@ var nameCollision = Check{
 	Run: func(p *Pass) {
 		names, checkpoints := claims{}, claims{}
 		for _, vpa := range p.Kept {
-			names.take(p.Index.Namespace(vpa), vpa.Name, vpa)
+			names.take(p.Graph.Namespace(vpa), vpa.Name, vpa)
 		}
 		for _, w := range p.Workloads {
 			for _, vpa := range w.HandWritten {
 				for _, container := range containersOf(w) {
-					checkpoints.take(p.Index.Namespace(vpa), vpa.Name+"-"+container.Name, vpa)
+					checkpoints.take(p.Graph.Namespace(vpa), vpa.Name+"-"+container.Name, vpa)
 				}
 			}
 		}
@@ -33,7 +33,7 @@ var nameCollision = Check{
 
 func claimNames(p *Pass, w *Workload, names, checkpoints claims) {
 	const fix = "change nameTemplate, or set vpagen.dev/name on one of them"
-	namespace, name := p.Index.Namespace(w.Object), w.Rendered.Name
+	namespace, name := p.Graph.Namespace(w.Object), w.Rendered.Name
 	if other := names.take(namespace, name, w.Object); other != nil {
 		if other.Ref == w.Ref {
 			p.report(w.Object, "remove one, or render the two apart", "it is in the input twice%s, and both would get VPA %s", whereIs(other), name)
@@ -54,10 +54,10 @@ func claimNames(p *Pass, w *Workload, names, checkpoints claims) {
 }
 
 // claims holds who took each namespace and name first.
-type claims map[[2]string]*kube.Object
+type claims map[kube.Key]*kube.Object
 
 func (c claims) take(namespace, name string, by *kube.Object) (earlier *kube.Object) {
-	key := [2]string{namespace, name}
+	key := kube.Key{Namespace: namespace, Name: name}
 	if c[key] == nil {
 		c[key] = by
 		return nil

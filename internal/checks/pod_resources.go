@@ -1,10 +1,10 @@
 package checks
 
-import "github.com/vpagen/vpagen/profiles"
+import "github.com/vpagen/vpagen/internal/finding"
 
 var podResources = Check{
 	Name:    "pod-resources",
-	Default: profiles.LevelWarning,
+	Default: finding.Warning,
 	When:    "The pod template sets `resources` for the pod as a whole.",
 	Why:     "VPA sizes containers and ignores the pod's own resources. If the containers' requests grow past them, the API server refuses the pod.",
 	Fix:     "Move the resources to the containers, or opt the workload out.",

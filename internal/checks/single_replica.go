@@ -3,7 +3,7 @@ package checks
 import (
 	"k8s.io/utils/ptr"
 
-	"github.com/vpagen/vpagen/profiles"
+	"github.com/vpagen/vpagen/internal/finding"
 )
 
 // updaterMinReplicas is the default of the updater's --min-replicas.
@@ -11,7 +11,7 @@ const updaterMinReplicas = 2
 
 var singleReplica = Check{
 	Name:    "single-replica",
-	Default: profiles.LevelWarning,
+	Default: finding.Warning,
 	When: "The mode is Recreate or InPlaceOrRecreate, and the workload runs fewer pods than `updatePolicy.minReplicas`, by default 2. " +
 		"Under an HPA, its `minReplicas` counts. DaemonSets, Jobs and workloads that scale to zero are not reported.",
 	Why: "VPA's updater leaves such pods alone, so they are resized only when something else restarts them.",

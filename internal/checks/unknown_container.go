@@ -3,15 +3,15 @@ package checks
 import (
 	"slices"
 
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/policy"
 	"github.com/vpagen/vpagen/internal/suggest"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 var unknownContainer = Check{
 	Name:    "unknown-container",
-	Default: profiles.LevelWarning,
+	Default: finding.Warning,
 	When: "A container policy names an init container or a native sidecar, or a workload's bound annotations name a container that it does not have. " +
 		"A profile may name containers that only some workloads have, and any container may be excluded.",
 	Why: "VPA sizes regular containers only, so the policy has no effect.",

@@ -56,7 +56,7 @@ func Run(ctx context.Context, root *cobra.Command) int {
 		return 0
 	}
 	if _, wrongUsage := errors.AsType[usageError](err); wrongUsage || !started {
-		output.Printf(root.ErrOrStderr(), "error: %s\nRun '%s --help' for usage.\n", strings.TrimSpace(err.Error()), cmd.CommandPath())
+		output.Printf(root.ErrOrStderr(), "error: %s\nRun '%s --help' for usage.\n", finding.PrintableLines(strings.TrimSpace(err.Error())), cmd.CommandPath())
 		return StatusUsage
 	}
 	status := StatusFailure

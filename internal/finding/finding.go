@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -111,6 +112,15 @@ func (l List) Error() string {
 	return strings.Join(lines, "\n")
 }
 
+// Unwrap lets errors.As find a Finding in the list.
+func (l List) Unwrap() []error {
+	errs := make([]error, len(l))
+	for i, f := range l {
+		errs[i] = f
+	}
+	return errs
+}
+
 // Failed reports whether any finding is an error.
 func (l List) Failed() bool {
 	return slices.ContainsFunc(l, func(f Finding) bool { return f.Severity == Error })
@@ -134,23 +144,26 @@ func (l List) Sorted() List {
 	}))
 }
 
+// joined is the type that errors.Join returns. An error of fmt with several causes is one sentence, and stays whole.
+var joined = reflect.TypeOf(errors.Join(errors.ErrUnsupported))
+
 // From turns any error into findings, keeping the positions of those that have one.
 func From(err error) List {
 	if err == nil {
 		return nil
+	}
+	if several, ok := err.(interface{ Unwrap() []error }); ok && reflect.TypeOf(err) == joined {
+		var each List
+		for _, cause := range several.Unwrap() {
+			each = append(each, From(cause)...)
+		}
+		return each
 	}
 	if list, ok := errors.AsType[List](err); ok {
 		return list
 	}
 	if one, ok := errors.AsType[Finding](err); ok {
 		return List{one}
-	}
-	if joined, ok := err.(interface{ Unwrap() []error }); ok && strings.Contains(err.Error(), "\n") {
-		var each List
-		for _, cause := range joined.Unwrap() {
-			each = append(each, From(cause)...)
-		}
-		return each
 	}
 	return List{{Severity: Error, Message: err.Error()}}
 }

@@ -1,10 +1,6 @@
 package kube
 
-import (
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"github.com/vpagen/vpagen/internal/kube/keys"
-)
+import "github.com/vpagen/vpagen/internal/kube/keys"
 
 // OptIn returns the annotation by which an object names a profile, and that name.
 // Both are empty if it has none. Where key is absent, autovpa's annotation is read.
@@ -18,7 +14,7 @@ func (o *Object) OptIn(key string) (foundKey, profile string) {
 }
 
 // Ineligible says why a workload never gets a VPA, or returns "" if it may get one.
-func (o *Object) Ineligible(isWorkload func(schema.GroupKind) bool) string {
+func (o *Object) Ineligible(kinds CustomKinds) string {
 	switch {
 	case o.Name == "":
 		return "it has a generated name, which no VPA can target"
@@ -28,7 +24,7 @@ func (o *Object) Ineligible(isWorkload func(schema.GroupKind) bool) string {
 		return "it is a Helm hook"
 	case o.Annotations["argocd.argoproj.io/hook"] != "":
 		return "it is an Argo CD hook"
-	case o.Controller != nil && isWorkload(GroupKindOf(*o.Controller)):
+	case o.Controller != nil && kinds.IsWorkload(GroupKindOf(*o.Controller)):
 		return "it is controlled by " + o.Controller.String()
 	}
 	return ""

@@ -39,3 +39,21 @@ func BuiltinKind(groupKind schema.GroupKind) (Kind, bool) {
 	}
 	return Kind{}, false
 }
+
+// DefaultPodTemplate is where a custom kind has its pod template, unless a config says otherwise.
+const DefaultPodTemplate = "spec.template"
+
+// CustomKinds has the path of the pod template of each further workload kind.
+type CustomKinds map[schema.GroupKind]string
+
+// IsWorkload reports whether a kind is built in, or one of these.
+func (k CustomKinds) IsWorkload(groupKind schema.GroupKind) bool {
+	return k.podTemplate(groupKind) != ""
+}
+
+func (k CustomKinds) podTemplate(groupKind schema.GroupKind) string {
+	if builtin, ok := BuiltinKind(groupKind); ok {
+		return builtin.PodTemplate
+	}
+	return k[groupKind]
+}

@@ -1,5 +1,5 @@
-// Package kube reduces a Kubernetes object to the few facts that rendering reads,
-// so that no node tree outlives its parsing.
+// Package kube is the object model. It reduces each Kubernetes object to the few facts that
+// are read, so that no node tree outlives its parsing, and links those objects in a Graph.
 package kube
 
 import (
@@ -31,22 +31,24 @@ type Object struct {
 	Position    finding.Position
 	Labels      map[string]string
 	Annotations map[string]string
+	// Origin is nil for an object of a plain file.
+	Origin *Origin
 	// Controller is the owner that controls the object, if any.
 	Controller *finding.Ref
 
-	// Workload is set for the built-in workload kinds and for custom kinds, which may be workloads.
-	Workload   *Workload
+	// Pods is set for the built-in workload kinds and for custom kinds, which may be workloads.
+	Pods       *Pods
 	Scaler     *Scaler
 	VPA        *VPA
 	Budget     *Budget
 	LimitRange *LimitRange
 
-	annotationLines []keyLine
+	annotationPlaces []keyPlace
 }
 
-type keyLine struct {
-	key  string
-	line int
+type keyPlace struct {
+	key string
+	at  finding.Position
 }
 
 // VPA holds what is read of a VerticalPodAutoscaler.
@@ -58,8 +60,7 @@ type VPA struct {
 // Read extracts the facts from an object's resolved tree.
 func Read(root *yaml.Node, file string) (*Object, error) {
 	metadata := yaml.Get(root, "metadata")
-	o := &Object{Ref: readRef(root), Position: finding.Position{File: file, Line: root.Line}}
-	o.Name, o.Namespace = yaml.Text(metadata, "name"), yaml.Text(metadata, "namespace")
+	o := &Object{Ref: RefOf(root), Position: finding.Position{File: file, Line: root.Line}}
 	if err := o.readMetadata(metadata); err != nil {
 		return nil, err
 	}
@@ -75,9 +76,16 @@ func Read(root *yaml.Node, file string) (*Object, error) {
 	case LimitRangeKind:
 		o.LimitRange = readLimitRange(spec)
 	default:
-		o.Workload = readWorkload(o.GroupKind(), root)
+		o.Pods = readPods(o.GroupKind(), root)
 	}
 	return o, o.checkName(metadata)
+}
+
+// RefOf returns what an object's tree calls it.
+func RefOf(root *yaml.Node) finding.Ref {
+	ref := readRef(root)
+	ref.Name, ref.Namespace = yaml.Text(root, "metadata", "name"), yaml.Text(root, "metadata", "namespace")
+	return ref
 }
 
 func readRef(n *yaml.Node) finding.Ref {
@@ -100,7 +108,7 @@ func (o *Object) readMetadata(metadata *yaml.Node) (err error) {
 		return err
 	}
 	for key := range yaml.Pairs(yaml.Get(metadata, "annotations")) {
-		o.annotationLines = append(o.annotationLines, keyLine{strings.TrimSpace(key.Value), key.Line})
+		o.annotationPlaces = append(o.annotationPlaces, keyPlace{strings.TrimSpace(key.Value), o.at(key.Line)})
 	}
 	for _, owner := range yaml.Elements(metadata, "ownerReferences") {
 		if yaml.Text(owner, "controller") == "true" {
@@ -163,9 +171,9 @@ func (o *Object) IsLocalConfig() bool {
 
 // AnnotationPosition returns where an annotation stands, or else where the object does.
 func (o *Object) AnnotationPosition(key string) finding.Position {
-	for _, entry := range o.annotationLines {
+	for _, entry := range o.annotationPlaces {
 		if entry.key == key {
-			return o.at(entry.line)
+			return entry.at
 		}
 	}
 	return o.Position
@@ -173,16 +181,6 @@ func (o *Object) AnnotationPosition(key string) finding.Position {
 
 func (o *Object) at(line int) finding.Position {
 	return finding.Position{File: o.Position.File, Line: line}
-}
-
-// MoveTo says that the object was built from a file whose lines are unknown.
-func (o *Object) MoveTo(file string) {
-	o.Position, o.annotationLines = finding.Position{File: file}, nil
-}
-
-// MoveToSource takes the positions of the object that this one was built from.
-func (o *Object) MoveToSource(source *Object) {
-	o.Position, o.annotationLines = source.Position, source.annotationLines
 }
 
 // Errorf returns an error-severity finding about the object.

@@ -12,8 +12,8 @@ import (
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
-// Workload holds what is read of an object that runs pods, or might.
-type Workload struct {
+// Pods holds what is read of an object that runs pods, or might.
+type Pods struct {
 	// Replicas is nil when spec.replicas is not set.
 	Replicas *int
 	// WorkloadRef is the workload whose template a Rollout borrows.
@@ -24,31 +24,13 @@ type Workload struct {
 }
 
 // Template returns the pod template at a dotted path, or nil.
-func (w *Workload) Template(path string) *Template {
-	for i := range w.templates {
-		if w.templates[i].path == path {
-			return &w.templates[i]
+func (p *Pods) Template(path string) *Template {
+	for i := range p.templates {
+		if p.templates[i].Path == path {
+			return &p.templates[i]
 		}
 	}
 	return nil
-}
-
-// TemplatePath returns the dotted path of a workload's pod template, where no config names it.
-// For a custom kind that is the one field of its spec that looks like a template, or else spec.template.
-func (o *Object) TemplatePath() string {
-	if kind, builtin := BuiltinKind(o.GroupKind()); builtin {
-		return kind.PodTemplate
-	}
-	var paths []string
-	for _, template := range o.Workload.templates {
-		if strings.HasPrefix(template.path+".", "spec.") {
-			paths = append(paths, template.path)
-		}
-	}
-	if len(paths) == 1 {
-		return paths[0]
-	}
-	return "spec.template"
 }
 
 // Template holds what is read of a pod template.
@@ -59,7 +41,8 @@ type Template struct {
 	InitContainers []Container
 	// HasPodResources is true when resources are set for the pod as a whole.
 	HasPodResources bool
-	path            string
+	// Path is where it stands in its object, with dots between the keys.
+	Path string
 }
 
 // Container holds what is read of a container.
@@ -113,35 +96,35 @@ func (t *Template) Container(name string) *Container {
 	return nil
 }
 
-func readWorkload(groupKind schema.GroupKind, root *yaml.Node) *Workload {
+func readPods(groupKind schema.GroupKind, root *yaml.Node) *Pods {
 	kind, builtin := BuiltinKind(groupKind)
 	if !builtin && !IsCustom(groupKind) {
 		return nil
 	}
-	w := &Workload{Replicas: count(root, "spec", "replicas")}
+	p := &Pods{Replicas: count(root, "spec", "replicas")}
 	if !builtin {
-		w.findTemplates(root, nil)
-		return w
+		p.findTemplates(root, nil)
+		return p
 	}
 	if n := yaml.Get(root, strings.Split(kind.PodTemplate, ".")...); yaml.IsMap(n) {
-		w.templates = []Template{readTemplate(n, kind.PodTemplate)}
+		p.templates = []Template{readTemplate(n, kind.PodTemplate)}
 	}
 	if ref := yaml.Get(root, "spec", "workloadRef"); groupKind == RolloutKind && yaml.IsMap(ref) {
-		w.WorkloadRef = new(readRef(ref))
+		p.WorkloadRef = new(readRef(ref))
 	}
-	return w
+	return p
 }
 
 // IsCustom reports whether a kind can come from a CustomResourceDefinition, whose group must have a dot.
 func IsCustom(groupKind schema.GroupKind) bool { return strings.Contains(groupKind.Group, ".") }
 
-func (w *Workload) findTemplates(n *yaml.Node, path []string) {
+func (p *Pods) findTemplates(n *yaml.Node, path []string) {
 	if yaml.Elements(n, "spec", "containers") != nil {
-		w.templates = append(w.templates, readTemplate(n, strings.Join(path, ".")))
+		p.templates = append(p.templates, readTemplate(n, strings.Join(path, ".")))
 	}
 	for key, value := range yaml.Pairs(n) {
 		if yaml.IsMap(value) {
-			w.findTemplates(value, append(path, key.Value))
+			p.findTemplates(value, append(path, key.Value))
 		}
 	}
 }
@@ -155,7 +138,7 @@ func readTemplate(n *yaml.Node, path string) Template {
 		Containers:      readContainers(yaml.Elements(spec, "containers")),
 		InitContainers:  readContainers(yaml.Elements(spec, "initContainers")),
 		HasPodResources: yaml.IsMap(podResources) && len(podResources.Content) > 0,
-		path:            path,
+		Path:            path,
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/vpagen/vpagen/internal/finding"
 )
 
@@ -18,80 +20,73 @@ const (
 	suffixes           = "internal.config.kubernetes.io/suffixes"
 )
 
-type indexKey struct{ namespace, kind, name string }
-
-// anyNamespace is no valid namespace; every object is also indexed under it.
+// anyNamespace is no valid namespace. It finds the workloads of all, for a referrer whose own is unknown.
 const anyNamespace = "*"
 
-// Index finds the workload that a reference means.
-type Index struct {
-	assumedNamespace string
-	byName           map[indexKey][]*Object
+// nameKey leaves the group out, since a reference may too.
+func nameKey(namespace, kind, name string) Key {
+	return Key{GroupKind: schema.GroupKind{Kind: kind}, Namespace: namespace, Name: name}
 }
 
-// NewIndex indexes those objects that may be workloads.
-// Objects with no namespace count as in assumedNamespace, which may be empty.
-func NewIndex(objects []*Object, assumedNamespace string) *Index {
-	x := &Index{assumedNamespace, make(map[indexKey][]*Object, 2*len(objects))}
-	for _, o := range objects {
-		if o.Workload != nil {
-			x.Add(o)
-		}
-	}
-	return x
-}
-
-// Add indexes one more object, under its present and its former names.
-func (x *Index) Add(o *Object) {
-	x.addAs(o, o.Kind, o.Name)
-	if o.Annotations[previousNames] == "" {
+// addNames files a workload under its present and its former names.
+func (g *Graph) addNames(w *Workload) {
+	g.addName(w, w.Kind, w.Name)
+	if w.Annotations[previousNames] == "" {
 		return
 	}
-	kinds := strings.Split(o.Annotations[previousKinds], ",")
-	for i, name := range strings.Split(o.Annotations[previousNames], ",") {
-		kind := o.Kind
+	kinds := strings.Split(w.Annotations[previousKinds], ",")
+	for i, name := range strings.Split(w.Annotations[previousNames], ",") {
+		kind := w.Kind
 		if i < len(kinds) {
 			kind = cmp.Or(kinds[i], kind)
 		}
-		x.addAs(o, kind, name)
+		g.addName(w, kind, name)
 	}
 }
 
-func (x *Index) addAs(o *Object, kind, name string) {
-	for _, namespace := range []string{x.Namespace(o), anyNamespace} {
-		key := indexKey{namespace, kind, name}
-		if known := x.byName[key]; len(known) == 0 || known[len(known)-1] != o {
-			x.byName[key] = append(known, o)
+func (g *Graph) addName(w *Workload, kind, name string) {
+	for _, namespace := range []string{g.Namespace(w.Object), anyNamespace} {
+		key := nameKey(namespace, kind, name)
+		if known := g.byName[key]; len(known) == 0 || known[len(known)-1] != w {
+			g.byName[key] = append(known, w)
 		}
 	}
 }
 
-// Namespace returns the namespace in which an object counts as being.
-func (x *Index) Namespace(o *Object) string { return cmp.Or(o.Namespace, x.assumedNamespace) }
-
-// Find returns the object that from means by ref, or nil.
-func (x *Index) Find(from *Object, ref finding.Ref) *Object {
-	namespace := x.Namespace(from)
-	candidates := x.candidates(namespace, ref)
-	if len(candidates) == 0 && namespace != "" {
-		// An object with no namespace goes wherever it is deployed, as in many charts.
-		candidates = x.candidates("", ref)
+// Get returns the workload that has a key now, or nil.
+func (g *Graph) Get(key Key) *Workload {
+	for _, w := range g.byName[nameKey(key.Namespace, key.Kind, key.Name)] {
+		if w.Key(g.assumedNamespace) == key {
+			return w
+		}
 	}
-	if everywhere := x.byName[indexKey{anyNamespace, ref.Kind, ref.Name}]; len(candidates) == 0 && namespace == "" && len(everywhere) == 1 {
-		candidates = x.candidates(anyNamespace, ref)
+	return nil
+}
+
+// Find returns the workload that from means by ref, or nil.
+func (g *Graph) Find(from *Object, ref finding.Ref) *Workload {
+	namespace := g.Namespace(from)
+	candidates := g.candidates(namespace, ref)
+	switch {
+	case len(candidates) > 0:
+	case namespace != "":
+		// An object with no namespace goes wherever it is deployed, as in many charts.
+		candidates = g.candidates("", ref)
+	case len(g.byName[nameKey(anyNamespace, ref.Kind, ref.Name)]) == 1:
+		candidates = g.candidates(anyNamespace, ref)
 	}
 	if len(candidates) == 0 {
 		return nil
 	}
-	return slices.MaxFunc(candidates, func(a, b *Object) int {
-		return cmp.Compare(likeness(from, a, ref), likeness(from, b, ref))
+	return slices.MaxFunc(candidates, func(a, b *Workload) int {
+		return cmp.Compare(likeness(from, a.Object, ref), likeness(from, b.Object, ref))
 	})
 }
 
-func (x *Index) candidates(namespace string, ref finding.Ref) (found []*Object) {
-	for _, o := range x.byName[indexKey{namespace, ref.Kind, ref.Name}] {
-		if ref.APIVersion == "" || ref.Group() == o.Group() || o.Kind != ref.Kind {
-			found = append(found, o)
+func (g *Graph) candidates(namespace string, ref finding.Ref) (found []*Workload) {
+	for _, w := range g.byName[nameKey(namespace, ref.Kind, ref.Name)] {
+		if ref.APIVersion == "" || ref.Group() == w.Group() || w.Kind != ref.Kind {
+			found = append(found, w)
 		}
 	}
 	return found

@@ -1,127 +1,113 @@
 package source
 
 import (
-	"bytes"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // contents is what a walk of a folder found.
 type contents struct {
-	files, kustomizations []string
-	visited               map[string]bool
+	files   []string
+	builds  []plannedBuild
+	visited map[string]bool
+}
+
+type plannedBuild struct {
+	Site
+	*Build
 }
 
 func (l *load) folder(root string) error {
-	if err := l.offerConfigIn(root); err != nil {
+	if err := l.configs.offerFolder(l.run.Disk, root); err != nil {
 		return err
 	}
 	found := contents{visited: map[string]bool{}}
-	if err := l.walk(root, &found); err != nil {
+	if err := l.walk(Site{Folder: root, Named: true}, &found); err != nil {
 		return err
 	}
-	// What a kustomization includes is rendered through it, and not again on its own.
+	// What a build includes is rendered through it, and not again on its own.
 	included := map[string]bool{Canonical(filepath.Join(root, ConfigFile)): true}
-	for _, path := range l.Skip {
-		included[Canonical(path)] = true
-	}
-	for _, folder := range found.kustomizations {
-		for _, path := range includes(folder) {
+	for _, build := range found.builds {
+		for _, path := range build.Includes {
 			included[Canonical(path)] = true
 		}
 	}
-	for _, folder := range found.kustomizations {
-		if folder == root || !included[Canonical(folder)] && !isComponent(folder) {
-			// A build reads only what its kustomization lists, and would pass over the folder's config.
-			l.report(l.offerConfigIn(folder))
-			l.report(l.kustomize(folder))
+	for _, build := range found.builds {
+		if !build.Whole {
+			l.below = append(l.below, build.Folder)
+		}
+		if (build.Named || !included[Canonical(build.Folder)] && !build.Part) && l.firstVisit(build.Folder) {
+			l.report(l.build(build))
 		}
 	}
 	for _, path := range found.files {
-		if !included[Canonical(path)] && l.firstVisit(path) {
+		key := Canonical(path)
+		l.files[key] = max(l.files[key], skipped)
+		if !included[key] && !l.run.IsSetAside(root, path) && l.firstVisit(path) {
 			l.report(l.folderFile(path))
 		}
 	}
 	return nil
 }
 
-func (l *load) offerConfigIn(folder string) error {
-	path := filepath.Join(folder, ConfigFile)
-	if _, err := os.Stat(path); err != nil {
-		return nil //nolint:nilerr // The folder has no config.
+func (l *load) build(build plannedBuild) error {
+	// A build reads only what it is told to, and would pass over the folder's config.
+	l.report(l.configs.offerFolder(l.run.Disk, build.Folder))
+	made, err := build.Make()
+	for _, config := range made.Configs {
+		l.configs.offer(config)
 	}
-	data, err := readFile(path, l.budget)
-	if err == nil {
-		l.offer(config{file: path, data: data})
-	}
+	l.Documents, l.Builds = append(l.Documents, made.Documents...), append(l.Builds, made)
 	return err
 }
 
 // walk follows links, which filepath.WalkDir does not: a folder left out in silence would have its VPAs pruned.
-func (l *load) walk(folder string, found *contents) error {
-	if found.visited[Canonical(folder)] {
+func (l *load) walk(site Site, found *contents) error {
+	key := Canonical(site.Folder)
+	if found.visited[key] {
 		return nil
 	}
-	found.visited[Canonical(folder)] = true
-	if kustomizationIn(folder) != "" && !l.Unbuilt {
-		found.kustomizations = append(found.kustomizations, folder)
+	found.visited[key], l.folders[key] = true, true
+	if build := l.plan(site); build != nil {
+		found.builds = append(found.builds, plannedBuild{site, build})
 		return nil
 	}
-	entries, err := os.ReadDir(folder)
+	entries, err := l.run.ReadDir(site.Folder)
 	if err != nil {
-		return unreadable(folder, err)
+		return err
 	}
 	for _, entry := range entries {
-		path := filepath.Join(folder, entry.Name())
-		switch info, err := os.Stat(path); {
+		path := filepath.Join(site.Folder, entry.Name())
+		switch info, err := l.run.Stat(path); {
 		case strings.HasPrefix(entry.Name(), "."):
 		case err == nil && info.IsDir():
-			if err := l.walk(path, found); err != nil {
+			if err := l.walk(Site{Folder: path}, found); err != nil {
 				return err
 			}
-		case slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
+		case isManifestName(path):
 			found.files = append(found.files, path)
+		case err != nil && MayBeFolder(path):
+			l.report(Unreadable(path, err))
 		}
 	}
 	return nil
 }
 
+func isManifestName(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
+}
+
+// MayBeFolder judges a link that leads nowhere by its name. Folders have dots too, as in v1.2 or conf.d.
+func MayBeFolder(path string) bool {
+	files := []string{".md", ".txt", ".rst", ".adoc", ".html", ".pdf", ".png", ".jpg", ".svg", ".sh", ".py", ".log", ".env"}
+	return !slices.Contains(files, strings.ToLower(filepath.Ext(path)))
+}
+
 func (l *load) folderFile(path string) error {
-	data, err := readFile(path, l.budget)
-	if err != nil || !holdsObjects(path, data) {
+	data, err := l.run.ReadFile(path)
+	if err != nil || !HoldsObjects(path, data) {
 		return err
 	}
 	return l.parse(path, data)
-}
-
-// holdsObjects tells manifests from a folder's other YAML, such as values and CI
-// files. It errs toward manifests, so that a broken one is reported and not skipped.
-func holdsObjects(path string, data []byte) bool {
-	text, err := yaml.ToUTF8(path, data)
-	if err != nil {
-		text = data
-	}
-	// The usual manifest shows itself without being parsed twice.
-	if looksLikeObject(func(key string) bool {
-		return bytes.HasPrefix(text, []byte(key+":")) || bytes.Contains(text, []byte("\n"+key+":"))
-	}) {
-		return true
-	}
-	root, err := yaml.ParseOne(path, data)
-	if err != nil {
-		return bytes.Contains(text, []byte("apiVersion")) && looksLikeObject(func(key string) bool { return bytes.Contains(text, []byte(key)) })
-	}
-	if elements := yaml.Elements(root); len(elements) > 0 {
-		root = elements[0]
-	}
-	return looksLikeObject(func(key string) bool { return yaml.Get(root, key) != nil })
-}
-
-// looksLikeObject allows for one missing or misspelt key.
-func looksLikeObject(has func(key string) bool) bool {
-	return (has("apiVersion") || has("kind")) && (has("metadata") || has("items")) || has("apiVersion") && has("spec")
 }

@@ -1,4 +1,4 @@
-// Package stream renders the documents of a manifest stream and writes the stream that results.
+// Package stream renders what the loader read, and writes the stream that results.
 package stream
 
 import (
@@ -10,10 +10,11 @@ import (
 
 	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/object"
 	"github.com/vpagen/vpagen/internal/parallel"
+	"github.com/vpagen/vpagen/internal/settings"
+	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml"
 	"github.com/vpagen/vpagen/profiles"
 )
@@ -21,23 +22,26 @@ import (
 // Options adjusts a run.
 type Options struct {
 	fn.Options
-	// Config overrides any config in the documents.
+	// Config overrides the input's.
 	Config     *profiles.Config
 	OnlyVPAs   bool
 	AllowEmpty bool
 }
 
-// Render renders the documents. Every problem is among the result's findings.
-func Render(documents []*manifest.Document, options Options) fn.Result {
-	items := manifest.Items(documents)
+// Render renders an input. Every problem is among the result's findings.
+func Render(input *source.Input, options Options) fn.Result {
 	config := options.Config
 	if config == nil {
 		var err error
-		if config, err = FindConfig(items); err != nil {
+		if config, err = input.Config(); err != nil {
 			return fn.Result{Findings: finding.From(err)}
 		}
 	}
-	result := fn.Render(object.Seal(manifest.Objects(documents)), config, options.Options)
+	items := manifest.Items(input.Documents)
+	result := fn.Render(object.Seal(manifest.Objects(input.Documents)), config, options.Options)
+	if len(input.Warnings) > 0 {
+		result.Findings = append(settings.Checks(config).Apply(input.Warnings), result.Findings...).Sorted()
+	}
 	if lack := emptiness(items, result); lack != "" && !options.AllowEmpty {
 		result.Findings = append(result.Findings, finding.Errorf(finding.Position{}, "%s, and empty output makes a deployment tool delete everything", lack).
 			WithFix("check the path or the command before the pipe, or pass --allow-empty"))
@@ -62,25 +66,6 @@ func emptiness(items []*manifest.Item, result fn.Result) string {
 	return "the input has no objects but local config and VPAs of an earlier run"
 }
 
-// FindConfig returns the config among the items, or nil if there is none.
-func FindConfig(items []*manifest.Item) (*profiles.Config, error) {
-	var found *manifest.Item
-	for _, item := range items {
-		if item.GroupKind() != kube.ConfigKind {
-			continue
-		}
-		if found != nil {
-			return nil, item.Errorf(item.Position, "a second config, after %s in %s", found.Ref, found.Position).
-				WithFix("keep one, or choose one with --config or as the function's config")
-		}
-		found = item
-	}
-	if found == nil {
-		return nil, nil
-	}
-	return profiles.ParseNode(found.Position.File, found.Node)
-}
-
 // Write returns the documents without superseded VPAs and local config, followed by the rendered VPAs.
 func Write(documents []*manifest.Document, result fn.Result, options Options) ([]byte, error) {
 	items, replaced := manifest.Items(documents), map[*manifest.Item]bool{}
@@ -99,7 +84,14 @@ func Write(documents []*manifest.Document, result fn.Result, options Options) ([
 			return nil, err
 		}
 	}
-	vpas := result.VPAs()
+	vpas, err := WriteVPAs(result.VPAs())
+	out.Add(vpas)
+	return out.Bytes(), err
+}
+
+// WriteVPAs sorts rendered VPAs by namespace and name, and returns them as a stream.
+func WriteVPAs(vpas []*vpav1.VerticalPodAutoscaler) ([]byte, error) {
+	var out yaml.Stream
 	slices.SortFunc(vpas, func(a, b *vpav1.VerticalPodAutoscaler) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})

@@ -11,8 +11,8 @@ type File struct {
 
 // Open cuts a stream, in UTF-8 or UTF-16, into its documents.
 func Open(name string, data []byte) (*File, error) {
-	if len(data) > MaxInputBytes {
-		return nil, inputTooLarge(name)
+	if err := CheckInputSize(name, len(data)); err != nil {
+		return nil, err
 	}
 	text, err := ToUTF8(name, data)
 	if err != nil {
@@ -34,10 +34,10 @@ func (f *File) At(line int) finding.Position { return finding.Position{File: f.N
 
 // Parse parses a document of the file, or a part of one, that starts at a line.
 func (f *File) Parse(text []byte, line int) (*Node, error) {
-	switch {
-	case len(text) > MaxObjectBytes:
-		return nil, objectTooLarge(f.At(line))
-	case f.IsJSON:
+	if err := checkDocumentSize(text, f.At(line)); err != nil {
+		return nil, err
+	}
+	if f.IsJSON {
 		return ParseJSON(text, f.At(line))
 	}
 	return Parse(parseable(text), f.At(line))

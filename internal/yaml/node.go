@@ -116,13 +116,28 @@ func Delete(n *Node, key string) {
 	}
 }
 
-// ForgetLines marks a tree as standing in no file that a person could open.
-func ForgetLines(n *Node) {
-	if n != nil {
-		n.Line = 0
-		for _, child := range n.Content {
-			ForgetLines(child)
+// DeleteFunc removes the keys of a mapping that drop selects.
+func DeleteFunc(n *Node, drop func(key string) bool) {
+	for i := len(n.Content) - 2; i >= 0 && IsMap(n); i -= 2 {
+		if drop(n.Content[i].Value) {
+			n.Content = slices.Delete(n.Content, i, i+2)
 		}
+	}
+}
+
+// Walk yields a tree's nodes, each before its children.
+func Walk(root *Node) iter.Seq[*Node] {
+	return func(yield func(*Node) bool) { walk(root, yield) }
+}
+
+func walk(n *Node, yield func(*Node) bool) bool {
+	return n == nil || yield(n) && !slices.ContainsFunc(n.Content, func(child *Node) bool { return !walk(child, yield) })
+}
+
+// ForgetLines marks a tree as standing in no file that a person could open.
+func ForgetLines(root *Node) {
+	for n := range Walk(root) {
+		n.Line = 0
 	}
 }
 

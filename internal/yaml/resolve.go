@@ -13,10 +13,6 @@ const (
 	nodeWeight     = 8
 )
 
-func tooDeep(at finding.Position) error {
-	return finding.Errorf(at, "nesting is deeper than the limit of %d", MaxDepth).WithFix("flatten the document")
-}
-
 // extent is the size of a subtree with its aliases expanded.
 type extent struct{ bytes, depth int }
 
@@ -77,7 +73,7 @@ func (r *resolver) expand(alias *Node, depth int) (extent, error) {
 	case !complete:
 		return size, finding.Errorf(r.at(alias), "an alias refers to a value that holds it").WithFix("break the cycle")
 	case r.budget < 0:
-		return size, finding.Errorf(r.at(alias), "aliases expand this document past the limit").WithFix("nest fewer aliases")
+		return size, pastLimit(r.at(alias), "nest fewer aliases", "aliases expand this document past the limit")
 	case depth+size.depth > MaxDepth:
 		return size, tooDeep(r.at(alias))
 	}

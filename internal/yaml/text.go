@@ -12,15 +12,6 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 )
 
-// The limits on input.
-const (
-	MaxInputBytes  = 256 << 20
-	MaxObjectBytes = 16 << 20
-)
-
-// maxDocuments bounds the documents of a stream and the items of a list, since even an empty one costs memory.
-const maxDocuments = 250_000
-
 var byteOrderMark = []byte("\uFEFF")
 
 // ReadAll reads a stream of at most limit bytes. A larger file is refused unread.
@@ -40,20 +31,6 @@ func ReadAll(r io.Reader, name string, limit int) ([]byte, error) {
 		return nil, inputTooLarge(name)
 	}
 	return data, nil
-}
-
-func inputTooLarge(name string) error {
-	return finding.Errorf(finding.Position{File: name}, "the input is larger than the limit of %d MiB", MaxInputBytes>>20).
-		WithFix("render it in parts")
-}
-
-func tooManyDocuments(at finding.Position) error {
-	return finding.Errorf(at, "there are more documents or list items than the limit of %d", maxDocuments).WithFix("render them in parts")
-}
-
-func objectTooLarge(at finding.Position) error {
-	return finding.Errorf(at, "this object is larger than the limit of %d MiB", MaxObjectBytes>>20).
-		WithFix("no API server would store it, so split it or leave it out")
 }
 
 // ToUTF8 returns text saved as UTF-8 or UTF-16 as UTF-8 with no byte order mark.

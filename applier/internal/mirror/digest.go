@@ -70,7 +70,7 @@ func Digests(kind schema.GroupVersionKind) Reduce[*Digest] {
 		if err != nil || facts.Controller != nil && isBuiltinWorkload(*facts.Controller) {
 			return d, err
 		}
-		facts.MoveTo("")
+		facts.MoveTo(finding.Position{})
 		trim(facts.Annotations)
 		facts.Labels, facts.Annotations = intern(facts.Labels), intern(facts.Annotations)
 		d.Facts, d.Annotations = facts, facts.Annotations

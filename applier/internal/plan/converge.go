@@ -15,12 +15,12 @@ import (
 )
 
 // An Objection is why the plan leaves a wanted VPA unapplied.
-type Objection string
+type Objection struct{ error }
 
-func (o Objection) Error() string { return string(o) }
+func (o Objection) Unwrap() error { return o.error }
 
 func (s Step) object(format string, args ...any) Step {
-	s.Action, s.Err = Fail, Objection(fmt.Sprintf(format, args...))
+	s.Action, s.Err = Fail, Objection{fmt.Errorf(format, args...)}
 	return s
 }
 

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/vpagen/vpagen/applier/internal/vpa"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
@@ -128,7 +129,7 @@ type Planner struct {
 	// Spare has the last word on a prune. With a reason, it answers Keep or Release. It may be nil.
 	Spare func(recorded *vpa.VPA) (instead Action, reason string)
 	// Postpone may give a reason to leave a write for later. It may be nil.
-	Postpone func(Step) string
+	Postpone func(Step) error
 
 	// Adopt takes over a VPA that is in no inventory, and Handover one that is in another.
 	Adopt, Handover bool
@@ -137,9 +138,9 @@ type Planner struct {
 	NeedsWorkload bool
 
 	wanted     map[vpa.Key]*vpa.VPA
-	successors map[vpa.Target]*vpa.VPA
+	successors map[kube.Key]*vpa.VPA
 	// others has the live VPAs that are not wanted, by target.
-	others map[vpa.Target][]*vpa.VPA
+	others map[kube.Key][]*vpa.VPA
 }
 
 // Plan is a step for each VPA that is wanted or recorded.
@@ -152,13 +153,13 @@ type Plan struct {
 
 // Plan makes the plan. Its steps are in the order of their keys.
 func (p *Planner) Plan() *Plan {
-	p.wanted, p.successors = make(map[vpa.Key]*vpa.VPA, len(p.Wanted)), make(map[vpa.Target]*vpa.VPA, len(p.Wanted))
+	p.wanted, p.successors = make(map[vpa.Key]*vpa.VPA, len(p.Wanted)), make(map[kube.Key]*vpa.VPA, len(p.Wanted))
 	for _, wanted := range p.Wanted {
 		p.wanted[wanted.Key()], p.successors[wanted.Target()] = wanted, wanted
 	}
 	plan := &Plan{Planner: p, Steps: make([]Step, 0, len(p.Wanted))}
 	live := make(map[vpa.Key]*vpa.VPA, len(p.Live))
-	p.others = map[vpa.Target][]*vpa.VPA{}
+	p.others = map[kube.Key][]*vpa.VPA{}
 	for _, v := range p.Live {
 		if live[v.Key()] = v; p.wanted[v.Key()] != nil || v.DeletionTimestamp != nil {
 			continue
@@ -191,8 +192,8 @@ func (p *Planner) Decide(key vpa.Key, live *vpa.VPA) (step Step) {
 		step = p.retire(p.Record[key].VPA, live)
 	}
 	if p.Postpone != nil && step.Action.Writes() {
-		if reason := p.Postpone(step); reason != "" {
-			return step.object("%s", reason)
+		if reason := p.Postpone(step); reason != nil {
+			return step.object("%w", reason)
 		}
 	}
 	return step

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 )
@@ -35,14 +36,6 @@ type Key = types.NamespacedName
 func CompareKeys(a, b Key) int {
 	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 }
-
-// Target names a workload, in any version of its API.
-type Target struct {
-	schema.GroupKind
-	Namespace, Name string
-}
-
-func (t Target) String() string { return t.Kind + " " + t.Name }
 
 // VPA is a rendered VPA or a live one, without its status. Once made, it is not changed.
 type VPA struct {
@@ -102,32 +95,15 @@ func (v *VPA) TargetKind() schema.GroupVersionKind {
 }
 
 // Target returns the workload that the VPA is for.
-func (v *VPA) Target() Target {
-	return TargetOf(v.Namespace, v.TargetRef.APIVersion, v.TargetRef.Kind, v.TargetRef.Name)
-}
-
-// TargetOf returns the workload that a reference means.
-func TargetOf(namespace, apiVersion, kind, name string) Target {
-	groupKind := schema.FromAPIVersionAndKind(apiVersion, kind).GroupKind()
-	if apiVersion == "" {
-		// VPA finds the well-known kinds by their name alone.
-		for _, builtin := range kube.BuiltinKinds {
-			if builtin.Kind == kind {
-				groupKind = builtin.GroupKind()
-			}
-		}
-	}
-	return Target{groupKind, namespace, name}
+func (v *VPA) Target() kube.Key {
+	return kube.KeyOf(v.Namespace, finding.Ref{APIVersion: v.TargetRef.APIVersion, Kind: v.TargetRef.Kind, Name: v.TargetRef.Name})
 }
 
 // IsManaged reports whether the VPA has the managed label.
 func (v *VPA) IsManaged() bool { return v.Labels[keys.Managed] == "true" }
 
 // IsPaused reports whether someone holds the VPA at Off.
-func (v *VPA) IsPaused() bool {
-	value, marked := v.Annotations[keys.Paused]
-	return marked && value != "false"
-}
+func (v *VPA) IsPaused() bool { return keys.IsPaused(v.Annotations) }
 
 // IsPruneDisabled reports whether the VPA must never be deleted.
 func (v *VPA) IsPruneDisabled() bool { return v.Annotations[keys.Prune] == keys.PruneDisabled }

@@ -5,13 +5,18 @@ import (
 	"cmp"
 	"net/url"
 	"path/filepath"
+	"strings"
 
 	"github.com/vpagen/vpagen/fn"
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/version"
 )
 
 // invalidInput is the rule of findings that belong to no check.
 const invalidInput = "invalid-input"
+
+// linkSyntax escapes what SARIF reads as a link even in plain text.
+var linkSyntax = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`)
 
 // Log is a SARIF file.
 type Log struct {
@@ -81,7 +86,7 @@ func New(findings []fn.Finding, fallback string) Log {
 		if f.Object.Kind != "" {
 			message = f.Object.String() + ": " + message
 		}
-		r.Results = append(r.Results, result{cmp.Or(f.Check, invalidInput), string(f.Severity), text{message}, []location{at}})
+		r.Results = append(r.Results, result{cmp.Or(f.Check, invalidInput), string(f.Severity), text{linkSyntax.Replace(finding.Printable(message))}, []location{at}})
 	}
 	return Log{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []run{r}}
 }

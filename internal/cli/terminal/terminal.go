@@ -2,12 +2,15 @@
 package terminal
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/term"
+
+	"github.com/vpagen/vpagen/internal/finding"
 )
 
 // Is reports whether a reader or writer is a terminal.
@@ -38,17 +41,17 @@ const (
 	Cyan   Color = "36"
 )
 
-// Painter colours text if it is true.
-type Painter bool
+// Painter adapts text to where it goes. Its zero value is for a file or a pipe.
+type Painter struct{ Terminal, Colors bool }
 
 // PainterFor colours on a terminal, unless NO_COLOR says not to.
 func PainterFor(w io.Writer) Painter {
-	return Painter(Is(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
+	return Painter{Is(w), Is(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 }
 
 // Paint returns text in a colour.
 func (p Painter) Paint(color Color, text string) string {
-	if !p || color == "" {
+	if !p.Colors || color == "" {
 		return text
 	}
 	return "\x1b[" + string(color) + "m" + text + "\x1b[0m"
@@ -58,14 +61,35 @@ func (p Painter) Paint(color Color, text string) string {
 func (p Painter) Diff(beforeName, afterName, before, after string) string {
 	var out strings.Builder
 	header := 2
-	for line := range strings.Lines(udiff.Unified(beforeName, afterName, before, after)) {
+	for line := range strings.Lines(udiff.Unified(quoteName(beforeName), quoteName(afterName), before, after)) {
 		color := map[byte]Color{'+': Green, '-': Red, '@': Cyan}[line[0]]
 		if header--; header >= 0 {
 			color = Bold
 		}
-		out.WriteString(p.Paint(color, strings.TrimSuffix(line, "\n")) + "\n")
+		line = strings.TrimSuffix(line, "\n")
+		// Elsewhere the lines must stay exact, for patch.
+		if p.Terminal {
+			line = finding.PrintableLines(strings.TrimSuffix(line, "\r"))
+		}
+		out.WriteString(p.Paint(color, line) + "\n")
 	}
 	return out.String()
+}
+
+// quoteName writes a file's name as Git does if it has a character that is not printable. patch reads that too.
+func quoteName(name string) string {
+	if finding.Printable(name) == name {
+		return name
+	}
+	quoted := []byte{'"'}
+	for _, b := range []byte(name) {
+		if b < ' ' || b > '~' || b == '"' || b == '\\' {
+			quoted = fmt.Appendf(quoted, `\%03o`, b)
+		} else {
+			quoted = append(quoted, b)
+		}
+	}
+	return string(quoted) + `"`
 }
 
 // IsPiped reports whether a reader is a pipe or a file, and not a terminal or the null device.

@@ -51,8 +51,16 @@ const (
 	AutovpaProfile = AutovpaPrefix + "profile"
 	ApplySetPrefix = "applyset.kubernetes.io/"
 	PartOf         = ApplySetPrefix + "part-of"
+	Path           = "internal.config.kubernetes.io/path"
+	LegacyPath     = "config.kubernetes.io/path"
 	LocalConfig    = "config.kubernetes.io/local-config"
 )
 
 // FieldManager is the name under which the API server records our writes.
 const FieldManager = "vpagen"
+
+// IsPaused reports whether a VPA's annotations hold it at Off.
+func IsPaused(annotations map[string]string) bool {
+	value, marked := annotations[Paused]
+	return marked && value != "false"
+}

@@ -2,8 +2,11 @@ package manifest
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
@@ -17,11 +20,27 @@ type parser struct {
 	*yaml.File
 }
 
+// mostAtOnce bounds the text of the large documents that are parsed in parallel: a tree can take 100 times its size.
+const mostAtOnce = 2 << 20
+
+var largeDocuments = semaphore.NewWeighted(mostAtOnce)
+
+// reserve waits until there is room for a document's tree.
+func reserve(text []byte) (release func()) {
+	if len(text) < yaml.SmallDocument {
+		return func() {}
+	}
+	weight := int64(min(len(text), mostAtOnce))
+	_ = largeDocuments.Acquire(context.Background(), weight) // fails only when the context ends
+	return func() { largeDocuments.Release(weight) }
+}
+
 func (p parser) document(chunk yaml.Chunk) (*Document, error) {
 	document, err := p.cutDocument(chunk)
 	if document != nil {
 		return document, err
 	}
+	defer reserve(chunk.Text)()
 	root, err := p.Parse(chunk.Text, chunk.Line)
 	if err != nil {
 		return nil, err
@@ -84,6 +103,7 @@ func (p parser) cutDocument(chunk yaml.Chunk) (*Document, error) {
 
 // cutItem returns no item for what only the whole list can settle.
 func (p parser) cutItem(text []byte, line, indent int, envelope *yaml.Node) (*Item, error) {
+	defer reserve(text)()
 	root, err := p.Parse(text, line)
 	if err != nil {
 		return nil, err
@@ -151,7 +171,7 @@ func (p parser) item(root, envelope *yaml.Node) (*Item, error) {
 	if p.Inspect != nil {
 		p.Inspect(o, root)
 	}
-	item := &Item{Object: o}
+	item := &Item{Object: o, ReadFrom: p.Name}
 	if o.GroupKind() == kube.ConfigKind || p.Keep != nil && p.Keep(o) {
 		item.Node = root
 	}

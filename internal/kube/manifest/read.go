@@ -3,6 +3,8 @@
 package manifest
 
 import (
+	"bytes"
+
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/parallel"
@@ -24,6 +26,8 @@ type Item struct {
 	*kube.Object
 	// Node is the object's resolved tree, if Reader.Keep asked for it.
 	Node *yaml.Node
+	// ReadFrom is the name of the stream, which a host or a builder may replace in the object's position.
+	ReadFrom string
 
 	// text is the object as a YAML document or, in a list, as a sequence entry at indent.
 	text   []byte
@@ -80,4 +84,23 @@ func join(errs []error) error {
 		all = append(all, finding.From(err)...)
 	}
 	return all.Err()
+}
+
+// ResourceList returns the input's only document, if that is a ResourceList.
+func ResourceList(documents []*Document) (list *Document) {
+	for _, document := range documents {
+		switch {
+		case list == nil && yaml.Text(document.Envelope, "kind") == "ResourceList":
+			list = document
+		case len(document.Items) > 0:
+			return nil
+		}
+	}
+	return list
+}
+
+// SameText reports whether two items are written alike, whatever marker starts their documents.
+func (i *Item) SameText(other *Item) bool {
+	bare := func(text []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(text, []byte("---"))) }
+	return bytes.Equal(bare(i.text), bare(other.text))
 }

@@ -1,7 +1,9 @@
 package testtools
 
 import (
+	"errors"
 	"os"
+	"path/filepath"
 	"testing"
 )
 
@@ -15,10 +17,10 @@ func ReadFile(t testing.TB, path string) string {
 	return string(data)
 }
 
-// WriteFile creates or replaces a file.
+// WriteFile creates or replaces a file, and the folders that lead to it.
 func WriteFile(t testing.TB, path, text string) {
 	t.Helper()
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o600)); err != nil {
 		t.Fatal(err)
 	}
 }

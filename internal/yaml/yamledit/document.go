@@ -43,13 +43,17 @@ func parseDocument(chunk yaml.Chunk) (*document, error) {
 		return nil, fmt.Errorf("it is not one plain YAML or JSON document (%w)", err)
 	}
 	d := &document{Chunk: chunk, root: root, aliased: map[*yaml.Node]bool{}, objects: map[objectKey]*yaml.Node{}, editOf: map[*yaml.Node]*edit{}}
-	start := 0
-	for _, at := range lineBreak.FindAllIndex(chunk.Text, -1) {
-		d.lines, start = append(d.lines, span{start, at[0]}), at[1]
-	}
-	d.lines = append(d.lines, span{start, len(chunk.Text)})
+	d.lines = lineSpans(chunk.Text)
 	d.index(root)
 	return d, nil
+}
+
+func lineSpans(text []byte) (lines []span) {
+	start := 0
+	for _, at := range lineBreak.FindAllIndex(text, -1) {
+		lines, start = append(lines, span{start, at[0]}), at[1]
+	}
+	return append(lines, span{start, len(text)})
 }
 
 func parse(text []byte) (*yaml.Node, error) {

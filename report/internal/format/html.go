@@ -6,8 +6,10 @@ import (
 	"encoding/base64"
 	"html/template"
 	"io"
+	"slices"
 	"strings"
 
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
 
@@ -37,11 +39,38 @@ func HTML(w io.Writer, r *sizing.Report) error {
 		return err
 	}
 	return parsed.Execute(w, page{
-		Report: r, Headline: headline(r), MebibytesPerMillicore: sizing.MebibytesPerMillicore, Endless: endless,
+		Report: printable(r), Headline: headline(r), MebibytesPerMillicore: sizing.MebibytesPerMillicore, Endless: endless,
 		// Should a name ever become markup, the browser would still neither run nor fetch it.
 		Policy: "default-src 'none'; base-uri 'none'; style-src " + digest(pageStyle) + "; script-src " + digest(pageScript),
 		Style:  template.CSS(pageStyle), Script: template.JS(pageScript),
 	})
+}
+
+// printable spells out the characters that would turn the text around them, or hide in it.
+func printable(r *sizing.Report) *sizing.Report {
+	spell := func(texts ...*string) {
+		for _, text := range texts {
+			*text = finding.Printable(*text)
+		}
+	}
+	spellSubject := func(s *sizing.Subject) { spell(&s.Namespace, &s.VPA, &s.Kind, &s.Workload, &s.Profile, &s.Mode) }
+	shown := *r
+	shown.Containers, shown.Problems = slices.Clone(r.Containers), slices.Clone(r.Problems)
+	shown.Namespaces, shown.Profiles = slices.Clone(r.Namespaces), slices.Clone(r.Profiles)
+	for _, totals := range [][]sizing.Total{shown.Namespaces, shown.Profiles} {
+		for i := range totals {
+			spell(&totals[i].Name)
+		}
+	}
+	for i := range shown.Containers {
+		spellSubject(&shown.Containers[i].Subject)
+		spell(&shown.Containers[i].Container)
+	}
+	for i := range shown.Problems {
+		spellSubject(&shown.Problems[i].Subject)
+		spell(&shown.Problems[i].Message)
+	}
+	return &shown
 }
 
 func digest(text string) string {

@@ -12,9 +12,9 @@ import (
 )
 
 // FromDump reads what kubectl get wrote, as YAML or JSON.
-func FromDump(name string, data []byte, scope Scope) (*State, error) {
-	r := newReading()
-	documents, err := manifest.Reader{Inspect: r.inspect}.Read(name, data)
+func FromDump(name string, data []byte, scope Scope) (*Reading, error) {
+	r := NewReading(scope)
+	documents, err := manifest.Reader{Inspect: r.Inspect}.Read(name, data)
 	if err != nil {
 		return nil, err
 	}
@@ -22,17 +22,17 @@ func FromDump(name string, data []byte, scope Scope) (*State, error) {
 		return nil, finding.Errorf(finding.Position{File: name}, "the dump is empty").
 			WithFix("save one with: kubectl get vpa,hpa,deploy,sts,ds,cronjob -A -o yaml")
 	}
-	r.objects = manifest.Objects(documents)
+	r.Objects = manifest.Objects(documents)
 	saved := map[schema.GroupKind]bool{}
-	for _, o := range r.objects {
+	for _, o := range r.Objects {
 		saved[o.GroupKind()] = true
 	}
 	// A kind that is wholly absent was more likely not asked for than deleted.
-	r.unread = func(kind schema.GroupKind, _ string) string {
+	r.Unread = func(kind schema.GroupKind, _ string) string {
 		if saved[kind] {
 			return ""
 		}
 		return fmt.Sprintf("the dump has no %s; add %s to the kinds for kubectl get", kind.Kind, strings.ToLower(kind.Kind))
 	}
-	return r.link(scope)
+	return r, nil
 }

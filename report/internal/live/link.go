@@ -2,57 +2,76 @@ package live
 
 import (
 	"cmp"
-	"maps"
+	"fmt"
 	"slices"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 )
 
-// link joins each VPA to its target. Of an object that was read twice, the last one counts.
-func (r *reading) link(scope Scope) (*State, error) {
-	vpas, workloads, scalers := map[Key]*VPA{}, map[Key]*Workload{}, map[Key][]*kube.Object{}
-	for _, o := range r.objects {
-		switch {
-		case !scope.covers(o.Namespace):
-		case o.VPA != nil:
-			vpas[KeyOf(o.Namespace, o.Ref)] = r.vpas[o]
-		case o.Workload != nil:
-			workloads[KeyOf(o.Namespace, o.Ref)] = r.workloads[o]
-		case o.Scaler != nil:
-			target := KeyOf(o.Namespace, o.Scaler.Target)
-			scalers[target] = append(scalers[target], o)
-		}
-	}
-	for _, w := range workloads {
-		if ref := w.Workload.WorkloadRef; ref != nil {
-			if lender := workloads[KeyOf(w.Namespace, *ref)]; lender != nil {
-				w.Template = lender.Template
-			}
-		}
-	}
-	sorted := slices.SortedFunc(maps.Values(vpas), func(a, b *VPA) int {
+// Link joins each VPA to its target. Of an object that was read twice, the last one counts.
+func (r *Reading) Link(kinds kube.CustomKinds) (*State, error) {
+	objects := slices.DeleteFunc(kube.Unique(r.Objects, ""), func(o *kube.Object) bool { return !r.Scope.covers(o.Namespace) })
+	slices.SortFunc(objects, func(a, b *kube.Object) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
-	// A VPA that is left out still competes for its target.
-	onTarget := map[Key][]*VPA{}
-	for _, v := range sorted {
-		onTarget[v.TargetKey()] = append(onTarget[v.TargetKey()], v)
-	}
-	state := &State{}
-	var invalid finding.List
-	for _, v := range sorted {
-		if !scope.Unmanaged && !v.IsManagedVPA() {
-			state.Unmanaged++
+	graph, targets := kube.NewGraph(objects, kinds, ""), map[*kube.Object]*kube.Workload{}
+	for _, o := range objects {
+		if o.VPA == nil {
 			continue
 		}
-		target := v.TargetKey()
-		v.Workload, v.Scalers = workloads[target], scalers[target]
-		v.diagnose(r.unread(target.Kind, v.Namespace), onTarget[target])
-		state.VPAs, invalid = append(state.VPAs, v), append(invalid, v.invalid...)
+		targets[o] = graph.Find(o, o.VPA.Target)
+		// A target that could not be read still has scalers, and rival VPAs.
+		if targets[o] == nil {
+			targets[o] = graph.AddStandIn(r.vpas[o].Target, o.Position)
+		}
+	}
+	graph.Link()
+	state := &State{ScalersUnread: r.ScalersUnread}
+	var invalid finding.List
+	for _, o := range objects {
+		switch {
+		case o.VPA == nil:
+		case !r.Scope.Unmanaged && !o.IsManagedVPA():
+			state.Unmanaged++
+		default:
+			state.VPAs, invalid = append(state.VPAs, r.link(o, targets[o])), append(invalid, r.vpas[o].invalid...)
+		}
 	}
 	return state, invalid.Err()
 }
 
+// link works on a copy, so that a reading can be linked again under another config.
+func (r *Reading) link(o *kube.Object, target *kube.Workload) *VPA {
+	v := *r.vpas[o]
+	v.Scalers = target.Scalers
+	unread := r.Unread(v.TargetKey().GroupKind, v.Namespace)
+	if !target.IsStandIn() {
+		v.Workload, unread = &Workload{Workload: target, Replicas: r.pods[target.Object]}, ""
+		switch templates := target.PossibleTemplates(v.ContainerNames()...); {
+		case len(templates) == 1:
+			v.Workload.Template = templates[0]
+		case len(templates) > 1 && len(v.Containers) > 0:
+			unread = AmbiguousTemplates(templates)
+		}
+	}
+	v.diagnose(unread, target.VPAs)
+	return &v
+}
+
+// AmbiguousTemplates says why none of a workload's templates can be taken for the one that its VPA sizes.
+func AmbiguousTemplates(templates []*kube.Template) string {
+	return fmt.Sprintf("its pod template could be %s or %s; name it under kinds in the config, and pass that with --config",
+		templates[0].Path, templates[1].Path)
+}
+
+// ContainerNames returns those of the containers that have a recommendation.
+func (v *VPA) ContainerNames() (names []string) {
+	for _, c := range v.Containers {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
 // TargetKey returns the key of the VPA's target.
-func (v *VPA) TargetKey() Key { return KeyOf(v.Namespace, v.Target) }
+func (v *VPA) TargetKey() kube.Key { return kube.KeyOf(v.Namespace, v.Target) }

@@ -1,5 +1,5 @@
-// Package live reads VPAs, their targets and what scales those, from a cluster
-// or from a dump of one. Both give objects to the same code, which links them.
+// Package live links VPAs to their targets and to what scales those, as a cluster
+// or a dump of one has them. It talks to no cluster itself: package survey does.
 package live
 
 import (
@@ -9,8 +9,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
 // Scope selects VPAs.
@@ -35,48 +35,38 @@ type State struct {
 	ScalersUnread error
 }
 
-// Key identifies an object whatever its API version.
-type Key struct {
-	Kind            schema.GroupKind
-	Namespace, Name string
+// Reading collects a cluster's objects, and from their trees what kube.Object leaves out.
+type Reading struct {
+	Scope   Scope
+	Objects []*kube.Object
+	// Unread says why a kind's objects are unknown in a namespace, or returns "" if all are known.
+	Unread func(kind schema.GroupKind, namespace string) string
+	// ScalersUnread says why HorizontalPodAutoscalers may be missing.
+	ScalersUnread error
+
+	mutex sync.Mutex
+	vpas  map[*kube.Object]*VPA
+	pods  map[*kube.Object]int64
 }
 
-// KeyOf returns the key of what a reference means in a namespace.
-func KeyOf(namespace string, ref finding.Ref) Key {
-	kind := kube.GroupKindOf(ref)
-	// apiVersion is optional in a reference.
-	if i := slices.IndexFunc(kube.BuiltinKinds, func(k kube.Kind) bool { return k.Kind == ref.Kind }); ref.APIVersion == "" && i >= 0 {
-		kind = kube.BuiltinKinds[i].GroupKind()
-	}
-	return Key{kind, namespace, ref.Name}
+// NewReading returns one with no objects.
+func NewReading(scope Scope) *Reading {
+	return &Reading{Scope: scope, vpas: map[*kube.Object]*VPA{}, pods: map[*kube.Object]int64{}}
 }
 
-// A reading collects objects, and from their trees what kube.Object leaves out.
-type reading struct {
-	objects []*kube.Object
-	// unread says why a kind's objects are unknown in a namespace, or returns "" if all are known.
-	unread func(kind schema.GroupKind, namespace string) string
-
-	mutex     sync.Mutex
-	vpas      map[*kube.Object]*VPA
-	workloads map[*kube.Object]*Workload
-}
-
-func newReading() *reading {
-	return &reading{vpas: map[*kube.Object]*VPA{}, workloads: map[*kube.Object]*Workload{}}
-}
-
-func (r *reading) inspect(o *kube.Object, root *yaml.Node) {
+// Inspect must see the tree of each object that is added. It is safe for concurrent use.
+func (r *Reading) Inspect(o *kube.Object, root *yaml.Node) {
+	// Whatever is in a cluster counts, also if a tool applied it with this mark.
+	delete(o.Annotations, keys.LocalConfig)
 	switch {
 	case o.VPA != nil:
 		vpa := readVPA(o, root)
 		r.mutex.Lock()
 		defer r.mutex.Unlock()
 		r.vpas[o] = vpa
-	case o.Workload != nil:
-		workload := readWorkload(o, root)
+	case o.Pods != nil:
 		r.mutex.Lock()
 		defer r.mutex.Unlock()
-		r.workloads[o] = workload
+		r.pods[o] = countPods(o, root)
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
@@ -33,8 +34,8 @@ func (v *VPA) add(reason Reason, format string, args ...any) {
 	v.Problems = append(v.Problems, Problem{reason, fmt.Sprintf(format, args...)})
 }
 
-// diagnose takes why the target's kind is unknown, if it is, and all the VPAs on the target.
-func (v *VPA) diagnose(unread string, onTarget []*VPA) {
+// diagnose takes why the target's requests are unknown, if they are, and all the VPAs on the target.
+func (v *VPA) diagnose(unread string, onTarget []*kube.Object) {
 	if v.Target.Name == "" {
 		v.add(TargetMissing, "it has no targetRef; add one, or delete the VPA")
 		return
@@ -44,21 +45,21 @@ func (v *VPA) diagnose(unread string, onTarget []*VPA) {
 		v.add(TargetMissing, "%s %s does not exist; deploy it, or remove the VPA", v.Target.Kind, v.Target.Name)
 		return
 	}
-	if v.Workload == nil {
+	if unread != "" {
 		v.add(TargetUnread, "its requests are unknown: %s", unread)
 	}
 	if len(onTarget) > 1 {
 		v.add(Duplicate, "%s the same target, and VPA does not define which one wins; keep one", v.rivals(onTarget))
 	}
-	if v.Annotations[keys.Paused] != "" {
+	if keys.IsPaused(v.Annotations) {
 		v.add(Paused, "it is held at Off; to end that, run vpactl resume %s/%s -n %s", v.Target.Kind, v.Target.Name, v.Namespace)
 	}
 	v.diagnoseStatus()
 }
 
-func (v *VPA) rivals(onTarget []*VPA) string {
+func (v *VPA) rivals(onTarget []*kube.Object) string {
 	rival := onTarget[0]
-	if rival == v {
+	if rival == v.Object {
 		rival = onTarget[1]
 	}
 	if more := len(onTarget) - 2; more > 0 {

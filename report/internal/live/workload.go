@@ -10,15 +10,11 @@ import (
 
 // Workload is a VPA's target.
 type Workload struct {
-	*kube.Object
-	// Pods is how many it wants to run at once.
-	Pods int64
-	// Template is nil for a kind that has none, as with many operators.
+	*kube.Workload
+	// Replicas is how many pods it wants to run at once.
+	Replicas int64
+	// Template is the one that the VPA sizes. It is nil for a kind that has none, as with many operators.
 	Template *kube.Template
-}
-
-func readWorkload(o *kube.Object, root *yaml.Node) *Workload {
-	return &Workload{Object: o, Pods: countPods(o, root), Template: o.Workload.Template(o.TemplatePath())}
 }
 
 func countPods(o *kube.Object, root *yaml.Node) int64 {

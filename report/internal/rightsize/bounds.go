@@ -8,6 +8,7 @@ import (
 
 	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/policy"
 	"github.com/vpagen/vpagen/internal/stream"
 	"github.com/vpagen/vpagen/report/internal/live"
@@ -27,7 +28,7 @@ func (p *planner) warnOfBounds(matches []*match) {
 		if len(changes) == 0 || !m.vpa.IsManagedVPA() {
 			continue
 		}
-		target := live.KeyOf(m.Namespace, m.vpa.Target)
+		target := kube.KeyOf(m.Namespace, m.vpa.Target)
 		old, next := before[target], after[target]
 		switch {
 		case old == nil && m.vpa.Bounded:
@@ -44,11 +45,11 @@ func (p *planner) warnOfBounds(matches []*match) {
 	}
 }
 
-func (p *planner) render() map[live.Key]*vpav1.VerticalPodAutoscaler {
-	result := stream.Render(p.sources.documents, stream.Options{Options: fn.Options{Namespace: p.Namespace}, Config: p.sources.config})
-	vpas := map[live.Key]*vpav1.VerticalPodAutoscaler{}
+func (p *planner) render() map[kube.Key]*vpav1.VerticalPodAutoscaler {
+	result := stream.Render(p.sources.input, stream.Options{Options: fn.Options{Namespace: p.Namespace}})
+	vpas := map[kube.Key]*vpav1.VerticalPodAutoscaler{}
 	for _, decision := range result.Decisions {
-		vpas[live.KeyOf(decision.Workload.Namespace, decision.Workload)] = decision.VPA
+		vpas[kube.KeyOf(decision.Workload.Namespace, decision.Workload)] = decision.VPA
 	}
 	return vpas
 }

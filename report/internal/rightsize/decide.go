@@ -64,7 +64,7 @@ func (o Options) decide(m *match) {
 
 // size finds the new value, or says why there is none.
 func (o Options) size(d *decision, m *match) (skipped string) {
-	if scaler := scalerOn(d, slices.Concat(m.vpa.Scalers, m.scalers)); scaler != nil {
+	if scaler := scalerOn(d, slices.Concat(m.vpa.Scalers, m.scalers())); scaler != nil {
 		return fmt.Sprintf("%s %s scales on it", scaler.Kind, scaler.Name)
 	}
 	if !m.vpa.Controls(d.container.Name, d.resource) {

@@ -8,11 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/kustomize/api/konfig"
-
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/source/kustomize"
 	"github.com/vpagen/vpagen/internal/yaml/yamledit"
 )
 
@@ -39,11 +38,11 @@ func (m *match) spotOf(d *decision, s section) (spot, error) {
 		return spot{}, m.baseErr
 	}
 	at := func(in definition) spot {
-		return spot{in.file, in.Ref, in.Position.Line, *in.Workload.Template(m.templatePath).Container(d.container.Name), s, string(d.resource)}
+		return spot{in.file, in.Ref, in.Position.Line, *in.Pods.Template(m.template.Path).Container(d.container.Name), s, string(d.resource)}
 	}
 	var declarers, setters []definition
 	for _, in := range append([]definition{m.base}, m.patches...) {
-		if c := in.Workload.Template(m.templatePath).Container(d.container.Name); c != nil {
+		if c := in.Pods.Template(m.template.Path).Container(d.container.Name); c != nil {
 			if declarers = append(declarers, in); s.of(c).Text(d.resource) != "" {
 				setters = append(setters, in)
 			}
@@ -57,7 +56,7 @@ func (m *match) spotOf(d *decision, s section) (spot, error) {
 		setters = setters[1:] // any patch outranks it
 	}
 	setters = slices.DeleteFunc(setters, func(in definition) bool {
-		written, _ := s.of(in.Workload.Template(m.templatePath).Container(d.container.Name)).Get(d.resource)
+		written, _ := s.of(in.Pods.Template(m.template.Path).Container(d.container.Name)).Get(d.resource)
 		return !isSet || written.Cmp(built) != 0
 	})
 	switch len(setters) {
@@ -151,7 +150,7 @@ func (m *match) slotsOf(d *decision, users map[spot][]string) (spots []spot, slo
 		if len(users[at]) > 1 {
 			return nil, nil, fmt.Errorf("%s:%d is the source of %d live workloads: %s", at.file.path, at.line, len(users[at]), listed(users[at]))
 		}
-		path := append(strings.Split(m.templatePath, "."), "spec", "containers", at.container.Name, "resources", string(s), at.resource)
+		path := append(strings.Split(m.template.Path, "."), "spec", "containers", at.container.Name, "resources", string(s), at.resource)
 		slot, err := at.file.editor.Find(at.ref, at.line, path...)
 		if err != nil {
 			return nil, nil, err
@@ -179,11 +178,10 @@ func (d *decision) checkDefinitions(spots []spot) error {
 
 // contains reports whether path is folder, or lies under it. A kustomization stands for its folder.
 func contains(folder, path string) bool {
-	if slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(folder)) {
+	if kustomize.IsFileName(folder) {
 		folder = filepath.Dir(folder)
 	}
-	relative, err := filepath.Rel(source.Canonical(folder), source.Canonical(path))
-	return err == nil && filepath.IsLocal(relative)
+	return source.Contains(folder, path)
 }
 
 func (p *planner) addEdits(files []*sourceFile) error {

@@ -27,14 +27,14 @@ func (m *match) changes() []*decision {
 // match finds the VPAs of each workload. One with no namespace is in the assumed one, or in any if that is empty.
 func (p *planner) match(vpas []*live.VPA) (matches []*match) {
 	// Each is filed under its namespace, and under none.
-	byTemplate := map[live.Key][]*live.VPA{}
+	byTemplate := map[kube.Key][]*live.VPA{}
 	for _, v := range vpas {
 		owner := v.Target
-		if v.Workload != nil && v.Workload.Workload.WorkloadRef != nil {
-			owner = *v.Workload.Workload.WorkloadRef
+		if v.Workload != nil && v.Workload.Pods.WorkloadRef != nil {
+			owner = *v.Workload.Pods.WorkloadRef
 		}
 		for _, namespace := range slices.Compact([]string{v.Namespace, ""}) {
-			key := live.KeyOf(namespace, owner)
+			key := kube.KeyOf(namespace, owner)
 			byTemplate[key] = append(byTemplate[key], v)
 		}
 	}
@@ -45,8 +45,8 @@ func (p *planner) match(vpas []*live.VPA) (matches []*match) {
 			continue
 		}
 		var found []*live.VPA
-		for _, o := range append([]*kube.Object{w.Object}, w.borrowers...) {
-			found = append(found, byTemplate[live.KeyOf(cmp.Or(o.Namespace, w.Namespace, p.Namespace), o.Ref)]...)
+		for _, o := range w.runners() {
+			found = append(found, byTemplate[kube.KeyOf(cmp.Or(o.Namespace, w.Namespace, p.Namespace), o.Ref)]...)
 		}
 		if len(found) == 0 {
 			p.plan.WithoutVPA++
@@ -59,6 +59,12 @@ func (p *planner) match(vpas []*live.VPA) (matches []*match) {
 			p.plan.skip(w.Object, "it matches %d live workloads: %s; choose a namespace with -n", len(targets), listed(targets))
 			continue
 		}
+		templates := w.PossibleTemplates(found[0].ContainerNames()...)
+		if len(templates) > 1 {
+			p.plan.skip(w.Object, "%s", live.AmbiguousTemplates(templates))
+			continue
+		}
+		w.template = templates[0]
 		matches = append(matches, &match{workload: w, vpa: found[0]})
 	}
 	p.plan.WithoutSource = len(vpas) - len(sourced)

@@ -23,13 +23,13 @@ type patchFile struct {
 	documents []*yaml.Node
 	byRef     map[finding.Ref]*yaml.Node
 	// earlier has the entries as they were read.
-	earlier map[finding.Ref]*kube.Workload
+	earlier map[finding.Ref]*kube.Pods
 }
 
 // readPatch starts from an earlier run's patch. Once that is part of the build
 // its values need no change, and writing only the changes would drop them.
 func readPatch(path string) (patch *patchFile, data []byte, err error) {
-	patch = &patchFile{byRef: map[finding.Ref]*yaml.Node{}, earlier: map[finding.Ref]*kube.Workload{}}
+	patch = &patchFile{byRef: map[finding.Ref]*yaml.Node{}, earlier: map[finding.Ref]*kube.Pods{}}
 	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() && !info.IsDir() {
 		return patch, nil, nil
 	}
@@ -43,7 +43,7 @@ func readPatch(path string) (patch *patchFile, data []byte, err error) {
 	documents, err := manifest.Reader{Keep: func(*kube.Object) bool { return true }}.Read(path, append([]byte("\n"), body...))
 	for _, item := range manifest.Items(documents) {
 		patch.documents, patch.byRef[item.Ref] = append(patch.documents, item.Node), item.Node
-		patch.earlier[item.Ref] = item.Workload
+		patch.earlier[item.Ref] = item.Pods
 	}
 	return patch, data, err
 }
@@ -99,7 +99,7 @@ func (p *planner) assume(patch *patchFile, m *match) {
 			Message: "the build does not use this patch", Fix: "list it under patches in the kustomization"})
 	}
 	for i, c := range m.template.Containers {
-		patched := entry.Template(m.templatePath).Container(c.Name)
+		patched := entry.Template(m.template.Path).Container(c.Name)
 		for _, s := range sections {
 			for _, name := range kube.Resources {
 				if patched != nil && s.of(patched).Text(name) != "" {
@@ -121,9 +121,9 @@ func (m *match) patchTarget() finding.Ref {
 func (f *patchFile) add(m *match, d *decision) {
 	// kustomize puts a patch's containers first, in its order. Naming them all keeps the pod's own.
 	for _, c := range m.template.Containers {
-		f.container(m.patchTarget(), m.templatePath, c.Name)
+		f.container(m.patchTarget(), m.template.Path, c.Name)
 	}
-	resources := child(f.container(m.patchTarget(), m.templatePath, d.container.Name), "resources")
+	resources := child(f.container(m.patchTarget(), m.template.Path, d.container.Name), "resources")
 	for _, s := range d.sections() {
 		yaml.Set(child(resources, string(s)), string(d.resource), yaml.String(d.value()))
 	}

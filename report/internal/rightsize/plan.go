@@ -4,11 +4,11 @@ package rightsize
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
-	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/report/internal/live"
 )
 
@@ -49,18 +49,22 @@ type planner struct {
 }
 
 // NewPlan decides what to change. It writes nothing.
-func NewPlan(sources *Sources, state *live.State, options Options) (*Plan, error) {
+func NewPlan(sources *Sources, reading *live.Reading, options Options) (*Plan, error) {
+	state, err := reading.Link(sources.kinds)
+	if err != nil {
+		return nil, err
+	}
 	if state.ScalersUnread != nil {
 		return nil, fmt.Errorf("without the HPAs, a request that one scales on might be changed: %w", state.ScalersUnread)
 	}
-	p := &planner{options, sources, &Plan{}}
+	p := &planner{options, sources, &Plan{Warnings: slices.Clone(sources.warnings)}}
 	matches := p.match(state.VPAs)
 	if p.plan.WithoutSource == len(state.VPAs) {
 		return nil, nothingMatches(len(sources.workloads), state)
 	}
-	t := tracer{map[string]*sourceFile{}, map[*source.Build]*buildIndex{}}
+	files := sourceFiles{}
 	for _, m := range matches {
-		m.origins = t.trace(m.workload)
+		m.origins = files.originsOf(m.workload)
 	}
 	edit := p.editInPlace
 	if options.Patch != "" {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/source"
 )
 
@@ -13,7 +14,7 @@ import (
 // can hide an edit or spread it. It takes back the changes that do not come
 // through, and reports whether there were none.
 func (p *planner) rehearse(matches []*match, files []*sourceFile) (settled bool, err error) {
-	if len(files) == 0 || len(p.sources.builds) == 0 {
+	if len(files) == 0 || len(p.sources.input.Builds) == 0 {
 		return true, nil
 	}
 	rebuilt, err := p.sources.rebuild(files)
@@ -56,7 +57,8 @@ func (d *decision) holdsIn(c *kube.Container) bool {
 
 // rebuild returns the template that each built workload would have.
 func (s *Sources) rebuild(files []*sourceFile) (map[*workload]*kube.Template, error) {
-	loader := source.Loader{Skip: []string{s.configFile}, Drafts: map[string][]byte{}}
+	loader := s.loader
+	loader.Drafts = map[string][]byte{}
 	for _, file := range files {
 		loader.Drafts[file.realPath] = file.draft
 	}
@@ -65,19 +67,19 @@ func (s *Sources) rebuild(files []*sourceFile) (map[*workload]*kube.Template, er
 		return nil, err
 	}
 	type builtAs struct {
-		build *source.Build
+		build *source.Output
 		ref   finding.Ref
 	}
 	objects := map[builtAs]*kube.Object{}
-	for i := range min(len(input.Builds), len(s.builds)) {
-		for _, o := range input.Builds[i].Objects {
-			objects[builtAs{&s.builds[i], o.Ref}] = o
+	for i := range min(len(input.Builds), len(s.input.Builds)) {
+		for _, o := range manifest.Objects(input.Builds[i].Documents) {
+			objects[builtAs{&s.input.Builds[i], o.Ref}] = o
 		}
 	}
 	templates := map[*workload]*kube.Template{}
 	for _, w := range s.workloads {
 		if o := objects[builtAs{w.build, w.Ref}]; o != nil {
-			templates[w] = o.Workload.Template(w.templatePath)
+			templates[w] = o.Pods.Template(w.template.Path)
 		}
 	}
 	return templates, nil

@@ -2,94 +2,87 @@ package rightsize
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
 
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/settings"
 	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/source/kustomize"
 	"github.com/vpagen/vpagen/profiles"
 )
 
 // Sources are manifests as they would be deployed: built, where there is a kustomization.
 type Sources struct {
-	paths      []string
-	configFile string
-	documents  []*manifest.Document
-	builds     []source.Build
-	config     *profiles.Config
-	workloads  []*workload
+	loader source.Loader
+	paths  []string
+	input  *source.Input
+	// kinds has those of all the configs: folders with one each are fine here.
+	kinds     kube.CustomKinds
+	workloads []*workload
+	warnings  finding.List
 }
 
-// A workload is an object of the sources that has a pod template.
+// A workload is an object of the sources that has a pod template of its own.
 type workload struct {
-	*kube.Object
-	templatePath string
-	template     *kube.Template
-	// borrowers are the Rollouts that run this template.
-	borrowers []*kube.Object
-	// scalers are the sources' own, which the cluster may not have yet.
-	scalers []*kube.Object
+	*kube.Workload
+	template *kube.Template
 	// build is nil for a plain file.
-	build *source.Build
+	build *source.Output
 }
 
 // Load reads files, folders and kustomizations. configFile is empty for the config that the sources hold.
 func Load(paths []string, stdin io.Reader, configFile string) (*Sources, error) {
-	input, err := source.Loader{Stdin: stdin, Skip: []string{configFile}}.Load(paths)
-	if err != nil {
-		return nil, err
+	loader := source.Loader{Builders: []source.Builder{kustomize.Builder{}}, Stdin: stdin, ConfigFile: configFile}
+	input, inputErr := loader.Load(paths)
+	configs, configErr := input.Configs()
+	if err := errors.Join(configErr, inputErr); err != nil {
+		return nil, finding.From(err)
 	}
-	s := &Sources{paths: paths, configFile: configFile, documents: input.Documents, builds: input.Builds}
-	if configFile != "" {
-		s.config, err = source.ReadConfig(configFile)
-	} else {
-		// Folders with a config each are fine here. Without one, the bounds go unchecked, with a warning.
-		s.config, _ = input.Config()
+	s := &Sources{loader: loader, paths: paths, input: input, kinds: kube.CustomKinds{}, warnings: slices.Clone(input.Warnings)}
+	for _, config := range configs {
+		maps.Copy(s.kinds, settings.Kinds(config))
+		s.warnings = slices.DeleteFunc(s.warnings, func(f finding.Finding) bool { return config.Checks[f.Check] == profiles.LevelOff })
 	}
-	if s.link(input); err == nil && len(s.workloads) == 0 {
-		err = fmt.Errorf("there is no workload in %s; name the files or folders that hold the manifests", listed(paths))
+	s.findWorkloads()
+	if len(s.workloads) == 0 {
+		return nil, fmt.Errorf("there is no workload in %s; name the files or folders that hold the manifests", listed(paths))
 	}
-	return s, err
+	return s, nil
 }
 
-func (s *Sources) link(input *source.Input) {
-	objects := manifest.Objects(input.Documents)
-	byObject := map[*kube.Object]*workload{}
-	for _, o := range objects {
-		if o.Workload == nil || o.Name == "" || o.IsLocalConfig() {
-			continue
+func (s *Sources) findWorkloads() {
+	builds := map[*kube.Object]*source.Output{}
+	for i, build := range s.input.Builds {
+		for _, o := range manifest.Objects(build.Documents) {
+			builds[o] = &s.input.Builds[i]
 		}
+	}
+	for _, w := range kube.NewGraph(manifest.Objects(s.input.Documents), s.kinds, "").Link().Workloads {
 		// A Rollout with a workloadRef may have a template of labels alone.
-		if template := o.Workload.Template(o.TemplatePath()); template != nil && len(template.Containers) > 0 {
-			byObject[o] = &workload{Object: o, templatePath: o.TemplatePath(), template: template}
-			s.workloads = append(s.workloads, byObject[o])
+		templates := w.PossibleTemplates()
+		if w.Name != "" && !w.IsLocalConfig() && w.Lender == nil && len(templates) > 0 && len(templates[0].Containers) > 0 {
+			s.workloads = append(s.workloads, &workload{w, templates[0], builds[w.Object]})
 		}
 	}
-	for i, build := range input.Builds {
-		for _, o := range build.Objects {
-			if w := byObject[o]; w != nil {
-				w.build = &input.Builds[i]
-			}
-		}
+}
+
+// runners returns the workload, and the Rollouts that run its template.
+func (w *workload) runners() []*kube.Workload {
+	return append([]*kube.Workload{w.Workload}, w.Borrowers...)
+}
+
+// scalers returns the sources' own, which the cluster may not have yet.
+func (w *workload) scalers() (scalers []*kube.Object) {
+	for _, runner := range w.runners() {
+		scalers = append(scalers, runner.Scalers...)
 	}
-	index := kube.NewIndex(objects, "")
-	for _, o := range objects {
-		if o.Workload != nil && o.Workload.WorkloadRef != nil {
-			if lender := byObject[index.Find(o, *o.Workload.WorkloadRef)]; lender != nil {
-				lender.borrowers, byObject[o] = append(lender.borrowers, o), lender
-			}
-		}
-	}
-	for _, o := range objects {
-		if o.Scaler != nil {
-			if w := byObject[index.Find(o, o.Scaler.Target)]; w != nil {
-				w.scalers = append(w.scalers, o)
-			}
-		}
-	}
+	return scalers
 }
 
 // Namespaces returns those that the workloads are in, with fallback for the ones that name none.

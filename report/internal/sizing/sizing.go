@@ -101,7 +101,7 @@ func (s Subject) Target() finding.Ref {
 // Build makes the report.
 func Build(state *live.State) *Report {
 	report := &Report{VPAs: len(state.VPAs), LeftOut: state.Unmanaged, Containers: []Row{}, Problems: []Problem{}}
-	counted := map[live.Key]bool{}
+	counted := map[kube.Key]bool{}
 	for _, v := range state.VPAs {
 		subject := Subject{v.Namespace, v.Name, v.Target.Kind, v.Target.Name, v.Labels[keys.Profile], v.Mode}
 		for _, problem := range v.Problems {
@@ -129,7 +129,7 @@ func newRow(subject Subject, workload *live.Workload, container live.Container) 
 	row := Row{Subject: subject, Container: container.Name}
 	var declared *kube.Container
 	if workload != nil {
-		row.Replicas, declared = &workload.Pods, workload.Template.Container(container.Name)
+		row.Replicas, declared = new(workload.Replicas), workload.Template.Container(container.Name)
 	}
 	row.CPU, row.Memory = compare(corev1.ResourceCPU, declared, container), compare(corev1.ResourceMemory, declared, container)
 	return row

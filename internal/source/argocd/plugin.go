@@ -1,20 +1,17 @@
-// Package argocd reads what Argo CD tells a config management plugin.
+// Package argocd builds what Argo CD would, and reads what it tells a config management plugin.
 package argocd
 
 import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
-	"sigs.k8s.io/kustomize/api/konfig"
-
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/suggest"
 )
 
@@ -22,6 +19,8 @@ import (
 type App struct {
 	// Namespace is the destination, where Argo CD puts objects that have none.
 	Namespace string
+	// Repository is the top of the checkout. Whoever may push to it must not read the sidecar's other files.
+	Repository string
 	// Config is a file in the repository, or empty.
 	Config             string
 	Strict, AllowEmpty bool
@@ -43,30 +42,31 @@ type parameter struct {
 
 // ReadApp reads the Application whose source is the current folder. Its error has every problem.
 func ReadApp(getenv func(string) string) (App, error) {
-	app := App{Namespace: getenv("ARGOCD_APP_NAMESPACE")}
+	app := App{Namespace: getenv("ARGOCD_APP_NAMESPACE"), Repository: repository(getenv("ARGOCD_APP_SOURCE_PATH"))}
 	var parameters []parameter
 	if text := getenv("ARGOCD_APP_PARAMETERS"); text != "" {
 		if err := json.Unmarshal([]byte(text), &parameters); err != nil {
 			return App{}, fmt.Errorf(`ARGOCD_APP_PARAMETERS: %w; write it like [{"name":"strict","string":"true"}]`, err)
 		}
 	}
-	problems := finding.From(checkSourceType())
+	var problems finding.List
 	for _, p := range parameters {
-		if err := app.set(p, getenv("ARGOCD_APP_SOURCE_PATH")); err != nil {
+		if err := app.set(p); err != nil {
 			problems = append(problems, finding.Errorf(finding.Position{}, "plugin parameter %.100q: %v", p.Name, err))
 		}
 	}
 	return app, problems.Err()
 }
 
-func (a *App) set(p parameter, sourcePath string) (err error) {
+func (a *App) set(p parameter) (err error) {
 	if len(p.Array) > 0 || len(p.Map) > 0 {
 		return errors.New("it is an array or a map; give its value under string")
 	}
 	switch p.Name {
 	case configParameter:
-		if a.Config = p.String; a.Config != "" {
-			err = checkInRepository(a.Config, sourcePath)
+		a.Config = p.String
+		if filepath.IsAbs(a.Config) {
+			err = fmt.Errorf("%.200q is an absolute path; name a file in the repository, relative to the app's folder", a.Config)
 		}
 	case strictParameter:
 		a.Strict, err = parseSwitch(p.String)
@@ -87,63 +87,16 @@ func parseSwitch(text string) (bool, error) {
 	return on, nil
 }
 
-// checkInRepository keeps whoever may edit an Application from reading the sidecar's files through error messages.
-func checkInRepository(path, sourcePath string) error {
-	const fix = "name a file in the repository, relative to the app's folder"
-	if filepath.IsAbs(path) {
-		return fmt.Errorf("%.200q is an absolute path; %s", path, fix)
-	}
-	top, folder, err := repository(sourcePath)
-	if err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(top)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = root.Close() }() // it was only read
-	// Not joined: cleaning would drop a "link/.." that opening the file follows.
-	_, err = root.Stat(folder + string(filepath.Separator) + path)
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Errorf("%.200q: %w; %s", path, pathError.Err, fix)
-	}
-	return err
-}
-
-// repository splits the current folder into the repository's top and the app's path.
+// repository returns the top of the checkout that the current folder is in.
 // Argo CD sends no .git, so the top is found by taking the source path off the end,
 // as far as the two agree. In doubt that gives a folder inside the repository.
-func repository(sourcePath string) (top, folder string, err error) {
-	if top, err = os.Getwd(); err == nil {
-		top, err = filepath.EvalSymlinks(top)
-	}
-	folder = "."
+func repository(sourcePath string) string {
+	top := source.Canonical(".")
 	for _, name := range slices.Backward(strings.Split(filepath.ToSlash(filepath.Clean(sourcePath)), "/")) {
 		if name != filepath.Base(top) {
 			break
 		}
-		top, folder = filepath.Dir(top), filepath.Join(name, folder)
+		top = filepath.Dir(top)
 	}
-	return top, folder, err
-}
-
-// checkSourceType refuses what Argo CD would have built itself and vpagen would
-// leave out, since Argo CD prunes whatever is missing from the output.
-func checkSourceType() error {
-	entries, err := os.ReadDir(".")
-	if err != nil {
-		return err
-	}
-	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
-		return slices.Contains(konfig.RecognizedKustomizationFileNames(), entry.Name())
-	}) {
-		return nil
-	}
-	for _, entry := range entries {
-		if entry.Name() == "Chart.yaml" || filepath.Ext(entry.Name()) == ".jsonnet" {
-			return finding.Errorf(finding.Position{File: entry.Name()}, "the plugin builds kustomizations and plain manifests, not Helm charts or Jsonnet").
-				WithFix("take this app off the plugin, and list its workloads under targets in another app's config")
-		}
-	}
-	return nil
+	return top
 }

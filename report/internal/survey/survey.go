@@ -1,4 +1,5 @@
-package live
+// Package survey reads from a cluster what package live links.
+package survey
 
 import (
 	"cmp"
@@ -16,6 +17,7 @@ import (
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/parallel"
 	"github.com/vpagen/vpagen/internal/yaml"
+	"github.com/vpagen/vpagen/report/internal/live"
 )
 
 // KEDA scales through HPAs of its own, so these show its ScaledObjects too.
@@ -23,17 +25,16 @@ var hpas = cluster.Resource{GroupVersionResource: kube.HPAKind.WithVersion("v2")
 
 // A survey is one reading of a cluster.
 type survey struct {
-	*reading
+	*live.Reading
 	client *cluster.Client
-	scope  Scope
 	// refusals has, for each kind that was asked for, the namespaces that could not be listed. "" stands for all.
 	refusals map[schema.GroupKind]map[string]error
 }
 
-// FromCluster lists the VPAs, the HPAs, and the kinds that the VPAs target. It asks for no single object.
-func FromCluster(ctx context.Context, client *cluster.Client, scope Scope) (*State, error) {
-	s := &survey{newReading(), client, scope, map[schema.GroupKind]map[string]error{}}
-	s.unread = func(kind schema.GroupKind, namespace string) string {
+// Read lists the VPAs, the HPAs, and the kinds that the VPAs target. It asks for no single object.
+func Read(ctx context.Context, client *cluster.Client, scope live.Scope) (*live.Reading, error) {
+	s := &survey{live.NewReading(scope), client, map[schema.GroupKind]map[string]error{}}
+	s.Unread = func(kind schema.GroupKind, namespace string) string {
 		if err := cmp.Or(s.refusals[kind][namespace], s.refusals[kind][""]); err != nil {
 			return err.Error()
 		}
@@ -43,13 +44,13 @@ func FromCluster(ctx context.Context, client *cluster.Client, scope Scope) (*Sta
 		return nil, err
 	}
 	// A Rollout may borrow the template of a kind that no VPA targets.
-	for i := 0; i < len(s.objects); i++ { //nolint:intrange // The objects grow on the way.
+	for i := 0; i < len(s.Objects); i++ { //nolint:intrange // The objects grow on the way.
 		var err error
-		switch o := s.objects[i]; {
+		switch o := s.Objects[i]; {
 		case o.VPA != nil && (scope.Unmanaged || o.IsManagedVPA()):
 			err = s.listKindOf(ctx, o.VPA.Target)
-		case o.Workload != nil && o.Workload.WorkloadRef != nil:
-			err = s.listKindOf(ctx, *o.Workload.WorkloadRef)
+		case o.Pods != nil && o.Pods.WorkloadRef != nil:
+			err = s.listKindOf(ctx, *o.Pods.WorkloadRef)
 		}
 		if err != nil {
 			return nil, err
@@ -58,9 +59,8 @@ func FromCluster(ctx context.Context, client *cluster.Client, scope Scope) (*Sta
 	if err := s.list(ctx, hpas, kube.HPAKind); err != nil {
 		return nil, err
 	}
-	state, err := s.link(scope)
-	state.ScalersUnread = s.refusal(kube.HPAKind)
-	return state, err
+	s.ScalersUnread = s.refusal(kube.HPAKind)
+	return s.Reading, nil
 }
 
 // refusal returns the first reason for which a kind was not read in full, or nil.
@@ -72,7 +72,7 @@ func (s *survey) refusal(kind schema.GroupKind) error {
 }
 
 func (s *survey) listKindOf(ctx context.Context, ref finding.Ref) error {
-	kind := KeyOf("", ref).Kind
+	kind := kube.KeyOf("", ref).GroupKind
 	if _, asked := s.refusals[kind]; asked || ref.Name == "" {
 		return nil
 	}
@@ -96,7 +96,7 @@ func (s *survey) listKindOf(ctx context.Context, ref finding.Ref) error {
 }
 
 func (s *survey) list(ctx context.Context, resource cluster.Resource, kind schema.GroupKind) error {
-	namespaces := s.scope.Namespaces
+	namespaces := s.Scope.Namespaces
 	if len(namespaces) == 0 {
 		namespaces = []string{""}
 	}
@@ -120,7 +120,7 @@ func (s *survey) list(ctx context.Context, resource cluster.Resource, kind schem
 	if err := cmp.Or(errs...); err != nil {
 		return err
 	}
-	s.objects = append(s.objects, objects...)
+	s.Objects = append(s.Objects, objects...)
 	return nil
 }
 
@@ -134,7 +134,7 @@ func (s *survey) parse(text []byte, kind schema.GroupVersionKind) (*kube.Object,
 	yaml.Set(root, "kind", yaml.String(kind.Kind))
 	o, err := kube.Read(root, "")
 	if err == nil {
-		s.inspect(o, root)
+		s.Inspect(o, root)
 	}
 	return o, err
 }

@@ -1,0 +1,38 @@
+package e2e
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/vpagen/vpagen/internal/testing/testtools"
+)
+
+// TestLayers keeps each package from linking what it must not know of.
+func TestLayers(t *testing.T) {
+	const (
+		ours     = "github.com/vpagen/vpagen/"
+		client   = ours + "internal/cluster"
+		clientGo = "k8s.io/client-go/"
+		cobra    = "github.com/spf13/cobra"
+		builders = ours + "internal/source/"
+	)
+	for from, forbidden := range map[string][]string{
+		"cmd/vpagen":                {clientGo + "rest", "helm.sh/"},
+		"fn":                        {client, ours + "internal/source"},
+		"fn/krm":                    {builders},
+		"applier":                   {cobra, builders + "argocd", builders + "flux", builders + "helm"},
+		"applier/internal/plan":     {cobra, client, clientGo},
+		"report":                    {cobra},
+		"report/internal/format":    {client, clientGo},
+		"report/internal/rightsize": {client, clientGo},
+	} {
+		linked := strings.Fields(testtools.MustRun(t, exec.Command("go", "list", "-deps", ours+from)))
+		for _, prefix := range forbidden {
+			if i := slices.IndexFunc(linked, func(path string) bool { return strings.HasPrefix(path, prefix) }); i >= 0 {
+				t.Errorf("%s links %s", from, linked[i])
+			}
+		}
+	}
+}

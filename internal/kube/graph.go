@@ -1,0 +1,117 @@
+package kube
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/vpagen/vpagen/internal/finding"
+)
+
+// Workload is an object that runs pods, or might, and the objects that refer to it.
+type Workload struct {
+	*Object
+	// Index is its place among the graph's objects, or -1 for a stand-in.
+	Index int
+	// KnownKind is false for a custom kind that no config names.
+	KnownKind bool
+	// Template is nil when it is unknown. That of a Rollout may be its lender's.
+	Template *Template
+	// Scalers has its HPAs and ScaledObjects.
+	Scalers, VPAs []*Object
+	// A Deployment lends its template to the Rollouts that name it as their workloadRef.
+	Lender    *Workload
+	Borrowers []*Workload
+}
+
+// IsStandIn reports whether the workload is only named, and not among the objects.
+func (w *Workload) IsStandIn() bool { return w.Index < 0 }
+
+// PossibleTemplates returns the workload's template. For a kind that no config names, it returns all that
+// look like one; of several, those that have one of the containers.
+func (w *Workload) PossibleTemplates(containers ...string) (found []*Template) {
+	if w.KnownKind {
+		if w.Template == nil {
+			return nil
+		}
+		return []*Template{w.Template}
+	}
+	var fitting []*Template
+	for i := range w.Pods.templates {
+		if t := &w.Pods.templates[i]; strings.HasPrefix(t.Path+".", "spec.") {
+			found = append(found, t)
+			if slices.ContainsFunc(containers, func(name string) bool { return t.Container(name) != nil }) {
+				fitting = append(fitting, t)
+			}
+		}
+	}
+	if len(fitting) > 0 {
+		return fitting
+	}
+	return found
+}
+
+// Graph links workloads to their scalers, VPAs, budgets and Rollouts. Add any stand-ins, then call Link.
+type Graph struct {
+	Objects []*Object
+	// Workloads is in the order of Objects, with the stand-ins last.
+	Workloads []*Workload
+
+	kinds            CustomKinds
+	assumedNamespace string
+	byName           map[Key][]*Workload
+	byPodLabel       map[podLabel][]*Workload
+}
+
+// NewGraph picks out the workloads. Objects with no namespace count as in assumedNamespace, which may be empty.
+func NewGraph(objects []*Object, kinds CustomKinds, assumedNamespace string) *Graph {
+	g := &Graph{Objects: objects, kinds: kinds, assumedNamespace: assumedNamespace, byName: make(map[Key][]*Workload, len(objects))}
+	for i, o := range objects {
+		if o.Pods != nil {
+			g.add(o, i)
+		}
+	}
+	return g
+}
+
+// AddStandIn adds a workload that is named at a position, but made elsewhere.
+func (g *Graph) AddStandIn(ref finding.Ref, at finding.Position) *Workload {
+	return g.add(&Object{Ref: ref, Position: at, Pods: &Pods{}}, -1)
+}
+
+func (g *Graph) add(o *Object, index int) *Workload {
+	path := g.kinds.podTemplate(o.GroupKind())
+	w := &Workload{Object: o, Index: index, KnownKind: path != "", Template: o.Pods.Template(cmp.Or(path, DefaultPodTemplate))}
+	g.Workloads = append(g.Workloads, w)
+	g.addNames(w)
+	return w
+}
+
+// Link follows the references. Local config has none that count.
+func (g *Graph) Link() *Graph {
+	for _, o := range g.Objects {
+		switch {
+		case o.IsLocalConfig():
+		case o.Scaler != nil:
+			if w := g.Find(o, o.Scaler.Target); w != nil {
+				w.Scalers = append(w.Scalers, o)
+			}
+		case o.VPA != nil:
+			if w := g.Find(o, o.VPA.Target); w != nil {
+				w.VPAs = append(w.VPAs, o)
+			}
+		}
+	}
+	for _, rollout := range g.Workloads {
+		if ref := rollout.Pods.WorkloadRef; ref != nil && !rollout.IsLocalConfig() {
+			if lender := g.Find(rollout.Object, *ref); lender != nil && lender != rollout {
+				rollout.Lender, rollout.Template = lender, lender.Template
+				lender.Borrowers = append(lender.Borrowers, rollout)
+			}
+		}
+	}
+	return g
+}
+
+// Namespace returns the namespace in which an object counts as being.
+func (g *Graph) Namespace(o *Object) string { return cmp.Or(o.Namespace, g.assumedNamespace) }

@@ -1,0 +1,69 @@
+package kube
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/vpagen/vpagen/internal/finding"
+)
+
+// Origin says how an object was made. The builder that made it records this; an object of a plain file has none.
+type Origin struct {
+	// Step is the innermost of those that led to the object.
+	Step *Step
+	// Written is the object as its file has it, before any step changed it. It is nil for a generated one.
+	Written *Object
+	// Patches has the strategic merge patches that were applied to it from files, in their order.
+	Patches []*Object
+}
+
+// Position returns where to edit the object.
+func (o *Origin) Position() finding.Position {
+	if o.Written != nil {
+		return o.Written.Position
+	}
+	return o.Step.Position
+}
+
+// Step is one thing that was built, such as a kustomization or a chart.
+type Step struct {
+	Kind     string
+	Position finding.Position
+	// Files has those that this step read itself.
+	Files []string
+	// Parent is the step that asked for this one, if any.
+	Parent *Step
+}
+
+// Chain yields the steps that led to an object, from the innermost to the outermost.
+func (o *Object) Chain() iter.Seq[*Step] {
+	return func(yield func(*Step) bool) {
+		if o.Origin == nil {
+			return
+		}
+		for step := o.Origin.Step; step != nil && yield(step); {
+			step = step.Parent
+		}
+	}
+}
+
+// MoveTo says that the object was made at a position, and has no lines of its own that a person could edit.
+func (o *Object) MoveTo(at finding.Position) { o.Position, o.annotationPlaces = at, nil }
+
+// SetOrigin gives a built object its origin, and the positions of what it was built from.
+func (o *Object) SetOrigin(origin *Origin) {
+	o.Origin = origin
+	o.MoveTo(origin.Position())
+	sources := origin.Patches
+	if origin.Written != nil {
+		sources = slices.Concat([]*Object{origin.Written}, sources)
+	}
+	// The last one to write the value that an annotation now has is where to change it.
+	for _, source := range slices.Backward(sources) {
+		for _, place := range source.annotationPlaces {
+			if source.Annotations[place.key] == o.Annotations[place.key] {
+				o.annotationPlaces = append(o.annotationPlaces, place)
+			}
+		}
+	}
+}

@@ -1,0 +1,82 @@
+package kube
+
+import (
+	"iter"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+)
+
+// A podLabel finds workloads by their pods. With no value it stands for any, and with no key for all of a namespace.
+type podLabel struct {
+	namespace, key, value string
+	hasValue              bool
+}
+
+// Selected yields the workloads whose pods a selector in a namespace matches. It is not safe for concurrent use.
+func (g *Graph) Selected(namespace string, written *metav1.LabelSelector) iter.Seq[*Workload] {
+	return func(yield func(*Workload) bool) {
+		selector, err := metav1.LabelSelectorAsSelector(written)
+		if written == nil || err != nil {
+			return
+		}
+		for _, group := range g.fewestCandidates(namespace, selector) {
+			for _, w := range group {
+				if selector.Matches(labels.Set(w.Template.Labels)) && !yield(w) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// fewestCandidates goes by the requirement that the fewest workloads meet, so that a selector
+// for each of many workloads does not cost their square.
+func (g *Graph) fewestCandidates(namespace string, selector labels.Selector) [][]*Workload {
+	g.indexPodLabels()
+	best := [][]*Workload{g.byPodLabel[podLabel{namespace: namespace}]}
+	fewest := len(best[0])
+	requirements, _ := selector.Requirements()
+	for _, requirement := range requirements {
+		var groups [][]*Workload
+		switch requirement.Operator() {
+		case selection.Equals, selection.In:
+			for _, value := range requirement.Values().List() {
+				groups = append(groups, g.byPodLabel[podLabel{namespace, requirement.Key(), value, true}])
+			}
+		case selection.Exists:
+			groups = append(groups, g.byPodLabel[podLabel{namespace: namespace, key: requirement.Key()}])
+		default:
+			continue
+		}
+		count := 0
+		for _, group := range groups {
+			count += len(group)
+		}
+		if count < fewest {
+			best, fewest = groups, count
+		}
+	}
+	return best
+}
+
+// indexPodLabels runs on first use, since many inputs have no selector to match.
+func (g *Graph) indexPodLabels() {
+	if g.byPodLabel != nil {
+		return
+	}
+	g.byPodLabel = map[podLabel][]*Workload{}
+	for _, w := range g.Workloads {
+		if w.Template == nil {
+			continue
+		}
+		namespace := g.Namespace(w.Object)
+		add := func(label podLabel) { g.byPodLabel[label] = append(g.byPodLabel[label], w) }
+		add(podLabel{namespace: namespace})
+		for key, value := range w.Template.Labels {
+			add(podLabel{namespace: namespace, key: key})
+			add(podLabel{namespace, key, value, true})
+		}
+	}
+}

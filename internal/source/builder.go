@@ -1,0 +1,101 @@
+package source
+
+import (
+	"bytes"
+	"path/filepath"
+
+	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// A Builder makes objects from what is not plain manifests. The commands choose which a Loader has.
+type Builder interface {
+	// Plan says what the builder would build at a site, or returns nil if that is not its own.
+	Plan(run *Run, site Site) *Build
+}
+
+// Site is a place that a builder is asked about.
+type Site struct {
+	Folder string
+	// Named is true for a folder that a path names, and false for one that was found below such a folder.
+	Named bool
+}
+
+// Build is a builder's plan for a site.
+type Build struct {
+	// Kind says what is built, as in "kustomization". File is the one that makes the folder that.
+	Kind, File string
+	// Includes has the files and folders that it builds on. They are not read again on their own.
+	Includes []string
+	// Part is true for what is only built as part of something else, such as a kustomize Component.
+	Part bool
+	// Whole is true if nothing below the folder is passed by.
+	Whole bool
+	Make  func() (Output, error)
+}
+
+// Output is what a build made.
+type Output struct {
+	Documents []*manifest.Document
+	// Files has every file that was read.
+	Files []string
+	// Configs has those that the build came upon.
+	Configs []Offer
+}
+
+// Add appends what another build made.
+func (o *Output) Add(more Output) {
+	o.Documents = append(o.Documents, more.Documents...)
+	o.Files = append(o.Files, more.Files...)
+	o.Configs = append(o.Configs, more.Configs...)
+}
+
+// Run is what builders share during one Load.
+type Run struct {
+	*Disk
+	reader manifest.Reader
+	// setAside has the Canonical files of the run's own config and output.
+	setAside map[string]bool
+}
+
+// IsSetAside reports whether a file that was found under a folder is that folder's config, or the run's own config or output.
+func (r *Run) IsSetAside(folder, path string) bool {
+	return path == filepath.Join(folder, ConfigFile) || len(r.setAside) > 0 && r.setAside[Canonical(path)]
+}
+
+// Parse reads the objects in a text, which findings will call name.
+func (r *Run) Parse(name string, data []byte) ([]*manifest.Document, error) {
+	if err := yaml.CheckInputSize(name, int(r.parsed.Add(int64(len(data))))); err != nil {
+		return nil, err
+	}
+	return r.reader.Read(name, data)
+}
+
+// HoldsObjects tells manifests from a folder's other YAML, such as values and CI
+// files. It errs toward manifests, so that a broken one is reported and not skipped.
+func HoldsObjects(path string, data []byte) bool {
+	text, err := yaml.ToUTF8(path, data)
+	if err != nil {
+		text = data
+	}
+	// The usual manifest shows itself without being parsed twice.
+	if looksLikeObject(func(key string) bool {
+		return bytes.HasPrefix(text, []byte(key+":")) || bytes.Contains(text, []byte("\n"+key+":"))
+	}) {
+		return true
+	}
+	root, err := yaml.ParseOne(path, data)
+	if err != nil {
+		mentions := func(key string) bool { return bytes.Contains(text, []byte(key)) }
+		return mentions("apiVersion") && looksLikeObject(mentions)
+	}
+	if elements := yaml.Elements(root); len(elements) > 0 {
+		root = elements[0]
+	}
+	return looksLikeObject(func(key string) bool { return yaml.Get(root, key) != nil })
+}
+
+// looksLikeObject allows for one missing or misspelt key.
+func looksLikeObject(has func(key string) bool) bool {
+	return (has("apiVersion") || has("kind")) && (has("metadata") || has("items")) || has("apiVersion") && has("spec")
+}

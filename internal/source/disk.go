@@ -1,0 +1,151 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// Disk is the one way in which a run reads the user's files. It is safe for concurrent use.
+type Disk struct {
+	// Roots, if set, are the only folders that may be read, by any path or link. They are Canonical.
+	Roots []string
+	// Drafts has texts that builders are shown instead of those files. Its keys are Canonical.
+	Drafts map[string][]byte
+
+	// parsed counts against yaml.MaxInputBytes.
+	parsed atomic.Int64
+}
+
+// ErrEscapes refuses a path that leads out of the Disk's roots.
+var ErrEscapes = errors.New("the path escapes the repository")
+
+// Stat follows links. Outside the roots it gives one answer, whether the file exists or not.
+func (d *Disk) Stat(path string) (fs.FileInfo, error) {
+	if len(d.Roots) == 0 {
+		return os.Stat(path)
+	}
+	if !filepath.IsAbs(path) {
+		// Not joined: cleaning would drop a "link/.." that opening the file follows.
+		path = Canonical(".") + string(filepath.Separator) + path
+	}
+	for _, top := range d.Roots {
+		if inside, found := strings.CutPrefix(path+string(filepath.Separator), top+string(filepath.Separator)); found {
+			return statIn(top, cmp.Or(strings.Trim(inside, string(filepath.Separator)), "."))
+		}
+	}
+	return nil, ErrEscapes
+}
+
+func statIn(top, path string) (fs.FileInfo, error) {
+	root, err := os.OpenRoot(top)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = root.Close() }() // it was only read
+	info, err := root.Stat(path)
+	// Package os does not export its error for an escape, but all the others are the system's.
+	if _, fromSystem := errors.AsType[syscall.Errno](err); err != nil && !fromSystem {
+		return nil, ErrEscapes
+	}
+	return info, err
+}
+
+// IsDir reports whether a path leads to a folder that may be read.
+func (d *Disk) IsDir(path string) bool {
+	info, err := d.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// Has reports whether something is at a path. What is there but cannot be read counts, so that reading it says why.
+func (d *Disk) Has(path string) bool {
+	_, err := d.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		_, err = os.Lstat(path)
+	}
+	return !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
+}
+
+// ReadDir lists a folder, by name.
+func (d *Disk) ReadDir(folder string) ([]fs.DirEntry, error) {
+	if _, err := d.Stat(folder); err != nil {
+		return nil, Unreadable(folder, err)
+	}
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, Unreadable(folder, err)
+	}
+	return entries, nil
+}
+
+// ReadFile reads a file that the run came upon. It refuses a pipe or a device, which might never end.
+func (d *Disk) ReadFile(path string) ([]byte, error) {
+	if len(d.Drafts) > 0 {
+		if draft, found := d.Drafts[Canonical(path)]; found {
+			return draft, nil
+		}
+	}
+	if info, err := d.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		return nil, finding.Errorf(finding.Position{File: path}, "this is a pipe, a socket or a device, and not a file").
+			WithFix("remove it, or name it on the command line")
+	}
+	return d.readNamed(path)
+}
+
+// readNamed reads what the user named, which may be a pipe.
+func (d *Disk) readNamed(path string) ([]byte, error) {
+	if _, err := d.Stat(path); err != nil {
+		return nil, Unreadable(path, err)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, Unreadable(path, err)
+	}
+	defer file.Close()
+	return yaml.ReadAll(file, path, d.budget())
+}
+
+func (d *Disk) budget() int { return yaml.MaxInputBytes - int(d.parsed.Load()) }
+
+// Unreadable words the error of a file operation.
+func Unreadable(path string, err error) error {
+	at := finding.Position{File: path}
+	if errors.Is(err, ErrEscapes) {
+		return finding.Errorf(at, "%v", err).WithFix("name a file in the repository")
+	}
+	if target, linkErr := os.Readlink(path); linkErr == nil && errors.Is(err, fs.ErrNotExist) {
+		return finding.Errorf(at, "this link leads to %s, which does not exist", target).WithFix("restore that, or remove the link")
+	}
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	return finding.Errorf(at, "%v", err).WithFix("check the path")
+}
+
+// Canonical returns the one name of a file: absolute, and with no links. The file itself need not exist.
+func Canonical(path string) string {
+	resolved, err := filepath.EvalSymlinks(path)
+	switch folder := filepath.Dir(path); {
+	case err != nil && folder != path:
+		return filepath.Join(Canonical(folder), filepath.Base(path))
+	case filepath.IsAbs(resolved):
+		return resolved
+	}
+	// filepath.Abs may start from a path with links, from which ".." would lead elsewhere.
+	current, _ := syscall.Getwd()
+	return filepath.Join(current, resolved)
+}
+
+// Contains reports whether path is folder, or lies under it.
+func Contains(folder, path string) bool {
+	relative, err := filepath.Rel(Canonical(folder), Canonical(path))
+	return err == nil && filepath.IsLocal(relative)
+}

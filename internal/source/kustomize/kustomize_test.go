@@ -1,0 +1,113 @@
+package kustomize
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/testing/seeded"
+	"github.com/vpagen/vpagen/internal/testing/testtools"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+func TestKustomizeDecodesManifestsButNotData(t *testing.T) {
+	const utf16Data = "\xff\xfea\x00"
+	var service []byte
+	for _, letter := range []byte("apiVersion: v1\r\nkind: Service\r\nmetadata: {name: web}\r\n") {
+		service = append(service, letter, 0)
+	}
+	folder := t.TempDir()
+	for name, text := range map[string]string{
+		"kustomization.yaml": "\uFEFFresources: [service.yaml]\nsecretGenerator: [{name: data, files: [data]}]\n",
+		"service.yaml":       string(service),
+		"data":               utf16Data,
+	} {
+		testtools.WriteFile(t, filepath.Join(folder, name), text)
+	}
+	input, err := source.Loader{Builders: []source.Builder{Builder{}}, Reader: manifest.Reader{Keep: func(*kube.Object) bool { return true }}}.Load([]string{folder})
+	items := manifest.Items(input.Documents)
+	if err != nil || len(items) != 2 || items[1].String() != "Service web" {
+		t.Fatalf("%d items: %v", len(items), err)
+	}
+	if got, want := yaml.Text(items[0].Node, "data", "data"), base64.StdEncoding.EncodeToString([]byte(utf16Data)); got != want {
+		t.Errorf("the Secret holds %s, want %s", got, want)
+	}
+}
+
+func load(t rapid.TB, folder string) *source.Input {
+	input, err := source.Loader{Builders: []source.Builder{Builder{}}}.Load([]string{folder})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return input
+}
+
+// The marks make every file pass through the YAML library once more, which must change nothing.
+func TestMarksLeaveKustomizesBytes(t *testing.T) {
+	folder := t.TempDir()
+	values := []string{
+		"no", "'on'", "0755", "1e3", "0.50", "~", "", "null", "{}", "[]", "{a}", "[a: b]", "2020-01-01", `"a\tb\u2028"`, "!!str 1", "!!binary YQ==",
+		">\n      a\n\n        b\n      c\n", "|+\n      a\n\n", "|2-\n        a\n      ---", "a\n\n      b", "'a\n      b'", "a # comment", "*labels",
+		"{a: , b: 2020-01-01T00:00:00Z, c: http://a}", "{<<: *labels, b: c}", "{<<: [*labels, {a: other}]}",
+	}
+	seeded.Check(t, func(r *rapid.T) {
+		object := func(annotations string) string {
+			return fmt.Sprintf("apiVersion: example.com/v1\nkind: Thing\nmetadata:\n  name: a\n  labels: &labels {a: b}\n%sspec:\n  map:\n    %s: %s\n    z: %s\n",
+				annotations, seeded.OneOf(r, "x", "y"), seeded.OneOf(r, values...), seeded.OneOf(r, values...))
+		}
+		annotations := []string{"", "  annotations:\n", "  annotations: null\n", "  annotations: {}\n", "  annotations: *labels\n", "  annotations: {n: 1}\n",
+			"  annotations: # none\n", "  annotations: &own\n    <<: *labels\n    n: m\n"}
+		testtools.WriteFile(t, filepath.Join(folder, "a.yaml"), object(seeded.OneOf(r, annotations...)))
+		testtools.WriteFile(t, filepath.Join(folder, "patch.yaml"), object(seeded.OneOf(r, annotations...)))
+		testtools.WriteFile(t, filepath.Join(folder, "kustomization.yaml"), "resources: [a.yaml]\n"+seeded.OneOf(r, "", "patches: [{path: patch.yaml}]"))
+		plain, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), folder)
+		if err != nil {
+			r.Skip(err)
+		}
+		want, err := plain.AsYaml()
+		if err != nil {
+			r.Skip(err)
+		}
+		var got yaml.Stream
+		if err := load(r, folder).Documents[0].AppendTo(&got, func(*manifest.Item) bool { return false }); err != nil || !bytes.Equal(got.Bytes(), want) {
+			r.Fatalf("%v\ngot:\n%s\nwant:\n%s", err, got.Bytes(), want)
+		}
+	})
+}
+
+func TestAnOriginHasItsChainAndEachStepItsFiles(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for name, text := range map[string]string{
+		"base/kustomization.yaml": "resources: [web.yaml]",
+		"base/web.yaml":           "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}}",
+		"blue/kustomization.yaml": "{namePrefix: blue-, resources: [../base], patches: [{path: size.yaml}]}",
+		"blue/size.yaml":          "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 2}}",
+		"prod/kustomization.yaml": "resources: [../blue, ../base]",
+	} {
+		testtools.WriteFile(t, name, text)
+	}
+	got := map[string][]string{}
+	for _, o := range manifest.Objects(load(t, "prod").Documents) {
+		for step := range o.Chain() {
+			got[o.Name] = append(got[o.Name], strings.Join(step.Files, " "))
+		}
+	}
+	want := map[string][]string{
+		"blue-web": {"base/kustomization.yaml base/web.yaml", "blue/kustomization.yaml blue/size.yaml", "prod/kustomization.yaml"},
+		"web":      {"base/kustomization.yaml base/web.yaml", "prod/kustomization.yaml"},
+	}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %q", got)
+	}
+}

@@ -1,0 +1,65 @@
+package kustomize
+
+import (
+	"strings"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// maxInclusions bounds the kustomizations of one build. A few levels that each include the next twice reach any number.
+const maxInclusions = 10_000
+
+// checkInclusions counts before the build, whose time grows with the square of its objects.
+func checkInclusions(disk *source.Disk, top string) error {
+	counts := map[string]int{}
+	var count func(folder string) int
+	count = func(folder string) int {
+		key, file := source.Canonical(folder), FileIn(disk, folder)
+		if known, counted := counts[key]; counted || file == "" {
+			return known
+		}
+		counts[key] = 0 // kustomize refuses a cycle
+		total := 1
+		for _, path := range includes(peek(disk, file), folder) {
+			if disk.IsDir(path) {
+				total = min(total+count(path), maxInclusions+1)
+			}
+		}
+		counts[key] = total
+		return total
+	}
+	if count(top) <= maxInclusions {
+		return nil
+	}
+	return finding.Errorf(finding.Position{File: FileIn(disk, top)}, "it includes more kustomizations than the limit of %d", maxInclusions).
+		WithFix("build it in parts")
+}
+
+// checkInline refuses a text within a file, such as a patch, that breaks a limit: kustomize has none.
+// The texts within that, as in a transformer's config, are checked too.
+func checkInline(file, text string) error {
+	// Without an alias, a text costs no more than its size, and the file's is limited.
+	if !strings.Contains(text, "*") && len(text) < yaml.SmallDocument {
+		return nil
+	}
+	problems := finding.From(checkEmbedded(file, []byte(text)))
+	for i := range problems {
+		problems[i].Line, problems[i].Message = 0, "in an inline patch or transformer, "+problems[i].Message
+	}
+	return problems.Err()
+}
+
+// checkEmbedded refuses a file that breaks a limit, by itself or by the texts that it holds.
+func checkEmbedded(file string, data []byte) error {
+	roots, err := yaml.ParseWithinLimits(file, data)
+	for _, root := range roots {
+		for n := range yaml.Walk(root) {
+			if n != root && n.Kind == yaml.ScalarNode && err == nil {
+				err = checkInline(file, n.Value)
+			}
+		}
+	}
+	return err
+}

@@ -1,0 +1,106 @@
+package kustomize
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"regexp"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// The limits on a file at a URL.
+const (
+	downloadTimeout = 30 * time.Second
+	maxDownload     = 64 << 20
+)
+
+// remoteEntry matches all that kustomize might download or clone, and some more.
+var remoteEntry = regexp.MustCompile(`(?i)^(git::|[a-z][a-z0-9+.-]*://|[a-z][a-z0-9-]*@.*[:/]|github\.com[:/])`)
+
+var errNoRemote = errors.New("remote resources are turned off")
+
+const allowRemote = "copy it into the repository, or have the operator add --allow-remote to the plugin's command"
+
+func (d *disk) checkRemote(file string, e entry) error {
+	if !remoteEntry.MatchString(e.text) || !e.mayBeFolder() && !strings.Contains(e.text, "://") {
+		return nil
+	}
+	d.hasRemote = true
+	at := finding.Position{File: file}
+	switch {
+	case len(d.run.Roots) > 0 && strings.HasPrefix(strings.TrimPrefix(strings.ToLower(e.text), "git::"), "file:"):
+		return finding.Errorf(at, "%.200s: %v", e.text, source.ErrEscapes).WithFix("name a folder in the repository")
+	case len(d.run.Roots) > 0 && !d.NoRemote && hasOwnTimeout(e.text):
+		return finding.Errorf(at, "%.200s: a repository may not set the time limit", source.WithoutLogin(e.text)).WithFix("remove timeout from the URL")
+	case d.NoRemote:
+		return finding.Errorf(at, "%.200s: %v", source.WithoutLogin(e.text), errNoRemote).WithFix(allowRemote)
+	}
+	return nil
+}
+
+// hasOwnTimeout reports whether a remote base replaces kustomize's 27 seconds for each git command.
+func hasOwnTimeout(text string) bool {
+	_, query, _ := strings.Cut(text, "?")
+	values, _ := url.ParseQuery(query) // kustomize ignores one that is malformed
+	return values.Has("timeout")
+}
+
+// LimitDownloads holds every URL that kustomize fetches to the limits, or refuses them all.
+// kustomize offers no client to replace but the process's default, so this is for a program to call.
+func LimitDownloads(allowed bool) { http.DefaultTransport = downloads{direct, allowed} }
+
+var direct = http.DefaultTransport
+
+type downloads struct {
+	http.RoundTripper
+	allowed bool
+}
+
+func (d downloads) RoundTrip(request *http.Request) (*http.Response, error) {
+	if !d.allowed {
+		return nil, fmt.Errorf("%w; %s", errNoRemote, allowRemote)
+	}
+	ctx, cancel := context.WithTimeoutCause(request.Context(), downloadTimeout, fmt.Errorf("it took longer than the limit of %v", downloadTimeout))
+	defer cancel()
+	response, err := d.RoundTripper.RoundTrip(request.WithContext(ctx))
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	data, err := io.ReadAll(io.LimitReader(response.Body, maxDownload+1))
+	if err == nil && len(data) > maxDownload {
+		err = fmt.Errorf("it is larger than the limit of %d MiB", maxDownload>>20)
+	}
+	if err == nil {
+		_, err = yaml.ParseWithinLimits(request.URL.Redacted(), data)
+	}
+	if err != nil {
+		return nil, err
+	}
+	whole := *response
+	whole.Body = io.NopCloser(bytes.NewReader(data))
+	return &whole, nil
+}
+
+// LimitClones makes kustomize clone remote bases into a new folder, and keeps git from writing a file that is
+// larger than all input may be. Both are settings of the process, so this is for a program to call.
+func LimitClones() (folder string, remove func(), err error) {
+	if folder, err = os.MkdirTemp("", "vpagen-"); err != nil {
+		return "", nil, err
+	}
+	folder = source.Canonical(folder)
+	// This fails only if the limit is lower already.
+	_ = syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: yaml.MaxInputBytes, Max: yaml.MaxInputBytes})
+	return folder, func() { _ = os.RemoveAll(folder) }, os.Setenv("TMPDIR", folder)
+}

@@ -1,0 +1,98 @@
+package kustomize
+
+import (
+	"bytes"
+	"errors"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// takeOverTransformers removes vpagen from a kustomization's transformers: this run takes its place, and its config.
+func (d *disk) takeOverTransformers(k *types.Kustomization, file string) (changed bool) {
+	before := len(k.Transformers)
+	k.Transformers = slices.DeleteFunc(k.Transformers, func(text string) bool {
+		config, found := d.readTransformer(file, text)
+		if !found {
+			return false
+		}
+		root, err := yaml.ParseOne(config.File, config.Data)
+		if err != nil && bytes.Contains(config.Data, []byte(kube.ConfigKind.Kind)) {
+			_ = d.report(err)
+		}
+		if !isVpagen(root) {
+			return false
+		}
+		config.Rank = source.InBaseTransformer
+		if len(d.levels) == 1 && len(d.within) == 0 {
+			config.Rank = source.InTransformer
+		}
+		d.output.Configs = append(d.output.Configs, config)
+		return true
+	})
+	return len(k.Transformers) < before
+}
+
+// readTransformer returns the config that an entry stands for. It leaves what is missing or broken for kustomize to report.
+func (d *disk) readTransformer(kustomization, text string) (_ source.Offer, found bool) {
+	if root, _ := yaml.ParseOne("", []byte(text)); yaml.IsMap(root) || strings.Contains(text, "\n") {
+		return source.Offer{File: kustomization + " (inline transformer)", Data: []byte(text)}, true
+	}
+	folder := source.Canonical(filepath.Dir(kustomization))
+	path := resolve(folder, text)
+	file := d.shown(path)
+	info, err := d.run.Stat(path)
+	switch {
+	case err != nil:
+		return source.Offer{}, false
+	case info.IsDir():
+		data, err := d.buildTransformer(file)
+		return source.Offer{File: file + " (as built)", Data: data}, err == nil
+	case !source.Contains(folder, path):
+		_ = d.report(finding.Errorf(finding.Position{File: kustomization}, "the transformer %s is not in or below this folder, so kustomize refuses it", text).
+			WithFix("move it here, or list a folder whose own kustomization has it under resources"))
+		return source.Offer{}, false
+	}
+	data, err := d.run.ReadFile(file)
+	d.output.Files = append(d.output.Files, file)
+	return source.Offer{File: file, Data: data}, err == nil
+}
+
+func (d *disk) buildTransformer(folder string) ([]byte, error) {
+	key := source.Canonical(folder)
+	if slices.Contains(d.within, key) {
+		return nil, errors.New("a cycle")
+	}
+	inner := newDisk(d.Builder, d.run, folder)
+	inner.within = append(slices.Clone(d.within), key)
+	built, err := inner.build()
+	d.output.Files = append(d.output.Files, inner.output.Files...)
+	if err != nil {
+		return nil, err
+	}
+	for _, resource := range built.Resources() {
+		inner.takeOrigin(resource)
+	}
+	return built.AsYaml()
+}
+
+// isVpagen goes by the config's kind, or by the very name of the program or image that it runs.
+func isVpagen(config *yaml.Node) bool {
+	ref := finding.Ref{APIVersion: yaml.Text(config, "apiVersion"), Kind: yaml.Text(config, "kind")}
+	if kube.GroupKindOf(ref) == kube.ConfigKind {
+		return true
+	}
+	function, _ := yaml.ParseOne("", []byte(yaml.Text(config, "metadata", "annotations", "config.kubernetes.io/function")))
+	program := strings.TrimSuffix(path.Base(filepath.ToSlash(yaml.Text(function, "exec", "path"))), ".exe")
+	image, _, _ := strings.Cut(yaml.Text(function, "container", "image"), "@")
+	image, _, _ = strings.Cut(path.Base(image), ":")
+	return program == "vpagen" || image == "vpagen"
+}

@@ -1,0 +1,58 @@
+package source
+
+import (
+	"iter"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/vpagen/vpagen/internal/checks"
+	"github.com/vpagen/vpagen/internal/finding"
+)
+
+// warnOfPassedBy names what could have been built below the folders that were, and that no build used.
+func (l *load) warnOfPassedBy() {
+	used := map[string]bool{}
+	for _, build := range l.Builds {
+		for _, file := range build.Files {
+			used[Canonical(file)] = true
+		}
+	}
+	passed := map[string][]string{}
+	for _, folder := range l.below {
+		for build := range l.buildsBelow(folder) {
+			if key := Canonical(build.File); !used[key] && !build.Part {
+				used[key], passed[build.Kind] = true, append(passed[build.Kind], build.File)
+			}
+		}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(passed)) {
+		files := passed[kind]
+		l.Warnings = append(l.Warnings, checks.UnseenWorkloads.Finding(finding.Position{File: files[0]},
+			"include it, or name its folder as a PATH", "%s passed by, as nothing that was built includes it",
+			checks.ThisAndMore(kind, len(files))))
+	}
+}
+
+// buildsBelow yields what builders would build in the folders below one. A link may lead anywhere, and is not followed.
+func (l *load) buildsBelow(top string) iter.Seq[*Build] {
+	return func(yield func(*Build) bool) {
+		for queue := []string{top}; len(queue) > 0; queue = queue[1:] {
+			entries, _ := l.run.ReadDir(queue[0]) // what cannot be listed was no part of the build
+			for _, entry := range entries {
+				if !entry.IsDir() || strings.HasPrefix(entry.Name(), ".") {
+					continue
+				}
+				folder := filepath.Join(queue[0], entry.Name())
+				build := l.plan(Site{Folder: folder})
+				if build != nil && !yield(build) {
+					return
+				}
+				if build == nil || !build.Whole {
+					queue = append(queue, folder)
+				}
+			}
+		}
+	}
+}
