@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/vpagen/vpagen/applier/internal/plan"
 	"github.com/vpagen/vpagen/applier/internal/vpa"
 	"github.com/vpagen/vpagen/internal/finding"
@@ -68,7 +66,7 @@ func (c *census) refuseInput(options Options) error {
 	var problems finding.List
 	names, targets := map[vpa.Key]*kube.Object{}, map[kube.Key]*kube.Object{}
 	for _, o := range c.objects {
-		if o.GroupKind() == (schema.GroupKind{Kind: "ConfigMap"}) && c.key(o) == (vpa.Key{Namespace: c.namespace, Name: options.Inventory}) {
+		if o.GroupKind() == kube.ConfigMapKind && c.key(o) == (vpa.Key{Namespace: c.namespace, Name: options.Inventory}) {
 			problems = append(problems, o.Errorf(o.Position, "the inventory has the same name, and each would overwrite the other").
 				WithFix("choose another name with --inventory"))
 		}

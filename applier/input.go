@@ -86,7 +86,7 @@ func (s Source) load(namespace string, all bool, parsing func()) (*input, error)
 	if err != nil {
 		return nil, err
 	}
-	in.warnings = loaded.Warnings
+	in.warnings = loaded.Findings
 	items := manifest.Items(loaded.Documents)
 	wanted, others, errs := make([]*vpa.VPA, len(items)), make([]*unstructured.Unstructured, len(items)), make([]error, len(items))
 	parallel.Compute(len(items), func(i int) {

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -26,17 +27,21 @@ func (endlessComment) Read(into []byte) (int, error) {
 	return len(into), nil
 }
 
-// runCapped runs a shell command in 2 GiB of data. The deadline only keeps a hang from holding up the tests.
+// runCapped runs a shell command that must not take 2 GiB. The ulimit and the deadline only keep a failure from taking the machine.
 func runCapped(t *testing.T, folder, command string, stdin io.Reader) testtools.Outcome {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	if command = "exec " + command; runtime.GOOS == "linux" {
-		command = "ulimit -d 2097152 && " + command
+		command = "ulimit -d 4194304 && " + command
 	}
 	cmd := exec.CommandContext(ctx, "sh", "-c", command)
 	cmd.Dir, cmd.Stdin = folder, stdin
-	return testtools.Run(t, cmd)
+	outcome := testtools.Run(t, cmd)
+	if kibibytes := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss; runtime.GOOS == "linux" && kibibytes > 2<<20 {
+		t.Errorf("it took %d MiB", kibibytes>>10)
+	}
+	return outcome
 }
 
 func aliasBomb() string {
@@ -58,6 +63,7 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 	for i := range 40 {
 		fmt.Fprintf(&copies, "- {op: copy, from: /spec, path: /spec/copy%d}\n", i)
 		testtools.WriteFile(t, fmt.Sprintf("%s/level%d/kustomization.yaml", folder, i), fmt.Sprintf("resources: [../level%d, ../level%[1]d/.]", i+1))
+		testtools.WriteFile(t, fmt.Sprintf("%s/plugin%d/kustomization.yaml", folder, i), fmt.Sprintf("transformers: [../plugin%d]", i+1))
 	}
 	for name, text := range map[string]string{
 		"huge.yaml": "", "large.yaml": object + "data: " + strings.Repeat("x", 16<<20),
@@ -105,6 +111,7 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		"vpagen render json":                 "aliases expand this document past the limit",
 		"vpagen render nested":               "aliases expand this document past the limit",
 		"vpagen render copies":               "the input needs more memory than the limit",
+		"vpagen render plugin0":              "plugin40",
 		"vpagen render level0":               "level0/kustomization.yaml: error: it includes more kustomizations than the limit of 10000",
 		"vpagen render loop.yaml":            "loop.yaml:3: error: nameTemplate: range, define, block and template are not available",
 		"vpagen render growth.yaml":          "the text grows past 2048 bytes",

@@ -2,11 +2,13 @@ package fn
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/kube/policy"
 	"github.com/vpagen/vpagen/internal/yaml"
@@ -45,7 +47,9 @@ func (d *draft) origin(path string) note {
 
 func (d *draft) explain(vpa *vpav1.VerticalPodAutoscaler, changes overrides) []Setting {
 	name := Setting{"name", vpa.Name, "the config's nameTemplate"}
-	if changes.name != "" {
+	if target := d.workload.target; target != nil && changes.name != "" && changes.name == target.VPAName {
+		name.Origin = "the vpaName of its entry in targets"
+	} else if changes.name != "" {
 		name.Origin = byAnnotation(keys.Name).text
 	} else if origin := d.profile.Origin("nameTemplate"); origin != "" {
 		name.Origin = "the nameTemplate of " + origin
@@ -73,4 +77,16 @@ func (d *draft) appendSettings(settings []Setting, n *yaml.Node, path string) []
 		settings = append(settings, Setting{path, value, d.origin(path).text})
 	}
 	return settings
+}
+
+func chainOf(o *kube.Object) (chain []Step) {
+	for step := range o.Chain() {
+		link := Step{Kind: step.Kind, Position: step.Position}
+		if step.Deployer != nil {
+			link.Namespace, link.Name = step.Deployer.Namespace, step.Deployer.Name
+		}
+		chain = append(chain, link)
+	}
+	slices.Reverse(chain)
+	return chain
 }

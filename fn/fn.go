@@ -57,7 +57,7 @@ func Parse(file string, data []byte) ([]Object, error) {
 type Options struct {
 	// Namespace is assumed for objects that have none. It is matched against, and never written.
 	Namespace string
-	// Explain fills each Decision's Settings.
+	// Explain fills each Decision's Settings and Chain.
 	Explain bool
 }
 
@@ -84,6 +84,16 @@ type Decision struct {
 	Failed   bool                         `json:"failed,omitempty"`
 	VPA      *vpav1.VerticalPodAutoscaler `json:"-"`
 	Settings []Setting                    `json:"settings,omitempty"`
+	// Chain has what was built to reach the workload, from the outermost on. It is empty for an object of Parse.
+	Chain []Step `json:"chain,omitempty"`
+}
+
+// Step is one thing that was built. Its Kind is kustomization, chart, or that of the Flux or Argo CD object which it names.
+type Step struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name,omitempty"`
+	Position
 }
 
 // Setting is one value of a VPA, and where it came from.

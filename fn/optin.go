@@ -32,6 +32,11 @@ func (t *tree) optInOf(w *workload) optIn {
 		at := finding.Position{File: target.File, Line: target.Line}
 		return optIn{target.Profile, keys.OptInTarget, "an entry in targets, " + at.String(), w.Object, at}
 	}
+	for _, deployer := range w.Deployers() {
+		if choice := t.annotated(deployer, keys.OptInParent, " on "+deployer.String()); choice.profile != "" {
+			return choice
+		}
+	}
 	if namespace := t.namespaces[t.graph.Namespace(w.Object)]; namespace != nil {
 		if choice := t.annotated(namespace, keys.OptInNamespace, " on Namespace "+namespace.Name); choice.profile != "" {
 			return choice
@@ -53,4 +58,4 @@ func (t *tree) annotated(o *kube.Object, source, place string) optIn {
 }
 
 // yields reports whether an opt-in is too general to overrule a hand-written VPA.
-func (o optIn) yields() bool { return o.source == keys.OptInNamespace || o.source == keys.OptInRule }
+func (o optIn) yields() bool { return o.source != keys.OptInAnnotation && o.source != keys.OptInTarget }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
+	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
@@ -38,6 +39,7 @@ type boundOverride struct {
 
 var workloadAnnotations = []string{
 	keys.Profile, keys.UpdateMode, keys.MinAllowed, keys.MaxAllowed, keys.ExcludeContainers, keys.Name, keys.Prune, keys.Recreate,
+	keys.Ignore,
 }
 
 // read lays one object's annotations over what was read before, and reports each that is wrong.
@@ -90,10 +92,21 @@ func (o *overrides) set(key, value string) (err error) {
 		o.name = value
 	case keys.Prune:
 		o.keep, err = parseSwitch(value, keys.PruneDisabled, "enabled")
+	case keys.Ignore:
+		err = checkIgnored(value)
 	case keys.Recreate:
 		o.mayRecreate, err = parseSwitch(value, keys.RecreateEnabled, "disabled")
 	}
 	return err
+}
+
+func checkIgnored(value string) error {
+	for _, name := range checks.Ignored(value) {
+		if !slices.Contains(checks.Names(), name) {
+			return fmt.Errorf("unknown check %.100q; %s", name, suggest.Fix(name, checks.Names()))
+		}
+	}
+	return nil
 }
 
 func parseSwitch(value, set, unset string) (bool, error) {

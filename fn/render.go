@@ -66,6 +66,9 @@ func (t *tree) decisions(findings []Finding) []Decision {
 			Workload: w.Ref, Index: w.Index, File: w.Position.File, Line: w.Position.Line,
 			Reason: w.reason, Failed: failed[w.Ref] || w.findings.Failed() || unclear,
 		}
+		if t.Explain {
+			decisions[i].Chain = chainOf(w.Object)
+		}
 		if d := &decisions[i]; w.Rendered != nil && !d.Failed {
 			d.Profile, d.VPA, d.Settings = w.Rendered.Labels[keys.Profile], w.Rendered, w.settings
 		}

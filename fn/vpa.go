@@ -3,6 +3,8 @@ package fn
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
@@ -19,8 +21,16 @@ import (
 // render decides on one workload. It writes to no other, so that workloads can be rendered in parallel.
 func (t *tree) render(w *workload) {
 	var changes overrides
+	for _, deployer := range slices.Backward(w.Deployers()) {
+		w.findings = append(w.findings, changes.read(deployer, t.config.ProfileAnnotation)...)
+	}
+	// A deployer cannot name the VPAs of all its workloads.
+	changes.name = ""
+	if w.target != nil {
+		changes.name = w.target.VPAName
+	}
 	if w.Lender != nil {
-		w.findings = changes.read(w.Lender.Object, t.config.ProfileAnnotation)
+		w.findings = append(w.findings, changes.read(w.Lender.Object, t.config.ProfileAnnotation)...)
 	}
 	w.findings = append(w.findings, changes.read(w.Object, t.config.ProfileAnnotation)...)
 	if !w.Eligible {
@@ -119,6 +129,7 @@ func (t *tree) metadata(w *workload, profile *profiles.Profile, choice optIn, ch
 	}
 	if changes.keep {
 		meta.Annotations[keys.Prune] = keys.PruneDisabled
+		maps.Copy(meta.Annotations, keys.KeepMarks)
 	}
 	if changes.mayRecreate {
 		meta.Annotations[keys.Recreate] = keys.RecreateEnabled
@@ -162,11 +173,21 @@ func (d *draft) setMode(mode vpav1.UpdateMode) {
 	d.spec.UpdatePolicy.UpdateMode = &mode
 }
 
+// annotated returns the object whose annotation of a key counts for the workload.
+func (w *workload) annotated(key string) *kube.Object {
+	candidates := []*kube.Object{w.Object}
+	if w.Lender != nil {
+		candidates = append(candidates, w.Lender.Object)
+	}
+	candidates = append(candidates, w.Deployers()...)
+	return candidates[max(0, slices.IndexFunc(candidates, func(o *kube.Object) bool { return o.Annotations[key] != "" }))]
+}
+
 // blame returns the annotation that had a part in a setting, or else the workload's position.
 func (d *draft) blame(path string) finding.Position {
 	for _, candidate := range []string{path, strings.Replace(path, ".minAllowed.", ".maxAllowed.", 1)} {
 		if key := d.origin(candidate).annotation; key != "" {
-			return d.workload.AnnotationPosition(key)
+			return d.workload.annotated(key).AnnotationPosition(key)
 		}
 	}
 	return d.workload.Position

@@ -36,6 +36,8 @@ type Config struct {
 	Kinds             []Kind
 	// Checks holds the levels that differ from a check's default.
 	Checks map[string]Level
+	// Expand asks a command that reads paths to follow Flux and Argo CD objects. Package fn never does.
+	Expand bool
 
 	defaultProfile string
 	profiles       map[string]*Profile
@@ -74,6 +76,8 @@ type Target struct {
 	// File and Line say where the target is written.
 	File string `json:"-"`
 	Line int    `json:"-"`
+
+	VPAName string `json:"vpaName" doc:"The VPA's name; by default, what nameTemplate gives."`
 }
 
 // Kind is a workload kind beyond the built-in ones.

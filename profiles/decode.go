@@ -78,6 +78,12 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, path string) {
 		if d.expect(n, yaml.ScalarNode, path) {
 			v.SetString(d.choose(v.Type(), yaml.Text(n), path))
 		}
+	case reflect.Bool:
+		truth, err := suggest.Choose(yaml.Text(n), []string{"true", "false"}, map[string]string{"yes": "true", "on": "true", "no": "false", "off": "false"})
+		if err != nil {
+			d.fail(path, "%v", err)
+		}
+		v.SetBool(truth == "true")
 	default:
 		number, err := strconv.ParseInt(yaml.Text(n), 10, v.Type().Bits())
 		if err != nil {

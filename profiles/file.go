@@ -31,6 +31,7 @@ type file struct {
 	Rules             []ruleFile             `json:"rules" doc:"Opt-ins for workloads with no annotation. The first match wins."`
 	Targets           []Target               `json:"targets" doc:"Workloads that are not in the input, such as an operator's."`
 	Kinds             []Kind                 `json:"kinds" doc:"Further workload kinds."`
+	Expand            bool                   `json:"expand" doc:"Follow Flux Kustomizations and HelmReleases, and Argo CD Applications and ApplicationSets."`
 	Checks            map[checkName]Level    `json:"checks" doc:"The level of each check."`
 }
 

@@ -105,6 +105,7 @@ func (l *loader) loadSettings() {
 		OnHPAConflict:     cmp.Or(l.source.OnHPAConflict, HPANarrow),
 		CopyLabels:        l.source.CopyLabels,
 		Checks:            map[string]Level{},
+		Expand:            l.source.Expand,
 		defaultProfile:    cmp.Or(l.source.DefaultProfile, defaultProfileName),
 	}
 	if len(l.config.Name) > longestConfigName {
@@ -174,6 +175,9 @@ func (l *loader) loadTargets() {
 		}
 		if known := l.workloadKinds(); !slices.Contains(known, target.Kind) && !strings.Contains(target.APIVersion, ".") {
 			l.fail(path+".kind", "%s", unknownKind(target.Kind, known))
+		}
+		if target.VPAName != "" && len(validation.IsDNS1123Subdomain(target.VPAName)) > 0 {
+			l.fail(path+".vpaName", "%.100q is not a valid name; use lower-case letters, digits, dashes and dots", target.VPAName)
 		}
 		target.File, target.Line = l.file, l.position(path).Line
 		l.config.Targets = append(l.config.Targets, target)

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/suggest"
 )
 
@@ -33,6 +34,13 @@ func (c *Config) Match(w Workload) (profile, rule string) {
 		}
 	}
 	return "", ""
+}
+
+// MayOptIn reports whether a rule could give a profile to some workload in a namespace, or in any if that is empty.
+func (c *Config) MayOptIn(namespace string) bool {
+	return slices.ContainsFunc(c.rules, func(r rule) bool {
+		return r.Profile != keys.ProfileNone && (namespace == "" || matchesAny(r.Match.Namespaces, namespace))
+	})
 }
 
 func matchesAny(patterns []string, text string) bool {

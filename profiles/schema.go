@@ -64,6 +64,8 @@ func schemaOf(t reflect.Type) *jsonSchema {
 		return s
 	case reflect.String:
 		return nullable("string")
+	case reflect.Bool:
+		return nullable("boolean")
 	default:
 		return nullable("integer")
 	}

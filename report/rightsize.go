@@ -4,16 +4,37 @@ import (
 	"io"
 
 	"github.com/vpagen/vpagen/internal/cli/terminal"
+	"github.com/vpagen/vpagen/internal/source/builders"
 	"github.com/vpagen/vpagen/report/internal/rightsize"
 )
 
 // Sources are the manifests to rightsize.
 type Sources struct{ loaded *rightsize.Sources }
 
-// LoadSources reads files, folders and kustomizations, and stdin for the path "-".
+// LoadSources reads files, folders, kustomizations and charts, and stdin for the path "-".
 // configFile names their vpagen config, and is empty if they hold it themselves.
 func LoadSources(paths []string, stdin io.Reader, configFile string) (*Sources, error) {
-	loaded, err := rightsize.Load(paths, stdin, configFile)
+	return SourceOptions{}.Load(paths, stdin, configFile)
+}
+
+// SourceOptions says how far sources reach into a repository. The zero value follows no deployer, unless the config says to.
+type SourceOptions struct {
+	// Expand follows Flux Kustomizations and HelmReleases, and Argo CD Applications and ApplicationSets.
+	Expand bool
+	// Mirrors has a local folder or archive for each chart's name, or URL, that is not to be fetched.
+	Mirrors map[string]string
+	// Offline allows only mirrors and the cache.
+	Offline bool
+	// Values, which names files, and Release are for a path that is a chart.
+	Values  []string
+	Release string
+	// Namespace is that chart's, and that of a deployer which names none.
+	Namespace string
+}
+
+// Load is LoadSources with the options.
+func (o SourceOptions) Load(paths []string, stdin io.Reader, configFile string) (*Sources, error) {
+	loaded, err := rightsize.Load(paths, stdin, configFile, builders.Options(o))
 	if err != nil {
 		return nil, err
 	}

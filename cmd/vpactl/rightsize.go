@@ -11,12 +11,14 @@ import (
 
 	"github.com/vpagen/vpagen/internal/cli"
 	"github.com/vpagen/vpagen/internal/cli/output"
+	"github.com/vpagen/vpagen/internal/source/builders"
 	"github.com/vpagen/vpagen/report"
 )
 
 type rightsizeFlags struct {
 	snapshotFlags
 	options report.RightsizeOptions
+	source  builders.Options
 	config  string
 	write   bool
 }
@@ -38,6 +40,7 @@ what does not and why, goes to stderr.`,
 		RunE: flags.run,
 	}
 	flags.addTo(cmd)
+	cli.SourceFlags(cmd, &flags.source)
 	cmd.Flags().BoolVar(&flags.write, "write", false, "edit the files in place")
 	cmd.Flags().StringVar(&flags.options.Patch, "patch", "", "write a kustomize patch to this `file`, and leave the sources alone")
 	cmd.Flags().Var((*percentage)(&flags.options.Threshold), "threshold", "skip a change smaller than this share of the request")
@@ -56,8 +59,9 @@ func (f *rightsizeFlags) run(cmd *cobra.Command, paths []string) error {
 	case piped && f.options.Patch == "":
 		return cli.Usagef("stdin cannot be edited; name files, or use --patch")
 	}
+	f.source.Namespace = f.connection.overrides.Context.Namespace
 	stop := cli.LimitMemory(cmd.ErrOrStderr())
-	sources, err := report.LoadSources(paths, cmd.InOrStdin(), f.config)
+	sources, err := report.SourceOptions(f.source).Load(paths, cmd.InOrStdin(), f.config)
 	stop()
 	if err != nil {
 		return err

@@ -1,14 +1,16 @@
 package main
 
 import (
+	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/vpagen/vpagen/internal/cli"
 	"github.com/vpagen/vpagen/internal/cli/output"
-	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/argocd"
+	"github.com/vpagen/vpagen/internal/source/builders"
+	"github.com/vpagen/vpagen/internal/source/helm"
 	"github.com/vpagen/vpagen/internal/source/kustomize"
 )
 
@@ -19,7 +21,7 @@ func argocdCommand() *cobra.Command {
 		Short: "Render the current folder as an Argo CD plugin",
 		Long: `Render the current folder as the generate command of an Argo CD plugin.
 The Application's destination namespace and its plugin parameters (config,
-strict and allow-empty) are read from the environment that Argo CD sets.
+strict, allow-empty, values and release) are read from the environment that Argo CD sets.
 Nothing outside the repository is read.`,
 		Example: `  ARGOCD_APP_NAMESPACE=shop ARGOCD_APP_PARAMETERS='[{"name":"strict","string":"true"}]' vpagen argocd`,
 		Args:    cobra.NoArgs,
@@ -34,11 +36,7 @@ func generate(cmd *cobra.Command, allowRemote bool) error {
 	if err != nil {
 		return err
 	}
-	flags := renderFlags{config: app.Config, namespace: app.Namespace, allowEmpty: app.AllowEmpty}
-	loader := source.Loader{
-		Builders:   []source.Builder{kustomize.Builder{NoRemote: !allowRemote}, argocd.Directory{Recurse: true}},
-		ConfigFile: app.Config, Roots: []string{app.Repository},
-	}
+	loader := app.Loader(allowRemote)
 	kustomize.LimitDownloads(allowRemote)
 	if allowRemote {
 		clones, remove, err := kustomize.LimitClones()
@@ -48,7 +46,11 @@ func generate(cmd *cobra.Command, allowRemote bool) error {
 		defer remove()
 		loader.Roots = append(loader.Roots, clones)
 	}
-	rendered := flags.renderWith(loader, []string{"."})
+	flags := renderFlags{source: builders.Options{Namespace: app.Namespace}, allowEmpty: app.AllowEmpty}
+	rendered := flags.renderWith(cmd, loader, []string{"."})
+	if app.SetsChart && !rendered.Failed() && !rendered.input.Built(helm.Kind) {
+		return errors.New("the plugin parameters values and release are for a chart, and this folder is none; remove them")
+	}
 	if err := report(cmd, rendered.Result); err != nil {
 		return err
 	}

@@ -6,24 +6,31 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vpagen/vpagen/fn"
+	"github.com/vpagen/vpagen/internal/cli"
 	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/source"
-	"github.com/vpagen/vpagen/internal/source/kustomize"
+	"github.com/vpagen/vpagen/internal/source/builders"
 	"github.com/vpagen/vpagen/internal/stream"
 	"github.com/vpagen/vpagen/profiles"
 )
 
 // renderFlags holds the flags of every command that renders.
 type renderFlags struct {
-	config, namespace, output     string
+	source                        builders.Options
+	config, output                string
 	onlyVPAs, allowEmpty, explain bool
 }
 
 func (f *renderFlags) addTo(cmd *cobra.Command) {
 	f.addConfig(cmd)
-	cmd.Flags().StringVarP(&f.namespace, "namespace", "n", "", "the namespace to assume for objects that have none; it is matched against, never written")
+	f.addNamespace(cmd)
+	cli.SourceFlags(cmd, &f.source)
 	cmd.Flags().BoolVar(&f.allowEmpty, "allow-empty", false, "accept an input with no objects")
+}
+
+func (f *renderFlags) addNamespace(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&f.source.Namespace, "namespace", "n", "", "the namespace to assume for objects that have none, and a chart's; it is matched against, never written")
 }
 
 func (f *renderFlags) addConfig(cmd *cobra.Command) {
@@ -62,22 +69,36 @@ func defaultPaths(cmd *cobra.Command, paths []string) []string {
 
 // loader returns the one for a person's own files.
 func (f *renderFlags) loader(cmd *cobra.Command) source.Loader {
-	return source.Loader{Builders: []source.Builder{kustomize.Builder{}}, Stdin: cmd.InOrStdin(), ConfigFile: f.config, OutputFile: f.output}
+	loader := f.source.Loader()
+	loader.Stdin, loader.ConfigFile, loader.OutputFile = cmd.InOrStdin(), f.config, f.output
+	return loader
+}
+
+// load shows its progress on a terminal.
+func (f *renderFlags) load(cmd *cobra.Command, loader source.Loader, paths []string) (*source.Input, error) {
+	bar := terminal.NewProgress(cmd.ErrOrStderr())
+	defer bar.Clear()
+	loader.Progress = bar.Update
+	input, err := loader.Load(paths)
+	if err == nil {
+		err = f.source.CheckUsed(input)
+	}
+	return input, err
 }
 
 // render reads the paths and renders them. Every problem is among the findings.
 func (f *renderFlags) render(cmd *cobra.Command, paths []string) rendering {
-	return f.renderWith(f.loader(cmd), defaultPaths(cmd, paths))
+	return f.renderWith(cmd, f.loader(cmd), defaultPaths(cmd, paths))
 }
 
-func (f *renderFlags) renderWith(loader source.Loader, paths []string) rendering {
-	input, inputErr := loader.Load(paths)
+func (f *renderFlags) renderWith(cmd *cobra.Command, loader source.Loader, paths []string) rendering {
+	input, inputErr := f.load(cmd, loader, paths)
 	config, configErr := input.Config()
 	if err := errors.Join(configErr, inputErr); err != nil {
-		return rendering{Result: fn.Result{Findings: finding.From(err)}}
+		return rendering{Result: fn.Result{Findings: finding.From(err)}, input: input}
 	}
 	options := stream.Options{
-		Options: fn.Options{Namespace: f.namespace, Explain: f.explain},
+		Options: fn.Options{Namespace: f.source.Namespace, Explain: f.explain},
 		Config:  config, OnlyVPAs: f.onlyVPAs, AllowEmpty: f.allowEmpty,
 	}
 	return rendering{stream.Render(input, options), input, options}
@@ -85,5 +106,5 @@ func (f *renderFlags) renderWith(loader source.Loader, paths []string) rendering
 
 // text returns the stream that was rendered.
 func (r rendering) text() ([]byte, error) {
-	return stream.Write(r.input.Documents, r.Result, r.options)
+	return stream.Write(r.input, r.Result, r.options)
 }

@@ -2,8 +2,11 @@
 package main
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"os"
+	"regexp"
 
 	"github.com/spf13/cobra"
 
@@ -12,6 +15,8 @@ import (
 	"github.com/vpagen/vpagen/internal/cli"
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/cli/terminal"
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/source/kustomize"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
@@ -40,7 +45,7 @@ kustomize or kpt gives a ResourceList, and a stream of objects gives a stream.`,
 	}
 	flags.addTo(cmd)
 	flags.addOnlyVPAs(cmd)
-	cmd.AddCommand(renderCommand(), checkCommand(), explainCommand(), profilesCommand(), schemaCommand(), argocdCommand())
+	cmd.AddCommand(renderCommand(), checkCommand(), explainCommand(), profilesCommand(), schemaCommand(), initCommand(), argocdCommand())
 	return cmd
 }
 
@@ -52,19 +57,45 @@ func filter(cmd *cobra.Command, flags renderFlags) error {
 	if err != nil {
 		return err
 	}
-	text, result := run(input, flags)
+	text, result := run(cmd, input, flags)
 	if _, err := cmd.OutOrStdout().Write(text); err != nil {
 		return err
 	}
 	return report(cmd, result)
 }
 
-func run(input []byte, flags renderFlags) ([]byte, fn.Result) {
+// listKind spares the usual ResourceList a first parse as a stream.
+var listKind = regexp.MustCompile(`\A(?:.*\n){0,3}kind: ResourceList\s`)
+
+func run(cmd *cobra.Command, input []byte, flags renderFlags) ([]byte, fn.Result) {
+	if !listKind.Match(input[:min(len(input), 1<<10)]) {
+		loader := flags.loader(cmd)
+		loader.Stdin = bytes.NewReader(input)
+		rendered := flags.renderWith(cmd, loader, []string{"-"})
+		if documents := rendered.input.Documents; len(documents) > 0 && manifest.ResourceList(documents) == nil {
+			return streamOf(rendered)
+		}
+	}
 	config, err := flags.readConfig()
+	if err == nil && flags.source.Expand && len(input) > 0 {
+		err = errors.New("--expand needs a stream of objects; a function sees no files, so run vpagen render PATH --expand")
+	}
 	if err != nil {
 		return krm.Fail(input, err)
 	}
-	return krm.Run(input, krm.Options{Config: config, Namespace: flags.namespace, OnlyVPAs: flags.onlyVPAs, AllowEmpty: flags.allowEmpty})
+	return krm.Run(input, krm.Options{Config: config, Namespace: flags.source.Namespace, OnlyVPAs: flags.onlyVPAs, AllowEmpty: flags.allowEmpty})
+}
+
+// streamOf gives no output for a render that failed.
+func streamOf(rendered rendering) ([]byte, fn.Result) {
+	if rendered.Failed() {
+		return nil, rendered.Result
+	}
+	text, err := rendered.text()
+	if err != nil {
+		return nil, fn.Result{Findings: append(rendered.Findings, finding.From(err)...)}
+	}
+	return text, rendered.Result
 }
 
 // report prints the findings, and fails if one is an error. Hosts go by the exit status alone.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/source"
 )
 
 func renderCommand() *cobra.Command {
@@ -22,11 +22,13 @@ func renderCommand() *cobra.Command {
 		Use:   "render [PATH...]",
 		Short: "Print manifests with their VPAs",
 		Long: `Print manifests with their VPAs. A PATH is a file, a folder, or - for stdin.
-A folder with a kustomization is built. With no PATH, vpagen reads what is
+A folder with a kustomization, or a chart, is built. With no PATH, vpagen reads what is
 piped in, or else the current folder.`,
 		Example: `  vpagen render apps/
   vpagen render overlays/prod --only-vpas -o vpas.yaml
-  vpagen render overlays/prod --only-vpas -o vpas.yaml --check`,
+  vpagen render overlays/prod --only-vpas -o vpas.yaml --check
+  vpagen render charts/shop --release shop --values prod.yaml -n shop
+  vpagen render clusters/prod --expand --only-vpas -o clusters/prod/vpas.yaml`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if flags.output == "-" {
 				flags.output = ""
@@ -67,9 +69,9 @@ func render(cmd *cobra.Command, flags renderFlags, paths []string, check bool) e
 
 func checkCurrent(cmd *cobra.Command, path string, wanted []byte) error {
 	const fix = "run the same command without --check, and commit the file"
-	present, err := os.ReadFile(path)
+	present, err := (&source.Disk{}).ReadFile(path)
 	if err != nil {
-		return finding.Errorf(finding.Position{}, "%v", err).WithFix(fix)
+		return finding.Errorf(finding.Position{}, "%s: %s", path, finding.From(err)[0].Message).WithFix(fix)
 	}
 	// Git may have checked the file out with other line ends.
 	unix := func(text []byte) string { return string(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))) }

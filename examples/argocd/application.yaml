@@ -10,7 +10,6 @@ spec:
     targetRevision: main
     path: apps/kustomized # or apps/plain
     plugin:
-      # With the name, a lost vpagen.yaml is an error, and not a build without VPAs.
       name: vpagen
       parameters:
       - name: strict

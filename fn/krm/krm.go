@@ -45,8 +45,12 @@ func Run(input []byte, options Options) ([]byte, fn.Result) {
 	if list := manifest.ResourceList(documents); list != nil {
 		result = renderList(list, settings)
 		output, err = writeList(list, result)
-	} else if result = stream.Render(source.FromDocuments("stdin", documents), settings); !result.Failed() {
-		output, err = stream.Write(documents, result, settings)
+	} else {
+		loaded := source.FromDocuments("stdin", documents)
+		result = stream.Render(loaded, settings)
+		if !result.Failed() {
+			output, err = stream.Write(loaded, result, settings)
+		}
 	}
 	if err != nil {
 		return Fail(input, append(finding.List(result.Findings), finding.From(err)...))

@@ -3,6 +3,7 @@ package atomicfile
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -22,7 +23,7 @@ func Write(path string, data []byte) error {
 	} else if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	if err := write(path, data, usualMode); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), write(path, data, usualMode)); err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return nil

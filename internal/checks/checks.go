@@ -21,13 +21,15 @@ type Check struct {
 	Default finding.Severity
 	// When it reports, Why that matters, and how to Fix it.
 	When, Why, Fix string
-	Run            func(*Pass)
+	// Run is nil for a check that only the loader has the facts for.
+	Run func(*Pass)
 }
 
 // All lists the checks.
 var All = []Check{
 	hpaConflict, duplicateVPA, nameCollision, danglingTarget, singleReplica, evictionBlocked,
-	unknownContainer, limitRange, missingRequest, podResources, misplacedAnnotation, UnseenWorkloads,
+	unknownContainer, limitRange, missingRequest, podResources, misplacedAnnotation,
+	UnseenWorkloads, VersionRange, ClusterValue, SeveralClusters,
 }
 
 // Names returns the checks' names.
@@ -48,6 +50,8 @@ type Settings struct {
 	Levels                                   map[string]finding.Severity
 	ProfileAnnotation                        string
 	IgnoresHPAConflicts, RefusesHPAConflicts bool
+	// RuleMayOptIn is asked about a namespace, or about any if that is empty.
+	RuleMayOptIn func(namespace string) bool
 }
 
 // Tree is an input and what was rendered from it.
@@ -105,7 +109,7 @@ type Pass struct {
 // Run runs every check that is not turned off.
 func Run(tree *Tree) (findings finding.List) {
 	for _, check := range All {
-		if level := cmp.Or(tree.Levels[check.Name], check.Default); level != Off {
+		if level := cmp.Or(tree.Levels[check.Name], check.Default); level != Off && check.Run != nil {
 			check.Run(&Pass{tree, check, level, &findings})
 		}
 	}
@@ -133,6 +137,9 @@ type reported finding.Finding
 
 // report records a finding about an object, and returns it for the caller to adjust at once.
 func (p *Pass) report(about *kube.Object, fix, format string, args ...any) *reported {
+	if IsIgnored(about, p.check.Name) || p.isIgnoredByLender(about) {
+		return &reported{}
+	}
 	*p.findings = append(*p.findings, finding.Finding{
 		Severity: p.level, Check: p.check.Name, Object: about.Ref, Position: about.Position,
 		Message: fmt.Sprintf(format, args...), Fix: fix,

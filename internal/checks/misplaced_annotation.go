@@ -16,7 +16,7 @@ var misplacedAnnotation = Check{
 	Default: finding.Warning,
 	When: "The opt-in is only on the pod template, is a label, has a misspelt prefix such as `vpagen.io/`, uses `vpagen.dev/profile` although `profileAnnotation` names another key, " +
 		"or is on a misspelt kind or a custom kind that is not under `kinds`. " +
-		"Or an override, such as `vpagen.dev/update-mode`, is only on the pod template or the Namespace.",
+		"Or an override, such as `vpagen.dev/update-mode`, is only on the pod template or the Namespace, or `vpagen.dev/name` is on a HelmRelease, a Flux Kustomization or an Application.",
 	Why: "It is not read there, so the workload gets no VPA, or not the one that was meant.",
 	Fix: "Put it under the workload's own `metadata.annotations`. Add a custom kind to `kinds`.",
 	Run: func(p *Pass) {
@@ -32,7 +32,10 @@ var misplacedAnnotation = Check{
 			switch {
 			case o.GroupKind() == kube.NamespaceKind && key == "" && optInKey(p, o.Labels) != "":
 				p.report(o, "move it to metadata.annotations", "%s is a label here", optInKey(p, o.Labels))
-			case key == "" || o.Annotations[key] == keys.ProfileNone || workloads[o] || o.IsLocalConfig():
+			case o.Deploys != nil && o.Annotations[keys.Name] != "" && !workloads[o]:
+				p.report(o, "give the workload an entry in targets, with a vpaName", "%s is not read here, as it can name only one VPA", keys.Name).
+					Position = o.AnnotationPosition(keys.Name)
+			case o.Deploys != nil, key == "" || o.Annotations[key] == keys.ProfileNone || workloads[o] || o.IsLocalConfig():
 			case o.Pods == nil:
 				reportMisspeltKind(p, o, key)
 			// commonAnnotations reaches the kinds of Kubernetes itself too.
@@ -72,7 +75,7 @@ func withMisspeltPrefix(annotations map[string]string) (found string) {
 
 // reportUnreadOverrides passes over those that the workload has too, as it does under commonAnnotations.
 func reportUnreadOverrides(p *Pass) {
-	for _, key := range []string{keys.UpdateMode, keys.MinAllowed, keys.MaxAllowed, keys.ExcludeContainers} {
+	for _, key := range []string{keys.UpdateMode, keys.MinAllowed, keys.MaxAllowed, keys.ExcludeContainers, keys.Ignore} {
 		lackedIn := map[string]bool{}
 		for _, w := range p.Rendered {
 			if w.Annotations[key] != "" || w.Pods.WorkloadRef != nil {

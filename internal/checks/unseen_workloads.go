@@ -3,17 +3,49 @@ package checks
 import (
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
-// UnseenWorkloads is reported by the loader too, which knows what it passed by.
+// UnseenWorkloads is reported by the loader too, which knows what it passed by or could not read.
 var UnseenWorkloads = Check{
 	Name:    "unseen-workloads",
 	Default: finding.Warning,
-	When:    "A kustomization lies below the one that was built, and nothing includes it.",
-	Why:     "Its workloads get no VPA, and no check sees them.",
-	Fix:     "Include it, or name its folder as a PATH.",
-	Run:     func(*Pass) {},
+	When: "A run passed by a kustomization or a chart below the folder that it read. " +
+		"Or, without `--expand`, it passed by a HelmRelease, a Flux Kustomization, an Application or an ApplicationSet whose workloads a rule or an opt-in could reach. " +
+		"Or, with it, something cannot be read from Git: another repository, a cluster generator, a plugin, Jsonnet, or a name that only the cluster knows.",
+	Why: "Those workloads get no VPA, and no check sees them.",
+	Fix: "Name the folder as a PATH, pass `--expand` or `--mirror`, or list the workloads under `targets`.",
+	Run: func(p *Pass) {
+		optedIn := map[string]bool{}
+		for _, o := range p.Graph.Objects {
+			if o.GroupKind() == kube.NamespaceKind && p.choiceOf(o) != "" && p.choiceOf(o) != keys.ProfileNone {
+				optedIn[o.Name], optedIn[""] = true, true
+			}
+		}
+		passed := map[schema.GroupKind][]*kube.Object{}
+		for _, o := range p.Graph.Objects {
+			d := o.Deploys
+			if d == nil || d.Followed || o.IsLocalConfig() || p.choiceOf(o) == keys.ProfileNone || IsIgnored(o, p.check.Name) {
+				continue
+			}
+			if p.choiceOf(o) != "" || d.PassesAnnotations || optedIn[d.Namespace] || p.RuleMayOptIn(d.Namespace) {
+				passed[o.GroupKind()] = append(passed[o.GroupKind()], o)
+			}
+		}
+		for kind, all := range passed {
+			p.report(all[0], "run vpagen render or vpagen check with --expand",
+				"%s passed by, so the workloads get no VPA", ThisAndMore(kind.Kind, len(all)))
+		}
+	},
+}
+
+func (p *Pass) choiceOf(o *kube.Object) string {
+	_, profile := o.OptIn(p.ProfileAnnotation)
+	return profile
 }
 
 // ThisAndMore starts a finding that stands for several of a kind: "this chart and 2 more were".

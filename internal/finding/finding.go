@@ -134,6 +134,15 @@ func (l List) Err() error {
 	return l
 }
 
+// At returns the findings with a position for each that has none.
+func (l List) At(at Position) List {
+	placed := slices.Clone(l)
+	for i := range placed {
+		placed[i].Position = cmp.Or(placed[i].Position, at)
+	}
+	return placed
+}
+
 // Sorted returns the findings by file and line, without repeats.
 func (l List) Sorted() List {
 	return slices.Compact(slices.SortedStableFunc(slices.Values(l), func(a, b Finding) int {
@@ -166,4 +175,10 @@ func From(err error) List {
 		return List{one}
 	}
 	return List{{Severity: Error, Message: err.Error()}}
+}
+
+// IsWarning reports whether an error is a Finding that does not fail the run.
+func IsWarning(err error) bool {
+	f, ok := errors.AsType[Finding](err)
+	return ok && f.Severity == Warning
 }

@@ -57,10 +57,10 @@ type Graph struct {
 	// Workloads is in the order of Objects, with the stand-ins last.
 	Workloads []*Workload
 
-	kinds            CustomKinds
-	assumedNamespace string
-	byName           map[Key][]*Workload
-	byPodLabel       map[podLabel][]*Workload
+	kinds                       CustomKinds
+	assumedNamespace            string
+	byName                      map[Key][]*Workload
+	byPodLabel, withoutPodLabel map[podLabel][]*Workload
 }
 
 // NewGraph picks out the workloads. Objects with no namespace count as in assumedNamespace, which may be empty.

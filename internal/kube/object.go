@@ -17,6 +17,8 @@ import (
 // The kinds, other than workloads, that have a meaning here.
 var (
 	NamespaceKind    = schema.GroupKind{Kind: "Namespace"}
+	ConfigMapKind    = schema.GroupKind{Kind: "ConfigMap"}
+	SecretKind       = schema.GroupKind{Kind: "Secret"}
 	LimitRangeKind   = schema.GroupKind{Kind: "LimitRange"}
 	BudgetKind       = schema.GroupKind{Group: "policy", Kind: "PodDisruptionBudget"}
 	HPAKind          = schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}
@@ -42,6 +44,8 @@ type Object struct {
 	VPA        *VPA
 	Budget     *Budget
 	LimitRange *LimitRange
+	// Deploys is set beside Pods: a config may list such a kind as a workload.
+	Deploys *Deploys
 
 	annotationPlaces []keyPlace
 }
@@ -76,7 +80,7 @@ func Read(root *yaml.Node, file string) (*Object, error) {
 	case LimitRangeKind:
 		o.LimitRange = readLimitRange(spec)
 	default:
-		o.Pods = readPods(o.GroupKind(), root)
+		o.Pods, o.Deploys = readPods(o.GroupKind(), root), readDeploys(o, spec)
 	}
 	return o, o.checkName(metadata)
 }

@@ -15,6 +15,10 @@ type Origin struct {
 	Written *Object
 	// Patches has the strategic merge patches that were applied to it from files, in their order.
 	Patches []*Object
+	// FromChart is true if Helm rendered it. Written then has only its template's name, if that is the user's.
+	FromChart bool
+	// Sensitive is true if a value of a Secret went into the object.
+	Sensitive bool
 }
 
 // Position returns where to edit the object.
@@ -25,12 +29,16 @@ func (o *Origin) Position() finding.Position {
 	return o.Step.Position
 }
 
-// Step is one thing that was built, such as a kustomization or a chart.
+// Step is one thing that was built, such as a kustomization, a chart or a HelmRelease.
 type Step struct {
 	Kind     string
 	Position finding.Position
 	// Files has those that this step read itself.
 	Files []string
+	// Deployer is the object that an expansion followed in this step, if any.
+	Deployer *Object
+	// Cluster names where it deploys to, if not to its own cluster.
+	Cluster string
 	// Parent is the step that asked for this one, if any.
 	Parent *Step
 }

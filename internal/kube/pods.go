@@ -33,6 +33,16 @@ func (p *Pods) Template(path string) *Template {
 	return nil
 }
 
+// Containers returns those of every template, so that a builder can correct them.
+func (p *Pods) Containers() (all []*Container) {
+	for _, template := range p.templates {
+		for i := range template.Containers {
+			all = append(all, &template.Containers[i])
+		}
+	}
+	return all
+}
+
 // Template holds what is read of a pod template.
 type Template struct {
 	Labels         map[string]string

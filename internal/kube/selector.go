@@ -2,6 +2,7 @@ package kube
 
 import (
 	"iter"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -47,8 +48,14 @@ func (g *Graph) fewestCandidates(namespace string, selector labels.Selector) [][
 			}
 		case selection.Exists:
 			groups = append(groups, g.byPodLabel[podLabel{namespace: namespace, key: requirement.Key()}])
+		case selection.DoesNotExist:
+			groups = append(groups, g.mostlyWithout(podLabel{namespace: namespace, key: requirement.Key()}))
 		default:
-			continue
+			var rests [][]*Workload
+			for _, value := range requirement.Values().List() {
+				rests = append(rests, g.mostlyWithout(podLabel{namespace, requirement.Key(), value, true}))
+			}
+			groups = append(groups, slices.MinFunc(rests, func(a, b []*Workload) int { return len(a) - len(b) }))
 		}
 		count := 0
 		for _, group := range groups {
@@ -61,12 +68,29 @@ func (g *Graph) fewestCandidates(namespace string, selector labels.Selector) [][
 	return best
 }
 
+// mostlyWithout returns at least the workloads that lack a label. It leaves out the others only where that spares
+// much, since few labels are that common and each is worked out once.
+func (g *Graph) mostlyWithout(label podLabel) []*Workload {
+	const common = 16
+	all := g.byPodLabel[podLabel{namespace: label.namespace}]
+	if len(g.byPodLabel[label])*common < len(all) {
+		return all
+	}
+	if _, known := g.withoutPodLabel[label]; !known {
+		g.withoutPodLabel[label] = slices.DeleteFunc(slices.Clone(all), func(w *Workload) bool {
+			value, has := w.Template.Labels[label.key]
+			return has && (!label.hasValue || value == label.value)
+		})
+	}
+	return g.withoutPodLabel[label]
+}
+
 // indexPodLabels runs on first use, since many inputs have no selector to match.
 func (g *Graph) indexPodLabels() {
 	if g.byPodLabel != nil {
 		return
 	}
-	g.byPodLabel = map[podLabel][]*Workload{}
+	g.byPodLabel, g.withoutPodLabel = map[podLabel][]*Workload{}, map[podLabel][]*Workload{}
 	for _, w := range g.Workloads {
 		if w.Template == nil {
 			continue

@@ -46,9 +46,10 @@ func TestSelectedMissesNoWorkload(t *testing.T) {
 func TestASelectorOfOneWorkloadLooksAtNoOther(t *testing.T) {
 	var objects []*Object
 	for i := range 100 {
-		objects = append(objects, withPodLabels(map[string]string{"tier": "web", "app": fmt.Sprint("w", i), fmt.Sprint("w", i): ""}))
+		objects = append(objects, withPodLabels(map[string]string{"common": "b", "tier": "web", "app": fmt.Sprint("w", i), fmt.Sprint("w", i): ""}))
 	}
-	for _, text := range []string{"tier=web,app=w7", "tier in (web),app in (w7,gone)", "tier,w7,app notin (w8)"} {
+	delete(objects[7].Pods.templates[0].Labels, "common")
+	for _, text := range []string{"!common", "common notin (a,b)", "tier=web,app=w7", "tier in (web),app in (w7,gone)", "tier,w7,app notin (w8)"} {
 		selector, err := labels.Parse(text)
 		if err != nil {
 			t.Fatal(err)

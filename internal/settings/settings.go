@@ -25,6 +25,7 @@ func Kinds(config *profiles.Config) kube.CustomKinds {
 func Checks(config *profiles.Config) checks.Settings {
 	s := checks.Settings{
 		Levels:              map[string]finding.Severity{},
+		RuleMayOptIn:        config.MayOptIn,
 		ProfileAnnotation:   config.ProfileAnnotation,
 		IgnoresHPAConflicts: config.OnHPAConflict == profiles.HPAIgnore,
 		RefusesHPAConflicts: config.OnHPAConflict == profiles.HPAError,

@@ -2,8 +2,9 @@ package source
 
 import (
 	"bytes"
-	"path/filepath"
 
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
@@ -11,14 +12,7 @@ import (
 // A Builder makes objects from what is not plain manifests. The commands choose which a Loader has.
 type Builder interface {
 	// Plan says what the builder would build at a site, or returns nil if that is not its own.
-	Plan(run *Run, site Site) *Build
-}
-
-// Site is a place that a builder is asked about.
-type Site struct {
-	Folder string
-	// Named is true for a folder that a path names, and false for one that was found below such a folder.
-	Named bool
+	Plan(run *Run, site *Site) *Build
 }
 
 // Build is a builder's plan for a site.
@@ -31,16 +25,28 @@ type Build struct {
 	Part bool
 	// Whole is true if nothing below the folder is passed by.
 	Whole bool
-	Make  func() (Output, error)
+	// OnlyIfNamed is true for what makes no sense without settings that a path's flags give, such as a chart.
+	OnlyIfNamed bool
+
+	// Late puts a deployer after those that are not: it is slow, and seldom makes what another needs.
+	Late bool
+	// After has the deployers that its controller waits for.
+	After []kube.Key
+
+	Make func() (Output, error)
 }
 
 // Output is what a build made.
 type Output struct {
-	Documents []*manifest.Document
+	// Kind and File are those of the Build, for one of a folder.
+	Kind, File string
+	Documents  []*manifest.Document
 	// Files has every file that was read.
 	Files []string
 	// Configs has those that the build came upon.
 	Configs []Offer
+	// Findings are warnings of checks.
+	Findings finding.List
 }
 
 // Add appends what another build made.
@@ -48,27 +54,7 @@ func (o *Output) Add(more Output) {
 	o.Documents = append(o.Documents, more.Documents...)
 	o.Files = append(o.Files, more.Files...)
 	o.Configs = append(o.Configs, more.Configs...)
-}
-
-// Run is what builders share during one Load.
-type Run struct {
-	*Disk
-	reader manifest.Reader
-	// setAside has the Canonical files of the run's own config and output.
-	setAside map[string]bool
-}
-
-// IsSetAside reports whether a file that was found under a folder is that folder's config, or the run's own config or output.
-func (r *Run) IsSetAside(folder, path string) bool {
-	return path == filepath.Join(folder, ConfigFile) || len(r.setAside) > 0 && r.setAside[Canonical(path)]
-}
-
-// Parse reads the objects in a text, which findings will call name.
-func (r *Run) Parse(name string, data []byte) ([]*manifest.Document, error) {
-	if err := yaml.CheckInputSize(name, int(r.parsed.Add(int64(len(data))))); err != nil {
-		return nil, err
-	}
-	return r.reader.Read(name, data)
+	o.Findings = append(o.Findings, more.Findings...)
 }
 
 // HoldsObjects tells manifests from a folder's other YAML, such as values and CI

@@ -61,12 +61,8 @@ func (c *configs) name(disk *Disk, path string) {
 	if path == "" {
 		return
 	}
-	read := disk.readNamed
-	if len(disk.Roots) > 0 {
-		read = disk.ReadFile // then it is not the operator who named it
-	}
 	c.named = &Offer{File: path}
-	c.named.Data, c.namedErr = read(path)
+	c.named.Data, c.namedErr = disk.ReadNamed(path)
 }
 
 func (c *configs) offer(o Offer) {
@@ -123,6 +119,12 @@ func (in *Input) candidates() (offers []Offer, places []finding.Position) {
 		}
 	}
 	return offers, places
+}
+
+// ConfigPlaces returns where the paths hold a config.
+func (in *Input) ConfigPlaces() []finding.Position {
+	_, places := in.candidates()
+	return places
 }
 
 // Config returns the one config, which is the built-in one if the input has none.

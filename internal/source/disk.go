@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 
@@ -21,8 +22,26 @@ type Disk struct {
 	// Drafts has texts that builders are shown instead of those files. Its keys are Canonical.
 	Drafts map[string][]byte
 
-	// parsed counts against yaml.MaxInputBytes.
-	parsed atomic.Int64
+	// parsed counts against yaml.MaxInputBytes. It is nil outside of a run.
+	parsed *atomic.Int64
+	// originals has the name of the file that each temporary copy is of. It is nil outside of a run.
+	originals *sync.Map
+	// showFrom is the current folder, where paths are absolute although the user's were not.
+	showFrom string
+}
+
+// Shown returns what findings call a file.
+func (d *Disk) Shown(path string) string {
+	if d.showFrom == "" {
+		return path
+	}
+	if original, isCopy := d.originals.Load(path); isCopy {
+		return original.(string)
+	}
+	if relative, err := filepath.Rel(d.showFrom, path); err == nil {
+		return relative
+	}
+	return path
 }
 
 // ErrEscapes refuses a path that leads out of the Disk's roots.
@@ -77,11 +96,11 @@ func (d *Disk) Has(path string) bool {
 // ReadDir lists a folder, by name.
 func (d *Disk) ReadDir(folder string) ([]fs.DirEntry, error) {
 	if _, err := d.Stat(folder); err != nil {
-		return nil, Unreadable(folder, err)
+		return nil, d.Unreadable(folder, err)
 	}
 	entries, err := os.ReadDir(folder)
 	if err != nil {
-		return nil, Unreadable(folder, err)
+		return nil, d.Unreadable(folder, err)
 	}
 	return entries, nil
 }
@@ -94,29 +113,47 @@ func (d *Disk) ReadFile(path string) ([]byte, error) {
 		}
 	}
 	if info, err := d.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
-		return nil, finding.Errorf(finding.Position{File: path}, "this is a pipe, a socket or a device, and not a file").
+		return nil, finding.Errorf(finding.Position{File: d.Shown(path)}, "this is a pipe, a socket or a device, and not a file").
 			WithFix("remove it, or name it on the command line")
 	}
-	return d.readNamed(path)
+	return d.read(path)
 }
 
-// readNamed reads what the user named, which may be a pipe.
-func (d *Disk) readNamed(path string) ([]byte, error) {
+// ReadNamed reads what the user named, which may be a pipe. Under Roots it is a tenant who named it, and it may not.
+func (d *Disk) ReadNamed(path string) ([]byte, error) {
+	if len(d.Roots) > 0 {
+		return d.ReadFile(path)
+	}
+	return d.read(path)
+}
+
+func (d *Disk) read(path string) ([]byte, error) {
 	if _, err := d.Stat(path); err != nil {
-		return nil, Unreadable(path, err)
+		return nil, d.Unreadable(path, err)
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, Unreadable(path, err)
+		return nil, d.Unreadable(path, err)
 	}
 	defer file.Close()
-	return yaml.ReadAll(file, path, d.budget())
+	return yaml.ReadAll(file, d.Shown(path), d.budget())
 }
 
-func (d *Disk) budget() int { return yaml.MaxInputBytes - int(d.parsed.Load()) }
+func (d *Disk) budget() int {
+	if d.parsed == nil {
+		return yaml.MaxInputBytes
+	}
+	return yaml.MaxInputBytes - int(d.parsed.Load())
+}
 
 // Unreadable words the error of a file operation.
-func Unreadable(path string, err error) error {
+func (d *Disk) Unreadable(path string, err error) error {
+	problem := unreadable(path, err)
+	problem.File = d.Shown(path)
+	return problem
+}
+
+func unreadable(path string, err error) finding.Finding {
 	at := finding.Position{File: path}
 	if errors.Is(err, ErrEscapes) {
 		return finding.Errorf(at, "%v", err).WithFix("name a file in the repository")

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/vpagen/vpagen/internal/kube/manifest"
 )
 
 // contents is what a walk of a folder found.
@@ -11,19 +13,21 @@ type contents struct {
 	files   []string
 	builds  []plannedBuild
 	visited map[string]bool
+	// unnamed has the builds that are not made, as no path names their folders.
+	unnamed []plannedBuild
 }
 
 type plannedBuild struct {
-	Site
+	*Site
 	*Build
 }
 
 func (l *load) folder(root string) error {
-	if err := l.configs.offerFolder(l.run.Disk, root); err != nil {
+	if err := l.configs.offerFolder(&l.run.Disk, root); err != nil {
 		return err
 	}
 	found := contents{visited: map[string]bool{}}
-	if err := l.walk(Site{Folder: root, Named: true}, &found); err != nil {
+	if err := l.walk(&Site{Folder: root, Named: true}, &found); err != nil {
 		return err
 	}
 	// What a build includes is rendered through it, and not again on its own.
@@ -41,6 +45,11 @@ func (l *load) folder(root string) error {
 			l.report(l.build(build))
 		}
 	}
+	for _, build := range found.unnamed {
+		for _, path := range l.passBy(build, found.files) {
+			included[Canonical(path)] = true
+		}
+	}
 	for _, path := range found.files {
 		key := Canonical(path)
 		l.files[key] = max(l.files[key], skipped)
@@ -53,23 +62,53 @@ func (l *load) folder(root string) error {
 
 func (l *load) build(build plannedBuild) error {
 	// A build reads only what it is told to, and would pass over the folder's config.
-	l.report(l.configs.offerFolder(l.run.Disk, build.Folder))
+	l.report(l.configs.offerFolder(&l.run.Disk, build.Folder))
 	made, err := build.Make()
+	made.Kind, made.File = build.Kind, build.File
 	for _, config := range made.Configs {
 		l.configs.offer(config)
 	}
 	l.Documents, l.Builds = append(l.Documents, made.Documents...), append(l.Builds, made)
+	l.Findings = append(l.Findings, made.Findings...)
 	return err
 }
 
+// passBy returns the files to leave unread for a build that is not made. A chart with no templating is read like any folder.
+func (l *load) passBy(build plannedBuild, found []string) (unread []string) {
+	own := slices.DeleteFunc(slices.Clone(found), func(path string) bool { return !strings.HasPrefix(path, build.Folder+string(filepath.Separator)) })
+	hasWorkload := false
+	for _, path := range own {
+		data, err := l.run.ReadFile(path)
+		if err == nil && HoldsObjects(path, data) {
+			var documents []*manifest.Document
+			documents, err = manifest.Reader{}.Read(path, data)
+			hasWorkload = hasWorkload || slices.ContainsFunc(manifest.Items(documents), func(item *manifest.Item) bool { return item.Pods != nil })
+		}
+		if err != nil {
+			l.passed = append(l.passed, build.Build)
+			return own
+		}
+	}
+	if !hasWorkload {
+		l.passed = append(l.passed, build.Build)
+	}
+	return nil
+}
+
 // walk follows links, which filepath.WalkDir does not: a folder left out in silence would have its VPAs pruned.
-func (l *load) walk(site Site, found *contents) error {
+func (l *load) walk(site *Site, found *contents) error {
 	key := Canonical(site.Folder)
 	if found.visited[key] {
 		return nil
 	}
-	found.visited[key], l.folders[key] = true, true
-	if build := l.plan(site); build != nil {
+	found.visited[key], l.hasFolder = true, true
+	switch build := l.plan(site); {
+	case build == nil:
+	case build.OnlyIfNamed && !site.Named:
+		if !slices.ContainsFunc(found.unnamed, func(outer plannedBuild) bool { return Contains(outer.Folder, site.Folder) }) {
+			found.unnamed = append(found.unnamed, plannedBuild{site, build})
+		}
+	default:
 		found.builds = append(found.builds, plannedBuild{site, build})
 		return nil
 	}
@@ -82,13 +121,13 @@ func (l *load) walk(site Site, found *contents) error {
 		switch info, err := l.run.Stat(path); {
 		case strings.HasPrefix(entry.Name(), "."):
 		case err == nil && info.IsDir():
-			if err := l.walk(Site{Folder: path}, found); err != nil {
+			if err := l.walk(&Site{Folder: path}, found); err != nil {
 				return err
 			}
 		case isManifestName(path):
 			found.files = append(found.files, path)
 		case err != nil && MayBeFolder(path):
-			l.report(Unreadable(path, err))
+			l.report(l.run.Unreadable(path, err))
 		}
 	}
 	return nil
@@ -100,7 +139,7 @@ func isManifestName(path string) bool {
 
 // MayBeFolder judges a link that leads nowhere by its name. Folders have dots too, as in v1.2 or conf.d.
 func MayBeFolder(path string) bool {
-	files := []string{".md", ".txt", ".rst", ".adoc", ".html", ".pdf", ".png", ".jpg", ".svg", ".sh", ".py", ".log", ".env"}
+	files := strings.Fields(".md .txt .rst .adoc .html .pdf .png .jpg .svg .sh .py .go .js .ts .tf .tfvars .toml .lock .log .gz .tgz .zip")
 	return !slices.Contains(files, strings.ToLower(filepath.Ext(path)))
 }
 

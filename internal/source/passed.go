@@ -1,6 +1,7 @@
 package source
 
 import (
+	"io/fs"
 	"iter"
 	"maps"
 	"path/filepath"
@@ -21,35 +22,36 @@ func (l *load) warnOfPassedBy() {
 	}
 	passed := map[string][]string{}
 	for _, folder := range l.below {
-		for build := range l.buildsBelow(folder) {
-			if key := Canonical(build.File); !used[key] && !build.Part {
-				used[key], passed[build.Kind] = true, append(passed[build.Kind], build.File)
-			}
+		l.passed = slices.AppendSeq(l.passed, l.buildsBelow(folder))
+	}
+	for _, build := range l.passed {
+		if key := Canonical(build.File); !used[key] && !build.Part {
+			used[key], passed[build.Kind] = true, append(passed[build.Kind], build.File)
 		}
 	}
 	for _, kind := range slices.Sorted(maps.Keys(passed)) {
 		files := passed[kind]
-		l.Warnings = append(l.Warnings, checks.UnseenWorkloads.Finding(finding.Position{File: files[0]},
-			"include it, or name its folder as a PATH", "%s passed by, as nothing that was built includes it",
+		l.Findings = append(l.Findings, checks.UnseenWorkloads.Finding(finding.Position{File: files[0]},
+			"name its folder as a PATH, or use it in what is built", "%s passed by, as nothing that was built uses it",
 			checks.ThisAndMore(kind, len(files))))
 	}
 }
 
-// buildsBelow yields what builders would build in the folders below one. A link may lead anywhere, and is not followed.
+// buildsBelow yields what builders would build in the folders below one. A link may lead anywhere, so it is not followed further.
 func (l *load) buildsBelow(top string) iter.Seq[*Build] {
 	return func(yield func(*Build) bool) {
 		for queue := []string{top}; len(queue) > 0; queue = queue[1:] {
 			entries, _ := l.run.ReadDir(queue[0]) // what cannot be listed was no part of the build
 			for _, entry := range entries {
-				if !entry.IsDir() || strings.HasPrefix(entry.Name(), ".") {
+				if !entry.IsDir() && entry.Type()&fs.ModeSymlink == 0 || strings.HasPrefix(entry.Name(), ".") {
 					continue
 				}
 				folder := filepath.Join(queue[0], entry.Name())
-				build := l.plan(Site{Folder: folder})
+				build := l.plan(&Site{Folder: folder})
 				if build != nil && !yield(build) {
 					return
 				}
-				if build == nil || !build.Whole {
+				if entry.IsDir() && (build == nil || !build.Whole) {
 					queue = append(queue, folder)
 				}
 			}

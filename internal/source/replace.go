@@ -69,15 +69,7 @@ func (in *Input) roleOf(path string, info fs.FileInfo) role {
 			return named
 		}
 	}
-	if known := in.files[key]; known != unrelated {
-		return known
-	}
-	for folder := range in.folders {
-		if isManifestName(path) && Contains(folder, key) {
-			return skipped
-		}
-	}
-	return unrelated
+	return in.files[key]
 }
 
 // isEarlierOutput recognises a whole render: it repeats the input's workloads, has no local config, and ends with VPAs.

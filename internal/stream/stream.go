@@ -37,12 +37,12 @@ func Render(input *source.Input, options Options) fn.Result {
 			return fn.Result{Findings: finding.From(err)}
 		}
 	}
-	items := manifest.Items(input.Documents)
-	result := fn.Render(object.Seal(manifest.Objects(input.Documents)), config, options.Options)
-	if len(input.Warnings) > 0 {
-		result.Findings = append(settings.Checks(config).Apply(input.Warnings), result.Findings...).Sorted()
+	result := fn.Render(object.Seal(input.Objects()), config, options.Options)
+	result.Findings = input.Redact(result.Findings)
+	if len(input.Findings) > 0 {
+		result.Findings = append(settings.Checks(config).Apply(input.Findings), result.Findings...).Sorted()
 	}
-	if lack := emptiness(items, result); lack != "" && !options.AllowEmpty {
+	if lack := emptiness(input, result); lack != "" && !options.AllowEmpty {
 		result.Findings = append(result.Findings, finding.Errorf(finding.Position{}, "%s, and empty output makes a deployment tool delete everything", lack).
 			WithFix("check the path or the command before the pipe, or pass --allow-empty"))
 	}
@@ -50,9 +50,10 @@ func Render(input *source.Input, options Options) fn.Result {
 }
 
 // emptiness says what an input lacks, if it looks like what a broken step before this one leaves.
-// The VPAs of a config's targets do not make up for an input with no objects.
-func emptiness(items []*manifest.Item, result fn.Result) string {
-	if len(items) == 0 {
+// The VPAs of a config's targets do not make up for a stream or a file with no objects.
+func emptiness(input *source.Input, result fn.Result) string {
+	items := input.Items()
+	if len(items) == 0 && (!input.IsOnlyFolders() || len(result.VPAs()) == 0) {
 		return "the input has no objects"
 	}
 	for i, item := range items {
@@ -67,13 +68,13 @@ func emptiness(items []*manifest.Item, result fn.Result) string {
 }
 
 // Write returns the documents without superseded VPAs and local config, followed by the rendered VPAs.
-func Write(documents []*manifest.Document, result fn.Result, options Options) ([]byte, error) {
-	items, replaced := manifest.Items(documents), map[*manifest.Item]bool{}
+func Write(input *source.Input, result fn.Result, options Options) ([]byte, error) {
+	items, replaced := input.Items(), map[*manifest.Item]bool{}
 	for _, i := range result.Replaced {
 		replaced[items[i]] = true
 	}
 	var out yaml.Stream
-	for _, document := range documents {
+	for _, document := range input.Documents {
 		if options.OnlyVPAs && !slices.ContainsFunc(document.Items, (*manifest.Item).IsManagedVPA) {
 			continue
 		}

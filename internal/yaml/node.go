@@ -2,8 +2,10 @@
 package yaml
 
 import (
+	"cmp"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -109,6 +111,14 @@ func Set(n *Node, key string, value *Node) {
 	n.Content = append(n.Content, String(key), value)
 }
 
+// Slot returns where a mapping holds the value of a key, which it adds with no value if need be.
+func Slot(n *Node, key string) **Node {
+	if keyIndex(n, key) < 0 {
+		Set(n, key, nil)
+	}
+	return &n.Content[keyIndex(n, key)+1]
+}
+
 // Delete removes a key from a mapping.
 func Delete(n *Node, key string) {
 	if i := keyIndex(n, key); i >= 0 {
@@ -184,4 +194,31 @@ func isAmountWithUnit(s string) bool {
 		return unit != s
 	}
 	return false
+}
+
+// Merge lays one tree over another, as Helm does values: mappings merge by key, and all else replaces.
+// It changes neither, and the result shares nodes with both.
+func Merge(under, over *Node) *Node {
+	if !IsMap(under) || !IsMap(over) {
+		return cmp.Or(over, under)
+	}
+	merged := &Node{Kind: MappingNode, Content: slices.Clone(under.Content)}
+	for key, value := range Pairs(over) {
+		Set(merged, key.Value, Merge(Get(under, key.Value), value))
+	}
+	return merged
+}
+
+// LineOf returns the line of the key, or the element, at the end of a path, or zero. An index is written as a number.
+func LineOf(n *Node, path ...string) (line int) {
+	for _, step := range path {
+		if i, err := strconv.Atoi(step); err == nil && i < len(Elements(n)) {
+			n, line = n.Content[i], n.Content[i].Line
+		} else if i := keyIndex(n, step); i >= 0 {
+			n, line = n.Content[i+1], n.Content[i].Line
+		} else {
+			return 0
+		}
+	}
+	return line
 }

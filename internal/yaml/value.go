@@ -24,6 +24,18 @@ func JSON(n *Node, dialect Dialect) ([]byte, error) {
 	return appendJSON(make([]byte, 0, 512), n, dialect)
 }
 
+// Scalar is a string that may also be written as a number or a boolean.
+type Scalar string
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (s *Scalar) UnmarshalJSON(text []byte) error {
+	if strings.IndexByte(`"[{n`, text[0]) >= 0 {
+		return json.Unmarshal(text, (*string)(s))
+	}
+	*s = Scalar(text)
+	return nil
+}
+
 // Decode stores a resolved tree in a value that has JSON tags.
 func Decode[T any](n *Node, into *T) error {
 	text, err := JSON(n, Modern)

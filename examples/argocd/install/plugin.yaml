@@ -3,8 +3,7 @@ kind: ConfigManagementPlugin
 metadata:
   name: vpagen
 spec:
-  discover:
-    fileName: ./vpagen.yaml
+  # No discover: while the sidecar is down, Argo CD would build a discovered app itself, and prune its VPAs.
   generate:
     command: [vpagen, argocd]
   parameters:
@@ -12,6 +11,13 @@ spec:
     - name: config
       title: Config file
       tooltip: A file in the repository, relative to the app's folder, to use instead of vpagen.yaml.
+    - name: values
+      title: Values files
+      tooltip: For a chart. Files in the repository, relative to the app's folder; the last one wins.
+      collectionType: array
+    - name: release
+      title: Release name
+      tooltip: For a chart. By default it is the Application's name.
     - name: strict
       title: Fail on warnings
       tooltip: Argo CD shows findings only when the build fails.

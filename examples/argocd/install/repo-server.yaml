@@ -7,7 +7,7 @@ spec:
     spec:
       containers:
       - name: vpagen
-        image: registry.example.com/vpagen:v1.0.0 # the image that you built and pushed
+        image: registry.example.com/vpagen-argocd:v1.0.0 # the target argocd of the Dockerfile, built and pushed
         command: [/var/run/argocd/argocd-cmp-server]
         securityContext:
           runAsNonRoot: true
@@ -26,4 +26,4 @@ spec:
       - name: vpagen-plugin
         configMap: {name: vpagen-plugin}
       - name: vpagen-tmp
-        emptyDir: {}
+        emptyDir: {sizeLimit: 2Gi}

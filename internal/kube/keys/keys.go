@@ -14,6 +14,7 @@ const (
 	Name              = Prefix + "name"
 	Prune             = Prefix + "prune"
 	Recreate          = Prefix + "recreate"
+	Ignore            = Prefix + "ignore"
 )
 
 // Marks on a VPA.
@@ -41,6 +42,7 @@ const (
 const (
 	OptInAnnotation = "annotation"
 	OptInNamespace  = "namespace"
+	OptInParent     = "parent"
 	OptInRule       = "rule"
 	OptInTarget     = "target"
 )
@@ -58,6 +60,13 @@ const (
 
 // FieldManager is the name under which the API server records our writes.
 const FieldManager = "vpagen"
+
+// KeepMarks are the annotations by which Argo CD, Flux and Helm leave an object alone that they would delete.
+var KeepMarks = map[string]string{
+	"argocd.argoproj.io/sync-options":   "Prune=false,Delete=false",
+	"kustomize.toolkit.fluxcd.io/prune": "disabled",
+	"helm.sh/resource-policy":           "keep",
+}
 
 // IsPaused reports whether a VPA's annotations hold it at Off.
 func IsPaused(annotations map[string]string) bool {

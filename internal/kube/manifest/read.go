@@ -4,6 +4,7 @@ package manifest
 
 import (
 	"bytes"
+	"sync"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
@@ -32,7 +33,25 @@ type Item struct {
 	// text is the object as a YAML document or, in a list, as a sequence entry at indent.
 	text   []byte
 	indent int
+	parse  sync.Once
 }
+
+// Tree returns the object's tree, and parses it again if it was not kept. Its lines are then not those of the file.
+func (i *Item) Tree() *yaml.Node {
+	i.parse.Do(func() {
+		if i.Node != nil {
+			return
+		}
+		i.Node, _ = yaml.ParseOne(i.ReadFrom, i.text) // it has parsed before
+		if entries := yaml.Elements(i.Node); len(entries) == 1 {
+			i.Node = entries[0]
+		}
+	})
+	return i.Node
+}
+
+// Text returns the object as it was read, with its comments.
+func (i *Item) Text() []byte { return i.text }
 
 // Objects returns the objects of the documents, in order.
 func Objects(documents []*Document) (objects []*kube.Object) {

@@ -2,10 +2,18 @@ package argocd
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 
+	"github.com/gobwas/glob"
+
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/kustomize"
 	"github.com/vpagen/vpagen/internal/yaml"
@@ -13,60 +21,76 @@ import (
 
 // Directory reads a folder of plain manifests as Argo CD does: with hidden files, but through no link to a folder.
 type Directory struct {
-	Recurse bool
+	Recurse bool `json:"recurse"`
+	// Include and Exclude are globs in which a star also matches a slash.
+	Include string `json:"include"`
+	Exclude string `json:"exclude"`
 }
 
-// skipMarker anywhere in a file makes Argo CD pass it over.
-const skipMarker = "+argocd:skip-file-rendering"
+// SkipMarker anywhere in a file makes Argo CD pass it over.
+const SkipMarker = "+argocd:skip-file-rendering"
 
 // Plan implements source.Builder, for the plugin. It takes any folder that is named, so it comes last.
-func (d Directory) Plan(run *source.Run, site source.Site) *source.Build {
+func (d Directory) Plan(run *source.Run, site *source.Site) *source.Build {
 	if !site.Named {
 		return nil
 	}
-	return &source.Build{Kind: "folder", Whole: true, Make: func() (source.Output, error) { return d.read(run, site.Folder) }}
+	return &source.Build{Whole: true, Make: func() (source.Output, error) { return d.read(run, site.Folder, nil) }}
 }
 
-// read refuses what Argo CD would have built and vpagen would leave out, since Argo CD prunes what the output lacks.
-func (d Directory) read(run *source.Run, top string) (made source.Output, _ error) {
-	files, problems := d.list(run, top)
+// read takes the step of the Application, or nil for the plugin. That refuses what Argo CD
+// would have built and vpagen would leave out, since Argo CD prunes what the output lacks.
+func (d Directory) read(run *source.Run, top string, step *kube.Step) (made source.Output, _ error) {
+	files, err := d.list(run, top)
+	problems := finding.From(err)
 	for _, path := range files {
 		data, err := run.ReadFile(path)
 		problems = append(problems, finding.From(err)...)
-		text, _ := yaml.ToUTF8(path, data) // parsing will say what is wrong
-		at := finding.Position{File: path}
-		switch {
-		case err != nil, bytes.Contains(text, []byte(skipMarker)), run.IsSetAside(top, path):
-		case filepath.Ext(path) == ".jsonnet", path == filepath.Join(top, "Chart.yaml"):
-			problems = append(problems, finding.Errorf(at, "the plugin builds kustomizations and plain manifests, not Helm charts or Jsonnet").
+		at := finding.Position{File: run.Shown(path)}
+		text, _ := yaml.ToUTF8(at.File, data) // parsing will say what is wrong
+		made.Files = append(made.Files, at.File)
+		switch isJsonnet := filepath.Ext(path) == ".jsonnet"; {
+		case err != nil, bytes.Contains(text, []byte(SkipMarker)), run.IsSetAside(top, path):
+		case isJsonnet && step != nil:
+			problems = append(problems, finding.From(source.Unseen(source.ListUnderTargets, "%s is Jsonnet", at.File))...)
+		case isJsonnet:
+			problems = append(problems, finding.Errorf(at, "the plugin builds charts, kustomizations and plain manifests, not Jsonnet").
 				WithFix("take this app off the plugin, and list its workloads under targets in another app's config"))
-		case kustomize.IsFileName(path):
+		case kustomize.IsFileName(path) && step == nil:
 			problems = append(problems, finding.Errorf(at, "Argo CD builds no kustomization below a plain folder").
 				WithFix("list its folder in a kustomization in the app's own folder"))
-		case source.HoldsObjects(path, data):
-			documents, err := run.Parse(path, data)
-			made.Add(source.Output{Documents: documents, Files: []string{path}})
-			problems = append(problems, finding.From(err)...)
+		case !kustomize.IsFileName(path) && source.HoldsObjects(at.File, data):
+			documents, err := run.Parse(at.File, data)
+			made.Documents, problems = append(made.Documents, documents...), append(problems, finding.From(err)...)
+		}
+	}
+	if step != nil {
+		step.Files = append(step.Files, made.Files...)
+		for _, o := range manifest.Objects(made.Documents) {
+			o.Origin = &kube.Origin{Step: step, Written: new(*o)}
 		}
 	}
 	return made, problems.Err()
 }
 
-func (d Directory) list(run *source.Run, folder string) (files []string, problems finding.List) {
-	entries, err := run.ReadDir(folder)
-	problems = finding.From(err)
-	for _, entry := range entries {
-		path := filepath.Join(folder, entry.Name())
+func (d Directory) list(run *source.Run, top string) (files []string, _ error) {
+	include, errInclude := glob.Compile(cmp.Or(d.Include, "*"))
+	exclude, errExclude := glob.Compile(cmp.Or(d.Exclude, "/"))
+	if err := cmp.Or(errInclude, errExclude); err != nil {
+		return nil, fmt.Errorf("directory has a malformed glob: %w; correct it", err)
+	}
+	var errs []error
+	err := run.Walk(top, func(name string, entry fs.DirEntry) bool {
+		path := filepath.Join(top, name)
 		isManifest := slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, filepath.Ext(path)) || kustomize.IsFileName(path)
 		switch info, err := run.Stat(path); {
-		case entry.IsDir() && d.Recurse && entry.Name() != ".git":
-			more, unreadable := d.list(run, path)
-			files, problems = append(files, more...), append(problems, unreadable...)
+		case entry.IsDir(), !include.Match(name), exclude.Match(name):
 		case err != nil && (isManifest || source.MayBeFolder(path)):
-			problems = append(problems, finding.From(source.Unreadable(path, err))...)
+			errs = append(errs, run.Unreadable(path, err))
 		case err == nil && !info.IsDir() && isManifest:
 			files = append(files, path)
 		}
-	}
-	return files, problems
+		return d.Recurse
+	})
+	return files, errors.Join(append(errs, err)...)
 }

@@ -23,15 +23,20 @@ import (
 type disk struct {
 	filesys.FileSystem
 	Builder
+	Options
 	run    *source.Run
 	folder string
-	// within has the folders of transformers whose build this one is part of.
-	within []string
+	// forPlugin is true if what is built is the config of a transformer.
+	forPlugin bool
 
 	// levels has the kustomizations that kustomize is within, the outermost first.
-	levels  []*level
-	origins origins
-	output  source.Output
+	levels []*level
+	// entering is the folder that kustomize has just looked up. The next file that it reads is that one's kustomization.
+	entering string
+	origins  origins
+	// charts has the rendered ones, by the path of the file that stands for each among the resources.
+	charts map[string][]byte
+	output source.Output
 	// hasRemote is true once a remote entry was met.
 	hasRemote bool
 	// problems fail the build. suspects may be harmless, and count only if it fails.
@@ -40,15 +45,18 @@ type disk struct {
 
 // A level is a kustomization that is being built.
 type level struct {
-	step *kube.Step
+	folder string
+	step   *kube.Step
 	// role is asPluginConfig if its objects configure transformers, and else asResource.
 	role role
+	// namespace is the one that its charts get by default.
+	namespace string
 	// unread has the roles of the entries that kustomize has yet to read, by Canonical path.
 	unread map[string][]role
 }
 
 func newDisk(b Builder, run *source.Run, folder string) *disk {
-	return &disk{FileSystem: filesys.MakeFsOnDisk(), Builder: b, run: run, folder: folder}
+	return &disk{FileSystem: filesys.MakeFsOnDisk(), Builder: b, run: run, folder: folder, charts: map[string][]byte{}}
 }
 
 func (d *disk) report(err error) error {
@@ -56,8 +64,11 @@ func (d *disk) report(err error) error {
 	return err
 }
 
-// shown returns a path as the user would write it.
-func (d *disk) shown(path string) string {
+// asGiven returns a path as the user would write it.
+func (d *disk) asGiven(path string) string {
+	if d.run.Shown(path) != path {
+		return path
+	}
 	if relative, err := filepath.Rel(source.Canonical(d.folder), path); err == nil {
 		if shown := filepath.Join(d.folder, relative); source.Canonical(shown) == source.Canonical(path) {
 			return shown
@@ -68,28 +79,45 @@ func (d *disk) shown(path string) string {
 
 // CleanedAbs is how kustomize finds every base and file.
 func (d *disk) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
-	if _, err := d.run.Stat(path); errors.Is(err, source.ErrEscapes) || err != nil && d.run.Has(path) {
-		return "", "", d.report(source.Unreadable(d.shown(filepath.Clean(path)), err))
+	if d.charts[path] != nil {
+		return filesys.ConfirmedDir(filepath.Dir(path)), filepath.Base(path), nil
 	}
-	return d.FileSystem.CleanedAbs(path)
+	if _, err := d.run.Stat(path); errors.Is(err, source.ErrEscapes) || err != nil && d.run.Has(path) {
+		return "", "", d.report(d.run.Unreadable(d.asGiven(filepath.Clean(path)), err))
+	}
+	folder, file, err := d.FileSystem.CleanedAbs(path)
+	if err == nil && file == "" {
+		d.entering = string(folder)
+	}
+	return folder, file, err
 }
 
 // ReadFile is how kustomize reads every file that is not at a URL.
 func (d *disk) ReadFile(path string) ([]byte, error) {
+	if text := d.charts[path]; text != nil {
+		return text, nil
+	}
+	if d.Generated != nil && len(d.levels) == 0 {
+		text, err := sigsyaml.Marshal(d.Generated)
+		if err != nil {
+			return nil, err
+		}
+		return d.enter("", text)
+	}
 	// kustomize tries each name of a kustomization, and each base as a file.
 	if !d.run.Has(path) || d.run.IsDir(path) {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}
 	}
-	file := d.shown(path)
-	data, err := d.run.ReadFile(file)
+	file := d.run.Shown(d.asGiven(path))
+	data, err := d.run.ReadFile(d.asGiven(path))
 	if err != nil {
 		return nil, d.report(err)
 	}
 	d.output.Files = append(d.output.Files, file)
-	as, listed := d.take(path)
-	if !listed && IsFileName(path) {
+	if d.entering != "" {
 		return d.enter(file, data)
 	}
+	as := d.take(path)
 	current := d.levels[len(d.levels)-1]
 	current.step.Files = append(current.step.Files, file)
 	if as == asResource {
@@ -99,53 +127,108 @@ func (d *disk) ReadFile(path string) ([]byte, error) {
 }
 
 // take finds the entry that a read is for. kustomize goes depth first, so it has then left the levels within that entry's.
-func (d *disk) take(path string) (as role, listed bool) {
+func (d *disk) take(path string) role {
 	key := source.Canonical(path)
 	for i, l := range slices.Backward(d.levels) {
 		if roles := l.unread[key]; len(roles) > 0 {
 			d.levels, l.unread[key] = d.levels[:i+1], roles[1:]
-			return roles[0], true
+			return roles[0]
 		}
 	}
-	return asOther, false
+	return asOther
 }
 
-// enter starts a level, and returns the kustomization that kustomize is to see.
+// enter starts a level, and returns the kustomization that kustomize is to see. file is empty for a generated one.
 func (d *disk) enter(file string, data []byte) ([]byte, error) {
-	folder := source.Canonical(filepath.Dir(file))
-	entered := &level{step: &kube.Step{Kind: Kind, Position: finding.Position{File: file}, Files: []string{file}}, role: asResource}
-	as, _ := d.take(folder)
-	if len(d.levels) > 0 {
-		outer := d.levels[len(d.levels)-1]
-		entered.step.Parent = outer.step
-		if as == asPluginConfig || outer.role == asPluginConfig {
-			entered.role = asPluginConfig
-		}
-	}
-	d.levels = append(d.levels, entered)
+	folder := d.entering
+	d.entering = ""
+	entered := d.newLevel(folder, file)
 	k, text, err := parse(file, data)
 	if k == nil {
 		return text, d.report(err)
 	}
+	before := sizeOf(k)
+	edited := len(d.levels) == 1 && d.Edit != nil
+	if edited {
+		d.Edit(k)
+	}
+	localized := d.localize(k, folder)
 	for _, e := range entriesOf(k) {
 		if err := cmp.Or(checkInline(file, e.text), d.checkRemote(file, e)); err != nil {
 			return nil, d.report(err)
 		}
 	}
-	changed := d.takeOverTransformers(k, file)
-	entered.unread = map[string][]role{}
-	for _, e := range entriesOf(k) {
-		if !strings.Contains(e.text, "\n") {
-			key := source.Canonical(resolve(folder, e.text))
-			entered.unread[key] = append(entered.unread[key], e.role)
-		}
+	d.keepSecrets(k)
+	if entered.role != asPluginConfig {
+		d.takeOverTransformers(k, folder, file)
 	}
-	if !changed {
+	d.leaveOutOutput(k, folder)
+	changed := edited || localized || sizeOf(k) != before || len(k.HelmCharts) > 0 && d.Inflate != nil
+	entered.namespace = cmp.Or(k.Namespace, entered.namespace)
+	entered.expect(entriesOf(k))
+	if err := d.inflate(k, folder, data); err != nil {
+		return nil, d.report(err)
+	}
+	// In an expansion this also spares the user kustomize's own notes on deprecated fields.
+	if !changed && d.Parent == nil {
 		return text, nil
 	}
 	// kustomize refuses a kustomization that says nothing.
 	k.MetaData = cmp.Or(k.MetaData, &types.ObjectMeta{Name: Kind})
 	return sigsyaml.Marshal(k)
+}
+
+// expect puts entries before those that are still unread.
+func (l *level) expect(entries []entry) {
+	for _, e := range slices.Backward(entries) {
+		if !strings.Contains(e.text, "\n") {
+			key := source.Canonical(source.Resolve(l.folder, e.text))
+			l.unread[key] = slices.Insert(l.unread[key], 0, e.role)
+		}
+	}
+}
+
+func sizeOf(k *types.Kustomization) int { return len(k.Resources) + len(k.Transformers) }
+
+func (d *disk) newLevel(folder, file string) *level {
+	entered := &level{folder: folder, step: d.Parent, role: asResource, unread: map[string][]role{}}
+	if d.forPlugin {
+		entered.role = asPluginConfig
+	}
+	as := d.take(folder)
+	if len(d.levels) > 0 {
+		outer := d.levels[len(d.levels)-1]
+		entered.step, entered.namespace = outer.step, outer.namespace
+		if as == asPluginConfig || outer.role == asPluginConfig {
+			entered.role = asPluginConfig
+		}
+	}
+	if file != "" {
+		entered.step = &kube.Step{Kind: Kind, Position: finding.Position{File: file}, Files: []string{file}, Parent: entered.step}
+	}
+	d.levels = append(d.levels, entered)
+	return entered
+}
+
+// leaveOutOutput lets a first run work before its output exists. An expansion never needs the earlier VPAs.
+func (d *disk) leaveOutOutput(k *types.Kustomization, folder string) {
+	k.Resources = slices.DeleteFunc(k.Resources, func(text string) bool {
+		path := source.Resolve(folder, text)
+		if d.run.IsOutput(path) {
+			d.output.Files = append(d.output.Files, d.run.Shown(path))
+			return d.Parent != nil || !d.run.Has(path)
+		}
+		return d.run.WillCreate(path)
+	})
+}
+
+// keepSecrets keeps the literals of secretGenerator out of kustomize's errors.
+func (d *disk) keepSecrets(k *types.Kustomization) {
+	for _, generator := range k.SecretGenerator {
+		for _, literal := range generator.LiteralSources {
+			d.run.KeepSecret(literal[strings.Index(literal, "=")+1:])
+		}
+	}
 }
 
 // prepare refuses a file that breaks a limit before kustomize, which has none, expands it.
@@ -157,7 +240,16 @@ func (d *disk) prepare(file string, data []byte, as role) ([]byte, error) {
 	switch {
 	case as == asData:
 		return data, nil
-	case !holdsObjects, as == asOther, as == asPluginConfig:
+	case as == asPluginConfig:
+		// The paths in such a config start at the kustomization that runs the plugin.
+		for _, l := range slices.Backward(d.levels) {
+			if l.role != asPluginConfig {
+				l.expect(pluginEntries(data))
+				break
+			}
+		}
+		return data, d.report(checkEmbedded(file, data))
+	case !holdsObjects, as == asOther:
 		return data, d.report(checkEmbedded(file, data))
 	}
 	documents, err := manifest.Reader{}.Read(file, data)
@@ -167,5 +259,5 @@ func (d *disk) prepare(file string, data []byte, as role) ([]byte, error) {
 			return nil, d.report(err)
 		}
 	}
-	return d.origins.mark(data, as, d.levels[len(d.levels)-1].step, file, manifest.Objects(documents)), nil
+	return d.origins.mark(data, as, originsIn(d.levels[len(d.levels)-1].step, file, manifest.Objects(documents))), nil
 }

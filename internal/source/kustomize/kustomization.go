@@ -62,6 +62,8 @@ const (
 	// asData goes into a ConfigMap or a Secret, byte for byte.
 	asData
 	asPluginConfig
+	// asChart is what Helm rendered.
+	asChart
 )
 
 // An entry is a path, a URL or an inline text that a kustomization lists.
@@ -71,55 +73,76 @@ type entry struct {
 }
 
 // entriesOf lists them in the order in which kustomize reads them.
-func entriesOf(k *types.Kustomization) (entries []entry) {
-	add := func(as role, texts ...string) {
-		for _, text := range texts {
-			if text != "" {
-				entries = append(entries, entry{text, as})
-			}
-		}
-	}
-	addData := func(sources types.KvPairSources) {
-		add(asData, sources.EnvSources...)
-		for _, file := range sources.FileSources {
-			add(asData, file[strings.Index(file, "=")+1:])
-		}
-	}
-	add(asResource, k.Resources...)
+func entriesOf(k *types.Kustomization) []entry {
+	var list entries
+	list.add(asResource, k.Resources...)
 	for _, generator := range k.ConfigMapGenerator {
-		addData(generator.KvPairSources)
+		list.addData(generator.KvPairSources)
 	}
 	for _, generator := range k.SecretGenerator {
-		addData(generator.KvPairSources)
+		list.addData(generator.KvPairSources)
 	}
-	add(asPluginConfig, k.Generators...)
-	add(asResource, k.Components...)
+	list.addPlugins(k.Generators)
+	list.add(asResource, k.Components...)
 	for _, patch := range k.PatchesStrategicMerge {
-		add(asPatch, string(patch))
+		list.add(asPatch, string(patch))
 	}
 	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) {
-		add(asPatch, patch.Path, patch.Patch)
+		list.add(asPatch, patch.Path, patch.Patch)
 	}
-	add(asPluginConfig, slices.Concat(k.Transformers, k.Validators)...)
-	return entries
+	list.addPlugins(slices.Concat(k.Transformers, k.Validators))
+	return list
+}
+
+// pluginEntries lists the data and the patches that the configs of kustomize's own plugins name.
+func pluginEntries(configs []byte) []entry {
+	var list entries
+	roots, _ := yaml.ParseWithinLimits("", configs) // that is checked elsewhere
+	for _, root := range roots {
+		var config struct {
+			types.KvPairSources
+			Path  string
+			Paths []string
+		}
+		_ = yaml.Decode(root, &config) // what is malformed is for kustomize to refuse
+		list.addData(config.KvPairSources)
+		list.add(asPatch, append(config.Paths, config.Path)...)
+	}
+	return list
+}
+
+type entries []entry
+
+func (l *entries) add(as role, texts ...string) {
+	for _, text := range texts {
+		if text != "" {
+			*l = append(*l, entry{text, as})
+		}
+	}
+}
+
+func (l *entries) addData(sources types.KvPairSources) {
+	l.add(asData, sources.EnvSources...)
+	for _, file := range sources.FileSources {
+		l.add(asData, file[strings.Index(file, "=")+1:])
+	}
+}
+
+func (l *entries) addPlugins(texts []string) {
+	l.add(asPluginConfig, texts...)
+	for _, text := range texts {
+		*l = append(*l, pluginEntries([]byte(text))...)
+	}
 }
 
 // mayBeFolder reports whether kustomize takes the entry for a base, a remote one too, if it is no file.
 func (e entry) mayBeFolder() bool { return e.role == asResource || e.role == asPluginConfig }
 
-// resolve returns the path that an entry means in a folder.
-func resolve(folder, text string) string {
-	if filepath.IsAbs(text) {
-		return text
-	}
-	return filepath.Join(folder, text)
-}
-
 // includes returns the files and folders that a kustomization builds on directly.
 func includes(k *types.Kustomization, folder string) (paths []string) {
 	for _, e := range entriesOf(k) {
 		if e.mayBeFolder() && !strings.Contains(e.text, "\n") {
-			paths = append(paths, resolve(source.Canonical(folder), e.text))
+			paths = append(paths, source.Resolve(source.Canonical(folder), e.text))
 		}
 	}
 	return paths

@@ -3,15 +3,20 @@
 package kustomize
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+	sigsyaml "sigs.k8s.io/yaml"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
@@ -24,20 +29,38 @@ const Kind = "kustomization"
 
 // Builder builds the folders that have a kustomization.
 type Builder struct {
-	// NoRemote refuses remote bases and files.
-	NoRemote bool
+	Remote Remote
+	// Inflate renders an entry of helmCharts. Without it, kustomize refuses them.
+	Inflate func(*source.Run, Chart) (Inflated, error)
+}
+
+// Options adjusts a build, as a controller does. The zero value builds as the kustomize command would.
+type Options struct {
+	// Parent is the step of the deployer that asks for the build.
+	Parent *kube.Step
+	// AnyFile lifts the restriction of a kustomization to the files in and below its folder.
+	AnyFile bool
+	// Generated stands for the kustomization of a folder that has none.
+	Generated *types.Kustomization
+	// Edit changes the folder's own kustomization before the build.
+	Edit func(*types.Kustomization)
+	// Rewrite changes the text of each object after the build, and may mark its origin.
+	Rewrite func(built *resource.Resource, text []byte, origin *kube.Origin) ([]byte, error)
 }
 
 // Plan implements source.Builder.
-func (b Builder) Plan(run *source.Run, site source.Site) *source.Build {
-	file := FileIn(run.Disk, site.Folder)
+func (b Builder) Plan(run *source.Run, site *source.Site) *source.Build {
+	if site.Item != nil {
+		return nil
+	}
+	file := FileIn(&run.Disk, site.Folder)
 	if file == "" {
 		return nil
 	}
-	k := peek(run.Disk, file)
+	k := peek(&run.Disk, file)
 	return &source.Build{
 		Kind: Kind, File: file, Includes: includes(k, site.Folder), Part: k.Kind == types.ComponentKind,
-		Make: func() (source.Output, error) { return b.Build(run, site.Folder) },
+		Make: func() (source.Output, error) { return b.Build(run, site.Folder, Options{}) },
 	}
 }
 
@@ -45,19 +68,25 @@ func (b Builder) Plan(run *source.Run, site source.Site) *source.Build {
 var library sync.Mutex
 
 // Build builds a folder's kustomization. vpagen among its transformers is not run, but offers its config.
-func (b Builder) Build(run *source.Run, folder string) (source.Output, error) {
+func (b Builder) Build(run *source.Run, folder string, options Options) (source.Output, error) {
 	library.Lock()
 	defer library.Unlock()
 	d := newDisk(b, run, folder)
+	d.Options = options
 	built, err := d.build()
 	if err != nil {
 		return d.output, err
 	}
-	for _, resource := range built.Resources() {
-		origin := d.takeOrigin(resource)
-		text, err := resource.AsYAML()
+	for _, made := range built.Resources() {
+		origin := d.takeOrigin(made)
+		text, err := made.AsYAML()
 		if err != nil {
-			return d.output, append(d.suspects, finding.Errorf(origin.Position(), "kustomize cannot write %s: %v", resource.CurId(), err))
+			return d.output, append(d.suspects, finding.Errorf(origin.Position(), "kustomize cannot write %s: %v", made.CurId(), err))
+		}
+		if options.Rewrite != nil {
+			if text, err = options.Rewrite(made, text, origin); err != nil {
+				return d.output, movedTo(origin, err)
+			}
 		}
 		documents, err := run.Parse(origin.Step.Position.File, text)
 		if err != nil {
@@ -80,19 +109,16 @@ func movedTo(origin *kube.Origin, err error) error {
 	return problems
 }
 
-func (d *disk) build() (built resmap.ResMap, err error) {
-	if err := checkInclusions(d.run.Disk, d.folder); err != nil {
+func (d *disk) build() (resmap.ResMap, error) {
+	if err := checkInclusions(&d.run.Disk, d.folder); err != nil {
 		return nil, err
 	}
-	defer func() {
-		// kustomize panics on some malformed patches.
-		if cause := recover(); cause != nil {
-			err = d.explain(fmt.Errorf("%v", cause))
-		}
-	}()
 	options := krusty.MakeDefaultOptions()
 	options.Reorder = krusty.ReorderOptionUnspecified // as the kustomize command does
-	built, err = krusty.MakeKustomizer(options).Run(d, source.Canonical(d.folder))
+	if d.AnyFile {
+		options.LoadRestrictions = types.LoadRestrictionsNone
+	}
+	built, err := runKustomize(options, d, source.Canonical(d.folder))
 	if len(d.problems) > 0 {
 		return nil, d.problems.Sorted()
 	}
@@ -105,7 +131,57 @@ func (d *disk) build() (built resmap.ResMap, err error) {
 // explain puts what is wrong in the files that kustomize's error names before that error, which may lack the line.
 func (d *disk) explain(err error) error {
 	named := slices.DeleteFunc(slices.Clone(d.suspects), func(f finding.Finding) bool { return !strings.Contains(err.Error(), filepath.Base(f.File)) })
-	cause := strings.Join(strings.Fields(err.Error()), " ")
-	return append(named, finding.Errorf(finding.Position{File: FileIn(d.run.Disk, d.folder)}, "kustomize: %.2000s", cause).
-		WithFix("mend that; if the build needs plugins or Helm, pipe kustomize build into vpagen"))
+	at, fix := finding.Position{}, "mend that; its controller would fail too"
+	if file := FileIn(&d.run.Disk, d.folder); file != "" {
+		at.File = d.run.Shown(file)
+	}
+	if d.Parent == nil {
+		fix = "mend that; if the build needs plugins, pipe kustomize build into vpagen"
+	}
+	return append(named, finding.Errorf(at, "kustomize: %s", summarize(err)).WithFix(fix))
+}
+
+// quotedObject finds where kustomize goes on to print a whole object, which may be a Secret.
+var quotedObject = regexp.MustCompile(` in object .*|( SecretGenerator) with config: .*`)
+
+// summarize shortens in the middle, since kustomize gives the cause last.
+func summarize(err error) string {
+	const kept = 1000
+	text := []rune(quotedObject.ReplaceAllString(strings.Join(strings.Fields(err.Error()), " "), "$1"))
+	if len(text) > 2*kept {
+		return string(text[:kept]) + " ... " + string(text[len(text)-kept:])
+	}
+	return string(text)
+}
+
+// Patch applies a kustomization that reads no files to a stream of objects, as a post-renderer does.
+func Patch(objects []byte, k types.Kustomization) (_ []byte, err error) {
+	for _, e := range entriesOf(&k) {
+		if err := checkInline("", e.text); err != nil {
+			return nil, err
+		}
+	}
+	k.Resources = []string{"objects.yaml"}
+	text, err := sigsyaml.Marshal(k)
+	memory := filesys.MakeFsInMemory()
+	if err := errors.Join(err, memory.WriteFile("kustomization.yaml", text), memory.WriteFile(k.Resources[0], objects)); err != nil {
+		return nil, err
+	}
+	library.Lock()
+	defer library.Unlock()
+	built, err := runKustomize(krusty.MakeDefaultOptions(), memory, ".")
+	if err != nil {
+		return nil, errors.New(summarize(err))
+	}
+	return built.AsYaml()
+}
+
+// runKustomize turns a panic, which some malformed patches cause, into an error.
+func runKustomize(options *krusty.Options, files filesys.FileSystem, folder string) (_ resmap.ResMap, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	return krusty.MakeKustomizer(options).Run(files, folder)
 }

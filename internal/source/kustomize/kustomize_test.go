@@ -53,13 +53,13 @@ func load(t rapid.TB, folder string) *source.Input {
 	return input
 }
 
-// The marks make every file pass through the YAML library once more, which must change nothing.
+// The marks must change nothing, whatever the layout of a file and whatever else it is used for.
 func TestMarksLeaveKustomizesBytes(t *testing.T) {
 	folder := t.TempDir()
 	values := []string{
 		"no", "'on'", "0755", "1e3", "0.50", "~", "", "null", "{}", "[]", "{a}", "[a: b]", "2020-01-01", `"a\tb\u2028"`, "!!str 1", "!!binary YQ==",
 		">\n      a\n\n        b\n      c\n", "|+\n      a\n\n", "|2-\n        a\n      ---", "a\n\n      b", "'a\n      b'", "a # comment", "*labels",
-		"{a: , b: 2020-01-01T00:00:00Z, c: http://a}", "{<<: *labels, b: c}", "{<<: [*labels, {a: other}]}",
+		"{a: , b: 2020-01-01T00:00:00Z, c: http://a}", "{<<: *labels, b: c}", "{annotations: {}}", "{<<: [*labels, {a: other}]}",
 	}
 	seeded.Check(t, func(r *rapid.T) {
 		object := func(annotations string) string {
@@ -70,8 +70,13 @@ func TestMarksLeaveKustomizesBytes(t *testing.T) {
 			"  annotations: # none\n", "  annotations: &own\n    <<: *labels\n    n: m\n"}
 		testtools.WriteFile(t, filepath.Join(folder, "a.yaml"), object(seeded.OneOf(r, annotations...)))
 		testtools.WriteFile(t, filepath.Join(folder, "patch.yaml"), object(seeded.OneOf(r, annotations...)))
-		testtools.WriteFile(t, filepath.Join(folder, "kustomization.yaml"), "resources: [a.yaml]\n"+seeded.OneOf(r, "", "patches: [{path: patch.yaml}]"))
-		plain, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), folder)
+		testtools.WriteFile(t, filepath.Join(folder, "kustomization.yaml"), "resources: [a.yaml]\n"+seeded.OneOf(r, "", "patches: [{path: patch.yaml}]\n")+
+			seeded.OneOf(r, "", "configMapGenerator: [{name: z, files: [a.yaml, kustomization.yaml]}]", "generators: [generator.yaml]"))
+		testtools.WriteFile(t, filepath.Join(folder, "generator.yaml"),
+			"{apiVersion: builtin, kind: ConfigMapGenerator, metadata: {name: z}, files: [kustomization.yaml, a.yaml, patch.yaml]}")
+		options := krusty.MakeDefaultOptions()
+		options.Reorder = krusty.ReorderOptionUnspecified
+		plain, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), folder)
 		if err != nil {
 			r.Skip(err)
 		}
@@ -80,8 +85,11 @@ func TestMarksLeaveKustomizesBytes(t *testing.T) {
 			r.Skip(err)
 		}
 		var got yaml.Stream
-		if err := load(r, folder).Documents[0].AppendTo(&got, func(*manifest.Item) bool { return false }); err != nil || !bytes.Equal(got.Bytes(), want) {
-			r.Fatalf("%v\ngot:\n%s\nwant:\n%s", err, got.Bytes(), want)
+		for _, item := range load(r, folder).Items() {
+			got.Add(item.Text())
+		}
+		if !bytes.Equal(got.Bytes(), want) {
+			r.Fatalf("got:\n%s\nwant:\n%s", got.Bytes(), want)
 		}
 	})
 }

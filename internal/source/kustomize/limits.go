@@ -33,7 +33,7 @@ func checkInclusions(disk *source.Disk, top string) error {
 	if count(top) <= maxInclusions {
 		return nil
 	}
-	return finding.Errorf(finding.Position{File: FileIn(disk, top)}, "it includes more kustomizations than the limit of %d", maxInclusions).
+	return finding.Errorf(finding.Position{File: disk.Shown(FileIn(disk, top))}, "it includes more kustomizations than the limit of %d", maxInclusions).
 		WithFix("build it in parts")
 }
 

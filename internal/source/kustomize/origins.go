@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/resource"
 
 	"github.com/vpagen/vpagen/internal/finding"
@@ -22,6 +23,8 @@ const (
 	// originMark's value is an index in origins. A patch has its index in the key, so that several add up.
 	originMark = markPrefix + "origin"
 	patchMark  = markPrefix + "patch-"
+	// addedMark is in annotations that are there only for the marks.
+	addedMark = markPrefix + "added"
 )
 
 // origins has one for each object or patch that was read.
@@ -29,11 +32,7 @@ type origins []kube.Origin
 
 // mark returns a file with a mark on each object. It splices text, since the YAML library does not write
 // all that it reads back faithfully. What does not parse is left for kustomize to refuse.
-func (o *origins) mark(text []byte, as role, step *kube.Step, file string, written []*kube.Object) (marked []byte) {
-	byRef := make(map[finding.Ref]*kube.Object, len(written))
-	for _, object := range written {
-		byRef[object.Ref] = object
-	}
+func (o *origins) mark(text []byte, as role, originOf func(finding.Ref) kube.Origin) (marked []byte) {
 	for _, chunk := range yaml.Split(text) {
 		root, _ := yaml.Parse(chunk.Text, finding.Position{Line: 1})
 		inserter, all := yamledit.NewInserter(chunk.Text), objectsIn(root)
@@ -47,15 +46,30 @@ func (o *origins) mark(text []byte, as role, step *kube.Step, file string, writt
 			if as == asPatch {
 				key = patchMark + index
 			}
+			marks := []string{fmt.Sprintf("%q: %q", key, index)}
+			if as == asChart {
+				// kustomize's namespace leaves alone what has this one.
+				marks = append(marks, fmt.Sprintf(`%q: "true"`, konfig.HelmGeneratedAnnotation))
+			}
 			annotations := yaml.Get(n, "metadata", "annotations")
-			if (annotations == nil || users[annotations] == 1) && annotate(inserter, n, as, fmt.Sprintf("%q: %q", key, index)) {
-				ref := kube.RefOf(n)
-				*o = append(*o, kube.Origin{Step: step, Written: cmp.Or(byRef[ref], &kube.Object{Ref: ref, Position: finding.Position{File: file}})})
+			if (annotations == nil || users[annotations] == 1) && annotate(inserter, n, as, marks) {
+				*o = append(*o, originOf(kube.RefOf(n)))
 			}
 		}
 		marked = append(marked, inserter.Bytes()...)
 	}
 	return marked
+}
+
+// originsIn gives each object of a file its origin.
+func originsIn(step *kube.Step, file string, written []*kube.Object) func(finding.Ref) kube.Origin {
+	byRef := make(map[finding.Ref]*kube.Object, len(written))
+	for _, object := range written {
+		byRef[object.Ref] = object
+	}
+	return func(ref finding.Ref) kube.Origin {
+		return kube.Origin{Step: step, Written: cmp.Or(byRef[ref], &kube.Object{Ref: ref, Position: finding.Position{File: file}})}
+	}
 }
 
 func objectsIn(n *yaml.Node) (objects []*yaml.Node) {
@@ -68,16 +82,16 @@ func objectsIn(n *yaml.Node) (objects []*yaml.Node) {
 	return objects
 }
 
-func annotate(inserter *yamledit.Inserter, object *yaml.Node, as role, mark string) bool {
-	metadata := yaml.Get(object, "metadata")
+func annotate(inserter *yamledit.Inserter, object *yaml.Node, as role, marks []string) bool {
+	metadata, inFlow := yaml.Get(object, "metadata"), fmt.Sprintf(`{%s, %q: ""}`, strings.Join(marks, ", "), addedMark)
 	switch annotations := yaml.Get(metadata, "annotations"); {
 	case yaml.IsMap(annotations):
-		return inserter.Add(annotations, mark)
+		return !slices.ContainsFunc(marks, func(mark string) bool { return !inserter.Add(annotations, mark) })
 	case annotations == nil:
-		return yaml.IsMap(metadata) && inserter.Add(metadata, `"annotations": {`+mark+"}")
+		return yaml.IsMap(metadata) && inserter.Add(metadata, `"annotations": `+inFlow)
 	default:
 		// In a patch, a null removes all annotations.
-		return as != asPatch && yaml.IsNull(annotations) && inserter.Fill(annotations, "{"+mark+"}")
+		return as != asPatch && yaml.IsNull(annotations) && inserter.Fill(annotations, inFlow)
 	}
 }
 
@@ -89,7 +103,7 @@ func (d *disk) takeOrigin(built *resource.Resource) *kube.Origin {
 		switch i, err := strconv.Atoi(value.Value); {
 		case err != nil || i < 0 || i >= len(d.origins):
 		case key.Value == originMark:
-			origin.Step, origin.Written = d.origins[i].Step, d.origins[i].Written
+			*origin = d.origins[i]
 		case strings.HasPrefix(key.Value, patchMark):
 			patches = append(patches, i)
 		}
@@ -99,20 +113,23 @@ func (d *disk) takeOrigin(built *resource.Resource) *kube.Origin {
 		origin.Patches = append(origin.Patches, d.origins[i].Written)
 	}
 	removeMarks(built.YNode())
+	// kustomize would have dropped them, but for the marks.
+	if annotations := yaml.Get(built.YNode(), "metadata", "annotations"); yaml.IsMap(annotations) && len(annotations.Content) == 0 {
+		yaml.Delete(yaml.Get(built.YNode(), "metadata"), "annotations")
+	}
 	return d.outsideClones(origin)
 }
 
-// removeMarks looks everywhere, since an alias or a replacement may have copied them. It reports whether n held nothing else.
-func removeMarks(n *yaml.Node) (emptied bool) {
-	before := len(n.Content)
+// removeMarks looks everywhere, since an alias or a replacement may have copied them. It reports whether n is there only for them.
+func removeMarks(n *yaml.Node) (surplus bool) {
+	surplus = yaml.Get(n, addedMark) != nil
 	yaml.DeleteFunc(n, func(key string) bool { return strings.HasPrefix(key, markPrefix) })
-	emptied = before > 0 && len(n.Content) == 0
 	for _, child := range slices.Clone(n.Content) {
 		if removeMarks(child) && yaml.Get(n, "annotations") == child {
 			yaml.Delete(n, "annotations")
 		}
 	}
-	return emptied
+	return surplus && len(n.Content) == 0
 }
 
 // outsideClones drops what lies in the clone of a remote base, which is gone once the build is over.
@@ -128,4 +145,4 @@ func (d *disk) outsideClones(origin *kube.Origin) *kube.Origin {
 	return origin
 }
 
-func (d *disk) stillExists(file string) bool { return !d.hasRemote || d.run.Has(file) }
+func (d *disk) stillExists(file string) bool { return !d.hasRemote || d.run.Anywhere().Has(file) }

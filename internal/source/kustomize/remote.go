@@ -9,14 +9,29 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
 	"time"
 
+	"sigs.k8s.io/kustomize/api/types"
+
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// Remote says what a kustomization may fetch.
+type Remote int
+
+// The choices.
+const (
+	// AnyRemote is for a person's own files.
+	AnyRemote Remote = iota
+	// TenantRemote is for another's: it may fetch, but not from this machine's disk, nor for as long as it likes.
+	TenantRemote
+	NoRemote
 )
 
 // The limits on a file at a URL.
@@ -30,7 +45,8 @@ var remoteEntry = regexp.MustCompile(`(?i)^(git::|[a-z][a-z0-9+.-]*://|[a-z][a-z
 
 var errNoRemote = errors.New("remote resources are turned off")
 
-const allowRemote = "copy it into the repository, or have the operator add --allow-remote to the plugin's command"
+// AllowRemote is the fix for whatever a plugin refuses to fetch.
+const AllowRemote = "copy it into the repository, or have the operator add --allow-remote to the plugin's command"
 
 func (d *disk) checkRemote(file string, e entry) error {
 	if !remoteEntry.MatchString(e.text) || !e.mayBeFolder() && !strings.Contains(e.text, "://") {
@@ -39,14 +55,36 @@ func (d *disk) checkRemote(file string, e entry) error {
 	d.hasRemote = true
 	at := finding.Position{File: file}
 	switch {
-	case len(d.run.Roots) > 0 && strings.HasPrefix(strings.TrimPrefix(strings.ToLower(e.text), "git::"), "file:"):
+	case d.Remote != AnyRemote && strings.HasPrefix(strings.TrimPrefix(strings.ToLower(e.text), "git::"), "file:"):
 		return finding.Errorf(at, "%.200s: %v", e.text, source.ErrEscapes).WithFix("name a folder in the repository")
-	case len(d.run.Roots) > 0 && !d.NoRemote && hasOwnTimeout(e.text):
+	case d.Remote == TenantRemote && hasOwnTimeout(e.text):
 		return finding.Errorf(at, "%.200s: a repository may not set the time limit", source.WithoutLogin(e.text)).WithFix("remove timeout from the URL")
-	case d.NoRemote:
-		return finding.Errorf(at, "%.200s: %v", source.WithoutLogin(e.text), errNoRemote).WithFix(allowRemote)
+	case d.Remote == NoRemote:
+		return finding.Errorf(at, "%.200s: %v", source.WithoutLogin(e.text), errNoRemote).WithFix(AllowRemote)
+	case d.run.Offline:
+		return finding.Errorf(at, "%.200s cannot be fetched with --offline", source.WithoutLogin(e.text)).
+			WithFix("copy it into the repository, or pass --mirror URL=PATH for a remote base")
+	case d.Remote == AnyRemote:
+		d.run = d.run.Anywhere() // a clone lies outside the repository
 	}
 	return nil
+}
+
+// localize spells each entry that only looks remote as the path that it is, and replaces a remote base by its mirror.
+func (d *disk) localize(k *types.Kustomization, folder string) (changed bool) {
+	for _, entries := range [][]string{k.Resources, k.Components, k.Generators, k.Transformers, k.Validators} {
+		for i, text := range entries {
+			if !remoteEntry.MatchString(text) {
+				continue
+			}
+			if relative, err := filepath.Rel(folder, d.run.MirrorBelow(text)); err == nil {
+				entries[i], changed, d.run = relative, true, d.run.Anywhere()
+			} else if !strings.Contains(text, "://") && d.run.Has(filepath.Join(folder, text)) {
+				entries[i], changed = "./"+text, true
+			}
+		}
+	}
+	return changed
 }
 
 // hasOwnTimeout reports whether a remote base replaces kustomize's 27 seconds for each git command.
@@ -69,7 +107,7 @@ type downloads struct {
 
 func (d downloads) RoundTrip(request *http.Request) (*http.Response, error) {
 	if !d.allowed {
-		return nil, fmt.Errorf("%w; %s", errNoRemote, allowRemote)
+		return nil, fmt.Errorf("%w; %s", errNoRemote, AllowRemote)
 	}
 	ctx, cancel := context.WithTimeoutCause(request.Context(), downloadTimeout, fmt.Errorf("it took longer than the limit of %v", downloadTimeout))
 	defer cancel()

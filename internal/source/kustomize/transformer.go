@@ -2,7 +2,6 @@ package kustomize
 
 import (
 	"bytes"
-	"errors"
 	"path"
 	"path/filepath"
 	"slices"
@@ -17,10 +16,9 @@ import (
 )
 
 // takeOverTransformers removes vpagen from a kustomization's transformers: this run takes its place, and its config.
-func (d *disk) takeOverTransformers(k *types.Kustomization, file string) (changed bool) {
-	before := len(k.Transformers)
+func (d *disk) takeOverTransformers(k *types.Kustomization, folder, file string) {
 	k.Transformers = slices.DeleteFunc(k.Transformers, func(text string) bool {
-		config, found := d.readTransformer(file, text)
+		config, found := d.readTransformer(folder, file, text)
 		if !found {
 			return false
 		}
@@ -32,54 +30,45 @@ func (d *disk) takeOverTransformers(k *types.Kustomization, file string) (change
 			return false
 		}
 		config.Rank = source.InBaseTransformer
-		if len(d.levels) == 1 && len(d.within) == 0 {
+		if len(d.levels) == 1 {
 			config.Rank = source.InTransformer
 		}
 		d.output.Configs = append(d.output.Configs, config)
 		return true
 	})
-	return len(k.Transformers) < before
 }
 
 // readTransformer returns the config that an entry stands for. It leaves what is missing or broken for kustomize to report.
-func (d *disk) readTransformer(kustomization, text string) (_ source.Offer, found bool) {
+func (d *disk) readTransformer(folder, kustomization, text string) (_ source.Offer, found bool) {
 	if root, _ := yaml.ParseOne("", []byte(text)); yaml.IsMap(root) || strings.Contains(text, "\n") {
 		return source.Offer{File: kustomization + " (inline transformer)", Data: []byte(text)}, true
 	}
-	folder := source.Canonical(filepath.Dir(kustomization))
-	path := resolve(folder, text)
-	file := d.shown(path)
+	path := source.Resolve(folder, text)
+	file := d.run.Shown(d.asGiven(path))
 	info, err := d.run.Stat(path)
 	switch {
 	case err != nil:
 		return source.Offer{}, false
 	case info.IsDir():
-		data, err := d.buildTransformer(file)
+		data, err := d.buildTransformer(d.asGiven(path))
 		return source.Offer{File: file + " (as built)", Data: data}, err == nil
-	case !source.Contains(folder, path):
+	case !d.AnyFile && !source.Contains(folder, path):
 		_ = d.report(finding.Errorf(finding.Position{File: kustomization}, "the transformer %s is not in or below this folder, so kustomize refuses it", text).
 			WithFix("move it here, or list a folder whose own kustomization has it under resources"))
 		return source.Offer{}, false
 	}
-	data, err := d.run.ReadFile(file)
+	data, err := d.run.ReadFile(d.asGiven(path))
 	d.output.Files = append(d.output.Files, file)
 	return source.Offer{File: file, Data: data}, err == nil
 }
 
 func (d *disk) buildTransformer(folder string) ([]byte, error) {
-	key := source.Canonical(folder)
-	if slices.Contains(d.within, key) {
-		return nil, errors.New("a cycle")
-	}
 	inner := newDisk(d.Builder, d.run, folder)
-	inner.within = append(slices.Clone(d.within), key)
+	inner.AnyFile, inner.forPlugin = d.AnyFile, true
 	built, err := inner.build()
 	d.output.Files = append(d.output.Files, inner.output.Files...)
 	if err != nil {
 		return nil, err
-	}
-	for _, resource := range built.Resources() {
-		inner.takeOrigin(resource)
 	}
 	return built.AsYaml()
 }

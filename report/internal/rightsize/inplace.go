@@ -17,6 +17,7 @@ import (
 
 const (
 	byHand     = "edit it by hand, or use --patch"
+	inValues   = "set it in the chart's values"
 	oneOverlay = "to change one overlay alone, use --patch"
 )
 
@@ -120,6 +121,10 @@ func draft(matches []*match, users map[spot][]string) ([]*sourceFile, error) {
 	for _, m := range matches {
 		for _, d := range m.changes() {
 			spots, slots, err := m.slotsOf(d, users)
+			if errors.Is(err, errFromChart) {
+				d.giveUp(err.Error(), inValues)
+				continue
+			}
 			if err != nil {
 				d.giveUp(err.Error(), byHand)
 				continue

@@ -53,10 +53,14 @@ func (files sourceFiles) open(path string) (*sourceFile, error) {
 	return files[key], nil
 }
 
+var errFromChart = errors.New("a Helm chart makes it")
+
 // originsOf opens the files that the loader says a workload is made of.
 func (files sourceFiles) originsOf(w *workload) origins {
 	origin := cmp.Or(w.Origin, &kube.Origin{Written: w.Object})
 	switch {
+	case origin.FromChart:
+		return origins{baseErr: errFromChart}
 	case origin.Written == nil || origin.Written.Pods == nil:
 		return origins{baseErr: errors.New("no file here defines it")}
 	case w.Origin == nil && w.Position.File == "stdin":

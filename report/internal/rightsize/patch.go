@@ -12,6 +12,7 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/source/kustomize"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
@@ -65,6 +66,8 @@ func (p *planner) editByPatch(matches []*match) error {
 	for _, m := range matches {
 		for _, d := range m.changes() {
 			switch reached := users[m.patchTarget()]; {
+			case errors.Is(m.baseErr, errFromChart) && !isKustomized(m.Object):
+				d.giveUp(errFromChart.Error(), inValues)
 			case kube.IsCustom(m.GroupKind()):
 				d.giveUp("kustomize would replace all of a "+m.Kind+"'s containers with the patch", "use --write")
 			case len(reached) > 1:
@@ -85,6 +88,12 @@ func (p *planner) editByPatch(matches []*match) error {
 	}
 	p.plan.Edits = []Edit{{Path: p.Patch, Before: string(old), After: string(data), old: old, data: data}}
 	return err
+}
+
+// isKustomized reports whether a kustomization has the last word on a chart's object, so that a patch can reach it.
+func isKustomized(o *kube.Object) bool {
+	step := o.Origin.Step
+	return step.Deployer == nil && step.Parent != nil && step.Parent.Kind == kustomize.Kind
 }
 
 // assume lays the patch over a workload that was built without it. Otherwise a

@@ -13,7 +13,7 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/settings"
 	"github.com/vpagen/vpagen/internal/source"
-	"github.com/vpagen/vpagen/internal/source/kustomize"
+	"github.com/vpagen/vpagen/internal/source/builders"
 	"github.com/vpagen/vpagen/profiles"
 )
 
@@ -36,15 +36,19 @@ type workload struct {
 	build *source.Output
 }
 
-// Load reads files, folders and kustomizations. configFile is empty for the config that the sources hold.
-func Load(paths []string, stdin io.Reader, configFile string) (*Sources, error) {
-	loader := source.Loader{Builders: []source.Builder{kustomize.Builder{}}, Stdin: stdin, ConfigFile: configFile}
+// Load reads paths. configFile is empty for the config that the sources hold.
+func Load(paths []string, stdin io.Reader, configFile string, options builders.Options) (*Sources, error) {
+	loader := options.Loader()
+	loader.Stdin, loader.ConfigFile = stdin, configFile
 	input, inputErr := loader.Load(paths)
+	if inputErr == nil && input.Findings.Failed() {
+		inputErr = input.Findings.Sorted()
+	}
 	configs, configErr := input.Configs()
-	if err := errors.Join(configErr, inputErr); err != nil {
+	if err := errors.Join(configErr, cmp.Or(inputErr, options.CheckUsed(input))); err != nil {
 		return nil, finding.From(err)
 	}
-	s := &Sources{loader: loader, paths: paths, input: input, kinds: kube.CustomKinds{}, warnings: slices.Clone(input.Warnings)}
+	s := &Sources{loader: loader, paths: paths, input: input, kinds: kube.CustomKinds{}, warnings: slices.Clone(input.Findings)}
 	for _, config := range configs {
 		maps.Copy(s.kinds, settings.Kinds(config))
 		s.warnings = slices.DeleteFunc(s.warnings, func(f finding.Finding) bool { return config.Checks[f.Check] == profiles.LevelOff })
@@ -63,10 +67,10 @@ func (s *Sources) findWorkloads() {
 			builds[o] = &s.input.Builds[i]
 		}
 	}
-	for _, w := range kube.NewGraph(manifest.Objects(s.input.Documents), s.kinds, "").Link().Workloads {
+	for _, w := range kube.NewGraph(s.input.Objects(), s.kinds, "").Link().Workloads {
 		// A Rollout with a workloadRef may have a template of labels alone.
 		templates := w.PossibleTemplates()
-		if w.Name != "" && !w.IsLocalConfig() && w.Lender == nil && len(templates) > 0 && len(templates[0].Containers) > 0 {
+		if w.Name != "" && w.Deploys == nil && !w.IsLocalConfig() && w.Lender == nil && len(templates) > 0 && len(templates[0].Containers) > 0 {
 			s.workloads = append(s.workloads, &workload{w, templates[0], builds[w.Object]})
 		}
 	}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vpagen/vpagen/internal/cli"
+	"github.com/vpagen/vpagen/internal/cli/output"
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/source/argocd"
+)
+
+func initCommand() *cobra.Command {
+	var flags renderFlags
+	cmd := &cobra.Command{
+		Use:   "init [PATH]",
+		Short: "Write a first vpagen.yaml, and say what to run next",
+		Long: `Look at a folder as its host would, write a vpagen.yaml there that only observes,
+and say what was seen, what was not, and what to run next. Nothing is overwritten.`,
+		Example: "  vpagen init clusters/prod",
+		Args:    cobra.MaximumNArgs(1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return initialize(cmd, flags, append(args, ".")[0]) },
+	}
+	cli.ChartSourceFlags(cmd, &flags.source)
+	flags.addNamespace(cmd)
+	return cmd
+}
+
+// firstConfig has a mark for each host that would take it for a manifest.
+const firstConfig = `# ` + argocd.SkipMarker + `
+# That line keeps Argo CD from deploying this file, and the annotation keeps Flux and kustomize from it.
+apiVersion: vpagen.dev/v1
+kind: VPAProfiles
+metadata:
+  name: %q
+  annotations:
+    config.kubernetes.io/local-config: "true"
+%srules:
+# Every workload gets a VPA that only recommends, and changes no pod.
+- profile: observe
+`
+
+const expandSetting = "# Follow Flux and Argo CD to the workloads that they deploy.\nexpand: true\n"
+
+func initialize(cmd *cobra.Command, flags renderFlags, folder string) error {
+	disk, file := &source.Disk{}, filepath.Join(folder, source.ConfigFile)
+	switch {
+	case !disk.IsDir(folder):
+		return finding.Errorf(finding.Position{File: folder}, "this is no folder").WithFix("name the folder of a cluster, an overlay or a chart")
+	case disk.Has(file):
+		return finding.Errorf(finding.Position{File: file}, "this config exists already").WithFix("see what it does with vpagen explain " + shellWord(folder))
+	}
+	flags.source.Expand = true
+	input, err := flags.load(cmd, flags.loader(cmd), []string{folder})
+	if err != nil {
+		return err
+	}
+	if places := input.ConfigPlaces(); len(places) > 0 {
+		return finding.Errorf(places[0], "this config is in use already, and a new one would replace it").WithFix("see what it does with vpagen explain " + shellWord(folder))
+	}
+	s := newSurvey(folder, input, flags)
+	if err := s.refusal(); err != nil {
+		output.PrintFindings(cmd.ErrOrStderr(), input.Findings.Sorted())
+		return err
+	}
+	expand := ""
+	if s.expands() {
+		expand = expandSetting
+	}
+	if err := create(file, fmt.Sprintf(firstConfig, filepath.Base(source.Canonical(folder)), expand)); err != nil {
+		return err
+	}
+	s.print(cmd.OutOrStdout(), file)
+	return nil
+}
+
+// create fails if the file has come to exist since it was looked for.
+func create(path, text string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
+}

@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vpagen/vpagen/internal/source/builders"
+)
+
+// SourceFlags adds the flags that say how far a command reaches into a repository.
+func SourceFlags(cmd *cobra.Command, options *builders.Options) {
+	cmd.Flags().BoolVar(&options.Expand, "expand", false, "follow Flux Kustomizations and HelmReleases, and Argo CD Applications and ApplicationSets")
+	ChartSourceFlags(cmd, options)
+}
+
+// ChartSourceFlags is SourceFlags for a command that always expands.
+func ChartSourceFlags(cmd *cobra.Command, options *builders.Options) {
+	flags := cmd.Flags()
+	options.Mirrors = map[string]string{}
+	flags.Var(mirrors(options.Mirrors), "mirror", "read a chart or repository from a local folder or archive; FROM is a chart's name or a URL; repeatable")
+	flags.BoolVar(&options.Offline, "offline", false, "use only mirrors and the cache")
+	flags.StringArrayVar(&options.Values, "values", nil, "a `file` of values for a PATH that is a chart; repeatable")
+	flags.StringVar(&options.Release, "release", "", "the release's `name` for a PATH that is a chart")
+}
+
+type mirrors map[string]string
+
+func (mirrors) String() string { return "" }
+func (mirrors) Type() string   { return "FROM=PATH" }
+
+func (m mirrors) Set(text string) error {
+	from, path, _ := strings.Cut(text, "=")
+	if from == "" || path == "" {
+		return errors.New("write it like podinfo=../podinfo/charts/podinfo")
+	}
+	m[from] = path
+	return nil
+}

@@ -1,0 +1,76 @@
+package kube
+
+import (
+	"cmp"
+	"maps"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// The kinds whose controllers deploy other objects.
+var (
+	FluxKustomizationKind = schema.GroupKind{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}
+	HelmReleaseKind       = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
+	ApplicationKind       = schema.GroupKind{Group: "argoproj.io", Kind: "Application"}
+	ApplicationSetKind    = schema.GroupKind{Group: "argoproj.io", Kind: "ApplicationSet"}
+)
+
+// Deploys holds what is read of a deployer: an object that has a controller deploy others.
+type Deploys struct {
+	// Namespace is where its workloads go. It is empty if they may go anywhere.
+	Namespace string
+	// PassesAnnotations is true if its spec has one of our annotations, as in a chart's values.
+	PassesAnnotations bool
+	// Followed is true once the loader has expanded it, or has said why it cannot.
+	Followed bool
+}
+
+func readDeploys(o *Object, spec *yaml.Node) *Deploys {
+	d := &Deploys{}
+	switch o.GroupKind() {
+	case HelmReleaseKind:
+		d.Namespace = cmp.Or(yaml.Text(spec, "targetNamespace"), o.Namespace)
+	case FluxKustomizationKind:
+		d.Namespace = yaml.Text(spec, "targetNamespace")
+	case ApplicationKind, ApplicationSetKind:
+	default:
+		return nil
+	}
+	for n := range yaml.Walk(spec) {
+		d.PassesAnnotations = d.PassesAnnotations || strings.Contains(n.Value, keys.Profile)
+	}
+	return d
+}
+
+// Deployers returns those that led to an object, the nearest first. It has none unless it comes of an expansion.
+func (o *Object) Deployers() (deployers []*Object) {
+	for step := range o.Chain() {
+		if step.Deployer != nil {
+			deployers = append(deployers, step.Deployer)
+		}
+	}
+	return deployers
+}
+
+// AddMetadata lays labels and annotations over the object's, as a controller does on deploying it.
+func (o *Object) AddMetadata(labels, annotations map[string]string) {
+	over := func(own, more map[string]string) map[string]string {
+		if own == nil {
+			return maps.Clone(more)
+		}
+		maps.Copy(own, more)
+		return own
+	}
+	o.Labels, o.Annotations = over(o.Labels, labels), over(o.Annotations, annotations)
+}
+
+// PlaceIn gives an object that has no namespace the one that it is deployed to.
+func (o *Object) PlaceIn(namespace string) {
+	if o.GroupKind() != NamespaceKind {
+		o.Namespace = cmp.Or(o.Namespace, namespace)
+	}
+}

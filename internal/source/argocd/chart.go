@@ -1,0 +1,188 @@
+package argocd
+
+import (
+	"cmp"
+	"encoding/json"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/source/helm"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+type helmOptions struct {
+	ReleaseName             string          `json:"releaseName"`
+	Namespace               string          `json:"namespace"`
+	ValueFiles              []string        `json:"valueFiles"`
+	IgnoreMissingValueFiles bool            `json:"ignoreMissingValueFiles"`
+	Values                  string          `json:"values"`
+	ValuesObject            json.RawMessage `json:"valuesObject"`
+	Parameters              []struct {
+		Name        string      `json:"name"`
+		Value       yaml.Scalar `json:"value"`
+		ForceString bool        `json:"forceString"`
+	} `json:"parameters"`
+	FileParameters []struct {
+		Name string `json:"name"`
+		Path string `json:"path"`
+	} `json:"fileParameters"`
+	KubeVersion          yaml.Scalar `json:"kubeVersion"`
+	APIVersions          []string    `json:"apiVersions"`
+	SkipSchemaValidation bool        `json:"skipSchemaValidation"`
+}
+
+func (s *appSource) buildChart() (source.Output, error) {
+	options := s.tools.Helm
+	release := helm.Release{
+		Chart: s.chart(), Name: cmp.Or(options.ReleaseName, s.Item.Name), Namespace: cmp.Or(options.Namespace, s.spec.Destination.Namespace),
+		KubeVersion: string(options.KubeVersion), APIVersions: options.APIVersions, SkipSchema: options.SkipSchemaValidation,
+		SkipTests: true, InExpansion: true, Sensitive: s.isSensitive(),
+	}
+	var err error
+	if release.Values, err = s.values(); err != nil {
+		return source.Output{}, err
+	}
+	for _, p := range options.Parameters {
+		release.Set = append(release.Set, helm.Setting{Path: p.Name, Value: escapeCommas(s.expand(string(p.Value))), AsString: p.ForceString})
+	}
+	rendered, err := s.Builder.Helm.Render(s.reader, release)
+	if err != nil {
+		return source.Output{Files: rendered.Files}, err
+	}
+	rendered.Place(s.Step, release.Sensitive)
+	if s.folder == "" && release.Digest == "" && helm.IsRange(release.Version) {
+		rendered.Findings = append(slices.Clone(rendered.Findings), helm.RangeWarning(s.locate("targetRevision"), release.Chart))
+	}
+	return rendered.Output, nil
+}
+
+func (s *appSource) chart() helm.Chart {
+	chart := helm.Chart{Repository: s.RepoURL, Name: s.Chart, Version: string(s.TargetRevision)}
+	switch {
+	case s.folder != "":
+		return helm.Chart{Path: s.folder}
+	case s.Chart == "":
+		chart.Repository, chart.Name = path.Split(strings.TrimSuffix(s.RepoURL, "/"))
+	case !strings.Contains(s.RepoURL, "://"):
+		chart.Repository = "oci://" + s.RepoURL
+	}
+	if strings.HasPrefix(chart.Version, "sha256:") {
+		chart.Digest, chart.Version = chart.Version, ""
+	}
+	return chart
+}
+
+var comma = regexp.MustCompile(`\\?,`)
+
+// escapeCommas keeps a parameter one value, unless it is a list in braces.
+func escapeCommas(value string) string {
+	if strings.HasPrefix(value, "{") && strings.HasSuffix(value, "}") {
+		return value
+	}
+	return comma.ReplaceAllString(value, `\,`)
+}
+
+// values rise from the files to those written in the Application, where an object replaces a text whole.
+func (s *appSource) values() (all []helm.Values, _ error) {
+	options := s.tools.Helm
+	for _, name := range options.ValueFiles {
+		more, err := s.valueFiles(name)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, more...)
+	}
+	own := helm.Values{Data: []byte(options.Values)}
+	if options.ValuesObject != nil && string(options.ValuesObject) != "null" {
+		own.Data = options.ValuesObject
+	}
+	fromFiles := yaml.Map()
+	for _, p := range options.FileParameters {
+		reader, file, err := s.resolve(p.Path)
+		if err == nil && reader == nil {
+			err = source.Unseen(source.ListUnderTargets, "a parameter is a file of the chart's own")
+		}
+		if err != nil {
+			return nil, err
+		}
+		data, err := reader.ReadFile(file)
+		if err != nil {
+			return nil, err
+		}
+		helm.SetPath(fromFiles, p.Name, yaml.String(string(data)))
+	}
+	text, err := yaml.JSON(fromFiles, yaml.Modern)
+	return append(all, own, helm.Values{Data: text}), err
+}
+
+// resolve returns the path that a name in the helm options means, and what may read it. For a file in a chart
+// that is not here, it returns no reader.
+func (s *appSource) resolve(name string) (reader *source.Run, file string, _ error) {
+	ref, rest, _ := strings.Cut(name, "/")
+	if url, isRef := s.refs[ref]; isRef && ref != "$" {
+		top, err := repositoryAt(s.run, url)
+		return s.run.Within(top), filepath.Join(top, s.expand(rest)), err
+	}
+	switch name = s.expand(name); {
+	case source.IsUnknown(name), strings.Contains(name, "://"):
+		return nil, "", source.Unseen("keep that file in Git, or "+source.ListUnderTargets, "its values %.200s are not in Git", source.WithoutLogin(name))
+	case s.folder == "":
+		return nil, strings.TrimPrefix(name, "/"), nil
+	case path.IsAbs(name):
+		return s.reader, filepath.Join(s.top, name), nil
+	}
+	return s.reader, filepath.Join(s.folder, name), nil
+}
+
+func (s *appSource) valueFiles(name string) (all []helm.Values, _ error) {
+	optional := s.tools.Helm.IgnoreMissingValueFiles
+	reader, file, err := s.resolve(name)
+	if err != nil || reader == nil {
+		return []helm.Values{{InChart: file, Optional: optional}}, err
+	}
+	files := []string{file}
+	if isGlob(name) {
+		files = s.matches(reader, file)
+	}
+	if len(files) == 0 || !reader.Has(files[0]) {
+		if optional {
+			return nil, nil
+		}
+		return nil, finding.Errorf(s.locate("helm"), "its file of values %.200s does not exist", name).WithFix("correct the name, or set ignoreMissingValueFiles")
+	}
+	for _, file := range files {
+		data, err := reader.ReadFile(file)
+		if err != nil {
+			return nil, err
+		}
+		s.Step.Files, all = append(s.Step.Files, reader.Shown(file)), append(all, helm.Values{Data: data})
+	}
+	return all, nil
+}
+
+func isGlob(name string) bool { return strings.ContainsAny(name, "*?[") }
+
+// matches leaves a file that is also listed by its name to that place in the order.
+func (s *appSource) matches(reader *source.Run, glob string) (files []string) {
+	base, pattern := doublestar.SplitPattern(filepath.ToSlash(glob))
+	_ = reader.Walk(base, func(name string, entry fs.DirEntry) bool { // a missing folder has no match
+		if !entry.IsDir() && doublestar.MatchUnvalidated(pattern, name) {
+			files = append(files, filepath.Join(base, name))
+		}
+		return true
+	})
+	return slices.DeleteFunc(files, func(file string) bool {
+		return slices.ContainsFunc(s.tools.Helm.ValueFiles, func(name string) bool {
+			_, listed, _ := s.resolve(name)
+			return listed == file
+		})
+	})
+}

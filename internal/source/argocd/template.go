@@ -1,0 +1,165 @@
+package argocd
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"text/template"
+
+	"github.com/Masterminds/sprig/v3"
+	"k8s.io/apimachinery/pkg/util/validation"
+	sigsyaml "sigs.k8s.io/yaml"
+
+	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// parameters are what a generator gives a template. Their shape is the user's own.
+type parameters map[string]any
+
+// flat returns every value as text, under a key with dots, as the older syntax and selectors see them.
+func (p parameters) flat() map[string]string {
+	flat := map[string]string{}
+	var add func(key string, value any)
+	add = func(key string, value any) {
+		switch value := value.(type) {
+		case map[string]any:
+			for name, inner := range value {
+				add(strings.TrimPrefix(key+"."+name, "."), inner)
+			}
+		case []any:
+			for i, inner := range value {
+				add(key+"."+strconv.Itoa(i), inner)
+			}
+		default:
+			flat[key] = fmt.Sprint(value)
+		}
+	}
+	add("", map[string]any(p))
+	return flat
+}
+
+// over returns the parameters laid over others. Maps merge by key.
+func (p parameters) over(under parameters) parameters {
+	merged := parameters{}
+	maps.Copy(merged, under)
+	for key, value := range p {
+		inner, isMap := value.(map[string]any)
+		if below, bothMaps := merged[key].(map[string]any); isMap && bothMaps {
+			value = map[string]any(parameters(inner).over(below))
+		}
+		merged[key] = value
+	}
+	return merged
+}
+
+// fillTree returns a copy of a tree with every string filled in, keys too.
+func (s *set) fillTree(n *yaml.Node, p parameters) (_ *yaml.Node, err error) {
+	if n == nil {
+		return nil, nil
+	}
+	filled := *n
+	if strings.Contains(n.Value, "{{") {
+		filled.Style = yaml.DoubleQuotedStyle
+		if filled.Value, err = s.fill(n.Value, p); err != nil {
+			return nil, err
+		}
+	}
+	filled.Content = slices.Clone(n.Content)
+	for i, child := range n.Content {
+		if filled.Content[i], err = s.fillTree(child, p); err != nil {
+			return nil, err
+		}
+	}
+	return &filled, nil
+}
+
+var placeholder = regexp.MustCompile(`\{\{(.*?)\}\}`)
+
+// fill runs a template in the set's syntax. The older one leaves a placeholder that it does not know.
+func (s *set) fill(text string, p parameters) (string, error) {
+	if !s.GoTemplate {
+		return placeholder.ReplaceAllStringFunc(text, func(whole string) string {
+			if value, known := p[strings.TrimSpace(whole[2:len(whole)-2])].(string); known {
+				return value
+			}
+			return whole
+		}), nil
+	}
+	parsed, err := source.Once(s.run, fmt.Sprint("template ", s.GoTemplateOptions, text), func() (*template.Template, error) {
+		t := template.New("").Funcs(functions())
+		for _, option := range s.GoTemplateOptions {
+			if !slices.Contains([]string{"missingkey=default", "missingkey=invalid", "missingkey=zero", "missingkey=error"}, option) {
+				return nil, fmt.Errorf("%.40q is not one of the goTemplateOptions", option)
+			}
+			t.Option(option)
+		}
+		return t.Parse(text)
+	})
+	if err != nil {
+		return "", err
+	}
+	var out strings.Builder
+	err = parsed.Execute(&out, map[string]any(p))
+	return out.String(), err
+}
+
+// functions are Sprig's, less those that look outside, and Argo CD's own.
+var functions = sync.OnceValue(func() template.FuncMap {
+	all := sprig.TxtFuncMap()
+	for _, name := range []string{"env", "expandenv", "getHostByName"} {
+		delete(all, name)
+	}
+	all["normalize"], all["slugify"] = normalize, slugify
+	all["toYaml"] = func(value any) (string, error) {
+		text, err := sigsyaml.Marshal(value)
+		return strings.TrimSuffix(string(text), "\n"), err
+	}
+	all["fromYaml"], all["fromYamlArray"] = fromYAML[map[string]any], fromYAML[[]any]
+	return all
+})
+
+func fromYAML[T any](text string) (value T, err error) {
+	if _, err := yaml.ParseWithinLimits("", []byte(text)); err != nil {
+		return value, err
+	}
+	err = sigsyaml.Unmarshal([]byte(text), &value)
+	return value, err
+}
+
+var notInName = regexp.MustCompile(`[^a-z0-9.-]`)
+
+// normalize makes a text fit for a name.
+func normalize(text string) string {
+	name := notInName.ReplaceAllString(strings.ToLower(text), "-")
+	return strings.Trim(name[:min(len(name), validation.DNS1123SubdomainMaxLength)], "-.")
+}
+
+// slugify takes the text last. Before it may come the longest length, and whether to cut only between words.
+func slugify(args ...any) (string, error) {
+	longest, betweenWords, text := 50, true, ""
+	for _, arg := range args {
+		switch arg := arg.(type) {
+		case int:
+			longest = arg
+		case bool:
+			betweenWords = arg
+		case string:
+			text = arg
+		default:
+			return "", fmt.Errorf("slugify takes no %T", arg)
+		}
+	}
+	slug := strings.Join(strings.FieldsFunc(normalize(text), func(r rune) bool { return r == '-' || r == '.' }), "-")
+	if longest <= 0 || len(slug) <= longest {
+		return slug, nil
+	}
+	if cut := strings.LastIndex(slug[:longest+1], "-"); betweenWords && cut > 0 {
+		longest = cut
+	}
+	return slug[:longest], nil
+}

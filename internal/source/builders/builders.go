@@ -1,0 +1,50 @@
+// Package builders wires every builder into a loader, for the commands that read a whole repository.
+package builders
+
+import (
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/source/argocd"
+	"github.com/vpagen/vpagen/internal/source/flux"
+	"github.com/vpagen/vpagen/internal/source/helm"
+	"github.com/vpagen/vpagen/internal/source/kustomize"
+)
+
+// Options says how far a loader reaches, and with what.
+type Options struct {
+	// Expand follows Flux's and Argo CD's deployers, as a config's expand does.
+	Expand bool
+	// Mirrors has a local folder or archive for each chart's name, or URL, that is not to be fetched.
+	Mirrors map[string]string
+	// Offline allows only mirrors and the cache.
+	Offline bool
+	// Values, which names files, and Release are for a path that is a chart.
+	Values  []string
+	Release string
+	// Namespace is that chart's, and that of a deployer which names none.
+	Namespace string
+}
+
+// Loader returns one for a person's own files.
+func (o Options) Loader() source.Loader {
+	renderer := &helm.Renderer{}
+	kustomizer := kustomize.Builder{Inflate: renderer.Inflate}
+	return source.Loader{
+		Builders: []source.Builder{
+			kustomizer,
+			helm.Builder{Renderer: renderer, Release: helm.Release{Name: o.Release, Namespace: o.Namespace}, ValueFiles: o.Values},
+			flux.Builder{Kustomize: kustomizer, Helm: renderer},
+			argocd.Builder{Kustomize: kustomizer, Helm: renderer},
+		},
+		Expand: o.Expand, Mirrors: o.Mirrors, Offline: o.Offline, Namespace: o.Namespace,
+	}
+}
+
+// CheckUsed refuses settings for a chart where no path was one: they would be passed over in silence.
+func (o Options) CheckUsed(input *source.Input) error {
+	if len(o.Values) == 0 && o.Release == "" || input.Built(helm.Kind) {
+		return nil
+	}
+	return finding.Errorf(finding.Position{}, "--values and --release are for a PATH that is a chart, and none is").
+		WithFix("name the chart's folder, or leave them out")
+}

@@ -1,0 +1,73 @@
+// Package flux builds what Flux's Kustomizations and HelmReleases deploy, from the working tree and with no cluster.
+package flux
+
+import (
+	"cmp"
+
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/source/helm"
+	"github.com/vpagen/vpagen/internal/source/kustomize"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// Builder follows Flux's deployers.
+type Builder struct {
+	Kustomize kustomize.Builder
+	Helm      *helm.Renderer
+}
+
+// Plan implements source.Builder.
+func (b Builder) Plan(run *source.Run, site *source.Site) *source.Build {
+	if site.Item == nil {
+		return nil
+	}
+	d := deployer{b, run, site}
+	switch site.Item.GroupKind() {
+	case kube.FluxKustomizationKind:
+		build := &source.Build{Make: d.buildKustomization}
+		for _, n := range yaml.Elements(site.Item.Tree(), "spec", "dependsOn") {
+			key := kube.Key{GroupKind: kube.FluxKustomizationKind, Namespace: cmp.Or(yaml.Text(n, "namespace"), site.Namespace), Name: yaml.Text(n, "name")}
+			build.After = append(build.After, key)
+		}
+		return build
+	case kube.HelmReleaseKind:
+		return &source.Build{Late: true, Make: d.buildRelease}
+	}
+	return nil
+}
+
+// A deployer is one Kustomization or HelmRelease that is being built.
+type deployer struct {
+	Builder
+	run *source.Run
+	*source.Site
+}
+
+// common is what the two kinds share.
+type common struct {
+	TargetNamespace string `json:"targetNamespace"`
+	CommonMetadata  struct {
+		Labels      map[string]string `json:"labels"`
+		Annotations map[string]string `json:"annotations"`
+	} `json:"commonMetadata"`
+	KubeConfig struct {
+		SecretRef    reference `json:"secretRef"`
+		ConfigMapRef reference `json:"configMapRef"`
+	} `json:"kubeConfig"`
+}
+
+// finish gives the objects what the controller adds on applying them.
+func (d deployer) finish(made source.Output, spec common) {
+	if name := cmp.Or(spec.KubeConfig.SecretRef.Name, spec.KubeConfig.ConfigMapRef.Name); name != "" {
+		d.Step.Cluster = "the cluster of kubeConfig " + name
+	}
+	group := d.Item.Group()
+	for _, o := range manifest.Objects(made.Documents) {
+		o.AddMetadata(spec.CommonMetadata.Labels, spec.CommonMetadata.Annotations)
+		o.AddMetadata(map[string]string{group + "/name": d.Item.Name, group + "/namespace": d.Namespace}, nil)
+	}
+}
+
+func (d deployer) isSensitive() bool { return d.Item.Origin != nil && d.Item.Origin.Sensitive }

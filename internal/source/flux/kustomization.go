@@ -1,0 +1,146 @@
+package flux
+
+import (
+	"cmp"
+	"encoding/json"
+	"io/fs"
+	"path/filepath"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/source/kustomize"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+type kustomizationSpec struct {
+	common
+	SourceRef               reference `json:"sourceRef"`
+	Path                    string    `json:"path"`
+	NamePrefix              string    `json:"namePrefix"`
+	NameSuffix              string    `json:"nameSuffix"`
+	Components              []string  `json:"components"`
+	IgnoreMissingComponents bool      `json:"ignoreMissingComponents"`
+	patchSpec
+	PostBuild *postBuild `json:"postBuild"`
+}
+
+// patchSpec is what a Kustomization and a post-renderer can change.
+type patchSpec struct {
+	Patches []struct {
+		Patch  string          `json:"patch"`
+		Target *types.Selector `json:"target"`
+	} `json:"patches"`
+	// Older APIs have these two.
+	PatchesStrategicMerge []json.RawMessage `json:"patchesStrategicMerge"`
+	PatchesJSON6902       []struct {
+		Patch  json.RawMessage `json:"patch"`
+		Target *types.Selector `json:"target"`
+	} `json:"patchesJson6902"`
+	Images []struct {
+		Name    string      `json:"name"`
+		NewName string      `json:"newName"`
+		NewTag  yaml.Scalar `json:"newTag"`
+		Digest  string      `json:"digest"`
+	} `json:"images"`
+}
+
+func (p patchSpec) addTo(k *types.Kustomization) {
+	for _, patch := range p.Patches {
+		k.Patches = append(k.Patches, types.Patch{Patch: patch.Patch, Target: patch.Target})
+	}
+	for _, patch := range p.PatchesStrategicMerge {
+		k.Patches = append(k.Patches, types.Patch{Patch: string(patch)})
+	}
+	for _, patch := range p.PatchesJSON6902 {
+		k.Patches = append(k.Patches, types.Patch{Patch: string(patch.Patch), Target: patch.Target})
+	}
+	for _, image := range p.Images {
+		k.Images = append(k.Images, types.Image{Name: image.Name, NewName: image.NewName, NewTag: string(image.NewTag), Digest: image.Digest})
+	}
+}
+
+func (d deployer) buildKustomization() (source.Output, error) {
+	spec, err := source.DecodeSpec[kustomizationSpec](d.Item)
+	if err != nil {
+		return source.Output{}, err
+	}
+	if source.IsUnknown(append(spec.Components, spec.Path)...) {
+		return source.Output{}, source.Unseen(source.CommitTheValue, "only the cluster knows its path")
+	}
+	variables, err := d.variablesOf(spec.PostBuild)
+	if err != nil {
+		return source.Output{}, err
+	}
+	from, err := d.artifactOf(spec.SourceRef.in(d.Namespace), spec.Path, 0)
+	if err != nil {
+		return source.Output{}, err
+	}
+	run, folder := d.run.Within(from.top), from.resolve(spec.Path)
+	if run.WillCreate(folder) {
+		return source.Output{}, nil
+	}
+	if !run.IsDir(folder) {
+		return source.Output{}, finding.Errorf(d.run.Locate(d.Item.Object, "spec", "path"), "its path %.200s is no folder of its source, %s", spec.Path, from.name).
+			WithFix("correct it; it starts at the top of the repository, which --mirror URL=PATH can name")
+	}
+	options := kustomize.Options{Parent: d.Step, AnyFile: true, Edit: func(k *types.Kustomization) { spec.edit(k, run, folder) }}
+	if variables != nil {
+		options.Rewrite = variables.substitute
+	}
+	if kustomize.FileIn(&run.Disk, folder) == "" {
+		if options.Generated, err = generate(run, from, folder); err != nil {
+			return source.Output{}, err
+		}
+	}
+	made, err := d.Kustomize.Build(run, folder, options)
+	for _, o := range manifest.Objects(made.Documents) {
+		// Its patches may have carried a Secret's value along.
+		o.Origin.Sensitive = o.Origin.Sensitive || d.isSensitive()
+	}
+	d.finish(made, spec.common)
+	return made, err
+}
+
+// edit changes the folder's own kustomization, as Flux does: what both set is replaced, and not added to.
+func (spec kustomizationSpec) edit(k *types.Kustomization, run *source.Run, folder string) {
+	k.Namespace = cmp.Or(spec.TargetNamespace, k.Namespace)
+	k.NamePrefix, k.NameSuffix = cmp.Or(spec.NamePrefix, k.NamePrefix), cmp.Or(spec.NameSuffix, k.NameSuffix)
+	spec.addTo(k)
+	for _, component := range spec.Components {
+		if !spec.IgnoreMissingComponents || run.Has(filepath.Join(folder, component)) {
+			k.Components = append(k.Components, component)
+		}
+	}
+}
+
+// generate makes the kustomization of a folder that has none: its YAML files, and the folders below that have one.
+func generate(run *source.Run, from artifact, folder string) (*types.Kustomization, error) {
+	k := &types.Kustomization{MetaData: &types.ObjectMeta{Name: kustomize.Kind}}
+	err := run.Walk(folder, func(name string, entry fs.DirEntry) bool {
+		path := filepath.Join(folder, name)
+		switch {
+		case entry.IsDir():
+			file := kustomize.FileIn(&run.Disk, path)
+			if file == "" || from.ignores(run, file) {
+				return true
+			}
+		case filepath.Ext(name) != ".yaml" && filepath.Ext(name) != ".yml", from.ignores(run, path):
+			return false
+		// Flux fails on other YAML unless it is told to ignore it, perhaps in a place that is not in view.
+		case !run.IsOutput(path) && !holdsObjects(run, path):
+			return false
+		}
+		k.Resources = append(k.Resources, "./"+name)
+		return false
+	})
+	return k, err
+}
+
+// holdsObjects is true for a file that cannot be read, so that the build says why.
+func holdsObjects(run *source.Run, path string) bool {
+	data, err := run.ReadFile(path)
+	return err != nil || source.HoldsObjects(path, data)
+}

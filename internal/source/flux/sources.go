@@ -1,0 +1,147 @@
+package flux
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// The kinds of source.
+const (
+	sourceGroup      = "source.toolkit.fluxcd.io"
+	gitRepository    = "GitRepository"
+	ociRepository    = "OCIRepository"
+	helmRepository   = "HelmRepository"
+	helmChart        = "HelmChart"
+	externalArtifact = "ExternalArtifact"
+)
+
+// bootstrap is the name, and the namespace, of the GitRepository from which Flux manages itself.
+const bootstrap = "flux-system"
+
+// maxNesting bounds sources that are made of other sources, and ends a cycle of them.
+const maxNesting = 8
+
+type reference struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+// in returns the reference as an object in a namespace means it.
+func (r reference) in(namespace string) reference {
+	r.Namespace = cmp.Or(r.Namespace, namespace)
+	return r
+}
+
+func (r reference) key() kube.Key {
+	return kube.Key{GroupKind: schema.GroupKind{Group: sourceGroup, Kind: r.Kind}, Namespace: r.Namespace, Name: r.Name}
+}
+
+func (r reference) String() string { return r.Kind + " " + r.Namespace + "/" + r.Name }
+
+// sourceSpec has the fields of every kind of source.
+type sourceSpec struct {
+	URL      string `json:"url"`
+	Insecure bool   `json:"insecure"`
+	Ref      struct {
+		Digest string      `json:"digest"`
+		SemVer yaml.Scalar `json:"semver"`
+		Tag    yaml.Scalar `json:"tag"`
+	} `json:"ref"`
+	Ignore  *string `json:"ignore"`
+	Include []struct {
+		Repository reference `json:"repository"`
+		FromPath   string    `json:"fromPath"`
+		ToPath     string    `json:"toPath"`
+	} `json:"include"`
+}
+
+// findSource returns no item if nothing in view makes the source.
+func (d deployer) findSource(ref reference) (item *manifest.Item, spec sourceSpec, err error) {
+	if item, err = d.Find(ref.key()); item != nil {
+		spec, err = source.DecodeSpec[sourceSpec](item)
+	}
+	return item, spec, err
+}
+
+func notInView(ref reference, mirror string) error {
+	return source.Unseen("add that to the paths, or pass --mirror "+mirror+"=PATH", "its source, %s, is not in view", ref)
+}
+
+// An artifact is the files of a source.
+type artifact struct {
+	// top is Canonical, and name is what findings call it.
+	top, name string
+	// ignore has a GitRepository's own rules, or Flux's default ones.
+	ignore string
+}
+
+// resolve returns a path of the artifact. Like Flux's, it cannot leave by "..".
+func (a artifact) resolve(name string) string { return filepath.Join(a.top, path.Clean("/"+name)) }
+
+// artifactOf returns the files of a source, which should have the path mustHave.
+func (d deployer) artifactOf(ref reference, mustHave string, depth int) (artifact, error) {
+	if depth > maxNesting {
+		return artifact{}, fmt.Errorf("its sources nest deeper than the limit of %d; check them for a cycle", maxNesting)
+	}
+	if ref.Kind == externalArtifact {
+		return d.generated(ref, depth)
+	}
+	isBootstrap := ref.Kind == gitRepository && ref.Name == bootstrap
+	item, spec, err := d.findSource(ref)
+	if err != nil {
+		return artifact{}, err
+	}
+	a := artifact{ignore: ptr.Deref(spec.Ignore, defaultIgnore)}
+	if mirror := d.run.Mirror(ref.Name); mirror != "" && (item == nil || spec.URL == "") {
+		a.top, err = d.run.Unpack(mirror)
+	} else {
+		a.top, err = d.run.Repository(spec.URL)
+	}
+	switch {
+	case err != nil:
+		return a, err
+	case a.top != "":
+	case isBootstrap && (item == nil || ref.Namespace == bootstrap), ref.Kind == gitRepository && d.isBootstrapURL(spec.URL):
+		a.top = d.run.Checkout(mustHave)
+	case spec.URL == "":
+		return a, notInView(ref, ref.Name)
+	default:
+		return a, source.OtherRepository(spec.URL)
+	}
+	a.name = d.run.Within(a.top).Shown(a.top)
+	return d.withIncludes(a, ref, spec, depth)
+}
+
+func (d deployer) isBootstrapURL(url string) bool {
+	_, spec, _ := d.findSource(reference{gitRepository, bootstrap, bootstrap}) // it is among the paths, or nowhere
+	return source.SameRepository(spec.URL, url)
+}
+
+// withIncludes lays the repositories that a GitRepository includes over its own files.
+func (d deployer) withIncludes(own artifact, ref reference, spec sourceSpec, depth int) (artifact, error) {
+	if len(spec.Include) == 0 {
+		return own, nil
+	}
+	copies := []copySpec{{source: own, pattern: "**"}}
+	for _, include := range spec.Include {
+		other, err := d.artifactOf(reference{gitRepository, ref.Namespace, include.Repository.Name}, include.FromPath, depth+1)
+		if err != nil {
+			return artifact{}, err
+		}
+		pattern := strings.TrimPrefix(path.Join("/", include.FromPath, "**"), "/")
+		copies = append(copies, copySpec{source: other, pattern: pattern, to: cmp.Or(include.ToPath, include.Repository.Name)})
+	}
+	return assemble(d.run, ref, copies)
+}

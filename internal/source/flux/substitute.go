@@ -1,0 +1,116 @@
+package flux
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/fluxcd/pkg/envsubst"
+	"sigs.k8s.io/kustomize/api/resource"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+type postBuild struct {
+	Substitute     map[string]yaml.Scalar `json:"substitute"`
+	SubstituteFrom []dataReference        `json:"substituteFrom"`
+}
+
+// variables are those of a postBuild.
+type variables struct {
+	values    map[string]string
+	sensitive map[string]bool
+	// open is true if the cluster has variables that Git does not, and ajar if it may.
+	open, ajar bool
+}
+
+// variablesOf returns nil if Flux substitutes nothing.
+func (d deployer) variablesOf(spec *postBuild) (*variables, error) {
+	if spec == nil {
+		return nil, nil
+	}
+	v := &variables{values: map[string]string{}, sensitive: map[string]bool{}}
+	for _, ref := range spec.SubstituteFrom {
+		found, err := d.dataOf(ref)
+		if err != nil {
+			return nil, err
+		}
+		v.open, v.ajar = v.open || found.hidden, v.ajar || found.absent
+		for name, value := range found.entries {
+			v.values[name], v.sensitive[name] = value, found.sensitive && value != source.Unknown
+		}
+	}
+	for name, value := range spec.Substitute {
+		v.values[name], v.sensitive[name] = string(value), false
+	}
+	if len(v.values) == 0 && !v.open && !v.ajar {
+		return nil, nil
+	}
+	return v, nil
+}
+
+const substituteKey = "kustomize.toolkit.fluxcd.io/substitute"
+
+func (v *variables) substitute(built *resource.Resource, text []byte, origin *kube.Origin) ([]byte, error) {
+	if built.GetLabels()[substituteKey] == "disabled" || built.GetAnnotations()[substituteKey] == "disabled" {
+		return text, nil
+	}
+	result, err := envsubst.Eval(v.withUnknowns(string(text)), func(name string) (string, bool) {
+		origin.Sensitive = origin.Sensitive || v.sensitive[name]
+		return strings.ReplaceAll(v.values[name], "\n", ""), true
+	})
+	if err != nil {
+		return nil, finding.Errorf(finding.Position{}, "postBuild cannot substitute in %s %s: %v", built.GetKind(), built.GetName(), err).
+			WithFix("write $${ for a dollar that is meant, or annotate it with " + substituteKey + ": disabled")
+	}
+	return []byte(result), nil
+}
+
+// expressionStart also matches the doubled dollar that stands for one.
+var expressionStart = regexp.MustCompile(`\$\$|\$\{#?(\w+)`)
+
+// withUnknowns replaces each whole expression on a variable that only the cluster knows: a function
+// such as ${NAME:0:3} would make an Unknown unrecognisable, and a default may or may not be used.
+func (v *variables) withUnknowns(text string) string {
+	var out strings.Builder
+	for {
+		match := expressionStart.FindStringSubmatchIndex(text)
+		if match == nil {
+			return out.String() + text
+		}
+		end := match[1]
+		if match[2] >= 0 && v.isUnknown(text[match[2]:match[3]], text[end:]) && closingBrace(text, end) > 0 {
+			out.WriteString(text[:match[0]] + source.Unknown)
+			end = closingBrace(text, end)
+		} else {
+			out.WriteString(text[:end])
+		}
+		text = text[end:]
+	}
+}
+
+// isUnknown takes what follows the name. With no default, a variable that an optional source may have is meant to be there.
+func (v *variables) isUnknown(name, rest string) bool {
+	hasDefault := strings.HasPrefix(rest, ":=") || strings.HasPrefix(rest, ":-") || strings.HasPrefix(rest, "=")
+	value, defined := v.values[name]
+	return value == source.Unknown || !defined && (v.open || v.ajar && !hasDefault)
+}
+
+// closingBrace returns the index after the brace that closes an expression which is open at start, or zero.
+func closingBrace(text string, start int) int {
+	depth := 1
+	for i := start; i < len(text); i++ {
+		switch {
+		case strings.HasPrefix(text[i:], "${"):
+			depth++
+		case text[i] == '}':
+			depth--
+			if depth == 0 {
+				return i + 1
+			}
+		}
+	}
+	return 0
+}

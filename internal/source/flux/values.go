@@ -1,0 +1,111 @@
+package flux
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/vpagen/vpagen/internal/checks"
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/source/helm"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// gatherValues merges in the order of Flux's code, which its manual words otherwise: the release's own values come last,
+// but a targetPath changes them in place where the two share a map.
+func (r *release) gatherValues(from []dataReference) error {
+	own, err := helm.ValuesOf(yaml.Get(r.Item.Tree(), "spec", "values"))
+	if err != nil {
+		return err
+	}
+	hideEncrypted(own)
+	merged := yaml.Map()
+	for _, ref := range from {
+		text, found, err := r.valuesText(ref)
+		switch {
+		case err != nil:
+			return err
+		case !found:
+		case ref.TargetPath != "":
+			merged = yaml.Merge(merged, own)
+			helm.SetPath(merged, ref.TargetPath, typed(text))
+		default:
+			values, err := r.parseValues(ref, text)
+			if err != nil {
+				return err
+			}
+			merged = yaml.Merge(merged, values)
+		}
+	}
+	text, err := yaml.JSON(yaml.Merge(merged, own), yaml.Modern)
+	r.Values = []helm.Values{{Data: text}}
+	return err
+}
+
+func (r *release) valuesText(ref dataReference) (text string, found bool, _ error) {
+	held, err := r.dataOf(ref)
+	if err != nil || held.hidden {
+		return source.Unknown, true, err
+	}
+	key := cmp.Or(ref.ValuesKey, "values.yaml")
+	if text, found = held.entries[key]; !found && !ref.Optional {
+		return "", false, finding.Errorf(r.run.Locate(r.Item.Object, "spec", "valuesFrom"), "%s %s has no key %.100q", ref.Kind, ref.Name, key).
+			WithFix("correct valuesKey")
+	}
+	r.Sensitive = r.Sensitive || held.sensitive && text != source.Unknown
+	return text, found, nil
+}
+
+// typed reads the value for a targetPath, which quotes make a string.
+func typed(text string) *yaml.Node {
+	if len(text) > 1 && (text[0] == '"' || text[0] == '\'') && text[len(text)-1] == text[0] {
+		return yaml.String(strings.Trim(text, `"'`))
+	}
+	return helm.Typed(text)
+}
+
+func (r *release) parseValues(ref dataReference, text string) (*yaml.Node, error) {
+	at := func() finding.Position { return r.run.Locate(r.Item.Object, "spec", "valuesFrom") }
+	values, err := helm.ParseValues([]byte(text))
+	// SOPS puts a file that it does not know for YAML under one key.
+	isOpaque := yaml.Get(values, "sops") != nil && strings.HasPrefix(yaml.Text(values, "data"), encrypted)
+	if text == source.Unknown || isOpaque {
+		r.Incomplete = true
+		r.findings = append(r.findings, checks.ClusterValue.Finding(at(),
+			"if they hold no name and no resources, annotate it with "+keys.Ignore+": "+checks.ClusterValue.Name,
+			"only the cluster knows the values in %s %s, so the chart is rendered without them", ref.Kind, ref.Name))
+		return yaml.Map(), nil
+	}
+	if err != nil {
+		return nil, finding.Errorf(at(), "in %s %s, %v", ref.Kind, ref.Name, err)
+	}
+	if yaml.Get(values, "sops", "mac") != nil {
+		yaml.Delete(values, "sops")
+	}
+	hideEncrypted(values)
+	if ref.Kind == kube.SecretKind.Kind {
+		keepSecret(r.run, values)
+	}
+	return values, nil
+}
+
+func hideEncrypted(values *yaml.Node) {
+	for n := range yaml.Walk(values) {
+		if strings.HasPrefix(n.Value, encrypted) {
+			n.Value = source.Unknown
+		}
+	}
+}
+
+// keepSecret keeps each value of a tree, but none of its keys, out of the findings.
+func keepSecret(run *source.Run, n *yaml.Node) {
+	run.KeepSecret(n.Value)
+	for _, value := range yaml.Pairs(n) {
+		keepSecret(run, value)
+	}
+	for _, element := range yaml.Elements(n) {
+		keepSecret(run, element)
+	}
+}

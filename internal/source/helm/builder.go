@@ -1,0 +1,70 @@
+package helm
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/source"
+)
+
+// Builder builds a chart that a path names.
+type Builder struct {
+	*Renderer
+	// Release has all but the chart and the values, which are in the files of ValueFiles.
+	Release    Release
+	ValueFiles []string
+	// AnyChart takes every folder with a Chart.yaml, as Argo CD does. Otherwise it needs templates or dependencies too.
+	AnyChart bool
+}
+
+// Plan implements source.Builder.
+func (b Builder) Plan(run *source.Run, site *source.Site) *source.Build {
+	if site.Item != nil {
+		return nil
+	}
+	file := filepath.Join(site.Folder, ChartFile)
+	if isArchive := site.Named && filepath.Ext(site.Folder) == ".tgz" && !run.IsDir(site.Folder); isArchive {
+		file = site.Folder
+	} else if !b.isChart(run, site.Folder) {
+		return nil
+	}
+	return &source.Build{
+		Kind: Kind, File: file, Whole: true, OnlyIfNamed: true,
+		Make: func() (source.Output, error) {
+			at := finding.Position{File: file}
+			made, err := b.build(run, site.Folder, at)
+			made.Findings = made.Findings.At(at)
+			return made, finding.From(err).At(at).Err()
+		},
+	}
+}
+
+func (b Builder) isChart(run *source.Run, folder string) bool {
+	if !run.Has(filepath.Join(folder, ChartFile)) {
+		return false
+	}
+	data, _ := run.ReadFile(filepath.Join(folder, ChartFile)) // building it will say what is wrong
+	return b.AnyChart || len(readMetadata(source.Files{ChartFile: data}, ChartFile).Dependencies) > 0 ||
+		slices.ContainsFunc([]string{"templates", "charts", "requirements.yaml"}, func(name string) bool { return run.Has(filepath.Join(folder, name)) })
+}
+
+func (b Builder) build(run *source.Run, folder string, at finding.Position) (source.Output, error) {
+	release := b.Release
+	release.Path = folder
+	for _, file := range b.ValueFiles {
+		data, err := run.ReadNamed(file)
+		if err == nil {
+			_, err = ParseValues(data)
+		}
+		if err != nil {
+			return source.Output{}, finding.From(err).At(finding.Position{File: file})
+		}
+		release.Values = append(release.Values, Values{Data: data})
+	}
+	rendered, err := b.Render(run, release)
+	rendered.Files = slices.Concat(rendered.Files, b.ValueFiles)
+	rendered.Place(&kube.Step{Kind: Kind, Position: at}, false)
+	return rendered.Output, err
+}

@@ -1,0 +1,166 @@
+// Package helm renders charts with the user's own helm program. It gets them from folders,
+// mirrors and repositories, and keeps downloads and renders in a cache.
+package helm
+
+import (
+	"errors"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/vpagen/vpagen/internal/checks"
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// Kind is what a chart is called in an origin.
+const Kind = "chart"
+
+// Renderer renders releases. It is safe for concurrent use.
+type Renderer struct {
+	// Tenant is true if the charts are another's than the operator's, and NoDownloads if that one may fetch none.
+	Tenant, NoDownloads bool
+}
+
+// Release is a chart, and what it is rendered with.
+type Release struct {
+	Chart
+	// Name defaults to Helm's own placeholder. NameTemplate is Helm's flag of that name.
+	Name, NameTemplate, Namespace string
+	// Values rise from the first to the last. Set comes after them.
+	Values []Values
+	Set    []Setting
+	// OwnValues, if any, replace the chart's values.yaml.
+	OwnValues []Values
+
+	KubeVersion                                 string
+	APIVersions                                 []string
+	IncludeCRDs, SkipTests, NoHooks, SkipSchema bool
+
+	// InExpansion is true if the objects are for the checks alone. The chart's Secrets are then left out.
+	InExpansion bool
+	// Sensitive is true if a value is from a Secret. Nothing is then cached, and Helm's errors are not quoted.
+	Sensitive bool
+	// Incomplete is true if there are more values, which only the cluster has.
+	Incomplete bool
+}
+
+// Values is one file of values: Data, or else the chart's own file of the name InChart.
+type Values struct {
+	Data     []byte
+	InChart  string
+	Optional bool
+}
+
+// Setting is one --set, or --set-string.
+type Setting struct {
+	Path, Value string
+	AsString    bool
+}
+
+// Rendered is what Helm made of a release.
+type Rendered struct {
+	source.Output
+	// folder is empty unless the chart is among the user's files.
+	folder string
+}
+
+// Text returns the objects as a stream.
+func (r Rendered) Text() []byte {
+	var out yaml.Stream
+	for _, document := range r.Documents {
+		_ = document.AppendTo(&out, func(*manifest.Item) bool { return false }) // encodes nothing, as nothing is dropped
+	}
+	return out.Bytes()
+}
+
+// placeholderName is what helm template calls a release that has no name.
+const placeholderName = "release-name"
+
+// Render renders a release. Its errors and warnings have no position unless a file is at fault.
+func (r *Renderer) Render(run *source.Run, release Release) (Rendered, error) {
+	if source.IsUnknown(release.Path, release.Repository, release.Chart.Name, release.Version) {
+		return Rendered{}, source.Unseen(source.CommitTheValue, "only the cluster knows its chart, or the chart's version")
+	}
+	if r.Tenant && strings.Contains(release.NameTemplate, "{{") {
+		return Rendered{}, errors.New("a nameTemplate can read the plugin's environment; use releaseName")
+	}
+	chart, err := r.load(run, release.Chart, 0)
+	if err != nil {
+		return Rendered{}, err
+	}
+	rendered := Rendered{source.Output{Files: chart.read, Findings: chart.findings}, chart.folder}
+	call, err := r.prepare(run, chart, release)
+	if err != nil {
+		return rendered, err
+	}
+	if rendered.Documents, err = call.documents(); err != nil {
+		return rendered, call.explain(err)
+	}
+	if call.hasUnknowns() {
+		// A template may have cut, hashed or compared such a value, and so hidden it.
+		if other, err := call.withOtherUnknowns().documents(); err == nil {
+			markDifferences(manifest.Objects(rendered.Documents), manifest.Objects(other))
+		}
+	}
+	if release.Name == "" && release.NameTemplate == "" {
+		rendered.Findings = append(rendered.Findings, warnOfPlaceholder(rendered.Documents)...)
+	}
+	return rendered, nil
+}
+
+// markDifferences puts an Unknown into each workload's name or resources that another value for it changes.
+func markDifferences(objects, others []*kube.Object) {
+	graph := kube.NewGraph(others, nil, "")
+	for _, o := range objects {
+		if o.Pods == nil {
+			continue
+		}
+		other := graph.Get(o.Key(""))
+		if other == nil {
+			if !source.IsUnknown(o.Name, o.Namespace) {
+				o.Name += "-" + source.Unknown
+			}
+			continue
+		}
+		otherContainers := other.Pods.Containers()
+		for i, container := range o.Pods.Containers() {
+			if i < len(otherContainers) && container.Name == otherContainers[i].Name && *container != *otherContainers[i] {
+				container.Requests = kube.Amounts{CPU: source.Unknown, Memory: source.Unknown}
+			}
+		}
+	}
+}
+
+func warnOfPlaceholder(documents []*manifest.Document) finding.List {
+	for _, o := range manifest.Objects(documents) {
+		if _, isWorkload := kube.BuiltinKind(o.GroupKind()); isWorkload && strings.Contains(o.Name, placeholderName) {
+			return finding.List{checks.ClusterValue.Finding(finding.Position{}, "pass --release, or set releaseName",
+				"the release has no name, so a workload is called %s", o.Name)}
+		}
+	}
+	return nil
+}
+
+var sourceComment = regexp.MustCompile(`(?m)^# Source: [^/\n]+/(.+?)\r?$`)
+
+// Place gives each object its origin. It stands at the deployer if there is one, and else at its template.
+func (r Rendered) Place(step *kube.Step, sensitive bool) {
+	step.Files = append(step.Files, r.Files...)
+	for _, item := range manifest.Items(r.Documents) {
+		origin := &kube.Origin{Step: step, FromChart: true, Sensitive: sensitive}
+		if match := sourceComment.FindSubmatch(item.Text()); match != nil && r.folder != "" {
+			if file := filepath.Join(r.folder, string(match[1])); slices.Contains(r.Files, file) {
+				origin.Written = &kube.Object{Ref: item.Ref, Position: finding.Position{File: file}}
+			}
+		}
+		item.SetOrigin(origin)
+		if step.Deployer != nil {
+			item.MoveTo(step.Position)
+		}
+	}
+}

@@ -1,0 +1,122 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/vpagen/vpagen/internal/checks"
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// Site is what a builder is asked about: a folder, or a deployer.
+type Site struct {
+	// Folder may also be an archive that a path names.
+	Folder string
+	// Named is true for a folder that a path names, and false for one that was found below such a folder.
+	Named bool
+
+	// Item is the deployer, and Namespace the one that it is in.
+	Item      *manifest.Item
+	Namespace string
+	// Step stands for the deployer in the origins of what it deploys.
+	Step *kube.Step
+
+	known map[kube.Key]*manifest.Item
+	// final is true once no more objects are to be expected. awaited is the kind that was last missed before that.
+	final   bool
+	awaited schema.GroupKind
+}
+
+func newSite(item *manifest.Item, namespace string, known map[kube.Key]*manifest.Item) *Site {
+	step := &kube.Step{Kind: item.Kind, Position: item.Position, Deployer: item.Object}
+	if item.Origin != nil {
+		step.Parent = item.Origin.Step
+	}
+	return &Site{Item: item, Namespace: namespace, Step: step, known: known}
+}
+
+// errWaiting ends a build that needs an object which another may yet make. The loader tries it again later.
+var errWaiting = errors.New("waiting for an object")
+
+// Find returns an object of the cluster, or nil if nothing in view makes it. The builder must return its error as it is.
+func (s *Site) Find(key kube.Key) (*manifest.Item, error) {
+	if item := s.known[key]; item != nil {
+		return item, nil
+	}
+	return nil, s.wait(key.GroupKind)
+}
+
+// FindFunc is Find for an object that its key does not identify. It tries a kind's objects by name.
+func (s *Site) FindFunc(kind schema.GroupKind, namespace string, fits func(*manifest.Item) bool) (*manifest.Item, error) {
+	var candidates []*manifest.Item
+	for key, item := range s.known {
+		if key.GroupKind == kind && key.Namespace == namespace {
+			candidates = append(candidates, item)
+		}
+	}
+	slices.SortFunc(candidates, func(a, b *manifest.Item) int { return cmp.Compare(a.Name, b.Name) })
+	if i := slices.IndexFunc(candidates, fits); i >= 0 {
+		return candidates[i], nil
+	}
+	return nil, s.wait(kind)
+}
+
+func (s *Site) wait(kind schema.GroupKind) error {
+	if s.final {
+		return nil
+	}
+	s.awaited = kind
+	return errWaiting
+}
+
+// MayMakeSecret reports whether an object in view, such as an ExternalSecret, has an operator make a Secret.
+func (s *Site) MayMakeSecret(namespace, name string) bool {
+	for key, item := range s.known {
+		if key.Namespace == namespace && strings.Contains(key.Kind, "Secret") &&
+			(key.Name == name || yaml.Text(item.Tree(), "spec", "target", "name") == name) {
+			return true
+		}
+	}
+	return false
+}
+
+// DecodeSpec reads the spec of a deployer, or of an object that it refers to.
+func DecodeSpec[Spec any](item *manifest.Item) (spec Spec, _ error) {
+	if err := yaml.Decode(yaml.Get(item.Tree(), "spec"), &spec); err != nil {
+		return spec, item.Errorf(item.Position, "its spec is malformed: %v", err).WithFix("correct it; its controller would refuse it too")
+	}
+	return spec, nil
+}
+
+// Unseen is the warning of a builder that meets what can never be read from Git.
+func Unseen(fix, format string, args ...any) error {
+	return checks.UnseenWorkloads.Finding(finding.Position{}, fix, "its workloads are not seen, as "+format, args...)
+}
+
+// ListUnderTargets is the way out where there is no other.
+const ListUnderTargets = "list them under targets in the config"
+
+// Locate returns the line that sets a field of an object: in the last patch that has it, or else in its own file.
+func (r *Run) Locate(o *kube.Object, path ...string) finding.Position {
+	places := []*kube.Object{o}
+	if o.Origin != nil && o.Origin.Written != nil {
+		places = append([]*kube.Object{o.Origin.Written}, o.Origin.Patches...)
+	}
+	for _, place := range slices.Backward(places) {
+		data, _ := r.ReadFile(place.Position.File) // without it, the object's own line has to do
+		documents, _ := manifest.Reader{Keep: func(*kube.Object) bool { return true }}.Read(place.Position.File, data)
+		for _, item := range manifest.Items(documents) {
+			if line := yaml.LineOf(item.Node, path...); item.Position == place.Position && line > 0 {
+				return finding.Position{File: place.Position.File, Line: line}
+			}
+		}
+	}
+	return o.Position
+}
