@@ -15,6 +15,8 @@ conda_package() {
     kubectl) echo kubernetes-client=1.34 ;;
     kustomize) echo kustomize=5.8 ;;
     helm) echo kubernetes-helm=4.2 ;;
+    helm3) echo kubernetes-helm=3.19 ;;
+    flux) echo flux=2.8 ;;
     golangci-lint) echo golangci-lint=2.12 ;;
     goreleaser) echo goreleaser=2.11 ;;
     actionlint) echo actionlint=1.7 ;;
@@ -38,20 +40,21 @@ adopt() {
   [ -f "$2" ] && [ -x "$2" ] || return 1
   case $1 in
     helm) "$2" version --short 2>/dev/null | grep -q '^v4' || return 1 ;;
+    helm3) "$2" version --short 2>/dev/null | grep -q '^v3' || return 1 ;;
     kustomize) "$2" version 2>/dev/null | grep -q 'v5' || return 1 ;;
   esac
   ln -sf "$2" "$cache/bin/$1"
 }
 
 from_conda() {
-  local package prefix
+  local package prefix program=${1/#helm3/helm}
   package=$(conda_package "$1") && command -v micromamba >/dev/null || return 1
-  prefix=$cache/conda/${package%%=*}
-  if [ ! -x "$prefix/bin/$1" ]; then
+  prefix=$cache/conda/${package/=/-}
+  if [ ! -x "$prefix/bin/$program" ]; then
     echo "getting $package from conda-forge" >&2
     micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$package" >&2 || return 1
   fi
-  adopt "$1" "$prefix/bin/$1"
+  adopt "$1" "$prefix/bin/$program"
 }
 
 from_envtest() {

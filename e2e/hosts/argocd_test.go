@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vpagen/vpagen/internal/testing/scripts"
 	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
@@ -67,6 +68,6 @@ func generate(ts script, args []string) error {
 	if err = cmd.Run(); err != nil && stdout.Len() > 0 {
 		ts.Fatalf("a failed build wrote to stdout")
 	}
-	objects(ts, stdout.String()) // stdout must hold nothing else
+	scripts.Objects(ts, stdout.String()) // stdout must hold nothing else
 	return err
 }

@@ -9,10 +9,26 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/vpagen/vpagen/internal/testing/scripts"
 	"github.com/vpagen/vpagen/internal/testing/testcluster"
 	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
+
+type script = *testscript.TestScript
+
+var commands = scripts.With(scripts.Commands{
+	"argocd":     scripts.Command(2, generate),
+	"workflow":   scripts.Command(2, runJob),
+	"pre-commit": scripts.Command(1, runHooks),
+})
+
+// decode reads a YAML file into a struct with json tags.
+func decode[T any](ts script, file string) (value T) {
+	ts.Check(yaml.Unmarshal([]byte(ts.ReadFile(file)), &value))
+	return value
+}
 
 func TestMain(m *testing.M) { testcluster.Main(m) }
 

@@ -91,14 +91,35 @@ func (e *expansion) claim(item *manifest.Item) bool {
 	switch {
 	case e.isOptedOut(item), one == other && first.SameText(item) && clusterOf(first.Object) == clusterOf(item.Object):
 	case one.folder != other.folder:
-		e.findings = append(e.findings, item.Errorf(item.Position, "both %s and %s make it, and one render is one cluster", one.folder, other.folder).
-			WithFix("name one of the two as the PATH"))
-		e.Choices = append(e.Choices, one.folder, other.folder)
+		e.rivals = append(e.rivals, rivalry{item, one.folder, other.folder})
 	default:
 		e.findings = append(e.findings, item.Errorf(item.Position, "both %s and %s make it, and one render is one cluster", makerOf(first.Object, one, other), makerOf(item.Object, other, one)).
 			WithFix("name the file of one as the PATH, or annotate the other with "+e.config.ProfileAnnotation+": none"))
 	}
 	return false
+}
+
+// A rivalry is an object that two folders make.
+type rivalry struct {
+	item       *manifest.Item
+	one, other string
+}
+
+// reportRivals replaces the findings, most of which would only come of mixing clusters. It has one for each pair of folders.
+func (e *expansion) reportRivals() {
+	// Where clusters differ in their outer deployers, the overlays that those choose from are no roots to offer.
+	isInner := func(r rivalry) bool { return r.item.Deploys == nil || r.item.GroupKind() == kube.HelmReleaseKind }
+	if outer := slices.DeleteFunc(slices.Clone(e.rivals), isInner); len(outer) > 0 {
+		e.rivals = outer
+	}
+	e.findings = nil
+	for _, r := range e.rivals {
+		if !slices.Contains(e.Choices, r.one) || !slices.Contains(e.Choices, r.other) {
+			e.Choices = append(e.Choices, r.one, r.other)
+			e.findings = append(e.findings, r.item.Errorf(r.item.Position, "both %s and %s make it, and one render is one cluster", r.one, r.other).
+				WithFix("name one of the two as the PATH"))
+		}
+	}
 }
 
 // A root is where the chain to an object starts.

@@ -34,6 +34,7 @@ type expansion struct {
 	builds   []Output
 	items    []*manifest.Item
 	findings finding.List
+	rivals   []rivalry
 }
 
 // A task is a deployer that is yet to be built.
@@ -74,6 +75,9 @@ func (e *expansion) follow(roots []*manifest.Item) (finished bool) {
 		}
 	}
 	e.keepOneOfEachWorkload(roots)
+	if len(e.rivals) > 0 {
+		e.reportRivals()
+	}
 	return true
 }
 
@@ -111,7 +115,7 @@ func (e *expansion) nextBatch() []*task {
 		return slices.DeleteFunc(slices.Clone(e.pending), func(t *task) bool { return !keep(t) })
 	}
 	for _, late := range []bool{false, true} {
-		if batch := among(func(t *task) bool { return t.build.Late == late && t.waitedAt != e.done }); len(batch) > 0 {
+		if batch := among(func(t *task) bool { return t.build.Late == late && e.mayGoOn(t) }); len(batch) > 0 {
 			return batch
 		}
 	}
@@ -120,23 +124,37 @@ func (e *expansion) nextBatch() []*task {
 		batch = slices.Clone(e.pending)
 	} else {
 		// Only one gives up at a time, since it may make what the others wait for.
-		batch = []*task{slices.MinFunc(batch, func(a, b *task) int { return cmp.Compare(e.patience(a), e.patience(b)) })}
+		batch = []*task{e.leastPatient(batch)}
 	}
 	for _, t := range batch {
-		t.site.final = true
+		t.site.givenUp = append(t.site.givenUp, t.site.awaited)
 	}
 	return batch
 }
 
-// patience is higher for a task that is more likely to get what it waits for, or to make nothing without it.
-func (e *expansion) patience(t *task) (rank int) {
-	if t.site.awaited != kube.ConfigMapKind && t.site.awaited != kube.SecretKind {
-		rank += 2
+func (e *expansion) mayGoOn(t *task) bool {
+	if t.waitedAt < 0 || t.site.awaited.Name == "" {
+		return t.waitedAt != e.done
 	}
-	if slices.ContainsFunc(e.pending, func(other *task) bool { return slices.Contains(t.build.After, other.site.Item.Key(e.run.namespace)) }) {
-		rank++
+	return e.known[t.site.awaited] != nil
+}
+
+// leastPatient passes over a task that its controller would run after another of them.
+func (e *expansion) leastPatient(tasks []*task) *task {
+	waiting := map[kube.Key]bool{}
+	for _, t := range tasks {
+		waiting[t.site.Item.Key(e.run.namespace)] = true
 	}
-	return rank
+	rank := func(t *task) patience {
+		if slices.ContainsFunc(t.build.After, func(key kube.Key) bool { return waiting[key] }) {
+			return 2*t.site.patience + 1
+		}
+		return 2 * t.site.patience
+	}
+	// They take turns, so that none gives up twice while another has yet to make what it can.
+	return slices.MinFunc(tasks, func(a, b *task) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(len(a.site.givenUp), len(b.site.givenUp)))
+	})
 }
 
 func (e *expansion) runBatch(batch []*task) {

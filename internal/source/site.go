@@ -29,10 +29,20 @@ type Site struct {
 	Step *kube.Step
 
 	known map[kube.Key]*manifest.Item
-	// final is true once no more objects are to be expected. awaited is the kind that was last missed before that.
-	final   bool
-	awaited schema.GroupKind
+	// awaited is the object that was last missed, with no name if any of its kind may do. givenUp has those not to wait for.
+	awaited  kube.Key
+	patience patience
+	givenUp  []kube.Key
 }
+
+// patience orders the builds that wait. When nothing else can go on, the one with the least does without.
+type patience int
+
+const (
+	losesNothing patience = iota
+	losesValues
+	losesAll
+)
 
 func newSite(item *manifest.Item, namespace string, known map[kube.Key]*manifest.Item) *Site {
 	step := &kube.Step{Kind: item.Kind, Position: item.Position, Deployer: item.Object}
@@ -50,7 +60,17 @@ func (s *Site) Find(key kube.Key) (*manifest.Item, error) {
 	if item := s.known[key]; item != nil {
 		return item, nil
 	}
-	return nil, s.wait(key.GroupKind)
+	if key.GroupKind == kube.ConfigMapKind || key.GroupKind == kube.SecretKind {
+		return nil, s.wait(key, losesValues)
+	}
+	return nil, s.wait(key, losesAll)
+}
+
+// FindOptional is Find for an object that the build can well do without.
+func (s *Site) FindOptional(key kube.Key) (*manifest.Item, error) {
+	item, err := s.Find(key)
+	s.patience = losesNothing
+	return item, err
 }
 
 // FindFunc is Find for an object that its key does not identify. It tries a kind's objects by name.
@@ -65,14 +85,14 @@ func (s *Site) FindFunc(kind schema.GroupKind, namespace string, fits func(*mani
 	if i := slices.IndexFunc(candidates, fits); i >= 0 {
 		return candidates[i], nil
 	}
-	return nil, s.wait(kind)
+	return nil, s.wait(kube.Key{GroupKind: kind, Namespace: namespace}, losesAll)
 }
 
-func (s *Site) wait(kind schema.GroupKind) error {
-	if s.final {
+func (s *Site) wait(key kube.Key, p patience) error {
+	if slices.Contains(s.givenUp, key) {
 		return nil
 	}
-	s.awaited = kind
+	s.awaited, s.patience = key, p
 	return errWaiting
 }
 

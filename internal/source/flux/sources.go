@@ -48,6 +48,8 @@ func (r reference) key() kube.Key {
 	return kube.Key{GroupKind: schema.GroupKind{Group: sourceGroup, Kind: r.Kind}, Namespace: r.Namespace, Name: r.Name}
 }
 
+func (r reference) isBootstrap() bool { return r.Kind == gitRepository && r.Name == bootstrap }
+
 func (r reference) String() string { return r.Kind + " " + r.Namespace + "/" + r.Name }
 
 // sourceSpec has the fields of every kind of source.
@@ -69,7 +71,11 @@ type sourceSpec struct {
 
 // findSource returns no item if nothing in view makes the source.
 func (d deployer) findSource(ref reference) (item *manifest.Item, spec sourceSpec, err error) {
-	if item, err = d.Find(ref.key()); item != nil {
+	find := d.Find
+	if ref.isBootstrap() {
+		find = d.FindOptional
+	}
+	if item, err = find(ref.key()); item != nil {
 		spec, err = source.DecodeSpec[sourceSpec](item)
 	}
 	return item, spec, err
@@ -98,7 +104,6 @@ func (d deployer) artifactOf(ref reference, mustHave string, depth int) (artifac
 	if ref.Kind == externalArtifact {
 		return d.generated(ref, depth)
 	}
-	isBootstrap := ref.Kind == gitRepository && ref.Name == bootstrap
 	item, spec, err := d.findSource(ref)
 	if err != nil {
 		return artifact{}, err
@@ -113,7 +118,7 @@ func (d deployer) artifactOf(ref reference, mustHave string, depth int) (artifac
 	case err != nil:
 		return a, err
 	case a.top != "":
-	case isBootstrap && (item == nil || ref.Namespace == bootstrap), ref.Kind == gitRepository && d.isBootstrapURL(spec.URL):
+	case ref.isBootstrap() && (item == nil || ref.Namespace == bootstrap), ref.Kind == gitRepository && d.isBootstrapURL(spec.URL):
 		a.top = d.run.Checkout(mustHave)
 	case spec.URL == "":
 		return a, notInView(ref, ref.Name)

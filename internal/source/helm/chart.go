@@ -164,12 +164,11 @@ func readMetadata(files source.Files, names ...string) (m chartMetadata) {
 // addDependencies does what helm dependency build would, for those that the chart lacks.
 func (r *Renderer) addDependencies(run *source.Run, b *bundle, folder string, depth int) error {
 	locked := readMetadata(b.files, "requirements.lock", "Chart.lock").Dependencies
-	for _, d := range readMetadata(b.files, ChartFile, "requirements.yaml").Dependencies {
-		if hasDependency(b.files, d.Name) {
-			continue
-		}
+	all := readMetadata(b.files, ChartFile, "requirements.yaml").Dependencies
+	for _, d := range slices.DeleteFunc(all, func(d dependency) bool { return hasDependency(b.files, d.Name) }) {
 		chart := Chart{Repository: strings.Replace(d.Repository, "alias:", "@", 1), Name: d.Name, Version: string(d.Version)}
-		if i := slices.IndexFunc(locked, func(l dependency) bool { return l.Name == d.Name }); i >= 0 && IsRange(chart.Version) {
+		settles := func(l dependency) bool { return l.Name == d.Name && choose([]string{string(l.Version)}, chart) == 0 }
+		if i := slices.IndexFunc(locked, settles); i >= 0 && IsRange(chart.Version) {
 			chart.Version = string(locked[i].Version)
 		}
 		if local, isLocal := strings.CutPrefix(d.Repository, "file://"); isLocal && b.folder != "" {
@@ -181,8 +180,9 @@ func (r *Renderer) addDependencies(run *source.Run, b *bundle, folder string, de
 		if err != nil {
 			return err
 		}
+		// Aliases may want one chart in two versions. Helm goes by Chart.yaml, not by the folder's name.
 		for name, data := range inner.files {
-			b.files[path.Join("charts", path.Base("/"+d.Name), name)] = data
+			b.files[path.Join("charts", inner.digest[:16], name)] = data
 		}
 		b.read, b.findings = append(b.read, inner.read...), append(b.findings, inner.findings...)
 	}

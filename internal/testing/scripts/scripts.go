@@ -1,4 +1,5 @@
-package hosts
+// Package scripts has what the test scripts can use besides testscript's own commands.
+package scripts
 
 import (
 	"cmp"
@@ -6,9 +7,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	gocmp "github.com/google/go-cmp/cmp"
@@ -23,22 +27,27 @@ import (
 
 type script = *testscript.TestScript
 
-// commands are what the scripts can use besides testscript's own.
-var commands = map[string]func(script, bool, []string){
-	"example":      command(1, copyExample),
-	"replace":      command(3, replace),
-	"append":       command(2, appendFile),
-	"setenv":       command(1, setFromStdout),
-	"snapshot":     command(1, snapshot),
-	"vpas":         command(1, summarize),
-	"same-objects": command(2, sameObjects),
-	"argocd":       command(2, generate),
-	"workflow":     command(2, runJob),
-	"pre-commit":   command(1, runHooks),
+// Commands are those of a script, by name.
+type Commands = map[string]func(script, bool, []string)
+
+// With returns the common commands, and some more.
+func With(more Commands) Commands {
+	all := Commands{
+		"exits":        exitsWith,
+		"example":      Command(1, copyExample),
+		"replace":      Command(3, replace),
+		"append":       Command(2, appendFile),
+		"setenv":       Command(1, setFromStdout),
+		"snapshot":     Command(1, snapshot),
+		"vpas":         Command(1, summarize),
+		"same-objects": Command(2, sameObjects),
+	}
+	maps.Copy(all, more)
+	return all
 }
 
-// command adapts a function. Its error is what "!" expects; a fault in the script itself is fatal either way.
-func command(arguments int, run func(script, []string) error) func(script, bool, []string) {
+// Command adapts a function. Its error is what "!" expects; a fault in the script itself is fatal either way.
+func Command(arguments int, run func(script, []string) error) func(script, bool, []string) {
 	return func(ts script, negated bool, args []string) {
 		if len(args) != arguments {
 			ts.Fatalf("want %d arguments", arguments)
@@ -85,8 +94,8 @@ func snapshot(ts script, args []string) error {
 	})
 }
 
-// objects reads a stream as Kubernetes' own tools do, and sorts it.
-func objects(ts script, text string) (all []unstructured.Unstructured) {
+// Objects reads a stream as Kubernetes' own tools do, and sorts it.
+func Objects(ts script, text string) (all []unstructured.Unstructured) {
 	for decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 4096); ; {
 		var object *unstructured.Unstructured
 		err := decoder.Decode(&object)
@@ -111,7 +120,7 @@ func objects(ts script, text string) (all []unstructured.Unstructured) {
 
 // same-objects FILE FILE compares two streams, whatever their order and style.
 func sameObjects(ts script, args []string) error {
-	if diff := gocmp.Diff(objects(ts, ts.ReadFile(args[0])), objects(ts, ts.ReadFile(args[1]))); diff != "" {
+	if diff := gocmp.Diff(Objects(ts, ts.ReadFile(args[0])), Objects(ts, ts.ReadFile(args[1]))); diff != "" {
 		return errors.New(diff)
 	}
 	return nil
@@ -120,7 +129,7 @@ func sameObjects(ts script, args []string) error {
 // vpas FILE prints a line for each VPA: its name, target and mode, and what its policies say of resources and memory.
 func summarize(ts script, args []string) error {
 	var lines strings.Builder
-	for _, object := range objects(ts, ts.ReadFile(args[0])) {
+	for _, object := range Objects(ts, ts.ReadFile(args[0])) {
 		if object.GetKind() != "VerticalPodAutoscaler" {
 			continue
 		}
@@ -142,8 +151,13 @@ func summarize(ts script, args []string) error {
 	return err
 }
 
-// decode reads a YAML file into a struct with json tags.
-func decode[T any](ts script, file string) (value T) {
-	ts.Check(yaml.Unmarshal([]byte(ts.ReadFile(file)), &value))
-	return value
+// exitsWith is "exits STATUS PROGRAM ARG...": as "! exec", for one exit status only.
+func exitsWith(ts script, negated bool, args []string) {
+	if negated || len(args) < 2 {
+		ts.Fatalf("usage: exits STATUS PROGRAM ARG...")
+	}
+	err := ts.Exec(args[1], args[2:]...)
+	if exit, exited := errors.AsType[*exec.ExitError](err); !exited || strconv.Itoa(exit.ExitCode()) != args[0] {
+		ts.Fatalf("want exit status %s, got %v", args[0], err)
+	}
 }

@@ -1,0 +1,74 @@
+// Package repository tests charts and expansion, with helm, kustomize and flux as the oracles.
+// Each script under testdata shows one behaviour. Argo CD's oracle is in the module e2e/argocd.
+package repository
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/vpagen/vpagen/internal/testing/scripts"
+	"github.com/vpagen/vpagen/internal/testing/testtools"
+)
+
+func TestBuild(t *testing.T)      { runScripts(t, "build", "helm") }
+func TestBuildHelm3(t *testing.T) { runScripts(t, "build", "helm3") }
+func TestFetch(t *testing.T)      { runScripts(t, "fetch", "helm") }
+func TestFetchHelm3(t *testing.T) { runScripts(t, "fetch", "helm3") }
+func TestFlux(t *testing.T)       { runScripts(t, "flux", "helm") }
+func TestArgoCD(t *testing.T)     { runScripts(t, "argocd", "helm") }
+func TestInit(t *testing.T)       { runScripts(t, "init", "helm") }
+
+// spy is the helm of the scripts. It notes each command line in $HOME/helm.log.
+const spy = "#!/bin/sh\necho \"$@\" >>\"$HOME/helm.log\"\nexec '%s' \"$@\"\n"
+
+// runScripts gives each script a checkout of https://git.example.com/fleet, with the test charts
+// under charts, and a config in $CONFIG whose VPAs show each request. See newServers for the rest.
+func runScripts(t *testing.T, folder, helm string) {
+	t.Parallel()
+	testtools.Need(t, "kustomize")
+	testtools.Need(t, "flux")
+	programs, spies := filepath.Dir(testtools.Vpagen(t)), t.TempDir()
+	if err := os.WriteFile(filepath.Join(spies, "helm"), fmt.Appendf(nil, spy, testtools.Need(t, helm)), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	servers := newServers(t)
+	testscript.Run(t, testscript.Params{
+		Dir: filepath.Join("testdata", folder), RequireExplicitExec: true, Cmds: scripts.With(nil), UpdateScripts: os.Getenv("UPDATE_GOLDEN") != "",
+		Setup: func(env *testscript.Env) error {
+			home := t.TempDir()
+			for name, value := range map[string]string{
+				"PATH": spies + string(filepath.ListSeparator) + testtools.Path(), "PROGRAMS": programs,
+				"HOME": home, "TMPDIR": t.TempDir(), "VPAGEN_CACHE_DIR": filepath.Join(home, "cache"), "KUBECONFIG": os.DevNull,
+				"CONFIG": filepath.Join(testtools.Root(), "e2e", "repository", "testdata", "config.yaml"),
+				"REPO":   servers.repository, "REGISTRY": servers.registry, "PACKAGES": servers.packages,
+			} {
+				env.Setenv(name, value)
+			}
+			testtools.WriteFile(t, filepath.Join(env.WorkDir, ".git", "config"), "[remote \"origin\"]\n\turl = git@git.example.com:fleet.git\n")
+			if err := fillIn(env.WorkDir, strings.NewReplacer("$REPO", servers.repository, "$REGISTRY", servers.registry)); err != nil {
+				return err
+			}
+			return os.CopyFS(filepath.Join(env.WorkDir, "charts"), os.DirFS(filepath.Join("testdata", "charts")))
+		},
+	})
+}
+
+// fillIn puts the servers' addresses into a script's files.
+func fillIn(folder string, addresses *strings.Replacer) error {
+	return filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(path, []byte(addresses.Replace(string(text))), 0o644)
+	})
+}

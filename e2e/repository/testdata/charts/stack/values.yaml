@@ -1,0 +1,1 @@
+web: {memory: 300Mi}

@@ -1,0 +1,1 @@
+{{- define "web.name" }}{{ .Values.name | default .Release.Name }}{{ end }}
