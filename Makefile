@@ -1,4 +1,4 @@
-.PHONY: build test lint image-test release-test demo bench
+.PHONY: build test argocd-test lint image-test release-test demo bench
 
 ## build: put vpagen and vpactl into bin/
 build:
@@ -8,7 +8,12 @@ build:
 test:
 	scripts/test.sh
 
-## lint: golangci-lint, go vet and a tidy go.mod in both modules; then the workflows and the release config
+## argocd-test: compare with Argo CD's own builds and plugin server; compiling it takes five minutes at first
+argocd-test:
+	scripts/tools.sh helm kustomize
+	go test -C e2e/argocd -count=1 -timeout 30m ./...
+
+## lint: golangci-lint, go vet and a tidy go.mod in each module; then the workflows and the release config
 # A shared cache would replay findings under the paths of another checkout.
 lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/.cache/golangci-lint
 lint:
@@ -17,6 +22,7 @@ lint:
 	go vet ./...
 	go mod tidy -diff
 	cd e2e/flux && ../../.cache/bin/golangci-lint run ./... && go vet ./... && go mod tidy -diff
+	cd e2e/argocd && ../../.cache/bin/golangci-lint run ./... && go vet ./... && go mod tidy -diff
 	.cache/bin/actionlint .github/workflows/*.yaml examples/ci/.github/workflows/*.yaml
 	.cache/bin/goreleaser check
 
@@ -35,5 +41,5 @@ demo:
 
 ## bench: measure against the baselines; see docs/performance.md
 bench:
-	scripts/tools.sh etcd kube-apiserver kubectl
+	scripts/tools.sh etcd kube-apiserver kubectl helm
 	go run ./bench $(BENCH)

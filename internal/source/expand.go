@@ -24,8 +24,7 @@ const (
 // An expansion follows the deployers among the paths' objects, and those among what they deploy.
 type expansion struct {
 	*load
-	// known has the objects so far that a builder may look up.
-	known map[kube.Key]*manifest.Item
+	known catalogue
 	// claimed has the deployers and workloads so far: a cluster has each only once.
 	claimed map[kube.Key]*manifest.Item
 	pending []*task
@@ -50,7 +49,8 @@ func (l *load) expand() {
 	roots := manifest.Items(l.Documents)
 	l.shadowed = map[*kube.Object]bool{}
 	for {
-		e := &expansion{load: l, known: map[kube.Key]*manifest.Item{}, claimed: map[kube.Key]*manifest.Item{}}
+		type items = map[kube.Key]*manifest.Item
+		e := &expansion{load: l, known: catalogue{items{}, items{}}, claimed: items{}}
 		if e.follow(roots) {
 			l.Builds, l.expanded = append(l.Builds, e.builds...), e.items
 			l.Findings = append(l.Findings, e.findings...)
@@ -62,7 +62,9 @@ func (l *load) expand() {
 func (e *expansion) follow(roots []*manifest.Item) (finished bool) {
 	written := map[writtenAs][]*manifest.Item{}
 	for _, item := range roots {
-		if !e.shadowed[item.Object] && !item.IsLocalConfig() {
+		if e.shadowed[item.Object] {
+			e.known.written[item.Key(e.run.namespace)] = item
+		} else if !item.IsLocalConfig() {
 			written[e.writtenAs(item)] = append(written[e.writtenAs(item)], item)
 			e.learn(item)
 		}
@@ -84,7 +86,7 @@ func (e *expansion) follow(roots []*manifest.Item) (finished bool) {
 // learn makes an object known, and plans to follow it if it is a deployer.
 func (e *expansion) learn(item *manifest.Item) {
 	key := item.Key(e.run.namespace)
-	e.known[key] = item
+	e.known.deployed[key] = item
 	if item.Deploys == nil {
 		return
 	}
@@ -136,7 +138,7 @@ func (e *expansion) mayGoOn(t *task) bool {
 	if t.waitedAt < 0 || t.site.awaited.Name == "" {
 		return t.waitedAt != e.done
 	}
-	return e.known[t.site.awaited] != nil
+	return e.known.deployed[t.site.awaited] != nil
 }
 
 // leastPatient passes over a task that its controller would run after another of them.

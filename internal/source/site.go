@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -28,7 +27,7 @@ type Site struct {
 	// Step stands for the deployer in the origins of what it deploys.
 	Step *kube.Step
 
-	known map[kube.Key]*manifest.Item
+	known catalogue
 	// awaited is the object that was last missed, with no name if any of its kind may do. givenUp has those not to wait for.
 	awaited  kube.Key
 	patience patience
@@ -44,7 +43,7 @@ const (
 	losesAll
 )
 
-func newSite(item *manifest.Item, namespace string, known map[kube.Key]*manifest.Item) *Site {
+func newSite(item *manifest.Item, namespace string, known catalogue) *Site {
 	step := &kube.Step{Kind: item.Kind, Position: item.Position, Deployer: item.Object}
 	if item.Origin != nil {
 		step.Parent = item.Origin.Step
@@ -55,15 +54,22 @@ func newSite(item *manifest.Item, namespace string, known map[kube.Key]*manifest
 // errWaiting ends a build that needs an object which another may yet make. The loader tries it again later.
 var errWaiting = errors.New("waiting for an object")
 
+// A catalogue has the objects so far that a builder may look up.
+type catalogue struct {
+	deployed map[kube.Key]*manifest.Item
+	// written has those of the paths that a deployer will deploy, and may change. It may need them itself to do so.
+	written map[kube.Key]*manifest.Item
+}
+
 // Find returns an object of the cluster, or nil if nothing in view makes it. The builder must return its error as it is.
 func (s *Site) Find(key kube.Key) (*manifest.Item, error) {
-	if item := s.known[key]; item != nil {
+	if item := s.known.deployed[key]; item != nil {
 		return item, nil
 	}
 	if key.GroupKind == kube.ConfigMapKind || key.GroupKind == kube.SecretKind {
-		return nil, s.wait(key, losesValues)
+		return s.wait(key, losesValues, s.known.written[key])
 	}
-	return nil, s.wait(key, losesAll)
+	return s.wait(key, losesAll, s.known.written[key])
 }
 
 // FindOptional is Find for an object that the build can well do without.
@@ -75,30 +81,34 @@ func (s *Site) FindOptional(key kube.Key) (*manifest.Item, error) {
 
 // FindFunc is Find for an object that its key does not identify. It tries a kind's objects by name.
 func (s *Site) FindFunc(kind schema.GroupKind, namespace string, fits func(*manifest.Item) bool) (*manifest.Item, error) {
-	var candidates []*manifest.Item
-	for key, item := range s.known {
-		if key.GroupKind == kind && key.Namespace == namespace {
-			candidates = append(candidates, item)
+	firstOf := func(items map[kube.Key]*manifest.Item) (first *manifest.Item) {
+		for key, item := range items {
+			if key.GroupKind == kind && key.Namespace == namespace && (first == nil || item.Name < first.Name) && fits(item) {
+				first = item
+			}
 		}
+		return first
 	}
-	slices.SortFunc(candidates, func(a, b *manifest.Item) int { return cmp.Compare(a.Name, b.Name) })
-	if i := slices.IndexFunc(candidates, fits); i >= 0 {
-		return candidates[i], nil
+	if item := firstOf(s.known.deployed); item != nil {
+		return item, nil
 	}
-	return nil, s.wait(kube.Key{GroupKind: kind, Namespace: namespace}, losesAll)
+	return s.wait(kube.Key{GroupKind: kind, Namespace: namespace}, losesAll, firstOf(s.known.written))
 }
 
-func (s *Site) wait(key kube.Key, p patience) error {
+// wait returns the fallback, which may be nil, once the loader has given up on the object.
+func (s *Site) wait(key kube.Key, p patience, fallback *manifest.Item) (*manifest.Item, error) {
 	if slices.Contains(s.givenUp, key) {
-		return nil
+		return fallback, nil
 	}
-	s.awaited, s.patience = key, p
-	return errWaiting
+	if s.awaited, s.patience = key, p; fallback != nil {
+		s.patience = losesNothing
+	}
+	return nil, errWaiting
 }
 
 // MayMakeSecret reports whether an object in view, such as an ExternalSecret, has an operator make a Secret.
 func (s *Site) MayMakeSecret(namespace, name string) bool {
-	for key, item := range s.known {
+	for key, item := range s.known.deployed {
 		if key.Namespace == namespace && strings.Contains(key.Kind, "Secret") &&
 			(key.Name == name || yaml.Text(item.Tree(), "spec", "target", "name") == name) {
 			return true

@@ -148,7 +148,7 @@ func (l Loader) newRun(paths []string) *Run {
 // wantsExpansion is false with an invalid config: that is reported first.
 func (l *load) wantsExpansion() bool {
 	if !slices.ContainsFunc(manifest.Items(l.Documents), func(item *manifest.Item) bool {
-		return item.Deploys != nil && l.plan(newSite(item, "", nil)) != nil
+		return item.Deploys != nil && l.plan(newSite(item, "", catalogue{})) != nil
 	}) {
 		return false
 	}

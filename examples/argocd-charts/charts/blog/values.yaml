@@ -1,0 +1,3 @@
+replicas: 1
+resources:
+  requests: {cpu: 50m, memory: 64Mi}

@@ -1,0 +1,3 @@
+replicas: 3
+resources:
+  requests: {cpu: 200m, memory: 256Mi}
