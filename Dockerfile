@@ -1,5 +1,6 @@
-# The default target is the function. The other is: docker build --target vpactl
+# The default target is the function. The others are vpactl and argocd.
 ARG BUILDER=golang:1.26
+ARG TOOLS=alpine:3.22
 
 # Go cross-compiles, so the builder runs on the machine's own platform whatever the target's.
 FROM --platform=$BUILDPLATFORM $BUILDER AS source
@@ -21,6 +22,15 @@ FROM source AS build-vpagen
 ARG TARGETOS TARGETARCH VERSION
 RUN --mount=type=cache,target=/root/.cache/go-build GOOS=$TARGETOS GOARCH=$TARGETARCH \
     go build -trimpath -ldflags "-s -w -X github.com/vpagen/vpagen/internal/version.release=$VERSION" -o /out/ ./cmd/vpagen
+
+# The Argo CD sidecar, with helm for charts and git for remote bases.
+FROM $TOOLS AS argocd
+RUN { command -v helm && command -v git; } || apk add --no-cache ca-certificates git helm
+COPY --from=build-vpagen /out/vpagen /usr/local/bin/
+# Only /tmp can be written there. Both programs keep their caches under HOME.
+ENV HOME=/tmp
+USER 999:999
+ENTRYPOINT ["/usr/local/bin/vpagen"]
 
 FROM scratch AS runtime
 COPY --from=source /passwd /etc/passwd

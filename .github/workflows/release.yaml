@@ -38,9 +38,13 @@ jobs:
       packages: write
     strategy:
       matrix:
-        target: [vpagen, vpactl]
+        include:
+        - {target: vpagen, image: vpagen}
+        - {target: vpactl, image: vpactl}
+        - {target: argocd, image: vpagen-argocd}
     steps:
     - uses: actions/checkout@v4
+    - uses: docker/setup-qemu-action@v3 # the target argocd installs packages
     - uses: docker/setup-buildx-action@v3
     - uses: docker/login-action@v3
       with:
@@ -53,5 +57,5 @@ jobs:
         target: ${{ matrix.target }}
         platforms: linux/amd64,linux/arm64
         build-args: VERSION=${{ github.ref_name }}
-        tags: ${{ vars.REGISTRY }}/${{ github.repository_owner }}/${{ matrix.target }}:${{ github.ref_name }}
+        tags: ${{ vars.REGISTRY }}/${{ github.repository_owner }}/${{ matrix.image }}:${{ github.ref_name }}
         push: true
