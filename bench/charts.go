@@ -82,7 +82,9 @@ func (b *bench) charts() {
 	}
 	file := filepath.Join(b.folder, "releases.yaml")
 	writeFile(file, manifests)
-	baseline := func() sample { return b.run("", aDeployment, releases*components, "/bin/sh", "-c", loop, "sh", helm, repository) }
+	baseline := func() sample {
+		return b.run("", aDeployment, releases*components, "/bin/sh", "-c", loop, "sh", helm, repository)
+	}
 	warm := func() sample {
 		return b.run("", aVPA, releases*components, b.vpagen, "render", file, "--expand", "--only-vpas")
 	}

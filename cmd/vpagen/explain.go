@@ -51,7 +51,7 @@ func writeDecisions(w io.Writer, decisions []fn.Decision) error {
 		output.Printf(table, "%s (%s)\n", d.Workload, finding.Position{File: finding.Printable(d.File), Line: d.Line})
 		for _, step := range d.Chain {
 			made := fn.Ref{Kind: step.Kind, Namespace: step.Namespace, Name: step.Name}
-			output.Printf(table, "  via %s (%s)\n", made, finding.Printable(step.Position.String()))
+			output.Printf(table, "  via %s (%s)\n", made, finding.Printable(step.String()))
 		}
 		switch {
 		case d.Failed:

@@ -158,7 +158,7 @@ func (s *appSource) build(written []byte) (source.Output, error) {
 	if err := json.Unmarshal(written, &s.tools); err != nil {
 		return source.Output{}, fmt.Errorf("a source is malformed: %w; correct it", err)
 	}
-	usesHelm, usesKustomize, usesDirectory := isSet(s.tools.Helm), isSet(s.tools.Kustomize), isSet(s.Directory)
+	usesHelm, usesKustomize, usesDirectory := isSet(s.Helm), isSet(s.Kustomize), isSet(s.Directory)
 	named := slices.DeleteFunc([]bool{usesHelm, usesKustomize, usesDirectory, s.Plugin != nil}, func(set bool) bool { return !set })
 	switch {
 	case len(named) > 1:

@@ -40,7 +40,7 @@ type helmOptions struct {
 }
 
 func (s *appSource) buildChart() (source.Output, error) {
-	options := s.tools.Helm
+	options := s.Helm
 	release := helm.Release{
 		Chart: s.chart(), Name: cmp.Or(options.ReleaseName, s.Item.Name), Namespace: cmp.Or(options.Namespace, s.spec.Destination.Namespace),
 		KubeVersion: string(options.KubeVersion), APIVersions: options.APIVersions, SkipSchema: options.SkipSchemaValidation,
@@ -92,7 +92,7 @@ func escapeCommas(value string) string {
 
 // values rise from the files to those written in the Application, where an object replaces a text whole.
 func (s *appSource) values() (all []helm.Values, _ error) {
-	options := s.tools.Helm
+	options := s.Helm
 	for _, name := range options.ValueFiles {
 		more, err := s.valueFiles(name)
 		if err != nil {
@@ -143,7 +143,7 @@ func (s *appSource) resolve(name string) (reader *source.Run, file string, _ err
 }
 
 func (s *appSource) valueFiles(name string) (all []helm.Values, _ error) {
-	optional := s.tools.Helm.IgnoreMissingValueFiles
+	optional := s.Helm.IgnoreMissingValueFiles
 	reader, file, err := s.resolve(name)
 	if err != nil || reader == nil {
 		return []helm.Values{{InChart: file, Optional: optional}}, err
@@ -180,7 +180,7 @@ func (s *appSource) matches(reader *source.Run, glob string) (files []string) {
 		return true
 	})
 	return slices.DeleteFunc(files, func(file string) bool {
-		return slices.ContainsFunc(s.tools.Helm.ValueFiles, func(name string) bool {
+		return slices.ContainsFunc(s.Helm.ValueFiles, func(name string) bool {
 			_, listed, _ := s.resolve(name)
 			return listed == file
 		})

@@ -38,7 +38,7 @@ func (s *appSource) buildKustomization() (source.Output, error) {
 
 // edit does what Argo CD does with kustomize edit. Images are left out: nothing reads them.
 func (s *appSource) edit(k *types.Kustomization) {
-	options := s.tools.Kustomize
+	options := s.Kustomize
 	k.NamePrefix, k.NameSuffix = cmp.Or(options.NamePrefix, k.NamePrefix), cmp.Or(options.NameSuffix, k.NameSuffix)
 	k.Namespace = cmp.Or(options.Namespace, k.Namespace)
 	k.Patches = append(k.Patches, options.Patches...)
@@ -50,7 +50,7 @@ func (s *appSource) edit(k *types.Kustomization) {
 		label := types.Label{Pairs: map[string]string{}, IncludeSelectors: !options.LabelWithoutSelector, IncludeTemplates: options.LabelIncludeTemplates}
 		for key, value := range options.CommonLabels {
 			label.Pairs[key] = s.expand(value)
-			delete(k.CommonLabels, key)
+			delete(k.CommonLabels, key) //nolint:staticcheck // Users still write it.
 		}
 		k.Labels = append(k.Labels, label)
 	}

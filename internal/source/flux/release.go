@@ -80,7 +80,7 @@ func (d deployer) buildRelease() (source.Output, error) {
 	}
 	rendered.Place(d.Step, r.Sensitive)
 	for _, o := range manifest.Objects(rendered.Documents) {
-		o.PlaceIn(r.Release.Namespace)
+		o.PlaceIn(r.Namespace)
 		o.AddMetadata(map[string]string{"app.kubernetes.io/managed-by": "Helm"}, nil)
 	}
 	d.finish(rendered.Output, spec.common)

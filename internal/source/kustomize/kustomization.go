@@ -84,10 +84,10 @@ func entriesOf(k *types.Kustomization) []entry {
 	}
 	list.addPlugins(k.Generators)
 	list.add(asResource, k.Components...)
-	for _, patch := range k.PatchesStrategicMerge {
+	for _, patch := range k.PatchesStrategicMerge { //nolint:staticcheck // Users still write it.
 		list.add(asPatch, string(patch))
 	}
-	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) {
+	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) { //nolint:staticcheck // Users still write it.
 		list.add(asPatch, patch.Path, patch.Patch)
 	}
 	list.addPlugins(slices.Concat(k.Transformers, k.Validators))
