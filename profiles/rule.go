@@ -43,6 +43,17 @@ func (c *Config) MayOptIn(namespace string) bool {
 	})
 }
 
+// RuleLabels returns the keys of the labels that the rules look at.
+func (c *Config) RuleLabels() (keys []string) {
+	for _, r := range c.rules {
+		requirements, _ := r.selector.Requirements()
+		for _, requirement := range requirements {
+			keys = append(keys, requirement.Key())
+		}
+	}
+	return keys
+}
+
 func matchesAny(patterns []string, text string) bool {
 	return patterns == nil || slices.ContainsFunc(patterns, func(pattern string) bool {
 		matched, _ := path.Match(pattern, text) // patterns are checked on loading

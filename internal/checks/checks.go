@@ -27,7 +27,7 @@ type Check struct {
 
 // All lists the checks.
 var All = []Check{
-	hpaConflict, duplicateVPA, nameCollision, danglingTarget, singleReplica, evictionBlocked,
+	hpaConflict, duplicateVPA, nameCollision, DanglingTarget, singleReplica, evictionBlocked,
 	unknownContainer, limitRange, missingRequest, podResources, misplacedAnnotation,
 	UnseenWorkloads, VersionRange, ClusterValue, SeveralClusters,
 }

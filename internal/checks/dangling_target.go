@@ -7,10 +7,11 @@ import (
 	"github.com/vpagen/vpagen/internal/suggest"
 )
 
-var danglingTarget = Check{
+// DanglingTarget is reported by the loader too, for an output that a kustomization would move.
+var DanglingTarget = Check{
 	Name:    "dangling-target",
 	Default: finding.Warning,
-	When:    "A hand-written VPA targets something that is not in an input that has workloads.",
+	When:    "A hand-written VPA targets something that is not in an input that has workloads. Or a kustomization with a `namespace` lists the output of an expansion.",
 	Why:     "A VPA with no target does nothing, and says so only in its status. kustomize causes this: `namePrefix` renames the workload but not `targetRef.name`.",
 	Fix:     "Correct `targetRef`, or delete the VPA and opt the workload in. List a workload that is made elsewhere under `targets`.",
 	Run: func(p *Pass) {

@@ -3,6 +3,7 @@ package kube
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -18,6 +19,12 @@ var (
 	ApplicationKind       = schema.GroupKind{Group: "argoproj.io", Kind: "Application"}
 	ApplicationSetKind    = schema.GroupKind{Group: "argoproj.io", Kind: "ApplicationSet"}
 )
+
+// otherDeployers are those of the Flux Operator, k3s, Fleet, Crossplane and Carvel. They are only named as unseen.
+var otherDeployers = []schema.GroupKind{
+	{Group: "fluxcd.controlplane.io", Kind: "ResourceSet"}, {Group: "helm.cattle.io", Kind: "HelmChart"}, {Group: "fleet.cattle.io", Kind: "GitRepo"},
+	{Group: "helm.crossplane.io", Kind: "Release"}, {Group: "kappctrl.k14s.io", Kind: "App"},
+}
 
 // Deploys holds what is read of a deployer: an object that has a controller deploy others.
 type Deploys struct {
@@ -38,7 +45,9 @@ func readDeploys(o *Object, spec *yaml.Node) *Deploys {
 		d.Namespace = yaml.Text(spec, "targetNamespace")
 	case ApplicationKind, ApplicationSetKind:
 	default:
-		return nil
+		if !slices.Contains(otherDeployers, o.GroupKind()) {
+			return nil
+		}
 	}
 	for n := range yaml.Walk(spec) {
 		d.PassesAnnotations = d.PassesAnnotations || strings.Contains(n.Value, keys.Profile)

@@ -47,6 +47,9 @@ type Output struct {
 	Configs []Offer
 	// Findings are warnings of checks.
 	Findings finding.List
+	// MovesOutputTo is the namespace, if any, that the build gives to the file that the run will write. It lists that at ListsOutputAt.
+	MovesOutputTo string
+	ListsOutputAt finding.Position
 }
 
 // Add appends what another build made.

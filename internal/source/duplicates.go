@@ -71,12 +71,17 @@ func (e *expansion) keepOneOfEachWorkload(roots []*manifest.Item) {
 }
 
 func (e *expansion) isOptedOut(item *manifest.Item) bool {
-	for _, o := range append([]*kube.Object{item.Object}, item.Deployers()...) {
-		if _, profile := o.OptIn(e.config.ProfileAnnotation); profile != "" {
-			return profile == keys.ProfileNone
+	return e.choiceFor(item.Object) == keys.ProfileNone
+}
+
+// choiceFor returns the profile that an object or its nearest deployer is annotated with, or "".
+func (e *expansion) choiceFor(o *kube.Object) string {
+	for _, from := range append([]*kube.Object{o}, o.Deployers()...) {
+		if _, profile := from.OptIn(e.config.ProfileAnnotation); profile != "" {
+			return profile
 		}
 	}
-	return false
+	return ""
 }
 
 // claim reports whether an object is the first of its key. A second is an error, unless it is a mere repeat.
@@ -93,8 +98,12 @@ func (e *expansion) claim(item *manifest.Item) bool {
 	case one.folder != other.folder:
 		e.rivals = append(e.rivals, rivalry{item, one.folder, other.folder})
 	default:
-		e.findings = append(e.findings, item.Errorf(item.Position, "both %s and %s make it, and one render is one cluster", makerOf(first.Object, one, other), makerOf(item.Object, other, one)).
-			WithFix("name the file of one as the PATH, or annotate the other with "+e.config.ProfileAnnotation+": none"))
+		fix := "name the file of one as the PATH, or annotate the other with " + e.config.ProfileAnnotation + ": none"
+		if first.Position == item.Position && one == other && clusterOf(first.Object) != clusterOf(item.Object) {
+			fix = "have their template set the annotation " + e.config.ProfileAnnotation + " to none for all clusters but one, or use the plugin"
+		}
+		e.findings = append(e.findings, item.Errorf(item.Position, "both %s and %s make it, and one render is one cluster",
+			makerOf(first.Object, one, other), makerOf(item.Object, other, one)).WithFix(fix))
 	}
 	return false
 }

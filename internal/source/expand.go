@@ -77,6 +77,7 @@ func (e *expansion) follow(roots []*manifest.Item) (finished bool) {
 		}
 	}
 	e.keepOneOfEachWorkload(roots)
+	e.warnOfMovedOutput()
 	if len(e.rivals) > 0 {
 		e.reportRivals()
 	}
@@ -191,11 +192,22 @@ func (e *expansion) runBatch(batch []*task) {
 	}
 }
 
+// warnOfMovedOutput finds a kustomization that would take the VPAs away from their workloads.
+func (e *expansion) warnOfMovedOutput() {
+	for _, build := range slices.Concat(e.Builds, e.builds) {
+		to := build.MovesOutputTo
+		if to != "" && slices.ContainsFunc(e.items, func(item *manifest.Item) bool { return e.isWorkload(item) && item.Namespace != to }) {
+			e.findings = append(e.findings, checks.DanglingTarget.Finding(build.ListsOutputAt, "give the output a folder and a deployer of its own",
+				"it would move all VPAs of the output to the namespace %s, away from their workloads", to))
+		}
+	}
+}
+
 // note records what a builder says of an object, at the object's position unless it has one of its own.
 func (e *expansion) note(about *kube.Object, err error) {
 	for _, f := range finding.From(err).At(about.Position) {
 		f.Object = cmp.Or(f.Object, about.Ref)
-		if !checks.IsIgnored(about, f.Check) {
+		if unwanted := f.Check == checks.UnseenWorkloads.Name && e.choiceFor(about) == keys.ProfileNone; !unwanted && !checks.IsIgnored(about, f.Check) {
 			e.findings = append(e.findings, f)
 		}
 	}
@@ -209,6 +221,7 @@ func (e *expansion) admit(item *manifest.Item) bool {
 		delete(item.Labels, keys.Managed)
 		return !slices.Contains([]string{"", e.config.Name}, item.Annotations[keys.Config])
 	}
+	e.doubtScaling(item)
 	return !item.IsLocalConfig() && (!e.isWorkload(item) || e.dropUnknown(item.Object))
 }
 

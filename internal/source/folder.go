@@ -124,7 +124,7 @@ func (l *load) walk(site *Site, found *contents) error {
 			if err := l.walk(&Site{Folder: path}, found); err != nil {
 				return err
 			}
-		case isManifestName(path):
+		case IsManifestName(path):
 			found.files = append(found.files, path)
 		case err != nil && MayBeFolder(path):
 			l.report(l.run.Unreadable(path, err))
@@ -133,7 +133,8 @@ func (l *load) walk(site *Site, found *contents) error {
 	return nil
 }
 
-func isManifestName(path string) bool {
+// IsManifestName reports whether a file is read as part of a plain folder.
+func IsManifestName(path string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
 }
 

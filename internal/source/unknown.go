@@ -1,15 +1,14 @@
 package source
 
 import (
-	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/vpagen/vpagen/internal/checks"
-	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // Unknown stands in for a value that only the cluster knows. It passes for a name, so that a build can go on and show where it ends up.
@@ -38,6 +37,11 @@ func (e *expansion) dropUnknown(o *kube.Object) bool {
 			}
 		}
 	}
+	if e.choiceFor(o) == "" {
+		for _, key := range e.config.RuleLabels() {
+			decisive = append(decisive, o.Labels[key])
+		}
+	}
 	var spoilt []string
 	for _, container := range o.Pods.Containers() {
 		decisive = append(decisive, container.Name)
@@ -47,13 +51,17 @@ func (e *expansion) dropUnknown(o *kube.Object) bool {
 	}
 	if IsUnknown(decisive...) {
 		e.note(o.Deployers()[0], checks.UnseenWorkloads.Finding(o.Position, CommitTheValue,
-			"%s is not seen, as a name or an annotation of it depends on a value that only the cluster knows", o.Ref))
+			"%s is not seen, as its name or its profile depends on a value that only the cluster knows", o.Ref))
 		return false
 	}
 	for _, key := range e.config.CopyLabels {
-		if IsUnknown(o.Labels[key]) {
+		switch value := o.Labels[key]; {
+		case IsUnknown(value):
 			delete(o.Labels, key)
 			spoilt = append(spoilt, "label "+key)
+		case o.Origin.Sensitive && e.run.secrets.hider().Replace(value) != value:
+			delete(o.Labels, key)
+			e.note(o, checks.ClusterValue.Finding(o.Position, "take it out of copyLabels, or out of the Secret", "label %s holds a value of a Secret, so the VPA does without", key))
 		}
 	}
 	for _, what := range spoilt {
@@ -62,39 +70,18 @@ func (e *expansion) dropUnknown(o *kube.Object) bool {
 	return true
 }
 
-// secrets has the values that a run took from Secrets.
-type secrets struct {
-	mutex  sync.Mutex
-	values []string
-}
-
-// shortestSecret keeps words such as "true" in the findings.
-const shortestSecret = 6
-
-// KeepSecret keeps a value out of the run's findings.
-func (r *Run) KeepSecret(value string) {
-	r.secrets.mutex.Lock()
-	defer r.secrets.mutex.Unlock()
-	if value = strings.TrimSpace(value); len(value) >= shortestSecret && !IsUnknown(value) {
-		r.secrets.values = append(r.secrets.values, value)
+// doubtScaling keeps the checks from taking an Unknown for a default.
+func (e *expansion) doubtScaling(item *manifest.Item) {
+	isUnknown := func(key string) bool { return IsUnknown(yaml.Text(item.Tree(), "spec", key)) }
+	// No check speaks of a workload that has no replicas.
+	switch {
+	case !IsUnknown(string(item.Text())):
+	case item.Pods != nil && isUnknown("replicas"):
+		item.Pods.Replicas = new(0)
+	case item.Scaler != nil && IsUnknown(item.Scaler.Target.Kind, item.Scaler.Target.Name) && !IsUnknown(item.Name):
+		e.note(item.Object, checks.ClusterValue.Finding(item.Position, "set that value in Git, unencrypted",
+			"only the cluster knows what it scales, so no VPA is kept from fighting it"))
+	case item.Scaler != nil && isUnknown("minReplicas"):
+		item.Scaler.MinReplicas = 0
 	}
-}
-
-// Redact takes the values of Secrets out of findings, and shows each Unknown as such.
-func (in *Input) Redact(findings finding.List) finding.List {
-	if in.secrets == nil {
-		return findings
-	}
-	var pairs []string
-	for _, value := range slices.SortedFunc(slices.Values(in.secrets.values), func(a, b string) int { return len(b) - len(a) }) {
-		// A message may quote a value, or only its start.
-		pairs = append(pairs, value, "***", strings.Trim(fmt.Sprintf("%.100q", value), `"`), "***")
-	}
-	hide, show := strings.NewReplacer(pairs...), strings.NewReplacer(Unknown, "<unknown>")
-	for i := range findings {
-		f := &findings[i]
-		f.Message, f.Fix = show.Replace(hide.Replace(f.Message)), hide.Replace(f.Fix)
-		f.Object.Name, f.Object.Namespace = show.Replace(f.Object.Name), show.Replace(f.Object.Namespace)
-	}
-	return findings
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	sigsyaml "sigs.k8s.io/yaml"
 
 	"github.com/vpagen/vpagen/internal/checks"
@@ -40,6 +41,11 @@ type applicationSpec struct {
 	Hydrator struct {
 		DrySource json.RawMessage `json:"drySource"`
 	} `json:"sourceHydrator"`
+	SyncPolicy struct {
+		Namespace struct {
+			Annotations map[string]string `json:"annotations"`
+		} `json:"managedNamespaceMetadata"`
+	} `json:"syncPolicy"`
 }
 
 // location is the part of a source that no override can change.
@@ -115,8 +121,30 @@ func (a *application) build() (made source.Output, err error) {
 			errs = append(errs, err)
 		}
 	}
+	errs = append(errs, a.addNamespace(&made))
 	a.finish(&made)
 	return made, errors.Join(errs...)
+}
+
+// addNamespace adds the one that Argo CD makes, if its annotations may opt workloads in. One of the sources wins.
+func (a *application) addNamespace(made *source.Output) error {
+	annotations := a.spec.SyncPolicy.Namespace.Annotations
+	if len(annotations) == 0 {
+		return nil
+	}
+	text, err := json.Marshal(metav1.PartialObjectMetadata{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: kube.NamespaceKind.Kind},
+		ObjectMeta: metav1.ObjectMeta{Name: a.spec.Destination.Namespace, Annotations: annotations},
+	})
+	if err != nil {
+		return err
+	}
+	documents, err := a.run.Parse("", text)
+	for _, o := range manifest.Objects(documents) {
+		o.SetOrigin(&kube.Origin{Step: a.Step})
+	}
+	made.Documents = append(documents, made.Documents...)
+	return err
 }
 
 // finish puts the objects in the destination's namespace. Of two with one name, the last counts.

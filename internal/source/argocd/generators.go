@@ -182,6 +182,9 @@ func (s *set) git(body *yaml.Node) (all []parameters, _ error) {
 	if err := yaml.Decode(body, &g); err != nil {
 		return nil, fmt.Errorf("a git generator is malformed: %w; correct it", err)
 	}
+	if slices.ContainsFunc(slices.Concat(g.Directories, g.Files), func(p pathPattern) bool { return source.IsUnknown(p.Path) }) {
+		return nil, source.Unseen(source.CommitTheValue, "only the cluster knows a path of its git generator")
+	}
 	top, err := repositoryAt(s.run, g.RepoURL)
 	if err != nil {
 		return nil, err

@@ -32,9 +32,13 @@ func (o Options) Loader() source.Loader {
 	return source.Loader{
 		Builders: []source.Builder{
 			kustomizer,
-			helm.Builder{Renderer: renderer, Release: helm.Release{Name: o.Release, Namespace: o.Namespace}, ValueFiles: o.Values},
+			helm.Builder{
+				Renderer: renderer, Release: helm.Release{Name: o.Release, Namespace: o.Namespace}, ValueFiles: o.Values,
+				AnyChart: o.Expand || o.Release != "" || len(o.Values) > 0,
+			},
 			flux.Builder{Kustomize: kustomizer, Helm: renderer},
 			argocd.Builder{Kustomize: kustomizer, Helm: renderer},
+			foreign{},
 		},
 		Expand: o.Expand, Mirrors: o.Mirrors, Offline: o.Offline, Namespace: o.Namespace,
 	}
@@ -47,4 +51,16 @@ func (o Options) CheckUsed(input *source.Input) error {
 	}
 	return finding.Errorf(finding.Position{}, "--values and --release are for a PATH that is a chart, and none is").
 		WithFix("name the chart's folder, or leave them out")
+}
+
+// foreign comes last, and names each deployer that no other builder follows.
+type foreign struct{}
+
+func (foreign) Plan(_ *source.Run, site *source.Site) *source.Build {
+	if site.Item == nil {
+		return nil
+	}
+	return &source.Build{Make: func() (source.Output, error) {
+		return source.Output{}, source.Unseen(source.ListUnderTargets, "a %s of %s is not followed", site.Item.Kind, site.Item.Group())
+	}}
 }

@@ -38,7 +38,7 @@ func (d deployer) dataOf(ref dataReference) (data, error) {
 	item, err := d.Find(kube.Key{GroupKind: schema.GroupKind{Kind: ref.Kind}, Namespace: d.Namespace, Name: ref.Name})
 	isSecret := ref.Kind == kube.SecretKind.Kind
 	if item == nil {
-		hidden := !ref.Optional || isSecret && d.MayMakeSecret(d.Namespace, ref.Name)
+		hidden := !ref.Optional || source.IsUnknown(ref.Name) || isSecret && d.MayMakeSecret(d.Namespace, ref.Name)
 		return data{hidden: hidden, absent: !hidden}, err
 	}
 	found := data{entries: map[string]string{}, sensitive: isSecret || item.Origin != nil && item.Origin.Sensitive}
@@ -62,5 +62,7 @@ func (d deployer) dataOf(ref dataReference) (data, error) {
 			d.run.KeepSecret(value)
 		}
 	}
+	// An empty Secret is one for an operator to fill.
+	found.hidden = isSecret && len(found.entries) == 0
 	return found, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/source"
@@ -62,6 +63,17 @@ func (p patchSpec) addTo(k *types.Kustomization) {
 	}
 }
 
+// warnOfUnknownTarget finds a patch that here matches nothing, and in the cluster may.
+func (p patchSpec) warnOfUnknownTarget() finding.List {
+	for _, patch := range p.Patches {
+		if patch.Target != nil && source.IsUnknown(patch.Target.String()) {
+			return finding.List{checks.ClusterValue.Finding(finding.Position{}, "set that value in Git, unencrypted",
+				"only the cluster knows the target of a patch, so it is not applied")}
+		}
+	}
+	return nil
+}
+
 func (d deployer) buildKustomization() (source.Output, error) {
 	spec, err := source.DecodeSpec[kustomizationSpec](d.Item)
 	if err != nil {
@@ -99,6 +111,9 @@ func (d deployer) buildKustomization() (source.Output, error) {
 	for _, o := range manifest.Objects(made.Documents) {
 		// Its patches may have carried a Secret's value along.
 		o.Origin.Sensitive = o.Origin.Sensitive || d.isSensitive()
+	}
+	if made.Findings = append(made.Findings, spec.warnOfUnknownTarget()...); variables != nil {
+		made.Findings = append(made.Findings, variables.findings...)
 	}
 	d.finish(made, spec.common)
 	return made, err

@@ -209,6 +209,7 @@ func (r *release) postRender(rendered helm.Rendered, spec releaseSpec) ([]*manif
 	for _, renderer := range spec.PostRenderers {
 		var k types.Kustomization
 		renderer.Kustomize.addTo(&k)
+		r.findings = append(r.findings, renderer.Kustomize.warnOfUnknownTarget()...)
 		// The chart's Secrets are left out, and a patch that names its own target fails without it.
 		k.Patches = slices.DeleteFunc(k.Patches, func(patch types.Patch) bool {
 			root, _ := yaml.ParseOne("", []byte(patch.Patch))

@@ -5,8 +5,10 @@ import (
 	"strings"
 
 	"github.com/fluxcd/pkg/envsubst"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/kustomize/api/resource"
 
+	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/source"
@@ -24,6 +26,9 @@ type variables struct {
 	sensitive map[string]bool
 	// open is true if the cluster has variables that Git does not, and ajar if it may.
 	open, ajar bool
+	// outranked has those that a later source, which only the cluster has, may redefine.
+	outranked map[string]dataReference
+	findings  finding.List
 }
 
 // variablesOf returns nil if Flux substitutes nothing.
@@ -31,18 +36,25 @@ func (d deployer) variablesOf(spec *postBuild) (*variables, error) {
 	if spec == nil {
 		return nil, nil
 	}
-	v := &variables{values: map[string]string{}, sensitive: map[string]bool{}}
+	v := &variables{values: map[string]string{}, sensitive: map[string]bool{}, outranked: map[string]dataReference{}}
 	for _, ref := range spec.SubstituteFrom {
 		found, err := d.dataOf(ref)
 		if err != nil {
 			return nil, err
 		}
 		v.open, v.ajar = v.open || found.hidden, v.ajar || found.absent
+		if found.hidden {
+			for name := range v.values {
+				v.outranked[name] = ref
+			}
+		}
 		for name, value := range found.entries {
+			delete(v.outranked, name)
 			v.values[name], v.sensitive[name] = value, found.sensitive && value != source.Unknown
 		}
 	}
 	for name, value := range spec.Substitute {
+		delete(v.outranked, name)
 		v.values[name], v.sensitive[name] = string(value), false
 	}
 	if len(v.values) == 0 && !v.open && !v.ajar {
@@ -57,6 +69,7 @@ func (v *variables) substitute(built *resource.Resource, text []byte, origin *ku
 	if built.GetLabels()[substituteKey] == "disabled" || built.GetAnnotations()[substituteKey] == "disabled" {
 		return text, nil
 	}
+	v.warnOfOutranked(built, text, origin)
 	result, err := envsubst.Eval(v.withUnknowns(string(text)), func(name string) (string, bool) {
 		origin.Sensitive = origin.Sensitive || v.sensitive[name]
 		return strings.ReplaceAll(v.values[name], "\n", ""), true
@@ -66,6 +79,23 @@ func (v *variables) substitute(built *resource.Resource, text []byte, origin *ku
 			WithFix("write $${ for a dollar that is meant, or annotate it with " + substituteKey + ": disabled")
 	}
 	return []byte(result), nil
+}
+
+// variableInName finds one in what names a workload or a release, in a text as kustomize writes it.
+var variableInName = regexp.MustCompile(`(?m)(?:^  (?:name|namespace|releaseName|targetNamespace)|ameOverride): .*?\$\{(\w+)`)
+
+func (v *variables) warnOfOutranked(built *resource.Resource, text []byte, origin *kube.Origin) {
+	kind := schema.GroupKind{Group: built.GetGvk().Group, Kind: built.GetKind()}
+	if _, isWorkload := kube.BuiltinKind(kind); !isWorkload && kind != kube.HelmReleaseKind && kind != kube.FluxKustomizationKind {
+		return
+	}
+	for _, match := range variableInName.FindAllSubmatch(text, -1) {
+		if later, found := v.outranked[string(match[1])]; found && v.values[string(match[1])] != source.Unknown {
+			v.findings = append(v.findings, checks.ClusterValue.Finding(origin.Position(), "set it under postBuild.substitute, or list that source first",
+				"a name has the value that Git gives %s, but only the cluster knows whether %s %s redefines it", match[1], later.Kind, later.Name))
+			return
+		}
+	}
 }
 
 // expressionStart also matches the doubled dollar that stands for one.

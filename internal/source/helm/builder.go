@@ -1,6 +1,8 @@
 package helm
 
 import (
+	"bytes"
+	"io/fs"
 	"path/filepath"
 	"slices"
 
@@ -15,7 +17,7 @@ type Builder struct {
 	// Release has all but the chart and the values, which are in the files of ValueFiles.
 	Release    Release
 	ValueFiles []string
-	// AnyChart takes every folder with a Chart.yaml, as Argo CD does. Otherwise it needs templates or dependencies too.
+	// AnyChart takes every folder with a Chart.yaml, as Argo CD does. Otherwise one that needs no Helm is read as plain manifests.
 	AnyChart bool
 }
 
@@ -47,7 +49,18 @@ func (b Builder) isChart(run *source.Run, folder string) bool {
 	}
 	data, _ := run.ReadFile(filepath.Join(folder, ChartFile)) // building it will say what is wrong
 	return b.AnyChart || len(readMetadata(source.Files{ChartFile: data}, ChartFile).Dependencies) > 0 ||
-		slices.ContainsFunc([]string{"templates", "charts", "requirements.yaml"}, func(name string) bool { return run.Has(filepath.Join(folder, name)) })
+		run.Has(filepath.Join(folder, "charts")) || run.Has(filepath.Join(folder, "requirements.yaml")) || isTemplated(run, filepath.Join(folder, "templates"))
+}
+
+func isTemplated(run *source.Run, templates string) (found bool) {
+	_ = run.Walk(templates, func(name string, entry fs.DirEntry) bool { // a chart need have none
+		if !found && !entry.IsDir() && source.IsManifestName(name) {
+			data, _ := run.ReadFile(filepath.Join(templates, name)) // reading it as a manifest will say what is wrong
+			found = bytes.Contains(data, []byte("{{"))
+		}
+		return !found
+	})
+	return found
 }
 
 func (b Builder) build(run *source.Run, folder string, at finding.Position) (source.Output, error) {

@@ -12,6 +12,7 @@ import (
 
 	sigsyaml "sigs.k8s.io/yaml"
 
+	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml"
@@ -165,6 +166,7 @@ func readMetadata(files source.Files, names ...string) (m chartMetadata) {
 func (r *Renderer) addDependencies(run *source.Run, b *bundle, folder string, depth int) error {
 	locked := readMetadata(b.files, "requirements.lock", "Chart.lock").Dependencies
 	all := readMetadata(b.files, ChartFile, "requirements.yaml").Dependencies
+	b.warnOfStale(all)
 	for _, d := range slices.DeleteFunc(all, func(d dependency) bool { return hasDependency(b.files, d.Name) }) {
 		chart := Chart{Repository: strings.Replace(d.Repository, "alias:", "@", 1), Name: d.Name, Version: string(d.Version)}
 		settles := func(l dependency) bool { return l.Name == d.Name && choose([]string{string(l.Version)}, chart) == 0 }
@@ -190,6 +192,22 @@ func (r *Renderer) addDependencies(run *source.Run, b *bundle, folder string, de
 }
 
 var archiveName = regexp.MustCompile(`^(.+?)-(v?\d+\.\d+.*)\.tgz$`)
+
+// warnOfStale finds the archive of another version, which helm uses all the same, and a clean checkout may not have.
+func (b *bundle) warnOfStale(dependencies []dependency) {
+	for _, d := range dependencies {
+		var versions []string
+		for name := range b.files {
+			if match := archiveName.FindStringSubmatch(name); match != nil && match[1] == "charts/"+d.Name {
+				versions = append(versions, match[2])
+			}
+		}
+		if b.folder != "" && len(versions) > 0 && choose(versions, Chart{Version: string(d.Version), Prerelease: true}) < 0 {
+			b.findings = append(b.findings, checks.VersionRange.Finding(finding.Position{File: filepath.Join(b.folder, ChartFile)}, "run helm dependency update",
+				"it asks for %s %s, but the archive of %s under charts is used", d.Name, d.Version, slices.Max(versions)))
+		}
+	}
+}
 
 func hasDependency(files source.Files, wanted string) bool {
 	for name := range files {

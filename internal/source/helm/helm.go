@@ -67,6 +67,7 @@ type Rendered struct {
 	source.Output
 	// folder is empty unless the chart is among the user's files.
 	folder string
+	doubts doubts
 }
 
 // Text returns the objects as a stream.
@@ -93,47 +94,19 @@ func (r *Renderer) Render(run *source.Run, release Release) (Rendered, error) {
 	if err != nil {
 		return Rendered{}, err
 	}
-	rendered := Rendered{source.Output{Files: chart.read, Findings: chart.findings}, chart.folder}
+	rendered := Rendered{Output: source.Output{Files: chart.read, Findings: chart.findings}, folder: chart.folder}
 	call, err := r.prepare(run, chart, release)
 	if err != nil {
 		return rendered, err
 	}
-	if rendered.Documents, err = call.documents(); err != nil {
-		return rendered, call.explain(err)
+	if rendered.Documents, rendered.doubts, err = call.probe(); err != nil {
+		return rendered, err
 	}
-	if call.hasUnknowns() {
-		// A template may have cut, hashed or compared such a value, and so hidden it.
-		if other, err := call.withOtherUnknowns().documents(); err == nil {
-			markDifferences(manifest.Objects(rendered.Documents), manifest.Objects(other))
-		}
-	}
+	rendered.Findings = slices.Concat(rendered.Findings, rendered.doubts.findings())
 	if release.Name == "" && release.NameTemplate == "" {
 		rendered.Findings = append(rendered.Findings, warnOfPlaceholder(rendered.Documents)...)
 	}
 	return rendered, nil
-}
-
-// markDifferences puts an Unknown into each workload's name or resources that another value for it changes.
-func markDifferences(objects, others []*kube.Object) {
-	graph := kube.NewGraph(others, nil, "")
-	for _, o := range objects {
-		if o.Pods == nil {
-			continue
-		}
-		other := graph.Get(o.Key(""))
-		if other == nil {
-			if !source.IsUnknown(o.Name, o.Namespace) {
-				o.Name += "-" + source.Unknown
-			}
-			continue
-		}
-		otherContainers := other.Pods.Containers()
-		for i, container := range o.Pods.Containers() {
-			if i < len(otherContainers) && container.Name == otherContainers[i].Name && *container != *otherContainers[i] {
-				container.Requests = kube.Amounts{CPU: source.Unknown, Memory: source.Unknown}
-			}
-		}
-	}
 }
 
 func warnOfPlaceholder(documents []*manifest.Document) finding.List {
@@ -150,6 +123,7 @@ var sourceComment = regexp.MustCompile(`(?m)^# Source: [^/\n]+/(.+?)\r?$`)
 
 // Place gives each object its origin. It stands at the deployer if there is one, and else at its template.
 func (r Rendered) Place(step *kube.Step, sensitive bool) {
+	r.doubts.settle(r.Documents)
 	step.Files = append(step.Files, r.Files...)
 	for _, item := range manifest.Items(r.Documents) {
 		origin := &kube.Origin{Step: step, FromChart: true, Sensitive: sensitive}

@@ -1,7 +1,6 @@
 package helm
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -33,8 +32,11 @@ type call struct {
 	values [][]byte
 }
 
-// Every cluster that these VPAs go to serves VPAs, and some charts make their own only then.
-var vpaVersions = []string{"autoscaling.k8s.io/v1", "autoscaling.k8s.io/v1/VerticalPodAutoscaler"}
+// servedAPIs are served by every cluster that these VPAs go to. Some charts ask, and helm template would deny them.
+var servedAPIs = []string{
+	"autoscaling.k8s.io/v1", "autoscaling.k8s.io/v1/VerticalPodAutoscaler", "autoscaling/v2/HorizontalPodAutoscaler", "policy/v1/PodDisruptionBudget",
+	"apps/v1/Deployment", "apps/v1/StatefulSet", "apps/v1/DaemonSet", "batch/v1/CronJob", "networking.k8s.io/v1/Ingress",
+}
 
 func (r *Renderer) prepare(run *source.Run, chart *bundle, release Release) (call, error) {
 	c := call{Release: release, run: run, chart: chart}
@@ -54,7 +56,7 @@ func (r *Renderer) prepare(run *source.Run, chart *bundle, release Release) (cal
 		c.flags = append(c.flags, flag+setting.Path+"="+setting.Value)
 	}
 	if c.InExpansion {
-		c.APIVersions = slices.Concat(c.APIVersions, vpaVersions)
+		c.APIVersions = slices.Concat(c.APIVersions, servedAPIs)
 	}
 	// A schema would refuse a stand-in, and one that refers to a URL needs the network.
 	c.SkipSchema = c.SkipSchema || c.Incomplete || c.hasUnknowns() || (c.InExpansion || run.Offline || r.Tenant) && refersElsewhere(chart.files)
@@ -122,23 +124,6 @@ func refersElsewhere(files source.Files) bool {
 		}
 	}
 	return false
-}
-
-func (c call) hasUnknowns() bool {
-	return source.IsUnknown(c.Name) || source.IsUnknown(c.flags...) ||
-		slices.ContainsFunc(c.values, func(text []byte) bool { return bytes.Contains(text, []byte(source.Unknown)) })
-}
-
-func (c call) withOtherUnknowns() call {
-	other := strings.NewReplacer(source.Unknown, "clusteronly").Replace
-	c.Name, c.flags, c.values = other(c.Name), slices.Clone(c.flags), slices.Clone(c.values)
-	for i, flag := range c.flags {
-		c.flags[i] = other(flag)
-	}
-	for i, text := range c.values {
-		c.values[i] = []byte(other(string(text)))
-	}
-	return c
 }
 
 // cacheFormat changes when an entry comes to hold something else.

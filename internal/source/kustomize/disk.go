@@ -162,9 +162,9 @@ func (d *disk) enter(file string, data []byte) ([]byte, error) {
 	if entered.role != asPluginConfig {
 		d.takeOverTransformers(k, folder, file)
 	}
-	d.leaveOutOutput(k, folder)
-	changed := edited || localized || sizeOf(k) != before || len(k.HelmCharts) > 0 && d.Inflate != nil
 	entered.namespace = cmp.Or(k.Namespace, entered.namespace)
+	d.leaveOutOutput(k, entered)
+	changed := edited || localized || sizeOf(k) != before || len(k.HelmCharts) > 0 && d.Inflate != nil
 	entered.expect(entriesOf(k))
 	if err := d.inflate(k, folder, data); err != nil {
 		return nil, d.report(err)
@@ -211,10 +211,11 @@ func (d *disk) newLevel(folder, file string) *level {
 }
 
 // leaveOutOutput lets a first run work before its output exists. An expansion never needs the earlier VPAs.
-func (d *disk) leaveOutOutput(k *types.Kustomization, folder string) {
+func (d *disk) leaveOutOutput(k *types.Kustomization, l *level) {
 	k.Resources = slices.DeleteFunc(k.Resources, func(text string) bool {
-		path := source.Resolve(folder, text)
+		path := source.Resolve(l.folder, text)
 		if d.run.IsOutput(path) {
+			d.output.MovesOutputTo, d.output.ListsOutputAt = l.namespace, l.step.Position
 			d.output.Files = append(d.output.Files, d.run.Shown(path))
 			return d.Parent != nil || !d.run.Has(path)
 		}

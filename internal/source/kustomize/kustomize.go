@@ -89,6 +89,10 @@ func (b Builder) Build(run *source.Run, folder string, options Options) (source.
 			}
 		}
 		documents, err := run.Parse(origin.Step.Position.File, text)
+		if err != nil && origin.Sensitive {
+			// The parser's own words may quote a part of the value.
+			err = errors.New("with the values of a Secret in it, this is no valid object; quote its variables")
+		}
 		if err != nil {
 			return d.output, movedTo(origin, err)
 		}

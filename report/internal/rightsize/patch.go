@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/kustomize"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
@@ -68,6 +70,8 @@ func (p *planner) editByPatch(matches []*match) error {
 			switch reached := users[m.patchTarget()]; {
 			case errors.Is(m.baseErr, errFromChart) && !isKustomized(m.Object):
 				d.giveUp(errFromChart.Error(), inValues)
+			case !isBuiltWith(m.Object, p.Patch):
+				d.giveUp(m.Deployers()[0].String()+" builds it from another folder than the patch's", "give --patch a file in that folder, or use --write")
 			case kube.IsCustom(m.GroupKind()):
 				d.giveUp("kustomize would replace all of a "+m.Kind+"'s containers with the patch", "use --write")
 			case len(reached) > 1:
@@ -94,6 +98,18 @@ func (p *planner) editByPatch(matches []*match) error {
 func isKustomized(o *kube.Object) bool {
 	step := o.Origin.Step
 	return step.Deployer == nil && step.Parent != nil && step.Parent.Kind == kustomize.Kind
+}
+
+// isBuiltWith reports whether a patch lies where an expanded object's build can list it. Any other build would fail on it.
+func isBuiltWith(o *kube.Object, patch string) bool {
+	folder := ""
+	for step := range o.Chain() {
+		if step.Deployer != nil {
+			return folder != "" && source.Contains(folder, patch)
+		}
+		folder = filepath.Dir(step.Position.File)
+	}
+	return true
 }
 
 // assume lays the patch over a workload that was built without it. Otherwise a

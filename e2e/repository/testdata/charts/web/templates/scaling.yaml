@@ -1,4 +1,4 @@
-{{- if .Values.hpa }}
+{{- if and .Values.hpa (or (eq (toString .Values.hpa) "true") (.Capabilities.APIVersions.Has "autoscaling/v2/HorizontalPodAutoscaler")) }}
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
 metadata: {name: {{ include "web.name" . }}, namespace: {{ .Release.Namespace }}}

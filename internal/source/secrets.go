@@ -1,0 +1,53 @@
+package source
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/vpagen/vpagen/internal/finding"
+)
+
+// secrets has the values that a run took from Secrets.
+type secrets struct {
+	mutex  sync.Mutex
+	values []string
+}
+
+// shortestSecret keeps words such as "true" in the findings.
+const shortestSecret = 6
+
+// KeepSecret keeps a value out of the run's findings.
+func (r *Run) KeepSecret(value string) {
+	r.secrets.mutex.Lock()
+	defer r.secrets.mutex.Unlock()
+	if value = strings.TrimSpace(value); len(value) >= shortestSecret && !IsUnknown(value) {
+		// A substitution drops line breaks, and may change the case.
+		joined := strings.ReplaceAll(value, "\n", "")
+		r.secrets.values = append(r.secrets.values, value, joined, strings.ToUpper(joined), strings.ToLower(joined))
+	}
+}
+
+func (s *secrets) hider() *strings.Replacer {
+	var pairs []string
+	for _, value := range slices.SortedFunc(slices.Values(s.values), func(a, b string) int { return len(b) - len(a) }) {
+		// A message may quote a value, or only its start.
+		pairs = append(pairs, value, "***", strings.Trim(fmt.Sprintf("%.100q", value), `"`), "***")
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// Redact takes the values of Secrets out of findings, and shows each Unknown as such.
+func (in *Input) Redact(findings finding.List) finding.List {
+	if in.secrets == nil {
+		return findings
+	}
+	hide, show := in.secrets.hider(), strings.NewReplacer(Unknown, "<unknown>")
+	for i := range findings {
+		f := &findings[i]
+		f.Message, f.Fix = show.Replace(hide.Replace(f.Message)), hide.Replace(f.Fix)
+		f.Object.Name, f.Object.Namespace = show.Replace(f.Object.Name), show.Replace(f.Object.Namespace)
+	}
+	return findings
+}
