@@ -70,7 +70,7 @@ var listKind = regexp.MustCompile(`\A(?:.*\n){0,3}kind: ResourceList\s`)
 func run(cmd *cobra.Command, input []byte, flags renderFlags) ([]byte, fn.Result) {
 	if !listKind.Match(input[:min(len(input), 1<<10)]) {
 		loader := flags.loader(cmd)
-		loader.Stdin = bytes.NewReader(input)
+		loader.Stdin = bytes.NewBuffer(input)
 		rendered := flags.renderWith(cmd, loader, []string{"-"})
 		if documents := rendered.input.Documents; len(documents) > 0 && manifest.ResourceList(documents) == nil {
 			return streamOf(rendered)
@@ -91,11 +91,13 @@ func streamOf(rendered rendering) ([]byte, fn.Result) {
 	if rendered.Failed() {
 		return nil, rendered.Result
 	}
+	// Keeping only the findings lets the objects go while the VPAs are encoded.
+	findings := rendered.Findings
 	text, err := rendered.text()
 	if err != nil {
-		return nil, fn.Result{Findings: append(rendered.Findings, finding.From(err)...)}
+		text = nil
 	}
-	return text, rendered.Result
+	return text, fn.Result{Findings: append(findings, finding.From(err)...)}
 }
 
 // report prints the findings, and fails if one is an error. Hosts go by the exit status alone.

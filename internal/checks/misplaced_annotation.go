@@ -75,19 +75,26 @@ func withMisspeltPrefix(annotations map[string]string) (found string) {
 
 // reportUnreadOverrides passes over those that the workload has too, as it does under commonAnnotations.
 func reportUnreadOverrides(p *Pass) {
-	for _, key := range []string{keys.UpdateMode, keys.MinAllowed, keys.MaxAllowed, keys.ExcludeContainers, keys.Ignore} {
-		lackedIn := map[string]bool{}
-		for _, w := range p.Rendered {
+	overrides := []string{keys.UpdateMode, keys.MinAllowed, keys.MaxAllowed, keys.ExcludeContainers, keys.Ignore}
+	type lack struct{ namespace, key string }
+	lacked := map[lack]bool{}
+	for _, w := range p.Rendered {
+		for _, key := range overrides {
 			if w.Annotations[key] != "" || w.Pods.WorkloadRef != nil {
 				continue
 			}
-			lackedIn[p.Graph.Namespace(w.Object)] = true
+			lacked[lack{p.Graph.Namespace(w.Object), key}] = true
 			if w.Template != nil && w.Template.Annotations[key] != "" {
 				p.report(w.Object, moveToWorkload, "%s is only on the pod template", key)
 			}
 		}
-		for _, o := range p.Graph.Objects {
-			if o.Annotations[key] != "" && o.GroupKind() == kube.NamespaceKind && !o.IsLocalConfig() && lackedIn[o.Name] {
+	}
+	for _, o := range p.Graph.Objects {
+		if o.GroupKind() != kube.NamespaceKind || o.IsLocalConfig() {
+			continue
+		}
+		for _, key := range overrides {
+			if o.Annotations[key] != "" && lacked[lack{o.Name, key}] {
 				p.report(o, "put it on each workload, or into a profile", "%s is not read on a Namespace", key).
 					Position = o.AnnotationPosition(key)
 			}

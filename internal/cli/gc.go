@@ -6,11 +6,11 @@ import (
 )
 
 // ballast is never touched, so it takes no memory itself.
-var ballast atomic.Pointer[[48 << 20]byte]
+var ballast atomic.Pointer[[44 << 20]byte]
 
 // DeferGC makes the collector wait for some more garbage, at any size of heap.
 // Parsing makes little else, and a small heap is collected dozens of times a
 // second. A run that is over at once is spared the collection that this starts.
 func DeferGC() {
-	time.AfterFunc(20*time.Millisecond, func() { ballast.Store(new([48 << 20]byte)) })
+	time.AfterFunc(20*time.Millisecond, func() { ballast.Store(new([44 << 20]byte)) })
 }

@@ -16,6 +16,9 @@ var byteOrderMark = []byte("\uFEFF")
 
 // ReadAll reads a stream of at most limit bytes. A larger file is refused unread.
 func ReadAll(r io.Reader, name string, limit int) ([]byte, error) {
+	if buffer, ok := r.(*bytes.Buffer); ok && buffer.Len() <= limit {
+		return buffer.Next(buffer.Len()), nil // spares a copy
+	}
 	if file, ok := r.(fs.File); ok {
 		if info, err := file.Stat(); err == nil && info.Size() > int64(limit) {
 			return nil, inputTooLarge(name)
