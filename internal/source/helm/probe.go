@@ -3,7 +3,6 @@ package helm
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -76,6 +75,36 @@ func (c call) with(s standIn) call {
 	return c
 }
 
+// variants returns the other calls that a render must agree with.
+func (c call) variants(render []*manifest.Document) (all []call) {
+	if c.hasUnknowns() {
+		for _, s := range c.standIns() {
+			all = append(all, c.with(s))
+		}
+	}
+	// A Job cannot be changed, so charts give it a new name on each upgrade: a random one, or the revision's.
+	for w := range workloadsOf(render) {
+		if w.kind == "Job" && c.InExpansion {
+			return append(all, c.atLaterRevision())
+		}
+	}
+	return all
+}
+
+var revision = regexp.MustCompile(`[$\w.]*\.Release\.Revision\b`)
+
+// atLaterRevision edits the templates, as helm template has no flag for that. It is never the first render's cache entry.
+func (c call) atLaterRevision() call {
+	files := source.Files{}
+	for name, data := range c.chart.files {
+		if files[name] = data; strings.Contains(name, "templates/") {
+			files[name] = revision.ReplaceAll(data, []byte("2"))
+		}
+	}
+	c.chart = &bundle{files: files, digest: hashOf("later", digestOf(files))}
+	return c
+}
+
 // doubts has what the stand-ins disagree on.
 type doubts struct {
 	// workloads are those that some renders lack, and resources the containers whose resources differ.
@@ -94,15 +123,15 @@ type container struct {
 // probe returns the render, and what is in doubt of it.
 func (c call) probe() ([]*manifest.Document, doubts, error) {
 	first, err := c.documents()
-	if _, refused := errors.AsType[failure](err); !c.hasUnknowns() || err != nil && !refused {
-		return first, doubts{}, c.explain(err)
+	if _, refused := errors.AsType[failure](err); err != nil && (!refused || !c.hasUnknowns()) {
+		return nil, doubts{}, c.explain(err)
 	}
 	var renders [][]*manifest.Document
 	if err == nil {
 		renders = append(renders, first)
 	}
-	for _, s := range c.standIns() {
-		if other, err := c.with(s).documents(); err == nil {
+	for _, variant := range c.variants(first) {
+		if other, err := variant.documents(); err == nil {
 			renders = append(renders, other)
 		}
 	}
@@ -161,7 +190,7 @@ func (d doubts) findings() finding.List {
 		return nil
 	}
 	return finding.List{checks.UnseenWorkloads.Finding(finding.Position{}, source.CommitTheValue,
-		"a value that only the cluster knows decides which workloads it makes, so these are not seen: %s", fmt.Sprintf("%.300s", strings.Join(names, ", ")))}
+		"a value that only the cluster knows decides which workloads it makes, so these are not seen: %.300s", strings.Join(names, ", "))}
 }
 
 // settle takes the workloads that are in doubt out of a render, and makes such resources Unknown.
