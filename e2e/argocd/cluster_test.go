@@ -120,7 +120,7 @@ func (anyProject) Get(context.Context, client.ObjectKey, client.Object, ...clien
 func (c cluster) GetFiles(_ context.Context, _, _, _, pattern string, _, _ bool) (map[string][]byte, error) {
 	names, err := exec.Command("git", "-C", c.checkout, "ls-files", "--others", "--", pattern).Output()
 	files := map[string][]byte{}
-	for _, name := range strings.Fields(string(names)) {
+	for name := range strings.FieldsSeq(string(names)) {
 		files[name] = must(os.ReadFile(filepath.Join(c.checkout, name)))
 	}
 	return files, err
