@@ -75,3 +75,6 @@ func (o *Object) SetOrigin(origin *Origin) {
 		}
 	}
 }
+
+// IsSensitive reports whether a value of a Secret went into the object.
+func (o *Object) IsSensitive() bool { return o.Origin != nil && o.Origin.Sensitive }

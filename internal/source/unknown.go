@@ -19,8 +19,11 @@ func IsUnknown(texts ...string) bool {
 	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), Unknown) })
 }
 
-// CommitTheValue is the way out for what depends on an Unknown.
-const CommitTheValue = "set that value in Git, unencrypted, or " + ListUnderTargets
+// The ways out for what depends on an Unknown: SetInGit for a detail, and CommitTheValue for whole workloads.
+const (
+	SetInGit       = "set that value in Git, unencrypted"
+	CommitTheValue = SetInGit + ", or " + ListUnderTargets
+)
 
 var nameIsUnknown = Unseen(CommitTheValue, "its name or namespace depends on a value that only the cluster knows")
 
@@ -65,7 +68,7 @@ func (e *expansion) dropUnknown(o *kube.Object) bool {
 		}
 	}
 	for _, what := range spoilt {
-		e.note(o, checks.ClusterValue.Finding(o.Position, "set that value in Git, unencrypted", "only the cluster knows %s, so the VPA does without", what))
+		e.note(o, checks.ClusterValue.Finding(o.Position, SetInGit, "only the cluster knows %s, so the VPA does without", what))
 	}
 	return true
 }
@@ -75,11 +78,11 @@ func (e *expansion) doubtScaling(item *manifest.Item) {
 	isUnknown := func(key string) bool { return IsUnknown(yaml.Text(item.Tree(), "spec", key)) }
 	// No check speaks of a workload that has no replicas.
 	switch {
-	case !IsUnknown(string(item.Text())):
+	case item.Pods == nil && item.Scaler == nil, !IsUnknown(string(item.Text())):
 	case item.Pods != nil && isUnknown("replicas"):
 		item.Pods.Replicas = new(0)
 	case item.Scaler != nil && IsUnknown(item.Scaler.Target.Kind, item.Scaler.Target.Name) && !IsUnknown(item.Name):
-		e.note(item.Object, checks.ClusterValue.Finding(item.Position, "set that value in Git, unencrypted",
+		e.note(item.Object, checks.ClusterValue.Finding(item.Position, SetInGit,
 			"only the cluster knows what it scales, so no VPA is kept from fighting it"))
 	case item.Scaler != nil && isUnknown("minReplicas"):
 		item.Scaler.MinReplicas = 0

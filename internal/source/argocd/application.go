@@ -152,7 +152,7 @@ func (a *application) finish(made *source.Output) {
 	objects := manifest.Objects(made.Documents)
 	for _, o := range objects {
 		o.PlaceIn(a.spec.Destination.Namespace)
-		o.Origin.Sensitive = o.Origin.Sensitive || a.isSensitive()
+		o.Origin.Sensitive = o.Origin.Sensitive || a.Item.IsSensitive()
 	}
 	kept := map[*kube.Object]bool{}
 	for _, o := range kube.Unique(objects, "") {
@@ -162,8 +162,6 @@ func (a *application) finish(made *source.Output) {
 		document.Items = slices.DeleteFunc(document.Items, func(item *manifest.Item) bool { return !kept[item.Object] })
 	}
 }
-
-func (a *application) isSensitive() bool { return a.Item.Origin != nil && a.Item.Origin.Sensitive }
 
 // locate returns the line of a field of the source.
 func (s *appSource) locate(field string) finding.Position {

@@ -44,7 +44,7 @@ func (s *appSource) buildChart() (source.Output, error) {
 	release := helm.Release{
 		Chart: s.chart(), Name: cmp.Or(options.ReleaseName, s.Item.Name), Namespace: cmp.Or(options.Namespace, s.spec.Destination.Namespace),
 		KubeVersion: string(options.KubeVersion), APIVersions: options.APIVersions, SkipSchema: options.SkipSchemaValidation,
-		SkipTests: true, InExpansion: true, Sensitive: s.isSensitive(),
+		SkipTests: true, InExpansion: true, Sensitive: s.Item.IsSensitive(),
 	}
 	var err error
 	if release.Values, err = s.values(); err != nil {

@@ -56,7 +56,7 @@ func buildSet(run *source.Run, site *source.Site) (made source.Output, _ error) 
 	}
 	made.Files, site.Step.Files = s.files, s.files
 	for _, o := range manifest.Objects(made.Documents) {
-		o.SetOrigin(&kube.Origin{Step: site.Step, Sensitive: site.Item.Origin != nil && site.Item.Origin.Sensitive})
+		o.SetOrigin(&kube.Origin{Step: site.Step, Sensitive: site.Item.IsSensitive()})
 	}
 	return made, errors.Join(errs...)
 }

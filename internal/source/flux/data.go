@@ -41,7 +41,7 @@ func (d deployer) dataOf(ref dataReference) (data, error) {
 		hidden := !ref.Optional || source.IsUnknown(ref.Name) || isSecret && d.MayMakeSecret(d.Namespace, ref.Name)
 		return data{hidden: hidden, absent: !hidden}, err
 	}
-	found := data{entries: map[string]string{}, sensitive: isSecret || item.Origin != nil && item.Origin.Sensitive}
+	found := data{entries: map[string]string{}, sensitive: isSecret || item.IsSensitive()}
 	for key, value := range yaml.Pairs(yaml.Get(item.Tree(), "data")) {
 		found.entries[key.Value] = value.Value
 		if isSecret {

@@ -69,5 +69,3 @@ func (d deployer) finish(made source.Output, spec common) {
 		o.AddMetadata(map[string]string{group + "/name": d.Item.Name, group + "/namespace": d.Namespace}, nil)
 	}
 }
-
-func (d deployer) isSensitive() bool { return d.Item.Origin != nil && d.Item.Origin.Sensitive }

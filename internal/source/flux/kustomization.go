@@ -67,7 +67,7 @@ func (p patchSpec) addTo(k *types.Kustomization) {
 func (p patchSpec) warnOfUnknownTarget() finding.List {
 	for _, patch := range p.Patches {
 		if patch.Target != nil && source.IsUnknown(patch.Target.String()) {
-			return finding.List{checks.ClusterValue.Finding(finding.Position{}, "set that value in Git, unencrypted",
+			return finding.List{checks.ClusterValue.Finding(finding.Position{}, source.SetInGit,
 				"only the cluster knows the target of a patch, so it is not applied")}
 		}
 	}
@@ -110,7 +110,7 @@ func (d deployer) buildKustomization() (source.Output, error) {
 	made, err := d.Kustomize.Build(run, folder, options)
 	for _, o := range manifest.Objects(made.Documents) {
 		// Its patches may have carried a Secret's value along.
-		o.Origin.Sensitive = o.Origin.Sensitive || d.isSensitive()
+		o.Origin.Sensitive = o.Origin.Sensitive || d.Item.IsSensitive()
 	}
 	if made.Findings = append(made.Findings, spec.warnOfUnknownTarget()...); variables != nil {
 		made.Findings = append(made.Findings, variables.findings...)

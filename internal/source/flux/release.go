@@ -63,7 +63,7 @@ func (d deployer) buildRelease() (source.Output, error) {
 	}
 	r := &release{deployer: d, reader: d.run, Release: helm.Release{
 		Name: spec.nameOf(d.Item.Name), Namespace: cmp.Or(spec.TargetNamespace, d.Namespace),
-		SkipTests: true, SkipSchema: spec.Install.DisableSchemaValidation, InExpansion: true, Sensitive: d.isSensitive(),
+		SkipTests: true, SkipSchema: spec.Install.DisableSchemaValidation, InExpansion: true, Sensitive: d.Item.IsSensitive(),
 	}}
 	if err := r.findChart(spec); err != nil {
 		return source.Output{}, err

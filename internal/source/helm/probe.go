@@ -36,7 +36,7 @@ func (c call) hasUnknowns() bool {
 }
 
 func (c call) standIns() []standIn {
-	all := []standIn{{otherUnknown, otherUnknown}}
+	all := []standIn{{strconv.Quote(otherUnknown), otherUnknown}}
 	var keys []string
 	for _, match := range wholeUnknown.FindAllSubmatch(bytes.Join(append(slices.Clone(c.values), []byte(strings.Join(c.flags, "\n"))), []byte("\n")), -1) {
 		keys = append(keys, string(match[1]))
@@ -61,16 +61,12 @@ func (c call) with(s standIn) call {
 	replace := func(text, whole string) string {
 		return strings.ReplaceAll(wholeUnknown.ReplaceAllString(text, "${1}${2}"+whole), source.Unknown, s.part)
 	}
-	asJSON := s.whole
-	if asJSON == otherUnknown {
-		asJSON = strconv.Quote(asJSON)
-	}
 	c.Name, c.flags, c.values = strings.ReplaceAll(c.Name, source.Unknown, s.part), slices.Clone(c.flags), slices.Clone(c.values)
 	for i, flag := range c.flags {
-		c.flags[i] = replace(flag, strings.Trim(asJSON, `"`))
+		c.flags[i] = replace(flag, strings.Trim(s.whole, `"`))
 	}
 	for i, text := range c.values {
-		c.values[i] = []byte(replace(string(text), asJSON))
+		c.values[i] = []byte(replace(string(text), s.whole))
 	}
 	return c
 }
