@@ -27,7 +27,7 @@ func (a *Applier) Apply(ctx context.Context, source Source, options Options) (Re
 	}
 	outcome, err := r.executor.Run(ctx, r.plan)
 	r.excusePending(outcome.Steps)
-	r.report(outcome)
+	r.report(ctx, outcome)
 	if err == nil && (options.Wait || options.Restart) && !options.DryRun {
 		err = r.wait(ctx, outcome.Steps)
 	}
@@ -55,7 +55,7 @@ func (a *Applier) Diff(ctx context.Context, source Source, options Options) (Res
 	if err != nil {
 		return r.result, err
 	}
-	r.report(execute.Outcome{Plan: p, Steps: p.Steps})
+	r.report(ctx, execute.Outcome{Plan: p, Steps: p.Steps})
 	return r.result, r.result.verdict(nil)
 }
 
@@ -68,6 +68,8 @@ type applyRun struct {
 	snapshot *snapshot
 	// crdMayFollow is true while the input's own CRDs are not yet served.
 	crdMayFollow bool
+	// losses says, by workload, how a change of it costs its VPA the history.
+	losses map[kube.Key]string
 }
 
 var recreatePolicies = map[Recreate]objects.Policy{
@@ -92,8 +94,15 @@ func (a *Applier) newApplyRun(ctx context.Context, source Source, options Option
 	for _, warning := range in.warnings {
 		base.result.warn("%s: %s", warning.Position, warning.Text())
 	}
-	r := &applyRun{run: base, ahead: ahead, census: newCensus(in), others: &objects.Applier{Executor: base.executor, Recreate: policy}}
-	return r, r.census.refuseInput(options)
+	r := &applyRun{
+		run: base, ahead: ahead, census: newCensus(in), losses: map[kube.Key]string{},
+		others: &objects.Applier{Executor: base.executor, Recreate: policy},
+	}
+	if err := r.census.refuseInput(options); err != nil {
+		return nil, err
+	}
+	r.noteNewSelectors(ctx)
+	return r, nil
 }
 
 // applyOthers applies what is not a managed VPA, once a first plan has passed the guards.
@@ -105,7 +114,9 @@ func (r *applyRun) applyOthers(ctx context.Context) error {
 	if _, err := r.planNow(ctx); err != nil {
 		return err
 	}
-	r.result.addObjects(r.others.Apply(ctx, r.census.others), r.withText)
+	changes := r.others.Apply(ctx, r.census.others)
+	r.result.addObjects(changes, r.withText)
+	r.noteRecreated(changes)
 	r.crdMayFollow = r.others.IsPending(cluster.ErrNotServed, kube.VPAKind, "")
 	return context.Cause(ctx)
 }
@@ -150,9 +161,11 @@ func (r *applyRun) excusePending(steps []plan.Step) {
 	}
 }
 
-func (r *applyRun) report(outcome execute.Outcome) {
+func (r *applyRun) report(ctx context.Context, outcome execute.Outcome) {
 	r.run.report(outcome)
 	if outcome.Plan != nil {
 		r.result.Warnings = append(r.result.Warnings, r.snapshot.warnings()...)
+		r.warnOfOwners(ctx, outcome.Steps)
+		r.warnOfHistory(outcome.Plan, outcome.Steps)
 	}
 }

@@ -106,7 +106,7 @@ func TestOldNameStaysUntilItsReplacementExists(t *testing.T) {
 
 	result = s.apply(deployment("web", "profile: observe", "name: renamed"))
 	s.did(result, "created renamed", "pruned web-deployment")
-	s.contains(strings.Join(result.Warnings, "\n"), "a rename loses the VPA's history")
+	s.contains(strings.Join(result.Warnings, "\n"), "a renamed VPA keeps only the samples since the recommender last started")
 }
 
 func TestLostInventoryDeletesNothingAndKeepsItsID(t *testing.T) {

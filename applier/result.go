@@ -111,8 +111,11 @@ func (r *Result) addSteps(outcome execute.Outcome, withText bool) {
 		if change.Err = step.Err; withText && step.Action.Writes() {
 			change.Before, change.After = asText(step.Live), asText(step.Result)
 		}
-		if r.add(change); step.Warning != "" && step.Action != plan.Fail {
-			r.warn("%s: %s", step.Key, step.Warning)
+		r.add(change)
+		for _, warning := range step.Warnings {
+			if step.Action != plan.Fail {
+				r.warn("%s: %s", step.Key, warning)
+			}
 		}
 	}
 	if outcome.Plan == nil {

@@ -24,6 +24,11 @@ checks:
   dangling-target: "off"
 ~~~
 
+~vpagen.dev/ignore: check,check~ on a workload silences those for it alone. On a terminal, more than three findings of one check fold into the first, with a count; a pipe gets them all.
+
+Hand-written VPAs get the same checks, always as warnings. A VPA in mode Off gets only those that spoil its recommendation.
+The checks know what is in the input, and VPA's default flags: they see no injected sidecar, and no LimitRange that only the cluster has.
+
 A level changes what is reported, never what is rendered. A VPA that a cluster would refuse is always an error.
 
 | Check | Default |

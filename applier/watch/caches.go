@@ -28,8 +28,10 @@ var (
 
 type caches struct {
 	vpas *mirror.Mirror[*vpa.VPA]
-	// kinds has the workloads and, when live, the scalers.
+	// kinds has the workloads and, when live, the scalers and what the checks read.
 	kinds map[schema.GroupKind]*kindCache
+	// unreadable has those of checkedKinds that were refused.
+	unreadable map[schema.GroupKind]bool
 	// A Role can grant get on its own Namespace, but not watch. So a watcher
 	// of some namespaces polls them, and only one of all has a mirror.
 	namespaceMirror  *mirror.Mirror[*mirror.Digest]
@@ -90,6 +92,7 @@ func markRender(b *work, o client.Object) { b.render[o.GetNamespace()] = true }
 // startCaches starts those that every pass needs. The kinds follow from the record or the config.
 func (w *watcher) startCaches() error {
 	w.kinds, w.polledNamespaces = map[schema.GroupKind]*kindCache{}, map[string]*mirror.Digest{}
+	w.unreadable = map[schema.GroupKind]bool{}
 	w.vpas = mirror.New(w.feeds(cluster.VPAs, false), mirror.ReduceVPA)
 	parent := mirror.New([]cluster.Feed{{Client: w.client, In: cluster.ConfigMaps.In(w.Namespace), Only: w.Inventory, MetadataOnly: true}},
 		mirror.Digests(schema.GroupVersionKind{Version: "v1", Kind: "ConfigMap"}))

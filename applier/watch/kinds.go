@@ -36,6 +36,9 @@ func (w *watcher) neededKinds() map[schema.GroupKind]bool {
 		return kinds
 	}
 	kinds[kube.HPAKind], kinds[kube.ScaledObjectKind] = true, true
+	for kind := range checkedKinds {
+		kinds[kind] = true
+	}
 	for _, kind := range kube.BuiltinKinds {
 		kinds[kind.GroupKind()] = true
 	}
@@ -102,6 +105,9 @@ func (w *watcher) lookForKinds() { w.backlog.add(func(b *work) { b.kinds = true 
 func (w *watcher) resourceOf(ctx context.Context, kind schema.GroupKind) (cluster.Resource, error) {
 	if builtin, ok := kube.BuiltinKind(kind); ok && !kube.IsCustom(kind) {
 		return w.client.ResourceFor(ctx, builtin.GroupVersionKind)
+	}
+	if resource, found := checkedKinds[kind]; found {
+		return resource, w.probeChecked(ctx, kind)
 	}
 	if kind.Group == "" {
 		return cluster.Resource{}, cluster.ErrNotServed

@@ -82,8 +82,11 @@ func (w *watcher) spare(recorded *vpa.VPA) (plan.Action, string) {
 func (w *watcher) render(ctx context.Context, namespace string) {
 	config := *w.inForce
 	config.Targets = slices.DeleteFunc(slices.Clone(config.Targets), func(t profiles.Target) bool { return cmp.Or(t.Namespace, w.Namespace) != namespace })
+	config.Checks = w.checkLevels()
 	r := rendering{inputs: w.inputsIn(namespace), failed: map[kube.Key]bool{}}
-	result := fn.Render(object.Seal(w.renderInput(namespace, r.inputs)), &config, fn.Options{Namespace: namespace})
+	objects := w.renderInput(namespace, r.inputs)
+	objects = append(objects, w.client.OwnerDefinitions(ctx, objects)...)
+	result := fn.Render(object.Seal(objects), &config, fn.Options{Namespace: namespace})
 	for _, d := range result.Decisions {
 		if d.Failed {
 			r.failed[kube.KeyOf(namespace, d.Workload)] = true
@@ -150,9 +153,10 @@ func (w *watcher) renderInput(namespace string, inputs map[kube.Key]*mirror.Dige
 	}
 	for _, v := range w.vpas.In(namespace) {
 		if w.isHandWritten(v) {
+			spec, _ := yaml.ParseJSON(v.Spec, fn.Position{}) // the server sent it
 			objects = append(objects, &kube.Object{
 				Ref: fn.Ref{APIVersion: v.APIVersion, Kind: v.Kind, Namespace: namespace, Name: v.Name},
-				VPA: &kube.VPA{Target: fn.Ref{APIVersion: v.TargetRef.APIVersion, Kind: v.TargetRef.Kind, Name: v.TargetRef.Name}},
+				VPA: kube.ReadVPA(spec, false), Annotations: v.Annotations,
 			})
 		}
 	}

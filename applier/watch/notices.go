@@ -96,8 +96,8 @@ func (w *watcher) announce(ctx context.Context, step plan.Step, recorded *vpa.VP
 	subject := step.Subject()
 	w.Logger.Info(strings.ToLower(verb)+" a VPA", "vpa", step.Key.String(), "reason", reason, "detail", step.Detail)
 	message := strings.TrimSuffix(fmt.Sprintf("%s VPA %s, of profile %s: %s", verb, step.Key.Name, subject.Labels[keys.Profile], step.Detail), ": ")
-	if step.Warning != "" {
-		message += "; " + step.Warning
+	for _, warning := range step.Warnings {
+		message += "; " + warning
 	}
 	w.sendEvent(ctx, subject.Target(), execute.Event{About: execute.Reference(subject), Reason: "VPA" + verb, Message: message})
 }
@@ -110,7 +110,7 @@ func (w *watcher) review(ctx context.Context, outcome execute.Outcome, s scope) 
 	troubled := map[vpa.Key]bool{}
 	for _, step := range outcome.Steps {
 		if step.Undone {
-			step.Action, step.Err = plan.Fail, errors.New(step.Warning)
+			step.Action, step.Err = plan.Fail, errors.New(step.Warnings[0])
 		}
 		_, planned := errors.AsType[plan.Objection](step.Err)
 		if step.Action == plan.Fail && !planned {

@@ -68,8 +68,7 @@ func newWatcher(ctx context.Context, client *cluster.Client, options Options) (_
 	}
 	// A missing CRD or right is better said now than retried in the background.
 	for _, feed := range w.feeds(cluster.VPAs, true) {
-		feed.Only = "none"
-		if _, _, err := feed.Page(ctx, ""); err != nil {
+		if err := feed.Probe(ctx); err != nil {
 			return nil, err
 		}
 	}

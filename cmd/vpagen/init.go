@@ -31,8 +31,12 @@ and say what was seen, what was not, and what to run next. Nothing is overwritte
 	return cmd
 }
 
-// firstConfig has a mark for each host that would take it for a manifest.
-const firstConfig = `# ` + argocd.SkipMarker + `
+// emptyConfig starts the config of a folder. It has a mark for each host that would take it for a manifest.
+func emptyConfig(folder string) string {
+	return fmt.Sprintf(configHead, filepath.Base(source.Canonical(folder)))
+}
+
+const configHead = `# ` + argocd.SkipMarker + `
 # That line keeps Argo CD from deploying this file, and the annotation keeps Flux and kustomize from it.
 apiVersion: vpagen.dev/v1
 kind: VPAProfiles
@@ -40,7 +44,9 @@ metadata:
   name: %q
   annotations:
     config.kubernetes.io/local-config: "true"
-%srules:
+`
+
+const observeAll = `rules:
 # Every workload gets a VPA that only recommends, and changes no pod.
 - profile: observe
 `
@@ -72,7 +78,7 @@ func initialize(cmd *cobra.Command, flags renderFlags, folder string) error {
 	if s.expands() {
 		expand = expandSetting
 	}
-	if err := create(file, fmt.Sprintf(firstConfig, filepath.Base(source.Canonical(folder)), expand)); err != nil {
+	if err := create(file, emptyConfig(folder)+expand+observeAll); err != nil {
 		return err
 	}
 	s.print(cmd.OutOrStdout(), file)

@@ -45,7 +45,7 @@ kustomize or kpt gives a ResourceList, and a stream of objects gives a stream.`,
 	}
 	flags.addTo(cmd)
 	flags.addOnlyVPAs(cmd)
-	cmd.AddCommand(renderCommand(), checkCommand(), explainCommand(), profilesCommand(), schemaCommand(), initCommand(), argocdCommand())
+	cmd.AddCommand(renderCommand(), checkCommand(), explainCommand(), profilesCommand(), schemaCommand(), initCommand(), importCommand(), argocdCommand())
 	return cmd
 }
 

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -54,11 +55,15 @@ func apiServerOracle(t *testing.T) oracle {
 }
 
 func (judge oracle) byHand(s spec) error {
+	return judge(handWritten(s))
+}
+
+func handWritten(s spec) []byte {
 	s.TargetRef = &autoscalingv1.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: "web"}
-	return judge([]byte(toJSON(vpav1.VerticalPodAutoscaler{
+	return []byte(toJSON(vpav1.VerticalPodAutoscaler{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "autoscaling.k8s.io/v1", Kind: "VerticalPodAutoscaler"},
 		ObjectMeta: metav1.ObjectMeta{Name: "web"}, Spec: s,
-	})))
+	}))
 }
 
 // mustAccept reads a stream of VPAs as kubectl does.
@@ -111,6 +116,7 @@ func drawGates(t *rapid.T) (on []string) {
 }
 
 // agree checks both ways: a request renders exactly when the cluster accepts the same written by hand.
+// That one gets a warning exactly when the cluster refuses it.
 func agree(t *testing.T, judge oracle, crdFaults bool) {
 	var rendered, refused int
 	seeded.Check(t, func(t *rapid.T) {
@@ -118,6 +124,11 @@ func agree(t *testing.T, judge oracle, crdFaults bool) {
 		verdict := judge.byHand(r.whole)
 		for i := 0; i < len(r.parts) && verdict == nil; i++ {
 			verdict = judge.byHand(r.parts[i])
+		}
+		config := fmt.Sprintf("{apiVersion: vpagen.dev/v1, kind: VPAProfiles, featureGates: [%s]}\n---\n", strings.Join(gates, ", "))
+		_, checked := krm.Run(append([]byte(config), handWritten(r.whole)...), krm.Options{})
+		if own := judge.byHand(r.whole); checked.Failed() || (len(checked.Findings) > 0) != (own != nil) {
+			t.Fatalf("findings on it by hand: %v\nthe cluster: %v\n%s", checked.Findings, own, handWritten(r.whole))
 		}
 		output, result := krm.Run(r.stream(gates), krm.Options{OnlyVPAs: true})
 		if result.Failed() != (verdict != nil) {

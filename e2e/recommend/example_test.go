@@ -21,11 +21,12 @@ const dumpHeader = `# examples/shop in a test cluster, as saved by
 # VPA's own recommender wrote the recommendations, from usage that is synthetic: see README.md.
 `
 
-// The CronJob has not run yet, and the DaemonSet only for three hours.
+// The DaemonSet has run only for three hours.
 var shopUsage = []testcluster.Usage{
 	{VPA: "storefront-deployment", Container: "web", Millicores: 310, Mebibytes: 335},
 	{VPA: "checkout-deployment", Container: "api", Millicores: 95, Mebibytes: 610},
 	{VPA: "orders-db-statefulset", Container: "postgres", Millicores: 480, Mebibytes: 1650},
+	{VPA: "invoices-cronjob", Container: "invoices", Millicores: 700, Mebibytes: 335},
 	{VPA: "log-agent-daemonset", Container: "agent", Millicores: 20, Mebibytes: 230, History: 3 * time.Hour},
 }
 

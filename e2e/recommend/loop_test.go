@@ -26,7 +26,6 @@ func TestTheLoopCloses(t *testing.T) {
 		return outcome.Stdout + outcome.Stderr
 	}
 	c.Seed(t, namespace, shopUsage...)
-	c.Seed(t, namespace, testcluster.Usage{VPA: "invoices-cronjob", Container: "invoices", Millicores: 700, Mebibytes: 335})
 
 	testtools.WriteFile(t, rendered, render(t, shop))
 	deploy := []string{"apply", "-f", rendered, "--inventory", "shop", "--all", "--wait"}

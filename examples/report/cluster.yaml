@@ -9,7 +9,7 @@ items:
     annotations:
       vpagen.dev/config: shop
       vpagen.dev/opt-in: annotation
-    creationTimestamp: "2026-12-25T08:59:42Z"
+    creationTimestamp: "2026-12-25T16:55:31Z"
     generation: 1
     labels:
       vpagen.dev/managed: "true"
@@ -17,7 +17,7 @@ items:
     name: checkout-deployment
     namespace: shop
     resourceVersion: "246"
-    uid: 6d5f7d4b-7e93-45eb-9d3f-4c4beca21bcd
+    uid: 1dded438-6efb-441d-b9b5-7eee13c94ab8
   spec:
     resourcePolicy:
       containerPolicies:
@@ -44,7 +44,7 @@ items:
       updateMode: InPlaceOrRecreate
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T08:59:45Z"
+    - lastTransitionTime: "2026-12-25T16:55:34Z"
       status: "True"
       type: RecommendationProvided
     observedGeneration: 1
@@ -69,15 +69,15 @@ items:
     annotations:
       vpagen.dev/config: shop
       vpagen.dev/opt-in: annotation
-    creationTimestamp: "2026-12-25T08:59:42Z"
+    creationTimestamp: "2026-12-25T16:55:31Z"
     generation: 1
     labels:
       vpagen.dev/managed: "true"
       vpagen.dev/profile: initial
     name: invoices-cronjob
     namespace: shop
-    resourceVersion: "243"
-    uid: b6401cae-f8ef-4d63-a9f3-1f8529a5bac4
+    resourceVersion: "242"
+    uid: b5596398-01e7-45e8-a8fc-5c9f3ee4c0f7
   spec:
     targetRef:
       apiVersion: batch/v1
@@ -87,33 +87,45 @@ items:
       updateMode: Initial
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T08:59:45Z"
+    - lastTransitionTime: "2026-12-25T16:55:34Z"
       message: No pods match this VPA object
       reason: NoPodsMatched
       status: "True"
       type: NoPodsMatched
-    - lastTransitionTime: "2026-12-25T08:59:45Z"
-      message: No pods match this VPA object
-      reason: NoPodsMatched
-      status: "False"
+    - lastTransitionTime: "2026-12-25T16:55:34Z"
+      status: "True"
       type: RecommendationProvided
     observedGeneration: 1
-    recommendation: {}
+    recommendation:
+      containerRecommendations:
+      - containerName: invoices
+        lowerBound:
+          cpu: 586m
+          memory: "297089934"
+        target:
+          cpu: 813m
+          memory: "410771395"
+        uncappedTarget:
+          cpu: 813m
+          memory: "410771395"
+        upperBound:
+          cpu: 1099m
+          memory: "536006770"
 - apiVersion: autoscaling.k8s.io/v1
   kind: VerticalPodAutoscaler
   metadata:
     annotations:
       vpagen.dev/config: shop
       vpagen.dev/opt-in: annotation
-    creationTimestamp: "2026-12-25T08:59:42Z"
+    creationTimestamp: "2026-12-25T16:55:31Z"
     generation: 1
     labels:
       vpagen.dev/managed: "true"
       vpagen.dev/profile: memory
     name: log-agent-daemonset
     namespace: shop
-    resourceVersion: "245"
-    uid: ab5a77c8-2f73-49b0-9efc-1f83c2ff6075
+    resourceVersion: "244"
+    uid: 6af8c959-62d8-40d8-a0a8-4ee04707b9b8
   spec:
     resourcePolicy:
       containerPolicies:
@@ -129,7 +141,7 @@ items:
       updateMode: InPlaceOrRecreate
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T08:59:45Z"
+    - lastTransitionTime: "2026-12-25T16:55:34Z"
       status: "True"
       type: RecommendationProvided
     observedGeneration: 1
@@ -150,15 +162,15 @@ items:
     annotations:
       vpagen.dev/config: shop
       vpagen.dev/opt-in: annotation
-    creationTimestamp: "2026-12-25T08:59:42Z"
+    creationTimestamp: "2026-12-25T16:55:31Z"
     generation: 1
     labels:
       vpagen.dev/managed: "true"
       vpagen.dev/profile: observe
     name: orders-db-statefulset
     namespace: shop
-    resourceVersion: "244"
-    uid: 7ca71a98-427f-4f02-ad29-51931fb53412
+    resourceVersion: "243"
+    uid: 35bf01a7-e1b5-4fc6-be0a-40e2b18b6fb9
   spec:
     targetRef:
       apiVersion: apps/v1
@@ -168,7 +180,7 @@ items:
       updateMode: "Off"
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T08:59:45Z"
+    - lastTransitionTime: "2026-12-25T16:55:34Z"
       status: "True"
       type: RecommendationProvided
     observedGeneration: 1
@@ -193,15 +205,15 @@ items:
     annotations:
       vpagen.dev/config: shop
       vpagen.dev/opt-in: annotation
-    creationTimestamp: "2026-12-25T08:59:42Z"
+    creationTimestamp: "2026-12-25T16:55:31Z"
     generation: 1
     labels:
       vpagen.dev/managed: "true"
       vpagen.dev/profile: balanced
     name: storefront-deployment
     namespace: shop
-    resourceVersion: "247"
-    uid: 6375b39e-4a6c-4659-a8b6-4b229a5b15ae
+    resourceVersion: "245"
+    uid: 9c575ec6-0ff5-43e9-83f9-6c46d1c45e35
   spec:
     resourcePolicy:
       containerPolicies:
@@ -217,7 +229,7 @@ items:
       updateMode: InPlaceOrRecreate
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T08:59:45Z"
+    - lastTransitionTime: "2026-12-25T16:55:34Z"
       status: "True"
       type: RecommendationProvided
     observedGeneration: 1
@@ -235,11 +247,11 @@ items:
 - apiVersion: autoscaling/v2
   kind: HorizontalPodAutoscaler
   metadata:
-    creationTimestamp: "2026-12-25T08:59:42Z"
+    creationTimestamp: "2026-12-25T16:55:31Z"
     name: storefront
     namespace: shop
-    resourceVersion: "222"
-    uid: 14766d52-d3d2-4a85-b68a-7722e1f19984
+    resourceVersion: "221"
+    uid: 37746abc-875b-457c-a103-7ea2c1acaa56
   spec:
     maxReplicas: 12
     metrics:
@@ -260,12 +272,12 @@ items:
 - apiVersion: apps/v1
   kind: Deployment
   metadata:
-    creationTimestamp: "2026-12-25T08:59:42Z"
+    creationTimestamp: "2026-12-25T16:55:31Z"
     generation: 1
     name: admin
     namespace: shop
-    resourceVersion: "216"
-    uid: e76dc1e9-3679-43d1-afd9-39f7c16bd52b
+    resourceVersion: "215"
+    uid: 3217a15e-5dd6-48f3-8adb-ab76d517cc1f
   spec:
     progressDeadlineSeconds: 600
     replicas: 1
@@ -307,12 +319,12 @@ items:
       vpagen.dev/max-allowed: cpu=2,memory=2Gi
       vpagen.dev/min-allowed: cpu=50%,memory=50%
       vpagen.dev/profile: balanced
-    creationTimestamp: "2026-12-25T08:59:42Z"
+    creationTimestamp: "2026-12-25T16:55:31Z"
     generation: 1
     name: checkout
     namespace: shop
-    resourceVersion: "217"
-    uid: e02363a9-5dd4-491d-9f42-90bf7619385a
+    resourceVersion: "216"
+    uid: 40854a44-aa64-490c-b35e-d8cbc5bb76ce
   spec:
     progressDeadlineSeconds: 600
     replicas: 2
@@ -364,12 +376,12 @@ items:
   metadata:
     annotations:
       vpagen.dev/profile: balanced
-    creationTimestamp: "2026-12-25T08:59:42Z"
+    creationTimestamp: "2026-12-25T16:55:31Z"
     generation: 2
     name: storefront
     namespace: shop
-    resourceVersion: "228"
-    uid: 60a90c0f-57d3-4c76-832e-1afd1a65d1c3
+    resourceVersion: "227"
+    uid: 1a24d5e2-dfcb-443b-9026-1de45e934133
   spec:
     progressDeadlineSeconds: 600
     replicas: 5
@@ -412,12 +424,12 @@ items:
   metadata:
     annotations:
       vpagen.dev/profile: observe
-    creationTimestamp: "2026-12-25T08:59:42Z"
+    creationTimestamp: "2026-12-25T16:55:31Z"
     generation: 1
     name: orders-db
     namespace: shop
-    resourceVersion: "219"
-    uid: fe676705-341f-4ea1-a5ed-0ab0f55a54cd
+    resourceVersion: "218"
+    uid: a39b6873-4e59-49d7-8352-8da44d739912
   spec:
     persistentVolumeClaimRetentionPolicy:
       whenDeleted: Retain
@@ -485,12 +497,12 @@ items:
     annotations:
       deprecated.daemonset.template.generation: "1"
       vpagen.dev/profile: memory
-    creationTimestamp: "2026-12-25T08:59:42Z"
+    creationTimestamp: "2026-12-25T16:55:31Z"
     generation: 1
     name: log-agent
     namespace: shop
-    resourceVersion: "229"
-    uid: 6b1f148d-398d-4150-bd3e-c8e4a2978448
+    resourceVersion: "228"
+    uid: b51ed9ac-4274-4728-9b38-507b20326a1b
   spec:
     revisionHistoryLimit: 10
     selector:
@@ -531,12 +543,12 @@ items:
   metadata:
     annotations:
       vpagen.dev/profile: initial
-    creationTimestamp: "2026-12-25T08:59:42Z"
+    creationTimestamp: "2026-12-25T16:55:31Z"
     generation: 1
     name: invoices
     namespace: shop
-    resourceVersion: "220"
-    uid: 6e1bd61a-95c2-448c-8355-4a82e6e35195
+    resourceVersion: "219"
+    uid: 950d4c02-0276-4a1d-ac9d-7c0e7133d426
   spec:
     concurrencyPolicy: Allow
     failedJobsHistoryLimit: 1
@@ -544,7 +556,9 @@ items:
       metadata: {}
       spec:
         template:
-          metadata: {}
+          metadata:
+            labels:
+              app: invoices
           spec:
             containers:
             - image: registry.example.com/shop/invoices:1.9.4

@@ -10,6 +10,8 @@ spec:
   jobTemplate:
     spec:
       template:
+        metadata:
+          labels: {app: invoices} # VPA finds a CronJob's pods by these
         spec:
           restartPolicy: OnFailure
           containers:

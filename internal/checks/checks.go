@@ -4,15 +4,14 @@ package checks
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/policy"
 )
 
 // Check is one question asked of a rendered tree. Its texts make up docs/checks.md.
@@ -27,8 +26,15 @@ type Check struct {
 
 // All lists the checks.
 var All = []Check{
-	hpaConflict, duplicateVPA, nameCollision, DanglingTarget, singleReplica, evictionBlocked,
-	unknownContainer, limitRange, missingRequest, podResources, misplacedAnnotation,
+	// Whether a VPA exists, once.
+	invalidVPA, duplicateVPA, nameCollision, misplacedAnnotation,
+	// Which pods it selects.
+	DanglingTarget, misreadTarget, unscalableTarget, ownedTarget, unlabelledPods, selectorOverlap, changingSelector,
+	// What it makes of them.
+	hpaConflict, qosChange, cappedByLimit, fixedHeap, limitRange, resourceQuota, podResources, unknownContainer, missingRequest,
+	// How it replaces them.
+	singleReplica, evictionBlocked, UnbudgetedEviction, jobEviction,
+	// What a run could not see.
 	UnseenWorkloads, VersionRange, ClusterValue, SeveralClusters,
 }
 
@@ -52,6 +58,9 @@ type Settings struct {
 	IgnoresHPAConflicts, RefusesHPAConflicts bool
 	// RuleMayOptIn is asked about a namespace, or about any if that is empty.
 	RuleMayOptIn func(namespace string) bool
+	// Serves and Validate answer for the cluster's release of VPA.
+	Serves   func(apiVersion string) bool
+	Validate func(*vpav1.VerticalPodAutoscalerSpec) []policy.Fault
 }
 
 // Tree is an input and what was rendered from it.
@@ -63,7 +72,9 @@ type Tree struct {
 	// Kept has the input's VPAs that stay in the output.
 	Kept []*kube.Object
 
-	byNode map[*kube.Workload]*Workload
+	// vpas has the rendered and the hand-written ones, and working those of them that VPA will find pods for.
+	vpas, working []*vpa
+	ranges        map[string][]*kube.Object
 }
 
 // Workload is a workload, its neighbours, and what rendering decided for it.
@@ -108,6 +119,7 @@ type Pass struct {
 
 // Run runs every check that is not turned off.
 func Run(tree *Tree) (findings finding.List) {
+	tree.collectVPAs()
 	for _, check := range All {
 		if level := cmp.Or(tree.Levels[check.Name], check.Default); level != Off && check.Run != nil {
 			check.Run(&Pass{tree, check, level, &findings})
@@ -148,56 +160,11 @@ func (p *Pass) report(about *kube.Object, fix, format string, args ...any) *repo
 }
 
 // byNamespace groups the input's objects that keep selects. One that many files repeat counts once.
-func (p *Pass) byNamespace(keep func(*kube.Object) bool) map[string][]*kube.Object {
-	kept := slices.DeleteFunc(slices.Clone(p.Graph.Objects), func(o *kube.Object) bool { return !keep(o) || o.IsLocalConfig() })
+func (t *Tree) byNamespace(keep func(*kube.Object) bool) map[string][]*kube.Object {
+	kept := slices.DeleteFunc(slices.Clone(t.Graph.Objects), func(o *kube.Object) bool { return !keep(o) || o.IsLocalConfig() })
 	groups := map[string][]*kube.Object{}
 	for _, o := range kube.Unique(kept, "") {
-		groups[p.Graph.Namespace(o)] = append(groups[p.Graph.Namespace(o)], o)
+		groups[t.Graph.Namespace(o)] = append(groups[t.Graph.Namespace(o)], o)
 	}
 	return groups
-}
-
-// selected yields the eligible workloads whose pods an object's selector matches.
-func (t *Tree) selected(by *kube.Object, selector *metav1.LabelSelector) iter.Seq[*Workload] {
-	if t.byNode == nil {
-		t.byNode = make(map[*kube.Workload]*Workload, len(t.Workloads))
-		for _, w := range t.Workloads {
-			t.byNode[w.Workload] = w
-		}
-	}
-	return func(yield func(*Workload) bool) {
-		for node := range t.Graph.Selected(t.Graph.Namespace(by), selector) {
-			if w := t.byNode[node]; w != nil && w.Eligible && !yield(w) {
-				return
-			}
-		}
-	}
-}
-
-func (w *Workload) mode() vpav1.UpdateMode { return *w.Rendered.Spec.UpdatePolicy.UpdateMode }
-
-func (w *Workload) evicts() bool {
-	return w.mode() == vpav1.UpdateModeRecreate || w.mode() == vpav1.UpdateModeInPlaceOrRecreate
-}
-
-func (w *Workload) policies() []vpav1.ContainerResourcePolicy {
-	if w.Rendered.Spec.ResourcePolicy == nil {
-		return nil
-	}
-	return w.Rendered.Spec.ResourcePolicy.ContainerPolicies
-}
-
-// replicas returns the fewest pods that the workload runs, or zero if that is unknown or varies from none.
-func (w *Workload) replicas() int {
-	switch kind, builtin := kube.BuiltinKind(w.GroupKind()); {
-	case builtin && !kind.Replicated:
-		return 0
-	case len(w.Scalers) > 0:
-		return w.Scalers[0].Scaler.MinReplicas
-	case w.Pods.Replicas != nil:
-		return *w.Pods.Replicas
-	case builtin && w.Template != nil:
-		return 1
-	}
-	return 0
 }

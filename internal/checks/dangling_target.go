@@ -2,8 +2,11 @@ package checks
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/suggest"
 )
 
@@ -13,30 +16,50 @@ var DanglingTarget = Check{
 	Default: finding.Warning,
 	When:    "A hand-written VPA targets something that is not in an input that has workloads. Or a kustomization with a `namespace` lists the output of an expansion.",
 	Why:     "A VPA with no target does nothing, and says so only in its status. kustomize causes this: `namePrefix` renames the workload but not `targetRef.name`.",
-	Fix:     "Correct `targetRef`, or delete the VPA and opt the workload in. List a workload that is made elsewhere under `targets`.",
+	Fix: "Correct `targetRef`. If a chart makes the workload, pass `--expand`. " +
+		"If an operator does, take the VPA over with [`vpagen import`](importing.md), or keep it and list the workload under `targets` with `profile: none`.",
 	Run: func(p *Pass) {
 		if len(p.Workloads) == 0 {
 			return
 		}
-		for _, vpa := range p.Kept {
-			if target := vpa.VPA.Target; !vpa.IsManagedVPA() && p.Graph.Find(vpa, target) == nil {
-				p.report(vpa, danglingFix(p, target.Kind, target.Name), "its target, %s %s, is not in the input", target.Kind, target.Name)
+		hasUnfollowed := slices.ContainsFunc(p.Graph.Objects, func(o *kube.Object) bool { return o.Deploys != nil && !o.Deploys.Followed })
+		for _, v := range p.vpas {
+			// Other checks have better words for a target that is no workload, or is not named.
+			if cause, _ := p.whyUnscalable(v.target); v.workload == nil && cause == "" && v.target.Kind != "" && v.target.Name != "" {
+				p.reportVPA(v, danglingFix(p, v.target, hasUnfollowed), "its target, %s %s, is not in the input", v.target.Kind, v.target.Name)
 			}
 		}
 	},
 }
 
-func danglingFix(p *Pass, kind, name string) string {
+func danglingFix(p *Pass, target finding.Ref, hasUnfollowed bool) string {
+	if kind := misspeltKind(target.Kind); kind != "" {
+		return fmt.Sprintf("did you mean the kind %q?", kind)
+	}
 	// Many dangling VPAs in a large tree must not cost their product.
 	const mostCompared = 200
 	var names []string
 	for _, w := range p.Workloads[:min(len(p.Workloads), mostCompared)] {
-		if w.Kind == kind && w.Name != name {
+		if w.Kind == target.Kind && w.Name != target.Name {
 			names = append(names, w.Name)
 		}
 	}
-	if nearest, ok := suggest.Nearest(name, names); ok {
+	if nearest, ok := suggest.Nearest(target.Name, names); ok {
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}
-	return "correct targetRef, or delete the VPA"
+	const madeElsewhere = "if an operator or a chart makes it, run vpagen import, or list it under targets with profile: none; else correct targetRef"
+	if hasUnfollowed {
+		return "pass --expand to see what is deployed; " + madeElsewhere
+	}
+	return madeElsewhere
+}
+
+// misspeltKind returns the built-in kind that a name differs from in its letter case alone, or "".
+func misspeltKind(name string) string {
+	for _, kind := range kube.BuiltinKinds {
+		if kind.Kind != name && strings.EqualFold(kind.Kind, name) {
+			return kind.Kind
+		}
+	}
+	return ""
 }

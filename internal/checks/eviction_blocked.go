@@ -18,42 +18,49 @@ var evictionBlocked = Check{
 	Run: func(p *Pass) {
 		// Many budgets that each select every pod must not cost, or report, their product.
 		const mostPerWorkload = 3
-		reports := map[*Workload]int{}
-		for _, w := range p.Rendered {
-			if w.evicts() {
-				reports[w] = 0
+		open, reports := map[*kube.Workload][]*vpa{}, map[*kube.Workload]int{}
+		for _, v := range p.working {
+			if v.evicts() {
+				open[v.workload] = append(open[v.workload], v)
 			}
 		}
 		for _, o := range p.Graph.Objects {
-			if o.Budget == nil || o.IsLocalConfig() || len(reports) == 0 {
+			if o.Budget == nil || o.IsLocalConfig() || len(open) == 0 || !allowsNone(o.Budget, p.budgetedBy(o)) {
 				continue
 			}
-			selected := p.selected(o, o.Budget.Selector)
-			if !allowsNone(o.Budget, selected) {
-				continue
-			}
-			for w := range selected {
-				if _, open := reports[w]; !open {
-					continue
+			for w := range p.budgetedBy(o) {
+				for _, v := range open[w] {
+					p.reportVPA(v, "let the budget allow one, add replicas, or use "+v.choose("the profile initial", "mode Initial"),
+						"mode %s evicts pods, and PodDisruptionBudget %s allows no disruption", v.mode(), o.Name)
 				}
-				p.report(w.Object, "let the budget allow one, add replicas, or use the profile initial",
-					"mode %s evicts pods, and PodDisruptionBudget %s allows no disruption", w.mode(), o.Name)
-				if reports[w]++; reports[w] == mostPerWorkload {
-					delete(reports, w)
+				reports[w]++
+				if reports[w] == mostPerWorkload {
+					delete(open, w)
 				}
 			}
 		}
 	},
 }
 
+// budgetedBy yields the workloads whose pods a budget counts. Those of a hook are soon gone.
+func (t *Tree) budgetedBy(budget *kube.Object) iter.Seq[*kube.Workload] {
+	return func(yield func(*kube.Workload) bool) {
+		for w := range t.Graph.Selected(t.Graph.Namespace(budget), budget.Budget.Selector) {
+			if t.runsPods(w) && w.Ineligible(nil) == "" && !yield(w) {
+				return
+			}
+		}
+	}
+}
+
 // allowsNone stops counting pods at the first that may go: more pods never allow fewer disruptions.
-func allowsNone(budget *kube.Budget, selected iter.Seq[*Workload]) bool {
+func allowsNone(budget *kube.Budget, selected iter.Seq[*kube.Workload]) bool {
 	pods := 0
 	for w := range selected {
-		if w.replicas() == 0 {
+		if replicas(w) == 0 {
 			return budget.MaxUnavailable == "0" || budget.MaxUnavailable == "0%" || budget.MinAvailable == "100%"
 		}
-		pods += w.replicas()
+		pods += replicas(w)
 		if allowsOne(budget, pods) {
 			return false
 		}

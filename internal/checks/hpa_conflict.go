@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,30 +19,57 @@ var hpaConflict = Check{
 	When:    "An HPA or a KEDA ScaledObject scales the workload on cpu or memory, and the VPA would change that resource.",
 	Why: "Utilization is usage divided by the request. When the VPA changes the request the HPA changes the replicas, which changes usage, and the two chase each other. " +
 		"With `onHPAConflict: narrow`, the default, the VPA gives that resource up, and is rendered Off if it has none left. " +
-		"An AverageValue target does not depend on the request, so it only warns.",
+		"A hand-written VPA is left as it is. An AverageValue target does not depend on the request, so it only warns.",
 	Fix: "Use a profile that leaves the resource alone, such as `memory`, or scale on a metric other than cpu and memory.",
 	Run: func(p *Pass) {
 		if p.IgnoresHPAConflicts {
 			return
 		}
-		for _, w := range p.Rendered {
-			reportUtilization(p, w)
-			if scalers := describeConflicts(w, false); scalers != "" {
-				p.report(w.Object, "to be safe, use a profile that leaves that resource alone",
+		for _, v := range p.vpas {
+			if v.spec == nil || v.workload == nil || len(v.workload.Scalers) == 0 {
+				continue
+			}
+			reportUtilization(p, v)
+			if scalers := describeConflicts(v, false); scalers != "" {
+				p.reportVPA(v, "to be safe, "+v.choose("use a profile that leaves that resource alone", leaveOut),
 					"%s by average value, so it and the VPA both answer the same load", scalers).Severity = finding.Warning
 			}
 		}
 	},
 }
 
-func reportUtilization(p *Pass, w *Workload) {
-	scalers := describeConflicts(w, true)
-	switch {
+const leaveOut = "leave that resource out of controlledResources"
+
+// conflicts returns those that rendering found, or else those of a hand-written VPA.
+func (v *vpa) conflicts() (conflicts []Conflict) {
+	if v.rendered != nil {
+		return v.rendered.Conflicts
+	}
+	containers := containersOf(v.workload)
+	if len(containers) == 0 {
+		containers = []kube.Container{{Name: policy.Everyone}}
+	}
+	for _, scaler := range v.workload.Scalers {
+		for _, metric := range scaler.Scaler.Metrics {
+			if v.acts() && slices.ContainsFunc(containers, func(c kube.Container) bool {
+				return policy.Controls(policy.For(v.spec, cmp.Or(metric.Container, c.Name)), metric.Resource)
+			}) {
+				conflicts = append(conflicts, Conflict{scaler, metric})
+			}
+		}
+	}
+	return conflicts
+}
+
+func reportUtilization(p *Pass, v *vpa) {
+	switch scalers, w := describeConflicts(v, true), v.rendered; {
 	case scalers == "":
+	case w == nil:
+		p.reportVPA(v, leaveOut, "%s, which the VPA changes", scalers)
 	case p.RefusesHPAConflicts:
 		p.report(w.Object, "use a profile that leaves that resource alone, or onHPAConflict: narrow",
 			"%s, which the VPA would change", scalers).Severity = finding.Error
-	case w.mode() == vpav1.UpdateModeOff:
+	case !v.acts():
 		p.report(w.Object, "to silence this, use a profile in mode Off, such as observe", "%s, so the VPA is rendered Off", scalers)
 	default:
 		p.report(w.Object, "to silence this, use a profile that does the same", "%s, so the VPA %s", scalers, describeRest(w))
@@ -49,11 +77,12 @@ func reportUtilization(p *Pass, w *Workload) {
 }
 
 // describeConflicts returns a text like "HorizontalPodAutoscaler web scales on cpu".
-func describeConflicts(w *Workload, utilization bool) string {
+func describeConflicts(v *vpa, utilization bool) string {
 	var sentences []string
-	for _, scaler := range w.Scalers {
+	conflicts := v.conflicts()
+	for _, scaler := range v.workload.Scalers {
 		var metrics []string
-		for _, c := range w.Conflicts {
+		for _, c := range conflicts {
 			if c.Scaler == scaler && c.Utilization == utilization {
 				metrics = append(metrics, strings.TrimSuffix(fmt.Sprintf("%s of container %s", c.Resource, c.Container), " of container "))
 			}
@@ -68,7 +97,7 @@ func describeConflicts(w *Workload, utilization bool) string {
 func describeRest(w *Workload) string {
 	var left []string
 	for _, name := range kube.Resources {
-		if slices.ContainsFunc(w.policies(), func(p vpav1.ContainerResourcePolicy) bool { return policy.Controls(&p, name) }) {
+		if slices.ContainsFunc(policy.Entries(&w.Rendered.Spec), func(p vpav1.ContainerResourcePolicy) bool { return policy.Controls(&p, name) }) {
 			left = append(left, string(name))
 		}
 	}

@@ -1,60 +1,132 @@
 package checks
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/admission"
 	"github.com/vpagen/vpagen/internal/kube/policy"
 )
 
 var limitRange = Check{
 	Name:    "limit-range",
 	Default: finding.Warning,
-	When:    "`minAllowed` is above the maximum of a LimitRange in the namespace, or `maxAllowed` is below its minimum.",
-	Why:     "No value satisfies both. VPA then follows its own bounds, and the LimitRange refuses the pod.",
-	Fix:     "Move the bound into the LimitRange's range, or widen the LimitRange.",
+	When: "A LimitRange in the namespace refuses the smallest or the largest pod that VPA can make, by its `min`, `max` or `maxLimitRequestRatio`. " +
+		"Its defaults count. With no `minAllowed`, the smallest is at the recommender's default floor: 25m and 250Mi for a pod. " +
+		"Or VPA may have to scale a pod that has an excluded container to the bounds of `type: Pod`.",
+	Why: "VPA lets its own bounds and a `startupBoost` win over a LimitRange, scales a limit by its old ratio to the request, and does not read `maxLimitRequestRatio`. " +
+		"The pods that it evicts then cannot be replaced. On the excluded container, VPA 1.8 panics.",
+	Fix: "Move the bound that the finding names, or widen the LimitRange.",
 	Run: func(p *Pass) {
-		ranges := p.byNamespace(func(o *kube.Object) bool { return o.LimitRange != nil })
-		for _, w := range p.Rendered {
-			for _, o := range ranges[p.Graph.Namespace(w.Object)] {
-				for _, limit := range o.LimitRange.Limits {
-					for _, name := range kube.Resources {
-						checkLimit(p, w, o.Name, limit, name)
-					}
+		hasRanges := func(v *vpa) bool { return len(p.rangesOf(v.workload)) > 0 }
+		contradicted := map[*vpa][]corev1.ResourceName{}
+		for _, v := range p.working {
+			for _, name := range kube.Resources {
+				if v.acts() && hasRanges(v) && reportBounds(p, v, name) {
+					contradicted[v] = append(contradicted[v], name)
+				}
+			}
+		}
+		for f := range p.forecasts(hasRanges) {
+			if container := cmp.Or(f.PanicsOn(f.written, f.Idle(f.written)), f.PanicsOn(f.written, admission.Boundless)); container != "" {
+				p.reportVPA(f.vpa, "let VPA size that container too, or set bounds that keep the pod within the LimitRange",
+					"container %s is excluded, and VPA 1.8 crashes on that when it fits a pod to a LimitRange", container)
+				continue
+			}
+			for _, name := range kube.Resources {
+				// A pod that is refused as it is written is not VPA's doing.
+				if !slices.Contains(contradicted[f.vpa], name) && len(f.Ranges.Refusals(f.written, name)) == 0 {
+					reportRefusal(p, f, name)
 				}
 			}
 		}
 	},
 }
 
-func checkLimit(p *Pass, w *Workload, limitRange string, limit kube.Limit, name corev1.ResourceName) {
-	const fix = "move the bound, or widen the LimitRange"
-	containers := containersOf(w)
-	if w.Template == nil {
+// reportBounds needs no pod template. It reports whether a bound lies outside a range.
+func reportBounds(p *Pass, v *vpa, name corev1.ResourceName) (found bool) {
+	for _, o := range p.rangesOf(v.workload) {
+		for _, limit := range o.LimitRange.Limits {
+			for _, message := range contradictions(v, limit, name) {
+				p.reportVPA(v, "move the bound, or widen the LimitRange", "%s of LimitRange %s", message, o.Name)
+				found = true
+			}
+		}
+	}
+	return found
+}
+
+func contradictions(v *vpa, limit kube.Limit, name corev1.ResourceName) (messages []string) {
+	containers := containersOf(v.workload)
+	if v.workload.Template == nil {
 		containers = []kube.Container{{Name: policy.Everyone}}
 	}
 	floor, hasFloor := limit.Min.Get(name)
 	ceiling, hasCeiling := limit.Max.Get(name)
 	var podMinimum resource.Quantity
 	for _, container := range containers {
-		entry := policy.For(&w.Rendered.Spec, container.Name)
+		entry := policy.For(v.spec, container.Name)
 		if !policy.Controls(entry, name) {
 			continue
 		}
 		low := entry.MinAllowed[name]
 		podMinimum.Add(low)
-		if limit.Type == "Container" && hasCeiling && low.Cmp(ceiling) > 0 {
-			p.report(w.Object, fix, "minAllowed %s %s of container %s is above the maximum %s of LimitRange %s",
-				name, &low, container.Name, &ceiling, limitRange)
+		if limit.Type == kube.PerContainer && hasCeiling && low.Cmp(ceiling) > 0 {
+			messages = append(messages, fmt.Sprintf("minAllowed %s %s of container %s is above the maximum %s", name, &low, container.Name, &ceiling))
 		}
-		if high, bounded := entry.MaxAllowed[name]; limit.Type == "Container" && bounded && hasFloor && high.Cmp(floor) < 0 {
-			p.report(w.Object, fix, "maxAllowed %s %s of container %s is below the minimum %s of LimitRange %s",
-				name, &high, container.Name, &floor, limitRange)
+		if high := entry.MaxAllowed[name]; limit.Type == kube.PerContainer && !high.IsZero() && hasFloor && high.Cmp(floor) < 0 {
+			messages = append(messages, fmt.Sprintf("maxAllowed %s %s of container %s is below the minimum %s", name, &high, container.Name, &floor))
 		}
 	}
-	if limit.Type == "Pod" && hasCeiling && podMinimum.Cmp(ceiling) > 0 {
-		p.report(w.Object, fix, "minAllowed %s adds up to %s, above the pod maximum %s of LimitRange %s", name, &podMinimum, &ceiling, limitRange)
+	if limit.Type == kube.PerPod && hasCeiling && podMinimum.Cmp(ceiling) > 0 {
+		messages = append(messages, fmt.Sprintf("minAllowed %s adds up to %s, above the pod maximum %s", name, &podMinimum, &ceiling))
 	}
+	return messages
+}
+
+// reportRefusal gives the first rule that is broken: the others mostly follow from the same cause.
+func reportRefusal(p *Pass, f forecast, name corev1.ResourceName) {
+	refusals := append(f.Ranges.Refusals(f.Smallest(f.written), name), f.Ranges.Refusals(f.Largest(f.written), name)...)
+	if len(refusals) == 0 {
+		return
+	}
+	r := refusals[0]
+	subject, rule, bound := "container "+r.Container, string(r.Field), r.Bound.Text(name)
+	if r.Container == "" {
+		subject, rule = "a pod", "pod "+rule
+	}
+	if r.Field == admission.Ratio {
+		bound = fmt.Sprint(float64(r.Bound) / 1000)
+	}
+	p.reportVPA(f.vpa, refusalFix(f, name, r)+", or widen the LimitRange", "VPA may give %s %s, which LimitRange %s refuses by its %s of %s",
+		subject, describeSize(name, r.Size), r.LimitRange, rule, bound)
+}
+
+func refusalFix(f forecast, name corev1.ResourceName, r admission.Refusal) string {
+	least := r.Bound
+	if r.Field == admission.Ratio {
+		least = r.Size.Limit.ScaleUp(1000, r.Bound)
+	}
+	switch {
+	case r.Field == admission.Max && name == corev1.ResourceCPU && f.boosts():
+		return "lower the startupBoost or maxAllowed"
+	case r.Field == admission.Max && r.Container != "":
+		most := r.Size.Request.Scale(r.Bound, max(r.Size.Limit, r.Size.Request))
+		return f.setBound("min", r.Container, name, most.Whole(name))
+	case r.Field == admission.Max:
+		return "set bounds at which the limits add up to at most " + r.Bound.Whole(name).Text(name)
+	case r.Container != "":
+		fix := f.setBound("min", r.Container, name, least)
+		if _, high := f.bounds(r.Container, name); high > 0 && high < least {
+			fix += " and raise maxAllowed to that"
+		}
+		return fix
+	}
+	return "raise minAllowed until the requests add up to " + least.Text(name)
 }

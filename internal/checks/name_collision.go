@@ -1,6 +1,8 @@
 package checks
 
 import (
+	"slices"
+
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/policy"
@@ -9,26 +11,43 @@ import (
 var nameCollision = Check{
 	Name:    "name-collision",
 	Default: finding.Error,
-	When:    "Two VPAs in a namespace would share a name, or their checkpoints would.",
+	When:    "Two VPAs in a namespace would share a name, or their checkpoints would. Between two hand-written ones it is a warning.",
 	Why: "Of two objects with one name, only the last is applied. " +
 		"A checkpoint is named `<vpa>-<container>`, so VPA `web` with container `api-log` and VPA `web-api` with container `log` overwrite each other's history.",
 	Fix: "Put `.Kind` or `.WorkloadName` into `nameTemplate`, or set `vpagen.dev/name` on one workload.",
 	Run: func(p *Pass) {
 		names, checkpoints := claims{}, claims{}
-		for _, vpa := range p.Kept {
-			names.take(p.Graph.Namespace(vpa), vpa.Name, vpa)
+		for _, o := range p.Kept {
+			if o.IsManagedVPA() {
+				names.take(p.Graph.Namespace(o), o.Name, o)
+			}
 		}
-		for _, w := range p.Workloads {
-			for _, vpa := range w.HandWritten {
-				for _, container := range containersOf(w) {
-					checkpoints.take(p.Graph.Namespace(vpa), vpa.Name+"-"+container.Name, vpa)
-				}
+		for _, v := range p.vpas {
+			if v.rendered == nil {
+				claimHandWritten(p, v, names, checkpoints)
 			}
 		}
 		for _, w := range p.Rendered {
 			claimNames(p, w, names, checkpoints)
 		}
 	},
+}
+
+func claimHandWritten(p *Pass, v *vpa, names, checkpoints claims) {
+	namespace := p.Graph.Namespace(v.subject)
+	if other := names.take(namespace, v.name, v.subject); other != nil && other.VPA.Target != v.subject.VPA.Target {
+		p.reportVPA(v, "rename one of them", "its name is taken by a VPA for %s%s", other.VPA.Target, whereIs(other))
+	}
+	// A claim can fail a rendered VPA, so it is made only where rendering itself knows the VPA's workload.
+	if v.workload == nil || !v.workload.KnownKind || !slices.Contains(v.workload.VPAs, v.subject) {
+		return
+	}
+	for _, container := range containersOf(v.workload) {
+		checkpoint := v.name + "-" + container.Name
+		if other := checkpoints.take(namespace, checkpoint, v.subject); other != nil && other.Name != v.name {
+			p.reportVPA(v, "rename one of them", "the name of its checkpoint, %s, is taken by %s%s", checkpoint, other.Ref, whereIs(other))
+		}
+	}
 }
 
 func claimNames(p *Pass, w *Workload, names, checkpoints claims) {
@@ -42,7 +61,7 @@ func claimNames(p *Pass, w *Workload, names, checkpoints claims) {
 		}
 		return
 	}
-	for _, container := range containersOf(w) {
+	for _, container := range containersOf(w.Workload) {
 		if policy.IsOff(policy.For(&w.Rendered.Spec, container.Name)) {
 			continue
 		}
@@ -63,13 +82,6 @@ func (c claims) take(namespace, name string, by *kube.Object) (earlier *kube.Obj
 		return nil
 	}
 	return c[key]
-}
-
-func containersOf(w *Workload) []kube.Container {
-	if w.Template == nil {
-		return nil
-	}
-	return w.Template.Containers
 }
 
 // whereIs returns " (file:line)" for another object that a message names.

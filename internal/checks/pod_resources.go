@@ -5,13 +5,14 @@ import "github.com/vpagen/vpagen/internal/finding"
 var podResources = Check{
 	Name:    "pod-resources",
 	Default: finding.Warning,
-	When:    "The pod template sets `resources` for the pod as a whole.",
+	When:    "The mode is not Off, and the pod template sets `resources` for the pod as a whole.",
 	Why:     "VPA sizes containers and ignores the pod's own resources. If the containers' requests grow past them, the API server refuses the pod.",
-	Fix:     "Move the resources to the containers, or opt the workload out.",
+	Fix:     "Move the resources to the containers, or use mode Off.",
 	Run: func(p *Pass) {
-		for _, w := range p.Rendered {
-			if w.Template != nil && w.Template.HasPodResources {
-				p.report(w.Object, "move them to the containers, or opt out", "it has pod-level resources, which VPA does not support")
+		for _, v := range p.working {
+			if template := v.workload.Template; v.acts() && template != nil && template.HasPodResources {
+				p.reportVPA(v, "move them to the containers, or use mode Off",
+					"%s has pod-level resources, which VPA does not support", v.choose("it", "its target"))
 			}
 		}
 	},

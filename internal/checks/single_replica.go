@@ -1,27 +1,23 @@
 package checks
 
 import (
-	"k8s.io/utils/ptr"
+	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/internal/finding"
 )
 
-// updaterMinReplicas is the default of the updater's --min-replicas.
-const updaterMinReplicas = 2
-
 var singleReplica = Check{
 	Name:    "single-replica",
 	Default: finding.Warning,
-	When: "The mode is Recreate or InPlaceOrRecreate, and the workload runs fewer pods than `updatePolicy.minReplicas`, by default 2. " +
+	When: "The mode is Recreate, InPlaceOrRecreate or InPlace, and the workload runs fewer pods than `updatePolicy.minReplicas`, by default 2. " +
 		"Under an HPA, its `minReplicas` counts. DaemonSets, Jobs and workloads that scale to zero are not reported.",
-	Why: "VPA's updater leaves such pods alone, so they are resized only when something else restarts them.",
-	Fix: "Run more replicas, use the profile `initial`, or set `updatePolicy.minReplicas: 1` in the profile and accept the downtime.",
+	Why: "VPA's updater leaves such pods alone, even where it could resize them in place. They change only when something else restarts them.",
+	Fix: "Run more replicas, use the profile `initial`, or set `updatePolicy.minReplicas: 1` and accept the downtime of an eviction.",
 	Run: func(p *Pass) {
-		for _, w := range p.Rendered {
-			needed := int(ptr.Deref(w.Rendered.Spec.UpdatePolicy.MinReplicas, updaterMinReplicas))
-			if replicas := w.replicas(); w.evicts() && replicas > 0 && replicas < needed {
-				p.report(w.Object, "add replicas, use the profile initial, or lower updatePolicy.minReplicas",
-					"mode %s needs %d replicas to update a running pod, and this has %d", w.mode(), needed, replicas)
+		for _, v := range p.working {
+			if pods := replicas(v.workload); (v.evicts() || v.mode() == vpav1.UpdateModeInPlace) && pods > 0 && v.hasTooFewPods() {
+				p.reportVPA(v, "add replicas, use "+v.choose("the profile initial", "mode Initial")+", or lower updatePolicy.minReplicas",
+					"mode %s needs %d replicas to update a running pod, and %s has %d", v.mode(), v.minReplicas(), v.choose("this", "its target"), pods)
 			}
 		}
 	},

@@ -12,36 +12,37 @@ import (
 var unknownContainer = Check{
 	Name:    "unknown-container",
 	Default: finding.Warning,
-	When: "A container policy names an init container or a native sidecar, or a workload's bound annotations name a container that it does not have. " +
+	When: "A container policy names an init container or a native sidecar, or a workload's bound annotations or a hand-written VPA name a container that it does not have. " +
 		"A profile may name containers that only some workloads have, and any container may be excluded.",
 	Why: "VPA sizes regular containers only, so the policy has no effect.",
 	Fix: "Correct the name, or remove the policy.",
 	Run: func(p *Pass) {
-		for _, w := range p.Rendered {
-			if w.Template == nil {
+		for _, v := range p.working {
+			if v.workload.Template == nil {
 				continue
 			}
-			for _, entry := range w.policies() {
-				if name := entry.ContainerName; !policy.IsOff(&entry) && w.Template.Container(name) == nil {
-					reportUnknownContainer(p, w, name)
+			for _, entry := range policy.Entries(v.spec) {
+				if name := entry.ContainerName; name != policy.Everyone && !policy.IsOff(&entry) && v.workload.Template.Container(name) == nil {
+					reportUnknownContainer(p, v, name)
 				}
 			}
 		}
 	},
 }
 
-func reportUnknownContainer(p *Pass, w *Workload, name string) {
+func reportUnknownContainer(p *Pass, v *vpa, name string) {
+	w := v.workload
 	const fix = "remove the policy, and set its requests by hand"
 	switch i := slices.IndexFunc(w.Template.InitContainers, func(c kube.Container) bool { return c.Name == name }); {
 	case i >= 0 && w.Template.InitContainers[i].Sidecar:
-		p.report(w.Object, fix, "a policy names %s, a native sidecar, which VPA does not size", name)
+		p.reportVPA(v, fix, "a policy names %s, a native sidecar, which VPA does not size", name)
 	case i >= 0:
-		p.report(w.Object, fix, "a policy names %s, an init container, which VPA does not size", name)
-	case slices.Contains(w.BoundContainers, name):
+		p.reportVPA(v, fix, "a policy names %s, an init container, which VPA does not size", name)
+	case v.rendered == nil || slices.Contains(v.rendered.BoundContainers, name):
 		var names []string
 		for _, container := range w.Template.Containers {
 			names = append(names, container.Name)
 		}
-		p.report(w.Object, suggest.Fix(name, names), "its bounds name container %q, which it does not have", name)
+		p.reportVPA(v, suggest.Fix(name, names), v.choose("its bounds name container %q, which it does not have", "a policy names container %q, which its target does not have"), name)
 	}
 }

@@ -40,6 +40,8 @@ type Client struct {
 
 	discovering sync.Mutex
 	discovered  map[schema.GroupVersionKind]Resource
+	// scalable has the discovered resources with a scale subresource.
+	scalable sync.Map
 }
 
 // New returns a client. It sets no rate limit of its own, and relies on the server's priority and fairness.

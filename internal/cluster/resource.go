@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 )
 
@@ -37,6 +38,13 @@ func (c *Client) ResourceFor(ctx context.Context, kind schema.GroupVersionKind) 
 		return Resource{kind.GroupVersion().WithResource(builtin.Resource), true}, nil
 	}
 	return c.discover(ctx, kind)
+}
+
+// IsScalable reports whether a custom kind is known to have a scale subresource. It needs no right on that kind.
+func (c *Client) IsScalable(ctx context.Context, ref finding.Ref) bool {
+	resource, err := c.discover(ctx, schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind))
+	_, found := c.scalable.Load(resource.GroupVersionResource)
+	return err == nil && found
 }
 
 // Served finds the version in which the cluster prefers to serve a kind that is not in the core group.
@@ -74,6 +82,9 @@ func (c *Client) discover(ctx context.Context, kind schema.GroupVersionKind) (Re
 	}
 	if err == nil {
 		for _, served := range list.APIResources {
+			if name, isScale := strings.CutSuffix(served.Name, "/scale"); isScale {
+				c.scalable.Store(kind.GroupVersion().WithResource(name), true)
+			}
 			if !strings.Contains(served.Name, "/") {
 				c.discovered[kind.GroupVersion().WithKind(served.Kind)] = Resource{kind.GroupVersion().WithResource(served.Name), served.Namespaced}
 			}
@@ -83,4 +94,23 @@ func (c *Client) discover(ctx context.Context, kind schema.GroupVersionKind) (Re
 		return resource, nil
 	}
 	return Resource{}, notServed(fmt.Sprintf("%s in %s", kind.Kind, kind.GroupVersion()))
+}
+
+// OwnerDefinitions stands in for the CRDs of the objects' controllers, as far as discovery tells what those say.
+func (c *Client) OwnerDefinitions(ctx context.Context, objects []*kube.Object) (definitions []*kube.Object) {
+	asked := map[schema.GroupKind]bool{}
+	for _, o := range objects {
+		if o.Controller == nil || o.Pods == nil {
+			continue
+		}
+		kind := kube.GroupKindOf(*o.Controller)
+		if kube.IsCustom(kind) && !asked[kind] && c.IsScalable(ctx, *o.Controller) {
+			definitions = append(definitions, &kube.Object{
+				Ref:        finding.Ref{APIVersion: kube.DefinitionKind.Group + "/v1", Kind: kube.DefinitionKind.Kind, Name: kind.String()},
+				Definition: &kube.Definition{Kind: kind, Scalable: true},
+			})
+		}
+		asked[kind] = true
+	}
+	return definitions
 }

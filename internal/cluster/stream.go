@@ -41,6 +41,13 @@ func (f Feed) Page(ctx context.Context, token string) ([]json.RawMessage, metav1
 	return got.Items, got.Metadata, nil
 }
 
+// Probe fails as Page would, and reads next to nothing.
+func (f Feed) Probe(ctx context.Context) error {
+	f.Only = "none"
+	_, _, err := f.Page(ctx, "")
+	return err
+}
+
 // Watch opens the stream of events after a resourceVersion. It is not retried: an informer does that.
 func (f Feed) Watch(ctx context.Context, options metav1.ListOptions) (io.ReadCloser, error) {
 	options.Watch = true

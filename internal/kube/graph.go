@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/vpagen/vpagen/internal/finding"
 )
 
@@ -61,14 +63,23 @@ type Graph struct {
 	assumedNamespace            string
 	byName                      map[Key][]*Workload
 	byPodLabel, withoutPodLabel map[podLabel][]*Workload
+	definitions                 map[schema.GroupKind]*Definition
+	// heaps has those of each ConfigMap.
+	heaps map[Key][]Heap
 }
 
 // NewGraph picks out the workloads. Objects with no namespace count as in assumedNamespace, which may be empty.
 func NewGraph(objects []*Object, kinds CustomKinds, assumedNamespace string) *Graph {
 	g := &Graph{Objects: objects, kinds: kinds, assumedNamespace: assumedNamespace, byName: make(map[Key][]*Workload, len(objects))}
+	g.definitions, g.heaps = map[schema.GroupKind]*Definition{}, map[Key][]Heap{}
 	for i, o := range objects {
-		if o.Pods != nil {
+		switch {
+		case o.Pods != nil:
 			g.add(o, i)
+		case o.Definition != nil:
+			g.definitions[o.Definition.Kind] = o.Definition
+		case o.Heaps != nil:
+			g.heaps[o.Key(assumedNamespace)] = o.Heaps
 		}
 	}
 	return g

@@ -15,7 +15,11 @@ type Kind struct {
 // The workload kinds that get special treatment.
 var (
 	DeploymentKind = schema.GroupKind{Group: "apps", Kind: "Deployment"}
-	RolloutKind    = schema.GroupKind{Group: "argoproj.io", Kind: "Rollout"}
+	JobKind        = schema.GroupKind{Group: "batch", Kind: "Job"}
+	CronJobKind    = schema.GroupKind{Group: "batch", Kind: "CronJob"}
+	// ReplicationControllerKind is the one whose selector is a plain map.
+	ReplicationControllerKind = schema.GroupKind{Kind: "ReplicationController"}
+	RolloutKind               = schema.GroupKind{Group: "argoproj.io", Kind: "Rollout"}
 )
 
 // BuiltinKinds are the workload kinds that need no config.
@@ -24,9 +28,9 @@ var BuiltinKinds = []Kind{
 	{schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "StatefulSet"}, "statefulsets", "spec.template", true},
 	{schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "DaemonSet"}, "daemonsets", "spec.template", false},
 	{schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "ReplicaSet"}, "replicasets", "spec.template", true},
-	{schema.GroupVersionKind{Version: "v1", Kind: "ReplicationController"}, "replicationcontrollers", "spec.template", true},
-	{schema.GroupVersionKind{Group: "batch", Version: "v1", Kind: "Job"}, "jobs", "spec.template", false},
-	{schema.GroupVersionKind{Group: "batch", Version: "v1", Kind: "CronJob"}, "cronjobs", "spec.jobTemplate.spec.template", false},
+	{ReplicationControllerKind.WithVersion("v1"), "replicationcontrollers", "spec.template", true},
+	{JobKind.WithVersion("v1"), "jobs", "spec.template", false},
+	{CronJobKind.WithVersion("v1"), "cronjobs", "spec.jobTemplate.spec.template", false},
 	{RolloutKind.WithVersion("v1alpha1"), "rollouts", "spec.template", true},
 }
 

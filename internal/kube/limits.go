@@ -1,6 +1,8 @@
 package kube
 
 import (
+	"cmp"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vpagen/vpagen/internal/yaml"
@@ -25,19 +27,51 @@ func readBudget(spec *yaml.Node) *Budget {
 // LimitRange holds the limits of a LimitRange on containers and pods.
 type LimitRange struct{ Limits []Limit }
 
+// The types of a Limit.
+const (
+	PerContainer = "Container"
+	PerPod       = "Pod"
+)
+
 // Limit is one entry of a LimitRange.
 type Limit struct {
-	// Type is Container or Pod.
-	Type     string
-	Min, Max Amounts
+	Type                    string
+	Min, Max                Amounts
+	Default, DefaultRequest Amounts
+	// Ratio is maxLimitRequestRatio.
+	Ratio Amounts
 }
 
 func readLimitRange(spec *yaml.Node) *LimitRange {
 	r := &LimitRange{}
 	for _, n := range yaml.Elements(spec, "limits") {
-		if kind := yaml.Text(n, "type"); kind == "Container" || kind == "Pod" {
-			r.Limits = append(r.Limits, Limit{kind, readAmounts(yaml.Get(n, "min")), readAmounts(yaml.Get(n, "max"))})
+		if kind := yaml.Text(n, "type"); kind == PerContainer || kind == PerPod {
+			read := func(field string) Amounts { return readAmounts(yaml.Get(n, field)) }
+			r.Limits = append(r.Limits, Limit{
+				Type: kind, Min: read("min"), Max: read("max"),
+				Default: read("default"), DefaultRequest: read("defaultRequest"), Ratio: read("maxLimitRequestRatio"),
+			})
 		}
 	}
 	return r
+}
+
+// Quota holds what a ResourceQuota allows all the pods of a namespace.
+type Quota struct{ Requests, Limits Amounts }
+
+// readQuota returns nil for a quota whose scopes leave out ordinary pods, or may.
+func readQuota(spec *yaml.Node) *Quota {
+	for _, scope := range yaml.Elements(spec, "scopes") {
+		if scope.Value != "NotBestEffort" && scope.Value != "NotTerminating" {
+			return nil
+		}
+	}
+	if len(yaml.Elements(spec, "scopeSelector", "matchExpressions")) > 0 {
+		return nil
+	}
+	hard := func(key string) string { return yaml.Text(spec, "hard", key) }
+	return &Quota{
+		Requests: Amounts{CPU: cmp.Or(hard("requests.cpu"), hard("cpu")), Memory: cmp.Or(hard("requests.memory"), hard("memory"))},
+		Limits:   Amounts{CPU: hard("limits.cpu"), Memory: hard("limits.memory")},
+	}
 }

@@ -20,6 +20,8 @@ var (
 	ConfigMapKind    = schema.GroupKind{Kind: "ConfigMap"}
 	SecretKind       = schema.GroupKind{Kind: "Secret"}
 	LimitRangeKind   = schema.GroupKind{Kind: "LimitRange"}
+	QuotaKind        = schema.GroupKind{Kind: "ResourceQuota"}
+	DefinitionKind   = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 	BudgetKind       = schema.GroupKind{Group: "policy", Kind: "PodDisruptionBudget"}
 	HPAKind          = schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}
 	ScaledObjectKind = schema.GroupKind{Group: "keda.sh", Kind: "ScaledObject"}
@@ -44,6 +46,10 @@ type Object struct {
 	VPA        *VPA
 	Budget     *Budget
 	LimitRange *LimitRange
+	Quota      *Quota
+	Definition *Definition
+	// Heaps has the values of a ConfigMap that fix the size of a heap.
+	Heaps []Heap
 	// Deploys is set beside Pods: a config may list such a kind as a workload.
 	Deploys *Deploys
 
@@ -59,6 +65,17 @@ type keyPlace struct {
 type VPA struct {
 	Target finding.Ref
 	Mode   string
+	// Spec is set for a hand-written one. It stays a tree, since it may be malformed.
+	Spec *yaml.Node
+}
+
+// ReadVPA extracts the facts from a VPA's spec.
+func ReadVPA(spec *yaml.Node, managed bool) *VPA {
+	v := &VPA{Target: readRef(yaml.Get(spec, "targetRef")), Mode: yaml.Text(spec, "updatePolicy", "updateMode")}
+	if !managed {
+		v.Spec = spec
+	}
+	return v
 }
 
 // Read extracts the facts from an object's resolved tree.
@@ -74,15 +91,33 @@ func Read(root *yaml.Node, file string) (*Object, error) {
 	case ScaledObjectKind:
 		o.Scaler = readScaledObject(spec)
 	case VPAKind:
-		o.VPA = &VPA{Target: readRef(yaml.Get(spec, "targetRef")), Mode: yaml.Text(spec, "updatePolicy", "updateMode")}
+		o.VPA = ReadVPA(spec, o.Labels[keys.Managed] == "true")
 	case BudgetKind:
 		o.Budget = readBudget(spec)
 	case LimitRangeKind:
 		o.LimitRange = readLimitRange(spec)
+	case QuotaKind:
+		o.Quota = readQuota(spec)
+	case DefinitionKind:
+		o.Definition = readDefinition(spec)
+	case ConfigMapKind:
+		o.Heaps = readConfigHeaps(yaml.Get(root, "data"))
 	default:
 		o.Pods, o.Deploys = readPods(o.GroupKind(), root), readDeploys(o, spec)
 	}
 	return o, o.checkName(metadata)
+}
+
+// ReadJSON is Read for an item of an API server's list, which has no type if its kind is built in.
+func ReadJSON(text []byte, kind schema.GroupVersionKind) (*Object, *yaml.Node, error) {
+	root, err := yaml.ParseJSON(text, finding.Position{})
+	if err != nil {
+		return nil, nil, err
+	}
+	yaml.Set(root, "apiVersion", yaml.String(kind.GroupVersion().String()))
+	yaml.Set(root, "kind", yaml.String(kind.Kind))
+	o, err := Read(root, "")
+	return o, root, err
 }
 
 // RefOf returns what an object's tree calls it.

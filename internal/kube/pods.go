@@ -1,11 +1,14 @@
 package kube
 
 import (
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube/quantity"
@@ -18,6 +21,12 @@ type Pods struct {
 	Replicas *int
 	// WorkloadRef is the workload whose template a Rollout borrows.
 	WorkloadRef *finding.Ref
+	// Parallelism is how many pods a Job, or each run of a CronJob, has at once. It is zero for other kinds.
+	Parallelism int
+	// BlueGreen is true for a Rollout with that strategy.
+	BlueGreen bool
+	// selector is nil when spec.selector is not set, or is no label selector.
+	selector *metav1.LabelSelector
 	// A custom kind's template is named by a config that may come later in
 	// the input, so everything that looks like one is kept.
 	templates []Template
@@ -53,6 +62,8 @@ type Template struct {
 	HasPodResources bool
 	// Path is where it stands in its object, with dots between the keys.
 	Path string
+	// heaps has what may fix the size of a container's heap. Graph.Heap resolves them.
+	heaps []heapSource
 }
 
 // Container holds what is read of a container.
@@ -86,12 +97,27 @@ func (a Amounts) Get(name corev1.ResourceName) (resource.Quantity, bool) {
 	return amount, err == nil
 }
 
+// IsPlaceholder reports whether an amount is set, but is no quantity.
+func (a Amounts) IsPlaceholder(name corev1.ResourceName) bool {
+	_, valid := a.Get(name)
+	return !valid && a.Text(name) != ""
+}
+
 // Request returns what a pod will request: Kubernetes fills a missing request with the limit.
 func (c Container) Request(name corev1.ResourceName) (resource.Quantity, bool) {
 	if c.Requests.Text(name) == "" {
 		return c.Limits.Get(name)
 	}
 	return c.Requests.Get(name)
+}
+
+// HasPlaceholder reports whether a request or a limit is no quantity, as Flux's ${MEMORY} is not.
+func (t *Template) HasPlaceholder() bool {
+	return slices.ContainsFunc(slices.Concat(t.Containers, t.InitContainers), func(c Container) bool {
+		return slices.ContainsFunc(Resources, func(name corev1.ResourceName) bool {
+			return c.Requests.IsPlaceholder(name) || c.Limits.IsPlaceholder(name)
+		})
+	})
 }
 
 // Container returns the regular container of that name, or nil. The template may be nil.
@@ -111,7 +137,7 @@ func readPods(groupKind schema.GroupKind, root *yaml.Node) *Pods {
 	if !builtin && !IsCustom(groupKind) {
 		return nil
 	}
-	p := &Pods{Replicas: count(root, "spec", "replicas")}
+	p := &Pods{Replicas: count(root, "spec", "replicas"), selector: readSelector(groupKind, yaml.Get(root, "spec", "selector"))}
 	if !builtin {
 		p.findTemplates(root, nil)
 		return p
@@ -119,10 +145,23 @@ func readPods(groupKind schema.GroupKind, root *yaml.Node) *Pods {
 	if n := yaml.Get(root, strings.Split(kind.PodTemplate, ".")...); yaml.IsMap(n) {
 		p.templates = []Template{readTemplate(n, kind.PodTemplate)}
 	}
-	if ref := yaml.Get(root, "spec", "workloadRef"); groupKind == RolloutKind && yaml.IsMap(ref) {
-		p.WorkloadRef = new(readRef(ref))
+	switch spec := yaml.Get(root, "spec"); groupKind {
+	case RolloutKind:
+		if ref := yaml.Get(spec, "workloadRef"); yaml.IsMap(ref) {
+			p.WorkloadRef = new(readRef(ref))
+		}
+		p.BlueGreen = yaml.IsMap(yaml.Get(spec, "strategy", "blueGreen"))
+	case JobKind:
+		p.Parallelism = readParallelism(spec)
+	case CronJobKind:
+		p.Parallelism = readParallelism(yaml.Get(spec, "jobTemplate", "spec"))
 	}
 	return p
+}
+
+func readParallelism(job *yaml.Node) int {
+	parallelism := ptr.Deref(count(job, "parallelism"), 1)
+	return min(parallelism, ptr.Deref(count(job, "completions"), parallelism))
 }
 
 // IsCustom reports whether a kind can come from a CustomResourceDefinition, whose group must have a dot.
@@ -149,6 +188,7 @@ func readTemplate(n *yaml.Node, path string) Template {
 		InitContainers:  readContainers(yaml.Elements(spec, "initContainers")),
 		HasPodResources: yaml.IsMap(podResources) && len(podResources.Content) > 0,
 		Path:            path,
+		heaps:           readHeapSources(yaml.Elements(spec, "containers")),
 	}
 }
 

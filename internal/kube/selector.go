@@ -6,8 +6,43 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/selection"
+
+	"github.com/vpagen/vpagen/internal/yaml"
 )
+
+func readSelector(kind schema.GroupKind, n *yaml.Node) *metav1.LabelSelector {
+	selector := &metav1.LabelSelector{MatchLabels: stringMap(yaml.Get(n, "matchLabels"))}
+	if kind == ReplicationControllerKind {
+		selector.MatchLabels = stringMap(n)
+	} else if list := yaml.Get(n, "matchExpressions"); list != nil && yaml.Decode(list, &selector.MatchExpressions) != nil {
+		return nil
+	}
+	if len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 {
+		return nil
+	}
+	return selector
+}
+
+// Selector returns the one by which VPA finds a workload's pods. It is nil if there is none, or only the cluster knows it.
+func (w *Workload) Selector() *metav1.LabelSelector {
+	switch kind := w.GroupKind(); {
+	case kind == CronJobKind, kind == ReplicationControllerKind && w.Pods.selector == nil:
+		if w.Template == nil || len(w.Template.Labels) == 0 {
+			return nil
+		}
+		return &metav1.LabelSelector{MatchLabels: w.Template.Labels}
+	case w.Pods.selector == nil && w.Lender != nil:
+		return w.Lender.Pods.selector
+	}
+	return w.Pods.selector
+}
+
+// HasNoSelector reports whether the workload is a CronJob whose pods VPA cannot find.
+func (w *Workload) HasNoSelector() bool {
+	return w.GroupKind() == CronJobKind && w.Template != nil && w.Selector() == nil
+}
 
 // A podLabel finds workloads by their pods. With no value it stands for any, and with no key for all of a namespace.
 type podLabel struct {

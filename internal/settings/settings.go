@@ -3,10 +3,12 @@ package settings
 
 import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/policy"
 	"github.com/vpagen/vpagen/profiles"
 )
 
@@ -24,8 +26,15 @@ func Kinds(config *profiles.Config) kube.CustomKinds {
 // Checks returns what the checks read.
 func Checks(config *profiles.Config) checks.Settings {
 	s := checks.Settings{
-		Levels:              map[string]finding.Severity{},
-		RuleMayOptIn:        config.MayOptIn,
+		Levels:       map[string]finding.Severity{},
+		RuleMayOptIn: config.MayOptIn,
+		Serves:       config.Serves,
+		Validate: func(spec *vpav1.VerticalPodAutoscalerSpec) (faults []policy.Fault) {
+			for _, problem := range config.Validate(spec) {
+				faults = append(faults, policy.Fault{Path: problem.Path, Message: problem.Message})
+			}
+			return faults
+		},
 		ProfileAnnotation:   config.ProfileAnnotation,
 		IgnoresHPAConflicts: config.OnHPAConflict == profiles.HPAIgnore,
 		RefusesHPAConflicts: config.OnHPAConflict == profiles.HPAError,

@@ -107,11 +107,6 @@ func (d *Disk) ReadDir(folder string) ([]fs.DirEntry, error) {
 
 // ReadFile reads a file that the run came upon. It refuses a pipe or a device, which might never end.
 func (d *Disk) ReadFile(path string) ([]byte, error) {
-	if len(d.Drafts) > 0 {
-		if draft, found := d.Drafts[Canonical(path)]; found {
-			return draft, nil
-		}
-	}
 	if info, err := d.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
 		return nil, finding.Errorf(finding.Position{File: d.Shown(path)}, "this is a pipe, a socket or a device, and not a file").
 			WithFix("remove it, or name it on the command line")
@@ -128,6 +123,11 @@ func (d *Disk) ReadNamed(path string) ([]byte, error) {
 }
 
 func (d *Disk) read(path string) ([]byte, error) {
+	if len(d.Drafts) > 0 {
+		if draft, found := d.Drafts[Canonical(path)]; found {
+			return draft, nil
+		}
+	}
 	if _, err := d.Stat(path); err != nil {
 		return nil, d.Unreadable(path, err)
 	}

@@ -137,3 +137,6 @@ func Resolve(folder, text string) string {
 	}
 	return filepath.Join(folder, text)
 }
+
+// CheckoutOf is Checkout for a path, outside of a run.
+func CheckoutOf(path string) string { return Loader{}.newRun([]string{path}).Checkout("") }

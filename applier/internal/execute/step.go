@@ -61,7 +61,7 @@ func (e *Executor) decideAgain(ctx context.Context, p *plan.Plan, stale plan.Ste
 	step := p.Decide(stale.Key, live)
 	// A prune that the plan did not hold has not passed the checks that need the whole plan.
 	if step.Action == plan.Prune && stale.Action != plan.Prune && step.Successor != nil {
-		step.Action, step.Detail, step.Warning = plan.Keep, "it reappeared, so the next run decides", ""
+		step.Action, step.Detail, step.Warnings = plan.Keep, "it reappeared, so the next run decides", nil
 	}
 	return step, nil
 }
@@ -89,7 +89,7 @@ func (e *Executor) write(ctx context.Context, step *plan.Step) error {
 	}
 	// The server gives no new version to a write that changes nothing.
 	if step.Undone = err == nil && e.Mode == cluster.ForReal && step.Result.ResourceVersion == step.Live.ResourceVersion; step.Undone {
-		step.Action, step.Warning = plan.Skip, "a mutating webhook or policy undoes our change ("+step.Detail+"); make it and the profile agree"
+		step.Action, step.Warnings = plan.Skip, []string{"a mutating webhook or policy undoes our change (" + step.Detail + "); make it and the profile agree"}
 	}
 	return err
 }

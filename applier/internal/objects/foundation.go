@@ -35,7 +35,7 @@ func (a *Applier) awaitFoundation(ctx context.Context, o *unstructured.Unstructu
 	if kind == kube.NamespaceKind && action == plan.Create && a.Mode == cluster.DryRun {
 		a.pending.Store(o.GetName(), true)
 	}
-	if kind != crdKind {
+	if kind != kube.DefinitionKind {
 		return nil
 	}
 	var crd definition

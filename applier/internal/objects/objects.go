@@ -19,8 +19,6 @@ import (
 	"github.com/vpagen/vpagen/internal/parallel"
 )
 
-var crdKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
-
 // Policy says which objects may be recreated.
 type Policy int
 
@@ -56,7 +54,7 @@ func stage(o *unstructured.Unstructured) int {
 	kind := o.GroupVersionKind().GroupKind()
 	_, isWorkload := kube.BuiltinKind(kind)
 	switch {
-	case kind == kube.NamespaceKind, kind == crdKind:
+	case kind == kube.NamespaceKind, kind == kube.DefinitionKind:
 		return 0
 	case kind.Group == "rbac.authorization.k8s.io" && (kind.Kind == "Role" || kind.Kind == "ClusterRole"):
 		return 1

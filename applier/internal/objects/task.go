@@ -87,7 +87,7 @@ func Essence(o *unstructured.Unstructured) *unstructured.Unstructured {
 }
 
 // holdsData lists the kinds whose deletion destroys more than the object.
-var holdsData = []schema.GroupKind{kube.NamespaceKind, crdKind, {Kind: "PersistentVolume"}, {Kind: "PersistentVolumeClaim"}}
+var holdsData = []schema.GroupKind{kube.NamespaceKind, kube.DefinitionKind, {Kind: "PersistentVolume"}, {Kind: "PersistentVolumeClaim"}}
 
 func (t *task) whyNotRecreate() string {
 	kind := t.live.GroupVersionKind().GroupKind()

@@ -42,11 +42,12 @@ func (p *Planner) converge(wanted, live *vpa.VPA) Step {
 	case live != nil && live.DeletionTimestamp != nil:
 		return step.object("it is being deleted, and finalizer %s holds it; run again once it is gone", strings.Join(live.Finalizers, ", "))
 	}
-	paused, warning, rival := p.neighbours(wanted, live)
-	if step.Warning = warning; rival != nil {
-		return step.object("VPA %s also targets %s, and which of two acts is undefined; delete it, or keep it with vpagen.dev/name: %s and --adopt",
+	paused, warnings, rival := p.neighbours(wanted, live)
+	if rival != nil {
+		return step.object("VPA %s also targets %s, and only the older of two acts; delete it, or keep it with vpagen.dev/name: %s and --adopt",
 			rival.Name, wanted.Target(), rival.Name)
 	}
+	step.Warnings = append(warnings, historyLosses(wanted, live, workload)...)
 	step.Send = p.toSend(wanted, live, workload, paused)
 	var changes []string
 	if live == nil {
@@ -64,21 +65,25 @@ func (p *Planner) converge(wanted, live *vpa.VPA) Step {
 }
 
 // neighbours looks at the other VPAs on a wanted one's workload. A rival is one that is foreign and acts.
-func (p *Planner) neighbours(wanted, live *vpa.VPA) (paused bool, warning string, rival *vpa.VPA) {
+func (p *Planner) neighbours(wanted, live *vpa.VPA) (paused bool, warnings []string, rival *vpa.VPA) {
 	paused = live != nil && live.IsPaused()
-	for _, other := range p.others[wanted.Target()] {
+	for _, other := range p.others[wanted.ResolvedTarget()] {
 		switch {
 		case p.isRecorded(other) && p.isOurs(other):
 			// A rename must not end a pause.
 			paused = paused || live == nil && other.IsPaused()
 		case other.Mode == vpa.ModeOff:
-			warning = fmt.Sprintf("VPA %s, in mode Off, also targets %s; delete it if it is left over", other.Name, wanted.Target())
+			warnings = append(warnings, fmt.Sprintf("VPA %s, in mode Off, also targets %s; delete it if it is left over", other.Name, wanted.Target()))
+		case other.Target() != wanted.Target():
+			warnings = append(warnings, fmt.Sprintf("VPA %s also targets %s, as VPA reads it, and only the older of two acts; delete it",
+				other.Name, wanted.Target()))
 		case rival == nil || other.Name < rival.Name:
 			// A cache has no order, and a message that changes is told again.
 			rival = other
 		}
 	}
-	return paused, warning, rival
+	slices.Sort(warnings)
+	return paused, warnings, rival
 }
 
 // isOurs reports whether a wanted VPA may be written without --adopt. Deleting takes more: see pruneGuards.

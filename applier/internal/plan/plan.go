@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/vpagen/vpagen/applier/internal/vpa"
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 )
@@ -61,8 +62,9 @@ type Step struct {
 	// Successor is the wanted VPA that takes over an unwanted one's workload.
 	Successor *vpa.VPA
 
-	Detail, Warning string
-	Err             error
+	Detail   string
+	Warnings []string
+	Err      error
 }
 
 // Subject returns the VPA that a step is about, or nil if it is neither wanted nor live.
@@ -88,14 +90,20 @@ const (
 type Workload struct {
 	Presence Presence
 	UID      types.UID
+	// Controller is its owner, if it has one and that was read.
+	Controller *finding.Ref
 }
 
 // WorkloadOf describes a workload that exists.
 func WorkloadOf(o metav1.Object) Workload {
+	w := Workload{Presence: Present, UID: o.GetUID()}
 	if o.GetDeletionTimestamp() != nil {
-		return Workload{Terminating, o.GetUID()}
+		w.Presence = Terminating
 	}
-	return Workload{Present, o.GetUID()}
+	if owner := metav1.GetControllerOfNoCopy(o); owner != nil {
+		w.Controller = &finding.Ref{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name}
+	}
+	return w
 }
 
 // Removal says what happens to the recorded VPAs that are no longer wanted.
@@ -139,7 +147,7 @@ type Planner struct {
 
 	wanted     map[vpa.Key]*vpa.VPA
 	successors map[kube.Key]*vpa.VPA
-	// others has the live VPAs that are not wanted, by target.
+	// others has the live VPAs that are not wanted, by the target that VPA resolves.
 	others map[kube.Key][]*vpa.VPA
 }
 
@@ -164,7 +172,7 @@ func (p *Planner) Plan() *Plan {
 		if live[v.Key()] = v; p.wanted[v.Key()] != nil || v.DeletionTimestamp != nil {
 			continue
 		}
-		p.others[v.Target()] = append(p.others[v.Target()], v)
+		p.others[v.ResolvedTarget()] = append(p.others[v.ResolvedTarget()], v)
 		if p.carriesLabel(v) && !p.isRecorded(v) {
 			plan.Strays = append(plan.Strays, v)
 		}

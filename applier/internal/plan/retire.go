@@ -87,10 +87,11 @@ func (p *Planner) retire(recorded, live *vpa.VPA) Step {
 	}
 	switch {
 	case step.Action == Keep && step.Successor != nil && live.DeletionTimestamp == nil:
-		step.Warning = fmt.Sprintf("it stays beside %s, and which of two VPAs acts is undefined; delete it", step.Successor.Name)
+		step.Warnings = []string{fmt.Sprintf("it stays beside %s, and only the older of two VPAs acts; delete it", step.Successor.Name)}
 	case step.Action == Prune && step.Successor != nil:
 		step.Detail = "renamed to " + step.Successor.Name
-		step.Warning = fmt.Sprintf("a rename loses the VPA's history; vpagen.dev/name: %s on %s keeps it", live.Name, recorded.Target())
+		step.Warnings = []string{fmt.Sprintf("a renamed VPA keeps %s; vpagen.dev/name: %s on %s keeps its whole history",
+			KeepsRecentSamples, live.Name, recorded.Target())}
 	case step.Action == Prune && p.WhyUnwanted != nil:
 		step.Detail = p.WhyUnwanted(recorded)
 	}
@@ -107,7 +108,7 @@ func HoldBack(steps []Step) {
 	}
 	for i := range steps {
 		if step := &steps[i]; step.Action == Prune && step.Successor != nil && missing[step.Successor.Key()] {
-			step.Action, step.Detail, step.Warning = Keep, "kept until "+step.Successor.Name+" is applied", ""
+			step.Action, step.Detail, step.Warnings = Keep, "kept until "+step.Successor.Name+" is applied", nil
 		}
 	}
 }

@@ -3,6 +3,7 @@
 package vpa
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"maps"
@@ -17,6 +18,7 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/kube/policy"
 )
 
 // The update modes that the applier tells apart.
@@ -95,8 +97,29 @@ func (v *VPA) TargetKind() schema.GroupVersionKind {
 }
 
 // Target returns the workload that the VPA is for.
-func (v *VPA) Target() kube.Key {
-	return kube.KeyOf(v.Namespace, finding.Ref{APIVersion: v.TargetRef.APIVersion, Kind: v.TargetRef.Kind, Name: v.TargetRef.Name})
+func (v *VPA) Target() kube.Key { return kube.KeyOf(v.Namespace, v.TargetAsWritten()) }
+
+// ResolvedTarget returns the workload that VPA itself takes it to be for.
+func (v *VPA) ResolvedTarget() kube.Key {
+	return kube.KeyOf(v.Namespace, kube.Resolve(v.TargetAsWritten()))
+}
+
+// TargetAsWritten returns TargetRef as a reference.
+func (v *VPA) TargetAsWritten() finding.Ref {
+	return finding.Ref{APIVersion: v.TargetRef.APIVersion, Kind: v.TargetRef.Kind, Name: v.TargetRef.Name}
+}
+
+// Recommender returns the name of the recommender that serves the VPA.
+func (v *VPA) Recommender() string {
+	var spec struct {
+		Recommenders []struct {
+			Name string `json:"name"`
+		} `json:"recommenders"`
+	}
+	if !bytes.Contains(v.Spec, []byte(`"recommenders"`)) || json.Unmarshal(v.Spec, &spec) != nil || len(spec.Recommenders) == 0 {
+		return policy.DefaultRecommender
+	}
+	return spec.Recommenders[0].Name
 }
 
 // IsManaged reports whether the VPA has the managed label.

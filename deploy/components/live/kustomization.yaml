@@ -13,6 +13,13 @@ patches:
     - op: add
       path: /rules/-
       value: {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [list, watch]}
+    # For the checks alone.
+    - op: add
+      path: /rules/-
+      value: {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+    - op: add
+      path: /rules/-
+      value: {apiGroups: [""], resources: [limitranges, resourcequotas], verbs: [list, watch]}
 - target: {kind: Role, name: vpactl-watch-home}
   patch: |
     - op: add

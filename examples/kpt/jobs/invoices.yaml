@@ -9,6 +9,8 @@ spec:
   jobTemplate:
     spec:
       template:
+        metadata:
+          labels: {app: invoices} # VPA finds a CronJob's pods by these
         spec:
           restartPolicy: Never
           containers:

@@ -19,3 +19,14 @@ func ParseMode(text string) (vpav1.UpdateMode, error) {
 	mode, err := suggest.Choose(strings.TrimSpace(text), Modes, ModeSynonyms)
 	return vpav1.UpdateMode(mode), err
 }
+
+// modeAuto is the deprecated name of Recreate.
+const modeAuto = "Auto"
+
+// ModeOf returns the mode in which VPA runs a spec.
+func ModeOf(spec *vpav1.VerticalPodAutoscalerSpec) vpav1.UpdateMode {
+	if spec.UpdatePolicy == nil || spec.UpdatePolicy.UpdateMode == nil || *spec.UpdatePolicy.UpdateMode == modeAuto {
+		return vpav1.UpdateModeRecreate
+	}
+	return *spec.UpdatePolicy.UpdateMode
+}

@@ -11,6 +11,9 @@ import (
 // Everyone is the containerName of the policy for containers that have none of their own.
 const Everyone = vpav1.DefaultContainerResourcePolicy
 
+// DefaultRecommender serves the VPAs that name none.
+const DefaultRecommender = "default"
+
 // For returns the policy that holds for a container. A named one replaces "*"
 // entirely. With neither, it returns an empty policy, which means VPA's defaults.
 func For(spec *vpav1.VerticalPodAutoscalerSpec, container string) *vpav1.ContainerResourcePolicy {
@@ -34,6 +37,19 @@ func IsOff(p *vpav1.ContainerResourcePolicy) bool {
 // Controls reports whether VPA recommends a resource under a policy.
 func Controls(p *vpav1.ContainerResourcePolicy, name corev1.ResourceName) bool {
 	return !IsOff(p) && (p.ControlledResources == nil || slices.Contains(*p.ControlledResources, name))
+}
+
+// KeepsLimits reports whether VPA changes a container's requests alone.
+func KeepsLimits(p *vpav1.ContainerResourcePolicy) bool {
+	return p.ControlledValues != nil && *p.ControlledValues == vpav1.ContainerControlledValuesRequestsOnly
+}
+
+// Entries returns a spec's container policies.
+func Entries(spec *vpav1.VerticalPodAutoscalerSpec) []vpav1.ContainerResourcePolicy {
+	if spec.ResourcePolicy == nil {
+		return nil
+	}
+	return spec.ResourcePolicy.ContainerPolicies
 }
 
 // Path returns the place of a container's policy below spec, as messages give it.

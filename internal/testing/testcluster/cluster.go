@@ -31,6 +31,10 @@ type Options struct {
 	WithoutCRDs bool
 	// Webhook puts VPA's own admission handler in front of every write of a VPA.
 	Webhook bool
+	// Pods puts it in front of new pods too, and serves the metrics API from a CRD. It needs Webhook.
+	Pods bool
+	// Definitions has further CRDs for Pods, as YAML. VPA's parts look for kinds only as they start.
+	Definitions string
 }
 
 // Cluster is a running control plane.
@@ -97,8 +101,15 @@ func newEnvironment(options Options, folder string) (*envtest.Environment, error
 	if !options.WithoutCRDs {
 		environment.CRDDirectoryPaths = []string{crds}
 	}
+	if options.Pods {
+		file := filepath.Join(folder, "definitions.yaml")
+		if err := os.WriteFile(file, []byte(metricsDefinition+options.Definitions), 0o600); err != nil {
+			return nil, err
+		}
+		environment.CRDDirectoryPaths = append(environment.CRDDirectoryPaths, file)
+	}
 	if options.Webhook {
-		environment.WebhookInstallOptions = webhookOptions()
+		environment.WebhookInstallOptions = webhookOptions(options)
 	}
 	return environment, nil
 }
@@ -120,7 +131,7 @@ func (c *Cluster) start(options Options) (err error) {
 		return err
 	}
 	if options.Webhook {
-		return c.serveWebhook()
+		return c.serveWebhook(options)
 	}
 	return nil
 }

@@ -79,6 +79,13 @@ func (p *Process) Kill() {
 // CollectGarbage runs kube-controller-manager's garbage collector until the test ends.
 func (c *Cluster) CollectGarbage(t testing.TB) {
 	t.Helper()
+	c.RunControllers(t, "garbage-collector-controller")
+}
+
+// RunControllers runs some of kube-controller-manager's until the test ends.
+func (c *Cluster) RunControllers(t testing.TB, names ...string) {
+	t.Helper()
 	Background(t, exec.Command(testtools.Need(t, "kube-controller-manager"),
-		"--kubeconfig", c.Kubeconfig, "--controllers", "garbage-collector-controller", "--leader-elect=false", "--secure-port=0"))
+		"--kubeconfig", c.Kubeconfig, "--controllers", strings.Join(names, ","), "--leader-elect=false", "--secure-port=0",
+		"--kube-api-qps=1000", "--kube-api-burst=1000", "--kube-api-content-type=application/json", "--horizontal-pod-autoscaler-sync-period=1s"))
 }

@@ -2,14 +2,11 @@ package testcluster
 
 import (
 	"math"
-	"os/exec"
 	"testing"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
-
-	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
 // Usage is a made-up history of one container.
@@ -58,14 +55,9 @@ func histogram(percentile float64, now metav1.Time) vpav1.HistogramCheckpoint {
 	return vpav1.HistogramCheckpoint{ReferenceTimestamp: now, TotalWeight: 1000, BucketWeights: weights}
 }
 
-// Recommend runs VPA's own recommender on one namespace until the test ends. It
+// Recommend runs VPA's own recommender on one namespace, or on all, until the test ends. It
 // reads checkpoints only as it starts, and only those of the VPAs that exist by then.
-func (c *Cluster) Recommend(t testing.TB, namespace string) *Process {
+func (c *Cluster) Recommend(t testing.TB, namespace string, flags ...string) *Loop {
 	t.Helper()
-	program, err := testtools.Build(vpaModule + "/pkg/recommender")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return Background(t, exec.Command(program, "--kubeconfig", c.Kubeconfig, "--address", "127.0.0.1:0",
-		"--vpa-object-namespace", namespace, "--recommender-interval", "1s"))
+	return c.loop(t, "recommender", append(flags, "--vpa-object-namespace", namespace, "--recommender-interval", "1s"))
 }

@@ -71,11 +71,15 @@ func (f *File) Edited() ([]byte, error) {
 		}
 		text := applySplices(chunk.Text, d.splices())
 		if !d.means(text) {
-			return nil, fmt.Errorf("the layout of the document at line %d does not allow a safe edit", chunk.Line)
+			return nil, unsafeLayout(chunk.Line)
 		}
 		out = append(out, text...)
 	}
 	return out, nil
+}
+
+func unsafeLayout(line int) error {
+	return fmt.Errorf("the layout of the document at line %d does not allow a safe edit", line)
 }
 
 func applySplices(text []byte, splices []splice) (out []byte) {

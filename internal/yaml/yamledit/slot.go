@@ -1,9 +1,11 @@
 package yamledit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/vpagen/vpagen/internal/finding"
@@ -32,16 +34,36 @@ func (f *File) Find(object finding.Ref, line int, path ...string) (Slot, error) 
 	if err != nil {
 		return Slot{}, err
 	}
-	key := objectKey{line, object.Kind, object.Namespace, object.Name}
-	if d.objects[key] == nil {
-		key.kind = "" // as in a DeploymentList
+	n := d.object(object, line)
+	if n == nil {
+		return Slot{}, errNotThere
 	}
-	at := place{node: d.objects[key]}
-	if at.node == nil {
-		return Slot{}, errors.New("it is not at that place in the file")
+	return d.find(place{node: n}, path)
+}
+
+var errNotThere = errors.New("it is not at that place in the file")
+
+func (d *document) object(ref finding.Ref, line int) *yaml.Node {
+	// The items of a DeploymentList have no kind.
+	return cmp.Or(d.objects[objectKey{line, ref.Kind, ref.Namespace, ref.Name}], d.objects[objectKey{line, "", ref.Namespace, ref.Name}])
+}
+
+// FindIn is Find for a path from the top of the document at a line. In a list, a step may also be an index.
+func (f *File) FindIn(line int, path ...string) (Slot, error) {
+	d, err := f.documentAt(line)
+	if err != nil {
+		return Slot{}, err
 	}
-	if field(field(at.node, "sops"), "mac") != nil {
-		return Slot{}, errors.New("SOPS has signed the file, and would no longer decrypt it")
+	return d.find(place{node: d.root}, path)
+}
+
+var errSigned = errors.New("SOPS has signed the file, and would no longer decrypt it")
+
+func isSigned(n *yaml.Node) bool { return field(field(n, "sops"), "mac") != nil }
+
+func (d *document) find(at place, path []string) (Slot, error) {
+	if isSigned(at.node) {
+		return Slot{}, errSigned
 	}
 	for i, step := range path {
 		if err := d.checkUnshared(at.node, step); err != nil {
@@ -77,6 +99,9 @@ func descend(n *yaml.Node, step string) place {
 	}
 	elements := yaml.Elements(n)
 	if i := slices.IndexFunc(elements, func(element *yaml.Node) bool { return text(element, "name") == step }); i >= 0 {
+		return place{node: elements[i]}
+	}
+	if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(elements) {
 		return place{node: elements[i]}
 	}
 	return place{}

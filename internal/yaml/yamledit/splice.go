@@ -45,8 +45,7 @@ func quoteFor(e *edit) string {
 
 // replaceNull fills "key:", "key: null" or "key: ~".
 func (d *document) replaceNull(e *edit) []splice {
-	key, _ := d.scalar(e.key)
-	afterColon := key.end + bytes.IndexByte(d.Text[key.end:], ':') + 1
+	afterColon := d.afterColon(e.key)
 	null, written := d.scalar(e.node)
 	if !written {
 		null = span{afterColon, afterColon}
@@ -145,13 +144,11 @@ func (d *document) lastLine(n *yaml.Node) int {
 		last = n.Content[i].Line // the library puts an empty value where the next thing starts
 	}
 	for line := last + 1; line <= len(d.lines); line++ {
-		text := d.Text[d.lines[line-1].start:d.lines[line-1].end]
-		content := bytes.TrimLeft(text, " \t")
-		switch depth := len(text) - len(content); {
-		case len(content) == 0:
-		case depth > indent, depth == indent && bytes.IndexByte([]byte("-]}"), content[0]) >= 0:
+		switch depth, first := d.depth(line); {
+		case first == 0:
+		case depth > indent, depth == indent && bytes.IndexByte([]byte("-]}"), first) >= 0:
 			last = line
-		case content[0] != '#':
+		case first != '#':
 			return last
 		}
 	}

@@ -26,6 +26,9 @@ func FromDump(name string, data []byte, scope Scope) (*Reading, error) {
 	saved := map[schema.GroupKind]bool{}
 	for _, o := range r.Objects {
 		saved[o.GroupKind()] = true
+		if o.Definition != nil {
+			r.Definitions = append(r.Definitions, o)
+		}
 	}
 	// A kind that is wholly absent was more likely not asked for than deleted.
 	r.Unread = func(kind schema.GroupKind, _ string) string {

@@ -15,15 +15,15 @@ func (r *Reading) Link(kinds kube.CustomKinds) (*State, error) {
 	slices.SortFunc(objects, func(a, b *kube.Object) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
-	graph, targets := kube.NewGraph(objects, kinds, ""), map[*kube.Object]*kube.Workload{}
+	graph, targets := kube.NewGraph(slices.Concat(objects, r.Definitions), kinds, ""), map[*kube.Object]*kube.Workload{}
 	for _, o := range objects {
 		if o.VPA == nil {
 			continue
 		}
-		targets[o] = graph.Find(o, o.VPA.Target)
+		o.VPA.Target, targets[o] = graph.TargetOf(o)
 		// A target that could not be read still has scalers, and rival VPAs.
 		if targets[o] == nil {
-			targets[o] = graph.AddStandIn(r.vpas[o].Target, o.Position)
+			targets[o] = graph.AddStandIn(targetOf(o), o.Position)
 		}
 	}
 	graph.Link()
@@ -35,16 +35,16 @@ func (r *Reading) Link(kinds kube.CustomKinds) (*State, error) {
 		case !r.Scope.Unmanaged && !o.IsManagedVPA():
 			state.Unmanaged++
 		default:
-			state.VPAs, invalid = append(state.VPAs, r.link(o, targets[o])), append(invalid, r.vpas[o].invalid...)
+			state.VPAs, invalid = append(state.VPAs, r.link(graph, o, targets[o])), append(invalid, r.vpas[o].invalid...)
 		}
 	}
 	return state, invalid.Err()
 }
 
 // link works on a copy, so that a reading can be linked again under another config.
-func (r *Reading) link(o *kube.Object, target *kube.Workload) *VPA {
+func (r *Reading) link(graph *kube.Graph, o *kube.Object, target *kube.Workload) *VPA {
 	v := *r.vpas[o]
-	v.Scalers = target.Scalers
+	v.Target, v.Scalers = targetOf(o), target.Scalers
 	unread := r.Unread(v.TargetKey().GroupKind, v.Namespace)
 	if !target.IsStandIn() {
 		v.Workload, unread = &Workload{Workload: target, Replicas: r.pods[target.Object]}, ""
@@ -55,8 +55,14 @@ func (r *Reading) link(o *kube.Object, target *kube.Workload) *VPA {
 			unread = AmbiguousTemplates(templates)
 		}
 	}
-	v.diagnose(unread, target.VPAs)
+	v.diagnose(unread, target.VPAs, graph.RightTarget(target))
 	return &v
+}
+
+func targetOf(vpa *kube.Object) finding.Ref {
+	target := vpa.VPA.Target
+	target.Namespace = vpa.Namespace
+	return target
 }
 
 // AmbiguousTemplates says why none of a workload's templates can be taken for the one that its VPA sizes.

@@ -39,6 +39,8 @@ type State struct {
 type Reading struct {
 	Scope   Scope
 	Objects []*kube.Object
+	// Definitions has CRDs, which are in no namespace and so in every scope.
+	Definitions []*kube.Object
 	// Unread says why a kind's objects are unknown in a namespace, or returns "" if all are known.
 	Unread func(kind schema.GroupKind, namespace string) string
 	// ScalersUnread says why HorizontalPodAutoscalers may be missing.

@@ -3,11 +3,14 @@ package live
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/kube/policy"
 )
 
 // Reason names a way in which a VPA is not working.
@@ -22,6 +25,7 @@ const (
 	Paused            Reason = "paused"
 	NoPods            Reason = "no-pods"
 	NoRecommendation  Reason = "no-recommendation"
+	CappedByLimit     Reason = "capped-by-limit"
 )
 
 // Problem says why a VPA is not working, and what to do.
@@ -34,8 +38,9 @@ func (v *VPA) add(reason Reason, format string, args ...any) {
 	v.Problems = append(v.Problems, Problem{reason, fmt.Sprintf(format, args...)})
 }
 
-// diagnose takes why the target's requests are unknown, if they are, and all the VPAs on the target.
-func (v *VPA) diagnose(unread string, onTarget []*kube.Object) {
+// diagnose takes why the target's requests are unknown, if they are, all the VPAs on the target,
+// and the owner that should be the target instead, if there is one.
+func (v *VPA) diagnose(unread string, onTarget []*kube.Object, owner *finding.Ref) {
 	if v.Target.Name == "" {
 		v.add(TargetMissing, "it has no targetRef; add one, or delete the VPA")
 		return
@@ -49,12 +54,59 @@ func (v *VPA) diagnose(unread string, onTarget []*kube.Object) {
 		v.add(TargetUnread, "its requests are unknown: %s", unread)
 	}
 	if len(onTarget) > 1 {
-		v.add(Duplicate, "%s the same target, and VPA does not define which one wins; keep one", v.rivals(onTarget))
+		v.add(Duplicate, "%s the same target, and at most one of them acts; keep one", v.rivals(onTarget))
 	}
 	if keys.IsPaused(v.Annotations) {
 		v.add(Paused, "it is held at Off; to end that, run vpactl resume %s/%s -n %s", v.Target.Kind, v.Target.Name, v.Namespace)
 	}
-	v.diagnoseStatus()
+	if !v.diagnoseTarget(owner) {
+		v.diagnoseStatus()
+	}
+	v.diagnoseLimits()
+}
+
+// diagnoseTarget reports whether the target itself shows why VPA finds no pods. The status says that less well.
+func (v *VPA) diagnoseTarget(owner *finding.Ref) bool {
+	// A dump has no CRD to tell whether the owner can be scaled, but the recommender knows.
+	if owner == nil && v.Workload != nil && strings.Contains(v.conditions[vpav1.ConfigUnsupported], "has a parent controller") {
+		owner = v.Workload.Controller
+	}
+	switch {
+	case kube.Misread(v.Target) != "":
+		v.add(ConfigUnsupported, "%s; correct targetRef, or remove the VPA", kube.Misread(v.Target))
+	case owner != nil:
+		cause, fix := kube.OwnedBy(v.Target, *owner)
+		v.add(ConfigUnsupported, "%s; %s", cause, fix)
+	case v.Workload != nil && v.Workload.HasNoSelector():
+		cause, fix := kube.NoSelector(v.Target)
+		if len(v.Containers) == 0 {
+			v.add(NoRecommendation, "%s; %s", cause, fix)
+		} else {
+			v.add(NoPods, "%s; %s", cause, fix)
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+// diagnoseLimits finds the targets that an acting VPA cannot apply.
+func (v *VPA) diagnoseLimits() {
+	if v.Workload == nil || v.Mode == string(vpav1.UpdateModeOff) {
+		return
+	}
+	for _, c := range v.Containers {
+		container := v.Workload.Template.Container(c.Name)
+		if container == nil || !policy.KeepsLimits(policy.For(&v.spec, c.Name)) {
+			continue
+		}
+		for _, name := range kube.Resources {
+			if limit, _ := container.Limits.Get(name); !limit.IsZero() && c.For(name) != nil && c.For(name).Target > Units(name, limit) {
+				v.add(CappedByLimit, "the %s limit %s of container %s caps its request below the target %s; raise the limit, or use controlledValues: RequestsAndLimits",
+					name, &limit, c.Name, Text(name, c.For(name).Target))
+			}
+		}
+	}
 }
 
 func (v *VPA) rivals(onTarget []*kube.Object) string {

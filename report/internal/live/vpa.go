@@ -77,11 +77,10 @@ func (v *VPA) Controls(container string, name corev1.ResourceName) bool {
 
 func readVPA(o *kube.Object, root *yaml.Node) *VPA {
 	v := &VPA{
-		Object: o, Target: o.VPA.Target, Mode: cmp.Or(o.VPA.Mode, string(vpav1.UpdateModeRecreate)),
+		Object: o, Mode: cmp.Or(o.VPA.Mode, string(vpav1.UpdateModeRecreate)),
 		spec:       vpav1.VerticalPodAutoscalerSpec{ResourcePolicy: &vpav1.PodResourcePolicy{}},
 		conditions: map[vpav1.VerticalPodAutoscalerConditionType]string{},
 	}
-	v.Target.Namespace = o.Namespace
 	for _, n := range yaml.Elements(root, "spec", "resourcePolicy", "containerPolicies") {
 		v.spec.ResourcePolicy.ContainerPolicies = append(v.spec.ResourcePolicy.ContainerPolicies, readPolicy(n))
 		v.Bounded = v.Bounded || yaml.Get(n, string(MinAllowed)) != nil || yaml.Get(n, string(MaxAllowed)) != nil
@@ -104,8 +103,9 @@ func readVPA(o *kube.Object, root *yaml.Node) *VPA {
 
 func readPolicy(n *yaml.Node) vpav1.ContainerResourcePolicy {
 	p := vpav1.ContainerResourcePolicy{
-		ContainerName: yaml.Text(n, "containerName"),
-		Mode:          new(vpav1.ContainerScalingMode(yaml.Text(n, "mode"))),
+		ContainerName:    yaml.Text(n, "containerName"),
+		Mode:             new(vpav1.ContainerScalingMode(yaml.Text(n, "mode"))),
+		ControlledValues: new(vpav1.ContainerControlledValues(yaml.Text(n, "controlledValues"))),
 	}
 	if list := yaml.Get(n, "controlledResources"); !yaml.IsNull(list) {
 		p.ControlledResources = &[]corev1.ResourceName{}

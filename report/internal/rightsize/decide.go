@@ -32,7 +32,7 @@ type decision struct {
 func obstacle(m *match) string {
 	// A recommendation still holds with no pods running, and the sources know the requests if the cluster did not tell.
 	for _, problem := range m.vpa.Problems {
-		if problem.Reason != live.NoPods && problem.Reason != live.TargetUnread {
+		if problem.Reason != live.NoPods && problem.Reason != live.TargetUnread && problem.Reason != live.CappedByLimit {
 			return fmt.Sprintf("VPA %s is not working: %s", m.vpa.Name, problem.Message)
 		}
 	}
@@ -79,7 +79,7 @@ func (o Options) size(d *decision, m *match) (skipped string) {
 		return lowConfidence(d.resource, r)
 	}
 	for _, amounts := range []kube.Amounts{d.container.Requests, d.container.Limits} {
-		if isPlaceholder(amounts, d.resource) {
+		if amounts.IsPlaceholder(d.resource) {
 			return fmt.Sprintf("%.40q is not a quantity; edit it by hand", amounts.Text(d.resource))
 		}
 	}

@@ -60,7 +60,7 @@ func (o Options) keepBurstable(m *match) bool {
 func isGuaranteed(template *kube.Template) bool {
 	for _, c := range slices.Concat(template.Containers, template.InitContainers) {
 		for _, name := range kube.Resources {
-			if text := c.Limits.Text(name); isPlaceholder(c.Limits, name) && cmp.Or(c.Requests.Text(name), text) == text {
+			if text := c.Limits.Text(name); c.Limits.IsPlaceholder(name) && cmp.Or(c.Requests.Text(name), text) == text {
 				continue
 			}
 			request, _ := c.Request(name)
@@ -72,21 +72,12 @@ func isGuaranteed(template *kube.Template) bool {
 	return len(template.Containers) > 0
 }
 
-func isPlaceholder(amounts kube.Amounts, name corev1.ResourceName) bool {
-	_, valid := amounts.Get(name)
-	return !valid && amounts.Text(name) != ""
-}
-
 // hidesGuaranteed reports whether placeholders keep a template from showing that its live pods are Guaranteed.
 func hidesGuaranteed(template *kube.Template, deployed *live.Workload) bool {
 	if deployed == nil || deployed.Template == nil || !isGuaranteed(deployed.Template) || isGuaranteed(template) {
 		return false
 	}
-	return slices.ContainsFunc(slices.Concat(template.Containers, template.InitContainers), func(c kube.Container) bool {
-		return slices.ContainsFunc(kube.Resources, func(name corev1.ResourceName) bool {
-			return isPlaceholder(c.Requests, name) || isPlaceholder(c.Limits, name)
-		})
-	})
+	return template.HasPlaceholder()
 }
 
 func exceedsLimit(c *kube.Container, name corev1.ResourceName) bool {

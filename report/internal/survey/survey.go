@@ -16,7 +16,6 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/parallel"
-	"github.com/vpagen/vpagen/internal/yaml"
 	"github.com/vpagen/vpagen/report/internal/live"
 )
 
@@ -43,14 +42,19 @@ func Read(ctx context.Context, client *cluster.Client, scope live.Scope) (*live.
 	if err := cmp.Or(s.list(ctx, cluster.VPAs, kube.VPAKind), s.refusal(kube.VPAKind)); err != nil {
 		return nil, err
 	}
-	// A Rollout may borrow the template of a kind that no VPA targets.
+	// A Rollout may borrow the template of a kind that no VPA targets, and a target may have an owner of one.
 	for i := 0; i < len(s.Objects); i++ { //nolint:intrange // The objects grow on the way.
 		var err error
 		switch o := s.Objects[i]; {
 		case o.VPA != nil && (scope.Unmanaged || o.IsManagedVPA()):
-			err = s.listKindOf(ctx, o.VPA.Target)
+			err = s.listKindOf(ctx, kube.Resolve(o.VPA.Target))
+			if err == nil && kube.Misread(o.VPA.Target) != "" {
+				err = s.listKindOf(ctx, o.VPA.Target)
+			}
 		case o.Pods != nil && o.Pods.WorkloadRef != nil:
 			err = s.listKindOf(ctx, *o.Pods.WorkloadRef)
+		case o.Pods != nil && o.Controller != nil && !kube.IsCustom(kube.GroupKindOf(*o.Controller)):
+			err = s.listKindOf(ctx, *o.Controller)
 		}
 		if err != nil {
 			return nil, err
@@ -60,6 +64,7 @@ func Read(ctx context.Context, client *cluster.Client, scope live.Scope) (*live.
 		return nil, err
 	}
 	s.ScalersUnread = s.refusal(kube.HPAKind)
+	s.Definitions = client.OwnerDefinitions(ctx, s.Objects)
 	return s.Reading, nil
 }
 
@@ -125,14 +130,7 @@ func (s *survey) list(ctx context.Context, resource cluster.Resource, kind schem
 }
 
 func (s *survey) parse(text []byte, kind schema.GroupVersionKind) (*kube.Object, error) {
-	root, err := yaml.ParseJSON(text, finding.Position{})
-	if err != nil {
-		return nil, err
-	}
-	// The items of a built-in kind's list have no type.
-	yaml.Set(root, "apiVersion", yaml.String(kind.GroupVersion().String()))
-	yaml.Set(root, "kind", yaml.String(kind.Kind))
-	o, err := kube.Read(root, "")
+	o, root, err := kube.ReadJSON(text, kind)
 	if err == nil {
 		s.Inspect(o, root)
 	}

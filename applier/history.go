@@ -1,0 +1,96 @@
+package applier
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/vpagen/vpagen/applier/internal/objects"
+	"github.com/vpagen/vpagen/applier/internal/plan"
+	"github.com/vpagen/vpagen/applier/internal/vpa"
+	"github.com/vpagen/vpagen/internal/cluster"
+	"github.com/vpagen/vpagen/internal/kube"
+)
+
+// noteNewSelectors compares the input's workloads with the live ones. VPA takes a new selector for a new workload.
+// It reads whole objects, so a plain apply does so only for CronJobs, whose selector changes with no recreation.
+func (r *applyRun) noteNewSelectors(ctx context.Context) {
+	selecting, namespaces := map[kube.Key]*kube.Workload{}, map[schema.GroupVersionKind]namespaceSet{}
+	for _, v := range r.census.wanted {
+		w := r.census.graph.Get(v.Target())
+		if w == nil || w.Selector() == nil || w.GroupKind() != kube.CronJobKind && !r.options.All && !r.options.DryRun {
+			continue
+		}
+		if namespaces[v.TargetKind()] == nil {
+			namespaces[v.TargetKind()] = namespaceSet{}
+		}
+		selecting[v.Target()], namespaces[v.TargetKind()][v.Namespace] = w, true
+	}
+	for kind, in := range namespaces {
+		for _, live := range r.readWorkloads(ctx, kind, in) {
+			key := live.Key("")
+			if selecting[key] == nil || live.Selector() == nil {
+				continue
+			}
+			if from, to := metav1.FormatLabelSelector(live.Selector()), metav1.FormatLabelSelector(selecting[key].Selector()); from != to {
+				r.losses[key] = fmt.Sprintf("the selector of %s changes from %s to %s, so the VPA keeps %s, and of those only what the new one matches",
+					key, from, to, plan.KeepsRecentSamples)
+			}
+		}
+	}
+}
+
+// readWorkloads returns what it can. It serves warnings alone, and the plan reports a kind that cannot be listed.
+func (r *applyRun) readWorkloads(ctx context.Context, kind schema.GroupVersionKind, in namespaceSet) []*kube.Workload {
+	resource, err := r.client.ResourceFor(ctx, kind)
+	if err != nil {
+		return nil
+	}
+	items, _, _ := cluster.ListIn[json.RawMessage](ctx, r.client, resource, in.sorted())
+	var live []*kube.Object
+	for _, item := range items {
+		if o, _, err := kube.ReadJSON(item, kind); err == nil {
+			live = append(live, o)
+		}
+	}
+	return kube.NewGraph(live, nil, "").Workloads
+}
+
+// noteRecreated remembers the workloads that a run recreates.
+func (r *applyRun) noteRecreated(changes []objects.Change) {
+	for _, c := range changes {
+		key := kube.Key{GroupKind: c.Object.GroupVersionKind().GroupKind(), Namespace: c.Object.GetNamespace(), Name: c.Object.GetName()}
+		if c.Action == plan.Recreate && r.losses[key] == "" {
+			r.losses[key] = fmt.Sprintf("%s is recreated; if the recommender sees the gap, the VPA keeps %s", key, plan.KeepsRecentSamples)
+		}
+	}
+}
+
+// warnOfHistory adds the losses that the plan cannot see.
+func (r *applyRun) warnOfHistory(p *plan.Plan, steps []plan.Step) {
+	var missing []vpa.Key
+	for _, step := range steps {
+		if step.Wanted == nil {
+			continue
+		}
+		if loss := r.losses[step.Wanted.Target()]; loss != "" && step.Live != nil {
+			r.result.warn("%s: %s", step.Key, loss)
+		}
+		if entry := p.Record[step.Key]; step.Action == plan.Create && entry.VPA != nil && !entry.Prune && p.Workload(step.Wanted).Presence == plan.Present {
+			missing = append(missing, step.Key)
+		}
+	}
+	if len(missing) == 0 {
+		return
+	}
+	subject := slices.MinFunc(missing, vpa.CompareKeys).String()
+	if len(missing) > 1 {
+		subject += fmt.Sprintf(" and %d more", len(missing)-1)
+	}
+	r.result.warn("%s: recorded but missing, as when a workload is recreated or a run is cut short; a VPA that was deleted keeps %s",
+		subject, plan.KeepsRecentSamples)
+}

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vpagen/vpagen/internal/cli"
+	"github.com/vpagen/vpagen/internal/cli/output"
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/importer"
+	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+func importCommand() *cobra.Command {
+	var (
+		flags renderFlags
+		write bool
+	)
+	cmd := &cobra.Command{
+		Use:   "import [PATH...]",
+		Short: "Print a config that renders the hand-written VPAs",
+		Long: `Print a config that renders the hand-written VPAs under their own names, with as
+few profiles as that takes. A PATH may also be the output of kubectl get vpa -o yaml.
+What cannot be taken is listed on stderr, with the reason.`,
+		Example: `  vpagen import apps/
+  vpagen import apps/ --write
+  kubectl get vpa -A -o yaml | vpagen import`,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			return importVPAs(cmd, flags, defaultPaths(cmd, paths), write)
+		},
+	}
+	cmd.Flags().StringVar(&flags.config, "config", "", "the config `file` to add to (default: the one in the input, or the folder's vpagen.yaml)")
+	flags.addNamespace(cmd)
+	cli.SourceFlags(cmd, &flags.source)
+	cmd.Flags().BoolVar(&write, "write", false, "write the config, and remove the VPAs from their files and kustomizations")
+	return cmd
+}
+
+func importVPAs(cmd *cobra.Command, flags renderFlags, paths []string, write bool) (err error) {
+	var stdin []byte
+	if slices.Contains(paths, "-") {
+		if stdin, err = yaml.ReadAll(cmd.InOrStdin(), "stdin", yaml.MaxInputBytes); err != nil {
+			return err
+		}
+	}
+	file := cmp.Or(flags.config, filepath.Join(commonFolder(paths), source.ConfigFile))
+	plan, err := importer.Importer{
+		Paths: paths, Namespace: flags.source.Namespace, Remove: write,
+		ConfigFile: file, NewConfig: []byte(emptyConfig(filepath.Dir(file))),
+		Load: func(drafts map[string][]byte) (*source.Input, error) {
+			loader := flags.loader(cmd)
+			loader.Stdin, loader.Drafts = bytes.NewBuffer(slices.Clone(stdin)), drafts
+			return flags.load(cmd, loader, paths)
+		},
+	}.Plan()
+	if err != nil {
+		return err
+	}
+	output.PrintFindings(cmd.ErrOrStderr(), slices.Concat(plan.Unseen, plan.Notes, plan.LeftOut))
+	if !write && plan.Taken > 0 {
+		if _, err := cmd.OutOrStdout().Write(plan.Config); err != nil {
+			return err
+		}
+	}
+	for _, edit := range plan.Edits {
+		if err := edit.Apply(); err != nil {
+			return fmt.Errorf("%w; the files above are written, so mend that and run the same command again", err)
+		}
+		verb := "wrote"
+		if edit.Text == nil {
+			verb = "deleted"
+		}
+		output.Printf(cmd.OutOrStdout(), "%-7s %s\n", verb, finding.Printable(edit.File))
+	}
+	printImportSummary(cmd, plan, paths, write)
+	return nil
+}
+
+func printImportSummary(cmd *cobra.Command, plan *importer.Plan, paths []string, write bool) {
+	w := cmd.ErrOrStderr()
+	if plan.Taken+len(plan.LeftOut) == 0 {
+		output.Printf(w, "The input has no hand-written VPA.\n")
+		return
+	}
+	output.Printf(w, "%s in %s, %d left out\n", output.Count(plan.Taken, "VPA"), output.Count(len(plan.Profiles), "profile"), len(plan.LeftOut))
+	if plan.Taken == 0 || !write {
+		return
+	}
+	words := []string{"vpagen", "render", "--config", shellWord(plan.ConfigFile)}
+	for _, path := range paths {
+		words = append(words, shellWord(path))
+	}
+	output.Printf(w, "Whatever deployed these VPAs will now prune them, unless it deploys the output of:\n  %s\n"+
+		"To keep them with vpactl instead, give that output to vpactl apply --adopt before you merge.\n", finding.Printable(strings.Join(words, " ")))
+}
+
+// commonFolder returns the nearest folder that holds all the paths. Stdin counts as the current one.
+func commonFolder(paths []string) string {
+	folder := paths[0]
+	if !(&source.Disk{}).IsDir(folder) {
+		folder = filepath.Dir(folder)
+	}
+	for slices.ContainsFunc(paths, func(path string) bool { return !source.Contains(folder, path) }) {
+		folder = filepath.Join(folder, "..")
+	}
+	return folder
+}

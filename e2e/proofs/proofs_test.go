@@ -1,0 +1,177 @@
+// Package proofs shows, with VPA's own recommender, updater and admission code and the real controllers,
+// that the harm happens where a check warns of it, and no longer does after the fix that it prints.
+package proofs
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/go-logr/logr"
+	"github.com/rogpeppe/go-internal/txtar"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/yaml"
+
+	"github.com/vpagen/vpagen/fn"
+	"github.com/vpagen/vpagen/internal/testing/testcluster"
+	"github.com/vpagen/vpagen/internal/testing/testtools"
+)
+
+// A proof is the head of a file under testdata. The file's in.yaml is the input.
+type proof struct {
+	Check string `json:"check"`
+	// Says is a part of the finding.
+	Says string `json:"says"`
+	// Look names the observation that tells harm from none. See looks.
+	Look  string `json:"look"`
+	Harm  string `json:"harm"`
+	Fixes []fix  `json:"fixes"`
+
+	name, input string
+}
+
+// A fix is one way to follow a finding's advice.
+type fix struct {
+	// Advice is a part of the finding's fix.
+	Advice string `json:"advice"`
+	// Replace has pairs of an old and a new text. Add is a further document, and Import runs vpagen import --write.
+	Replace []string `json:"replace"`
+	Add     string   `json:"add"`
+	Import  bool     `json:"import"`
+	// Look replaces the proof's.
+	Look string `json:"look"`
+	Then string `json:"then"`
+}
+
+func readProofs(t *testing.T) (proofs []proof) {
+	t.Helper()
+	files, err := filepath.Glob("testdata/*.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, file := range files {
+		archive := txtar.Parse([]byte(testtools.ReadFile(t, file)))
+		p := proof{name: strings.TrimSuffix(filepath.Base(file), ".txtar"), input: string(archive.Files[0].Data)}
+		if err := yaml.UnmarshalStrict(archive.Comment, &p); err != nil {
+			t.Fatalf("%s: %v", file, err)
+		}
+		proofs = append(proofs, p)
+	}
+	return proofs
+}
+
+func TestEachCheckOfVPAsBehaviourHasAProof(t *testing.T) {
+	proven := []string{"misplaced-annotation", "unseen-workloads", "version-range", "cluster-value", "several-clusters"} // these are about the input alone
+	for _, p := range readProofs(t) {
+		if len(p.Fixes) > 0 {
+			proven = append(proven, p.Check)
+		}
+	}
+	for _, check := range fn.Checks() {
+		if !slices.Contains(proven, check.Name) {
+			t.Errorf("%s has no file under testdata", check.Name)
+		}
+	}
+}
+
+// A stage is a cluster in which pods run and VPA acts.
+type stage struct {
+	*testcluster.Cluster
+	recommender, updater *testcluster.Loop
+}
+
+// newCluster has all but VPA's recommender and updater.
+func newCluster(t *testing.T) *testcluster.Cluster {
+	t.Helper()
+	testtools.Need(t, "kube-controller-manager")
+	c := testcluster.Own(t, testcluster.Options{Webhook: true, Pods: true, Definitions: testtools.ReadFile(t, "testdata/definitions.yaml")})
+	c.RunControllers(t, "deployment", "replicaset", "statefulset", "daemonset", "job", "disruption", "resourcequota", "horizontalpodautoscaling")
+	c.RunPods(t)
+	return c
+}
+
+// together runs subtests beside each other. They mostly wait, so t.Parallel's limit of one for each core would be too low.
+type together struct{ errgroup.Group }
+
+func newTogether() *together {
+	g := &together{}
+	g.SetLimit(24)
+	return g
+}
+
+func (g *together) run(t *testing.T, name string, test func(*testing.T)) {
+	g.Go(func() error {
+		t.Run(name, test)
+		return nil
+	})
+}
+
+func (g *together) wait() { _ = g.Wait() } // a failure is its subtest's
+
+func TestProofs(t *testing.T) {
+	c := newCluster(t)
+	s, all := &stage{c, c.Recommend(t, ""), c.Update(t)}, newTogether()
+	defer all.wait()
+	for _, p := range readProofs(t) {
+		all.run(t, p.name+"/harm", func(t *testing.T) {
+			rendered, findings := render(t, p.input, false)
+			if !slices.ContainsFunc(findings, func(line string) bool { return p.isShownBy(line, p.Says) }) {
+				t.Fatalf("no finding of %s says %q:\n%s", p.Check, p.Says, strings.Join(findings, "\n"))
+			}
+			s.newScene(t, rendered).expect(p.Look, p.Harm)
+		})
+		for _, f := range p.Fixes {
+			all.run(t, p.name+"/"+f.Advice, func(t *testing.T) {
+				if _, findings := render(t, p.input, false); !slices.ContainsFunc(findings, func(line string) bool { return p.isShownBy(line, f.Advice) }) {
+					t.Fatalf("no finding advises %q:\n%s", f.Advice, strings.Join(findings, "\n"))
+				}
+				rendered, findings := render(t, f.apply(t, p.input), f.Import)
+				if len(findings) > 0 {
+					t.Fatalf("the fix leaves findings:\n%s", strings.Join(findings, "\n"))
+				}
+				s.newScene(t, rendered).expect(cmp.Or(f.Look, p.Look), f.Then)
+			})
+		}
+	}
+}
+
+func (p proof) isShownBy(line, part string) bool {
+	return strings.HasSuffix(line, "["+p.Check+"]") && strings.Contains(line, part)
+}
+
+func (f fix) apply(t *testing.T, input string) string {
+	t.Helper()
+	for pair := range slices.Chunk(f.Replace, 2) {
+		if !strings.Contains(input, pair[0]) {
+			t.Fatalf("%q is not in the input", pair[0])
+		}
+		input = strings.ReplaceAll(input, pair[0], pair[1])
+	}
+	return input + "---\n" + f.Add
+}
+
+// render returns the output and the findings. An input turns its errors down to warnings, so that their harm can be seen.
+func render(t *testing.T, input string, importFirst bool) (rendered string, findings []string) {
+	t.Helper()
+	folder := t.TempDir()
+	testtools.WriteFile(t, filepath.Join(folder, "in.yaml"), input)
+	if importFirst {
+		testtools.MustRun(t, exec.Command(testtools.Vpagen(t), "import", folder, "--write"))
+	}
+	outcome := testtools.Run(t, exec.Command(testtools.Vpagen(t), "render", folder))
+	if outcome.Status != 0 {
+		t.Fatal(outcome.Stderr)
+	}
+	return outcome.Stdout, strings.FieldsFunc(outcome.Stderr, func(r rune) bool { return r == '\n' })
+}
+
+func TestMain(m *testing.M) {
+	// VPA's admission code, which runs in this process, logs each pod that it cannot place.
+	klog.SetLogger(logr.Discard())
+	os.Exit(m.Run())
+}

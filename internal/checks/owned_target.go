@@ -1,0 +1,26 @@
+package checks
+
+import (
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+)
+
+var ownedTarget = Check{
+	Name:    "owned-target",
+	Default: finding.Warning,
+	When: "The target's `ownerReferences` name a controller that is a workload, or a kind whose CRD is in the input and has a `scale` subresource. " +
+		"Manifests seldom show an owner, so `vpactl apply`, `diff` and `report` look for one in the cluster.",
+	Why: "VPA takes only the topmost owner that can be scaled as a target, and recommends nothing for the others.",
+	Fix: "Target the owner that the finding names.",
+	Run: func(p *Pass) {
+		for _, v := range p.vpas {
+			if v.workload == nil {
+				continue
+			}
+			if owner := p.Graph.RightTarget(v.workload); owner != nil {
+				cause, fix := kube.OwnedBy(v.target, *owner)
+				p.reportVPA(v, fix, "%s", cause)
+			}
+		}
+	},
+}

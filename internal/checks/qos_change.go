@@ -1,0 +1,47 @@
+package checks
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
+
+	"github.com/vpagen/vpagen/internal/finding"
+)
+
+var qosChange = Check{
+	Name:    "qos-change",
+	Default: finding.Warning,
+	When: "The pods are Guaranteed, and `controlledValues: RequestsOnly` lets a request fall below its limit, as in the profiles `balanced` and `memory`. " +
+		"Or the mode resizes in place, and even the smallest recommendation changes the pods' QoS class, as it does for a pod with no requests.",
+	Why: "A Burstable pod is evicted sooner from a full node, and gets no exclusive cpus. " +
+		"And a resize in place may not change the class: InPlaceOrRecreate evicts the pod instead, and InPlace never resizes it.",
+	Fix: "For Guaranteed pods, use a profile with `controlledValues: RequestsAndLimits`, which moves the limits too. For pods with no requests, set some.",
+	Run: func(p *Pass) {
+		for f := range p.forecasts((*vpa).acts) {
+			before, after := f.written.QoS(), f.Smallest(f.written).QoS()
+			consequence := qosConsequences[f.mode()]
+			if f.hasTooFewPods() {
+				consequence = ""
+			}
+			if before == after || before != corev1.PodQOSGuaranteed && consequence == "" {
+				continue
+			}
+			p.reportVPA(f.vpa, qosFix(f.vpa, before), "%s pods are %s and VPA makes them %s%s",
+				f.choose("its", "its target's"), before, after, consequence)
+		}
+	},
+}
+
+var qosConsequences = map[vpav1.UpdateMode]string{
+	vpav1.UpdateModeInPlaceOrRecreate: ", which no resize in place may do, so it evicts each one",
+	vpav1.UpdateModeInPlace:           ", which no resize in place may do, so running pods are never resized",
+}
+
+func qosFix(v *vpa, before corev1.PodQOSClass) string {
+	switch before {
+	case corev1.PodQOSGuaranteed:
+		return v.choose("use a profile with", "set") + " controlledValues: RequestsAndLimits"
+	case corev1.PodQOSBestEffort:
+		return "give a container a request"
+	}
+	return "raise a limit above what VPA will request"
+}

@@ -1,0 +1,91 @@
+package importer
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
+
+	"github.com/vpagen/vpagen/fn"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/policy"
+)
+
+// meaning is equal for two specs that VPA treats alike.
+func meaning(spec *vpav1.VerticalPodAutoscalerSpec) string {
+	text, _ := json.Marshal(policy.Canonical(spec)) // cannot fail on a VPA
+	return string(text)
+}
+
+// without returns the objects as they will be once the candidates are taken. It changes none.
+func without(objects []*kube.Object, taken []*candidate) (left []*kube.Object) {
+	instead := map[*kube.Object]*kube.Object{}
+	for _, c := range taken {
+		for _, item := range c.items() {
+			instead[item.Object] = nil
+		}
+		if c.changesOptIn() {
+			changed := *c.optIn.on
+			changed.Annotations = maps.Clone(changed.Annotations)
+			changed.Annotations[c.optIn.key] = c.profile
+			instead[c.optIn.on] = &changed
+		}
+	}
+	for _, o := range objects {
+		if changed, found := instead[o]; !found {
+			left = append(left, o)
+		} else if changed != nil {
+			left = append(left, changed)
+		}
+	}
+	return left
+}
+
+// An outcome is what a render decided for a workload, and the first error about it.
+type outcome struct {
+	fn.Decision
+	failure string
+}
+
+func vpasByTarget(result fn.Result, namespace string) map[kube.Key]outcome {
+	failures, outcomes := map[fn.Ref]string{}, map[kube.Key]outcome{}
+	for _, f := range result.Findings {
+		if f.Severity == fn.SeverityError {
+			failures[f.Object] = cmp.Or(failures[f.Object], f.Text())
+		}
+	}
+	for _, d := range result.Decisions {
+		outcomes[kube.KeyOf(cmp.Or(d.Workload.Namespace, namespace), d.Workload)] = outcome{d, failures[d.Workload]}
+	}
+	return outcomes
+}
+
+// difference says how what was rendered for the candidate's workload is not the candidate, or returns "".
+func (c *candidate) difference(got outcome, namespace string) string {
+	switch {
+	case got.failure != "":
+		return "its workload would fail to render: " + got.failure
+	case got.Reason == "", got.VPA != nil && cmp.Or(got.VPA.Namespace, namespace) != c.key.Namespace:
+		return "it has a namespace and its workload has none; pass that with -n, or give both the same"
+	case got.VPA == nil:
+		return "its workload can get no VPA: " + got.Reason
+	case got.VPA.Name != c.Name:
+		return fmt.Sprintf("it would be named %s by %s; remove that", got.VPA.Name, got.Settings[0].Origin)
+	case meaning(&got.VPA.Spec) == meaning(c.spec):
+		return ""
+	}
+	// The profile is the spec, so a setting that comes from elsewhere is the cause.
+	i := slices.IndexFunc(got.Settings[1:], func(s fn.Setting) bool { return !strings.Contains(s.Origin, "profile ") })
+	if i < 0 {
+		return "no profile renders its spec; keep it as it is"
+	}
+	setting, fix := got.Settings[1+i], "remove that annotation"
+	if !strings.HasPrefix(setting.Origin, "annotation ") {
+		fix = "end that conflict in the VPA first, or keep it with onHPAConflict: ignore"
+	}
+	return fmt.Sprintf("it would get %s %s (%s); %s", setting.Path, setting.Value, setting.Origin, fix)
+}

@@ -1,0 +1,74 @@
+package importer
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/yaml"
+	"github.com/vpagen/vpagen/profiles"
+)
+
+// rehearse builds and renders the drafts. The VPAs must come out as they were, and nothing else may change.
+func (m *remover) rehearse(taken []*candidate, config *profiles.Config) error {
+	if difference := m.tryDrafts(taken, config); difference != "" {
+		return m.input.Redact(finding.List{finding.Errorf(finding.Position{}, "with the VPAs removed, %s", difference).WithFix(editByHand)})
+	}
+	return nil
+}
+
+func (m *remover) tryDrafts(taken []*candidate, config *profiles.Config) (difference string) {
+	input, err := m.Load(m.texts())
+	if err != nil {
+		return "the build fails: " + finding.From(err)[0].String()
+	}
+	gone, reopted, targets := map[kube.Key]bool{}, map[kube.Key]bool{}, map[kube.Key]bool{}
+	for _, c := range taken {
+		gone[c.Key(m.Namespace)], targets[c.key] = true, true
+		if c.changesOptIn() {
+			reopted[c.optIn.on.Key(m.Namespace)] = true
+		}
+	}
+	items := slices.DeleteFunc(input.Items(), func(item *manifest.Item) bool { return gone[item.Key(m.Namespace)] && m.isDumped(item) })
+	before, after := m.contents(m.input.Items()), m.contents(items)
+	for _, item := range slices.Concat(m.input.Items(), items) {
+		switch key := item.Key(m.Namespace); {
+		case gone[key] && after[key] != "":
+			return fmt.Sprintf("%s is still built", item.Ref)
+		case !gone[key] && !reopted[key] && !item.IsLocalConfig() && before[key] != after[key]:
+			return fmt.Sprintf("%s changes too", item.Ref)
+		}
+	}
+	var objects []*kube.Object
+	for _, item := range items {
+		objects = append(objects, item.Object)
+	}
+	rendered := vpasByTarget(m.render(objects, config), m.Namespace)
+	for _, c := range taken {
+		if difference := c.difference(rendered[c.key], m.Namespace); difference != "" {
+			return fmt.Sprintf("%s is not the same: %s", c.Ref, difference)
+		}
+	}
+	for key, earlier := range vpasByTarget(m.before, m.Namespace) {
+		if !targets[key] && !reflect.DeepEqual(earlier.VPA, rendered[key].VPA) {
+			return fmt.Sprintf("the VPA of %s changes too", earlier.Workload)
+		}
+	}
+	return ""
+}
+
+// contents leaves out what a chart makes, which no edit reaches, and which may hold random values.
+func (m *remover) contents(items []*manifest.Item) map[kube.Key]string {
+	contents := map[kube.Key]string{}
+	for _, item := range items {
+		text := []byte("from a chart")
+		if item.Origin == nil || !item.Origin.FromChart {
+			text, _ = yaml.JSON(item.Tree(), yaml.Modern) // what has no JSON form is alike on both sides
+		}
+		contents[item.Key(m.Namespace)] += string(text)
+	}
+	return contents
+}

@@ -1,0 +1,91 @@
+package admission
+
+import (
+	"cmp"
+	"iter"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vpagen/vpagen/internal/kube"
+)
+
+// Ranges has the LimitRanges of a namespace.
+type Ranges []*kube.Object
+
+// limits yields the entries of one type, each with the name of its LimitRange.
+func (r Ranges) limits(per string) iter.Seq2[string, kube.Limit] {
+	return func(yield func(string, kube.Limit) bool) {
+		for _, o := range r {
+			for _, limit := range o.LimitRange.Limits {
+				if limit.Type == per && !yield(o.Name, limit) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// defaults returns what a container gets that sets nothing. The API server derives missing defaults from max and min.
+func (r Ranges) defaults(name corev1.ResourceName) (size Size) {
+	for _, limit := range r.limits(kube.PerContainer) {
+		defaultLimit := cmp.Or(Read(name, limit.Default), Read(name, limit.Max))
+		size.Limit = cmp.Or(size.Limit, defaultLimit)
+		size.Request = cmp.Or(size.Request, Read(name, limit.DefaultRequest), defaultLimit, Read(name, limit.Min))
+	}
+	return size
+}
+
+// narrowest returns the bounds that VPA heeds.
+func (r Ranges) narrowest(per string, name corev1.ResourceName) (low, high Amount) {
+	for _, limit := range r.limits(per) {
+		low, high = max(low, Read(name, limit.Min)), capped(cmp.Or(high, Read(name, limit.Max)), Read(name, limit.Max))
+	}
+	return low, high
+}
+
+// capped returns an amount that is at most the ceiling, if there is one.
+func capped(amount, ceiling Amount) Amount { return min(amount, cmp.Or(ceiling, amount)) }
+
+// Field names a rule of a LimitRange.
+type Field string
+
+// The rules.
+const (
+	Min   Field = "min"
+	Max   Field = "max"
+	Ratio Field = "maxLimitRequestRatio"
+)
+
+// Refusal is a rule of a LimitRange that a pod breaks.
+type Refusal struct {
+	LimitRange string
+	Field      Field
+	// Container is empty for a rule on the pod as a whole.
+	Container string
+	Size      Size
+	// Bound is the rule's amount. That of a Ratio is in thousandths.
+	Bound Amount
+}
+
+// Refusals returns the rules on one resource for which the API server refuses a pod.
+func (r Ranges) Refusals(pod Pod, name corev1.ResourceName) (refusals []Refusal) {
+	check := func(per, container string, size Size) {
+		for limitRange, limit := range r.limits(per) {
+			if low := Read(name, limit.Min); size.Request < low || size.Limit > 0 && size.Limit < low {
+				refusals = append(refusals, Refusal{limitRange, Min, container, size, low})
+			}
+			if high := Read(name, limit.Max); high > 0 && (size.Limit == 0 || max(size.Request, size.Limit) > high) {
+				refusals = append(refusals, Refusal{limitRange, Max, container, size, high})
+			}
+			ratio, _ := limit.Ratio.Get(name)
+			if most := Amount(ratio.MilliValue()); most > 0 && (size.Limit == 0 || size.Limit > size.Request.Scale(most, 1000)) {
+				refusals = append(refusals, Refusal{limitRange, Ratio, container, size, most})
+			}
+		}
+	}
+	for _, c := range pod.all() {
+		check(kube.PerContainer, c.Name, *c.Size(name))
+	}
+	check(kube.PerPod, "", pod.Total(name))
+	return refusals
+}

@@ -1,0 +1,206 @@
+package admission
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
+
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/policy"
+)
+
+// Target returns what the recommender would like for a container, before any bound.
+type Target func(container string, name corev1.ResourceName) Amount
+
+// Floor returns the least that the recommender gives a pod by default. It splits that among the containers.
+func Floor(name corev1.ResourceName) Amount {
+	if name == corev1.ResourceCPU {
+		return 25
+	}
+	return 250 << 20
+}
+
+// Resizer is VPA's admission controller, for one VPA.
+type Resizer struct {
+	Spec   *vpav1.VerticalPodAutoscalerSpec
+	Ranges Ranges
+}
+
+// Idle is the target of a pod that uses next to nothing.
+func (r Resizer) Idle(pod Pod) Target {
+	var sized Amount
+	for _, c := range pod.Containers {
+		if !policy.IsOff(policy.For(r.Spec, c.Name)) {
+			sized++
+		}
+	}
+	return func(_ string, name corev1.ResourceName) Amount { return Floor(name) / sized }
+}
+
+// Boundless is a target above what any machine has.
+func Boundless(_ string, name corev1.ResourceName) Amount { return Floor(name) << 20 }
+
+// Smallest returns the smallest pod that VPA can make.
+func (r Resizer) Smallest(pod Pod) Pod { return r.Resize(pod, r.Idle(pod)) }
+
+// Largest returns the largest pod that VPA can make.
+func (r Resizer) Largest(pod Pod) Pod { return r.Resize(pod, Boundless) }
+
+// PanicsOn returns the container on which VPA 1.8 panics at a target, or "": one that is excluded and has a request,
+// when the others have to be scaled to a LimitRange's bounds on the pod. That is an assignment to a nil map in its capping.go.
+func (r Resizer) PanicsOn(pod Pod, target Target) string {
+	i := slices.IndexFunc(pod.Containers, func(c Container) bool {
+		return policy.IsOff(policy.For(r.Spec, c.Name)) && c.CPU.Request+c.Memory.Request > 0
+	})
+	for _, name := range kube.Resources {
+		if i >= 0 && r.podScale(pod, name, r.recommended(pod, name, target)) != nil {
+			return pod.Containers[i].Name
+		}
+	}
+	return ""
+}
+
+// Resize returns the pod as VPA has it created.
+func (r Resizer) Resize(pod Pod, target Target) Pod {
+	resized := Pod{slices.Clone(pod.Containers), pod.InitContainers}
+	if policy.ModeOf(r.Spec) != vpav1.UpdateModeOff {
+		for _, name := range kube.Resources {
+			for i, request := range r.requests(pod, name, target) {
+				if request > 0 {
+					*resized.Containers[i].Size(name) = r.withRequest(&pod.Containers[i], name, request)
+				}
+			}
+		}
+	}
+	for i := range resized.Containers {
+		r.boost(&pod.Containers[i], &resized.Containers[i])
+	}
+	return resized
+}
+
+// recommended returns the recommender's target for each container, or zero where it has none.
+func (r Resizer) recommended(pod Pod, name corev1.ResourceName, target Target) []Amount {
+	requests := make([]Amount, len(pod.Containers))
+	for i, c := range pod.Containers {
+		if entry := policy.For(r.Spec, c.Name); policy.Controls(entry, name) {
+			requests[i] = withinBounds(target(c.Name, name), entry, name)
+		}
+	}
+	return requests
+}
+
+// requests returns one for each container, or zero where VPA changes nothing. The order of the steps is VPA's:
+// its own bounds come after a LimitRange's, and so win.
+func (r Resizer) requests(pod Pod, name corev1.ResourceName, target Target) []Amount {
+	requests := r.recommended(pod, name, target)
+	for i, c := range pod.Containers {
+		// Under a LimitRange on pods, VPA takes an excluded container's request for its target.
+		if policy.IsOff(policy.For(r.Spec, c.Name)) && r.boundsPods() {
+			requests[i] = c.Size(name).Request
+		}
+	}
+	if scale := r.podScale(pod, name, requests); scale != nil {
+		for i := range requests {
+			requests[i] = scale(requests[i])
+		}
+	}
+	low, high := r.Ranges.narrowest(kube.PerContainer, name)
+	for i, c := range pod.Containers {
+		if requests[i] == 0 {
+			continue
+		}
+		size, entry := *c.Size(name), policy.For(r.Spec, c.Name)
+		requests[i] = withinBounds(capped(max(requests[i], low, size.requestFor(low)), size.requestFor(high)), entry, name)
+		if policy.KeepsLimits(entry) {
+			requests[i] = capped(requests[i], size.Limit)
+		}
+	}
+	return requests
+}
+
+func (r Resizer) boundsPods() bool {
+	for _, limit := range r.Ranges.limits(kube.PerPod) {
+		if limit.Min != (kube.Amounts{}) || limit.Max != (kube.Amounts{}) {
+			return true
+		}
+	}
+	return false
+}
+
+func withinBounds(amount Amount, entry *vpav1.ContainerResourcePolicy, name corev1.ResourceName) Amount {
+	return capped(max(amount, AmountOf(name, entry.MinAllowed[name])), AmountOf(name, entry.MaxAllowed[name]))
+}
+
+// podScale returns how VPA moves requests toward a LimitRange's bounds on a pod, or nil if it does not.
+// It counts no sidecar, and leaves a pod with no limit alone.
+func (r Resizer) podScale(pod Pod, name corev1.ResourceName, requests []Amount) func(Amount) Amount {
+	var total Size
+	for i, c := range pod.Containers {
+		total = total.plus(Size{requests[i], c.Size(name).limitFor(requests[i])})
+	}
+	switch low, high := r.Ranges.narrowest(kube.PerPod, name); {
+	case total.Limit == 0:
+	case total.Request < low && name == corev1.ResourceCPU:
+		return func(a Amount) Amount { return a.ScaleUp(low, total.Request) }
+	case total.Request < low:
+		return func(a Amount) Amount { return a.Scale(low, total.Request) }
+	case high > 0 && total.Limit > high:
+		return func(a Amount) Amount { return a.Scale(high, total.Limit) }
+	case total.Limit < low:
+		return func(a Amount) Amount { return a.Scale(low, total.Limit) }
+	}
+	return nil
+}
+
+// limitFor returns the limit that keeps the size's ratio at another request.
+func (s Size) limitFor(request Amount) Amount {
+	if s.Limit == 0 {
+		return 0
+	}
+	return request.Scale(s.Limit, cmp.Or(s.Request, s.Limit))
+}
+
+// requestFor is the reverse of limitFor.
+func (s Size) requestFor(limit Amount) Amount {
+	if s.Limit == 0 {
+		return 0
+	}
+	return limit.Scale(cmp.Or(s.Request, s.Limit), s.Limit)
+}
+
+func (r Resizer) withRequest(c *Container, name corev1.ResourceName, request Amount) Size {
+	if policy.KeepsLimits(policy.For(r.Spec, c.Name)) {
+		return Size{request, c.Size(name).Limit}
+	}
+	return Size{request, c.Size(name).limitFor(request)}
+}
+
+// Boost returns the startup boost of a container, or nil.
+func (r Resizer) Boost(container string) *vpav1.GenericStartupBoost {
+	entry := policy.For(r.Spec, container)
+	if boost := cmp.Or(entry.StartupBoost, r.Spec.StartupBoost); boost != nil && !policy.IsOff(entry) {
+		return boost.CPU
+	}
+	return nil
+}
+
+// boost heeds no bound and no LimitRange, and acts in mode Off too.
+func (r Resizer) boost(written, resized *Container) {
+	request := resized.CPU.Request
+	switch boost := r.Boost(written.Name); {
+	case boost == nil:
+		return
+	case boost.Factor != nil:
+		request = request.Scale(Amount(max(*boost.Factor, 1)), 1)
+	case boost.Quantity != nil:
+		request = request.Plus(AmountOf(corev1.ResourceCPU, *boost.Quantity))
+	}
+	if limit := written.CPU.Limit; limit > 0 && request > limit && policy.KeepsLimits(policy.For(r.Spec, written.Name)) {
+		request = max(limit-1, 1)
+	}
+	if request > 0 {
+		resized.CPU = r.withRequest(written, corev1.ResourceCPU, request)
+	}
+}

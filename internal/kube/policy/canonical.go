@@ -1,0 +1,80 @@
+package policy
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
+
+	"github.com/vpagen/vpagen/internal/kube"
+)
+
+// Canonical returns a spec without its target and without what only repeats VPA's defaults.
+// VPA cannot tell two specs apart that encode alike after this, on any pod.
+func Canonical(written *vpav1.VerticalPodAutoscalerSpec) *vpav1.VerticalPodAutoscalerSpec {
+	spec := written.DeepCopy()
+	spec.TargetRef, spec.ResourcePolicy = nil, nil
+	spec.UpdatePolicy = cmp.Or(spec.UpdatePolicy, &vpav1.PodUpdatePolicy{})
+	spec.UpdatePolicy.UpdateMode = new(ModeOf(written))
+	if len(spec.Recommenders) == 1 && spec.Recommenders[0].Name == DefaultRecommender {
+		spec.Recommenders = nil
+	}
+	entries := map[string]vpav1.ContainerResourcePolicy{}
+	for _, entry := range Entries(written) {
+		name, fallback := entry.ContainerName, canonicalEntry(For(written, Everyone))
+		if name == Everyone {
+			fallback = vpav1.ContainerResourcePolicy{}
+		}
+		if own := canonicalEntry(For(written, name)); !reflect.DeepEqual(own, fallback) {
+			own.ContainerName = name
+			entries[name] = own
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		spec.ResourcePolicy = cmp.Or(spec.ResourcePolicy, &vpav1.PodResourcePolicy{})
+		spec.ResourcePolicy.ContainerPolicies = append(spec.ResourcePolicy.ContainerPolicies, entries[name])
+	}
+	return spec
+}
+
+// canonicalEntry leaves the name out.
+func canonicalEntry(written *vpav1.ContainerResourcePolicy) vpav1.ContainerResourcePolicy {
+	if IsOff(written) {
+		return vpav1.ContainerResourcePolicy{Mode: written.Mode}
+	}
+	entry := *written.DeepCopy()
+	entry.ContainerName, entry.Mode, entry.ControlledResources = "", nil, nil
+	if controlled := Controlled(written); len(controlled) < len(kube.Resources) {
+		entry.ControlledResources = &controlled
+	}
+	if !KeepsLimits(written) {
+		entry.ControlledValues = nil
+	}
+	entry.MinAllowed, entry.MaxAllowed = canonicalBounds(written.MinAllowed), canonicalBounds(written.MaxAllowed)
+	return entry
+}
+
+// Controlled returns the resources that VPA recommends under a policy.
+func Controlled(p *vpav1.ContainerResourcePolicy) []corev1.ResourceName {
+	return slices.DeleteFunc(slices.Clone(kube.Resources), func(name corev1.ResourceName) bool { return !Controls(p, name) })
+}
+
+// canonicalBounds drops a bound of zero, which VPA takes for none, and writes the others in one way.
+func canonicalBounds(written corev1.ResourceList) corev1.ResourceList {
+	bounds := corev1.ResourceList{}
+	for name, amount := range written {
+		if name == corev1.ResourceCPU && !amount.IsZero() {
+			bounds[name] = *resource.NewMilliQuantity(amount.MilliValue(), resource.DecimalSI)
+		} else if !amount.IsZero() {
+			bounds[name] = *resource.NewQuantity(amount.Value(), resource.BinarySI)
+		}
+	}
+	if len(bounds) == 0 {
+		return nil
+	}
+	return bounds
+}

@@ -1,0 +1,66 @@
+package kustomize
+
+import (
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/vpagen/vpagen/internal/source"
+)
+
+// Index knows which kustomizations under a folder name which files, without building any. All its paths are Canonical.
+type Index struct {
+	// uses has what each kustomization names, with a base as its kustomization's file. listers is the reverse.
+	uses, listers map[string][]string
+}
+
+// NewIndex reads the kustomizations under a folder. It passes over what it cannot read.
+func NewIndex(top string) *Index {
+	x, disk := &Index{map[string][]string{}, map[string][]string{}}, &source.Disk{}
+	_ = filepath.WalkDir(source.Canonical(top), func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules"):
+			return filepath.SkipDir
+		case !entry.IsDir() && IsFileName(path):
+			x.add(disk, path)
+		}
+		return nil
+	})
+	return x
+}
+
+func (x *Index) add(disk *source.Disk, file string) {
+	for _, e := range entriesOf(peek(disk, file)) {
+		if strings.Contains(e.text, "\n") {
+			continue
+		}
+		path := source.Resolve(filepath.Dir(file), e.text)
+		if disk.IsDir(path) {
+			path = FileIn(disk, path)
+		}
+		if path != "" {
+			path = source.Canonical(path)
+			x.uses[file], x.listers[path] = append(x.uses[file], path), append(x.listers[path], file)
+		}
+	}
+}
+
+// Users returns the kustomizations whose builds read a file, in order.
+func (x *Index) Users(file string) []string { return reach(x.listers, x.listers[file]) }
+
+// Within returns some kustomizations and all that their builds read, in order.
+func (x *Index) Within(kustomizations []string) []string { return reach(x.uses, kustomizations) }
+
+func reach(edges map[string][]string, from []string) []string {
+	found := map[string]bool{}
+	for todo := slices.Clone(from); len(todo) > 0; todo = todo[1:] {
+		if !found[todo[0]] {
+			found[todo[0]] = true
+			todo = append(todo, edges[todo[0]]...)
+		}
+	}
+	return slices.Sorted(maps.Keys(found))
+}

@@ -1,0 +1,117 @@
+package yamledit
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// The functions here add and remove whole entries. Each takes a file's text in UTF-8 and a line of
+// one of its documents, and returns the new text. The lines above the change keep their numbers.
+
+// Append adds the entries of a mapping or a list to the one under a top-level key, which need not exist.
+func Append(text []byte, line int, key string, more *yaml.Node) ([]byte, error) {
+	return restructure(text, line, func(d *document, want *yaml.Node) ([]splice, error) {
+		merged := &yaml.Node{Kind: more.Kind, Content: more.Content}
+		if present := yaml.Get(want, key); !yaml.IsNull(present) {
+			merged.Content = slices.Concat(present.Content, more.Content)
+		}
+		yaml.Set(want, key, merged)
+		if at := descend(d.root, key); at.node != nil {
+			return d.appendTo(at, more)
+		}
+		holder := yaml.Map()
+		yaml.Set(holder, key, more)
+		return d.appendTo(place{node: d.root}, holder)
+	})
+}
+
+// RemoveElement takes one element out of the list under a top-level key. A comment above it stays.
+func RemoveElement(text []byte, line int, key string, index int) ([]byte, error) {
+	return restructure(text, line, func(d *document, want *yaml.Node) ([]splice, error) {
+		at := descend(d.root, key)
+		if index >= len(yaml.Elements(at.node)) {
+			return nil, fmt.Errorf("%s is no plain list", key)
+		}
+		yaml.Set(want, key, yaml.Sequence(slices.Delete(slices.Clone(yaml.Elements(want, key)), index, index+1)...))
+		if isFlow(at.node) {
+			return []splice{d.removeFromFlow(at.node, index)}, nil
+		}
+		return d.removeFromBlock(at, index), nil
+	})
+}
+
+// RemoveObject takes out the object that starts at a line: a whole document, or an item of a list.
+func RemoveObject(text []byte, line int, object finding.Ref) ([]byte, error) {
+	f := &File{text: text, chunks: yaml.Split(text), documents: map[int]*document{}}
+	d, err := f.documentAt(line)
+	if err != nil {
+		return nil, err
+	}
+	n := d.object(object, line)
+	if i := slices.Index(yaml.Elements(d.root, "items"), n); i >= 0 {
+		return RemoveElement(text, line, "items", i)
+	}
+	switch {
+	case n != d.root:
+		return nil, errNotThere
+	case isSigned(n):
+		return nil, errSigned
+	}
+	return f.replaceDocument(d, d.fileHeader()), nil
+}
+
+// fileHeader returns the comments that start a file and stand apart from its first object, as a licence does.
+func (d *document) fileHeader() []byte {
+	for line := d.root.Line - 1; d.Line == 1 && line > 0; line-- {
+		if len(bytes.TrimSpace(d.line(line))) == 0 {
+			return d.Text[:d.lines[line-1].start]
+		}
+	}
+	return nil
+}
+
+// restructure has edit change a copy of a document's tree, and checks that its splices make the text say just that.
+func restructure(text []byte, line int, edit func(d *document, want *yaml.Node) ([]splice, error)) ([]byte, error) {
+	f := &File{text: text, chunks: yaml.Split(text), documents: map[int]*document{}}
+	d, err := f.documentAt(line)
+	if err != nil {
+		return nil, err
+	}
+	want, err := yaml.ParseOne("", d.Text)
+	switch {
+	case err != nil:
+		return nil, err
+	case !yaml.IsMap(want):
+		return nil, errors.New("the document is no map of keys and values")
+	case isSigned(d.root):
+		return nil, errSigned
+	}
+	splices, err := edit(d, want)
+	if err != nil {
+		return nil, err
+	}
+	edited := applySplices(d.Text, splices)
+	got, parseErr := yaml.ParseOne("", edited)
+	gotJSON, gotErr := yaml.JSON(got, yaml.Modern)
+	wantJSON, wantErr := yaml.JSON(want, yaml.Modern)
+	if errors.Join(parseErr, gotErr, wantErr) != nil || !bytes.Equal(gotJSON, wantJSON) {
+		return nil, unsafeLayout(d.Line)
+	}
+	return f.replaceDocument(d, edited), nil
+}
+
+func (f *File) replaceDocument(d *document, text []byte) (out []byte) {
+	for _, chunk := range f.chunks {
+		if chunk.Line == d.Line {
+			out = append(out, text...)
+		} else {
+			out = append(out, chunk.Text...)
+		}
+	}
+	return out
+}

@@ -1,0 +1,81 @@
+package yamledit_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/yaml"
+	"github.com/vpagen/vpagen/internal/yaml/yamledit"
+)
+
+// expectBothLineEnds runs an edit on a text, and on the same with Windows' line ends.
+func expectBothLineEnds(t *testing.T, before, want string, edit func([]byte) ([]byte, error)) {
+	t.Helper()
+	for _, end := range []string{"\n", "\r\n"} {
+		got, err := edit([]byte(strings.ReplaceAll(before, "\n", end)))
+		if want := strings.ReplaceAll(want, "\n", end); err != nil || string(got) != want {
+			t.Errorf("%q became %q (%v), want %q", before, got, err, want)
+		}
+	}
+}
+
+func TestAppend(t *testing.T) {
+	for before, want := range map[string]string{
+		"a: 1\n":                                 "a: 1\nlist:\n- z\n",
+		"a: 1\n# end":                            "a: 1\nlist:\n- z\n# end",
+		"list:\nb: 2\n":                          "list:\n- z\nb: 2\n",
+		"list: [] # none\n":                      "list: # none\n- z\n",
+		"list: ~\n":                              "list:\n- z\n",
+		"list:\n  - x: 1\n\n    y: 2\n# b\nb: 2": "list:\n  - x: 1\n\n    y: 2\n  - z\n# b\nb: 2",
+		"list: [x, {a: ']'} ]\n":                 "list: [x, {a: ']'}, \"z\" ]\n",
+		"{\"a\": [1, 2]\n}\n":                    "{\"a\": [1, 2], \"list\":[\"z\"]\n}\n",
+		"{list: [], a: 1}\n":                     "{list: [\"z\"], a: 1}\n",
+	} {
+		expectBothLineEnds(t, before, want, func(text []byte) ([]byte, error) {
+			return yamledit.Append(text, 1, "list", yaml.Sequence(yaml.String("z")))
+		})
+	}
+}
+
+func TestRemoveElement(t *testing.T) {
+	for _, c := range []struct {
+		before string
+		index  int
+		want   string
+	}{
+		{"list:\n# first\n- x # gone\n- y\n", 0, "list:\n# first\n- y\n"},
+		{"list: # all\n  -\n    a: |\n      - b\n\nc: 1\n", 0, "list: [] # all\n\nc: 1\n"},
+		{"list:\n- x\n- y", 1, "list:\n- x"},
+		{"list: [x, y, z]\n", 1, "list: [x, z]\n"},
+		{"list: [x, {a: [1, 2]}]\n", 1, "list: [x]\n"},
+		{"{list: [ x ], a: 1}\n", 0, "{list: [], a: 1}\n"},
+	} {
+		expectBothLineEnds(t, c.before, c.want, func(text []byte) ([]byte, error) { return yamledit.RemoveElement(text, 1, "list", c.index) })
+	}
+}
+
+func TestRemoveObject(t *testing.T) {
+	const object = "kind: A\nmetadata: {name: a}\n"
+	for _, c := range []struct {
+		before string
+		line   int
+		want   string
+	}{
+		{"# Licence.\n\n# About a.\n" + object + "---\nb: 1\n", 4, "# Licence.\n---\nb: 1\n"},
+		{"b: 1\n---\n" + object + "---\nc: 1\n", 3, "b: 1\n---\nc: 1\n"},
+		{"items:\n- {b: 1}\n- kind: A\n  metadata: {name: a}\nkind: List\n", 3, "items:\n- {b: 1}\nkind: List\n"},
+	} {
+		expectBothLineEnds(t, c.before, c.want, func(text []byte) ([]byte, error) {
+			return yamledit.RemoveObject(text, c.line, finding.Ref{Kind: "A", Name: "a"})
+		})
+	}
+}
+
+func TestWhatWouldChangeMoreIsRefused(t *testing.T) {
+	for _, text := range []string{"list:\n- &x a\nother: *x\n", "list: &l [a]\nother: *l\n", "list: [a]\nsops: {mac: m}\n"} {
+		if got, err := yamledit.RemoveElement([]byte(text), 1, "list", 0); err == nil {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
