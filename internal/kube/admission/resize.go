@@ -68,7 +68,7 @@ func (r Resizer) Resize(pod Pod, target Target) Pod {
 	if policy.ModeOf(r.Spec) != vpav1.UpdateModeOff {
 		for _, name := range kube.Resources {
 			for i, request := range r.requests(pod, name, target) {
-				if request > 0 {
+				if request != unchanged {
 					*resized.Containers[i].Size(name) = r.withRequest(&pod.Containers[i], name, request)
 				}
 			}
@@ -91,7 +91,10 @@ func (r Resizer) recommended(pod Pod, name corev1.ResourceName, target Target) [
 	return requests
 }
 
-// requests returns one for each container, or zero where VPA changes nothing. The order of the steps is VPA's:
+// unchanged stands for a request that VPA leaves alone.
+const unchanged Amount = -1
+
+// requests returns one for each container. The order of the steps is VPA's:
 // its own bounds come after a LimitRange's, and so win.
 func (r Resizer) requests(pod Pod, name corev1.ResourceName, target Target) []Amount {
 	requests := r.recommended(pod, name, target)
@@ -101,17 +104,18 @@ func (r Resizer) requests(pod Pod, name corev1.ResourceName, target Target) []Am
 			requests[i] = c.Size(name).Request
 		}
 	}
-	if scale := r.podScale(pod, name, requests); scale != nil {
-		for i := range requests {
-			requests[i] = scale(requests[i])
-		}
-	}
+	scale := r.podScale(pod, name, requests)
 	low, high := r.Ranges.narrowest(kube.PerContainer, name)
 	for i, c := range pod.Containers {
-		if requests[i] == 0 {
+		size, entry := *c.Size(name), policy.For(r.Spec, c.Name)
+		// Scaling a pod also reaches a resource that is not controlled, and starts that from zero.
+		if requests[i] == 0 && (scale == nil || len(policy.Controlled(entry)) == 0) {
+			requests[i] = unchanged
 			continue
 		}
-		size, entry := *c.Size(name), policy.For(r.Spec, c.Name)
+		if scale != nil {
+			requests[i] = scale(requests[i])
+		}
 		requests[i] = withinBounds(capped(max(requests[i], low, size.requestFor(low)), size.requestFor(high)), entry, name)
 		if policy.KeepsLimits(entry) {
 			requests[i] = capped(requests[i], size.Limit)
@@ -171,7 +175,7 @@ func (s Size) requestFor(limit Amount) Amount {
 }
 
 func (r Resizer) withRequest(c *Container, name corev1.ResourceName, request Amount) Size {
-	if policy.KeepsLimits(policy.For(r.Spec, c.Name)) {
+	if request == 0 || policy.KeepsLimits(policy.For(r.Spec, c.Name)) {
 		return Size{request, c.Size(name).Limit}
 	}
 	return Size{request, c.Size(name).limitFor(request)}
@@ -188,7 +192,7 @@ func (r Resizer) Boost(container string) *vpav1.GenericStartupBoost {
 
 // boost heeds no bound and no LimitRange, and acts in mode Off too.
 func (r Resizer) boost(written, resized *Container) {
-	request := resized.CPU.Request
+	request := cmp.Or(resized.CPU.Request, written.CPU.Request)
 	switch boost := r.Boost(written.Name); {
 	case boost == nil:
 		return
