@@ -25,7 +25,8 @@ type Object = object.Handle
 
 // Finding is one problem. It has a Severity, the name of its Check (empty for a
 // problem that no config can turn off), its Object, File and Line where known,
-// a Message and a Fix. Its String method gives all of that as one line.
+// a Message, a Fix, and as its Cause the place of any other object that has a part in it.
+// Its String method gives all of that as one line.
 type Finding = finding.Finding
 
 // Position is the File and Line of a Finding. Either is zero when it is unknown.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/importer"
 	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/source/kustomize"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
@@ -51,6 +51,10 @@ func importVPAs(cmd *cobra.Command, flags renderFlags, paths []string, write boo
 		}
 	}
 	file := cmp.Or(flags.config, filepath.Join(commonFolder(paths), source.ConfigFile))
+	if above := configAbove(file); flags.config == "" && write && above != "" {
+		return finding.Errorf(finding.Position{File: above}, "this config is above the paths, and a render of its folder would refuse a second one").
+			WithFix("import that folder, or name a file with --config")
+	}
 	plan, err := importer.Importer{
 		Paths: paths, Namespace: flags.source.Namespace, Remove: write,
 		ConfigFile: file, NewConfig: []byte(emptyConfig(filepath.Dir(file))),
@@ -79,11 +83,11 @@ func importVPAs(cmd *cobra.Command, flags renderFlags, paths []string, write boo
 		}
 		output.Printf(cmd.OutOrStdout(), "%-7s %s\n", verb, finding.Printable(edit.File))
 	}
-	printImportSummary(cmd, plan, paths, write)
+	printImportSummary(cmd, plan, flags, write)
 	return nil
 }
 
-func printImportSummary(cmd *cobra.Command, plan *importer.Plan, paths []string, write bool) {
+func printImportSummary(cmd *cobra.Command, plan *importer.Plan, flags renderFlags, write bool) {
 	w := cmd.ErrOrStderr()
 	if plan.Taken+len(plan.LeftOut) == 0 {
 		output.Printf(w, "The input has no hand-written VPA.\n")
@@ -93,12 +97,32 @@ func printImportSummary(cmd *cobra.Command, plan *importer.Plan, paths []string,
 	if plan.Taken == 0 || !write {
 		return
 	}
-	words := []string{"vpagen", "render", "--config", shellWord(plan.ConfigFile)}
-	for _, path := range paths {
-		words = append(words, shellWord(path))
+	command := "vpagen render"
+	for _, path := range plan.Sources {
+		command += " " + shellWord(path)
+	}
+	if len(plan.Sources) == 0 {
+		command += " PATH-OF-THE-WORKLOADS"
+	}
+	command += " --config " + shellWord(plan.ConfigFile) + sourceFlags(flags.source)
+	if flags.source.Expand {
+		command += " --expand"
 	}
 	output.Printf(w, "Whatever deployed these VPAs will now prune them, unless it deploys the output of:\n  %s\n"+
-		"To keep them with vpactl instead, give that output to vpactl apply --adopt before you merge.\n", finding.Printable(strings.Join(words, " ")))
+		"To keep them with vpactl instead, give that output to vpactl apply --adopt before you merge.\n", finding.Printable(command))
+}
+
+// configAbove returns the config of a folder above a new one's, in the same checkout, or "".
+// A kustomization's folder does not count: its build reads no config below it.
+func configAbove(file string) string {
+	disk, folder := &source.Disk{}, filepath.Dir(file)
+	for top := source.CheckoutOf(folder); !disk.Has(file) && source.Canonical(folder) != top && source.Contains(top, folder); {
+		folder = filepath.Join(folder, "..")
+		if above := filepath.Join(folder, source.ConfigFile); disk.Has(above) && kustomize.FileIn(disk, folder) == "" {
+			return above
+		}
+	}
+	return ""
 }
 
 // commonFolder returns the nearest folder that holds all the paths. Stdin counts as the current one.

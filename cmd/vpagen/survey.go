@@ -15,6 +15,7 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/source/builders"
 	"github.com/vpagen/vpagen/internal/source/helm"
 	"github.com/vpagen/vpagen/internal/source/kustomize"
 )
@@ -114,7 +115,7 @@ func (s survey) print(w io.Writer, file string) {
 }
 
 func (s survey) nextSteps() []string {
-	arguments := shellWord(s.folder) + s.flagsAsTyped()
+	arguments := shellWord(s.folder) + sourceFlags(s.flags.source)
 	steps := []string{"vpagen check " + arguments}
 	file := filepath.Join(s.folder, "vpas.yaml")
 	if s.layout == helm.Kind {
@@ -137,14 +138,13 @@ func (s survey) nextSteps() []string {
 		"# On a new cluster the namespaces come later than the VPAs: docs/repositories.md shows how to apply those last.")
 }
 
-// flagsAsTyped repeats the flags that the next commands need too.
-func (s survey) flagsAsTyped() (text string) {
+// sourceFlags repeats the flags that the next commands need too.
+func sourceFlags(options builders.Options) (text string) {
 	add := func(flag, value string) {
 		if value != "" {
 			text += " " + flag + " " + shellWord(value)
 		}
 	}
-	options := s.flags.source
 	for _, from := range slices.Sorted(maps.Keys(options.Mirrors)) {
 		add("--mirror", source.WithoutLogin(from)+"="+options.Mirrors[from])
 	}

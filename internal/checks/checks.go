@@ -27,7 +27,7 @@ type Check struct {
 // All lists the checks.
 var All = []Check{
 	// Whether a VPA exists, once.
-	invalidVPA, duplicateVPA, nameCollision, misplacedAnnotation,
+	invalidVPA, DuplicateVPA, nameCollision, misplacedAnnotation,
 	// Which pods it selects.
 	DanglingTarget, misreadTarget, unscalableTarget, ownedTarget, unlabelledPods, selectorOverlap, changingSelector,
 	// What it makes of them.
@@ -146,6 +146,12 @@ func (s Settings) Apply(findings finding.List) (kept finding.List) {
 
 // reported is a finding that is already recorded, and so no error to handle.
 type reported finding.Finding
+
+// because names the other object that has a part in the finding.
+func (r *reported) because(cause *kube.Object) *reported {
+	r.Cause = cause.Position
+	return r
+}
 
 // report records a finding about an object, and returns it for the caller to adjust at once.
 func (p *Pass) report(about *kube.Object, fix, format string, args ...any) *reported {

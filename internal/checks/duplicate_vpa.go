@@ -8,7 +8,8 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
-var duplicateVPA = Check{
+// DuplicateVPA is the error that an import ends.
+var DuplicateVPA = Check{
 	Name:    "duplicate-vpa",
 	Default: finding.Error,
 	When: "A hand-written VPA targets a workload that opts in by its own annotation, or as one of `targets`. " +
@@ -21,7 +22,8 @@ var duplicateVPA = Check{
 	Run: func(p *Pass) {
 		for _, w := range p.Rendered {
 			for _, rival := range w.HandWritten {
-				p.report(w.Object, duplicateFix(w, rival), "the hand-written VerticalPodAutoscaler %s%s has the same target", rival.Name, whereIs(rival))
+				p.report(w.Object, duplicateFix(w, rival), "the hand-written VerticalPodAutoscaler %s%s has the same target", rival.Name, whereIs(rival)).
+					because(rival)
 			}
 		}
 		if slices.ContainsFunc(p.vpas, mayBeMissed) {
@@ -60,7 +62,7 @@ func reportOtherDuplicates(p *Pass) {
 		case other.rendered != nil && v.rendered == nil && !slices.Contains(other.rendered.HandWritten, v.subject):
 			p.reportVPA(v, "take it over with vpagen import", "the rendered VPA %s has the same target, as VPA reads it", other.name)
 		case other.rendered == nil && v.acts() && firstActing[key] != nil && firstActing[key].name != v.name:
-			p.reportVPA(v, "delete one", "%s%s acts on the same target", firstActing[key].name, whereIs(firstActing[key].subject))
+			p.reportVPA(v, "delete one", "%s%s acts on the same target", firstActing[key].name, whereIs(firstActing[key].subject)).because(firstActing[key].subject)
 		}
 		if v.acts() && firstActing[key] == nil {
 			firstActing[key] = v

@@ -31,7 +31,7 @@ var evictionBlocked = Check{
 			for w := range p.budgetedBy(o) {
 				for _, v := range open[w] {
 					p.reportVPA(v, "let the budget allow one, add replicas, or use "+v.choose("the profile initial", "mode Initial"),
-						"mode %s evicts pods, and PodDisruptionBudget %s allows no disruption", v.mode(), o.Name)
+						"mode %s evicts pods, and PodDisruptionBudget %s allows no disruption", v.mode(), o.Name).because(o)
 				}
 				reports[w]++
 				if reports[w] == mostPerWorkload {

@@ -14,7 +14,7 @@ import (
 var fixedHeap = Check{
 	Name:    "fixed-heap",
 	Default: finding.Warning,
-	When: "A container sets `-Xmx`, `-XX:MaxHeapSize`, `GOMEMLIMIT` or `--max-old-space-size` in its command, its environment or a ConfigMap that it reads, " +
+	When: "A container sets `-Xmx`, `-XX:MaxHeapSize`, `GOMEMLIMIT` or `--max-old-space-size` in its command, its environment or a ConfigMap that it reads or mounts, " +
 		"and VPA may size its memory below that.",
 	Why: "The runtime lets its heap grow to that size before it collects in earnest. " +
 		"Past the limit the container is killed, and past the request it is among the first to be evicted from a full node.",
@@ -43,7 +43,7 @@ func reportHeap(p *Pass, f forecast, smallest admission.Container, heap kube.Hea
 	if !policy.Controls(entry, memory) || smallest.Memory.Request >= size || wanted < size {
 		return
 	}
-	fix := f.setBound("min", smallest.Name, memory, wanted)
+	fix := f.setMinimum(smallest.Name, memory, wanted)
 	if _, high := f.bounds(smallest.Name, memory); high > 0 && high < wanted {
 		fix += ", and raise maxAllowed to that"
 	}

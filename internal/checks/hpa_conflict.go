@@ -32,7 +32,7 @@ var hpaConflict = Check{
 			reportUtilization(p, v)
 			if scalers := describeConflicts(v, false); scalers != "" {
 				p.reportVPA(v, "to be safe, "+v.choose("use a profile that leaves that resource alone", leaveOut),
-					"%s by average value, so it and the VPA both answer the same load", scalers).Severity = finding.Warning
+					"%s by average value, so it and the VPA both answer the same load", scalers).because(v.scaler(false)).Severity = finding.Warning
 			}
 		}
 	},
@@ -61,18 +61,25 @@ func (v *vpa) conflicts() (conflicts []Conflict) {
 	return conflicts
 }
 
+// scaler returns the first one that conflicts over utilization, or over an average value.
+func (v *vpa) scaler(utilization bool) *kube.Object {
+	conflicts := v.conflicts()
+	return conflicts[slices.IndexFunc(conflicts, func(c Conflict) bool { return c.Utilization == utilization })].Scaler
+}
+
 func reportUtilization(p *Pass, v *vpa) {
 	switch scalers, w := describeConflicts(v, true), v.rendered; {
 	case scalers == "":
 	case w == nil:
-		p.reportVPA(v, leaveOut, "%s, which the VPA changes", scalers)
+		p.reportVPA(v, leaveOut, "%s, which the VPA changes", scalers).because(v.scaler(true))
 	case p.RefusesHPAConflicts:
 		p.report(w.Object, "use a profile that leaves that resource alone, or onHPAConflict: narrow",
-			"%s, which the VPA would change", scalers).Severity = finding.Error
+			"%s, which the VPA would change", scalers).because(v.scaler(true)).Severity = finding.Error
 	case !v.acts():
-		p.report(w.Object, "to silence this, use a profile in mode Off, such as observe", "%s, so the VPA is rendered Off", scalers)
+		p.report(w.Object, "to silence this, use a profile in mode Off, such as observe", "%s, so the VPA is rendered Off", scalers).
+			because(v.scaler(true))
 	default:
-		p.report(w.Object, "to silence this, use a profile that does the same", "%s, so the VPA %s", scalers, describeRest(w))
+		p.report(w.Object, "to silence this, use a profile that does the same", "%s, so the VPA %s", scalers, describeRest(w)).because(v.scaler(true))
 	}
 }
 

@@ -54,7 +54,7 @@ func reportBounds(p *Pass, v *vpa, name corev1.ResourceName) (found bool) {
 	for _, o := range p.rangesOf(v.workload) {
 		for _, limit := range o.LimitRange.Limits {
 			for _, message := range contradictions(v, limit, name) {
-				p.reportVPA(v, "move the bound, or widen the LimitRange", "%s of LimitRange %s", message, o.Name)
+				p.reportVPA(v, "move the bound, or widen the LimitRange", "%s of LimitRange %s", message, o.Name).because(o)
 				found = true
 			}
 		}
@@ -105,7 +105,7 @@ func reportRefusal(p *Pass, f forecast, name corev1.ResourceName) {
 		bound = fmt.Sprint(float64(r.Bound) / 1000)
 	}
 	p.reportVPA(f.vpa, refusalFix(f, name, r)+", or widen the LimitRange", "VPA may give %s %s, which LimitRange %s refuses by its %s of %s",
-		subject, describeSize(name, r.Size), r.LimitRange, rule, bound)
+		subject, describeSize(name, r.Size), r.LimitRange.Name, rule, bound).because(r.LimitRange)
 }
 
 func refusalFix(f forecast, name corev1.ResourceName, r admission.Refusal) string {
@@ -118,11 +118,11 @@ func refusalFix(f forecast, name corev1.ResourceName, r admission.Refusal) strin
 		return "lower the startupBoost or maxAllowed"
 	case r.Field == admission.Max && r.Container != "":
 		most := r.Size.Request.Scale(r.Bound, max(r.Size.Limit, r.Size.Request))
-		return f.setBound("min", r.Container, name, most.Whole(name))
+		return f.setMinimum(r.Container, name, most.Whole(name))
 	case r.Field == admission.Max:
 		return "set bounds at which the limits add up to at most " + r.Bound.Whole(name).Text(name)
 	case r.Container != "":
-		fix := f.setBound("min", r.Container, name, least)
+		fix := f.setMinimum(r.Container, name, least)
 		if _, high := f.bounds(r.Container, name); high > 0 && high < least {
 			fix += " and raise maxAllowed to that"
 		}

@@ -36,7 +36,7 @@ var nameCollision = Check{
 func claimHandWritten(p *Pass, v *vpa, names, checkpoints claims) {
 	namespace := p.Graph.Namespace(v.subject)
 	if other := names.take(namespace, v.name, v.subject); other != nil && other.VPA.Target != v.subject.VPA.Target {
-		p.reportVPA(v, "rename one of them", "its name is taken by a VPA for %s%s", other.VPA.Target, whereIs(other))
+		p.reportVPA(v, "rename one of them", "its name is taken by a VPA for %s%s", other.VPA.Target, whereIs(other)).because(other)
 	}
 	// A claim can fail a rendered VPA, so it is made only where rendering itself knows the VPA's workload.
 	if v.workload == nil || !v.workload.KnownKind || !slices.Contains(v.workload.VPAs, v.subject) {
@@ -45,7 +45,7 @@ func claimHandWritten(p *Pass, v *vpa, names, checkpoints claims) {
 	for _, container := range containersOf(v.workload) {
 		checkpoint := v.name + "-" + container.Name
 		if other := checkpoints.take(namespace, checkpoint, v.subject); other != nil && other.Name != v.name {
-			p.reportVPA(v, "rename one of them", "the name of its checkpoint, %s, is taken by %s%s", checkpoint, other.Ref, whereIs(other))
+			p.reportVPA(v, "rename one of them", "the name of its checkpoint, %s, is taken by %s%s", checkpoint, other.Ref, whereIs(other)).because(other)
 		}
 	}
 }
@@ -55,9 +55,9 @@ func claimNames(p *Pass, w *Workload, names, checkpoints claims) {
 	namespace, name := p.Graph.Namespace(w.Object), w.Rendered.Name
 	if other := names.take(namespace, name, w.Object); other != nil {
 		if other.Ref == w.Ref {
-			p.report(w.Object, "remove one, or render the two apart", "it is in the input twice%s, and both would get VPA %s", whereIs(other), name)
+			p.report(w.Object, "remove one, or render the two apart", "it is in the input twice%s, and both would get VPA %s", whereIs(other), name).because(other)
 		} else {
-			p.report(w.Object, fix, "the name of its VPA, %s, is taken by %s%s", name, other.Ref, whereIs(other))
+			p.report(w.Object, fix, "the name of its VPA, %s, is taken by %s%s", name, other.Ref, whereIs(other)).because(other)
 		}
 		return
 	}
@@ -67,7 +67,7 @@ func claimNames(p *Pass, w *Workload, names, checkpoints claims) {
 		}
 		checkpoint := name + "-" + container.Name
 		if other := checkpoints.take(namespace, checkpoint, w.Object); other != nil && other != w.Object {
-			p.report(w.Object, fix, "the name of its checkpoint, %s, is taken by %s%s", checkpoint, other.Ref, whereIs(other))
+			p.report(w.Object, fix, "the name of its checkpoint, %s, is taken by %s%s", checkpoint, other.Ref, whereIs(other)).because(other)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,7 +15,8 @@ import (
 var resourceQuota = Check{
 	Name:    "resource-quota",
 	Default: finding.Warning,
-	When: "A namespace's workloads fit its ResourceQuota as they are written, and no longer do with all of them at their lower bounds, or with one at its `maxAllowed`. " +
+	When: "A namespace's workloads fit its ResourceQuota as they are written, and no longer do with all of them at their lower bounds, or at their `maxAllowed`. " +
+		"One with no `maxAllowed` counts as it is, since it could pass any quota. " +
 		"Each counts with its fewest replicas, and a DaemonSet with one pod. Quotas for a priority class or for terminating pods are not read.",
 	Why: "VPA does not read quotas. The pods that it evicts then cannot be replaced.",
 	Fix: "Raise the quota to the finding's figure, or lower the bounds.",
@@ -26,8 +28,8 @@ var resourceQuota = Check{
 		for namespace, tenants := range p.tenants(quotas) {
 			for _, o := range quotas[namespace] {
 				for _, name := range kube.Resources {
-					checkQuota(p, tenants, allowance{o.Name, name, false, admission.Read(name, o.Quota.Requests)})
-					checkQuota(p, tenants, allowance{o.Name, name, true, admission.Read(name, o.Quota.Limits)})
+					checkQuota(p, tenants, allowance{o, name, false, admission.Read(name, o.Quota.Requests)})
+					checkQuota(p, tenants, allowance{o, name, true, admission.Read(name, o.Quota.Limits)})
 				}
 			}
 		}
@@ -75,7 +77,7 @@ func fewestPods(w *kube.Workload) int {
 
 // An allowance is one figure of a quota.
 type allowance struct {
-	quota    string
+	quota    *kube.Object
 	resource corev1.ResourceName
 	onLimits bool
 	hard     admission.Amount
@@ -97,13 +99,31 @@ func checkQuota(p *Pass, tenants []tenant, a allowance) {
 	if a.hard == 0 || written > a.hard {
 		return
 	}
+	if least <= a.hard {
+		checkMaximums(p, tenants, a, least)
+		return
+	}
 	for _, t := range tenants {
-		own, low, high := a.used(t.written, t.pods), a.used(t.smallest, t.pods), a.used(t.largest, t.pods)
-		switch total := (least - max(own, low)).Plus(high); {
-		case least > a.hard && low > own:
+		if low := a.used(t.smallest, t.pods); low > a.used(t.written, t.pods) {
 			reportQuota(p, t, a, "at the least", low, least)
-		case least <= a.hard && total > a.hard && t.vpa.hasMaximum(a.resource):
-			reportQuota(p, t, a, "at maxAllowed", high, total)
+		}
+	}
+}
+
+// checkMaximums names the workloads that pass the quota alone, or else the one that grows most if all together do.
+func checkMaximums(p *Pass, tenants []tenant, a allowance, least admission.Amount) {
+	rise := func(t tenant) admission.Amount {
+		return a.used(t.largest, t.pods) - max(a.used(t.written, t.pods), a.used(t.smallest, t.pods))
+	}
+	growing := slices.DeleteFunc(slices.Clone(tenants), func(t tenant) bool { return rise(t) <= 0 || !t.vpa.hasMaximum(a.resource) })
+	slices.SortStableFunc(growing, func(x, y tenant) int { return cmp.Compare(rise(y), rise(x)) })
+	most := least
+	for _, t := range growing {
+		most = most.Plus(rise(t))
+	}
+	for i, t := range growing {
+		if most > a.hard && (i == 0 || least.Plus(rise(t)) > a.hard) {
+			reportQuota(p, t, a, "with each VPA at maxAllowed", a.used(t.largest, t.pods), most)
 		}
 	}
 }
@@ -122,6 +142,6 @@ func reportQuota(p *Pass, t tenant, a allowance, end string, own, total admissio
 		key = "limits." + string(a.resource)
 	}
 	p.reportVPA(t.vpa, "raise the quota to "+total.Text(a.resource)+", or set lower bounds",
-		"%s, VPA gives the pods %s of %s, which takes the namespace past the %s of ResourceQuota %s",
-		end, own.Text(a.resource), key, a.hard.Text(a.resource), a.quota)
+		"%s, these pods take %s of %s, and the namespace passes the %s of ResourceQuota %s",
+		end, own.Text(a.resource), key, a.hard.Text(a.resource), a.quota.Name).because(a.quota)
 }

@@ -19,7 +19,7 @@ var selectorOverlap = Check{
 			if other, container := p.overlapOf(v); other != nil {
 				p.reportVPA(v, "rename one of the containers, or select by a label that only this workload's pods have",
 					"%s selector also matches the pods of %s %s, so VPA mixes the usage of their containers named %s",
-					v.choose("its", "its target's"), other.Kind, other.Name, container)
+					v.choose("its", "its target's"), other.Kind, other.Name, container).because(other.Object)
 			}
 		}
 	},

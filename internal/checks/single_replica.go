@@ -16,8 +16,11 @@ var singleReplica = Check{
 	Run: func(p *Pass) {
 		for _, v := range p.working {
 			if pods := replicas(v.workload); (v.evicts() || v.mode() == vpav1.UpdateModeInPlace) && pods > 0 && v.hasTooFewPods() {
-				p.reportVPA(v, "add replicas, use "+v.choose("the profile initial", "mode Initial")+", or lower updatePolicy.minReplicas",
+				found := p.reportVPA(v, "add replicas, use "+v.choose("the profile initial", "mode Initial")+", or lower updatePolicy.minReplicas",
 					"mode %s needs %d replicas to update a running pod, and %s has %d", v.mode(), v.minReplicas(), v.choose("this", "its target"), pods)
+				if scalers := v.workload.Scalers; len(scalers) > 0 {
+					found.because(scalers[0])
+				}
 			}
 		}
 	},

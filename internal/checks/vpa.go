@@ -78,11 +78,16 @@ func (v *vpa) choose(rendered, handWritten string) string {
 	return handWritten
 }
 
-// setBound words how to give one container a minAllowed or a maxAllowed.
-func (v *vpa) setBound(side, container string, name corev1.ResourceName, amount admission.Amount) string {
-	return v.choose(
-		fmt.Sprintf("put %s/%s=%s into vpagen.dev/%s-allowed", container, name, amount.Text(name), side),
-		fmt.Sprintf("set %sAllowed.%s to %s for container %s", side, name, amount.Text(name), container))
+// setMinimum words how to give one container a minAllowed.
+func (v *vpa) setMinimum(container string, name corev1.ResourceName, amount admission.Amount) string {
+	switch {
+	case v.rendered != nil:
+		return fmt.Sprintf("put %s/%s=%s into vpagen.dev/min-allowed", container, name, amount.Text(name))
+	case policy.For(v.spec, container).ContainerName == policy.Everyone:
+		// A policy of its own replaces that one entirely.
+		return fmt.Sprintf(`copy the policy "*" for container %s, and set its minAllowed.%s to %s`, container, name, amount.Text(name))
+	}
+	return fmt.Sprintf("set minAllowed.%s to %s for container %s", name, amount.Text(name), container)
 }
 
 func (v *vpa) mode() vpav1.UpdateMode { return policy.ModeOf(v.spec) }
@@ -108,7 +113,9 @@ func (v *vpa) hasTooFewPods() bool {
 	return pods > 0 && pods < v.minReplicas() || isStopped(v.workload)
 }
 
-func isStopped(w *kube.Workload) bool { return len(w.Scalers) == 0 && w.Pods.Replicas != nil && *w.Pods.Replicas == 0 }
+func isStopped(w *kube.Workload) bool {
+	return len(w.Scalers) == 0 && w.Pods.Replicas != nil && *w.Pods.Replicas == 0
+}
 
 // replicas returns the fewest pods that a workload runs, or zero if that is unknown or varies from none.
 func replicas(w *kube.Workload) int {

@@ -68,6 +68,8 @@ type Finding struct {
 	Position
 	Message string `json:"message"`
 	Fix     string `json:"fix,omitempty"`
+	// Cause is the place of another object that has a part in it, such as an HPA.
+	Cause Position `json:"cause,omitzero"`
 }
 
 // Errorf returns an error-severity finding at a position.

@@ -3,11 +3,9 @@ package importer
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
@@ -17,6 +15,7 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/kube/policy"
+	"github.com/vpagen/vpagen/internal/yaml"
 	"github.com/vpagen/vpagen/profiles"
 )
 
@@ -59,7 +58,7 @@ func (r *run) candidates() (all []*candidate) {
 		all, byName[item.Key(r.Namespace)], byTarget[c.key] = append(all, c), c, append(byTarget[c.key], c)
 	}
 	return r.keep(all, func(c *candidate) string {
-		return cmp.Or(c.otherAuthor(), c.fault(r.base.config), c.rival(byTarget[c.key]))
+		return cmp.Or(c.otherAuthor(), c.fault(r.base.config), c.rival(byTarget[c.key]), r.missedTarget(c))
 	})
 }
 
@@ -83,14 +82,37 @@ func (r *run) newCandidate(item *manifest.Item) *candidate {
 	return c
 }
 
+func isLive(item *manifest.Item) bool { return yaml.Text(item.Tree(), "metadata", "uid") != "" }
+
+// missedTarget finds the workload that a VPA was meant for. As a target, its mistake would never be reported again.
+func (r *run) missedTarget(c *candidate) string {
+	if c.workload != nil {
+		return ""
+	}
+	for _, w := range r.graph.Workloads {
+		if w.Kind != c.target.Kind || r.graph.Namespace(w.Object) != c.key.Namespace || len(w.VPAs) > 0 {
+			continue
+		}
+		if w.Origin != nil && w.Origin.Written != nil && w.Origin.Written.Name == c.target.Name {
+			return fmt.Sprintf("its target, %s, is built as %s, so it does nothing; correct targetRef first", c.target.Name, w.Name)
+		}
+	}
+	return ""
+}
+
 // otherAuthor says who would put the VPA back, or returns "".
 func (c *candidate) otherAuthor() string {
 	const turnOff = "; to manage it, turn it off in the chart's values, and opt the workload in"
 	switch {
 	case c.Origin != nil && c.Origin.FromChart:
 		return "a chart makes it" + turnOff
-	case c.Annotations["meta.helm.sh/release-name"] != "":
-		return "the Helm release " + c.Annotations["meta.helm.sh/release-name"] + " makes it" + turnOff
+	case c.Annotations[keys.HelmRelease] != "":
+		return "the Helm release " + c.Annotations[keys.HelmRelease] + " makes it" + turnOff
+	// Argo CD deploys a chart with no release, and leaves only the chart's labels.
+	case isLive(c.Item) && (c.Labels["helm.sh/chart"] != "" || c.Labels["app.kubernetes.io/managed-by"] == "Helm"):
+		return "a chart makes it" + turnOff
+	case c.Labels["source"] == "goldilocks" && c.Labels["creator"] == "Fairwinds":
+		return "Goldilocks makes it, and would change it back; see the guide to migrating from Goldilocks"
 	case c.Controller != nil:
 		return "an operator makes it for " + c.Controller.String() + ", and would change it back; turn that off first"
 	case c.IsSensitive():
@@ -132,31 +154,3 @@ func (c *candidate) rival(onTarget []*candidate) string {
 
 // changesOptIn reports whether the workload's annotation has to name another profile.
 func (c *candidate) changesOptIn() bool { return c.optIn != nil && c.optIn.profile != c.profile }
-
-// toolPrefixes start the labels and annotations that tools put on any object.
-var toolPrefixes = []string{
-	corev1.LastAppliedConfigAnnotation, "config.kubernetes.io/", "internal.config.kubernetes.io/", "config.k8s.io/",
-	"kustomize.toolkit.fluxcd.io/name", "argocd.argoproj.io/tracking-id", keys.Ignore,
-}
-
-// notes says what a person has to know about a VPA that is taken.
-func (c *candidate) notes(config *profiles.Config, isRemoved bool) (notes finding.List) {
-	if c.changesOptIn() {
-		note := warning(c.optIn.on, "its annotation outranks targets, and the profile %s is not what VPA %s does", c.optIn.profile, c.Name)
-		note.Position, note.Fix = c.optIn.on.AnnotationPosition(c.optIn.key), "change it to "+c.profile
-		if isRemoved {
-			note.Fix = "it now names " + c.profile
-		}
-		notes = append(notes, note)
-	}
-	dropped := slices.Concat(slices.Sorted(maps.Keys(c.Labels)), slices.Sorted(maps.Keys(c.Annotations)))
-	dropped = slices.DeleteFunc(dropped, func(key string) bool {
-		isCopied := c.workload != nil && slices.Contains(config.CopyLabels, key) && c.workload.Labels[key] == c.Labels[key]
-		return isCopied || slices.ContainsFunc(toolPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
-	})
-	if len(dropped) > 0 {
-		notes = append(notes, warning(c.Object, "the rendered VPA lacks its labels and annotations: %s", strings.Join(dropped, ", ")).
-			WithFix("copyLabels can give it those of its workload"))
-	}
-	return notes
-}

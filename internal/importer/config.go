@@ -34,7 +34,7 @@ func openConfig(input *source.Input, path string, newText []byte) (_ *configFile
 	} else if len(places) == 1 {
 		c.path, c.line = places[0].File, max(places[0].Line, 1)
 		if !disk.Has(c.path) {
-			return nil, finding.Errorf(places[0], "this config is in no file that can be added to").WithFix("name one with --config")
+			return nil, finding.Errorf(places[0], "this config is in no file that can be added to").WithFix("name its source, or a new file, with --config")
 		}
 	}
 	if disk.Has(c.path) {
@@ -78,7 +78,7 @@ func (c *configFile) parse(text []byte) (*profiles.Config, error) {
 }
 
 // with gives each candidate its profile, and returns the config that has them all.
-func (c *configFile) with(taken []*candidate) (text []byte, _ *profiles.Config, err error) {
+func (c *configFile) with(taken []*candidate, graph *kube.Graph) (text []byte, _ *profiles.Config, err error) {
 	added, targets := assignProfiles(c.config, taken), yaml.Sequence()
 	listed := map[kube.Key]int{}
 	for i, t := range c.config.Targets {
@@ -90,7 +90,9 @@ func (c *configFile) with(taken []*candidate) (text []byte, _ *profiles.Config, 
 	}
 	for _, v := range slices.SortedFunc(slices.Values(taken), byTarget) {
 		i, isListed := listed[kube.KeyOf(v.target.Namespace, v.target)]
-		if !isListed && v.workload != nil {
+		// An entry with no namespace stands for a workload only if no other has that name.
+		if anywhere := (finding.Ref{APIVersion: v.target.APIVersion, Kind: v.target.Kind, Name: v.target.Name}); !isListed && v.workload != nil &&
+			graph.Find(&kube.Object{Ref: anywhere}, anywhere) == v.workload {
 			i, isListed = listed[kube.KeyOf("", v.target)]
 		}
 		if !isListed {

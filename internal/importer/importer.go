@@ -40,6 +40,8 @@ type Plan struct {
 	LeftOut, Notes finding.List
 	// Unseen names what the run passed by, and so may have VPAs too.
 	Unseen finding.List
+	// Sources has the paths that are still there to render afterwards: not a dump, nor a file that is deleted.
+	Sources []string
 	// Edits is in the order in which to make them. It is empty unless Remove is set.
 	Edits []Edit
 }
@@ -72,7 +74,7 @@ func (i Importer) Plan() (*Plan, error) {
 	var config *profiles.Config
 	for tried := -1; tried != len(taken); {
 		tried = len(taken)
-		if text, config, err = r.base.with(taken); err != nil {
+		if text, config, err = r.base.with(taken, r.graph); err != nil {
 			return nil, err
 		}
 		rendered := vpasByTarget(r.render(without(r.input.Objects(), taken), config), r.Namespace)
@@ -81,12 +83,13 @@ func (i Importer) Plan() (*Plan, error) {
 	plan := &Plan{Config: text, ConfigFile: r.base.path, Taken: len(taken), LeftOut: r.input.Redact(r.leftOut.Sorted())}
 	plan.Unseen = settings.Checks(config).Apply(r.input.Findings).Sorted()
 	for _, c := range taken {
-		plan.Profiles, plan.Notes = append(plan.Profiles, c.profile), append(plan.Notes, c.notes(config, i.Remove)...)
+		plan.Profiles, plan.Notes = append(plan.Profiles, c.profile), append(plan.Notes, r.notes(c, config)...)
 	}
 	slices.Sort(plan.Profiles)
 	plan.Profiles, plan.Notes = slices.Compact(plan.Profiles), r.input.Redact(plan.Notes.Sorted())
 	if i.Remove && len(taken) > 0 {
 		plan.Edits, err = files.plan(taken, text, config)
+		plan.Sources = files.sources()
 	}
 	return plan, err
 }

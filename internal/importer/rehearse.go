@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
@@ -24,6 +25,9 @@ func (m *remover) tryDrafts(taken []*candidate, config *profiles.Config) (differ
 	input, err := m.Load(m.texts())
 	if err != nil {
 		return "the build fails: " + finding.From(err)[0].String()
+	}
+	if len(input.ConfigPlaces()) > 1 {
+		return "the paths hold more than one config; import them one at a time"
 	}
 	gone, reopted, targets := map[kube.Key]bool{}, map[kube.Key]bool{}, map[kube.Key]bool{}
 	for _, c := range taken {
@@ -46,7 +50,14 @@ func (m *remover) tryDrafts(taken []*candidate, config *profiles.Config) (differ
 	for _, item := range items {
 		objects = append(objects, item.Object)
 	}
-	rendered := vpasByTarget(m.render(objects, config), m.Namespace)
+	result := m.render(objects, config)
+	for _, f := range result.Findings {
+		// A VPA that is left out may still be a duplicate, and has been named already.
+		if f.Severity == finding.Error && f.Check != checks.DuplicateVPA.Name {
+			return "the render fails: " + f.String()
+		}
+	}
+	rendered := vpasByTarget(result, m.Namespace)
 	for _, c := range taken {
 		if difference := c.difference(rendered[c.key], m.Namespace); difference != "" {
 			return fmt.Sprintf("%s is not the same: %s", c.Ref, difference)

@@ -48,8 +48,7 @@ func (c *candidate) items() []*manifest.Item { return append([]*manifest.Item{c.
 
 // isDumped reports whether an item is only a record of a cluster's object, which is no source to edit.
 func (m *remover) isDumped(item *manifest.Item) bool {
-	isLive := yaml.Text(item.Tree(), "metadata", "uid") != "" && slices.Contains(m.Paths, item.ReadFrom)
-	return item.Origin == nil && (item.ReadFrom == "stdin" || isLive)
+	return item.Origin == nil && (item.ReadFrom == "stdin" || isLive(item) && slices.Contains(m.Paths, item.ReadFrom))
 }
 
 // written returns a VPA and its patches as the files have them. A nil stands for what is in no file.
@@ -123,9 +122,20 @@ func (m *remover) whyUntouchable(o *kube.Object) string {
 	if !source.Contains(m.checkout, file) && !slices.ContainsFunc(m.Paths, func(path string) bool { return source.Contains(path, file) }) {
 		return "in " + o.Position.File + ", outside of this checkout"
 	}
+	if link := m.index.LinkTo(file); link != "" {
+		return fmt.Sprintf("in %s, which the link %s leads to", shown(file), filepath.Join(shown(filepath.Dir(link)), filepath.Base(link)))
+	}
+	if user := m.otherUser(file); user != "" {
+		return fmt.Sprintf("in %s, which %s builds too, and that is no PATH", o.Position.File, user)
+	}
+	return ""
+}
+
+// otherUser returns the folder of a kustomization that reads a Canonical file and is not among those built, or "".
+func (m *remover) otherUser(file string) string {
 	for _, user := range m.index.Users(file) {
 		if _, isBuilt := slices.BinarySearch(m.built, user); !isBuilt {
-			return fmt.Sprintf("in %s, which %s builds too, and that is no PATH", o.Position.File, shown(filepath.Dir(user)))
+			return shown(filepath.Dir(user))
 		}
 	}
 	return ""
@@ -133,6 +143,10 @@ func (m *remover) whyUntouchable(o *kube.Object) string {
 
 // plan drafts all edits, and returns them once a render of the drafts is right.
 func (m *remover) plan(taken []*candidate, configText []byte, config *profiles.Config) ([]Edit, error) {
+	if user := m.otherUser(source.Canonical(m.base.path)); user != "" {
+		return nil, finding.Errorf(finding.Position{File: m.base.path}, "%s builds with this config too, and would get these VPAs as well", user).
+			WithFix("nothing was written; give each overlay a config of its own")
+	}
 	if err := m.setOptIns(taken); err != nil {
 		return nil, err
 	}
@@ -212,4 +226,12 @@ func (m *remover) unlist(file string, text []byte, taken []*candidate) ([]byte, 
 		}
 	}
 	return text, nil
+}
+
+func (m *remover) sources() []string {
+	dumps := map[string]bool{"-": true}
+	for _, item := range m.input.Items() {
+		dumps[item.ReadFrom] = dumps[item.ReadFrom] || item.VPA != nil && m.isDumped(item)
+	}
+	return slices.DeleteFunc(slices.Clone(m.Paths), func(path string) bool { return dumps[path] || m.isEmptied(path) })
 }

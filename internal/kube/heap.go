@@ -2,6 +2,7 @@ package kube
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,10 +26,13 @@ type heapSource struct {
 
 // Each has the setting, its number and its unit as groups.
 var (
-	javaHeap = regexp.MustCompile(`(?:^|[\s"'=])((?:-Xmx|-XX:MaxHeapSize=)([0-9]{1,12})([kKmMgG]?))\b`)
+	javaHeap = regexp.MustCompile(`(?:^|[\s"'=]|-J)((?:-Xmx|-XX:MaxHeapSize=)([0-9]{1,12})([kKmMgG]?))\b`)
 	nodeHeap = regexp.MustCompile(`(--max[-_]old[-_]space[-_]size[= ]([0-9]{1,8})())\b`)
 	goHeap   = regexp.MustCompile(`\b(GOMEMLIMIT=([0-9]{1,12})(?:([KMG])iB|B)?)\b`)
 )
+
+// comment is a line of a file such as jvm.options that does not count.
+var comment = regexp.MustCompile(`(?m)^\s*#.*`)
 
 var heapSyntaxes = []struct {
 	// hint spares most texts the pattern.
@@ -45,7 +49,7 @@ func findHeap(text string) (Heap, bool) {
 		if !strings.Contains(text, syntax.hint) {
 			continue
 		}
-		matches := syntax.pattern.FindAllStringSubmatch(text, -1)
+		matches := syntax.pattern.FindAllStringSubmatch(comment.ReplaceAllString(text, ""), -1)
 		if len(matches) == 0 {
 			continue
 		}
@@ -65,9 +69,9 @@ func heapOfVariable(name, value string) (Heap, bool) {
 	return findHeap(value)
 }
 
-func readHeapSources(containers []*yaml.Node) (sources []heapSource) {
-	for _, container := range containers {
-		for _, source := range heapSourcesOf(container) {
+func readHeapSources(pod *yaml.Node) (sources []heapSource) {
+	for _, container := range yaml.Elements(pod, "containers") {
+		for _, source := range heapSourcesOf(container, yaml.Elements(pod, "volumes")) {
 			source.container = yaml.Text(container, "name")
 			sources = append(sources, source)
 		}
@@ -75,30 +79,53 @@ func readHeapSources(containers []*yaml.Node) (sources []heapSource) {
 	return sources
 }
 
-// heapSourcesOf returns the weakest first.
-func heapSourcesOf(container *yaml.Node) (sources []heapSource) {
-	for _, from := range yaml.Elements(container, "envFrom") {
-		if name := yaml.Text(from, "configMapRef", "name"); name != "" {
-			sources = append(sources, heapSource{configMap: name})
-		}
+// heapSourcesOf returns the heap of the command line alone, if it has one, since that outranks the rest.
+func heapSourcesOf(container *yaml.Node, volumes []*yaml.Node) (sources []heapSource) {
+	variables := yaml.Elements(container, "env")
+	var words []string
+	for _, word := range slices.Concat(yaml.Elements(container, "command"), yaml.Elements(container, "args")) {
+		words = append(words, word.Value)
 	}
-	for _, variable := range yaml.Elements(container, "env") {
+	if heap, found := findHeap(expand(strings.Join(words, " "), variables)); found {
+		return []heapSource{{Heap: heap}}
+	}
+	for _, variable := range variables {
 		if ref := yaml.Get(variable, "valueFrom", "configMapKeyRef"); ref != nil {
 			sources = append(sources, heapSource{Heap: Heap{key: yaml.Text(ref, "key")}, configMap: yaml.Text(ref, "name")})
-		} else if heap, found := heapOfVariable(yaml.Text(variable, "name"), yaml.Text(variable, "value")); found {
+		} else if heap, found := heapOfVariable(yaml.Text(variable, "name"), expand(yaml.Text(variable, "value"), variables)); found {
 			sources = append(sources, heapSource{Heap: heap})
 		}
 	}
-	var words []string
-	for _, field := range []string{"command", "args"} {
-		for _, word := range yaml.Elements(container, field) {
-			words = append(words, word.Value)
+	for _, from := range yaml.Elements(container, "envFrom") {
+		sources = append(sources, heapSource{configMap: yaml.Text(from, "configMapRef", "name")})
+	}
+	mounted := map[string]bool{}
+	for _, mount := range yaml.Elements(container, "volumeMounts") {
+		mounted[yaml.Text(mount, "name")] = true
+	}
+	for _, volume := range volumes {
+		if mounted[yaml.Text(volume, "name")] {
+			sources = append(sources, heapSource{configMap: yaml.Text(volume, "configMap", "name")})
 		}
 	}
-	if heap, found := findHeap(strings.Join(words, " ")); found {
-		sources = append(sources, heapSource{Heap: heap})
+	return slices.DeleteFunc(sources, func(s heapSource) bool { return s == heapSource{} })
+}
+
+// sizeReference is a $(VARIABLE) that stands for the size of a heap.
+var sizeReference = regexp.MustCompile(`(-Xmx|[sS]ize=)\$\((\w+)\)`)
+
+// expand fills in the first such reference, as the kubelet does.
+func expand(text string, variables []*yaml.Node) string {
+	if !strings.Contains(text, "$(") {
+		return text
 	}
-	return sources
+	match := sizeReference.FindStringSubmatch(text)
+	for _, variable := range variables {
+		if match != nil && yaml.Text(variable, "name") == match[2] {
+			return strings.Replace(text, match[0], match[1]+yaml.Text(variable, "value"), 1)
+		}
+	}
+	return text
 }
 
 func readConfigHeaps(data *yaml.Node) (heaps []Heap) {
@@ -111,17 +138,17 @@ func readConfigHeaps(data *yaml.Node) (heaps []Heap) {
 	return heaps
 }
 
-// Heap returns the fixed heap of one of a workload's containers. Its Bytes are zero if there is none.
+// Heap returns the largest fixed heap of one of a workload's containers. Its Bytes are zero if there is none.
 func (g *Graph) Heap(w *Workload, container string) (heap Heap) {
 	for _, source := range w.Template.heaps {
 		if source.container != container {
 			continue
 		}
-		if source.Bytes > 0 {
+		if source.Bytes > heap.Bytes {
 			heap = source.Heap
 		}
 		for _, entry := range g.heaps[Key{ConfigMapKind, g.Namespace(w.Object), source.configMap}] {
-			if source.key == "" || source.key == entry.key {
+			if (source.key == "" || source.key == entry.key) && entry.Bytes > heap.Bytes {
 				heap = entry
 			}
 		}

@@ -188,7 +188,7 @@ func readTemplate(n *yaml.Node, path string) Template {
 		InitContainers:  readContainers(yaml.Elements(spec, "initContainers")),
 		HasPodResources: yaml.IsMap(podResources) && len(podResources.Content) > 0,
 		Path:            path,
-		heaps:           readHeapSources(yaml.Elements(spec, "containers")),
+		heaps:           readHeapSources(spec),
 	}
 }
 

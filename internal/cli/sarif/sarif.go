@@ -79,14 +79,22 @@ func New(findings []fn.Finding, fallback string) Log {
 		r.Tool.Driver.Rules = append(r.Tool.Driver.Rules, rule{check.Name, text{check.When}, text{check.Why}, text{check.Fix}})
 	}
 	for _, f := range findings {
-		var at location
-		at.PhysicalLocation.ArtifactLocation.URI = (&url.URL{Path: filepath.ToSlash(filepath.Clean(cmp.Or(f.File, fallback)))}).String()
-		at.PhysicalLocation.Region.StartLine = f.Line
-		message := f.Text()
-		if f.Object.Kind != "" {
-			message = f.Object.String() + ": " + message
+		r.Results = append(r.Results, newResult(f, f.Position, fallback))
+		// A pull request shows only the results on lines that it changed, which may be those of the cause alone.
+		if f.Cause.File != "" && f.Cause != f.Position {
+			r.Results = append(r.Results, newResult(f, f.Cause, fallback))
 		}
-		r.Results = append(r.Results, result{cmp.Or(f.Check, invalidInput), string(f.Severity), text{linkSyntax.Replace(finding.Printable(message))}, []location{at}})
 	}
 	return Log{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []run{r}}
+}
+
+func newResult(f fn.Finding, position fn.Position, fallback string) result {
+	var at location
+	at.PhysicalLocation.ArtifactLocation.URI = (&url.URL{Path: filepath.ToSlash(filepath.Clean(cmp.Or(position.File, fallback)))}).String()
+	at.PhysicalLocation.Region.StartLine = position.Line
+	message := f.Text()
+	if f.Object.Kind != "" {
+		message = f.Object.String() + ": " + message
+	}
+	return result{cmp.Or(f.Check, invalidInput), string(f.Severity), text{linkSyntax.Replace(finding.Printable(message))}, []location{at}}
 }

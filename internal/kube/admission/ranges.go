@@ -12,12 +12,12 @@ import (
 // Ranges has the LimitRanges of a namespace.
 type Ranges []*kube.Object
 
-// limits yields the entries of one type, each with the name of its LimitRange.
-func (r Ranges) limits(per string) iter.Seq2[string, kube.Limit] {
-	return func(yield func(string, kube.Limit) bool) {
+// limits yields the entries of one type, each with its LimitRange.
+func (r Ranges) limits(per string) iter.Seq2[*kube.Object, kube.Limit] {
+	return func(yield func(*kube.Object, kube.Limit) bool) {
 		for _, o := range r {
 			for _, limit := range o.LimitRange.Limits {
-				if limit.Type == per && !yield(o.Name, limit) {
+				if limit.Type == per && !yield(o, limit) {
 					return
 				}
 			}
@@ -58,7 +58,7 @@ const (
 
 // Refusal is a rule of a LimitRange that a pod breaks.
 type Refusal struct {
-	LimitRange string
+	LimitRange *kube.Object
 	Field      Field
 	// Container is empty for a rule on the pod as a whole.
 	Container string

@@ -54,7 +54,7 @@ func canonicalEntry(written *vpav1.ContainerResourcePolicy) vpav1.ContainerResou
 	if !KeepsLimits(written) {
 		entry.ControlledValues = nil
 	}
-	entry.MinAllowed, entry.MaxAllowed = canonicalBounds(written.MinAllowed), canonicalBounds(written.MaxAllowed)
+	entry.MinAllowed, entry.MaxAllowed = canonicalBounds(written, written.MinAllowed), canonicalBounds(written, written.MaxAllowed)
 	return entry
 }
 
@@ -63,13 +63,15 @@ func Controlled(p *vpav1.ContainerResourcePolicy) []corev1.ResourceName {
 	return slices.DeleteFunc(slices.Clone(kube.Resources), func(name corev1.ResourceName) bool { return !Controls(p, name) })
 }
 
-// canonicalBounds drops a bound of zero, which VPA takes for none, and writes the others in one way.
-func canonicalBounds(written corev1.ResourceList) corev1.ResourceList {
+// canonicalBounds drops a bound of zero, which VPA takes for none, and one on what is not controlled. It writes the others in one way.
+func canonicalBounds(entry *vpav1.ContainerResourcePolicy, written corev1.ResourceList) corev1.ResourceList {
 	bounds := corev1.ResourceList{}
 	for name, amount := range written {
-		if name == corev1.ResourceCPU && !amount.IsZero() {
+		switch {
+		case amount.IsZero() || !Controls(entry, name):
+		case name == corev1.ResourceCPU:
 			bounds[name] = *resource.NewMilliQuantity(amount.MilliValue(), resource.DecimalSI)
-		} else if !amount.IsZero() {
+		default:
 			bounds[name] = *resource.NewQuantity(amount.Value(), resource.BinarySI)
 		}
 	}

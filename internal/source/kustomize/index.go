@@ -14,11 +14,13 @@ import (
 type Index struct {
 	// uses has what each kustomization names, with a base as its kustomization's file. listers is the reverse.
 	uses, listers map[string][]string
+	// links has, for a file, a symbolic link that leads to it.
+	links map[string]string
 }
 
 // NewIndex reads the kustomizations under a folder. It passes over what it cannot read.
 func NewIndex(top string) *Index {
-	x, disk := &Index{map[string][]string{}, map[string][]string{}}, &source.Disk{}
+	x, disk := &Index{map[string][]string{}, map[string][]string{}, map[string]string{}}, &source.Disk{}
 	_ = filepath.WalkDir(source.Canonical(top), func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -26,6 +28,8 @@ func NewIndex(top string) *Index {
 			return filepath.SkipDir
 		case !entry.IsDir() && IsFileName(path):
 			x.add(disk, path)
+		case entry.Type() == fs.ModeSymlink:
+			x.links[source.Canonical(path)] = path
 		}
 		return nil
 	})
@@ -47,6 +51,9 @@ func (x *Index) add(disk *source.Disk, file string) {
 		}
 	}
 }
+
+// LinkTo returns a symbolic link to a file, or "".
+func (x *Index) LinkTo(file string) string { return x.links[file] }
 
 // Users returns the kustomizations whose builds read a file, in order.
 func (x *Index) Users(file string) []string { return reach(x.listers, x.listers[file]) }
