@@ -53,12 +53,15 @@ type Options struct {
 	AllowEmpty bool
 	// AllowMassPrune accepts a prune of more than 10 VPAs that is more than half the inventory.
 	AllowMassPrune bool
+	// MaxPrune, if set, refuses a plan that prunes more VPAs than that. Renames do not count.
+	MaxPrune *int
 	// All applies the input's other objects first.
 	All      bool
 	Recreate Recreate
 	// Wait returns only when each VPA has a recommendation.
 	Wait bool
-	// Restart waits too, then restarts the workloads whose Initial-mode VPA was created or changed.
+	// Restart restarts the workloads whose Initial-mode VPA was created or changed, once that has a recommendation
+	// with half a day of history behind it.
 	Restart bool
 	// Timeout bounds the wait for the lock, and that for recommendations. Zero means no bound.
 	Timeout time.Duration

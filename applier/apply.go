@@ -4,11 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"time"
+
+	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/applier/internal/execute"
 	"github.com/vpagen/vpagen/applier/internal/inventory"
 	"github.com/vpagen/vpagen/applier/internal/objects"
 	"github.com/vpagen/vpagen/applier/internal/plan"
+	"github.com/vpagen/vpagen/applier/internal/vpa"
 	"github.com/vpagen/vpagen/internal/cluster"
 	"github.com/vpagen/vpagen/internal/kube"
 )
@@ -16,47 +21,52 @@ import (
 // Apply makes the inventory's VPAs those of the source. The result says what
 // was done even when there is an error. After an error, running it again is always safe.
 func (a *Applier) Apply(ctx context.Context, source Source, options Options) (Result, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	r, err := a.newApplyRun(ctx, source, options)
-	if err != nil {
-		return Result{}, err
-	}
-	if err := r.applyOthers(ctx); err != nil {
-		return r.result, err
-	}
-	outcome, err := r.executor.Run(ctx, r.plan)
-	r.excusePending(outcome.Steps)
-	r.report(ctx, outcome)
-	if err == nil && (options.Wait || options.Restart) && !options.DryRun {
-		err = r.wait(ctx, outcome.Steps)
-	}
-	if options.Restart {
-		r.restart(ctx, outcome.Steps, err != nil)
-	}
-	return r.result, r.result.verdict(err)
+	return a.withRun(ctx, source, options, func(ctx context.Context, r *applyRun) error {
+		if err := r.applyOthers(ctx); err != nil {
+			return err
+		}
+		outcome, err := r.executor.Run(ctx, r.plan)
+		r.excusePending(outcome.Steps)
+		r.report(ctx, outcome)
+		var ready map[vpa.Key]*vpav1.VerticalPodAutoscaler
+		if err == nil && !options.DryRun {
+			ready, err = r.wait(ctx, outcome.Steps)
+		}
+		if options.Restart {
+			r.restart(ctx, outcome.Steps, ready)
+		}
+		return err
+	})
 }
 
 // Diff returns the changes that Apply would make, with their text. It only
 // reads, except that Options.All needs dry runs of the other objects.
 func (a *Applier) Diff(ctx context.Context, source Source, options Options) (Result, error) {
 	options.DryRun = true
+	return a.withRun(ctx, source, options, func(ctx context.Context, r *applyRun) error {
+		r.withText = true
+		if err := r.applyOthers(ctx); err != nil {
+			return err
+		}
+		p, err := r.planNow(ctx)
+		if err == nil {
+			r.report(ctx, execute.Outcome{Plan: p, Steps: p.Steps})
+		}
+		return err
+	})
+}
+
+func (a *Applier) withRun(ctx context.Context, source Source, options Options, do func(context.Context, *applyRun) error) (Result, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	ctx, advice := listenForAdvice(ctx)
 	r, err := a.newApplyRun(ctx, source, options)
 	if err != nil {
 		return Result{}, err
 	}
-	r.withText = true
-	if err := r.applyOthers(ctx); err != nil {
-		return r.result, err
-	}
-	p, err := r.planNow(ctx)
-	if err != nil {
-		return r.result, err
-	}
-	r.report(ctx, execute.Outcome{Plan: p, Steps: p.Steps})
-	return r.result, r.result.verdict(nil)
+	err = do(ctx, r)
+	advice.addTo(&r.result)
+	return r.result, r.result.verdict(err)
 }
 
 // An applyRun is one call of Apply or Diff.
@@ -70,6 +80,9 @@ type applyRun struct {
 	crdMayFollow bool
 	// losses says, by workload, how a change of it costs its VPA the history.
 	losses map[kube.Key]string
+	// made has the other objects that the run has created, since it began by the server's clock.
+	made  map[kube.Key]bool
+	began time.Time
 }
 
 var recreatePolicies = map[Recreate]objects.Policy{
@@ -95,7 +108,7 @@ func (a *Applier) newApplyRun(ctx context.Context, source Source, options Option
 		base.result.warn("%s: %s", warning.Position, warning.Text())
 	}
 	r := &applyRun{
-		run: base, ahead: ahead, census: newCensus(in), losses: map[kube.Key]string{},
+		run: base, ahead: ahead, census: newCensus(in), losses: map[kube.Key]string{}, made: map[kube.Key]bool{},
 		others: &objects.Applier{Executor: base.executor, Recreate: policy},
 	}
 	if err := r.census.refuseInput(options); err != nil {
@@ -114,8 +127,12 @@ func (r *applyRun) applyOthers(ctx context.Context) error {
 	if _, err := r.planNow(ctx); err != nil {
 		return err
 	}
+	r.began = r.client.Now()
 	changes := r.others.Apply(ctx, r.census.others)
 	r.result.addObjects(changes, r.withText)
+	for _, change := range changes {
+		r.made[change.Key()] = change.Action == plan.Create || change.Action == plan.Recreate
+	}
 	r.noteRecreated(changes)
 	r.crdMayFollow = r.others.IsPending(cluster.ErrNotServed, kube.VPAKind, "")
 	return context.Cause(ctx)
@@ -135,7 +152,7 @@ func (r *applyRun) plan(ctx context.Context, state *inventory.State) (_ *plan.Pl
 		return nil, err
 	}
 	if r.snapshot = r.ahead.snapshotFor(state, r.census.wanted); r.snapshot == nil {
-		r.snapshot, err = r.readSnapshot(ctx, r.census.wanted, state.Record)
+		r.snapshot, err = r.readSnapshot(ctx, slices.Concat(r.census.wanted, state.Record.All()), state.Record)
 	}
 	if err != nil && (!r.crdMayFollow || !errors.Is(err, cluster.ErrNotServed)) {
 		return nil, err
@@ -165,6 +182,7 @@ func (r *applyRun) report(ctx context.Context, outcome execute.Outcome) {
 	r.run.report(outcome)
 	if outcome.Plan != nil {
 		r.result.Warnings = append(r.result.Warnings, r.snapshot.warnings()...)
+		r.warnOfMissingWorkloads(outcome.Steps)
 		r.warnOfOwners(ctx, outcome.Steps)
 		r.warnOfHistory(outcome.Plan, outcome.Steps)
 	}

@@ -21,6 +21,7 @@ func (a *Applier) Orphan(ctx context.Context, options Options) (Result, error) {
 }
 
 func (a *Applier) dissolve(ctx context.Context, options Options, removal plan.Removal) (Result, error) {
+	ctx, advice := listenForAdvice(ctx)
 	r, err := a.newRun(options)
 	if err != nil {
 		return Result{}, err
@@ -37,6 +38,7 @@ func (a *Applier) dissolve(ctx context.Context, options Options, removal plan.Re
 		return planner.Plan(), nil
 	})
 	r.report(outcome)
+	advice.addTo(&r.result)
 	return r.result, r.result.verdict(err)
 }
 

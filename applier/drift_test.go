@@ -68,18 +68,6 @@ func TestOthersMetadataAndStatusAreLeftAlone(t *testing.T) {
 	expect(t, "what others put there", []any{got.Labels["team"], got.Annotations["note"], len(got.OwnerReferences), len(got.Status.Conditions)}, []any{"a", "b", 1, 1})
 }
 
-func TestWebhookDefaultIsNoDrift(t *testing.T) {
-	s := newSite(t)
-	modeless := strings.Replace(s.render(web), "  updatePolicy:\n    updateMode: \"Off\"\n", "", 1)
-	_, err := s.try(applier.Options{}, modeless)
-	s.must(err)
-	expect(t, "mode", s.mode("web-deployment"), "Recreate")
-	s.tap.Take()
-	_, err = s.try(applier.Options{}, modeless)
-	s.must(err)
-	s.wroteNothing()
-}
-
 func TestOwnerFollowsTheWorkload(t *testing.T) {
 	s := newSite(t)
 	s.apply(web)

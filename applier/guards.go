@@ -13,9 +13,6 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
-// massPrune is how many VPAs may be pruned at once, whatever the inventory's size.
-const massPrune = 10
-
 // A census knows which of an input's workloads have a VPA in it, and what their annotations ask for.
 type census struct {
 	*input
@@ -86,10 +83,7 @@ func (c *census) refuseInput(options Options) error {
 // refuseUnrendered catches the input that skipped vpagen, as kustomize's does in silence without --enable-exec.
 func (c *census) refuseUnrendered(p *plan.Plan) error {
 	// The VPAs tell which key the config reads, and which custom kinds it knows.
-	known := slices.Clone(c.wanted)
-	for _, entry := range p.Record {
-		known = append(known, entry.VPA)
-	}
+	known := slices.Concat(c.wanted, p.Record.All())
 	annotations, kinds := optInKeys(c.wanted), kube.CustomKinds{}
 	if len(annotations) == 0 {
 		annotations = append(optInKeys(known), keys.Profile)
@@ -120,11 +114,7 @@ func (c *census) refuseUnrendered(p *plan.Plan) error {
 // optedOut reports whether the input itself shows that a recorded VPA's workload no longer wants it.
 func (c *census) optedOut(recorded *vpa.VPA) bool {
 	workload := c.graph.Get(recorded.Target())
-	if workload == nil {
-		return false
-	}
-	profile := choice(workload, recorded.OptInKey())
-	return profile == keys.ProfileNone || profile == "" && recorded.Annotations[keys.OptIn] == keys.OptInAnnotation
+	return workload != nil && recorded.IsDeclinedBy(choice(workload, recorded.OptInKey()))
 }
 
 func (c *census) whyUnwanted(recorded *vpa.VPA) string {
@@ -168,9 +158,27 @@ func (c *census) refusePlan(p *plan.Plan, options Options) error {
 	case empties && unexplained > 0 && !options.AllowEmpty:
 		return GuardEmpty.refuse(fmt.Errorf("this would prune all %d of the inventory's VPAs, and the input has none that can join it; "+
 			"check that it was rendered and that --inventory is right, or pass --allow-empty", prunes))
-	case prunes > massPrune && 2*prunes > members && !options.AllowMassPrune:
+	case options.MaxPrune != nil && prunes > *options.MaxPrune:
+		return GuardMassPrune.refuse(fmt.Errorf("this would prune %d VPAs, and --max-prune is %d; check that the input is whole, or raise that", prunes, *options.MaxPrune))
+	case plan.IsMassPrune(prunes, members) && !options.AllowMassPrune:
 		return GuardMassPrune.refuse(fmt.Errorf("this would prune %d of the inventory's %d VPAs; "+
 			"check that the input is whole and that --inventory is right, or pass --allow-mass-prune", prunes, members))
 	}
 	return nil
+}
+
+// warnOfMissingWorkloads names the pruned VPAs whose workloads have left the input, but not the cluster.
+// An input of VPAs alone cannot tell, and a target's workload is never in it.
+func (r *applyRun) warnOfMissingWorkloads(steps []plan.Step) {
+	var running []string
+	for _, step := range steps {
+		if step.Action == plan.Prune && step.Successor == nil && step.Live.Annotations[keys.OptIn] != keys.OptInTarget &&
+			r.census.graph.Get(step.Live.Target()) == nil && r.snapshot.workload(step.Live).Presence == plan.Present {
+			running = append(running, step.Key.String())
+		}
+	}
+	if len(running) > 0 && slices.ContainsFunc(r.census.graph.Workloads, func(w *kube.Workload) bool { return w.KnownKind }) {
+		r.result.warn("%s: pruned, as the input lacks their workloads, which still run; if the input was cut short, apply it whole, and set --max-prune",
+			someOf(running))
+	}
 }

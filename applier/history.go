@@ -4,14 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/vpagen/vpagen/applier/internal/objects"
 	"github.com/vpagen/vpagen/applier/internal/plan"
-	"github.com/vpagen/vpagen/applier/internal/vpa"
 	"github.com/vpagen/vpagen/internal/cluster"
 	"github.com/vpagen/vpagen/internal/kube"
 )
@@ -63,8 +61,7 @@ func (r *applyRun) readWorkloads(ctx context.Context, kind schema.GroupVersionKi
 // noteRecreated remembers the workloads that a run recreates.
 func (r *applyRun) noteRecreated(changes []objects.Change) {
 	for _, c := range changes {
-		key := kube.Key{GroupKind: c.Object.GroupVersionKind().GroupKind(), Namespace: c.Object.GetNamespace(), Name: c.Object.GetName()}
-		if c.Action == plan.Recreate && r.losses[key] == "" {
+		if key := c.Key(); c.Action == plan.Recreate && r.losses[key] == "" {
 			r.losses[key] = fmt.Sprintf("%s is recreated; if the recommender sees the gap, the VPA keeps %s", key, plan.KeepsRecentSamples)
 		}
 	}
@@ -72,7 +69,7 @@ func (r *applyRun) noteRecreated(changes []objects.Change) {
 
 // warnOfHistory adds the losses that the plan cannot see.
 func (r *applyRun) warnOfHistory(p *plan.Plan, steps []plan.Step) {
-	var missing []vpa.Key
+	var missing []string
 	for _, step := range steps {
 		if step.Wanted == nil {
 			continue
@@ -81,16 +78,12 @@ func (r *applyRun) warnOfHistory(p *plan.Plan, steps []plan.Step) {
 			r.result.warn("%s: %s", step.Key, loss)
 		}
 		if entry := p.Record[step.Key]; step.Action == plan.Create && entry.VPA != nil && !entry.Prune && p.Workload(step.Wanted).Presence == plan.Present {
-			missing = append(missing, step.Key)
+			missing = append(missing, step.Key.String())
 		}
 	}
 	if len(missing) == 0 {
 		return
 	}
-	subject := slices.MinFunc(missing, vpa.CompareKeys).String()
-	if len(missing) > 1 {
-		subject += fmt.Sprintf(" and %d more", len(missing)-1)
-	}
 	r.result.warn("%s: recorded but missing, as when a workload is recreated or a run is cut short; a VPA that was deleted keeps %s",
-		subject, plan.KeepsRecentSamples)
+		someOf(missing), plan.KeepsRecentSamples)
 }

@@ -88,6 +88,9 @@ func (s Source) load(namespace string, all bool, parsing func()) (*input, error)
 	}
 	in.warnings = loaded.Findings
 	items := manifest.Items(loaded.Documents)
+	if err := refuseCut(items); err != nil {
+		return nil, err
+	}
 	wanted, others, errs := make([]*vpa.VPA, len(items)), make([]*unstructured.Unstructured, len(items)), make([]error, len(items))
 	parallel.Compute(len(items), func(i int) {
 		switch item := items[i]; {
@@ -125,13 +128,13 @@ func readVPA(item *manifest.Item, namespace string) (*vpa.VPA, error) {
 		Namespace: cmp.Or(item.Namespace, namespace), Name: item.Name, Labels: maps.Clone(item.Labels), Annotations: maps.Clone(item.Annotations),
 	}
 	delete(meta.Labels, keys.PartOf)
-	if mode := meta.Annotations[keys.ResumeMode]; mode != "" {
-		spec = vpa.SpecWithMode(spec, mode)
+	delete(meta.Annotations, corev1.LastAppliedConfigAnnotation)
+	v := vpa.New(meta, spec)
+	if v.Annotations[keys.ResumeMode] != "" && v.Mode == vpa.ModeOff {
+		v = vpa.New(meta, v.Resumed())
 	}
-	for _, key := range []string{keys.Paused, keys.ResumeMode, corev1.LastAppliedConfigAnnotation} {
-		delete(meta.Annotations, key)
-	}
-	return vpa.New(meta, spec), err
+	v.ForgetPause()
+	return v, err
 }
 
 func readOther(item *manifest.Item) (*unstructured.Unstructured, error) {

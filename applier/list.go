@@ -49,7 +49,8 @@ type Member struct {
 	TargetKind string `json:"targetKind"`
 	TargetName string `json:"targetName"`
 	Profile    string `json:"profile"`
-	Mode       string `json:"mode"`
+	// Mode is the one in the cluster, or the recorded one for a VPA that is missing.
+	Mode string `json:"mode"`
 	// State is current, paused, drifted, missing, blocked or unwanted.
 	State  string `json:"state"`
 	Detail string `json:"detail,omitempty"`
@@ -85,6 +86,9 @@ func member(recorded *vpa.VPA, step plan.Step) Member {
 	m := Member{
 		Namespace: recorded.Namespace, Name: recorded.Name, TargetKind: recorded.TargetRef.Kind, TargetName: recorded.TargetRef.Name,
 		Profile: recorded.Labels[keys.Profile], Mode: recorded.Mode, State: "current", Detail: step.Detail,
+	}
+	if step.Live != nil {
+		m.Mode = step.Live.Mode
 	}
 	switch {
 	case step.Wanted == nil:

@@ -31,7 +31,7 @@ func (a *Applier) newLookahead(ctx context.Context, store *inventory.Store) *loo
 				return
 			}
 			// On an error the plan reads for itself, and reports it.
-			if found, err := a.readSnapshot(ctx, l.state.Record.Wanted(), l.state.Record); err == nil {
+			if found, err := a.readSnapshot(ctx, l.state.Record.All(), l.state.Record); err == nil {
 				l.snapshot = found
 			}
 		})

@@ -16,65 +16,101 @@ import (
 	"github.com/vpagen/vpagen/internal/suggest"
 )
 
-// Pause turns a workload's managed VPA Off at once. Apply and the watcher hold it there until Resume.
+// Pause turns a workload's managed VPA Off at once, and stops its startupBoost. Apply, the watcher and a Flux
+// Kustomization leave it so until Resume. Argo CD and Helm do not, and the result then warns of that.
 // The kind may be written as for kubectl: Deployment, deployments.apps or deploy.
 func (a *Applier) Pause(ctx context.Context, kind, name string) (Result, error) {
-	return a.edit(ctx, kind, name, "Paused", func(v *vpa.VPA) string {
-		if !v.IsPaused() {
-			v.Annotations[keys.Paused], v.Annotations[keys.ResumeMode] = "true", cmp.Or(v.Mode, vpa.ModeRecreate)
-		}
-		v.Spec = vpa.SpecWithMode(v.Spec, vpa.ModeOff)
-		return "paused, and held at Off until vpactl resume"
-	})
+	return a.edit(ctx, kind, name, "Paused", pause)
 }
 
-// Resume ends a pause, and returns the VPA to the mode that was last applied.
+// Resume ends a pause, and returns the VPA to the mode that was last applied, unless another tool has set one since.
 func (a *Applier) Resume(ctx context.Context, kind, name string) (Result, error) {
-	return a.edit(ctx, kind, name, "Resumed", func(v *vpa.VPA) string {
-		mode, wasPaused := v.Annotations[keys.ResumeMode], v.IsPaused()
-		delete(v.Annotations, keys.Paused)
-		delete(v.Annotations, keys.ResumeMode)
-		switch {
-		case !wasPaused:
-			return "it was not paused"
-		case mode == "":
-			return "resumed; the next apply sets its mode"
-		}
-		v.Spec = vpa.SpecWithMode(v.Spec, mode)
-		return "resumed in mode " + mode
-	})
+	return a.edit(ctx, kind, name, "Resumed", resume)
+}
+
+// An editing changes a copy of a VPA, and says what it did. The warning may be empty.
+type editing func(*vpa.VPA) (detail, warning string)
+
+func pause(v *vpa.VPA) (detail, warning string) {
+	if v.IsPaused() && v.HasBoost() {
+		// An earlier release left the boost in.
+		v.Spec, v.Mode = v.Resumed(), cmp.Or(v.Annotations[keys.ResumeMode], v.Mode)
+	}
+	if !v.IsPaused() || v.HasBoost() {
+		v.Pause()
+	}
+	if tool, when := undoesPause(v); tool != "" {
+		return "turned Off, until " + tool + " sets it back",
+			fmt.Sprintf("the pause will not last: %s deploys this VPA, and undoes it %s; in Git, %s", tool, when, lastingPause(v))
+	}
+	if !isDeployedByFlux(v) {
+		return "paused, and held at Off until vpactl resume", ""
+	}
+	if v.Annotations[keys.FluxReconcile] != "disabled" {
+		v.Annotations[keys.FluxReconcile], v.Annotations[keys.PausedFlux] = "disabled", "true"
+	}
+	return "paused, and held at Off until vpactl resume; Flux neither updates nor prunes it till then", ""
+}
+
+func resume(v *vpa.VPA) (detail, warning string) {
+	defer v.ForgetPause()
+	switch mode := v.Annotations[keys.ResumeMode]; {
+	case !v.WantsPause():
+		return "it was not paused", ""
+	case mode == "":
+		return "resumed; the next apply sets its mode", ""
+	case mode != v.Mode && (v.Mode != vpa.ModeOff || v.Managers.ModeIsOthers):
+		return "resumed; another tool has set mode " + v.Mode + " since the pause, and that stays", ""
+	case v.Mode == vpa.ModeOff:
+		v.Spec = v.Resumed()
+	}
+	if v.Annotations[keys.ResumeSpec] != "" && !v.HasBoost() {
+		warning = "its spec has changed since the pause, so its startupBoost comes back only with the next apply"
+	}
+	return "resumed in mode " + v.Annotations[keys.ResumeMode], warning
 }
 
 // edit changes each managed VPA of a workload. There are two while a rename is under way.
-func (a *Applier) edit(ctx context.Context, kind, name, reason string, change func(*vpa.VPA) (detail string)) (Result, error) {
+func (a *Applier) edit(ctx context.Context, kind, name, reason string, change editing) (Result, error) {
+	ctx, advice := listenForAdvice(ctx)
 	result := Result{Warnings: []string{}}
 	found, err := a.vpasOf(ctx, kind, name)
 	for _, live := range found {
-		result.add(a.editOne(ctx, live, reason, change, &result))
-	}
-	return result, result.verdict(err)
-}
-
-func (a *Applier) editOne(ctx context.Context, live *vpa.VPA, reason string, change func(*vpa.VPA) string, result *Result) Change {
-	for conflicts := 0; ; conflicts++ {
-		edited := *live
-		edited.Annotations = map[string]string{}
-		maps.Copy(edited.Annotations, live.Annotations)
-		outcome := vpaChange(Unchanged, live.Key(), change(&edited))
-		if maps.Equal(edited.Annotations, live.Annotations) && len(vpa.CompareSpecs(live.Spec, edited.Spec)) == 0 {
-			return outcome
+		outcome, warning := a.editOne(ctx, live, change)
+		result.add(outcome)
+		if outcome.Err != nil {
+			continue
 		}
-		outcome.Action = Configured
-		if _, outcome.Err = execute.Patch(ctx, a.client, live, &edited, cluster.ForReal); outcome.Err == nil {
+		if warning != "" {
+			result.warn("%s: %s", live.Key(), warning)
+		}
+		if outcome.Action == Configured {
 			if err := (execute.Event{About: execute.Reference(live), Reason: reason, Message: outcome.Detail}).Send(ctx, a.client); err != nil {
 				result.warn("the event was not written: %v", err)
 			}
 		}
+	}
+	advice.addTo(&result)
+	return result, result.verdict(err)
+}
+
+func (a *Applier) editOne(ctx context.Context, live *vpa.VPA, change editing) (_ Change, warning string) {
+	for conflicts := 0; ; conflicts++ {
+		edited := *live
+		edited.Annotations = map[string]string{}
+		maps.Copy(edited.Annotations, live.Annotations)
+		detail, warning := change(&edited)
+		outcome := vpaChange(Unchanged, live.Key(), detail)
+		if maps.Equal(edited.Annotations, live.Annotations) && len(vpa.CompareSpecs(live.Spec, edited.Spec)) == 0 {
+			return outcome, warning
+		}
+		outcome.Action = Configured
+		_, outcome.Err = execute.Patch(ctx, a.client, live, &edited, cluster.ForReal)
 		if !apierrors.IsConflict(outcome.Err) || conflicts == execute.MostConflicts {
-			return outcome
+			return outcome, warning
 		}
 		if live, outcome.Err = cluster.Get[vpa.VPA](ctx, a.client, execute.Address(live.Key())); outcome.Err != nil {
-			return outcome
+			return outcome, ""
 		}
 	}
 }

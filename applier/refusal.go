@@ -7,9 +7,9 @@ type Guard string
 const (
 	// GuardEmpty refuses an input with no objects, and a plan that empties the inventory. See Options.AllowEmpty.
 	GuardEmpty Guard = "empty"
-	// GuardMassPrune refuses to prune most of an inventory. See Options.AllowMassPrune.
+	// GuardMassPrune refuses to prune most of an inventory. See Options.AllowMassPrune and Options.MaxPrune.
 	GuardMassPrune Guard = "mass-prune"
-	// GuardUnrendered refuses an input in which a workload opts in but has no VPA.
+	// GuardUnrendered refuses an input in which a workload opts in but has no VPA, or that has a VPA which no render gives.
 	GuardUnrendered Guard = "unrendered"
 	// GuardCollision refuses an input whose objects would overwrite each other, or the inventory.
 	GuardCollision Guard = "collision"

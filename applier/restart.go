@@ -1,16 +1,20 @@
 package applier
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/applier/internal/plan"
 	"github.com/vpagen/vpagen/applier/internal/vpa"
 	"github.com/vpagen/vpagen/internal/cluster"
+	"github.com/vpagen/vpagen/internal/kube/policy"
 )
 
 const restartTemplate = `{"spec":{"template":{"metadata":{"annotations":{"kubectl.kubernetes.io/restartedAt":%q}}}}}`
@@ -21,32 +25,85 @@ var restartPatches = map[string]string{
 	"Rollout.argoproj.io": `{"spec":{"restartAt":%q}}`,
 }
 
-// restart replaces the pods under each Initial-mode VPA whose spec this run set, since that mode reaches only new pods.
-// A run that has failed only names them, because the next one will find their VPAs unchanged.
-func (r *run) restart(ctx context.Context, steps []plan.Step, failed bool) {
+// needsNewPods reports whether a step set the spec of an Initial-mode VPA, since that mode reaches only new pods.
+func needsNewPods(step plan.Step) bool {
+	return step.Wanted != nil && step.Action.Writes() && step.Send.Mode == vpa.ModeInitial &&
+		(step.Live == nil || len(step.Defaults.Drift(step.Live.Spec, step.Send.Spec)) > 0)
+}
+
+// restarts reports whether the run is to restart a step's workload.
+func (r *run) restarts(step plan.Step) bool {
+	return r.options.Restart && needsNewPods(step) && restartPatches[step.Wanted.Target().GroupKind.String()] != ""
+}
+
+// restart replaces the pods under each VPA that needs it and is ready. It names the others, as the next run will find them unchanged.
+func (r *run) restart(ctx context.Context, steps []plan.Step, ready map[vpa.Key]*vpav1.VerticalPodAutoscaler) {
+	const byHand = "not restarted, and no later run will; restart it once its VPA has "
+	histories := r.readHistories(ctx, ready)
 	for _, step := range steps {
-		if step.Wanted == nil || !step.Action.Writes() || step.Send.Mode != vpa.ModeInitial ||
-			step.Live != nil && len(vpa.CompareSpecs(step.Live.Spec, step.Send.Spec)) == 0 {
+		if !needsNewPods(step) {
 			continue
 		}
 		target := step.Wanted.Target()
-		change := Change{Action: Restarted, Kind: target.Kind, Namespace: target.Namespace, Name: target.Name}
-		switch patch, restartable := restartPatches[target.GroupKind.String()]; {
-		case !restartable:
-			change.Action, change.Detail = Skipped, "this kind has no restart; its next pods get the recommendation"
-		case failed:
-			change.Action, change.Detail = Skipped, "not restarted, and no later run will; restart it once its VPA has a recommendation"
+		change := Change{Action: Skipped, Kind: target.Kind, Namespace: target.Namespace, Name: target.Name}
+		switch v := ready[step.Key]; {
+		case !r.restarts(step):
+			change.Detail = "this kind has no restart; its next pods get the recommendation"
+		case r.options.DryRun:
+			change.Action = Restarted // with All, the workload may not exist yet
+		case v == nil:
+			change.Detail = byHand + "a recommendation"
+		case !histories.trust(v):
+			change.Detail = byHand + "half a day of history"
 		default:
-			change.Err = r.patchWorkload(ctx, step.Wanted, fmt.Appendf(nil, patch, time.Now().UTC().Format(time.RFC3339)))
+			patch := fmt.Appendf(nil, restartPatches[target.GroupKind.String()], time.Now().UTC().Format(time.RFC3339))
+			change.Action, change.Err = Restarted, r.patchWorkload(ctx, step.Wanted, patch)
 		}
 		r.result.add(change)
 	}
 }
 
-func (r *run) patchWorkload(ctx context.Context, v *vpa.VPA, patch json.RawMessage) error {
-	if r.options.DryRun {
-		return nil // with All, the workload may not exist yet
+// histories has the length of each checkpoint, by its namespace and name.
+type histories map[vpa.Key]time.Duration
+
+// readHistories returns what may be read. The range of a recommendation stands in for the rest.
+func (r *run) readHistories(ctx context.Context, ready map[vpa.Key]*vpav1.VerticalPodAutoscaler) histories {
+	namespaces, found := namespaceSet{}, histories{}
+	for key := range ready {
+		namespaces[key.Namespace] = true
 	}
+	checkpoints, _, _ := cluster.ListIn[vpav1.VerticalPodAutoscalerCheckpoint](ctx, r.client, cluster.Checkpoints, namespaces.sorted())
+	for i, c := range checkpoints {
+		found[vpa.Key{Namespace: c.Namespace, Name: c.Name}] = policy.HistoryOf(&checkpoints[i].Status)
+	}
+	return found
+}
+
+// trust reports whether each container's recommendation rests on enough history.
+func (h histories) trust(v *vpav1.VerticalPodAutoscaler) bool {
+	for _, c := range cmp.Or(v.Status.Recommendation, &vpav1.RecommendedPodResources{}).ContainerRecommendations {
+		history, known := h[vpa.Key{Namespace: v.Namespace, Name: v.Name + "-" + c.ContainerName}]
+		if known && history < policy.ShortHistory || !known && !isNarrow(c, policy.For(&v.Spec, c.ContainerName).MaxAllowed) {
+			return false
+		}
+	}
+	return true
+}
+
+// isNarrow reports whether a range shows enough history. One that maxAllowed cuts shows nothing,
+// and nor does one of no width: that is the recommender's floor, with no samples.
+func isNarrow(c vpav1.RecommendedContainerResources, maxAllowed corev1.ResourceList) (narrow bool) {
+	for name, target := range c.Target {
+		upper, isGiven := c.UpperBound[name]
+		if upper.MilliValue() > policy.WidestRange*target.MilliValue() {
+			return false
+		}
+		narrow = narrow || !isGiven || !upper.Equal(maxAllowed[name]) && !upper.Equal(c.LowerBound[name])
+	}
+	return narrow
+}
+
+func (r *run) patchWorkload(ctx context.Context, v *vpa.VPA, patch json.RawMessage) error {
 	resource, err := r.client.ResourceFor(ctx, v.TargetKind())
 	if err != nil {
 		return err

@@ -34,12 +34,13 @@ type namespaceSet map[string]bool
 
 func (s namespaceSet) sorted() []string { return slices.Sorted(maps.Keys(s)) }
 
-func (a *Applier) readSnapshot(ctx context.Context, wanted []*vpa.VPA, record vpa.Record) (*snapshot, error) {
+// readSnapshot reads the VPAs in the namespaces of both, and the workloads of the first.
+func (a *Applier) readSnapshot(ctx context.Context, targeting []*vpa.VPA, record vpa.Record) (*snapshot, error) {
 	s, namespaces := &snapshot{kinds: map[schema.GroupVersionKind]*workloads{}}, namespaceSet{}
 	for key := range record {
 		namespaces[key.Namespace] = true
 	}
-	for _, v := range wanted {
+	for _, v := range targeting {
 		kind := v.TargetKind()
 		if s.kinds[kind] == nil {
 			s.kinds[kind] = &workloads{namespaces: namespaceSet{}}
@@ -87,6 +88,9 @@ func (w *workloads) read(ctx context.Context, client *cluster.Client, kind schem
 
 func (s *snapshot) workload(v *vpa.VPA) plan.Workload {
 	w := s.kinds[v.TargetKind()]
+	if w == nil || !w.namespaces[v.Namespace] {
+		return plan.Workload{Presence: plan.Unknown}
+	}
 	if found, ok := w.found[vpa.Key{Namespace: v.Namespace, Name: v.TargetRef.Name}]; ok {
 		return found
 	}

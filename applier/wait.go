@@ -1,10 +1,12 @@
 package applier
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,59 +17,91 @@ import (
 	"github.com/vpagen/vpagen/internal/cluster"
 )
 
-// wait returns when each VPA that is in place has a recommendation.
-func (r *run) wait(ctx context.Context, steps []plan.Step) error {
+// A waiter is the state of one wait for recommendations.
+type waiter struct {
+	*applyRun
+	steps map[vpa.Key]plan.Step
 	// pending says for each VPA why it is not ready.
-	pending := map[vpa.Key]string{}
+	pending map[vpa.Key]string
+	ready   map[vpa.Key]*vpav1.VerticalPodAutoscaler
+	// failure is that of the first VPA that will never be ready.
+	failure error
+}
+
+// wait returns the VPAs that have a recommendation, once all have that the options ask for.
+// With an error it still returns those that do, so that one VPA does not cancel the restarts of others.
+func (r *applyRun) wait(ctx context.Context, steps []plan.Step) (map[vpa.Key]*vpav1.VerticalPodAutoscaler, error) {
+	w := &waiter{applyRun: r, steps: map[vpa.Key]plan.Step{}, pending: map[vpa.Key]string{}, ready: map[vpa.Key]*vpav1.VerticalPodAutoscaler{}}
 	for _, step := range steps {
-		if step.Wanted != nil && step.Action != plan.Fail {
-			pending[step.Key] = ""
+		if step.Wanted != nil && step.Action != plan.Fail && (r.options.Wait || r.restarts(step)) {
+			w.steps[step.Key], w.pending[step.Key] = step, ""
 		}
 	}
 	began := time.Now()
-	for pause := 100 * time.Millisecond; len(pending) > 0; pause = min(2*pause, 2*time.Second) {
-		if err := r.poll(ctx, pending); err != nil || len(pending) == 0 {
-			return err
+	for pause := 100 * time.Millisecond; len(w.pending) > 0; pause = min(2*pause, 2*time.Second) {
+		if err := w.poll(ctx); err != nil || w.isOver() {
+			return w.ready, cmp.Or(err, w.failure)
 		}
 		if r.options.Timeout > 0 && time.Since(began) >= r.options.Timeout {
-			first := slices.MinFunc(slices.Collect(maps.Keys(pending)), vpa.CompareKeys)
-			return fmt.Errorf("after %s, %d of the VPAs have no recommendation, such as %s: %s; check that VPA's recommender and the pods run, or raise --timeout",
-				r.options.Timeout, len(pending), first, pending[first])
+			first := slices.MinFunc(slices.Collect(maps.Keys(w.pending)), vpa.CompareKeys)
+			return w.ready, cmp.Or(w.failure, fmt.Errorf("after %s, %d of the VPAs have no recommendation, such as %s: %s; "+
+				"check that VPA's recommender and the pods run, or raise --timeout", r.options.Timeout, len(w.pending), first, w.pending[first]))
 		}
 		if pause < 200*time.Millisecond {
-			r.waiting(fmt.Sprintf("recommendations (%d to come)", len(pending)))
+			r.waiting(fmt.Sprintf("recommendations (%d to come)", len(w.pending)))
 		}
 		if err := cluster.Sleep(ctx, pause); err != nil {
-			return err
+			return w.ready, err
 		}
 	}
-	return nil
+	return w.ready, nil
 }
 
-func (r *run) poll(ctx context.Context, pending map[vpa.Key]string) error {
-	namespaces := namespaceSet{}
-	for key := range pending {
-		namespaces[key.Namespace], pending[key] = true, "it no longer exists"
+// isOver is true after a failure too, unless a restart still waits.
+func (w *waiter) isOver() bool {
+	for key := range w.pending {
+		if w.failure == nil || w.restarts(w.steps[key]) {
+			return false
+		}
 	}
-	vpas, err := listAll[vpav1.VerticalPodAutoscaler](ctx, r.client, cluster.VPAs, namespaces)
-	for i := range vpas {
-		key := vpa.Key{Namespace: vpas[i].Namespace, Name: vpas[i].Name}
-		if pending[key] == "" {
+	return true
+}
+
+func (w *waiter) poll(ctx context.Context) error {
+	namespaces := namespaceSet{}
+	for key := range w.pending {
+		namespaces[key.Namespace], w.pending[key] = true, "it no longer exists"
+	}
+	vpas, err := listAll[*vpav1.VerticalPodAutoscaler](ctx, w.client, cluster.VPAs, namespaces)
+	for _, v := range vpas {
+		key := vpa.Key{Namespace: v.Namespace, Name: v.Name}
+		if w.pending[key] == "" {
 			continue
 		}
-		reason, err := whyNotReady(&vpas[i])
-		if err != nil {
-			return fmt.Errorf("%s: %w", key, err)
-		}
-		if pending[key] = reason; reason == "" {
-			delete(pending, key)
+		switch reason, refusal := whyNotReady(v); {
+		case reason == "":
+			w.ready[key] = v
+			delete(w.pending, key)
+		case refusal != nil && !w.isStale(refusal, w.steps[key].Wanted):
+			w.failure = cmp.Or(w.failure, fmt.Errorf("%s: %s; correct the VPA or create its workload", key, reason))
+			delete(w.pending, key)
+		default:
+			w.pending[key] = reason
 		}
 	}
 	return err
 }
 
-// whyNotReady returns "" for a VPA with a recommendation, and an error for one that will never get any.
-func whyNotReady(v *vpav1.VerticalPodAutoscaler) (string, error) {
+// isStale reports whether the recommender refused a VPA before it had seen the workload that is there now.
+func (w *waiter) isStale(refusal *vpav1.VerticalPodAutoscalerCondition, wanted *vpa.VPA) bool {
+	if strings.Contains(refusal.Message, "does not exist") {
+		return w.snapshot.workload(wanted).Presence == plan.Present
+	}
+	return w.made[wanted.Target()] && (strings.Contains(refusal.Message, "not found") || refusal.LastTransitionTime.Time.Before(w.began))
+}
+
+// whyNotReady returns "" for a VPA with a recommendation. The condition is set if the recommender refuses it.
+func whyNotReady(v *vpav1.VerticalPodAutoscaler) (string, *vpav1.VerticalPodAutoscalerCondition) {
 	reason := "the recommender has not reported on it"
 	if seen := v.Status.ObservedGeneration; seen != nil && *seen < v.Generation {
 		return reason, nil
@@ -76,7 +110,7 @@ func whyNotReady(v *vpav1.VerticalPodAutoscaler) (string, error) {
 	for _, condition := range v.Status.Conditions {
 		switch holds := condition.Status == corev1.ConditionTrue; {
 		case holds && condition.Type == vpav1.ConfigUnsupported:
-			return "", fmt.Errorf("VPA reports ConfigUnsupported: %s; correct the VPA or create its workload", condition.Message)
+			return "VPA reports ConfigUnsupported: " + condition.Message, &condition
 		case holds && condition.Type == vpav1.RecommendationProvided:
 			provided = true
 		case holds && condition.Type == vpav1.NoPodsMatched:

@@ -13,9 +13,11 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
+	"github.com/vpagen/vpagen/internal/cluster"
 	"github.com/vpagen/vpagen/internal/testing/testcluster"
 	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
@@ -89,6 +91,38 @@ func TestKilledApplyLeaksNothing(t *testing.T) {
 	s.expect(next.Stdout, `1 created, \d+ pruned in`)
 	s.expect(testtools.MustRun(t, exec.Command(testtools.Need(t, "kubectl"), "--kubeconfig", s.kubeconfig, "--cache-dir", t.TempDir(), "get", "vpa", "-o", "name")),
 		`^\S+/w1000-deployment\n$`)
+}
+
+func TestSuspendedApplyStartsNoWriteOnAnExpiredLock(t *testing.T) {
+	s := newStage(t)
+	// Each worker is held with its first write done, so none is in flight when the process stops.
+	var written atomic.Int32
+	stopped := make(chan struct{})
+	s.tap.Intercept(func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		response, err := next.RoundTrip(r)
+		if r.Method == http.MethodPatch && strings.Contains(r.URL.Path, "autoscalers/") {
+			written.Add(1)
+			<-stopped
+		}
+		return response, err
+	})
+	first := testcluster.Background(t, s.apply(0, 400))
+	testtools.Eventually(t, "every worker has written", func() bool { return written.Load() == cluster.Workers })
+	err := first.Process.Signal(syscall.SIGSTOP)
+	close(stopped)
+	s.expect(testtools.MustRun(t, s.apply(1000, 1001)), `1 created, 32 pruned`)
+
+	s.tap.Take()
+	if err := errors.Join(err, first.Process.Signal(syscall.SIGCONT)); err != nil || first.Wait() != 1 {
+		t.Errorf("the suspended run did not fail: %v", err)
+	}
+	s.expect(first.Output(), "lost the inventory's lock")
+	for _, write := range s.tap.TakeWrites() {
+		// A write of the inventory names the version that it replaces, and so cannot land.
+		if !strings.HasSuffix(write, "/configmaps/shop") {
+			t.Errorf("it went on to %s", write)
+		}
+	}
 }
 
 func TestInterruptedApplyReleasesTheLock(t *testing.T) {

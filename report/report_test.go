@@ -77,6 +77,9 @@ func TestEachKindGivesItsRequestsAndPods(t *testing.T) {
 func TestEachVPAThatIsNotWorkingSaysWhy(t *testing.T) {
 	web, good := deployment("web", 1, "{name: app}"), recommends("target: {cpu: 50m}")
 	unmanaged := strings.NewReplacer("web-vpa", "by-hand", "'true'", "'false'", "apiVersion: apps/v1, ", "").Replace(vpa("web", "", good))
+	paused := func(mode string) string {
+		return strings.Replace(vpa("web", "updatePolicy: {updateMode: '"+mode+"'}", good), "labels:", "annotations: {vpagen.dev/paused: 'true'}, labels:", 1)
+	}
 	for _, test := range []struct {
 		dump  string
 		scope Scope
@@ -93,7 +96,8 @@ func TestEachVPAThatIsNotWorkingSaysWhy(t *testing.T) {
 		{dump: web + vpa("web", "", good) + unmanaged, scope: Scope{Unmanaged: true}, want: "duplicate: web-vpa has.*\nduplicate: by-hand has", rows: 1},
 		{dump: web + vpa("web", "", good) + vpa("web", "", good), rows: 1},
 		{dump: web + vpa("web", "", ""), scope: Scope{Namespaces: []string{"other"}}},
-		{dump: web + strings.Replace(vpa("web", "", good), "labels:", "annotations: {vpagen.dev/paused: 'true'}, labels:", 1), want: "paused: .*vpactl resume Deployment/web -n shop", rows: 1},
+		{dump: web + paused("Off"), want: "paused: .*vpactl resume Deployment/web -n shop", rows: 1},
+		{dump: web + paused("Recreate"), rows: 1},
 	} {
 		got := reportOf(t, snapshotOf(t, test.scope, test.dump))
 		var problems []string

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/tools.sh etcd kube-apiserver kube-controller-manager kubectl kustomize helm helm3 flux kpt chromium
+scripts/tools.sh etcd kube-apiserver kube-controller-manager kubectl kustomize helm helm3 flux kpt chromium promtool
 missing=$(tr '\n' ' ' <.cache/missing)
 
 announce_missing() {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Links the programs named as arguments into .cache/bin. Each comes from
-# KUBEBUILDER_ASSETS or PATH, else conda-forge, else setup-envtest or go install.
+# KUBEBUILDER_ASSETS or PATH, else conda-forge, else setup-envtest, Debian or go install.
 # One that cannot be had is listed in .cache/missing; the status is still 0.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -65,6 +65,19 @@ from_envtest() {
   adopt "$1" "$assets/$1"
 }
 
+# Debian's package is only unpacked: installing it would start a server.
+from_debian() {
+  local folder=$cache/debian package
+  [ "$1" = promtool ] && command -v apt-get >/dev/null || return 1
+  mkdir -p "$folder"
+  for package in promtool prometheus; do
+    if (cd "$folder" && apt-get download -qq "$package" 2>/dev/null && dpkg-deb -x "$package"_*.deb . && rm "$package"_*.deb); then
+      adopt "$1" "$folder/usr/bin/$1" && return
+    fi
+  done
+  return 1
+}
+
 from_source() {
   local package
   package=$(go_package "$1") || return 1
@@ -78,6 +91,7 @@ for tool in "$@"; do
     adopt "$tool" "$(command -v "$tool" || true)" ||
     from_conda "$tool" ||
     from_envtest "$tool" ||
+    from_debian "$tool" ||
     from_source "$tool" ||
     echo "$tool" >>"$cache/missing"
 done

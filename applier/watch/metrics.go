@@ -30,6 +30,7 @@ var (
 	factory = promauto.With(&collectors)
 
 	managedVPAs = factory.NewGaugeVec(prometheus.GaugeOpts{Name: "vpagen_managed_vpas", Help: "VPAs that the inventory wants."}, []string{"profile"})
+	prunesHeld  = factory.NewGauge(prometheus.GaugeOpts{Name: "vpagen_prunes_held", Help: "VPAs that the mass-prune guard keeps, although nothing wants them."})
 	configValid = factory.NewGauge(prometheus.GaugeOpts{Name: "vpagen_config_valid", Help: "0 while the config file is invalid and the last good one is in force."})
 
 	reconcileSeconds = factory.NewHistogram(prometheus.HistogramOpts{
@@ -41,7 +42,7 @@ var (
 	restoredTotal = byReason("vpagen_vpas_restored_total", "VPAs put back after someone else changed them.", "edited", "deleted")
 	deletedTotal  = byReason("vpagen_vpas_deleted_total", "VPAs deleted.", "opted-out", "renamed", "workload-deleted")
 	skippedTotal  = byReason("vpagen_vpas_skipped_total", "Times that a VPA began to be left as it is.",
-		"render-error", "failed", "workload-absent", "not-prunable", "paused")
+		"render-error", "failed", "workload-absent", "not-prunable", "paused", "contested")
 	errorsTotal = byReason("vpagen_errors_total", "Errors.", "config", "watch", "pass", "write", "event")
 )
 

@@ -4,14 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/lru"
 
 	"github.com/vpagen/vpagen/applier/internal/execute"
 	"github.com/vpagen/vpagen/applier/internal/plan"
 	"github.com/vpagen/vpagen/applier/internal/vpa"
+	"github.com/vpagen/vpagen/internal/cluster"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 )
@@ -62,9 +65,12 @@ func (w *watcher) sendEvent(ctx context.Context, about kube.Key, event execute.E
 	if d != nil {
 		event.About = corev1.ObjectReference{APIVersion: d.APIVersion, Kind: d.Kind, Namespace: about.Namespace, Name: d.Name, UID: d.UID}
 	}
-	if event.About.Name == "" {
-		return
+	if event.About.Name != "" {
+		w.send(ctx, event)
 	}
+}
+
+func (w *watcher) send(ctx context.Context, event execute.Event) {
 	if err := event.Send(ctx, w.client); err != nil && ctx.Err() == nil {
 		errorsTotal.WithLabelValues("event").Inc()
 		w.Logger.Warn("cannot write an event", "error", err.Error())
@@ -107,8 +113,10 @@ func (w *watcher) review(ctx context.Context, outcome execute.Outcome, s scope) 
 	if ctx.Err() != nil {
 		return
 	}
+	w.fights.record(outcome.Steps, w.state.Record, s)
 	troubled := map[vpa.Key]bool{}
 	for _, step := range outcome.Steps {
+		w.learn(step)
 		if step.Undone {
 			step.Action, step.Err = plan.Fail, errors.New(step.Warnings[0])
 		}
@@ -132,12 +140,25 @@ func (w *watcher) review(ctx context.Context, outcome execute.Outcome, s scope) 
 	maps.DeleteFunc(w.notices, func(t topic, _ map[notice]bool) bool { return t.kind == "step" && s.covers(t.key) && !troubled[t.key] })
 }
 
+// learn keeps the defaults that a write has shown and the record lacks.
+func (w *watcher) learn(step plan.Step) {
+	if step.Wanted == nil || maps.Equal(step.Defaults, w.state.Record[step.Key].Defaults) {
+		delete(w.learned, step.Key)
+	} else {
+		w.learned[step.Key] = step.Defaults
+	}
+}
+
 func noticeOf(step plan.Step) (_ notice, found bool) {
 	if step.Subject() == nil {
 		return notice{}, false
 	}
 	n := notice{about: step.Subject().Target(), reason: "VPASkipped", message: "VPA " + step.Key.Name + ": " + step.Detail}
-	switch {
+	switch _, isContested := errors.AsType[contested](step.Err); {
+	case step.Detail == heldReason:
+		return n, false // one message speaks for all of them
+	case isContested:
+		n.reason, n.message, n.skipped, n.asEvent = "VPAContested", "VPA "+step.Key.Name+": "+step.Err.Error(), "contested", true
 	case step.Action == plan.Fail && !errors.Is(step.Err, errOutdated):
 		n.reason, n.message, n.skipped, n.asEvent = "VPAFailed", "VPA "+step.Key.Name+": "+step.Err.Error(), "failed", true
 	case step.Action == plan.Skip && step.Detail != "":
@@ -169,4 +190,17 @@ func (w *watcher) compareAnnotations(ctx context.Context, namespace string) {
 		}
 	}
 	w.tell(ctx, topic{"annotations", vpa.Key{Namespace: namespace}}, found...)
+}
+
+// logOnce returns a listener that logs each text of the API server's warnings once, for as many as it can remember.
+func logOnce(logger *slog.Logger) func(cluster.Warning) {
+	const remembered = 1000
+	logged := lru.New(remembered)
+	return func(warning cluster.Warning) {
+		if _, found := logged.Get(warning.Text); !found {
+			logged.Add(warning.Text, true)
+			logger.Warn("the API server warns: "+warning.Text,
+				"resource", warning.About.Resource.Resource, "namespace", warning.About.Namespace, "name", warning.About.Name)
+		}
+	}
 }

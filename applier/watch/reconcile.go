@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -32,7 +33,7 @@ func (w *watcher) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile
 	if err != nil || wait > 0 {
 		w.backlog.putBack(todo)
 	} else {
-		wait = w.setbacks.nextRetry()
+		wait = w.nextRetry()
 		w.caughtUp.Store(true)
 	}
 	if err != nil && ctx.Err() == nil {
@@ -145,6 +146,7 @@ func (w *watcher) converge(ctx context.Context, todo work) error {
 		}
 		outcome = execute.Outcome{Plan: p, Steps: executor.Steps(ctx, ctx, p)}
 	}
+	w.tellMassPrune(ctx)
 	w.review(ctx, outcome, scope)
 	w.awaitCache(ctx, outcome.Steps)
 	return nil
@@ -163,8 +165,10 @@ func (s scope) covers(key vpa.Key) bool { return s.whole[key.Namespace] || s.vpa
 func (w *watcher) scopeOf(todo work) scope {
 	s := scope{whole: maps.Clone(todo.plan), vpas: todo.vpas, began: time.Now()}
 	maps.Copy(s.whole, todo.render)
-	for _, key := range w.setbacks.due() {
-		s.whole[key.Namespace] = true
+	for key, due := range w.retries() {
+		if !s.began.Before(due) {
+			s.whole[key.Namespace] = true
+		}
 	}
 	touched := maps.Clone(s.whole)
 	for key := range s.vpas {
@@ -182,7 +186,10 @@ func (w *watcher) scopeOf(todo work) scope {
 func (w *watcher) plan(state *inventory.State, s scope) *plan.Plan {
 	planner := plan.Planner{
 		InventoryID: w.store.ID, Record: state.Record, Workload: w.workload, NeedsWorkload: true,
-		Covers: s.covers, Postpone: w.setbacks.postpone, Adopt: w.Live && w.Adopt, WhyUnwanted: w.whyUnwanted, Spare: w.spare,
+		Covers: s.covers, Adopt: w.Live && w.Adopt, WhyUnwanted: w.whyUnwanted, Spare: w.spare, Learned: w.learned,
+		Postpone: func(step plan.Step) error {
+			return cmp.Or(w.setbacks.postpone(step), w.fights.postpone(step, state.Record))
+		},
 	}
 	for _, namespace := range s.namespaces {
 		planner.Wanted = append(planner.Wanted, w.wantedIn(namespace)...)
@@ -191,6 +198,16 @@ func (w *watcher) plan(state *inventory.State, s scope) *plan.Plan {
 	if !w.Live {
 		// What is marked for pruning is the applier's: it is neither restored nor deleted here.
 		planner.Covers = func(key vpa.Key) bool { return s.covers(key) && !state.Record[key].Prune }
+	}
+	p := planner.Plan()
+	if !w.Live || !w.holdMassPrune(p, state) {
+		return p
+	}
+	planner.Spare = func(recorded *vpa.VPA) (plan.Action, string) {
+		if w.massPrune.held[recorded.Key()] {
+			return plan.Keep, heldReason
+		}
+		return w.spare(recorded)
 	}
 	return planner.Plan()
 }

@@ -49,19 +49,21 @@ func same(a, b *vpa.VPA) bool {
 	return a == b || a != nil && b != nil && a.UID == b.UID && a.RendersSame(b)
 }
 
-func (s setbacks) due() (keys []vpa.Key) {
-	for key, earlier := range s {
-		if !time.Now().Before(earlier.until) {
-			keys = append(keys, key)
+// retries returns when each VPA that waits, after a failure or in a fight, is due.
+func (w *watcher) retries() map[vpa.Key]time.Time {
+	due := w.fights.retries()
+	for key, earlier := range w.setbacks {
+		if earlier.until.After(due[key]) {
+			due[key] = earlier.until
 		}
 	}
-	return keys
+	return due
 }
 
 // nextRetry returns zero if there is nothing to retry.
-func (s setbacks) nextRetry() (wait time.Duration) {
-	for _, earlier := range s {
-		if remaining := max(time.Until(earlier.until), time.Millisecond); wait == 0 || remaining < wait {
+func (w *watcher) nextRetry() (wait time.Duration) {
+	for _, due := range w.retries() {
+		if remaining := max(time.Until(due), time.Millisecond); wait == 0 || remaining < wait {
 			wait = remaining
 		}
 	}

@@ -35,6 +35,9 @@ type Options struct {
 	ConfigFile string
 	// Adopt lets a live watcher take over the VPAs that the autovpa operator left, and managed ones that are in no inventory.
 	Adopt bool
+	// AllowMassPrune lets a live watcher delete more than 10 VPAs at once that are more than half the inventory,
+	// although their workloads have not opted out themselves.
+	AllowMassPrune bool
 	// WatchNamespaces limits the watcher to these. Empty means all.
 	WatchNamespaces []string
 	LeaderElect     bool
@@ -55,11 +58,13 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
+	ctx = cluster.WithListener(ctx, logOnce(options.Logger))
 	w, err := newWatcher(ctx, client, options)
 	if err != nil {
 		return err
 	}
 	mgr, err := manager.New(config, manager.Options{
+		BaseContext:            func() context.Context { return context.WithoutCancel(ctx) },
 		Logger:                 logr.FromSlogHandler(options.Logger.Handler()),
 		Metrics:                metricsserver.Options{BindAddress: cmp.Or(options.MetricsAddress, "0")},
 		HealthProbeBindAddress: options.ProbeAddress,

@@ -39,16 +39,21 @@ type watcher struct {
 	// inForce is the config whose kinds have caches.
 	inForce *profiles.Config
 	// recorded has the record's wanted VPAs, and rendered the live render, by namespace.
-	recorded map[string][]*vpa.VPA
-	rendered map[string]rendering
-	setbacks setbacks
-	notices  notices
+	recorded  map[string][]*vpa.VPA
+	rendered  map[string]rendering
+	setbacks  setbacks
+	fights    fights
+	massPrune massPrune
+	learned   map[vpa.Key]vpa.Defaults
+	notices   notices
 	// leading ends the informers and pollers.
 	leading context.Context
 }
 
 func newWatcher(ctx context.Context, client *cluster.Client, options Options) (_ *watcher, err error) {
 	w := &watcher{Options: options, client: client, rendered: map[string]rendering{}, notices: notices{}, setbacks: setbacks{}}
+	w.fights, w.learned = fights{}, map[vpa.Key]vpa.Defaults{}
+	w.massPrune = massPrune{held: map[vpa.Key]bool{}, allowed: map[vpa.Key]bool{}}
 	w.backlog.work = newWork()
 	w.WatchNamespaces = slices.Compact(slices.Sorted(slices.Values(options.WatchNamespaces)))
 	for _, namespace := range w.WatchNamespaces {

@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -27,6 +29,14 @@ func (f *inputFlags) addTo(cmd *cobra.Command) {
 	flags.BoolVar(&f.prune, "prune", true, "delete the inventory's VPAs that the input no longer has")
 	flags.BoolVar(&f.options.AllowEmpty, "allow-empty", false, "accept an input with no objects, or one that empties the inventory")
 	flags.BoolVar(&f.options.AllowMassPrune, "allow-mass-prune", false, "accept a prune of more than 10 VPAs that is more than half the inventory")
+	flags.Func("max-prune", "refuse to prune more than `N` VPAs (default: no limit)", func(text string) error {
+		most, err := strconv.Atoi(text)
+		if err != nil || most < 0 {
+			return errors.New("use a whole number, 0 or more")
+		}
+		f.options.MaxPrune = &most
+		return nil
+	})
 	flags.BoolVar(&f.options.All, "all", false, "apply the input's other objects too; they are never pruned")
 	cli.ChoiceFlag(cmd, &f.recreate, "recreate", "", "what may be recreated when a change is refused as immutable",
 		string(applier.RecreateVPAs), string(applier.RecreateAll), string(applier.RecreateNever))
@@ -58,7 +68,7 @@ func applyCommand(c *connection) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "apply -f PATH --inventory NAME",
 		Short: "Apply the managed VPAs in rendered manifests, and prune those that are gone",
-		Example: `  vpagen render apps/ | vpactl apply -f - --inventory shop
+		Example: `  vpagen render apps/ -o rendered.yaml && vpactl apply -f rendered.yaml --inventory shop --max-prune 5
   vpactl apply -f vpas.yaml --inventory shop --dry-run
   vpactl apply -f rendered/ --inventory shop --all --wait`,
 		Args: cobra.NoArgs,
@@ -72,6 +82,6 @@ func applyCommand(c *connection) *cobra.Command {
 	flags.addTo(cmd)
 	flags.addWriting(cmd)
 	cmd.Flags().BoolVar(&flags.options.Wait, "wait", false, "return when each VPA has a recommendation")
-	cmd.Flags().BoolVar(&flags.options.Restart, "restart", false, "wait, then restart the workloads whose Initial-mode VPA was created or changed")
+	cmd.Flags().BoolVar(&flags.options.Restart, "restart", false, "restart the workloads whose Initial-mode VPA was created or changed, if it has half a day of history")
 	return cmd
 }

@@ -3,11 +3,15 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/vpagen/vpagen/internal/cli"
+	"github.com/vpagen/vpagen/internal/kube"
 )
 
 // connection holds kubectl's connection flags.
@@ -29,6 +33,9 @@ func addConnectionFlags(root *cobra.Command) *connection {
 
 // load returns the connection settings, and the namespace of -n or else of the context.
 func (c *connection) load() (config *rest.Config, namespace string, err error) {
+	if named := c.overrides.Context.Namespace; named != "" && kube.CheckNamespaceName(named) != nil {
+		return nil, "", cli.Usagef("--namespace: %v", kube.CheckNamespaceName(named))
+	}
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(c.rules, &c.overrides)
 	if config, err = loader.ClientConfig(); clientcmd.IsEmptyConfig(err) {
 		return nil, "", errors.New("no cluster is configured; pass --kubeconfig, or set KUBECONFIG")
@@ -39,5 +46,7 @@ func (c *connection) load() (config *rest.Config, namespace string, err error) {
 	if err != nil {
 		return nil, "", fmt.Errorf("%w; check --kubeconfig and --context", err)
 	}
+	// The applier and the watcher report these themselves. This is for the commands that only read.
+	config.WarningHandler = rest.NewWarningWriter(os.Stderr, rest.WarningWriterOptions{Deduplicate: true})
 	return config, namespace, nil
 }

@@ -19,7 +19,7 @@ func diffCommand(c *connection) *cobra.Command {
 		Short: "Show what apply would change",
 		Long: `Show what apply would change, as a unified diff. The exit status is 0 for no
 change, 1 for changes, and 2 if diff could not run or apply would be refused.`,
-		Example: "  vpagen render apps/ | vpactl diff -f - --inventory shop",
+		Example: "  vpagen render apps/ -o rendered.yaml && vpactl diff -f rendered.yaml --inventory shop",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			changed, err := diff(cmd, c, &flags)

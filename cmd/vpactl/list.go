@@ -43,7 +43,7 @@ func listCommand(c *connection) *cobra.Command {
 		},
 	}
 	flags.addOutput(cmd)
-	cmd.Flags().StringVar(&flags.options.Inventory, "inventory", "", "list the VPAs of the inventory of this `name`")
+	inventoryFlag(cmd, &flags.options.Inventory, "list the VPAs of the inventory of this `name`")
 	cmd.Flags().BoolVarP(&allNamespaces, "all-namespaces", "A", false, "list the inventories of every namespace")
 	cmd.MarkFlagsMutuallyExclusive("inventory", "all-namespaces")
 	return cmd

@@ -23,7 +23,7 @@ func rootCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "vpactl",
 		Short:   "Apply rendered VPAs, keep them as applied, and bring their recommendations home",
-		Example: "  vpagen render apps/ | vpactl apply -f - --inventory shop",
+		Example: "  vpagen render apps/ -o rendered.yaml && vpactl apply -f rendered.yaml --inventory shop",
 		Args:    cli.NoCommand,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func pauseCommand(c *connection) *cobra.Command {
-	return workloadCommand(c, "pause", "Turn a workload's VPA Off at once, and hold it there", (*applier.Applier).Pause)
+	return workloadCommand(c, "pause", "Turn a workload's VPA Off at once, and hold it there where that can be done", (*applier.Applier).Pause)
 }
 
 func resumeCommand(c *connection) *cobra.Command {

@@ -12,6 +12,7 @@ import (
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
 )
 
 // runFlags holds the flags of the commands that change VPAs.
@@ -24,8 +25,23 @@ func require(cmd *cobra.Command, flag string) {
 	_ = cmd.MarkFlagRequired(flag) // fails only for a flag that does not exist
 }
 
+// inventoryName is a flag that makes a malformed name wrong usage.
+type inventoryName string
+
+func (n *inventoryName) String() string { return string(*n) }
+func (*inventoryName) Type() string     { return "string" }
+
+func (n *inventoryName) Set(text string) error {
+	*n = inventoryName(text)
+	return kube.CheckInventoryName(text)
+}
+
+func inventoryFlag(cmd *cobra.Command, name *string, usage string) {
+	cmd.Flags().Var((*inventoryName)(name), "inventory", usage)
+}
+
 func (f *runFlags) addInventory(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.options.Inventory, "inventory", "", "the `name` of the ConfigMap that records the VPAs; give each repository its own")
+	inventoryFlag(cmd, &f.options.Inventory, "the `name` of the ConfigMap that records the VPAs; give each repository its own")
 	require(cmd, "inventory")
 	f.addOutput(cmd)
 }

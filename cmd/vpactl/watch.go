@@ -12,6 +12,7 @@ import (
 
 	"github.com/vpagen/vpagen/applier/watch"
 	"github.com/vpagen/vpagen/internal/cli"
+	"github.com/vpagen/vpagen/internal/kube"
 )
 
 // watchGCPercent trades CPU for memory: a watcher is mostly idle, and its heap is mostly caches.
@@ -33,8 +34,13 @@ With --live, render the cluster's own workloads instead, as an operator does.`,
   vpactl watch --inventory cluster --live --config vpagen.yaml`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if !options.Live && (options.ConfigFile != "" || options.Adopt) {
-				return cli.Usagef("--config and --adopt need --live; without it the inventory's record says what is wanted")
+			if !options.Live && (options.ConfigFile != "" || options.Adopt || options.AllowMassPrune) {
+				return cli.Usagef("--config, --adopt and --allow-mass-prune need --live; without it the inventory's record says what is wanted")
+			}
+			for _, name := range options.WatchNamespaces {
+				if err := kube.CheckNamespaceName(name); err != nil {
+					return cli.Usagef("--watch-namespace: %v", err)
+				}
 			}
 			config, namespace, err := c.load()
 			if err != nil {
@@ -54,10 +60,11 @@ With --live, render the cluster's own workloads instead, as an operator does.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&options.Inventory, "inventory", "", "the `name` of the inventory")
+	inventoryFlag(cmd, &options.Inventory, "the `name` of the inventory")
 	flags.BoolVar(&options.Live, "live", false, "render the cluster's own workloads")
 	flags.StringVar(&options.ConfigFile, "config", "", "with --live, the config `file`; it is read again when it changes")
 	flags.BoolVar(&options.Adopt, "adopt", false, "with --live, take over autovpa's VPAs, and managed ones that are in no inventory")
+	flags.BoolVar(&options.AllowMassPrune, "allow-mass-prune", false, "with --live, let a config delete more than 10 VPAs that are more than half the inventory")
 	flags.StringSliceVar(&options.WatchNamespaces, "watch-namespace", nil, "watch only these `namespaces` (default: all)")
 	flags.BoolVar(&options.LeaderElect, "leader-elect", false, "let one of several replicas work at a time")
 	flags.StringVar(&options.MetricsAddress, "metrics-bind-address", "127.0.0.1:8080", "where to serve /metrics; 0 turns it off")

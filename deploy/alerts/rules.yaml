@@ -18,6 +18,12 @@ spec:
       labels: {severity: warning}
       annotations:
         summary: The watcher's config is invalid, and the last good one is in force. A restart would fail; its log has the line.
+    - alert: VpactlMassPruneHeld
+      expr: max by (namespace) (vpagen_prunes_held) > 0
+      for: 1m
+      labels: {severity: warning}
+      annotations:
+        summary: The watcher keeps {{ $value }} VPAs that its config no longer wants. Mend the config, or let them go as its log says.
     - alert: VpactlErrors
       expr: sum by (namespace, reason) (increase(vpagen_errors_total[10m])) > 0
       for: 20m
@@ -30,8 +36,8 @@ spec:
       annotations:
         summary: A workload's VPA could not be made ({{ $labels.reason }}); see the Warning events on workloads.
     - alert: VpactlDriftFight
-      expr: sum by (namespace) (increase(vpagen_vpas_restored_total[10m])) > 20
+      expr: sum by (namespace) (increase(vpagen_vpas_skipped_total{reason="contested"}[15m])) > 0
       for: 20m
       labels: {severity: warning}
       annotations:
-        summary: Something keeps changing managed VPAs; their managedFields name it.
+        summary: Something keeps changing a managed VPA back; the VPAContested event on its workload names it.

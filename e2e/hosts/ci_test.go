@@ -1,6 +1,7 @@
 package hosts
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,12 +10,15 @@ import (
 type workflow struct {
 	Env  map[string]string
 	Jobs map[string]struct {
-		Steps []struct{ Name, Run string }
+		Steps []struct {
+			Name, Run, Uses string
+			With            struct{ Ref string }
+		}
 	}
 }
 
 // workflow FILE JOB runs those steps of a GitHub Actions job that call vpagen or
-// vpactl, as a runner's bash does. The others install programs and credentials.
+// vpactl, as a runner's bash does. If $GITHUB_SHA is set, it does the checkout too. The others install programs and credentials.
 func runJob(ts script, args []string) error {
 	workflow := decode[workflow](ts, args[0])
 	for name, value := range workflow.Env {
@@ -22,6 +26,10 @@ func runJob(ts script, args []string) error {
 	}
 	var steps []string
 	for _, step := range workflow.Jobs[args[1]].Steps {
+		// With no ref, a job gets the commit that started its run.
+		if commit := ts.Getenv("GITHUB_SHA"); commit != "" && strings.HasPrefix(step.Uses, "actions/checkout@") {
+			steps = append(steps, "git checkout --quiet "+cmp.Or(step.With.Ref, commit))
+		}
 		if regexp.MustCompile(`(?m)^\s*(vpagen|vpactl) `).MatchString(step.Run) {
 			steps = append(steps, step.Run)
 		}

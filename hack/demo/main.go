@@ -14,7 +14,7 @@ import (
 	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
-const apply = "vpagen render shop | vpactl apply -f - --inventory shop -n shop"
+const apply = "vpagen render shop -o rendered.yaml && vpactl apply -f rendered.yaml --inventory shop -n shop"
 
 var scenes = []struct{ caption, command string }{
 	{"Apply the shop and its VPAs", apply + " --all"},

@@ -8,7 +8,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"path"
@@ -16,9 +15,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/client-go/rest"
 
 	"github.com/vpagen/vpagen/internal/kube/keys"
@@ -32,8 +34,8 @@ const defaultTimeout = time.Minute
 
 // Client sends requests to one API server. It is safe for concurrent use.
 type Client struct {
-	http *http.Client
-	base *url.URL
+	// A call has a time limit, and a stream has none.
+	calls, streams *rest.RESTClient
 	// skew is how far the server's clock is ahead of ours, in nanoseconds.
 	skew     atomic.Int64
 	answered atomic.Bool
@@ -49,15 +51,24 @@ func New(config *rest.Config) (*Client, error) {
 	config = rest.CopyConfig(config)
 	config.UserAgent = cmp.Or(config.UserAgent, keys.FieldManager+"/"+version.String())
 	config.Timeout = cmp.Or(config.Timeout, defaultTimeout)
+	config.QPS, config.RateLimiter, config.WarningHandlerWithContext = -1, nil, newWarningRouter(config)
+	// Bodies stay raw, so the serializer needs to know only a Status.
+	scheme := runtime.NewScheme()
+	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
+	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
 	httpClient, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("the connection settings are unusable: %w; check the kubeconfig", err)
 	}
-	base, _, err := rest.DefaultServerUrlFor(config)
-	if err != nil {
+	c := &Client{discovered: map[schema.GroupVersionKind]Resource{}}
+	through := transport{c, cmp.Or(httpClient.Transport, http.DefaultTransport)}
+	var streamErr error
+	c.calls, err = rest.UnversionedRESTClientForConfigAndClient(config, &http.Client{Transport: through, Timeout: config.Timeout})
+	c.streams, streamErr = rest.UnversionedRESTClientForConfigAndClient(config, &http.Client{Transport: through})
+	if err := cmp.Or(err, streamErr); err != nil {
 		return nil, fmt.Errorf("the server's address is unusable: %w; check the kubeconfig", err)
 	}
-	return &Client{http: httpClient, base: base, discovered: map[schema.GroupVersionKind]Resource{}}, nil
+	return c, nil
 }
 
 // Now returns the server's time, to about a second, so that clients with wrong clocks agree on it.
@@ -98,35 +109,28 @@ type answer struct {
 	retryAfter time.Duration
 }
 
-func (c *Client) open(ctx context.Context, client *http.Client, r request) (*http.Response, error) {
-	target := c.base.JoinPath(r.path())
-	target.RawQuery = r.query.Encode()
-	req, err := http.NewRequestWithContext(ctx, r.method, target.String(), bytes.NewReader(r.body))
-	if err != nil {
-		return nil, err
+// on returns the request as one of a RESTClient, which is not to retry it: do decides that.
+func (r request) on(client *rest.RESTClient) *rest.Request {
+	made := client.Verb(r.method).AbsPath(r.path()).MaxRetries(0).SetHeader("Accept", cmp.Or(r.accept, "application/json"))
+	for key := range r.query {
+		made.Param(key, r.query.Get(key))
 	}
-	req.Header.Set("Accept", cmp.Or(r.accept, "application/json"))
 	if r.body != nil {
-		req.Header.Set("Content-Type", cmp.Or(r.contentType, "application/json"))
+		made.SetHeader("Content-Type", cmp.Or(r.contentType, "application/json")).Body(r.body)
 	}
-	return client.Do(req)
+	return made
 }
 
 func (c *Client) send(ctx context.Context, r request) (answer, error) {
-	response, err := c.open(ctx, c.http, r)
-	if err != nil {
-		return answer{}, err
+	e := &exchange{about: r.Address}
+	// Each error is ours to report, so the RESTClient logs none.
+	ctx = logr.NewContext(context.WithValue(ctx, exchangeKey{}, e), logr.Discard())
+	var code int
+	body, err := r.on(c.calls).Do(ctx).StatusCode(&code).Raw()
+	if code >= http.StatusMultipleChoices {
+		return answer{retryAfter: e.retryAfter}, statusError(r, code, body)
 	}
-	defer response.Body.Close()
-	c.answered.Store(true)
-	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
-		c.skew.Store(int64(time.Until(date)))
-	}
-	body, err := io.ReadAll(response.Body)
-	if err != nil || response.StatusCode < http.StatusMultipleChoices {
-		return answer{body: body}, err
-	}
-	return answer{retryAfter: retryAfter(response.Header, c.Now())}, statusError(r, response.StatusCode, body)
+	return answer{body, e.retryAfter}, err
 }
 
 func statusError(r request, code int, body []byte) error {

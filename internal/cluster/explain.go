@@ -33,7 +33,7 @@ func (c *Client) explain(r request, err error) error {
 		if wrapped, ok := errors.AsType[*url.Error](err); ok {
 			cause = wrapped.Err
 		}
-		return Reword(err, fmt.Sprintf("cannot reach the API server at %s: %v; check --kubeconfig, --context and the network", c.base.Redacted(), cause))
+		return Reword(err, fmt.Sprintf("cannot reach the API server at %s: %v; check --kubeconfig, --context and the network", c.server(), cause))
 	}
 	details := status.ErrStatus.Details
 	switch {
@@ -55,4 +55,11 @@ func notServed(what string) error {
 		return fmt.Errorf("%w %s; install the Vertical Pod Autoscaler with its CRDs, or check --context", ErrNotServed, what)
 	}
 	return fmt.Errorf("%w %s; install its CustomResourceDefinition, or correct the apiVersion", ErrNotServed, what)
+}
+
+// server returns the address, without any password in it.
+func (c *Client) server() string {
+	address := c.calls.Get().AbsPath().URL()
+	address.RawQuery = ""
+	return strings.TrimSuffix(address.Redacted(), "/")
 }

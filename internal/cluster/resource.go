@@ -21,9 +21,10 @@ type Resource struct {
 
 // The resources that are known without asking.
 var (
-	VPAs       = Resource{schema.GroupVersionResource{Group: kube.VPAKind.Group, Version: "v1", Resource: "verticalpodautoscalers"}, true}
-	ConfigMaps = Resource{schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}, true}
-	Events     = Resource{schema.GroupVersionResource{Version: "v1", Resource: "events"}, true}
+	VPAs        = Resource{schema.GroupVersionResource{Group: kube.VPAKind.Group, Version: "v1", Resource: "verticalpodautoscalers"}, true}
+	ConfigMaps  = Resource{schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}, true}
+	Checkpoints = Resource{VPAs.GroupVersion().WithResource("verticalpodautoscalercheckpoints"), true}
+	Events      = Resource{schema.GroupVersionResource{Version: "v1", Resource: "events"}, true}
 )
 
 // In returns the address of the resource's collection in a namespace, or in all if that is empty.

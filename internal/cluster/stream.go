@@ -3,10 +3,12 @@ package cluster
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"net/url"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -56,14 +58,9 @@ func (f Feed) Watch(ctx context.Context, options metav1.ListOptions) (io.ReadClo
 		return nil, err
 	}
 	r := f.request(query, "PartialObjectMetadata")
-	response, err := f.Client.open(ctx, &http.Client{Transport: f.Client.http.Transport}, r)
-	if err != nil {
-		return nil, err
+	body, err := r.on(f.Client.streams).Stream(ctx)
+	if _, answered := errors.AsType[*apierrors.StatusError](err); answered {
+		return nil, f.Client.explain(r, err)
 	}
-	if response.StatusCode == http.StatusOK {
-		return response.Body, nil
-	}
-	defer response.Body.Close()
-	body, _ := io.ReadAll(response.Body) // the status code says enough without it
-	return nil, f.Client.explain(r, statusError(r, response.StatusCode, body))
+	return body, err
 }

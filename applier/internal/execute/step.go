@@ -88,10 +88,23 @@ func (e *Executor) write(ctx context.Context, step *plan.Step) error {
 		return e.recreate(ctx, step, err)
 	}
 	// The server gives no new version to a write that changes nothing.
-	if step.Undone = err == nil && e.Mode == cluster.ForReal && step.Result.ResourceVersion == step.Live.ResourceVersion; step.Undone {
-		step.Action, step.Warnings = plan.Skip, []string{"a mutating webhook or policy undoes our change (" + step.Detail + "); make it and the profile agree"}
+	if err != nil || e.Mode == cluster.DryRun || step.Result.ResourceVersion != step.Live.ResourceVersion {
+		return err
 	}
-	return err
+	if step.IsSettled() {
+		step.Action, step.Detail = plan.Unchanged, ""
+		return nil
+	}
+	step.Action, step.Undone = plan.Skip, true
+	step.Warnings = []string{"a mutating webhook or policy undoes our change (" + step.Detail + "); make it and the profile agree"}
+	return nil
+}
+
+// written takes what the server answered to a write of the step's spec.
+func written(step *plan.Step, stored *vpa.VPA) {
+	result := *step.Result
+	result.UID, result.ResourceVersion = stored.UID, stored.ResourceVersion
+	step.Result, step.Defaults = &result, vpa.DefaultsIn(step.Send.Spec, stored.Spec)
 }
 
 func (e *Executor) apply(ctx context.Context, step *plan.Step, resourceVersion string) error {
@@ -100,11 +113,9 @@ func (e *Executor) apply(ctx context.Context, step *plan.Step, resourceVersion s
 	if resourceVersion != createOnly {
 		body.UID = step.Live.UID
 	}
-	applied, err := cluster.Apply[metav1.PartialObjectMetadata](ctx, e.Client, Address(step.Key), body, e.Mode)
+	applied, err := cluster.Apply[vpa.VPA](ctx, e.Client, Address(step.Key), body, e.Mode)
 	if err == nil {
-		result := *step.Result
-		result.UID, result.ResourceVersion = applied.UID, applied.ResourceVersion
-		step.Result = &result
+		written(step, applied)
 	}
 	return err
 }
@@ -118,8 +129,7 @@ func (e *Executor) update(ctx context.Context, step *plan.Step) error {
 	if err != nil || e.Mode == cluster.DryRun {
 		return err
 	}
-	result := *step.Result
-	result.ResourceVersion, step.Result = patched.ResourceVersion, &result
+	written(step, patched)
 	// The patch has made the whole change. The apply only claims the fields, and can yield to a newer write.
 	if err := e.apply(ctx, step, patched.ResourceVersion); !apierrors.IsConflict(err) {
 		return err
@@ -128,7 +138,7 @@ func (e *Executor) update(ctx context.Context, step *plan.Step) error {
 }
 
 // Patch turns a live VPA into another in one write, provided that it has not changed since it was read.
-func Patch(ctx context.Context, client *cluster.Client, live, result *vpa.VPA, mode cluster.Mode) (*metav1.PartialObjectMetadata, error) {
+func Patch(ctx context.Context, client *cluster.Client, live, result *vpa.VPA, mode cluster.Mode) (*vpa.VPA, error) {
 	// Without its version on one side, the patch carries that version as its precondition.
 	unversioned := *live
 	unversioned.ResourceVersion = ""
@@ -138,7 +148,7 @@ func Patch(ctx context.Context, client *cluster.Client, live, result *vpa.VPA, m
 	if err := cmp.Or(errBefore, errAfter, errPatch); err != nil {
 		return nil, err
 	}
-	return cluster.Merge[metav1.PartialObjectMetadata](ctx, client, Address(live.Key()), json.RawMessage(patch), mode)
+	return cluster.Merge[vpa.VPA](ctx, client, Address(live.Key()), json.RawMessage(patch), mode)
 }
 
 func (e *Executor) prune(ctx context.Context, step *plan.Step) error {

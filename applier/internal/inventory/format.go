@@ -32,13 +32,14 @@ type storedEntry struct {
 	Annotations map[string]string `json:"annotations,omitempty"`
 	Spec        json.RawMessage   `json:"spec"`
 	Prune       bool              `json:"prune,omitempty"`
+	Defaults    vpa.Defaults      `json:"defaults,omitempty"`
 }
 
 func encodeRecord(r vpa.Record) ([]byte, error) {
 	stored := storedRecord{VPAs: make([]storedEntry, 0, len(r))}
 	for _, key := range r.Keys() {
 		v := r[key].VPA
-		stored.VPAs = append(stored.VPAs, storedEntry{v.Namespace, v.Name, v.Labels, v.Annotations, v.Spec, r[key].Prune})
+		stored.VPAs = append(stored.VPAs, storedEntry{v.Namespace, v.Name, v.Labels, v.Annotations, v.Spec, r[key].Prune, r[key].Defaults})
 	}
 	var packed bytes.Buffer
 	zipper := gzip.NewWriter(&packed)
@@ -67,7 +68,7 @@ func decodeRecord(packed []byte) (vpa.Record, error) {
 			return nil, errors.New("an entry has no namespace or no name")
 		}
 		v := vpa.New(metav1.ObjectMeta{Namespace: e.Namespace, Name: e.Name, Labels: e.Labels, Annotations: e.Annotations}, e.Spec)
-		record[v.Key()] = vpa.Entry{VPA: v, Prune: e.Prune}
+		record[v.Key()] = vpa.Entry{VPA: v, Prune: e.Prune, Defaults: e.Defaults}
 	}
 	return record, nil
 }

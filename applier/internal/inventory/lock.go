@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -60,6 +61,8 @@ type Lock struct {
 	held     context.Context
 	end      context.CancelCauseFunc
 	renewing sync.WaitGroup
+	// renewed is when the last renewal that succeeded was sent.
+	renewed atomic.Pointer[time.Time]
 
 	mutex  sync.Mutex
 	parent *corev1.ConfigMap
@@ -75,7 +78,10 @@ func (s *Store) Lock(ctx context.Context, state *State, writer Writer) (*Lock, e
 	began := time.Now()
 	var err error
 	if state.Exists() {
-		l.parent, err = cluster.Merge[corev1.ConfigMap](ctx, s.client, s.address(), s.holding().at(state.parent), cluster.ForReal)
+		patch := s.holding()
+		// The plan for this state has used it.
+		patch.Metadata.Annotations[keys.AllowMassPrune] = nil
+		l.parent, err = cluster.Merge[corev1.ConfigMap](ctx, s.client, s.address(), patch.at(state.parent), cluster.ForReal)
 	} else {
 		l.parent, err = s.create(ctx, writer)
 	}
@@ -85,13 +91,26 @@ func (s *Store) Lock(ctx context.Context, state *State, writer Writer) (*Lock, e
 	if err != nil {
 		return nil, fmt.Errorf("locking %s: %w", s, err)
 	}
-	l.held, l.end = context.WithCancelCause(context.WithoutCancel(ctx))
+	l.renewed.Store(&began)
+	l.held, l.end = context.WithCancelCause(cluster.WithGate(context.WithoutCancel(ctx), l.checkFresh))
 	l.renewing.Go(func() { l.renew(began) })
 	return l, nil
 }
 
 // Held returns a context that ends, with the reason as its cause, when the lock is lost.
+// No write is sent in it on a lock that may have expired.
 func (l *Lock) Held() context.Context { return l.held }
+
+// checkFresh reads the clocks itself: in a process that was suspended, the timer may not have fired yet.
+// The monotonic clock stands still while a whole machine is, so the wall clock is asked too.
+func (l *Lock) checkFresh() error {
+	renewed := *l.renewed.Load()
+	if max(time.Since(renewed), time.Since(renewed.Round(0))) < giveUpAfter {
+		return nil
+	}
+	l.end(errLockLost)
+	return errLockLost
+}
 
 func (s *Store) holding() parentPatch {
 	expires := s.client.Now().Add(lockLife).UTC().Format(time.RFC3339Nano)
@@ -102,14 +121,15 @@ func (l *Lock) renew(began time.Time) {
 	deadline := time.AfterFunc(time.Until(began.Add(giveUpAfter)), func() { l.end(errLockLost) })
 	defer deadline.Stop()
 	for cluster.Sleep(l.held, renewEvery) == nil {
-		began = time.Now()
+		sent := time.Now()
 		if l.Confirm(l.held) == nil {
-			deadline.Reset(time.Until(began.Add(giveUpAfter)))
+			l.renewed.Store(&sent)
+			deadline.Reset(time.Until(sent.Add(giveUpAfter)))
 		}
 	}
 }
 
-// Confirm renews the lock now, and fails if it was lost. Held cannot tell that to a process that was suspended.
+// Confirm renews the lock now, and fails if it was lost, as it can be to a run whose clock is wrong.
 func (l *Lock) Confirm(ctx context.Context) error { return l.patch(ctx, l.store.holding()) }
 
 // patch changes the parent, provided that the lock is still ours.

@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -15,10 +16,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/vpagen/vpagen/applier/internal/vpa"
 	"github.com/vpagen/vpagen/internal/cluster"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
@@ -70,12 +72,8 @@ type digested struct {
 
 // NewStore returns the store of the inventory with that name.
 func NewStore(client *cluster.Client, namespace, name string) (*Store, error) {
-	const longestName = validation.DNS1123SubdomainMaxLength - 30 // shards add a suffix
-	if len(validation.IsDNS1123Subdomain(name)) > 0 || len(name) > longestName {
-		return nil, fmt.Errorf("%q cannot name an inventory; use at most %d lower-case letters, digits, dashes and dots", name, longestName)
-	}
-	if len(validation.IsDNS1123Label(namespace)) > 0 {
-		return nil, fmt.Errorf("%q cannot name a namespace; use at most 63 lower-case letters, digits and dashes", namespace)
+	if err := cmp.Or(kube.CheckInventoryName(name), kube.CheckNamespaceName(namespace)); err != nil {
+		return nil, err
 	}
 	sum := sha256.Sum256([]byte(name + "." + namespace + ".ConfigMap."))
 	host, _ := os.Hostname() // only a hint for whoever waits for the lock
@@ -99,6 +97,14 @@ type State struct {
 
 // Exists reports whether the inventory was ever written.
 func (st *State) Exists() bool { return st.parent != nil }
+
+// UID is empty for an inventory that does not exist.
+func (st *State) UID() types.UID { return cmp.Or(st.parent, &corev1.ConfigMap{}).UID }
+
+// GoAhead returns how many held prunes a person has allowed, as they wrote it. Taking the lock removes that.
+func (st *State) GoAhead() string {
+	return cmp.Or(st.parent, &corev1.ConfigMap{}).Annotations[keys.AllowMassPrune]
+}
 
 // Read returns the inventory's present state.
 func (s *Store) Read(ctx context.Context) (*State, error) {

@@ -98,7 +98,7 @@ func (l *Lock) Write(ctx context.Context, record vpa.Record) error {
 		return err
 	}
 	l.untidy = l.untidy || len(shards) > 0 || l.current().Data[shardsKey] != "0"
-	if err := l.store.writeShards(ctx, l.current(), patch.Data[digestKey], shards); err != nil {
+	if err := l.store.writeShards(cluster.WithGate(ctx, l.checkFresh), l.current(), patch.Data[digestKey], shards); err != nil {
 		return fmt.Errorf("writing %s: %w", l.store, err)
 	}
 	if err := l.patch(ctx, patch); err != nil {

@@ -49,6 +49,11 @@ type Change struct {
 	Before, After string
 }
 
+// Key returns that of the object, in the namespace that it went to.
+func (c Change) Key() kube.Key {
+	return kube.Key{GroupKind: c.Object.GroupVersionKind().GroupKind(), Namespace: c.Object.GetNamespace(), Name: c.Object.GetName()}
+}
+
 // stage orders objects so that each finds what it needs, and no new webhook blocks the rest.
 func stage(o *unstructured.Unstructured) int {
 	kind := o.GroupVersionKind().GroupKind()

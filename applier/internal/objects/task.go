@@ -139,12 +139,12 @@ func (t *task) recreate(ctx context.Context, refusal error) error {
 }
 
 func (t *task) replace(ctx context.Context) error {
-	// Between these two requests the object does not exist, so an interrupt has to wait.
+	// Between these two requests the object does not exist, so neither an interrupt nor the lock's loss may come between.
 	ctx = context.WithoutCancel(ctx)
 	if err := immutable.Remove(ctx, t.Client, t.at, t.live, cluster.ForReal); err != nil {
 		return err
 	}
-	return t.apply(ctx, cluster.ForReal)
+	return t.apply(cluster.WithGate(ctx, nil), cluster.ForReal)
 }
 
 func (t *task) isLive(owner metav1.OwnerReference) bool { return owner.UID == t.live.GetUID() }

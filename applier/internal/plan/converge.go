@@ -2,7 +2,6 @@ package plan
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,6 +26,7 @@ func (s Step) object(format string, args ...any) Step {
 // converge decides on a VPA that is wanted.
 func (p *Planner) converge(wanted, live *vpa.VPA) Step {
 	step, workload := Step{Key: wanted.Key(), Wanted: wanted, Live: live}, p.Workload(wanted)
+	step.Defaults = p.Record[step.Key].Defaults.With(p.Learned[step.Key])
 	if p.NeedsWorkload && workload.Presence != Present {
 		if step.Action = Skip; workload.Presence != Unknown {
 			step.Detail = wanted.Target().String() + " does not exist, or is being deleted"
@@ -57,7 +57,9 @@ func (p *Planner) converge(wanted, live *vpa.VPA) Step {
 	} else if len(changes) > 0 {
 		step.Action = Configure
 	}
-	if paused {
+	if paused && live != nil && !live.IsPaused() {
+		changes = append([]string{"a pause is asked for"}, changes...)
+	} else if paused {
 		changes = append([]string{"paused, so held at Off"}, changes...)
 	}
 	step.Detail = summarize(changes)
@@ -66,12 +68,12 @@ func (p *Planner) converge(wanted, live *vpa.VPA) Step {
 
 // neighbours looks at the other VPAs on a wanted one's workload. A rival is one that is foreign and acts.
 func (p *Planner) neighbours(wanted, live *vpa.VPA) (paused bool, warnings []string, rival *vpa.VPA) {
-	paused = live != nil && live.IsPaused()
+	paused = live != nil && live.WantsPause()
 	for _, other := range p.others[wanted.ResolvedTarget()] {
 		switch {
 		case p.isRecorded(other) && p.isOurs(other):
 			// A rename must not end a pause.
-			paused = paused || live == nil && other.IsPaused()
+			paused = paused || live == nil && other.WantsPause()
 		case other.Mode == vpa.ModeOff:
 			warnings = append(warnings, fmt.Sprintf("VPA %s, in mode Off, also targets %s; delete it if it is left over", other.Name, wanted.Target()))
 		case other.Target() != wanted.Target():
@@ -101,16 +103,16 @@ func (p *Planner) toSend(wanted, live *vpa.VPA, workload Workload, paused bool) 
 	maps.Copy(send.Labels, wanted.Labels)
 	send.Labels[keys.PartOf] = p.InventoryID
 	if send.Mode == "" && !bytes.Contains(send.Spec, []byte(`"updatePolicy":{`)) {
-		// VPA's webhook fills this in, which must not look like drift.
+		// An earlier release may have recorded no mode. VPA's webhook fills it in, which must not look like drift.
 		send.Spec, send.Mode = vpa.SpecWithMode(send.Spec, vpa.ModeRecreate), vpa.ModeRecreate
 	}
 	if paused {
-		send.Annotations = map[string]string{keys.Paused: "true", keys.ResumeMode: cmp.Or(send.Mode, vpa.ModeRecreate)}
+		send.Annotations = map[string]string{}
 		maps.Copy(send.Annotations, wanted.Annotations)
+		send.Pause()
 		if live != nil {
 			send.Annotations[keys.Paused] = live.Annotations[keys.Paused]
 		}
-		send.Spec, send.Mode = vpa.SpecWithMode(send.Spec, vpa.ModeOff), vpa.ModeOff
 	}
 	if owner := ownerFor(wanted, live, workload); owner != nil {
 		send.OwnerReferences = []metav1.OwnerReference{*owner}

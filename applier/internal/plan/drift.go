@@ -15,8 +15,8 @@ import (
 
 // formerToolPrefixes start the labels and annotations by which other tools claim an object, and later prune it.
 var formerToolPrefixes = []string{
-	keys.AutovpaPrefix, "goldilocks.fairwinds.com/", "kustomize.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/name",
-	"argocd.argoproj.io/instance", "argocd.argoproj.io/tracking-id", "meta.helm.sh/", "app.kubernetes.io/managed-by",
+	keys.AutovpaPrefix, "goldilocks.fairwinds.com/", keys.FluxKustomization, "helm.toolkit.fluxcd.io/name",
+	keys.ArgoInstance, keys.ArgoTrackingID, "meta.helm.sh/", "app.kubernetes.io/managed-by",
 	"config.k8s.io/owning-inventory", corev1.LastAppliedConfigAnnotation,
 }
 
@@ -28,11 +28,13 @@ func isFormerTools(key, value string) bool {
 // compare words each way in which Live is not what Send asks for, and sets Result and TakesBack.
 func (s *Step) compare(adopting bool) (changes []string) {
 	live, result := s.Live, *s.Live
-	for _, change := range vpa.CompareSpecs(live.Spec, s.Send.Spec) {
+	for _, change := range s.Defaults.Drift(live.Spec, s.Send.Spec) {
 		changes = append(changes, change.String())
 		s.TakesBack = s.TakesBack || change.To == ""
 	}
-	result.Spec, result.TargetRef, result.Mode = s.Send.Spec, s.Send.TargetRef, s.Send.Mode
+	if len(changes) > 0 {
+		result.Spec, result.TargetRef, result.Mode = s.Send.Spec, s.Send.TargetRef, s.Send.Mode
+	}
 
 	result.Labels, changes = s.settle("label", live.Labels, s.Send.Labels, changes, func(key, value string) bool {
 		return slices.Contains(live.Managers.OurLabels, key) ||
@@ -99,3 +101,6 @@ func (s *Step) settle(noun string, live, ours map[string]string, changes []strin
 	}
 	return result, changes
 }
+
+// IsSettled reports whether the live VPA needs no change, by the defaults that are known now.
+func (s Step) IsSettled() bool { return len(s.compare(s.Action == Adopt)) == 0 }

@@ -53,6 +53,8 @@ type Step struct {
 	Send *vpa.VPA
 	// Result is Live as it should be afterwards, with what others put on it.
 	Result *vpa.VPA
+	// Defaults is what the cluster is known to add to the spec. A write brings it up to date.
+	Defaults vpa.Defaults
 	// TakesBack is true if Live has something that applying Send would leave in place.
 	TakesBack bool
 	// Lingers is true for a pruned VPA that a finalizer still holds.
@@ -129,6 +131,8 @@ type Planner struct {
 	// Live has at least every VPA in the namespaces of Wanted and Record.
 	Live     []*vpa.VPA
 	Workload func(*vpa.VPA) Workload
+	// Learned has defaults that the record may lack, as a watcher does not always write it.
+	Learned map[vpa.Key]vpa.Defaults
 	// WhyUnwanted words the reason for a prune. It may be nil.
 	WhyUnwanted func(*vpa.VPA) string
 	// Covers limits the plan to some of the record, and leaves the rest as it is. It may be nil.

@@ -17,9 +17,9 @@ func (p *Plan) Intent() vpa.Record {
 	for _, step := range p.Steps {
 		switch {
 		case step.Wanted == nil:
-			record[step.Key] = vpa.Entry{VPA: p.Record[step.Key].VPA, Prune: true}
+			record[step.Key] = vpa.Entry{VPA: p.Record[step.Key].VPA, Prune: true, Defaults: p.Record[step.Key].Defaults}
 		case step.Action != Fail:
-			record[step.Key] = vpa.Entry{VPA: step.Wanted}
+			record[step.Key] = vpa.Entry{VPA: step.Wanted, Defaults: step.Defaults}
 		}
 	}
 	return record
@@ -37,6 +37,8 @@ func (p *Plan) Remains(outcomes []Step) vpa.Record {
 		case refused:
 			// The watcher must hold the cluster to a VPA that it accepts.
 			record[step.Key] = previous
+		case step.Wanted != nil && step.Action != Fail:
+			record[step.Key] = vpa.Entry{VPA: step.Wanted, Defaults: step.Defaults}
 		}
 	}
 	return record

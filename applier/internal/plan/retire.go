@@ -112,3 +112,9 @@ func HoldBack(steps []Step) {
 		}
 	}
 }
+
+// IsMassPrune reports whether so many prunes at once are more likely a mistake than meant.
+func IsMassPrune(prunes, members int) bool {
+	const alwaysAllowed = 10
+	return prunes > alwaysAllowed && 2*prunes > members
+}

@@ -1,6 +1,7 @@
 package vpa
 
 import (
+	"slices"
 	"strings"
 	"unique"
 
@@ -10,17 +11,27 @@ import (
 // autovpaManager is the field manager of the autovpa operator.
 const autovpaManager = "autovpa"
 
-// Managers says who wrote a live VPA's labels and annotations.
+// Managers says who wrote a live VPA.
 type Managers struct {
 	// IncludeUs is true if any field at all was last written by us.
 	IncludeUs                 bool
 	OurLabels, OurAnnotations []string
 	AutovpaLabels             []string
+	// Others has the other managers of anything but the status, the one that wrote last first.
+	Others []string
+	// ModeIsOthers is true if one of them has set the update mode, alone or along with us.
+	ModeIsOthers bool
 }
 
 type managedFields struct {
-	Manager string `json:"manager"`
-	Fields  struct {
+	Manager     string `json:"manager"`
+	Subresource string `json:"subresource"`
+	// Time is in UTC, so it sorts as text.
+	Time   string `json:"time"`
+	Fields struct {
+		Spec struct {
+			UpdatePolicy fieldSet `json:"f:updatePolicy"`
+		} `json:"f:spec"`
 		Metadata struct {
 			Labels      fieldSet `json:"f:labels"`
 			Annotations fieldSet `json:"f:annotations"`
@@ -40,7 +51,12 @@ func (s fieldSet) appendKeys(keys []string) []string {
 }
 
 func readManagers(entries []managedFields) (m Managers) {
+	slices.SortStableFunc(entries, func(a, b managedFields) int { return strings.Compare(b.Time, a.Time) })
 	for _, entry := range entries {
+		if entry.Subresource == "" && !strings.HasPrefix(entry.Manager, keys.FieldManager) {
+			_, ownsMode := entry.Fields.Spec.UpdatePolicy["f:updateMode"]
+			m.Others, m.ModeIsOthers = append(m.Others, unique.Make(entry.Manager).Value()), m.ModeIsOthers || ownsMode
+		}
 		switch metadata := entry.Fields.Metadata; entry.Manager {
 		case keys.FieldManager:
 			m.IncludeUs = true

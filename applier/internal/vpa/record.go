@@ -10,6 +10,8 @@ type Entry struct {
 	VPA *VPA
 	// Prune marks one that is no longer wanted but may still exist.
 	Prune bool
+	// Defaults is what the cluster added when the VPA was last written.
+	Defaults Defaults
 }
 
 // Record holds every VPA that an inventory has made or is about to make.
@@ -29,7 +31,18 @@ func (r Record) Wanted() []*VPA {
 	return wanted
 }
 
+// All returns every VPA, in no order.
+func (r Record) All() []*VPA {
+	all := make([]*VPA, 0, len(r))
+	for _, entry := range r {
+		all = append(all, entry.VPA)
+	}
+	return all
+}
+
 // Equal reports whether writing one record over the other would change nothing.
 func (r Record) Equal(other Record) bool {
-	return maps.EqualFunc(r, other, func(a, b Entry) bool { return a.Prune == b.Prune && a.VPA.RendersSame(b.VPA) })
+	return maps.EqualFunc(r, other, func(a, b Entry) bool {
+		return a.Prune == b.Prune && a.VPA.RendersSame(b.VPA) && maps.Equal(a.Defaults, b.Defaults)
+	})
 }

@@ -125,14 +125,16 @@ func (v *VPA) Recommender() string {
 // IsManaged reports whether the VPA has the managed label.
 func (v *VPA) IsManaged() bool { return v.Labels[keys.Managed] == "true" }
 
-// IsPaused reports whether someone holds the VPA at Off.
-func (v *VPA) IsPaused() bool { return keys.IsPaused(v.Annotations) }
-
 // IsPruneDisabled reports whether the VPA must never be deleted.
 func (v *VPA) IsPruneDisabled() bool { return v.Annotations[keys.Prune] == keys.PruneDisabled }
 
 // OptInKey returns the annotation that the VPA's config reads on workloads.
 func (v *VPA) OptInKey() string { return cmp.Or(v.Annotations[keys.ProfileAnnotation], keys.Profile) }
+
+// IsDeclinedBy reports whether a workload whose own annotation names this profile, or none, has opted out of the VPA.
+func (v *VPA) IsDeclinedBy(profile string) bool {
+	return profile == keys.ProfileNone || profile == "" && v.Annotations[keys.OptIn] == keys.OptInAnnotation
+}
 
 // RendersSame reports whether two rendered VPAs say the same.
 func (v *VPA) RendersSame(other *VPA) bool {

@@ -28,7 +28,14 @@ const (
 	Paused            = Prefix + "paused"
 	// ResumeMode holds the mode that a paused VPA returns to.
 	ResumeMode = Prefix + "resume-mode"
+	// ResumeSpec holds the whole spec, if the pause took a startupBoost out of it.
+	ResumeSpec = Prefix + "resume-spec"
+	// PausedFlux says that the pause set FluxReconcile, and so may remove it.
+	PausedFlux = Prefix + "paused-flux"
 )
+
+// AllowMassPrune on a live inventory lets go of that many held VPAs.
+const AllowMassPrune = Prefix + "allow-mass-prune"
 
 // Values with a fixed meaning.
 const (
@@ -49,13 +56,18 @@ const (
 
 // Keys of other projects.
 const (
-	AutovpaPrefix  = "autovpa.containeroo.ch/"
-	AutovpaProfile = AutovpaPrefix + "profile"
-	ApplySetPrefix = "applyset.kubernetes.io/"
-	PartOf         = ApplySetPrefix + "part-of"
-	Path           = "internal.config.kubernetes.io/path"
-	LegacyPath     = "config.kubernetes.io/path"
-	LocalConfig    = "config.kubernetes.io/local-config"
+	AutovpaPrefix     = "autovpa.containeroo.ch/"
+	AutovpaProfile    = AutovpaPrefix + "profile"
+	ApplySetPrefix    = "applyset.kubernetes.io/"
+	PartOf            = ApplySetPrefix + "part-of"
+	Path              = "internal.config.kubernetes.io/path"
+	LegacyPath        = "config.kubernetes.io/path"
+	FluxKustomization = "kustomize.toolkit.fluxcd.io/name"
+	FluxReconcile     = "kustomize.toolkit.fluxcd.io/reconcile"
+	ArgoInstance      = "argocd.argoproj.io/instance"
+	ArgoTrackingID    = "argocd.argoproj.io/tracking-id"
+	HelmRelease       = "meta.helm.sh/release-name"
+	LocalConfig       = "config.kubernetes.io/local-config"
 )
 
 // FieldManager is the name under which the API server records our writes.
@@ -68,8 +80,8 @@ var KeepMarks = map[string]string{
 	"helm.sh/resource-policy":           "keep",
 }
 
-// IsPaused reports whether a VPA's annotations hold it at Off.
-func IsPaused(annotations map[string]string) bool {
+// WantsPause reports whether a VPA's annotations ask to hold it at Off.
+func WantsPause(annotations map[string]string) bool {
 	value, marked := annotations[Paused]
 	return marked && value != "false"
 }

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
-	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -113,8 +112,7 @@ func (c *Cluster) EnforcePolicy(t testing.TB) {
 	c.policy.Do(func() {
 		c.Apply(t, "", policy)
 		testtools.Eventually(t, "the policy is in force", func() bool {
-			probe := &vpav1.VerticalPodAutoscaler{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "probe"}}
-			probe.Spec.TargetRef = &autoscalingv1.CrossVersionObjectReference{Kind: "Deployment", Name: "probe"}
+			probe := probe("default")
 			probe.Spec.ResourcePolicy = &vpav1.PodResourcePolicy{ContainerPolicies: []vpav1.ContainerResourcePolicy{{ContainerName: "banned"}}}
 			return apierrors.IsInvalid(c.Client.Create(t.Context(), probe, client.DryRunAll))
 		})

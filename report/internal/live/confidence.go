@@ -19,13 +19,8 @@ const (
 	Unknown Confidence = "unknown"
 )
 
-// WidestRange is how many times the target an upper bound may be. VPA's recommender
-// never sets LowConfidence, but multiplies the upper bound by 1 + 1/days of
-// history, which is 3 after twelve hours.
-const WidestRange = 3
-
 // IsWide reports whether the range shows a short history, or usage with rare high peaks.
-func (r *Recommendation) IsWide() bool { return r.Upper > WidestRange*r.Target }
+func (r *Recommendation) IsWide() bool { return r.Upper > policy.WidestRange*r.Target }
 
 func (v *VPA) judge(c Container) {
 	for _, name := range kube.Resources {

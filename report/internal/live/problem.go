@@ -56,7 +56,7 @@ func (v *VPA) diagnose(unread string, onTarget []*kube.Object, owner *finding.Re
 	if len(onTarget) > 1 {
 		v.add(Duplicate, "%s the same target, and at most one of them acts; keep one", v.rivals(onTarget))
 	}
-	if keys.IsPaused(v.Annotations) {
+	if keys.WantsPause(v.Annotations) && v.Mode == string(vpav1.UpdateModeOff) {
 		v.add(Paused, "it is held at Off; to end that, run vpactl resume %s/%s -n %s", v.Target.Kind, v.Target.Name, v.Namespace)
 	}
 	if !v.diagnoseTarget(owner) {

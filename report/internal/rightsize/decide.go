@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/policy"
 	"github.com/vpagen/vpagen/report/internal/live"
 )
 
@@ -95,7 +96,7 @@ func (o Options) size(d *decision, m *match) (skipped string) {
 
 func lowConfidence(name corev1.ResourceName, r *live.Recommendation) string {
 	if r.IsWide() {
-		return fmt.Sprintf("low confidence: the range reaches %s, over %d times the target %s", live.Text(name, r.Upper), live.WidestRange, live.Text(name, r.Target))
+		return fmt.Sprintf("low confidence: the range reaches %s, over %d times the target %s", live.Text(name, r.Upper), policy.WidestRange, live.Text(name, r.Target))
 	}
 	return "low confidence: the recommender has little history"
 }

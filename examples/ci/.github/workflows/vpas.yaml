@@ -8,7 +8,7 @@ permissions:
   contents: read
 defaults:
   run:
-    shell: bash # with pipefail, so that a failed render fails its pipe
+    shell: bash # which stops at the first command that fails
 env:
   MANIFESTS: apps
   INVENTORY: shop
@@ -19,6 +19,7 @@ jobs:
     runs-on: ubuntu-24.04
     permissions:
       contents: read
+      actions: read # the upload needs this in a private repository
       security-events: write
     steps:
     - uses: actions/checkout@v4
@@ -27,7 +28,7 @@ jobs:
       run: vpagen check --format sarif "$MANIFESTS" >vpagen.sarif
     - name: Show the findings on their lines
       if: ${{ !cancelled() && hashFiles('vpagen.sarif') != '' }}
-      uses: github/codeql-action/upload-sarif@v3
+      uses: github/codeql-action/upload-sarif@v4
       with:
         sarif_file: vpagen.sarif
 
@@ -55,9 +56,14 @@ jobs:
     environment: production
     concurrency: vpas
     steps:
+    # Runs can get here in any order, or be run again. Each applies what is newest now, so that none prunes by an older commit.
     - uses: actions/checkout@v4
+      with:
+        ref: main
     - uses: ./.github/actions/install-vpagen
       with:
         kubeconfig: ${{ secrets.KUBECONFIG }}
     - name: Apply
-      run: vpagen render "$MANIFESTS" | vpactl apply -f - --inventory "$INVENTORY" -n "$NAMESPACE"
+      run: |
+        vpagen render "$MANIFESTS" -o rendered.yaml
+        vpactl apply -f rendered.yaml --inventory "$INVENTORY" -n "$NAMESPACE"

@@ -1,0 +1,46 @@
+package applier
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/vpagen/vpagen/applier/internal/vpa"
+	"github.com/vpagen/vpagen/internal/kube/keys"
+)
+
+// isDeployedByFlux reports whether a Flux Kustomization applies a VPA. Its label may also have been copied from a workload.
+func isDeployedByFlux(v *vpa.VPA) bool {
+	return v.Labels[keys.FluxKustomization] != "" && v.Labels[keys.PartOf] == ""
+}
+
+// undoesPause names the tool that deploys a VPA and has no way to leave it alone, and says when it sets the mode back.
+func undoesPause(v *vpa.VPA) (tool, when string) {
+	wrote := func(manager string) bool { return slices.Contains(v.Managers.Others, manager) }
+	switch {
+	case v.Labels[keys.PartOf] != "":
+	case v.Annotations[keys.ArgoTrackingID] != "" || v.Labels[keys.ArgoInstance] != "" || wrote("argocd-controller"):
+		return "Argo CD", "at its next sync, which under self-heal is at once"
+	case v.Annotations[keys.HelmRelease] != "" || wrote("helm") || wrote("helm-controller"):
+		return "Helm", "at the release's next upgrade, or sooner if Flux corrects its drift"
+	}
+	return "", ""
+}
+
+// lastingPause words the edit in Git that turns a VPA Off.
+func lastingPause(v *vpa.VPA) string {
+	target := v.Target()
+	annotate := fmt.Sprintf(`annotate %s with %s: "Off"`, target, keys.UpdateMode)
+	if v.HasBoost() || v.Annotations[keys.ResumeSpec] != "" {
+		// A boost acts in mode Off too.
+		annotate = fmt.Sprintf("annotate %s with %s: observe and %s: %s", target, v.OptInKey(), keys.Name, v.Name)
+	}
+	entry := fmt.Sprintf("{apiVersion: %s, kind: %s, namespace: %s, name: %s, profile: observe, vpaName: %s}",
+		v.TargetRef.APIVersion, target.Kind, v.Namespace, target.Name, v.Name)
+	switch v.Annotations[keys.OptIn] {
+	case keys.OptInAnnotation:
+		return annotate
+	case keys.OptInTarget:
+		return "make its entry under targets " + entry
+	}
+	return annotate + ", or add " + entry + " under targets"
+}

@@ -1,0 +1,65 @@
+package vpa
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// WantsPause reports whether someone has asked for the VPA to be held at Off.
+func (v *VPA) WantsPause() bool { return keys.WantsPause(v.Annotations) }
+
+// IsPaused is false once another tool has undone the pause, and left its annotation behind.
+func (v *VPA) IsPaused() bool { return v.WantsPause() && v.Mode == ModeOff }
+
+// HasBoost reports whether the VPA has a startupBoost, which acts in mode Off too.
+func (v *VPA) HasBoost() bool { return bytes.Contains(v.Spec, []byte(`"startupBoost":`)) }
+
+// Pause makes the spec one that changes no pod, and notes in the annotations how to undo that. They must be the caller's own.
+func (v *VPA) Pause() {
+	v.Annotations[keys.Paused], v.Annotations[keys.ResumeMode] = "true", cmp.Or(v.Mode, ModeRecreate)
+	delete(v.Annotations, keys.ResumeSpec)
+	if v.HasBoost() {
+		v.Annotations[keys.ResumeSpec] = string(v.Spec)
+	}
+	v.Spec, v.Mode = pausedSpec(v.Spec), ModeOff
+}
+
+func pausedSpec(spec json.RawMessage) json.RawMessage {
+	root, err := yaml.ParseJSON(SpecWithMode(spec, ModeOff), finding.Position{})
+	if err != nil {
+		return spec // a malformed spec is for the API server to refuse
+	}
+	yaml.Delete(root, "startupBoost")
+	for _, entry := range yaml.Elements(root, "resourcePolicy", "containerPolicies") {
+		yaml.Delete(entry, "startupBoost")
+	}
+	text, _ := yaml.JSON(root, yaml.Modern) // it came from JSON
+	return text
+}
+
+// Resumed returns the spec as it was before the pause. A boost comes back only if the rest is still as the pause left it.
+func (v *VPA) Resumed() json.RawMessage {
+	saved := json.RawMessage(v.Annotations[keys.ResumeSpec])
+	switch mode := v.Annotations[keys.ResumeMode]; {
+	case json.Valid(saved) && len(CompareSpecs(pausedSpec(saved), v.Spec)) == 0:
+		return saved
+	case mode != "":
+		return SpecWithMode(v.Spec, mode)
+	}
+	return v.Spec
+}
+
+// ForgetPause removes what a pause added to the annotations. They must be the caller's own.
+func (v *VPA) ForgetPause() {
+	if v.Annotations[keys.PausedFlux] != "" {
+		delete(v.Annotations, keys.FluxReconcile)
+	}
+	for _, key := range []string{keys.Paused, keys.ResumeMode, keys.ResumeSpec, keys.PausedFlux} {
+		delete(v.Annotations, key)
+	}
+}

@@ -1,0 +1,83 @@
+package watch
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vpagen/vpagen/applier/internal/execute"
+	"github.com/vpagen/vpagen/applier/internal/inventory"
+	"github.com/vpagen/vpagen/applier/internal/plan"
+	"github.com/vpagen/vpagen/applier/internal/vpa"
+	"github.com/vpagen/vpagen/internal/kube/keys"
+)
+
+// massPrune is the live watcher's guard against half a config, which is often a valid one.
+type massPrune struct {
+	// held has the VPAs that are kept although nothing wants them, and allowed those that a person has let go.
+	held, allowed map[vpa.Key]bool
+	// told is how many were held when that was last said.
+	told int
+}
+
+const heldReason = "kept, as one of a mass prune"
+
+// holdMassPrune brings the guard up to date with a plan that has not asked it. It reports whether any step is held.
+// What is held stays so until it is wanted again, or explained, or allowed: passes see only some namespaces.
+func (w *watcher) holdMassPrune(p *plan.Plan, state *inventory.State) bool {
+	g, unexplained := &w.massPrune, map[vpa.Key]bool{}
+	for _, step := range p.Steps {
+		if step.Action == plan.Prune && step.Successor == nil && !w.explainsPrune(state.Record[step.Key].VPA) {
+			unexplained[step.Key] = true
+		}
+	}
+	isOver := func(key vpa.Key, _ bool) bool {
+		return state.Record[key].VPA == nil || p.Covers(key) && !unexplained[key]
+	}
+	maps.DeleteFunc(g.held, isOver)
+	maps.DeleteFunc(g.allowed, isOver)
+	maps.DeleteFunc(unexplained, func(key vpa.Key, _ bool) bool { return g.allowed[key] })
+	if !w.AllowMassPrune && plan.IsMassPrune(len(unexplained), len(state.Record)) {
+		maps.Copy(g.held, unexplained)
+	}
+	if len(g.held) > 0 && state.GoAhead() == strconv.Itoa(len(g.held)) {
+		maps.Copy(g.allowed, g.held)
+		clear(g.held)
+	}
+	return len(g.held) > 0
+}
+
+// explainsPrune reports whether the workload itself shows why its VPA goes, whatever the config says.
+func (w *watcher) explainsPrune(recorded *vpa.VPA) bool {
+	if !w.optedOut(recorded) {
+		return true
+	}
+	d := w.digestOf(recorded.Target())
+	if d == nil || d.Facts == nil {
+		return d != nil
+	}
+	_, profile := d.Facts.OptIn(recorded.OptInKey())
+	return recorded.IsDeclinedBy(profile)
+}
+
+// tellMassPrune says what is held, whenever that changes.
+func (w *watcher) tellMassPrune(ctx context.Context) {
+	held := len(w.massPrune.held)
+	prunesHeld.Set(float64(held))
+	if held == w.massPrune.told {
+		return
+	}
+	w.massPrune.told = held
+	if held == 0 {
+		w.Logger.Info("no mass prune is held any more")
+		return
+	}
+	message := fmt.Sprintf("a mass prune is held: nothing opts in the workloads of %d of the inventory's %d VPAs any more, so check that the config is whole; "+
+		"to delete them, run kubectl -n %s annotate --overwrite configmap %s %s=%[1]d", held, len(w.state.Record), w.Namespace, w.Inventory, keys.AllowMassPrune)
+	w.Logger.Error(message, "reason", "MassPruneHeld")
+	about := corev1.ObjectReference{APIVersion: "v1", Kind: "ConfigMap", Namespace: w.Namespace, Name: w.Inventory, UID: w.state.UID()}
+	w.send(ctx, execute.Event{About: about, Reason: "MassPruneHeld", Message: message, Warning: true})
+}
