@@ -20,7 +20,7 @@ import (
 
 const (
 	halfConfig  = header + "rules:\n"
-	wholeConfig = halfConfig + "- profile: observe\n"
+	wholeConfig = halfConfig + "- {match: {names: ['w*']}, profile: observe}\n"
 )
 
 func (s *site) count() int {

@@ -87,12 +87,16 @@ func (e *Executor) write(ctx context.Context, step *plan.Step) error {
 	if immutable.CallsForReplacement(err) {
 		return e.recreate(ctx, step, err)
 	}
-	// The server gives no new version to a write that changes nothing.
-	if err != nil || e.Mode == cluster.DryRun || step.Result.ResourceVersion != step.Live.ResourceVersion {
+	if err != nil {
 		return err
 	}
+	// The answer may have shown that all the drift was the cluster's own defaults.
 	if step.IsSettled() {
 		step.Action, step.Detail = plan.Unchanged, ""
+		return nil
+	}
+	// The server gives no new version to a write that changes nothing.
+	if e.Mode == cluster.DryRun || step.Result.ResourceVersion != step.Live.ResourceVersion {
 		return nil
 	}
 	step.Action, step.Undone = plan.Skip, true
