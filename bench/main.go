@@ -1,5 +1,5 @@
 // Command bench measures vpagen and vpactl beside their baselines, and prints the ratios.
-// Arguments choose among the parts: render, charts, apply, watch and scale.
+// Arguments choose among the parts: render, charts, rightsize, apply, watch and scale.
 package main
 
 import (
@@ -46,7 +46,7 @@ func main() {
 	for _, part := range []struct {
 		name string
 		run  func()
-	}{{"render", b.render}, {"charts", b.charts}, {"apply", b.apply}, {"watch", b.watch}, {"scale", b.scale}} {
+	}{{"render", b.render}, {"charts", b.charts}, {"rightsize", b.rightsize}, {"apply", b.apply}, {"watch", b.watch}, {"scale", b.scale}} {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], part.name) {
 			part.run()
 		}

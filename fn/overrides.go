@@ -39,7 +39,7 @@ type boundOverride struct {
 
 var workloadAnnotations = []string{
 	keys.Profile, keys.UpdateMode, keys.MinAllowed, keys.MaxAllowed, keys.ExcludeContainers, keys.Name, keys.Prune, keys.Recreate,
-	keys.Ignore,
+	keys.Ignore, keys.Rightsize,
 }
 
 // read lays one object's annotations over what was read before, and reports each that is wrong.
@@ -94,6 +94,8 @@ func (o *overrides) set(key, value string) (err error) {
 		o.keep, err = parseSwitch(value, keys.PruneDisabled, "enabled")
 	case keys.Ignore:
 		err = checkIgnored(value)
+	case keys.Rightsize:
+		_, err = parseSwitch(value, keys.RightsizeDisabled, "enabled")
 	case keys.Recreate:
 		o.mayRecreate, err = parseSwitch(value, keys.RecreateEnabled, "disabled")
 	}

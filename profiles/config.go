@@ -38,6 +38,9 @@ type Config struct {
 	Checks map[string]Level
 	// Expand asks a command that reads paths to follow Flux and Argo CD objects. Package fn never does.
 	Expand bool
+	// These are for vpactl's rightsize and report.
+	Rightsize RightsizePolicy
+	Prices    Prices
 
 	defaultProfile string
 	profiles       map[string]*Profile

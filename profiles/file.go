@@ -23,7 +23,7 @@ type file struct {
 	DefaultProfile    string                 `json:"defaultProfile" doc:"What the profile name \"default\" means. It opts nothing in."`
 	NameTemplate      string                 `json:"nameTemplate" doc:"A Go template over .WorkloadName, .Namespace, .Kind and .Profile that names each VPA."`
 	ProfileAnnotation string                 `json:"profileAnnotation" doc:"The annotation that opts a workload in."`
-	VPAVersion        versionText            `json:"vpaVersion" doc:"The VPA release that the cluster runs, such as \"1.8\"."`
+	VPAVersion        numberText             `json:"vpaVersion" doc:"The VPA release that the cluster runs, such as \"1.8\"."`
 	FeatureGates      []gate                 `json:"featureGates" doc:"The feature gates that are on in VPA's admission controller."`
 	OnHPAConflict     HPAPolicy              `json:"onHPAConflict" doc:"What to do when an HPA scales on a resource that the VPA would change."`
 	CopyLabels        []string               `json:"copyLabels" doc:"Labels to copy from each workload to its VPA."`
@@ -33,6 +33,8 @@ type file struct {
 	Kinds             []Kind                 `json:"kinds" doc:"Further workload kinds."`
 	Expand            bool                   `json:"expand" doc:"Follow Flux Kustomizations and HelmReleases, and Argo CD Applications and ApplicationSets."`
 	Checks            map[checkName]Level    `json:"checks" doc:"The level of each check."`
+	Rightsize         rightsizeFile          `json:"rightsize" doc:"How vpactl rightsize turns a recommendation into a request."`
+	Prices            pricesFile             `json:"prices" doc:"What requests cost."`
 }
 
 // metadata takes any further key: hosts add their own.
@@ -60,14 +62,15 @@ type matchFile struct {
 }
 
 type (
-	// versionText is read as written, since the number 1.10 is 1.1.
-	versionText string
-	checkName   string
+	// numberText is a number or a string. It is read as written, since as a number the version 1.10 is 1.1.
+	numberText string
+	checkName  string
 )
 
 // choices lists the values of each enumerated type.
 var choices = map[reflect.Type][]string{
 	reflect.TypeFor[HPAPolicy]():                       {string(HPANarrow), string(HPAError), string(HPAIgnore)},
+	reflect.TypeFor[LimitPolicy]():                     {string(LimitKeep), string(LimitRaise), string(LimitFollow)},
 	reflect.TypeFor[Level]():                           {string(LevelError), string(LevelWarning), string(LevelOff)},
 	reflect.TypeFor[gate]():                            {string(gateInPlace), string(gateStartupBoost), string(gatePerVPAConfig), string(gateInPlaceOrRecreate)},
 	reflect.TypeFor[checkName]():                       checks.Names(),

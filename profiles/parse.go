@@ -91,6 +91,8 @@ func load(name string, root *yaml.Node) (*Config, error) {
 		l.loadKinds()
 		l.loadRules()
 		l.loadTargets()
+		l.loadRightsize()
+		l.loadPrices()
 	}
 	if len(l.problems) > 0 {
 		return nil, l.problems.Sorted()

@@ -45,7 +45,7 @@ func schemaOf(t reflect.Type) *jsonSchema {
 		s := nullable("string", "number")
 		s.Pattern = `^\s*\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2}| *%)?\s*$`
 		return s
-	case t == reflect.TypeFor[versionText]():
+	case t == reflect.TypeFor[numberText]():
 		return nullable("string", "number")
 	case choices[t] != nil:
 		return enumSchema(t)

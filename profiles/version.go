@@ -50,7 +50,7 @@ type capabilities struct {
 
 var versionSyntax = regexp.MustCompile(`^v?1\.([0-9]{1,3})(\.[0-9]+)?$`)
 
-func newCapabilities(version versionText, gates []gate) (capabilities, error) {
+func newCapabilities(version numberText, gates []gate) (capabilities, error) {
 	c := capabilities{newestMinor, gates}
 	if version == "" {
 		return c, nil

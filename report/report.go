@@ -10,6 +10,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 
 	"k8s.io/client-go/rest"
 
@@ -32,10 +34,14 @@ type Scope struct {
 	Unmanaged bool
 }
 
-// Snapshot holds VPAs, their targets and the HPAs on those, as they were at one time.
-type Snapshot struct {
-	reading *live.Reading
-	state   *live.State
+// Snapshot holds VPAs, their targets and the HPAs on those, as they were at one time, in one cluster or several.
+type Snapshot struct{ *contents }
+
+// contents are behind a pointer, so that snapshots can be compared.
+type contents struct {
+	// Each has one for each cluster.
+	readings []*live.Reading
+	states   []*live.State
 }
 
 // FromCluster reads a snapshot with a few paged lists. It only reads.
@@ -44,7 +50,12 @@ func FromCluster(ctx context.Context, config *rest.Config, scope Scope) (*Snapsh
 	if err != nil {
 		return nil, err
 	}
-	return newSnapshot(survey.Read(ctx, client, live.Scope(scope)))
+	reading, err := survey.Read(ctx, client, live.Scope(scope))
+	if err != nil {
+		return nil, err
+	}
+	reading.Cluster = config.Host
+	return link(nil, reading)
 }
 
 // FromDump reads a snapshot from the YAML or JSON of kubectl get. Errors give name as their place.
@@ -53,23 +64,40 @@ func FromDump(name string, dump io.Reader, scope Scope) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newSnapshot(live.FromDump(name, data, live.Scope(scope)))
-}
-
-func newSnapshot(reading *live.Reading, err error) (*Snapshot, error) {
+	reading, err := live.FromDump(name, data, live.Scope(scope))
 	if err != nil {
 		return nil, err
 	}
-	return (&Snapshot{reading: reading}).WithConfig(nil)
+	return link(nil, reading)
+}
+
+// Join returns one snapshot of several clusters, each under the name that is its key.
+func Join(clusters map[string]*Snapshot) (*Snapshot, error) {
+	var readings []*live.Reading
+	for _, name := range slices.Sorted(maps.Keys(clusters)) {
+		if len(clusters[name].readings) != 1 {
+			return nil, fmt.Errorf("the snapshot %q is not of one cluster; join all in one call", name)
+		}
+		readings = append(readings, clusters[name].readings[0].Named(name))
+	}
+	return link(nil, readings...)
+}
+
+func link(config *profiles.Config, readings ...*live.Reading) (*Snapshot, error) {
+	s := &Snapshot{&contents{readings: readings}}
+	for _, reading := range readings {
+		state, err := reading.Link(settings.Kinds(config))
+		if err != nil {
+			return nil, err
+		}
+		s.states = append(s.states, state)
+	}
+	return s, nil
 }
 
 // WithConfig returns the snapshot as seen with a config, whose kinds say where a custom workload has its pod template.
 func (s *Snapshot) WithConfig(config *profiles.Config) (*Snapshot, error) {
-	state, err := s.reading.Link(settings.Kinds(config))
-	if err != nil {
-		return nil, err
-	}
-	return &Snapshot{s.reading, state}, nil
+	return link(config, s.readings...)
 }
 
 // Row is one container of a report, with the fields of the JSON output: the Subject's, its Container and Replicas,
@@ -83,7 +111,7 @@ type Subject = sizing.Subject
 type Comparison = sizing.Comparison
 
 // Rows returns a row for each container that has a recommendation, the one with the most to change first.
-func (s *Snapshot) Rows() []Row { return sizing.Build(s.state).Containers }
+func (s *Snapshot) Rows() []Row { return sizing.Build(s.states).Containers }
 
 // Format is a form that a report can take.
 type Format string
@@ -99,7 +127,7 @@ const (
 
 // Write writes the report. If w is a terminal, a Table is coloured and fitted to it.
 func (s *Snapshot) Write(w io.Writer, as Format) error {
-	report := sizing.Build(s.state)
+	report := sizing.Build(s.states)
 	switch as {
 	case Table:
 		return format.Table(w, report, format.Screen{Width: terminal.Width(w), Painter: terminal.PainterFor(w)})

@@ -177,7 +177,7 @@ func TestNamesStayText(t *testing.T) {
 }
 
 func TestTheTableFitsItsTerminal(t *testing.T) {
-	report := sizing.Build(snapshotOf(t, Scope{}, fleet(100)).state)
+	report := sizing.Build(snapshotOf(t, Scope{}, fleet(100)).states)
 	for width, hasRange := range map[int]bool{64: false, 80: true, 100: true} {
 		var out strings.Builder
 		if err := format.Table(&out, report, format.Screen{Width: width}); err != nil {

@@ -1,15 +1,20 @@
 package report
 
 import (
+	"fmt"
 	"io"
 
+	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/source/builders"
+	"github.com/vpagen/vpagen/report/internal/format"
 	"github.com/vpagen/vpagen/report/internal/rightsize"
+	"github.com/vpagen/vpagen/report/internal/rightsize/edit"
+	"github.com/vpagen/vpagen/report/internal/rightsize/sources"
 )
 
 // Sources are the manifests to rightsize.
-type Sources struct{ loaded *rightsize.Sources }
+type Sources struct{ loaded *sources.Set }
 
 // LoadSources reads files, folders, kustomizations and charts, and stdin for the path "-".
 // configFile names their vpagen config, and is empty if they hold it themselves.
@@ -34,7 +39,7 @@ type SourceOptions struct {
 
 // Load is LoadSources with the options.
 func (o SourceOptions) Load(paths []string, stdin io.Reader, configFile string) (*Sources, error) {
-	loaded, err := rightsize.Load(paths, stdin, configFile, builders.Options(o))
+	loaded, err := sources.Read(paths, stdin, configFile, builders.Options(o))
 	if err != nil {
 		return nil, err
 	}
@@ -54,14 +59,16 @@ type RightsizeOptions struct {
 	AllowLowConfidence bool
 	// Patch is the path of a kustomize patch to write, instead of editing the sources.
 	Patch string
+	// Resource is "cpu" or "memory", to leave the other alone.
+	Resource string
 }
 
 // Plan holds edits that are not yet written.
 type Plan struct{ plan *rightsize.Plan }
 
-// Rightsize plans to set the sources' requests to the snapshot's recommendations. It writes nothing.
+// Rightsize plans to set the sources' requests to the snapshot's recommendations, by the policy in their config. It writes nothing.
 func (s *Snapshot) Rightsize(sources *Sources, options RightsizeOptions) (*Plan, error) {
-	plan, err := rightsize.NewPlan(sources.loaded, s.reading, rightsize.Options(options))
+	plan, err := rightsize.NewPlan(sources.loaded, s.readings, rightsize.Options(options))
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +76,7 @@ func (s *Snapshot) Rightsize(sources *Sources, options RightsizeOptions) (*Plan,
 }
 
 // Empty reports whether no file would change.
-func (p *Plan) Empty() bool { return len(p.plan.Edits) == 0 }
+func (p *Plan) Empty() bool { return len(p.plan.Drafts) == 0 }
 
 // Diff writes the edits as a unified diff.
 func (p *Plan) Diff(w io.Writer) error {
@@ -83,5 +90,16 @@ func (p *Plan) Explain(w io.Writer) error {
 	return err
 }
 
+// Write describes the plan: as Markdown for a pull request, or as JSON.
+func (p *Plan) Write(w io.Writer, as Format) error {
+	switch as {
+	case Markdown:
+		return format.PullRequest(w, p.plan)
+	case JSON:
+		return output.WriteJSON(w, p.plan)
+	}
+	return fmt.Errorf("unknown format %q for a plan; use markdown or json", as)
+}
+
 // Save replaces each file atomically. It writes none if one has changed since it was read.
-func (p *Plan) Save() error { return p.plan.Write() }
+func (p *Plan) Save() error { return edit.Save(p.plan.Drafts) }

@@ -1,18 +1,11 @@
 package report
 
 import (
-	"fmt"
-	"math/rand/v2"
+	"cmp"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/vpagen/vpagen/internal/kube"
-	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
@@ -47,7 +40,7 @@ func rightsized(t *testing.T, source string, snapshot *Snapshot, options Rightsi
 	}
 	data := testtools.ReadFile(t, path)
 	if again := planOf(t, path, snapshot, options); !again.Empty() {
-		t.Fatalf("a second run changes more.\nFirst:\n%s\nbecame:\n%s\nand then:\n%s", source, data, again.plan.Edits[0].After)
+		t.Fatalf("a second run changes more.\nFirst:\n%s\nbecame:\n%s\nand then:\n%s", source, data, again.plan.Drafts[0].After)
 	}
 	return data, explanation.String()
 }
@@ -57,114 +50,79 @@ func hpa(metric string) string {
 		"spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, metrics: [" + metric + "]}\n"
 }
 
-func TestWhatIsChangedAndWhatIsSkipped(t *testing.T) {
-	const (
-		usual   = "requests: {cpu: 1, memory: 1Gi}"
-		onlyCPU = "requests: {cpu: 200m, memory: 1Gi}"
-		both    = "requests: {cpu: 200m, memory: 392Mi}"
-		target  = "target: {cpu: 200m, memory: '410771395'}"
-	)
-	for name, test := range map[string]struct {
-		before, after, said    string
-		spec, status           string
-		liveExtra, sourceExtra string
-		options                RightsizeOptions
-	}{
-		"both":             {before: usual, after: both, said: "app memory: 1024Mi → 392Mi"},
-		"no requests":      {before: "", after: both, said: "app cpu: none → 200m", options: RightsizeOptions{Threshold: 500}},
-		"at the threshold": {before: "requests: {cpu: 250m, memory: 489Mi}", after: "requests: {cpu: 200m, memory: 489Mi}", said: "489Mi → 392Mi is under the threshold of 20%", options: RightsizeOptions{Threshold: 20}},
-		"the same amount":  {before: "requests: {cpu: 0.2, memory: 410771395}", said: "already 200m"},
-		"not controlled":   {before: usual, after: onlyCPU, said: "memory: the VPA does not control it", spec: "resourcePolicy: {containerPolicies: [{containerName: '*', controlledResources: [cpu]}]}"},
-		"a live HPA":       {before: usual, after: onlyCPU, said: "memory: HorizontalPodAutoscaler scaler scales on it", liveExtra: hpa("{resource: {name: memory, target: {averageUtilization: 70}}}")},
-		"an undeployed HPA": {before: usual, after: onlyCPU, said: "memory: HorizontalPodAutoscaler scaler scales on it",
-			sourceExtra: hpa("{containerResource: {name: memory, container: app, target: {averageUtilization: 70}}}")},
-		"an HPA on another container": {before: usual, after: both, said: "2 changes", liveExtra: hpa("{containerResource: {name: cpu, container: other}}")},
-		"low confidence":              {before: usual, after: onlyCPU, said: "low confidence: the range reaches 4096Mi", status: target + ", upperBound: {memory: 4Gi}"},
-		"low confidence, allowed":     {before: usual, after: both, said: "2 changes", status: target + ", upperBound: {memory: 4Gi}", options: RightsizeOptions{AllowLowConfidence: true}},
-		"a hidden range": {before: usual, after: onlyCPU, said: "warning: Deployment shop/web: maxAllowed hides the range of app cpu", status: "target: {cpu: 200m}, upperBound: {cpu: 300m}",
-			spec: "resourcePolicy: {containerPolicies: [{containerName: app, maxAllowed: {cpu: 300m}}]}"},
-		"a limit":                     {before: "requests: {memory: 1Mi}, limits: {memory: 300M}", after: "requests: {memory: 286Mi, cpu: 200m}, limits: {memory: 300M}", said: "held by its limit; raise that to reach 392Mi"},
-		"at its limit already":        {before: "requests: {cpu: 200m}, limits: {memory: 300M}", said: "held by its limit"},
-		"Guaranteed":                  {before: usual + ", limits: {cpu: 1000m, memory: 1024Mi}", after: both + ", limits: {cpu: 200m, memory: 392Mi}", said: "to stay Guaranteed"},
-		"Guaranteed by limits":        {before: "limits: {cpu: 100m, memory: 1Gi}", after: "limits: {cpu: 200m, memory: 392Mi}", said: "to stay Guaranteed"},
-		"Guaranteed, one shared":      {before: usual + ", limits: {cpu: 1, memory: &m 1Gi}, x: *m", after: onlyCPU + ", limits: {cpu: 200m, memory: &m 1Gi}, x: *m", said: "not set to 392Mi, as it is shared through the anchor &m"},
-		"Burstable":                   {before: "requests: {cpu: 1m, memory: 1Mi}, limits: {cpu: 100m, memory: 64Mi}", after: "requests: {cpu: 100m, memory: 63Mi}, limits: {cpu: 100m, memory: 64Mi}", said: "stays Burstable"},
-		"Burstable, one shared":       {before: "requests: {cpu: 1m, memory: &m 1Gi}, limits: {cpu: 100m, memory: *m}", after: "requests: {cpu: 99m, memory: &m 1Gi}, limits: {cpu: 100m, memory: *m}", said: "stays Burstable"},
-		"a placeholder":               {before: "requests: {cpu: 1, memory: $MEMORY}", after: "requests: {cpu: 200m, memory: $MEMORY}", said: `"$MEMORY" is not a quantity`},
-		"Guaranteed by a placeholder": {before: "requests: {cpu: 1, memory: $M}, limits: {cpu: 1, memory: $M}", after: "requests: {cpu: 200m, memory: $M}, limits: {cpu: 200m, memory: $M}", said: "to stay Guaranteed"},
-		"Guaranteed when deployed":    {before: "requests: {cpu: 1, memory: $A}, limits: {cpu: 1, memory: $B}", said: "its placeholders hide", liveExtra: deployment("web", 2, "{name: app, resources: {limits: {cpu: 1, memory: 1Gi}}}")},
-		"one name twice":              {before: usual + "}}, {name: app, resources: {", said: "two of its containers are named app"},
-		"signed by SOPS":              {before: usual, said: "SOPS has signed", sourceExtra: "sops: {mac: x}\n"},
-		"a kpt setter":                {before: "requests: {cpu: 1, memory: 1Gi # kpt-set: ${m}\n }", after: "requests: {cpu: 200m, memory: 1Gi # kpt-set: ${m}\n }", said: "a kpt setter"},
-		"two VPAs":                    {before: usual, said: "has the same target", liveExtra: strings.Replace(vpa("web", "", recommends(target)), "web-vpa", "other", 1)},
-	} {
-		t.Run(name, func(t *testing.T) {
-			source := func(resources string) string {
-				return deployment("web", 2, "{name: app, resources: {"+resources+"}}") + test.sourceExtra
-			}
-			if test.status == "" {
-				test.status = target
-			}
-			if test.after == "" {
-				test.after = test.before
-			}
-			snapshot := snapshotOf(t, Scope{}, deployment("web", 2, "{name: app}"), vpa("web", test.spec, recommends(test.status)), test.liveExtra)
-			after, said := rightsized(t, source(test.before), snapshot, test.options)
-			if diff := cmp.Diff(source(test.after), after); diff != "" || !strings.Contains(said, test.said) {
-				t.Errorf("%s\nwant %q in:\n%s", diff, test.said, said)
+// A sizeCase is the Deployment web, with one container, and what one run makes of it.
+type sizeCase struct {
+	name string
+	// before and after are the container's resources. No after means no change.
+	before, after string
+	// said is a part of the explanation.
+	said string
+
+	// policy is the config's rightsize, and spec is added to the VPA's.
+	policy, spec string
+	// figures are the recommendation's; by default, usualTarget.
+	figures string
+	// deployed is the live container's resources, which by default are none.
+	deployed string
+	// These hold further objects.
+	inCluster, inSource string
+	options             RightsizeOptions
+}
+
+const (
+	usualTarget = "target: {cpu: 200m, memory: '410771395'}"
+	large       = "requests: {cpu: 1, memory: 1Gi}"
+	cpuSized    = "requests: {cpu: 200m, memory: 1Gi}"
+	bothSized   = "requests: {cpu: 200m, memory: 392Mi}"
+)
+
+func runCases(t *testing.T, cases []sizeCase) {
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			web := func(resources string) string { return deployment("web", 2, "{name: app, resources: {"+resources+"}}") }
+			rest := c.inSource + "---\n{apiVersion: vpagen.dev/v1, kind: VPAProfiles, rightsize: {" + c.policy + "}}\n"
+			snapshot := snapshotOf(t, Scope{}, web(c.deployed), vpa("web", c.spec, recommends(cmp.Or(c.figures, usualTarget))), c.inCluster)
+			after, said := rightsized(t, web(c.before)+rest, snapshot, c.options)
+			if want := web(cmp.Or(c.after, c.before)) + rest; after != want || !strings.Contains(said, c.said) {
+				t.Errorf("got%s\nwant%s\nand want %q in:\n%s", after, want, c.said, said)
 			}
 		})
 	}
 }
 
-func TestNoEditBreaksALimitOrChangesGuaranteed(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	// Each list ascends, so that a lower index is a valid request.
-	amounts := map[corev1.ResourceName][]string{"cpu": {"50m", "0.2", "1"}, "memory": {"64Mi", "300M", "1Gi"}}
-	changed := map[bool]int{}
-	for range 300 {
-		var requests, limits []string
-		for _, name := range kube.Resources {
-			limit := random.IntN(3)
-			if random.IntN(4) > 0 {
-				requests = append(requests, fmt.Sprintf("%s: %s", name, amounts[name][random.IntN(limit+1)]))
-			}
-			if random.IntN(4) > 0 {
-				limits = append(limits, fmt.Sprintf("%s: %s", name, amounts[name][limit]))
-			}
-		}
-		source := deployment("web", 1, fmt.Sprintf("{name: app, resources: {requests: {%s}, limits: {%s}}}", strings.Join(requests, ", "), strings.Join(limits, ", ")))
-		status := recommends(fmt.Sprintf("target: {cpu: %dm, memory: '%d'}", 1+random.IntN(1500), 1+random.IntN(1500<<20)))
-		after, _ := rightsized(t, source, snapshotOf(t, Scope{}, vpa("web", "", status)), RightsizeOptions{Threshold: float64(random.IntN(3) * 10)})
-		was, is := requestsAgainstLimits(t, source), requestsAgainstLimits(t, after)
-		guaranteed := func(orders []int) bool { return slices.Equal(orders, []int{0, 0}) }
-		if slices.Contains(is, 1) || guaranteed(was) != guaranteed(is) {
-			t.Fatalf("%s\nwith %s became:\n%s", source, status, after)
-		}
-		if after != source {
-			changed[guaranteed(was)]++
-		}
-	}
-	if changed[true] < 20 || changed[false] < 20 {
-		t.Errorf("too few edits to mean anything: %v", changed)
-	}
-}
-
-// requestsAgainstLimits compares the two for each resource that has a limit.
-func requestsAgainstLimits(t *testing.T, source string) (orders []int) {
-	t.Helper()
-	documents, err := manifest.Reader{}.Read("source", []byte(source))
-	if err != nil {
-		t.Fatal(err)
-	}
-	container := manifest.Objects(documents)[0].Pods.Template("spec.template").Container("app")
-	for _, name := range kube.Resources {
-		if limit, limited := container.Limits.Get(name); limited {
-			request, _ := container.Request(name)
-			orders = append(orders, request.Cmp(limit))
-		}
-	}
-	return orders
+func TestWhatIsLeftAlone(t *testing.T) {
+	runCases(t, []sizeCase{
+		{name: "nothing", before: large, after: bothSized, said: "app memory: 1024Mi → 392Mi"},
+		{name: "no request is under no threshold", after: bothSized, options: RightsizeOptions{Threshold: 500}, said: "app cpu: none → 200m"},
+		{
+			name: "a change under the threshold", options: RightsizeOptions{Threshold: 20},
+			before: "requests: {cpu: 250m, memory: 489Mi}", after: "requests: {cpu: 200m, memory: 489Mi}",
+			said: "489Mi → 392Mi is under the threshold of 20%",
+		},
+		{name: "the same amount", before: "requests: {cpu: 0.2, memory: 410771395}", said: "already 200m"},
+		{name: "the other resource", options: RightsizeOptions{Resource: "cpu"}, before: large, after: cpuSized, said: "1 change in 1 file, 0 skipped"},
+		{
+			name: "what the VPA does not control", spec: "resourcePolicy: {containerPolicies: [{containerName: '*', controlledResources: [cpu]}]}",
+			before: large, after: cpuSized, said: "memory: the VPA does not control it",
+		},
+		{
+			name: "what a live HPA scales on", inCluster: hpa("{resource: {name: memory, target: {averageUtilization: 70}}}"),
+			before: large, after: cpuSized, said: "memory: HorizontalPodAutoscaler scaler scales on it",
+		},
+		{
+			name: "what an undeployed HPA scales on", inSource: hpa("{containerResource: {name: memory, container: app, target: {averageUtilization: 70}}}"),
+			before: large, after: cpuSized, said: "memory: HorizontalPodAutoscaler scaler scales on it",
+		},
+		{name: "nothing for an HPA on another container", inCluster: hpa("{containerResource: {name: cpu, container: other}}"), before: large, after: bothSized},
+		{name: "a placeholder", before: "requests: {cpu: 1, memory: $M}", after: "requests: {cpu: 200m, memory: $M}", said: `"$M" is not a quantity`},
+		{name: "one name twice", before: large + "}}, {name: app, resources: {", said: "two of its containers are named app"},
+		{name: "a file that SOPS has signed", inSource: "sops: {mac: x}\n", before: large, said: "SOPS has signed"},
+		{
+			name:   "a kpt setter's value",
+			before: "requests: {cpu: 1, memory: 1Gi # kpt-set: ${m}\n }", after: "requests: {cpu: 200m, memory: 1Gi # kpt-set: ${m}\n }",
+			said: "a kpt setter",
+		},
+	})
 }
 
 func TestSaveKeepsAnEditMadeMeanwhile(t *testing.T) {

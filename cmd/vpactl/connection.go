@@ -50,3 +50,15 @@ func (c *connection) load() (config *rest.Config, namespace string, err error) {
 	config.WarningHandler = rest.NewWarningWriter(os.Stderr, rest.WarningWriterOptions{Deduplicate: true})
 	return config, namespace, nil
 }
+
+// contextName is empty if no kubeconfig is in use.
+func (c *connection) contextName() string {
+	if c.overrides.CurrentContext != "" {
+		return c.overrides.CurrentContext
+	}
+	config, err := c.rules.Load()
+	if err != nil {
+		return ""
+	}
+	return config.CurrentContext
+}

@@ -1,57 +1,109 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/vpagen/vpagen/internal/cli"
 	"github.com/vpagen/vpagen/report"
 )
 
 // snapshotFlags say where report and rightsize get their recommendations.
 type snapshotFlags struct {
 	connection               *connection
-	from                     string
+	from, contexts           []string
 	allNamespaces, unmanaged bool
 }
 
 func (f *snapshotFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "look in all namespaces")
 	cmd.Flags().BoolVar(&f.unmanaged, "unmanaged", false, "include the VPAs that vpagen did not render")
-	cmd.Flags().StringVar(&f.from, "from", "", "read this `file` of kubectl get -o yaml, or - for stdin, instead of a cluster")
+	cmd.Flags().StringArrayVar(&f.from, "from", nil, "read a cluster from this `file` of kubectl get -o yaml, or - for stdin; repeatable")
+	cmd.Flags().StringSliceVar(&f.contexts, "contexts", nil, "read the clusters of these `contexts` of the kubeconfig, with commas between them")
 }
 
 // read returns the snapshot, and the namespace that it is about, which is empty for all.
 // With neither -n nor -A, a dump is read whole, and a cluster in the namespaces that around gives for the context's.
 func (f *snapshotFlags) read(cmd *cobra.Command, around func(namespace string) []string) (_ *report.Snapshot, namespace string, err error) {
+	isEmpty := func(text string) bool { return text == "" }
+	files, contexts := unique(slices.DeleteFunc(f.from, isEmpty)), unique(slices.DeleteFunc(f.contexts, isEmpty))
+	if len(contexts) > 0 && f.connection.overrides.CurrentContext != "" {
+		return nil, "", cli.Usagef("--context and --contexts both choose a cluster; list them all after --contexts")
+	}
+	if len(files)+len(contexts) == 0 {
+		contexts = []string{f.connection.overrides.CurrentContext}
+	}
 	scope := report.Scope{Unmanaged: f.unmanaged}
 	if named := f.connection.overrides.Context.Namespace; named != "" && !f.allNamespaces {
 		namespace, scope.Namespaces = named, []string{named}
 	}
-	if f.from != "" {
-		snapshot, err := f.readDump(cmd, scope)
-		return snapshot, namespace, err
+	clusters := map[string]*report.Snapshot{}
+	var assumed []string
+	for _, context := range contexts {
+		snapshot, name, current, err := f.readCluster(cmd, context, scope, around)
+		if err != nil {
+			return nil, "", err
+		}
+		clusters[name], assumed = snapshot, append(assumed, current)
 	}
-	config, current, err := f.connection.load()
-	if err != nil {
-		return nil, "", fmt.Errorf("%w, or read a dump with --from", err)
+	if namespace == "" && !f.allNamespaces && len(files) == 0 && len(unique(assumed)) == 1 {
+		namespace = assumed[0]
 	}
-	if namespace == "" && !f.allNamespaces {
-		namespace, scope.Namespaces = current, around(current)
+	for _, file := range files {
+		if clusters[dumpName(file, slices.Concat(files, contexts))], err = readDump(cmd, file, scope); err != nil {
+			return nil, "", err
+		}
 	}
-	snapshot, err := report.FromCluster(cmd.Context(), config, scope)
+	snapshot, err := report.Join(clusters)
 	return snapshot, namespace, err
 }
 
-func (f *snapshotFlags) readDump(cmd *cobra.Command, scope report.Scope) (*report.Snapshot, error) {
-	if f.from == "-" {
+func unique(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
+
+// readCluster also returns the context's name, and its namespace.
+func (f *snapshotFlags) readCluster(cmd *cobra.Command, context string, scope report.Scope, around func(string) []string) (_ *report.Snapshot, name, namespace string, _ error) {
+	connection := *f.connection
+	connection.overrides.CurrentContext = context
+	config, namespace, err := connection.load()
+	if err != nil {
+		return nil, "", "", fmt.Errorf("%w, or read a dump with --from", err)
+	}
+	if scope.Namespaces == nil && !f.allNamespaces {
+		scope.Namespaces = around(namespace)
+	}
+	snapshot, err := report.FromCluster(cmd.Context(), config, scope)
+	if err != nil && len(f.contexts) > 0 {
+		err = fmt.Errorf("context %s: %w", context, err)
+	}
+	return snapshot, cmp.Or(connection.contextName(), "in-cluster"), namespace, err
+}
+
+// dumpName calls a cluster after its file, or after the whole path if another has that name.
+func dumpName(file string, all []string) string {
+	stem := func(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
+	switch {
+	case file == "-":
+		return "stdin"
+	case slices.ContainsFunc(all, func(other string) bool { return other != file && stem(other) == stem(file) }):
+		return file
+	}
+	return stem(file)
+}
+
+func readDump(cmd *cobra.Command, name string, scope report.Scope) (*report.Snapshot, error) {
+	if name == "-" {
 		return report.FromDump("stdin", cmd.InOrStdin(), scope)
 	}
-	file, err := os.Open(f.from)
+	file, err := os.Open(name)
 	if err != nil {
 		return nil, fmt.Errorf("%w; check the path after --from", err)
 	}
 	defer file.Close()
-	return report.FromDump(f.from, file, scope)
+	return report.FromDump(name, file, scope)
 }

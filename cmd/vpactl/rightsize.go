@@ -17,10 +17,12 @@ import (
 
 type rightsizeFlags struct {
 	snapshotFlags
-	options report.RightsizeOptions
-	source  builders.Options
-	config  string
-	write   bool
+	options   report.RightsizeOptions
+	source    builders.Options
+	config    string
+	format    string
+	resources []string
+	write     bool
 }
 
 func rightsizeCommand(connection *connection) *cobra.Command {
@@ -28,13 +30,14 @@ func rightsizeCommand(connection *connection) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rightsize PATH...",
 		Short: "Carry recommendations into the source manifests",
-		Long: `Carry recommendations into the source manifests.
+		Long: `Carry recommendations into the source manifests and Helm values.
 
 By default it prints a diff on stdout and writes nothing. What changes, and
 what does not and why, goes to stderr.`,
 		Example: `  vpactl rightsize apps/
   vpactl rightsize apps/ --write
   vpactl rightsize overlays/prod --patch overlays/prod/requests.yaml
+  vpactl rightsize clusters/eu clusters/us --expand --contexts eu,us --write -o markdown
   vpactl rightsize examples/shop --from examples/report/cluster.yaml`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: flags.run,
@@ -45,19 +48,24 @@ what does not and why, goes to stderr.`,
 	cmd.Flags().StringVar(&flags.options.Patch, "patch", "", "write a kustomize patch to this `file`, and leave the sources alone")
 	cmd.Flags().Var((*percentage)(&flags.options.Threshold), "threshold", "skip a change smaller than this share of the request")
 	cmd.Flags().BoolVar(&flags.options.AllowLowConfidence, "allow-low-confidence", false, "also take recommendations with little history behind them")
-	cmd.Flags().StringVar(&flags.config, "config", "", "vpagen's config `file`, for its kinds and percentage bounds (default: the one in the sources)")
+	cmd.Flags().StringVar(&flags.config, "config", "", "vpagen's config `file`, for its rightsize policy, prices and kinds (default: the one in the sources)")
+	cmd.Flags().StringSliceVar(&flags.resources, "resources", nil, "size only `cpu` or only memory")
+	cli.ChoiceFlag(cmd, &flags.format, "output", "o", "what goes to stdout", "diff", "markdown", "json")
 	cmd.MarkFlagsMutuallyExclusive("write", "patch")
 	return cmd
 }
 
 func (f *rightsizeFlags) run(cmd *cobra.Command, paths []string) error {
 	switch piped := slices.Contains(paths, "-"); {
-	case piped && f.from == "-":
+	case piped && slices.Contains(f.from, "-"):
 		return cli.Usagef("stdin cannot hold both the sources and the dump; put one in a file")
 	case f.options.Patch == "-":
 		return cli.Usagef("a patch is updated from run to run, and cannot go to stdout; give --patch the name of a file")
 	case piped && f.options.Patch == "":
 		return cli.Usagef("stdin cannot be edited; name files, or use --patch")
+	}
+	if err := f.chooseResource(); err != nil {
+		return err
 	}
 	f.source.Namespace = f.connection.overrides.Context.Namespace
 	stop := cli.LimitMemory(cmd.ErrOrStderr())
@@ -81,7 +89,14 @@ func (f *rightsizeFlags) run(cmd *cobra.Command, paths []string) error {
 		err, last = plan.Save(), "The files were written."
 	case f.options.Patch != "":
 		err, last = plan.Save(), "The patch was written; list it under patches in the kustomization."
-	default:
+	}
+	if err != nil {
+		return err
+	}
+	switch saved := f.write || f.options.Patch != ""; {
+	case f.format != "diff":
+		err = plan.Write(cmd.OutOrStdout(), report.Format(f.format))
+	case !saved || cmd.Flags().Changed("output"):
 		err = plan.Diff(cmd.OutOrStdout())
 	}
 	if err != nil {
@@ -91,6 +106,18 @@ func (f *rightsizeFlags) run(cmd *cobra.Command, paths []string) error {
 		output.Printf(cmd.ErrOrStderr(), "%s\n", last)
 	}
 	return err
+}
+
+func (f *rightsizeFlags) chooseResource() error {
+	for _, name := range f.resources {
+		if name != "cpu" && name != "memory" {
+			return cli.Usagef("--resources: unknown resource %.40q; use cpu or memory", name)
+		}
+	}
+	if names := unique(f.resources); len(names) == 1 {
+		f.options.Resource = names[0]
+	}
+	return nil
 }
 
 // percentage is a flag such as 10%.

@@ -51,6 +51,13 @@ const observeAll = `rules:
 - profile: observe
 `
 
+const carefulPolicy = `# How vpactl rightsize changes requests: on a week of history, with room to spare, and down in steps.
+rightsize:
+  minHistory: 7d
+  cpu: {headroom: 10%, round: 10m, min: 10m, maxCut: 50%, limit: keep}
+  memory: {headroom: 15%, round: 16Mi, min: 32Mi, maxCut: 30%, limit: raise}
+`
+
 const expandSetting = "# Follow Flux and Argo CD to the workloads that they deploy.\nexpand: true\n"
 
 func initialize(cmd *cobra.Command, flags renderFlags, folder string) error {
@@ -78,7 +85,7 @@ func initialize(cmd *cobra.Command, flags renderFlags, folder string) error {
 	if s.expands() {
 		expand = expandSetting
 	}
-	if err := create(file, emptyConfig(folder)+expand+observeAll); err != nil {
+	if err := create(file, emptyConfig(folder)+expand+observeAll+carefulPolicy); err != nil {
 		return err
 	}
 	s.print(cmd.OutOrStdout(), file)

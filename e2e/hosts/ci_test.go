@@ -17,8 +17,8 @@ type workflow struct {
 	}
 }
 
-// workflow FILE JOB runs those steps of a GitHub Actions job that call vpagen or
-// vpactl, as a runner's bash does. If $GITHUB_SHA is set, it does the checkout too. The others install programs and credentials.
+// workflow FILE JOB runs those steps of a GitHub Actions job that call vpagen,
+// vpactl or git, as a runner's bash does. If $GITHUB_SHA is set, it does the checkout too. The others install programs and credentials.
 func runJob(ts script, args []string) error {
 	workflow := decode[workflow](ts, args[0])
 	for name, value := range workflow.Env {
@@ -30,7 +30,7 @@ func runJob(ts script, args []string) error {
 		if commit := ts.Getenv("GITHUB_SHA"); commit != "" && strings.HasPrefix(step.Uses, "actions/checkout@") {
 			steps = append(steps, "git checkout --quiet "+cmp.Or(step.With.Ref, commit))
 		}
-		if regexp.MustCompile(`(?m)^\s*(vpagen|vpactl) `).MatchString(step.Run) {
+		if regexp.MustCompile(`(?m)^\s*(vpagen|vpactl|git) `).MatchString(step.Run) {
 			steps = append(steps, step.Run)
 		}
 	}

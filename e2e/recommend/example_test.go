@@ -16,8 +16,10 @@ import (
 
 var update = flag.Bool("update", false, "save the example's dump again")
 
+const dumpKinds = "vpa,vpacheckpoint,hpa,deploy,sts,ds,cronjob,pod,limitrange,quota"
+
 const dumpHeader = `# examples/shop in a test cluster, as saved by
-#   kubectl get vpa,hpa,deploy,sts,ds,cronjob -n shop -o yaml
+#   kubectl get ` + dumpKinds + ` -n shop -o yaml
 # VPA's own recommender wrote the recommendations, from usage that is synthetic: see README.md.
 `
 
@@ -55,7 +57,7 @@ func TestTheClusterAndItsDumpAgreeWithTheShippedExample(t *testing.T) {
 
 	dumps := []string{exampleDump}
 	for _, format := range []string{"yaml", "json"} {
-		dump := testtools.MustRun(t, c.Command(testtools.Need(t, "kubectl"), "get", "vpa,hpa,deploy,sts,ds,cronjob", "-n", "shop", "-o", format))
+		dump := testtools.MustRun(t, c.Command(testtools.Need(t, "kubectl"), "get", dumpKinds, "-n", "shop", "-o", format))
 		if *update && format == "yaml" {
 			testtools.WriteFile(t, exampleDump, dumpHeader+dump)
 		}

@@ -48,7 +48,7 @@ func TestTheLoopCloses(t *testing.T) {
 	// The API server takes the edited sources, and the report then has nothing to add.
 	testtools.WriteFile(t, rendered, render(t, shop))
 	vpactl(deploy...)
-	mustHave(t, vpactl("report", "-o", "csv"), ",web,1,memory,Mi,392,392,", ",postgres,1,cpu,m,587,587,")
+	mustHave(t, vpactl("report", "-o", "csv"), ",web,1,memory,Mi,392,392,", ",invoices,1,cpu,m,813,813,")
 
 	vpactl("pause", "Deployment/storefront")
 	mustHave(t, vpactl("report"), "storefront-deployment  paused", "vpactl resume Deployment/storefront")

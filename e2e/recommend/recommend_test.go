@@ -2,6 +2,7 @@
 package recommend
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/vpagen/vpagen/internal/testing/scripts"
 	"github.com/vpagen/vpagen/internal/testing/testcluster"
 	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
@@ -23,7 +25,12 @@ func TestMain(m *testing.M) { testcluster.Main(m) }
 func TestScripts(t *testing.T) {
 	testtools.Vpactl(t)
 	testtools.Vpagen(t)
-	testscript.Run(t, testscript.Params{Dir: "testdata", RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
+	testtools.Need(t, "helm")
+	testscript.Run(t, testscript.Params{Dir: "testdata", RequireExplicitExec: true, Cmds: scripts.With(commands), Setup: func(env *testscript.Env) error {
+		env.Setenv("VPAGEN_CACHE_DIR", filepath.Join(env.WorkDir, ".cache"))
+		if err := errors.Join(writeDumps(env.WorkDir), os.CopyFS(filepath.Join(env.WorkDir, "charts"), os.DirFS("testdata/charts"))); err != nil {
+			return err
+		}
 		env.Setenv("PATH", testtools.Path())
 		env.Setenv("DUMP", exampleDump)
 		return os.CopyFS(filepath.Join(env.WorkDir, "shop"), os.DirFS(exampleShop))

@@ -1,5 +1,5 @@
 # examples/shop in a test cluster, as saved by
-#   kubectl get vpa,hpa,deploy,sts,ds,cronjob -n shop -o yaml
+#   kubectl get vpa,vpacheckpoint,hpa,deploy,sts,ds,cronjob,pod,limitrange,quota -n shop -o yaml
 # VPA's own recommender wrote the recommendations, from usage that is synthetic: see README.md.
 apiVersion: v1
 items:
@@ -9,15 +9,15 @@ items:
     annotations:
       vpagen.dev/config: shop
       vpagen.dev/opt-in: annotation
-    creationTimestamp: "2026-12-25T16:55:31Z"
+    creationTimestamp: "2026-12-25T18:53:40Z"
     generation: 1
     labels:
       vpagen.dev/managed: "true"
       vpagen.dev/profile: balanced
     name: checkout-deployment
     namespace: shop
-    resourceVersion: "246"
-    uid: 1dded438-6efb-441d-b9b5-7eee13c94ab8
+    resourceVersion: "245"
+    uid: de713f79-8116-462c-9b46-3280be8bed06
   spec:
     resourcePolicy:
       containerPolicies:
@@ -44,7 +44,7 @@ items:
       updateMode: InPlaceOrRecreate
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T16:55:34Z"
+    - lastTransitionTime: "2026-12-25T18:53:43Z"
       status: "True"
       type: RecommendationProvided
     observedGeneration: 1
@@ -69,15 +69,15 @@ items:
     annotations:
       vpagen.dev/config: shop
       vpagen.dev/opt-in: annotation
-    creationTimestamp: "2026-12-25T16:55:31Z"
+    creationTimestamp: "2026-12-25T18:53:40Z"
     generation: 1
     labels:
       vpagen.dev/managed: "true"
       vpagen.dev/profile: initial
     name: invoices-cronjob
     namespace: shop
-    resourceVersion: "242"
-    uid: b5596398-01e7-45e8-a8fc-5c9f3ee4c0f7
+    resourceVersion: "248"
+    uid: ea6b7925-9257-4e32-a624-e0c9cea7757f
   spec:
     targetRef:
       apiVersion: batch/v1
@@ -87,12 +87,12 @@ items:
       updateMode: Initial
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T16:55:34Z"
+    - lastTransitionTime: "2026-12-25T18:53:43Z"
       message: No pods match this VPA object
       reason: NoPodsMatched
       status: "True"
       type: NoPodsMatched
-    - lastTransitionTime: "2026-12-25T16:55:34Z"
+    - lastTransitionTime: "2026-12-25T18:53:43Z"
       status: "True"
       type: RecommendationProvided
     observedGeneration: 1
@@ -117,15 +117,15 @@ items:
     annotations:
       vpagen.dev/config: shop
       vpagen.dev/opt-in: annotation
-    creationTimestamp: "2026-12-25T16:55:31Z"
+    creationTimestamp: "2026-12-25T18:53:40Z"
     generation: 1
     labels:
       vpagen.dev/managed: "true"
       vpagen.dev/profile: memory
     name: log-agent-daemonset
     namespace: shop
-    resourceVersion: "244"
-    uid: 6af8c959-62d8-40d8-a0a8-4ee04707b9b8
+    resourceVersion: "246"
+    uid: 530c154f-a8fc-4072-a9bc-902718901ba1
   spec:
     resourcePolicy:
       containerPolicies:
@@ -141,7 +141,7 @@ items:
       updateMode: InPlaceOrRecreate
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T16:55:34Z"
+    - lastTransitionTime: "2026-12-25T18:53:43Z"
       status: "True"
       type: RecommendationProvided
     observedGeneration: 1
@@ -162,15 +162,15 @@ items:
     annotations:
       vpagen.dev/config: shop
       vpagen.dev/opt-in: annotation
-    creationTimestamp: "2026-12-25T16:55:31Z"
+    creationTimestamp: "2026-12-25T18:53:40Z"
     generation: 1
     labels:
       vpagen.dev/managed: "true"
       vpagen.dev/profile: observe
     name: orders-db-statefulset
     namespace: shop
-    resourceVersion: "243"
-    uid: 35bf01a7-e1b5-4fc6-be0a-40e2b18b6fb9
+    resourceVersion: "249"
+    uid: 90f7c325-b41b-43d1-853b-251a7a0f48cd
   spec:
     targetRef:
       apiVersion: apps/v1
@@ -180,7 +180,7 @@ items:
       updateMode: "Off"
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T16:55:34Z"
+    - lastTransitionTime: "2026-12-25T18:53:43Z"
       status: "True"
       type: RecommendationProvided
     observedGeneration: 1
@@ -205,15 +205,15 @@ items:
     annotations:
       vpagen.dev/config: shop
       vpagen.dev/opt-in: annotation
-    creationTimestamp: "2026-12-25T16:55:31Z"
+    creationTimestamp: "2026-12-25T18:53:40Z"
     generation: 1
     labels:
       vpagen.dev/managed: "true"
       vpagen.dev/profile: balanced
     name: storefront-deployment
     namespace: shop
-    resourceVersion: "245"
-    uid: 9c575ec6-0ff5-43e9-83f9-6c46d1c45e35
+    resourceVersion: "247"
+    uid: 014cf153-3ab9-4326-adc5-1783682a5ab8
   spec:
     resourcePolicy:
       containerPolicies:
@@ -229,7 +229,7 @@ items:
       updateMode: InPlaceOrRecreate
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T16:55:34Z"
+    - lastTransitionTime: "2026-12-25T18:53:43Z"
       status: "True"
       type: RecommendationProvided
     observedGeneration: 1
@@ -244,14 +244,173 @@ items:
           memory: "410771395"
         upperBound:
           memory: "536006770"
+- apiVersion: autoscaling.k8s.io/v1
+  kind: VerticalPodAutoscalerCheckpoint
+  metadata:
+    creationTimestamp: "2026-12-25T18:53:41Z"
+    generation: 2
+    name: checkout-deployment-api
+    namespace: shop
+    resourceVersion: "252"
+    uid: 69be31d3-e0f1-41f5-8737-2a9617ab2662
+  spec:
+    containerName: api
+    vpaObjectName: checkout-deployment
+  status:
+    cpuHistogram:
+      bucketWeights:
+        "5": 10000
+        "7": 5500
+        "8": 1167
+      referenceTimestamp: "2026-12-26T00:00:00Z"
+      totalWeight: 1000
+    firstSampleStart: "2026-12-17T18:53:41Z"
+    lastSampleStart: "2026-12-25T18:53:41Z"
+    lastUpdateTime: "2026-12-25T18:53:43Z"
+    memoryHistogram:
+      bucketWeights:
+        "24": 10000
+        "29": 5500
+        "31": 1167
+      referenceTimestamp: "2026-12-26T00:00:00Z"
+      totalWeight: 1000
+    totalSamplesCount: 11520
+    version: v3
+- apiVersion: autoscaling.k8s.io/v1
+  kind: VerticalPodAutoscalerCheckpoint
+  metadata:
+    creationTimestamp: "2026-12-25T18:53:41Z"
+    generation: 2
+    name: invoices-cronjob-invoices
+    namespace: shop
+    resourceVersion: "253"
+    uid: c0139cff-7cec-4432-8ca9-786d615ae365
+  spec:
+    containerName: invoices
+    vpaObjectName: invoices-cronjob
+  status:
+    cpuHistogram:
+      bucketWeights:
+        "25": 10000
+        "30": 5500
+        "33": 1167
+      referenceTimestamp: "2026-12-26T00:00:00Z"
+      totalWeight: 1000
+    firstSampleStart: "2026-12-17T18:53:41Z"
+    lastSampleStart: "2026-12-25T18:53:41Z"
+    lastUpdateTime: "2026-12-25T18:53:43Z"
+    memoryHistogram:
+      bucketWeights:
+        "16": 10000
+        "20": 5500
+        "22": 1167
+      referenceTimestamp: "2026-12-26T00:00:00Z"
+      totalWeight: 1000
+    totalSamplesCount: 11520
+    version: v3
+- apiVersion: autoscaling.k8s.io/v1
+  kind: VerticalPodAutoscalerCheckpoint
+  metadata:
+    creationTimestamp: "2026-12-25T18:53:41Z"
+    generation: 2
+    name: log-agent-daemonset-agent
+    namespace: shop
+    resourceVersion: "251"
+    uid: b721c67f-7b7f-4168-bbbf-36a007880602
+  spec:
+    containerName: agent
+    vpaObjectName: log-agent-daemonset
+  status:
+    cpuHistogram:
+      bucketWeights:
+        "1": 10000
+        "2": 753
+      referenceTimestamp: "2026-12-26T00:00:00Z"
+      totalWeight: 1000
+    firstSampleStart: "2026-12-25T15:53:41Z"
+    lastSampleStart: "2026-12-25T18:53:41Z"
+    lastUpdateTime: "2026-12-25T18:53:43Z"
+    memoryHistogram:
+      bucketWeights:
+        "12": 10000
+        "16": 5500
+        "17": 1167
+      referenceTimestamp: "2026-12-26T00:00:00Z"
+      totalWeight: 1000
+    totalSamplesCount: 180
+    version: v3
+- apiVersion: autoscaling.k8s.io/v1
+  kind: VerticalPodAutoscalerCheckpoint
+  metadata:
+    creationTimestamp: "2026-12-25T18:53:41Z"
+    generation: 2
+    name: orders-db-statefulset-postgres
+    namespace: shop
+    resourceVersion: "250"
+    uid: 1611b15b-2bec-45dd-97f0-73d1df2728dc
+  spec:
+    containerName: postgres
+    vpaObjectName: orders-db-statefulset
+  status:
+    cpuHistogram:
+      bucketWeights:
+        "20": 10000
+        "25": 5500
+        "27": 1167
+      referenceTimestamp: "2026-12-26T00:00:00Z"
+      totalWeight: 1000
+    firstSampleStart: "2026-12-17T18:53:41Z"
+    lastSampleStart: "2026-12-25T18:53:41Z"
+    lastUpdateTime: "2026-12-25T18:53:43Z"
+    memoryHistogram:
+      bucketWeights:
+        "40": 10000
+        "46": 5500
+        "49": 1167
+      referenceTimestamp: "2026-12-26T00:00:00Z"
+      totalWeight: 1000
+    totalSamplesCount: 11520
+    version: v3
+- apiVersion: autoscaling.k8s.io/v1
+  kind: VerticalPodAutoscalerCheckpoint
+  metadata:
+    creationTimestamp: "2026-12-25T18:53:41Z"
+    generation: 2
+    name: storefront-deployment-web
+    namespace: shop
+    resourceVersion: "254"
+    uid: 2cada7f7-e5b5-4945-9113-e23c9de6e97d
+  spec:
+    containerName: web
+    vpaObjectName: storefront-deployment
+  status:
+    cpuHistogram:
+      bucketWeights:
+        "15": 10000
+        "19": 5500
+        "20": 1167
+      referenceTimestamp: "2026-12-26T00:00:00Z"
+      totalWeight: 1000
+    firstSampleStart: "2026-12-17T18:53:41Z"
+    lastSampleStart: "2026-12-25T18:53:41Z"
+    lastUpdateTime: "2026-12-25T18:53:43Z"
+    memoryHistogram:
+      bucketWeights:
+        "16": 10000
+        "20": 5500
+        "22": 1167
+      referenceTimestamp: "2026-12-26T00:00:00Z"
+      totalWeight: 1000
+    totalSamplesCount: 11520
+    version: v3
 - apiVersion: autoscaling/v2
   kind: HorizontalPodAutoscaler
   metadata:
-    creationTimestamp: "2026-12-25T16:55:31Z"
+    creationTimestamp: "2026-12-25T18:53:40Z"
     name: storefront
     namespace: shop
-    resourceVersion: "221"
-    uid: 37746abc-875b-457c-a103-7ea2c1acaa56
+    resourceVersion: "223"
+    uid: b1c45f74-7ada-45ec-80ad-3de53c1b3504
   spec:
     maxReplicas: 12
     metrics:
@@ -272,12 +431,12 @@ items:
 - apiVersion: apps/v1
   kind: Deployment
   metadata:
-    creationTimestamp: "2026-12-25T16:55:31Z"
+    creationTimestamp: "2026-12-25T18:53:40Z"
     generation: 1
     name: admin
     namespace: shop
-    resourceVersion: "215"
-    uid: 3217a15e-5dd6-48f3-8adb-ab76d517cc1f
+    resourceVersion: "217"
+    uid: 03ea6946-de5d-44a7-a5d7-458f5e73da2f
   spec:
     progressDeadlineSeconds: 600
     replicas: 1
@@ -319,12 +478,12 @@ items:
       vpagen.dev/max-allowed: cpu=2,memory=2Gi
       vpagen.dev/min-allowed: cpu=50%,memory=50%
       vpagen.dev/profile: balanced
-    creationTimestamp: "2026-12-25T16:55:31Z"
+    creationTimestamp: "2026-12-25T18:53:40Z"
     generation: 1
     name: checkout
     namespace: shop
-    resourceVersion: "216"
-    uid: 40854a44-aa64-490c-b35e-d8cbc5bb76ce
+    resourceVersion: "218"
+    uid: 58c7888c-177d-4639-bfc0-311113492877
   spec:
     progressDeadlineSeconds: 600
     replicas: 2
@@ -376,12 +535,12 @@ items:
   metadata:
     annotations:
       vpagen.dev/profile: balanced
-    creationTimestamp: "2026-12-25T16:55:31Z"
+    creationTimestamp: "2026-12-25T18:53:40Z"
     generation: 2
     name: storefront
     namespace: shop
-    resourceVersion: "227"
-    uid: 1a24d5e2-dfcb-443b-9026-1de45e934133
+    resourceVersion: "229"
+    uid: e14d8977-2766-44b3-938e-bb9d0a5d76fc
   spec:
     progressDeadlineSeconds: 600
     replicas: 5
@@ -424,12 +583,12 @@ items:
   metadata:
     annotations:
       vpagen.dev/profile: observe
-    creationTimestamp: "2026-12-25T16:55:31Z"
+    creationTimestamp: "2026-12-25T18:53:40Z"
     generation: 1
     name: orders-db
     namespace: shop
-    resourceVersion: "218"
-    uid: a39b6873-4e59-49d7-8352-8da44d739912
+    resourceVersion: "220"
+    uid: 486bbb07-593f-439d-9165-ec980f844531
   spec:
     persistentVolumeClaimRetentionPolicy:
       whenDeleted: Retain
@@ -497,12 +656,12 @@ items:
     annotations:
       deprecated.daemonset.template.generation: "1"
       vpagen.dev/profile: memory
-    creationTimestamp: "2026-12-25T16:55:31Z"
+    creationTimestamp: "2026-12-25T18:53:40Z"
     generation: 1
     name: log-agent
     namespace: shop
-    resourceVersion: "228"
-    uid: b51ed9ac-4274-4728-9b38-507b20326a1b
+    resourceVersion: "230"
+    uid: 78271efd-d181-47b6-a291-0c1b6aade7fc
   spec:
     revisionHistoryLimit: 10
     selector:
@@ -543,12 +702,12 @@ items:
   metadata:
     annotations:
       vpagen.dev/profile: initial
-    creationTimestamp: "2026-12-25T16:55:31Z"
+    creationTimestamp: "2026-12-25T18:53:40Z"
     generation: 1
     name: invoices
     namespace: shop
-    resourceVersion: "219"
-    uid: 950d4c02-0276-4a1d-ac9d-7c0e7133d426
+    resourceVersion: "221"
+    uid: e7d49bfc-5672-4eeb-a7bb-c95af76c7611
   spec:
     concurrencyPolicy: Allow
     failedJobsHistoryLimit: 1
@@ -579,6 +738,162 @@ items:
     successfulJobsHistoryLimit: 3
     suspend: false
   status: {}
+- apiVersion: v1
+  kind: Pod
+  metadata:
+    creationTimestamp: "2026-12-25T18:53:41Z"
+    generation: 1
+    labels:
+      app: checkout
+    name: checkout
+    namespace: shop
+    resourceVersion: "234"
+    uid: f4ab0b8d-e092-4aa7-bd96-e8196adefccc
+  spec:
+    containers:
+    - image: none
+      imagePullPolicy: Always
+      name: api
+      resources: {}
+      terminationMessagePath: /dev/termination-log
+      terminationMessagePolicy: File
+    dnsPolicy: ClusterFirst
+    enableServiceLinks: true
+    preemptionPolicy: PreemptLowerPriority
+    priority: 0
+    restartPolicy: Always
+    schedulerName: default-scheduler
+    securityContext: {}
+    terminationGracePeriodSeconds: 30
+    tolerations:
+    - effect: NoExecute
+      key: node.kubernetes.io/not-ready
+      operator: Exists
+      tolerationSeconds: 300
+    - effect: NoExecute
+      key: node.kubernetes.io/unreachable
+      operator: Exists
+      tolerationSeconds: 300
+  status:
+    phase: Running
+    qosClass: BestEffort
+- apiVersion: v1
+  kind: Pod
+  metadata:
+    creationTimestamp: "2026-12-25T18:53:41Z"
+    generation: 1
+    labels:
+      app: log-agent
+    name: log-agent
+    namespace: shop
+    resourceVersion: "238"
+    uid: 1ec0e507-ff7d-49cf-88bb-547e03ec5497
+  spec:
+    containers:
+    - image: none
+      imagePullPolicy: Always
+      name: agent
+      resources: {}
+      terminationMessagePath: /dev/termination-log
+      terminationMessagePolicy: File
+    dnsPolicy: ClusterFirst
+    enableServiceLinks: true
+    preemptionPolicy: PreemptLowerPriority
+    priority: 0
+    restartPolicy: Always
+    schedulerName: default-scheduler
+    securityContext: {}
+    terminationGracePeriodSeconds: 30
+    tolerations:
+    - effect: NoExecute
+      key: node.kubernetes.io/not-ready
+      operator: Exists
+      tolerationSeconds: 300
+    - effect: NoExecute
+      key: node.kubernetes.io/unreachable
+      operator: Exists
+      tolerationSeconds: 300
+  status:
+    phase: Running
+    qosClass: BestEffort
+- apiVersion: v1
+  kind: Pod
+  metadata:
+    creationTimestamp: "2026-12-25T18:53:41Z"
+    generation: 1
+    labels:
+      app: orders-db
+    name: orders-db
+    namespace: shop
+    resourceVersion: "236"
+    uid: 59396e4e-ac96-4861-b40d-c7162db8b958
+  spec:
+    containers:
+    - image: none
+      imagePullPolicy: Always
+      name: postgres
+      resources: {}
+      terminationMessagePath: /dev/termination-log
+      terminationMessagePolicy: File
+    dnsPolicy: ClusterFirst
+    enableServiceLinks: true
+    preemptionPolicy: PreemptLowerPriority
+    priority: 0
+    restartPolicy: Always
+    schedulerName: default-scheduler
+    securityContext: {}
+    terminationGracePeriodSeconds: 30
+    tolerations:
+    - effect: NoExecute
+      key: node.kubernetes.io/not-ready
+      operator: Exists
+      tolerationSeconds: 300
+    - effect: NoExecute
+      key: node.kubernetes.io/unreachable
+      operator: Exists
+      tolerationSeconds: 300
+  status:
+    phase: Running
+    qosClass: BestEffort
+- apiVersion: v1
+  kind: Pod
+  metadata:
+    creationTimestamp: "2026-12-25T18:53:41Z"
+    generation: 1
+    labels:
+      app: storefront
+    name: storefront
+    namespace: shop
+    resourceVersion: "232"
+    uid: f5ba710e-d617-4f79-840a-6a7302bdefcc
+  spec:
+    containers:
+    - image: none
+      imagePullPolicy: Always
+      name: web
+      resources: {}
+      terminationMessagePath: /dev/termination-log
+      terminationMessagePolicy: File
+    dnsPolicy: ClusterFirst
+    enableServiceLinks: true
+    preemptionPolicy: PreemptLowerPriority
+    priority: 0
+    restartPolicy: Always
+    schedulerName: default-scheduler
+    securityContext: {}
+    terminationGracePeriodSeconds: 30
+    tolerations:
+    - effect: NoExecute
+      key: node.kubernetes.io/not-ready
+      operator: Exists
+      tolerationSeconds: 300
+    - effect: NoExecute
+      key: node.kubernetes.io/unreachable
+      operator: Exists
+      tolerationSeconds: 300
+  status:
+    phase: Running
+    qosClass: BestEffort
 kind: List
 metadata:
   resourceVersion: ""

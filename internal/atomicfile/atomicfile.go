@@ -5,26 +5,40 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/google/renameio/v2/maybe"
 )
 
+const usualMode = 0o644
+
 // Write replaces the file, or the one that it links to, and keeps its
-// permissions. A file that already holds the data is not touched.
+// owner and mode. A file that already holds the data is not touched.
 func Write(path string, data []byte) error {
-	const usualMode = 0o644
-	write := maybe.WriteFile
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		write = os.WriteFile // renaming over /dev/stdout would replace it
-	} else if present, err := os.ReadFile(path); err == nil && bytes.Equal(present, data) {
+		return explain(path, os.WriteFile(path, data, usualMode)) // renaming over /dev/stdout would replace it
+	}
+	if present, err := os.ReadFile(path); err == nil && bytes.Equal(present, data) {
 		return nil
-	} else if target, err := filepath.EvalSymlinks(path); err == nil {
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), write(path, data, usualMode)); err != nil {
+	return explain(path, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), replace(path, data)))
+}
+
+func explain(path string, err error) error {
+	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return nil
+}
+
+// IsReadOnly reports whether a file is not meant to be written, although a rename, or root, could replace it.
+func IsReadOnly(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	return info.Mode().Perm()&fs.FileMode(0o222) == 0 || !mayWrite(path)
 }

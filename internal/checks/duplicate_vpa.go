@@ -37,7 +37,7 @@ func duplicateFix(w *Workload, rival *kube.Object) string {
 	if !w.ChosenByAnnotation {
 		optOut = "or keep it with profile: none under targets"
 	}
-	if rival.Origin != nil && rival.Origin.FromChart {
+	if rival.IsFromChart() {
 		return "turn it off in its chart's values, " + optOut
 	}
 	return "take it over with vpagen import, " + optOut

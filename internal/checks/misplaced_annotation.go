@@ -75,7 +75,7 @@ func withMisspeltPrefix(annotations map[string]string) (found string) {
 
 // reportUnreadOverrides passes over those that the workload has too, as it does under commonAnnotations.
 func reportUnreadOverrides(p *Pass) {
-	overrides := []string{keys.UpdateMode, keys.MinAllowed, keys.MaxAllowed, keys.ExcludeContainers, keys.Ignore}
+	overrides := []string{keys.UpdateMode, keys.MinAllowed, keys.MaxAllowed, keys.ExcludeContainers, keys.Ignore, keys.Rightsize}
 	type lack struct{ namespace, key string }
 	lacked := map[lack]bool{}
 	for _, w := range p.Rendered {

@@ -104,7 +104,7 @@ func (r *run) missedTarget(c *candidate) string {
 func (c *candidate) otherAuthor() string {
 	const turnOff = "; to manage it, turn it off in the chart's values, and opt the workload in"
 	switch {
-	case c.Origin != nil && c.Origin.FromChart:
+	case c.IsFromChart():
 		return "a chart makes it" + turnOff
 	case c.Annotations[keys.HelmRelease] != "":
 		return "the Helm release " + c.Annotations[keys.HelmRelease] + " makes it" + turnOff

@@ -76,7 +76,7 @@ func (m *remover) contents(items []*manifest.Item) map[kube.Key]string {
 	contents := map[kube.Key]string{}
 	for _, item := range items {
 		text := []byte("from a chart")
-		if item.Origin == nil || !item.Origin.FromChart {
+		if !item.IsFromChart() {
 			text, _ = yaml.JSON(item.Tree(), yaml.Modern) // what has no JSON form is alike on both sides
 		}
 		contents[item.Key(m.Namespace)] += string(text)

@@ -80,7 +80,7 @@ func (o *optIn) holder() *kube.Object {
 		return o.on
 	}
 	for _, written := range slices.Backward(append([]*kube.Object{o.on.Origin.Written}, o.on.Origin.Patches...)) {
-		if written != nil && written.Annotations[o.key] == o.profile && !o.on.Origin.FromChart {
+		if written != nil && written.Annotations[o.key] == o.profile && !o.on.IsFromChart() {
 			return written
 		}
 	}

@@ -30,7 +30,7 @@ type Workload struct {
 func (w *Workload) IsStandIn() bool { return w.Index < 0 }
 
 // PossibleTemplates returns the workload's template. For a kind that no config names, it returns all that
-// look like one; of several, those that have one of the containers.
+// look like one; of several, those that have one of the containers. With none, spec.resources may stand for one.
 func (w *Workload) PossibleTemplates(containers ...string) (found []*Template) {
 	if w.KnownKind {
 		if w.Template == nil {
@@ -49,6 +49,9 @@ func (w *Workload) PossibleTemplates(containers ...string) (found []*Template) {
 	}
 	if len(fitting) > 0 {
 		return fitting
+	}
+	if main := MainContainer(w.Kind, containers); len(found) == 0 && main != "" && w.Pods.HasOwnResources() {
+		return []*Template{w.Pods.OperatedTemplate(main)}
 	}
 	return found
 }

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -139,15 +140,20 @@ func readConfigHeaps(data *yaml.Node) (heaps []Heap) {
 }
 
 // Heap returns the largest fixed heap of one of a workload's containers. Its Bytes are zero if there is none.
-func (g *Graph) Heap(w *Workload, container string) (heap Heap) {
-	for _, source := range w.Template.heaps {
+func (g *Graph) Heap(w *Workload, container string) Heap {
+	return g.HeapIn(w.Object, w.Template, container)
+}
+
+// HeapIn is Heap for any of an object's templates, which may be nil.
+func (g *Graph) HeapIn(o *Object, template *Template, container string) (heap Heap) {
+	for _, source := range cmp.Or(template, &Template{}).heaps {
 		if source.container != container {
 			continue
 		}
 		if source.Bytes > heap.Bytes {
 			heap = source.Heap
 		}
-		for _, entry := range g.heaps[Key{ConfigMapKind, g.Namespace(w.Object), source.configMap}] {
+		for _, entry := range g.heaps[Key{ConfigMapKind, g.Namespace(o), source.configMap}] {
 			if (source.key == "" || source.key == entry.key) && entry.Bytes > heap.Bytes {
 				heap = entry
 			}

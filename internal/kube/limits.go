@@ -57,10 +57,14 @@ func readLimitRange(spec *yaml.Node) *LimitRange {
 }
 
 // Quota holds what a ResourceQuota allows all the pods of a namespace.
-type Quota struct{ Requests, Limits Amounts }
+type Quota struct {
+	Requests, Limits Amounts
+	// Used is nil unless the object has a status.
+	Used *Quota
+}
 
 // readQuota returns nil for a quota whose scopes leave out ordinary pods, or may.
-func readQuota(spec *yaml.Node) *Quota {
+func readQuota(spec, used *yaml.Node) *Quota {
 	for _, scope := range yaml.Elements(spec, "scopes") {
 		if scope.Value != "NotBestEffort" && scope.Value != "NotTerminating" {
 			return nil
@@ -69,9 +73,25 @@ func readQuota(spec *yaml.Node) *Quota {
 	if len(yaml.Elements(spec, "scopeSelector", "matchExpressions")) > 0 {
 		return nil
 	}
-	hard := func(key string) string { return yaml.Text(spec, "hard", key) }
-	return &Quota{
-		Requests: Amounts{CPU: cmp.Or(hard("requests.cpu"), hard("cpu")), Memory: cmp.Or(hard("requests.memory"), hard("memory"))},
-		Limits:   Amounts{CPU: hard("limits.cpu"), Memory: hard("limits.memory")},
+	quota := readQuotaFigures(yaml.Get(spec, "hard"))
+	if yaml.IsMap(used) {
+		quota.Used = readQuotaFigures(used)
 	}
+	return quota
+}
+
+func readQuotaFigures(n *yaml.Node) *Quota {
+	get := func(key string) string { return yaml.Text(n, key) }
+	return &Quota{
+		Requests: Amounts{CPU: cmp.Or(get("requests.cpu"), get("cpu")), Memory: cmp.Or(get("requests.memory"), get("memory"))},
+		Limits:   Amounts{CPU: get("limits.cpu"), Memory: get("limits.memory")},
+	}
+}
+
+// In returns the figures for requests or for limits.
+func (q *Quota) In(section Section) Amounts {
+	if section == Requests {
+		return q.Requests
+	}
+	return q.Limits
 }

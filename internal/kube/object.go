@@ -26,6 +26,8 @@ var (
 	HPAKind          = schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}
 	ScaledObjectKind = schema.GroupKind{Group: "keda.sh", Kind: "ScaledObject"}
 	VPAKind          = schema.GroupKind{Group: "autoscaling.k8s.io", Kind: "VerticalPodAutoscaler"}
+	CheckpointKind   = schema.GroupKind{Group: "autoscaling.k8s.io", Kind: "VerticalPodAutoscalerCheckpoint"}
+	PodKind          = schema.GroupKind{Kind: "Pod"}
 	ConfigKind       = schema.GroupKind{Group: "vpagen.dev", Kind: "VPAProfiles"}
 )
 
@@ -97,9 +99,10 @@ func Read(root *yaml.Node, file string) (*Object, error) {
 	case LimitRangeKind:
 		o.LimitRange = readLimitRange(spec)
 	case QuotaKind:
-		o.Quota = readQuota(spec)
+		o.Quota = readQuota(spec, yaml.Get(root, "status", "used"))
 	case DefinitionKind:
 		o.Definition = readDefinition(spec)
+	case CheckpointKind: // It is custom, and no workload.
 	case ConfigMapKind:
 		o.Heaps = readConfigHeaps(yaml.Get(root, "data"))
 	default:

@@ -15,11 +15,18 @@ type Origin struct {
 	Written *Object
 	// Patches has the strategic merge patches that were applied to it from files, in their order.
 	Patches []*Object
-	// FromChart is true if Helm rendered it. Written then has only its template's name, if that is the user's.
-	FromChart bool
+	// Chart is set if Helm rendered it. Written then has only its template's name, if that is the user's.
+	Chart *Chart
+	// Rendered is what that chart called it.
+	Rendered finding.Ref
+	// DataFiles has, for each key of a generated ConfigMap, the file that it was read from.
+	DataFiles map[string]string
 	// Sensitive is true if a value of a Secret went into the object.
 	Sensitive bool
 }
+
+// Chart stands for one render of a chart.
+type Chart struct{ Name string }
 
 // Position returns where to edit the object.
 func (o *Origin) Position() finding.Position {
@@ -78,3 +85,6 @@ func (o *Object) SetOrigin(origin *Origin) {
 
 // IsSensitive reports whether a value of a Secret went into the object.
 func (o *Object) IsSensitive() bool { return o.Origin != nil && o.Origin.Sensitive }
+
+// IsFromChart reports whether Helm rendered the object.
+func (o *Object) IsFromChart() bool { return o.Origin != nil && o.Origin.Chart != nil }

@@ -30,6 +30,8 @@ type Pods struct {
 	// A custom kind's template is named by a config that may come later in
 	// the input, so everything that looks like one is kept.
 	templates []Template
+	// operated has the spec.resources of a custom kind.
+	operated *Container
 }
 
 // Template returns the pod template at a dotted path, or nil.
@@ -77,6 +79,35 @@ type Container struct {
 // Amounts holds cpu and memory as written. Each is empty when it is not set.
 type Amounts struct{ CPU, Memory string }
 
+// Section is a key under a container's resources.
+type Section string
+
+// The sections.
+const (
+	Requests Section = "requests"
+	Limits   Section = "limits"
+)
+
+// Sections lists both.
+var Sections = []Section{Requests, Limits}
+
+// In returns the container's requests or its limits.
+func (c *Container) In(section Section) *Amounts {
+	if section == Requests {
+		return &c.Requests
+	}
+	return &c.Limits
+}
+
+// Set replaces one amount.
+func (a *Amounts) Set(name corev1.ResourceName, text string) {
+	if name == corev1.ResourceCPU {
+		a.CPU = text
+	} else {
+		a.Memory = text
+	}
+}
+
 // Resources lists what a VPA can control.
 var Resources = []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory}
 
@@ -120,6 +151,16 @@ func (t *Template) HasPlaceholder() bool {
 	})
 }
 
+// AllContainers returns the regular containers, and then the init containers.
+func (t *Template) AllContainers() (all []*Container) {
+	for _, list := range [][]Container{t.Containers, t.InitContainers} {
+		for i := range list {
+			all = append(all, &list[i])
+		}
+	}
+	return all
+}
+
 // Container returns the regular container of that name, or nil. The template may be nil.
 func (t *Template) Container(name string) *Container {
 	if t != nil {
@@ -140,6 +181,7 @@ func readPods(groupKind schema.GroupKind, root *yaml.Node) *Pods {
 	p := &Pods{Replicas: count(root, "spec", "replicas"), selector: readSelector(groupKind, yaml.Get(root, "spec", "selector"))}
 	if !builtin {
 		p.findTemplates(root, nil)
+		p.operated = readOperated(yaml.Get(root, "spec"))
 		return p
 	}
 	if n := yaml.Get(root, strings.Split(kind.PodTemplate, ".")...); yaml.IsMap(n) {

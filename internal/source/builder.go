@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"maps"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
@@ -45,6 +46,8 @@ type Output struct {
 	Files []string
 	// Configs has those that the build came upon.
 	Configs []Offer
+	// Releases has the charts that were rendered, by the Chart of their objects' origins.
+	Releases map[*kube.Chart]*Release
 	// Findings are warnings of checks.
 	Findings finding.List
 	// MovesOutputTo is the namespace, if any, that the build gives to the file that the run will write. It lists that at ListsOutputAt.
@@ -56,6 +59,10 @@ type Output struct {
 func (o *Output) Add(more Output) {
 	o.Documents = append(o.Documents, more.Documents...)
 	o.Files = append(o.Files, more.Files...)
+	if o.Releases == nil {
+		o.Releases = map[*kube.Chart]*Release{}
+	}
+	maps.Copy(o.Releases, more.Releases)
 	o.Configs = append(o.Configs, more.Configs...)
 	o.Findings = append(o.Findings, more.Findings...)
 }

@@ -67,7 +67,9 @@ func (e *expansion) keepOneOfEachWorkload(roots []*manifest.Item) {
 	e.items = slices.DeleteFunc(slices.Concat(wanted, optedOut), func(item *manifest.Item) bool {
 		return e.isWorkload(item) && item.Ineligible(e.kinds) == "" && !e.claim(item)
 	})
-	e.warnOfClusters(wanted)
+	if !e.AllClusters {
+		e.warnOfClusters(wanted)
+	}
 }
 
 func (e *expansion) isOptedOut(item *manifest.Item) bool {
@@ -94,12 +96,15 @@ func (e *expansion) claim(item *manifest.Item) bool {
 	}
 	one, other := rootOf(first.Object), rootOf(item.Object)
 	switch {
-	case e.isOptedOut(item), one == other && first.SameText(item) && clusterOf(first.Object) == clusterOf(item.Object):
+	case one == other && first.SameText(item) && ClusterOf(first.Object) == ClusterOf(item.Object):
+	case e.AllClusters && e.isWorkload(item) && (one.folder == other.folder || e.isOptedOut(item)):
+		return true
+	case e.isOptedOut(item):
 	case one.folder != other.folder:
 		e.rivals = append(e.rivals, rivalry{item, one.folder, other.folder})
 	default:
 		fix := "name the file of one as the PATH, or annotate the other with " + e.config.ProfileAnnotation + ": none"
-		if first.Position == item.Position && one == other && clusterOf(first.Object) != clusterOf(item.Object) {
+		if first.Position == item.Position && one == other && ClusterOf(first.Object) != ClusterOf(item.Object) {
 			fix = "have their template set the annotation " + e.config.ProfileAnnotation + " to none for all clusters but one, or use the plugin"
 		}
 		e.findings = append(e.findings, item.Errorf(item.Position, "both %s and %s make it, and one render is one cluster",
@@ -163,8 +168,8 @@ func makerOf(o *kube.Object, own, rival root) string {
 	return fmt.Sprintf("%s (%s)", maker.Ref, maker.Position)
 }
 
-// clusterOf is empty for the cluster that the outermost deployer runs in.
-func clusterOf(o *kube.Object) string {
+// ClusterOf names where an object is deployed. It is empty for the cluster that the outermost deployer runs in.
+func ClusterOf(o *kube.Object) string {
 	for step := range o.Chain() {
 		if step.Cluster != "" {
 			return step.Cluster
@@ -180,7 +185,7 @@ func (e *expansion) warnOfClusters(items []*manifest.Item) {
 			continue
 		}
 		first = cmp.Or(first, item)
-		if one, other := clusterOf(first.Object), clusterOf(item.Object); one != other {
+		if one, other := ClusterOf(first.Object), ClusterOf(item.Object); one != other {
 			e.note(item.Deployers()[0], checks.SeveralClusters.Finding(finding.Position{},
 				"name the deployers of one cluster as the PATH, or annotate the others with "+e.config.ProfileAnnotation+": none",
 				"it deploys to %s, and %s to %s", cmp.Or(other, "its own cluster"), first.Deployers()[0].Ref, cmp.Or(one, "its own cluster")))

@@ -88,7 +88,7 @@ func (e *expansion) follow(roots []*manifest.Item) (finished bool) {
 func (e *expansion) learn(item *manifest.Item) {
 	key := item.Key(e.run.namespace)
 	e.known.deployed[key] = item
-	if item.Deploys == nil {
+	if item.Deploys == nil || e.Follows != nil && !e.Follows(item) {
 		return
 	}
 	item.Deploys.Followed = true

@@ -40,6 +40,10 @@ type Loader struct {
 	Offline bool
 	// Namespace is where an expansion deploys what names none. By default it is "default".
 	Namespace string
+	// AllClusters keeps each of the workloads of one name that one folder deploys, or that is opted out. Such input cannot be rendered.
+	AllClusters bool
+	// Follows, if set, chooses the deployers that an expansion follows.
+	Follows func(*manifest.Item) bool
 	// Progress, if set, hears how many deployers are built, one call at a time.
 	Progress func(done, total int)
 }

@@ -35,12 +35,23 @@ func (r Ranges) defaults(name corev1.ResourceName) (size Size) {
 	return size
 }
 
-// narrowest returns the bounds that VPA heeds.
-func (r Ranges) narrowest(per string, name corev1.ResourceName) (low, high Amount) {
+// Narrowest returns the highest min and the lowest max, for a container or a pod. These are the bounds that VPA heeds.
+func (r Ranges) Narrowest(per string, name corev1.ResourceName) (low, high Amount) {
 	for _, limit := range r.limits(per) {
 		low, high = max(low, Read(name, limit.Min)), capped(cmp.Or(high, Read(name, limit.Max)), Read(name, limit.Max))
 	}
 	return low, high
+}
+
+// SmallestRequest returns the least that a container with a limit may request.
+func (r Ranges) SmallestRequest(name corev1.ResourceName, limit Amount) Amount {
+	least, _ := r.Narrowest(kube.PerContainer, name)
+	for _, rule := range r.limits(kube.PerContainer) {
+		if ratio, _ := rule.Ratio.Get(name); ratio.MilliValue() > 0 {
+			least = max(least, limit.ScaleUp(1000, Amount(ratio.MilliValue())))
+		}
+	}
+	return least
 }
 
 // capped returns an amount that is at most the ceiling, if there is one.

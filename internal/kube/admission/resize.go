@@ -105,7 +105,7 @@ func (r Resizer) requests(pod Pod, name corev1.ResourceName, target Target) []Am
 		}
 	}
 	scale := r.podScale(pod, name, requests)
-	low, high := r.Ranges.narrowest(kube.PerContainer, name)
+	low, high := r.Ranges.Narrowest(kube.PerContainer, name)
 	for i, c := range pod.Containers {
 		size, entry := *c.Size(name), policy.For(r.Spec, c.Name)
 		// Scaling a pod also reaches a resource that is not controlled, and starts that from zero.
@@ -144,7 +144,7 @@ func (r Resizer) podScale(pod Pod, name corev1.ResourceName, requests []Amount) 
 	for i, c := range pod.Containers {
 		total = total.plus(Size{requests[i], c.Size(name).limitFor(requests[i])})
 	}
-	switch low, high := r.Ranges.narrowest(kube.PerPod, name); {
+	switch low, high := r.Ranges.Narrowest(kube.PerPod, name); {
 	case total.Limit == 0:
 	case total.Request < low && name == corev1.ResourceCPU:
 		return func(a Amount) Amount { return a.ScaleUp(low, total.Request) }

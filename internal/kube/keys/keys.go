@@ -15,6 +15,7 @@ const (
 	Prune             = Prefix + "prune"
 	Recreate          = Prefix + "recreate"
 	Ignore            = Prefix + "ignore"
+	Rightsize         = Prefix + "rightsize"
 )
 
 // Marks on a VPA.
@@ -39,10 +40,11 @@ const AllowMassPrune = Prefix + "allow-mass-prune"
 
 // Values with a fixed meaning.
 const (
-	ProfileNone     = "none"
-	ProfileDefault  = "default"
-	PruneDisabled   = "disabled"
-	RecreateEnabled = "enabled"
+	ProfileNone       = "none"
+	ProfileDefault    = "default"
+	PruneDisabled     = "disabled"
+	RecreateEnabled   = "enabled"
+	RightsizeDisabled = "disabled"
 )
 
 // The values of the OptIn annotation.

@@ -165,10 +165,18 @@ func (a *application) finish(made *source.Output) {
 
 // locate returns the line of a field of the source.
 func (s *appSource) locate(field string) finding.Position {
-	if s.index < 0 {
-		return s.run.Locate(s.Item.Object, "spec", "source", field)
+	return s.run.Locate(s.Item.Object, s.pathOf(field)...)
+}
+
+// pathOf returns the path of a field of the source in its Application.
+func (s *appSource) pathOf(field ...string) []string {
+	switch {
+	case s.index >= 0:
+		return append([]string{"spec", "sources", strconv.Itoa(s.index)}, field...)
+	case s.spec.Source == nil:
+		return append([]string{"spec", "sourceHydrator", "drySource"}, field...)
 	}
-	return s.run.Locate(s.Item.Object, "spec", "sources", strconv.Itoa(s.index), field)
+	return append([]string{"spec", "source"}, field...)
 }
 
 func (s *appSource) build(written []byte) (source.Output, error) {

@@ -47,11 +47,12 @@ func (s *appSource) buildChart() (source.Output, error) {
 		SkipTests: true, InExpansion: true, Sensitive: s.Item.IsSensitive(),
 	}
 	var err error
-	if release.Values, err = s.values(); err != nil {
+	if err = s.addValues(&release); err != nil {
 		return source.Output{}, err
 	}
 	for _, p := range options.Parameters {
 		release.Set = append(release.Set, helm.Setting{Path: p.Name, Value: escapeCommas(s.expand(string(p.Value))), AsString: p.ForceString})
+		release.Layers = append(release.Layers, helm.SettingLayer(p.Name, "a parameter"))
 	}
 	rendered, err := s.Builder.Helm.Render(s.reader, release)
 	if err != nil {
@@ -90,19 +91,17 @@ func escapeCommas(value string) string {
 	return comma.ReplaceAllString(value, `\,`)
 }
 
-// values rise from the files to those written in the Application, where an object replaces a text whole.
-func (s *appSource) values() (all []helm.Values, _ error) {
+// addValues rises from the files to what is written in the Application, where an object replaces a text whole.
+func (s *appSource) addValues(release *helm.Release) error {
 	options := s.Helm
 	for _, name := range options.ValueFiles {
-		more, err := s.valueFiles(name)
-		if err != nil {
-			return nil, err
+		if err := s.addValueFiles(release, name); err != nil {
+			return err
 		}
-		all = append(all, more...)
 	}
-	own := helm.Values{Data: []byte(options.Values)}
-	if options.ValuesObject != nil && string(options.ValuesObject) != "null" {
-		own.Data = options.ValuesObject
+	own := source.Layer{Data: []byte(options.Values), Holder: s.Item.Object, Path: s.pathOf("helm", "values"), Rank: len(release.Layers) - 1}
+	if options.Values == "" || options.ValuesObject != nil && string(options.ValuesObject) != "null" {
+		own.Data, own.Path = options.ValuesObject, s.pathOf("helm", "valuesObject")
 	}
 	fromFiles := yaml.Map()
 	for _, p := range options.FileParameters {
@@ -111,16 +110,21 @@ func (s *appSource) values() (all []helm.Values, _ error) {
 			err = source.Unseen(source.ListUnderTargets, "a parameter is a file of the chart's own")
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 		data, err := reader.ReadFile(file)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		helm.SetPath(fromFiles, p.Name, yaml.String(string(data)))
 	}
 	text, err := yaml.JSON(fromFiles, yaml.Modern)
-	return append(all, own, helm.Values{Data: text}), err
+	release.Values = append(release.Values, helm.Values{Data: own.Data}, helm.Values{Data: text})
+	release.Layers = append(release.Layers, own)
+	if len(options.FileParameters) > 0 {
+		release.Layers = append(release.Layers, source.Layer{Data: text, Fixed: "a file parameter"})
+	}
+	return err
 }
 
 // resolve returns the path that a name in the helm options means, and what may read it. For a file in a chart
@@ -142,11 +146,12 @@ func (s *appSource) resolve(name string) (reader *source.Run, file string, _ err
 	return s.reader, filepath.Join(s.folder, name), nil
 }
 
-func (s *appSource) valueFiles(name string) (all []helm.Values, _ error) {
+func (s *appSource) addValueFiles(release *helm.Release, name string) error {
 	optional := s.Helm.IgnoreMissingValueFiles
 	reader, file, err := s.resolve(name)
 	if err != nil || reader == nil {
-		return []helm.Values{{InChart: file, Optional: optional}}, err
+		release.Values = append(release.Values, helm.Values{InChart: file, Optional: optional})
+		return err
 	}
 	files := []string{file}
 	if isGlob(name) {
@@ -154,18 +159,23 @@ func (s *appSource) valueFiles(name string) (all []helm.Values, _ error) {
 	}
 	if len(files) == 0 || !reader.Has(files[0]) {
 		if optional {
-			return nil, nil
+			return nil
 		}
-		return nil, finding.Errorf(s.locate("helm"), "its file of values %.200s does not exist", name).WithFix("correct the name, or set ignoreMissingValueFiles")
+		return finding.Errorf(s.locate("helm"), "its file of values %.200s does not exist", name).WithFix("correct the name, or set ignoreMissingValueFiles")
 	}
 	for _, file := range files {
 		data, err := reader.ReadFile(file)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		s.Step.Files, all = append(s.Step.Files, reader.Shown(file)), append(all, helm.Values{Data: data})
+		layer := source.Layer{Data: data, File: reader.Shown(file), Rank: len(release.Layers)}
+		if file == filepath.Join(s.folder, "values.yaml") {
+			layer.Fixed = helm.DefaultValues
+		}
+		s.Step.Files = append(s.Step.Files, layer.File)
+		release.Values, release.Layers = append(release.Values, helm.Values{Data: data}), append(release.Layers, layer)
 	}
-	return all, nil
+	return nil
 }
 
 func isGlob(name string) bool { return strings.ContainsAny(name, "*?[") }

@@ -22,6 +22,8 @@ type dataReference struct {
 
 // data is what Git knows of a ConfigMap or a Secret.
 type data struct {
+	// holder is nil if it is not in view.
+	holder *kube.Object
 	// entries has source.Unknown for a value that is encrypted.
 	entries map[string]string
 	// hidden is true if only the cluster has the object, so that even its keys are unknown.
@@ -41,7 +43,7 @@ func (d deployer) dataOf(ref dataReference) (data, error) {
 		hidden := !ref.Optional || source.IsUnknown(ref.Name) || isSecret && d.MayMakeSecret(d.Namespace, ref.Name)
 		return data{hidden: hidden, absent: !hidden}, err
 	}
-	found := data{entries: map[string]string{}, sensitive: isSecret || item.IsSensitive()}
+	found := data{holder: item.Object, entries: map[string]string{}, sensitive: isSecret || item.IsSensitive()}
 	for key, value := range yaml.Pairs(yaml.Get(item.Tree(), "data")) {
 		found.entries[key.Value] = value.Value
 		if isSecret {

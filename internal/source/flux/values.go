@@ -2,6 +2,7 @@ package flux
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/vpagen/vpagen/internal/checks"
@@ -21,9 +22,14 @@ func (r *release) gatherValues(from []dataReference) error {
 		return err
 	}
 	hideEncrypted(own)
+	ownLayer := source.Layer{Holder: r.Item.Object, Path: []string{"spec", "values"}}
+	if ownLayer.Data, err = yaml.JSON(own, yaml.Modern); err != nil {
+		return err
+	}
 	merged := yaml.Map()
+	var targeted []source.Layer
 	for _, ref := range from {
-		text, found, err := r.valuesText(ref)
+		text, holder, found, err := r.valuesText(ref)
 		switch {
 		case err != nil:
 			return err
@@ -31,31 +37,46 @@ func (r *release) gatherValues(from []dataReference) error {
 		case ref.TargetPath != "":
 			merged = yaml.Merge(merged, own)
 			helm.SetPath(merged, ref.TargetPath, typed(text))
+			targeted = append(targeted, helm.SettingLayer(ref.TargetPath, "a targetPath of valuesFrom"))
 		default:
 			values, err := r.parseValues(ref, text)
 			if err != nil {
 				return err
 			}
 			merged = yaml.Merge(merged, values)
+			r.Layers = append(r.Layers, layerOf(ref, holder, text, values))
 		}
 	}
+	// Since Flux's code and manual disagree on them, a targetPath counts as outranking all.
+	r.Layers = slices.Concat(r.Layers, []source.Layer{ownLayer}, targeted)
 	text, err := yaml.JSON(yaml.Merge(merged, own), yaml.Modern)
 	r.Values = []helm.Values{{Data: text}}
 	return err
 }
 
-func (r *release) valuesText(ref dataReference) (text string, found bool, _ error) {
+func layerOf(ref dataReference, holder *kube.Object, text string, values *yaml.Node) source.Layer {
+	layer := source.Layer{Holder: holder, Path: []string{"data", ref.key()}}
+	layer.Data, _ = yaml.JSON(values, yaml.Modern) // they were parsed from JSON
+	layer.Hidden = len(values.Content) == 0 && (text == source.Unknown || strings.Contains(text, encrypted))
+	if ref.Kind == kube.SecretKind.Kind || layer.Hidden {
+		layer.Fixed = ref.Kind + " " + ref.Name
+	}
+	return layer
+}
+
+func (ref dataReference) key() string { return cmp.Or(ref.ValuesKey, "values.yaml") }
+
+func (r *release) valuesText(ref dataReference) (text string, holder *kube.Object, found bool, _ error) {
 	held, err := r.dataOf(ref)
 	if err != nil || held.hidden {
-		return source.Unknown, true, err
+		return source.Unknown, nil, true, err
 	}
-	key := cmp.Or(ref.ValuesKey, "values.yaml")
-	if text, found = held.entries[key]; !found && !ref.Optional {
-		return "", false, finding.Errorf(r.run.Locate(r.Item.Object, "spec", "valuesFrom"), "%s %s has no key %.100q", ref.Kind, ref.Name, key).
+	if text, found = held.entries[ref.key()]; !found && !ref.Optional {
+		return "", nil, false, finding.Errorf(r.run.Locate(r.Item.Object, "spec", "valuesFrom"), "%s %s has no key %.100q", ref.Kind, ref.Name, ref.key()).
 			WithFix("correct valuesKey")
 	}
 	r.Sensitive = r.Sensitive || held.sensitive && text != source.Unknown
-	return text, found, nil
+	return text, held.holder, found, nil
 }
 
 // typed reads the value for a targetPath, which quotes make a string.

@@ -66,7 +66,7 @@ func isTemplated(run *source.Run, templates string) (found bool) {
 func (b Builder) build(run *source.Run, folder string, at finding.Position) (source.Output, error) {
 	release := b.Release
 	release.Path = folder
-	for _, file := range b.ValueFiles {
+	for i, file := range b.ValueFiles {
 		data, err := run.ReadNamed(file)
 		if err == nil {
 			_, err = ParseValues(data)
@@ -75,6 +75,7 @@ func (b Builder) build(run *source.Run, folder string, at finding.Position) (sou
 			return source.Output{}, finding.From(err).At(finding.Position{File: file})
 		}
 		release.Values = append(release.Values, Values{Data: data})
+		release.Layers = append(release.Layers, source.Layer{Data: data, File: file, Rank: i})
 	}
 	rendered, err := b.Render(run, release)
 	rendered.Files = slices.Concat(rendered.Files, b.ValueFiles)

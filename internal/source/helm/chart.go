@@ -146,11 +146,13 @@ func isIgnored(rules, name string, isDir bool) bool {
 // chartMetadata is what is read of Chart.yaml, Chart.lock and their forerunners.
 type chartMetadata struct {
 	Name         string       `json:"name"`
+	Type         string       `json:"type"`
 	Dependencies []dependency `json:"dependencies"`
 }
 
 type dependency struct {
 	Name       string      `json:"name"`
+	Alias      string      `json:"alias"`
 	Version    yaml.Scalar `json:"version"`
 	Repository string      `json:"repository"`
 }

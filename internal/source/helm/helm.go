@@ -36,6 +36,8 @@ type Release struct {
 	Set    []Setting
 	// OwnValues, if any, replace the chart's values.yaml.
 	OwnValues []Values
+	// Layers says where all those values are written.
+	Layers []source.Layer
 
 	KubeVersion                                 string
 	APIVersions                                 []string
@@ -68,6 +70,7 @@ type Rendered struct {
 	// folder is empty unless the chart is among the user's files.
 	folder string
 	doubts doubts
+	chart  *kube.Chart
 }
 
 // Text returns the objects as a stream.
@@ -103,6 +106,10 @@ func (r *Renderer) Render(run *source.Run, release Release) (Rendered, error) {
 		return rendered, err
 	}
 	rendered.Findings = slices.Concat(rendered.Findings, rendered.doubts.findings())
+	rendered.chart = &kube.Chart{Name: readMetadata(chart.files, ChartFile).Name}
+	rendered.Releases = map[*kube.Chart]*source.Release{
+		rendered.chart: {Layers: release.Layers, Chart: call.chart.files, Documents: rendered.Documents, Render: call.again},
+	}
 	if release.Name == "" && release.NameTemplate == "" {
 		rendered.Findings = append(rendered.Findings, warnOfPlaceholder(rendered.Documents)...)
 	}
@@ -126,7 +133,7 @@ func (r Rendered) Place(step *kube.Step, sensitive bool) {
 	r.doubts.settle(r.Documents)
 	step.Files = append(step.Files, r.Files...)
 	for _, item := range manifest.Items(r.Documents) {
-		origin := &kube.Origin{Step: step, FromChart: true, Sensitive: sensitive}
+		origin := &kube.Origin{Step: step, Chart: r.chart, Rendered: item.Ref, Sensitive: sensitive}
 		if match := sourceComment.FindSubmatch(item.Text()); match != nil && r.folder != "" {
 			if file := filepath.Join(r.folder, string(match[1])); slices.Contains(r.Files, file) {
 				origin.Written = &kube.Object{Ref: item.Ref, Position: finding.Position{File: file}}

@@ -36,43 +36,58 @@ func (r *Renderer) Inflate(run *source.Run, entry kustomize.Chart) (kustomize.In
 		findings = append(findings, RangeWarning(finding.Position{}, release.Chart))
 	}
 	var err error
-	if release.Values, err = valuesOf(entry); err != nil {
+	if release.Layers, err = layersOf(entry); err != nil {
 		return kustomize.Inflated{}, err
 	}
+	for i, layer := range release.Layers {
+		isInChart := release.Path != "" && layer.File != "" && source.Contains(release.Path, layer.File)
+		if isInChart && (entry.Repo != "" || filepath.Base(layer.File) == "values.yaml") {
+			release.Layers[i].Fixed = "the chart's own " + layer.File
+		}
+		values := Values{Data: layer.Data}
+		if layer.Fixed == DefaultValues {
+			values = Values{InChart: "values.yaml", Optional: true}
+		}
+		release.Values = append(release.Values, values)
+	}
 	rendered, err := r.Render(run, release)
-	return kustomize.Inflated{Text: rendered.Text(), Files: rendered.Files, Findings: append(findings, rendered.Findings...)}, err
+	made := source.Output{Files: rendered.Files, Releases: rendered.Releases, Findings: append(findings, rendered.Findings...)}
+	return kustomize.Inflated{Output: made, Text: rendered.Text(), Chart: rendered.chart}, err
 }
 
-func valuesOf(entry kustomize.Chart) (all []Values, err error) {
-	file := Values{InChart: "values.yaml", Optional: true}
+// DefaultValues names the layer of a chart's values.yaml. kustomize passes that to Helm if an entry names no other.
+const DefaultValues = "the chart's own values"
+
+func layersOf(entry kustomize.Chart) (all []source.Layer, err error) {
+	file := source.Layer{Fixed: DefaultValues}
 	if entry.ValuesFile != "" {
-		file = Values{}
-		if file.Data, err = entry.Read(entry.ValuesFile); err != nil {
+		if file, err = entry.Read(entry.ValuesFile); err != nil {
 			return nil, err
 		}
 	}
-	var inline Values
+	inline := entry.Inline
 	if inline.Data, err = json.Marshal(entry.ValuesInline); err != nil {
 		return nil, err
 	}
 	switch mode := cmp.Or(entry.ValuesMerge, "override"); {
 	case !slices.Contains([]string{"override", "merge", "replace"}, mode):
 		return nil, fmt.Errorf("valuesMerge is %.40q; use override, merge or replace", mode)
-	case len(entry.ValuesInline) == 0:
-		all = []Values{file}
 	case mode == "override":
-		all = []Values{file, inline}
+		all = []source.Layer{file, inline}
+	case len(entry.ValuesInline) == 0:
+		all = []source.Layer{file}
 	case mode == "merge":
-		all = []Values{inline, file}
+		all = []source.Layer{inline, file}
 	default:
-		all = []Values{inline}
+		all = []source.Layer{inline}
 	}
-	for _, name := range entry.AdditionalValuesFiles {
-		data, err := entry.Read(name)
+	for i, name := range entry.AdditionalValuesFiles {
+		layer, err := entry.Read(name)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, Values{Data: data})
+		layer.Rank = i + 1
+		all = append(all, layer)
 	}
 	return all, nil
 }

@@ -77,6 +77,25 @@ func (r *Renderer) prepare(run *source.Run, chart *bundle, release Release) (cal
 	return c, nil
 }
 
+// again implements source.Release's Render.
+func (c call) again(run *source.Run, more *yaml.Node, validate bool) ([]*manifest.Document, error) {
+	text, err := yaml.JSON(more, yaml.Modern)
+	if err != nil {
+		return nil, err
+	}
+	c.run, c.values = run, append(slices.Clone(c.values), text)
+	// A flag would outrank the values.
+	c.flags = slices.DeleteFunc(slices.Clone(c.flags), func(flag string) bool {
+		setting, _, _ := strings.Cut(flag[strings.Index(flag, "=")+1:], "=")
+		return strings.HasPrefix(flag, "--set") && yaml.Get(more, strings.Split(setting, ".")...) != nil
+	})
+	if !validate && !c.SkipSchema {
+		c.flags = append(c.flags, "--skip-schema-validation")
+	}
+	documents, err := c.documents()
+	return documents, c.explain(err)
+}
+
 func (c *call) read(all []Values) (texts [][]byte, _ error) {
 	for _, values := range all {
 		data, found := c.chart.files[path.Clean(values.InChart)]

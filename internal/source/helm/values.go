@@ -9,6 +9,7 @@ import (
 	sigsyaml "sigs.k8s.io/yaml"
 
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
@@ -81,4 +82,12 @@ func Typed(text string) *yaml.Node {
 		return n
 	}
 	return yaml.String(strings.ReplaceAll(text, `\,`, ","))
+}
+
+// SettingLayer returns a layer that is never edited, and sets one value at a path as --set takes it.
+func SettingLayer(path, name string) source.Layer {
+	values := yaml.Map()
+	SetPath(values, path, yaml.String(""))
+	data, _ := yaml.JSON(values, yaml.Modern) // it holds no number
+	return source.Layer{Data: data, Fixed: name}
 }

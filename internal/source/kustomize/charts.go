@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"strconv"
 
 	"sigs.k8s.io/kustomize/api/types"
 
@@ -19,17 +20,20 @@ type Chart struct {
 	types.HelmChart
 	// Home is the folder in which kustomize would look for it.
 	Home string
-	// Read reads a file that the entry names, under kustomize's restriction.
-	Read func(name string) ([]byte, error)
+	// Read reads a file of values that the entry names, under kustomize's restriction.
+	Read func(name string) (source.Layer, error)
+	// Inline says where valuesInline is written.
+	Inline source.Layer
 	// InExpansion is true if the objects are for the checks alone.
 	InExpansion bool
 }
 
 // Inflated is a rendered chart.
 type Inflated struct {
-	Text     []byte
-	Files    []string
-	Findings finding.List
+	// Output has no documents: kustomize reads them from Text.
+	source.Output
+	Text  []byte
+	Chart *kube.Chart
 }
 
 // inflate turns helmCharts into resources. kustomize's own generator would download into the user's tree, and has no cache.
@@ -47,14 +51,17 @@ func (d *disk) inflate(k *types.Kustomization, folder string, text []byte) error
 	parallel.Compute(len(results), func(i int) {
 		chart := Chart{HelmChart: k.HelmCharts[i], Home: d.asGiven(source.Resolve(folder, home)), InExpansion: d.Parent != nil}
 		chart.Namespace = cmp.Or(chart.Namespace, current.namespace)
+		chart.Inline = source.Layer{Entry: current.step.Position, Path: []string{"helmCharts", strconv.Itoa(i), "valuesInline"}}
 		var read []string
-		chart.Read = func(name string) ([]byte, error) {
+		chart.Read = func(name string) (layer source.Layer, err error) {
 			path := source.Resolve(folder, name)
 			if !d.AnyFile && !source.Contains(folder, path) {
-				return nil, fmt.Errorf("%.200s is not in or below the kustomization's folder, so kustomize refuses it", name)
+				return layer, fmt.Errorf("%.200s is not in or below the kustomization's folder, so kustomize refuses it", name)
 			}
-			read = append(read, d.run.Shown(d.asGiven(path)))
-			return d.run.ReadFile(d.asGiven(path))
+			layer.File = d.run.Shown(d.asGiven(path))
+			layer.Data, err = d.run.ReadFile(d.asGiven(path))
+			read = append(read, layer.File)
+			return layer, err
 		}
 		results[i], errs[i] = d.Inflate(d.run, chart)
 		results[i].Files = append(results[i].Files, read...)
@@ -68,9 +75,10 @@ func (d *disk) inflate(k *types.Kustomization, folder string, text []byte) error
 			step.Position.Line = entries[i].Line
 		}
 		problems = append(problems, finding.From(errs[i]).At(step.Position)...)
-		d.output.Add(source.Output{Files: result.Files, Findings: result.Findings.At(step.Position)})
+		d.output.Add(source.Output{Files: result.Files, Releases: result.Releases, Findings: result.Findings.At(step.Position)})
 		name := fmt.Sprintf(".helmCharts[%d]", i)
-		d.charts[filepath.Join(folder, name)] = d.origins.mark(append(result.Text, '\n'), asChart, func(finding.Ref) kube.Origin { return kube.Origin{Step: step, FromChart: true} })
+		originOf := func(ref finding.Ref) kube.Origin { return kube.Origin{Step: step, Chart: result.Chart, Rendered: ref} }
+		d.charts[filepath.Join(folder, name)] = d.origins.mark(append(result.Text, '\n'), asChart, originOf)
 		k.Resources = append(k.Resources, name)
 	}
 	k.HelmCharts, k.HelmGlobals = nil, nil

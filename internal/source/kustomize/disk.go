@@ -35,8 +35,9 @@ type disk struct {
 	entering string
 	origins  origins
 	// charts has the rendered ones, by the path of the file that stands for each among the resources.
-	charts map[string][]byte
-	output source.Output
+	charts    map[string][]byte
+	dataFiles []dataFile
+	output    source.Output
 	// hasRemote is true once a remote entry was met.
 	hasRemote bool
 	// problems fail the build. suspects may be harmless, and count only if it fails.
@@ -159,6 +160,7 @@ func (d *disk) enter(file string, data []byte) ([]byte, error) {
 		}
 	}
 	d.keepSecrets(k)
+	d.dataFiles = append(d.dataFiles, dataFilesOf(k, folder)...)
 	if entered.role != asPluginConfig {
 		d.takeOverTransformers(k, folder, file)
 	}

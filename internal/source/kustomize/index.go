@@ -37,7 +37,12 @@ func NewIndex(top string) *Index {
 }
 
 func (x *Index) add(disk *source.Disk, file string) {
-	for _, e := range entriesOf(peek(disk, file)) {
+	k := peek(disk, file)
+	named := entries(entriesOf(k))
+	for _, chart := range k.HelmCharts {
+		named.add(asOther, append(chart.AdditionalValuesFiles, chart.ValuesFile)...)
+	}
+	for _, e := range named {
 		if strings.Contains(e.text, "\n") {
 			continue
 		}
@@ -54,6 +59,9 @@ func (x *Index) add(disk *source.Disk, file string) {
 
 // LinkTo returns a symbolic link to a file, or "".
 func (x *Index) LinkTo(file string) string { return x.links[file] }
+
+// IsListed reports whether a kustomization names a file, or the folder that another is the kustomization of.
+func (x *Index) IsListed(file string) bool { return len(x.listers[file]) > 0 }
 
 // Users returns the kustomizations whose builds read a file, in order.
 func (x *Index) Users(file string) []string { return reach(x.listers, x.listers[file]) }

@@ -112,6 +112,7 @@ func (d *disk) takeOrigin(built *resource.Resource) *kube.Origin {
 	for _, i := range patches {
 		origin.Patches = append(origin.Patches, d.origins[i].Written)
 	}
+	origin.DataFiles = d.dataFilesIn(built)
 	removeMarks(built.YNode())
 	// kustomize would have dropped them, but for the marks.
 	if annotations := yaml.Get(built.YNode(), "metadata", "annotations"); yaml.IsMap(annotations) && len(annotations.Content) == 0 {

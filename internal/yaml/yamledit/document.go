@@ -24,6 +24,10 @@ type document struct {
 	edits   []*edit
 	// editOf finds the edit of a node.
 	editOf map[*yaml.Node]*edit
+	// embedded has the documents that were opened in block scalars.
+	embedded map[*yaml.Node]*embedded
+	// usualBreak is for a document that has only one line.
+	usualBreak string
 }
 
 type span struct{ start, end int }
@@ -43,7 +47,7 @@ func parseDocument(chunk yaml.Chunk) (*document, error) {
 		return nil, fmt.Errorf("it is not one plain YAML or JSON document (%w)", err)
 	}
 	d := &document{Chunk: chunk, root: root, aliased: map[*yaml.Node]bool{}, objects: map[objectKey]*yaml.Node{}, editOf: map[*yaml.Node]*edit{}}
-	d.lines = lineSpans(chunk.Text)
+	d.lines, d.embedded, d.usualBreak = lineSpans(chunk.Text), map[*yaml.Node]*embedded{}, "\n"
 	d.index(root)
 	return d, nil
 }
@@ -62,7 +66,9 @@ func parse(text []byte) (*yaml.Node, error) {
 	}
 	var first, surplus yaml.Node
 	decoder := goyaml.NewDecoder(bytes.NewReader(text))
-	if err := decoder.Decode(&first); err != nil {
+	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Line: 1, Column: 1}, nil
+	} else if err != nil {
 		return nil, err
 	}
 	if err := decoder.Decode(&surplus); !errors.Is(err, io.EOF) {
@@ -159,7 +165,7 @@ func quoteOf(n *yaml.Node) string {
 // lineEnd returns the break of a line, or of the one before if it has none.
 func (d *document) lineEnd(line int) string {
 	if line = min(line, len(d.lines)-1); line == 0 {
-		return "\n"
+		return d.usualBreak
 	}
 	return string(d.Text[d.lines[line-1].end:d.lines[line].start])
 }

@@ -30,7 +30,11 @@ func Open(name string, data []byte) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &File{original: data, text: text, chunks: yaml.Split(text), documents: map[int]*document{}}, nil
+	chunks := yaml.Split(text)
+	if len(chunks) == 0 {
+		chunks = []yaml.Chunk{{Line: 1}}
+	}
+	return &File{original: data, text: text, chunks: chunks, documents: map[int]*document{}}, nil
 }
 
 // Text returns the file as it was opened, in UTF-8.
@@ -65,7 +69,7 @@ func (f *File) Edited() ([]byte, error) {
 	var out []byte
 	for i, chunk := range f.chunks {
 		d := f.documents[i]
-		if d == nil || len(d.edits) == 0 {
+		if d == nil || !d.isEdited() {
 			out = append(out, chunk.Text...)
 			continue
 		}

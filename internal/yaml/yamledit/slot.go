@@ -27,7 +27,7 @@ type place struct{ node, key, parent *yaml.Node }
 func (s Slot) Line() int { return s.document.Line + s.node.Line - 1 }
 
 // Find returns the slot at a path in the object that starts at a line. In a
-// list, a step of the path picks the element of that name. It refuses a slot
+// list, a step of the path picks the element of that name. A path may go on into a block scalar that holds YAML. It refuses a slot
 // that an anchor shares with another place, since an edit would change both.
 func (f *File) Find(object finding.Ref, line int, path ...string) (Slot, error) {
 	d, err := f.documentAt(line)
@@ -69,8 +69,15 @@ func (d *document) find(at place, path []string) (Slot, error) {
 		if err := d.checkUnshared(at.node, step); err != nil {
 			return Slot{}, err
 		}
+		if at.node.Kind == yaml.ScalarNode && !yaml.IsNull(at.node) && at.node != d.root {
+			inner, err := d.within(at.node)
+			if err != nil {
+				return Slot{}, err
+			}
+			return inner.find(place{node: inner.root}, path[i:])
+		}
 		next := descend(at.node, step)
-		if next.node == nil && (yaml.IsMap(at.node) || yaml.IsNull(at.node) && at.key != nil) {
+		if next.node == nil && (yaml.IsMap(at.node) || yaml.IsNull(at.node) && (at.key != nil || at.node == d.root && at.node.Value == "")) {
 			return Slot{d, at, path[i:]}, nil
 		}
 		if next.node == nil {
@@ -127,7 +134,15 @@ type edit struct {
 	value *yaml.Node
 }
 
-// Set gives the slot a value, which has to be a word that YAML reads as a string, such as 250m.
+// Value returns what the slot holds, or "" if it is empty or yet to be added.
+func (s Slot) Value() string {
+	if len(s.missing) > 0 {
+		return ""
+	}
+	return yaml.Text(s.node)
+}
+
+// Set gives the slot a string that needs no escapes, such as 250m.
 func (s Slot) Set(value string) {
 	d := s.document
 	e := d.editOf[s.node]

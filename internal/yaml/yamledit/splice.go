@@ -14,14 +14,18 @@ func isFlow(n *yaml.Node) bool { return n != nil && n.Style&yaml.FlowStyle != 0 
 func (d *document) splices() (splices []splice) {
 	// Where two additions meet at one line's end, the inner one has to come first.
 	edits := slices.SortedStableFunc(slices.Values(d.edits), func(a, b *edit) int { return cmp.Compare(b.node.Column, a.node.Column) })
+	for _, inner := range d.embedded {
+		splices = append(splices, splice{inner.at.start, inner.at.end, string(applySplices(inner.Text, inner.splices()))})
+	}
 	for _, e := range edits {
 		switch {
+		case e.node == d.root && yaml.IsNull(e.node):
+			splices = append(splices, d.fillEmpty(e))
 		case yaml.IsNull(e.node):
 			splices = append(splices, d.replaceNull(e)...)
 		case e.node.Kind == yaml.ScalarNode:
 			at, _ := d.scalar(e.node)
-			quote := cmp.Or(quoteOf(e.node), quoteFor(e))
-			splices = append(splices, splice{at.start, at.end, quote + e.value.Value + quote})
+			splices = append(splices, splice{at.start, at.end, flowText(e.value, cmp.Or(quoteOf(e.node), quoteFor(e)))})
 		case isFlow(e.node):
 			splices = append(splices, d.addToFlow(e)...)
 		default:
@@ -41,6 +45,16 @@ func quoteFor(e *edit) string {
 		return `"`
 	}
 	return ""
+}
+
+// fillEmpty writes the first entries of a document that has at most comments.
+func (d *document) fillEmpty(e *edit) splice {
+	last := len(d.lines)
+	lines, lineEnd := d.blockEntries(e, last, 0), d.lineEnd(last)
+	if len(d.line(last)) == 0 {
+		lines.text = strings.TrimPrefix(lines.text, lineEnd) + lineEnd
+	}
+	return lines
 }
 
 // replaceNull fills "key:", "key: null" or "key: ~".
@@ -90,10 +104,11 @@ func (d *document) addToFlow(e *edit) []splice {
 }
 
 func flowText(n *yaml.Node, quote string) string {
-	if n.Kind == yaml.ScalarNode {
-		return quote + n.Value + quote
+	if n.Kind != yaml.ScalarNode {
+		return "{" + strings.Join(flowEntries(n, quote), ", ") + "}"
 	}
-	return "{" + strings.Join(flowEntries(n, quote), ", ") + "}"
+	quote = cmp.Or(quote, quoteOf(n))
+	return quote + n.Value + quote
 }
 
 func flowEntries(n *yaml.Node, quote string) (entries []string) {
@@ -109,9 +124,9 @@ func (d *document) blockEntries(e *edit, line, indent int) splice {
 	var write func(n *yaml.Node, indent int)
 	write = func(n *yaml.Node, indent int) {
 		for key, value := range yaml.Pairs(n) {
-			out.WriteString(d.lineEnd(line) + strings.Repeat(" ", indent) + key.Value + ":")
+			out.WriteString(d.lineEnd(line) + strings.Repeat(" ", indent) + flowText(key, "") + ":")
 			if value.Kind == yaml.ScalarNode {
-				out.WriteString(" " + value.Value)
+				out.WriteString(" " + flowText(value, ""))
 			}
 			write(value, indent+d.indentStep())
 		}

@@ -13,6 +13,9 @@ func (d *document) means(text []byte) bool {
 }
 
 func (d *document) same(want, got *yaml.Node) bool {
+	if inner := d.embedded[want]; inner != nil {
+		return got.Kind == yaml.ScalarNode && inner.means([]byte(got.Value))
+	}
 	if e := d.editOf[want]; e != nil && yaml.IsMap(want) {
 		want = &yaml.Node{Kind: yaml.MappingNode, Content: slices.Concat(want.Content, e.value.Content)}
 	} else if e != nil {

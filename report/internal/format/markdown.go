@@ -67,7 +67,7 @@ func writeRows[Row any](out *strings.Builder, rows []Row, budget int, linesOf fu
 	for i, row := range rows {
 		lines := linesOf(row)
 		if budget -= len(lines); budget < 0 {
-			fmt.Fprintf(out, "\n%d more are left out; the other formats have them all.\n", len(rows)-i)
+			fmt.Fprintf(out, "\n%d more are left out; JSON has them all.\n", len(rows)-i)
 			return
 		}
 		out.WriteString(lines)
@@ -88,7 +88,7 @@ func code(text string) string {
 }
 
 // Links need a dot or a colon, and emoji a colon before a letter.
-var inert = regexp.MustCompile(`^([A-Za-z0-9 ,;'/-]|: )*$`)
+var inert = regexp.MustCompile(`^([A-Za-z0-9 ,;'/%→-]|: |\d\.\d+ )*$`)
 
 func prose(text string) string {
 	if inert.MatchString(text) {

@@ -109,6 +109,14 @@ func verdict(t sizing.Total) string {
 	return fmt.Sprintf("Over all replicas, %s of cpu and %s of memory could be freed; %s and %s are short.", s[0], s[2], s[1], s[3])
 }
 
+// inCluster puts the cluster before a name, if the report has several.
+func inCluster(s sizing.Subject, name string) string {
+	if s.Cluster == "" {
+		return name
+	}
+	return s.Cluster + ":" + name
+}
+
 // workloadNamer names workloads briefly: with the namespace if there are several, and the kind if the name is not enough.
 func workloadNamer(r *sizing.Report) func(sizing.Row) string {
 	type place struct{ namespace, name string }
@@ -128,6 +136,6 @@ func workloadNamer(r *sizing.Report) func(sizing.Row) string {
 		if len(r.Namespaces) > 1 {
 			name = row.Namespace + "/" + name
 		}
-		return name
+		return inCluster(row.Subject, name)
 	}
 }

@@ -1,9 +1,16 @@
 package live
 
 import (
+	"cmp"
+	"fmt"
+	"iter"
+	"math"
+	"time"
+
 	corev1 "k8s.io/api/core/v1"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
+	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/policy"
 )
@@ -15,41 +22,152 @@ type Confidence string
 const (
 	Normal Confidence = "normal"
 	Low    Confidence = "low"
-	// Unknown is for a range that maxAllowed cuts short.
+	// Unknown is for a range that a bound, or VPA's floor, cuts short.
 	Unknown Confidence = "unknown"
 )
 
-// IsWide reports whether the range shows a short history, or usage with rare high peaks.
-func (r *Recommendation) IsWide() bool { return r.Upper > policy.WidestRange*r.Target }
+// Verdict is the judgement of one recommendation.
+type Verdict struct {
+	Confidence Confidence
+	// Doubt says why the confidence is low, or what hides the range.
+	Doubt string
+	// Groundless is true if nothing shows that the recommender has had a sample.
+	Groundless bool
+	// IsYoung is true if the only doubt is a checkpoint's short history.
+	IsYoung bool
+}
 
-func (v *VPA) judge(c Container) {
-	for _, name := range kube.Resources {
-		if r := c.For(name); r != nil {
-			r.Confidence = v.confidence(c.Name, name, r)
+// judge goes by a container's checkpoint, or else by its ranges.
+func (v *VPA) judge(c *Container) {
+	for name, r := range c.all() {
+		r.AtFloor = isFloor(name, r, c.Checkpoint, len(v.Containers))
+		if r.AtFloor && c.Checkpoint != nil {
+			r.Unfloored = v.withinBounds(c.Name, name, c.Checkpoint.target(name))
 		}
+		r.Verdict = v.verdictOn(c, name, r)
 	}
-	// The two share one history, so an uncut range speaks for both.
-	switch {
-	case c.cpu == nil || c.memory == nil:
-	case c.cpu.Confidence == Unknown:
-		c.cpu.Confidence = c.memory.Confidence
-	case c.memory.Confidence == Unknown:
-		c.memory.Confidence = c.cpu.Confidence
+	if c.cpu == nil || c.memory == nil {
+		return
+	}
+	// The two share one history. So a doubt of one holds for both, and an uncut range speaks for one that is hidden.
+	for name, r := range c.all() {
+		other := c.cpu
+		if name == corev1.ResourceCPU {
+			other = c.memory
+		}
+		switch {
+		case r.Confidence != Low && other.Confidence == Low && !other.isFlat():
+			r.Verdict = other.Verdict
+		case other.Confidence == Normal && (r.Confidence == Unknown || r.Groundless && r.Capped == MinAllowed):
+			r.Verdict = other.Verdict
+		}
 	}
 }
 
-func (v *VPA) confidence(container string, name corev1.ResourceName, r *Recommendation) Confidence {
-	if v.is(vpav1.LowConfidence) || v.is(vpav1.FetchingHistory) || r.IsWide() {
-		return Low
+func (v *VPA) verdictOn(c *Container, name corev1.ResourceName, r *Recommendation) Verdict {
+	const noSamples = "all three of its figures are %s, as they are for a VPA with no samples"
+	switch {
+	case c.Checkpoint != nil && c.Checkpoint.IsEmpty():
+		return Verdict{Confidence: Low, Doubt: "its checkpoint has no samples", Groundless: true}
+	case v.is(vpav1.LowConfidence) || v.is(vpav1.FetchingHistory):
+		return Verdict{Confidence: Low, Doubt: "the recommender has little history"}
+	case c.Checkpoint != nil && r.AtFloor && r.isFlat() && r.Unfloored == 0:
+		return Verdict{Confidence: Low, Doubt: "its checkpoint has no samples of " + string(name), Groundless: true}
+	case c.Checkpoint != nil && c.Checkpoint.silence() > Lately:
+		return Verdict{Confidence: Low, Doubt: "it has had no sample for " + Age(c.Checkpoint.silence())}
+	case c.Checkpoint != nil && c.Checkpoint.History < policy.ShortHistory:
+		return Verdict{Confidence: Low, Doubt: "it has " + Age(c.Checkpoint.History) + " of history", IsYoung: true}
+	case c.Checkpoint != nil:
+		return Verdict{Confidence: Normal}
+	case r.isFlat() && r.AtFloor:
+		return Verdict{Confidence: Low, Doubt: fmt.Sprintf(noSamples, Text(name, r.Target)), Groundless: true}
 	}
-	most := policy.For(&v.spec, container).MaxAllowed[name]
-	if r.Capped == MaxAllowed || !most.IsZero() && r.Upper >= Units(name, most) {
-		return Unknown
+	return judgeRange(name, r, policy.For(&v.spec, c.Name))
+}
+
+func judgeRange(name corev1.ResourceName, r *Recommendation, p *vpav1.ContainerResourcePolicy) Verdict {
+	// minAllowed lifts the target, but leaves an upper bound above it as it is.
+	target, most := min(r.Target, r.Uncapped), p.MaxAllowed[name]
+	switch {
+	case r.Upper > r.Target && r.Upper > policy.WidestRange*target:
+		return Verdict{Confidence: Low, Doubt: fmt.Sprintf("the range reaches %s, over %d times the target %s", Text(name, r.Upper), policy.WidestRange, Text(name, target))}
+	case r.Capped == MaxAllowed || !most.IsZero() && r.Upper >= Units(name, most):
+		return Verdict{Confidence: Unknown, Doubt: string(MaxAllowed)}
+	case r.isFlat() && r.Capped == MinAllowed:
+		return Verdict{Confidence: Unknown, Doubt: string(MinAllowed)}
+	case r.isFlat():
+		return Verdict{Confidence: Low, Doubt: "all three of its figures are " + Text(name, r.Target) + ", which no samples would give"}
+	case r.AtFloor:
+		return Verdict{Confidence: Unknown, Doubt: "VPA's floor"}
 	}
-	return Normal
+	return Verdict{Confidence: Normal}
+}
+
+// isFlat reports whether the status has a range, and that is a single figure.
+func (r *Recommendation) isFlat() bool { return r.hasRange && r.Lower == r.Upper }
+
+// isFloor reports whether the target, before any bound, is the least that the recommender gives.
+func isFloor(name corev1.ResourceName, r *Recommendation, checkpoint *Checkpoint, containers int) bool {
+	podFloor := 25.0
+	if name == corev1.ResourceMemory {
+		podFloor = 250 * mebibyte
+	}
+	// The containers share it, and some may have gone from the status.
+	for sharers := 1; sharers <= containers+1; sharers++ {
+		if r.Uncapped == roundUp(name, podFloor/float64(sharers)) {
+			return sharers <= containers || r.Lower == r.Target
+		}
+	}
+	// Flags can move the floor. Samples alone always put the lower bound under the target.
+	if !r.hasRange || r.Lower != r.Target || r.Capped != "" {
+		return false
+	}
+	if checkpoint != nil {
+		sampled := checkpoint.target(name)
+		return sampled > 0 && 2*sampled < r.Target
+	}
+	return r.Target < roundUp(name, podFloor)
+}
+
+// withinBounds leaves zero, which stands for unknown, as it is.
+func (v *VPA) withinBounds(container string, name corev1.ResourceName, amount int64) int64 {
+	if amount == 0 {
+		return 0
+	}
+	p := policy.For(&v.spec, container)
+	return min(max(amount, Units(name, p.MinAllowed[name])), cmp.Or(Units(name, p.MaxAllowed[name]), math.MaxInt64))
 }
 
 func (v *VPA) is(condition vpav1.VerticalPodAutoscalerConditionType) bool {
 	_, holds := v.conditions[condition]
 	return holds
+}
+
+// Days returns a length of time in days, rounded down to two decimals.
+func Days(d time.Duration) float64 { return math.Floor(d.Hours()/24*100) / 100 }
+
+// Age writes a length of time, rounded down, as in "30 minutes" or "2.5 days".
+func Age(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch tenths := int(d / (day / 10)); {
+	case d < 2*time.Hour:
+		return output.Count(int(d.Minutes()), "minute")
+	case d < day:
+		return output.Count(int(d.Hours()), "hour")
+	case tenths%10 == 0 || tenths > 100:
+		return output.Count(tenths/10, "day")
+	default:
+		return fmt.Sprintf("%d.%d days", tenths/10, tenths%10)
+	}
+}
+
+// all yields the container's recommendations.
+func (c *Container) all() iter.Seq2[corev1.ResourceName, *Recommendation] {
+	return func(yield func(corev1.ResourceName, *Recommendation) bool) {
+		for _, name := range kube.Resources {
+			if r := c.For(name); r != nil && !yield(name, r) {
+				return
+			}
+		}
+	}
 }

@@ -27,15 +27,29 @@ func (r *Reading) Link(kinds kube.CustomKinds) (*State, error) {
 		}
 	}
 	graph.Link()
-	state := &State{ScalersUnread: r.ScalersUnread}
+	state := &State{Cluster: r.Cluster, At: r.At, ScalersUnread: r.ScalersUnread, Graph: graph, workloads: map[kube.Key]*Workload{}}
+	for _, w := range graph.Workloads {
+		if !w.IsStandIn() {
+			state.workloads[w.Key("")] = &Workload{w, r.pods[w.Object], w.Template, graph}
+		}
+	}
+	linked := map[*kube.Object]*VPA{}
+	for o, target := range targets {
+		linked[o] = r.link(graph, o, target)
+	}
 	var invalid finding.List
 	for _, o := range objects {
-		switch {
-		case o.VPA == nil:
+		switch v := linked[o]; {
+		case v == nil:
 		case !r.Scope.Unmanaged && !o.IsManagedVPA():
 			state.Unmanaged++
 		default:
-			state.VPAs, invalid = append(state.VPAs, r.link(graph, o, targets[o])), append(invalid, r.vpas[o].invalid...)
+			for _, rival := range targets[o].VPAs {
+				if rival != o {
+					v.Rivals = append(v.Rivals, linked[rival])
+				}
+			}
+			state.VPAs, invalid = append(state.VPAs, v), append(invalid, v.invalid...)
 		}
 	}
 	return state, invalid.Err()
@@ -45,9 +59,16 @@ func (r *Reading) Link(kinds kube.CustomKinds) (*State, error) {
 func (r *Reading) link(graph *kube.Graph, o *kube.Object, target *kube.Workload) *VPA {
 	v := *r.vpas[o]
 	v.Target, v.Scalers = targetOf(o), target.Scalers
+	v.Containers = slices.Clone(v.Containers)
+	for i := range v.Containers {
+		c := &v.Containers[i]
+		c.cpu, c.memory = c.cpu.clone(), c.memory.clone()
+		c.Checkpoint, c.Killed = r.checkpoints[checkpointKey{v.Namespace, v.Name, c.Name}], r.lastKill(graph, target, c.Name)
+		v.judge(c)
+	}
 	unread := r.Unread(v.TargetKey().GroupKind, v.Namespace)
 	if !target.IsStandIn() {
-		v.Workload, unread = &Workload{Workload: target, Replicas: r.pods[target.Object]}, ""
+		v.Workload, unread = &Workload{Workload: target, Replicas: r.pods[target.Object], graph: graph}, ""
 		switch templates := target.PossibleTemplates(v.ContainerNames()...); {
 		case len(templates) == 1:
 			v.Workload.Template = templates[0]
@@ -57,6 +78,13 @@ func (r *Reading) link(graph *kube.Graph, o *kube.Object, target *kube.Workload)
 	}
 	v.diagnose(unread, target.VPAs, graph.RightTarget(target))
 	return &v
+}
+
+func (r *Recommendation) clone() *Recommendation {
+	if r == nil {
+		return nil
+	}
+	return new(*r)
 }
 
 func targetOf(vpa *kube.Object) finding.Ref {

@@ -2,6 +2,7 @@ package live
 
 import (
 	"cmp"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -27,6 +28,10 @@ type VPA struct {
 	// Containers has a recommendation for at least one resource of each.
 	Containers []Container
 	Problems   []Problem
+	// Rivals has the other VPAs on its target, managed or not.
+	Rivals []*VPA
+	// Acts is false if it changes no pod.
+	Acts bool
 	// Bounded is true if any container has a minAllowed or a maxAllowed.
 	Bounded bool
 
@@ -41,6 +46,9 @@ type VPA struct {
 type Container struct {
 	Name        string
 	cpu, memory *Recommendation
+	// Checkpoint is nil if none is in view, and Killed if it was not lately OOM-killed, as far as that is known.
+	Checkpoint *Checkpoint
+	Killed     *Kill
 }
 
 // For returns the recommendation for cpu or memory, or nil.
@@ -57,8 +65,15 @@ type Recommendation struct {
 	// Uncapped is what Target would be without bounds.
 	Uncapped int64
 	// Capped is the bound that moved Target, if any.
-	Capped     Bound
-	Confidence Confidence
+	Capped Bound
+	// AtFloor is true if Uncapped is only the least that the recommender gives.
+	// Unfloored is then the target by the checkpoint alone, or zero if that is unknown.
+	AtFloor   bool
+	Unfloored int64
+	Verdict
+
+	// hasRange is false if the status has only a target.
+	hasRange bool
 }
 
 // Bound names a bound on a recommendation.
@@ -69,6 +84,14 @@ const (
 	MinAllowed Bound = "minAllowed"
 	MaxAllowed Bound = "maxAllowed"
 )
+
+// Container returns the one of a name, or nil if it has no recommendation.
+func (v *VPA) Container(name string) *Container {
+	if i := slices.IndexFunc(v.Containers, func(c Container) bool { return c.Name == name }); i >= 0 {
+		return &v.Containers[i]
+	}
+	return nil
+}
 
 // Controls reports whether the VPA's policy covers a resource of a container.
 func (v *VPA) Controls(container string, name corev1.ResourceName) bool {
@@ -81,8 +104,10 @@ func readVPA(o *kube.Object, root *yaml.Node) *VPA {
 		spec:       vpav1.VerticalPodAutoscalerSpec{ResourcePolicy: &vpav1.PodResourcePolicy{}},
 		conditions: map[vpav1.VerticalPodAutoscalerConditionType]string{},
 	}
+	v.Acts = v.Mode != string(vpav1.UpdateModeOff) || yaml.Get(root, "spec", "startupBoost") != nil
 	for _, n := range yaml.Elements(root, "spec", "resourcePolicy", "containerPolicies") {
 		v.spec.ResourcePolicy.ContainerPolicies = append(v.spec.ResourcePolicy.ContainerPolicies, readPolicy(n))
+		v.Acts = v.Acts || yaml.Get(n, "startupBoost") != nil
 		v.Bounded = v.Bounded || yaml.Get(n, string(MinAllowed)) != nil || yaml.Get(n, string(MaxAllowed)) != nil
 	}
 	for _, n := range yaml.Elements(root, "status", "conditions") {
@@ -94,7 +119,6 @@ func readVPA(o *kube.Object, root *yaml.Node) *VPA {
 		c := Container{Name: yaml.Text(n, "containerName")}
 		c.cpu, c.memory = v.readRecommendation(n, c.Name, corev1.ResourceCPU), v.readRecommendation(n, c.Name, corev1.ResourceMemory)
 		if c.cpu != nil || c.memory != nil {
-			v.judge(c)
 			v.Containers = append(v.Containers, c)
 		}
 	}
@@ -113,16 +137,19 @@ func readPolicy(n *yaml.Node) vpav1.ContainerResourcePolicy {
 			*p.ControlledResources = append(*p.ControlledResources, corev1.ResourceName(name.Value))
 		}
 	}
+	p.MinAllowed, p.MaxAllowed = readBounds(yaml.Get(n, string(MinAllowed))), readBounds(yaml.Get(n, string(MaxAllowed)))
+	return p
+}
+
+// readBounds passes over one that is too large to parse, as that caps nothing.
+func readBounds(n *yaml.Node) corev1.ResourceList {
+	bounds := corev1.ResourceList{}
 	for _, name := range kube.Resources {
-		// A bound that is too large to parse caps nothing.
-		if amount, err := quantity.Parse(yaml.Text(n, "maxAllowed", string(name))); err == nil {
-			if p.MaxAllowed == nil {
-				p.MaxAllowed = corev1.ResourceList{}
-			}
-			p.MaxAllowed[name] = amount
+		if amount, err := quantity.Parse(yaml.Text(n, string(name))); err == nil {
+			bounds[name] = amount
 		}
 	}
-	return p
+	return bounds
 }
 
 func (v *VPA) readRecommendation(n *yaml.Node, container string, name corev1.ResourceName) *Recommendation {
@@ -146,6 +173,7 @@ func (v *VPA) readRecommendation(n *yaml.Node, container string, name corev1.Res
 	r := &Recommendation{
 		Target: Units(name, target), Uncapped: Units(name, uncapped),
 		Lower: Units(name, read("lowerBound", target)), Upper: Units(name, read("upperBound", target)),
+		hasRange: yaml.Text(n, "lowerBound", string(name)) != "" && yaml.Text(n, "upperBound", string(name)) != "",
 	}
 	switch target.Cmp(uncapped) {
 	case 1:

@@ -15,6 +15,13 @@ type Workload struct {
 	Replicas int64
 	// Template is the one that the VPA sizes. It is nil for a kind that has none, as with many operators.
 	Template *kube.Template
+
+	graph *kube.Graph
+}
+
+// Heap returns a container's fixed one. Its Bytes are zero if it has none.
+func (w *Workload) Heap(container string) kube.Heap {
+	return w.graph.HeapIn(w.Object, w.Template, container)
 }
 
 func countPods(o *kube.Object, root *yaml.Node) int64 {

@@ -2,51 +2,50 @@ package rightsize
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/fn"
-	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/policy"
 	"github.com/vpagen/vpagen/internal/stream"
 	"github.com/vpagen/vpagen/report/internal/live"
+	"github.com/vpagen/vpagen/report/internal/rightsize/decide"
+	"github.com/vpagen/vpagen/report/internal/rightsize/sources"
 )
 
 // warnOfBounds renders the sources before and after the changes. A bound that differs is a percentage of a request.
-func (p *planner) warnOfBounds(matches []*match) {
-	before := p.render()
-	for _, m := range matches {
-		original := *m.template
-		*m.template = *resized(m.template, m.decisions)
-		defer func() { *m.template = original }()
-	}
-	after := p.render()
-	for _, m := range matches {
-		changes := m.changes()
-		if len(changes) == 0 || !m.vpa.IsManagedVPA() {
-			continue
+func (p *planner) warnOfBounds() {
+	changed := map[*sources.Load][]*subject{}
+	for _, s := range p.subjects {
+		if !s.Bystander && len(s.Sightings) > 0 && s.Sightings[0].VPA != nil && slices.ContainsFunc(s.Values, (*decide.Value).Changes) {
+			changed[s.source.Load] = append(changed[s.source.Load], s)
 		}
-		target := kube.KeyOf(m.Namespace, m.vpa.Target)
-		old, next := before[target], after[target]
-		switch {
-		case old == nil && m.vpa.Bounded:
-			p.plan.warnAt(m, "its VPA does not render from these sources, so a percentage bound may move unseen", "pass its config with --config")
-		case old != nil && next == nil:
-			p.plan.warnAt(m, "with the new requests its VPA no longer renders", "run vpagen check to see why")
-		case old != nil:
-			for _, d := range changes {
-				was, is := policy.For(&old.Spec, d.container.Name), policy.For(&next.Spec, d.container.Name)
-				p.compareBound(m, d, live.MinAllowed, was.MinAllowed, is.MinAllowed)
-				p.compareBound(m, d, live.MaxAllowed, was.MaxAllowed, is.MaxAllowed)
+	}
+	for load, subjects := range changed {
+		before := p.render(load, subjects, func(s *subject) *kube.Template { return s.Template })
+		after := p.render(load, subjects, (*subject).Resized)
+		for _, s := range subjects {
+			if vpa := s.Sightings[0].VPA; vpa.IsManagedVPA() {
+				target := kube.KeyOf(s.source.Namespace, vpa.Target)
+				p.compareBounds(s, vpa, before[target], after[target])
 			}
 		}
 	}
 }
 
-func (p *planner) render() map[kube.Key]*vpav1.VerticalPodAutoscaler {
-	result := stream.Render(p.sources.input, stream.Options{Options: fn.Options{Namespace: p.Namespace}})
+// render returns a load's VPAs by their targets, with other templates for some of its workloads.
+func (p *planner) render(load *sources.Load, subjects []*subject, templateOf func(*subject) *kube.Template) map[kube.Key]*vpav1.VerticalPodAutoscaler {
+	for _, s := range subjects {
+		if template := s.source.Pods.Template(s.Template.Path); template != nil {
+			original := *template
+			*template = *templateOf(s)
+			defer func() { *template = original }()
+		}
+	}
+	result := stream.Render(load.Input, stream.Options{Options: fn.Options{Namespace: p.Namespace}})
 	vpas := map[kube.Key]*vpav1.VerticalPodAutoscaler{}
 	for _, decision := range result.Decisions {
 		vpas[kube.KeyOf(decision.Workload.Namespace, decision.Workload)] = decision.VPA
@@ -54,20 +53,33 @@ func (p *planner) render() map[kube.Key]*vpav1.VerticalPodAutoscaler {
 	return vpas
 }
 
-func (p *planner) compareBound(m *match, d *decision, bound live.Bound, was, is corev1.ResourceList) {
+func (p *planner) compareBounds(s *subject, deployed *live.VPA, old, next *vpav1.VerticalPodAutoscaler) {
+	switch {
+	case old == nil && deployed.Bounded:
+		p.warnAt(s, "its VPA does not render from these sources, so a percentage bound may move unseen", "pass its config with --config")
+	case old != nil && next == nil:
+		p.warnAt(s, "with the new requests its VPA no longer renders", "run vpagen check to see why")
+	case old != nil:
+		for _, v := range s.Values {
+			if v.IsRegular() {
+				was, is := policy.For(&old.Spec, v.Container.Name), policy.For(&next.Spec, v.Container.Name)
+				p.compareBound(s, v, live.MinAllowed, was.MinAllowed, is.MinAllowed)
+				p.compareBound(s, v, live.MaxAllowed, was.MaxAllowed, is.MaxAllowed)
+			}
+		}
+	}
+}
+
+func (p *planner) compareBound(s *subject, v *decide.Value, bound live.Bound, was, is corev1.ResourceList) {
 	text := func(bounds corev1.ResourceList) string {
-		if amount, set := bounds[d.resource]; set {
-			return live.Text(d.resource, live.Units(d.resource, amount))
+		if amount, set := bounds[v.Resource]; set {
+			return live.Text(v.Resource, live.Units(v.Resource, amount))
 		}
 		return "none"
 	}
 	if text(was) != text(is) {
-		p.plan.warnAt(m,
-			fmt.Sprintf("%s.%s of container %s is a percentage of the request, and moves from %s to %s", bound, d.resource, d.container.Name, text(was), text(is)),
+		p.warnAt(s,
+			fmt.Sprintf("%s.%s of container %s is a percentage of the request, and moves from %s to %s", bound, v.Resource, v.Container.Name, text(was), text(is)),
 			"make it an amount to hold it still")
 	}
-}
-
-func (p *Plan) warnAt(m *match, message, fix string) {
-	p.warn(finding.Finding{Object: m.Ref, Position: m.Position, Message: message, Fix: fix})
 }

@@ -4,86 +4,141 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/vpagen/vpagen/internal/cli/output"
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/report/internal/live"
+	"github.com/vpagen/vpagen/report/internal/rightsize/decide"
+	"github.com/vpagen/vpagen/report/internal/rightsize/sources"
 )
 
-// A match is a workload of the sources, and the VPA on what it became.
+// A match is what the clusters show of a workload of the sources.
 type match struct {
-	*workload
-	vpa *live.VPA
-	origins
-	// decisions is empty if the whole workload is skipped.
-	decisions []*decision
+	sightings []decide.Sighting
+	// refusal says why a VPA that fits is not taken for its own.
+	refusal string
 }
 
-// changes returns the decisions that are not skipped.
-func (m *match) changes() []*decision {
-	return slices.DeleteFunc(slices.Clone(m.decisions), func(d *decision) bool { return d.skipped != "" })
+// A liveWorkload is one in one cluster.
+type liveWorkload struct {
+	cluster *live.State
+	key     kube.Key
 }
 
-// match finds the VPAs of each workload. One with no namespace is in the assumed one, or in any if that is empty.
-func (p *planner) match(vpas []*live.VPA) (matches []*match) {
-	// Each is filed under its namespace, and under none.
-	byTemplate := map[kube.Key][]*live.VPA{}
-	for _, v := range vpas {
-		owner := v.Target
-		if v.Workload != nil && v.Workload.Pods.WorkloadRef != nil {
-			owner = *v.Workload.Pods.WorkloadRef
-		}
-		for _, namespace := range slices.Compact([]string{v.Namespace, ""}) {
-			key := kube.KeyOf(namespace, owner)
-			byTemplate[key] = append(byTemplate[key], v)
-		}
-	}
-	sourced := map[*live.VPA]int{}
-	for _, w := range p.sources.workloads {
-		// An earlier run's patch looks like a workload, when it lies in a folder of plain files.
-		if p.Patch != "" && contains(p.Patch, w.Position.File) {
-			continue
-		}
-		var found []*live.VPA
-		for _, o := range w.runners() {
-			found = append(found, byTemplate[kube.KeyOf(cmp.Or(o.Namespace, w.Namespace, p.Namespace), o.Ref)]...)
-		}
-		if len(found) == 0 {
-			p.plan.WithoutVPA++
-			continue
-		}
-		for _, v := range found {
-			sourced[v]++
-		}
-		if targets := targetsOf(found); len(targets) > 1 {
-			p.plan.skip(w.Object, "it matches %d live workloads: %s; choose a namespace with -n", len(targets), listed(targets))
-			continue
-		}
-		templates := w.PossibleTemplates(found[0].ContainerNames()...)
-		if len(templates) > 1 {
-			p.plan.skip(w.Object, "%s", live.AmbiguousTemplates(templates))
-			continue
-		}
-		w.template = templates[0]
-		matches = append(matches, &match{workload: w, vpa: found[0]})
-	}
-	p.plan.WithoutSource = len(vpas) - len(sourced)
-	return p.withOneSource(matches)
+// A matcher finds the VPAs of workloads. One with no namespace is in the assumed one, or in any if that is empty.
+type matcher struct {
+	*planner
+	// byTemplate files each VPA under its namespace, and under none.
+	byTemplate map[liveWorkload][]*live.VPA
+	// claims has the workloads that may be the source of each live one, and vpas the first VPA on that.
+	claims  map[liveWorkload][]*sources.Workload
+	vpas    map[liveWorkload]*live.VPA
+	order   []liveWorkload
+	matches map[*sources.Workload]*match
+	sourced map[*live.VPA]bool
+	guesses finding.List
 }
 
-// withOneSource drops the matches that compete for one live workload.
-func (p *planner) withOneSource(matches []*match) []*match {
-	sources := map[*live.VPA][]string{}
-	for _, m := range matches {
-		sources[m.vpa] = append(sources[m.vpa], m.Position.String())
+func (p *planner) match(workloads []*sources.Workload) *matcher {
+	m := &matcher{
+		planner: p, byTemplate: map[liveWorkload][]*live.VPA{}, claims: map[liveWorkload][]*sources.Workload{}, vpas: map[liveWorkload]*live.VPA{},
+		matches: map[*sources.Workload]*match{}, sourced: map[*live.VPA]bool{},
 	}
-	return slices.DeleteFunc(matches, func(m *match) bool {
-		places := sources[m.vpa]
-		if len(places) > 1 {
-			p.plan.skip(m.Object, "%d sources match the live %s: %s; name only the path that is deployed", len(places), m.vpa.Target, listed(places))
+	for _, cluster := range p.clusters {
+		for _, v := range cluster.VPAs {
+			owner := v.Target
+			if v.Workload != nil && v.Workload.Pods.WorkloadRef != nil {
+				owner = *v.Workload.Pods.WorkloadRef
+			}
+			for _, namespace := range slices.Compact([]string{v.Namespace, ""}) {
+				at := liveWorkload{cluster, kube.KeyOf(namespace, owner)}
+				m.byTemplate[at] = append(m.byTemplate[at], v)
+			}
 		}
-		return len(places) > 1
-	})
+	}
+	for _, w := range workloads {
+		m.matches[w] = &match{}
+		m.claim(w)
+	}
+	for _, at := range m.order {
+		m.award(at)
+	}
+	return m
+}
+
+func (m *matcher) claim(w *sources.Workload) {
+	found := map[*live.State]*live.VPA{}
+	var first *live.VPA
+	for _, cluster := range m.clusters {
+		var vpas []*live.VPA
+		for _, o := range w.Runners() {
+			vpas = append(vpas, m.byTemplate[liveWorkload{cluster, kube.KeyOf(cmp.Or(o.Namespace, w.Namespace, m.Namespace), o.Ref)}]...)
+		}
+		for _, v := range vpas {
+			m.sourced[v], found[cluster], first = true, vpas[0], cmp.Or(first, v)
+		}
+		if targets := targetsOf(vpas); len(targets) > 1 {
+			m.matches[w].refusal = fmt.Sprintf("it matches %d live workloads: %s; choose a namespace with -n", len(targets), sources.Listed(targets))
+			return
+		}
+	}
+	if first == nil {
+		return
+	}
+	for _, cluster := range m.clusters {
+		at := liveWorkload{cluster, cmp.Or(found[cluster], first).TargetKey()}
+		// A cluster that runs it with no VPA has a say too.
+		if found[cluster] == nil && cluster.Workload(at.key) == nil {
+			continue
+		}
+		if m.claims[at] == nil {
+			m.order = append(m.order, at)
+		}
+		m.claims[at], m.vpas[at] = append(m.claims[at], w), found[cluster]
+	}
+}
+
+// award gives a live workload to its source. Where that could be several, it takes the largest need for all, or else no guess.
+func (m *matcher) award(at liveWorkload) {
+	sighting := decide.Sighting{VPA: m.vpas[at], Live: at.cluster.Workload(at.key)}
+	if sighting.VPA != nil {
+		sighting.Live = sighting.VPA.Workload
+	}
+	if len(m.clusters) > 1 {
+		sighting.Cluster = at.cluster.Cluster
+	}
+	var clusters []string
+	for _, cluster := range m.clusters {
+		if m.claims[liveWorkload{cluster, at.key}] != nil {
+			clusters = append(clusters, cluster.Cluster)
+		}
+	}
+	winners, rivals := pair(m.claims[at], at.cluster.Cluster, clusters)
+	for _, w := range winners {
+		m.matches[w].sightings = append(m.matches[w].sightings, sighting)
+		if len(m.claims[at]) > 1 && len(m.clusters) > 1 && !isNamesake(at.cluster.Cluster, w) {
+			m.guesses = append(m.guesses, finding.Finding{
+				Message: w.Label() + " is taken to run in the cluster " + at.cluster.Cluster, Fix: "if it does not, name each dump or context after its overlay",
+			})
+		}
+	}
+	var places []string
+	for _, w := range rivals {
+		places = append(places, cmp.Or(rootName(w), w.Position.String()))
+	}
+	for _, w := range rivals {
+		m.matches[w].refusal = fmt.Sprintf("%d sources match the live %s %s/%s: %s; name only the path that is deployed, or give each its cluster",
+			len(places), at.key.Kind, at.key.Namespace, at.key.Name, sources.Listed(places))
+	}
+}
+
+// rootName is empty where the workload's own position says as much.
+func rootName(w *sources.Workload) string {
+	if w.Label() == w.Root && sources.Contains(w.Root, w.Position.File) {
+		return ""
+	}
+	return w.Label()
 }
 
 func targetsOf(vpas []*live.VPA) (targets []string) {
@@ -94,10 +149,19 @@ func targetsOf(vpas []*live.VPA) (targets []string) {
 	return slices.Compact(targets)
 }
 
-func listed(names []string) string {
-	const most = 4
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+// unsourced counts the VPAs that match no workload. It is an error if none does.
+func (m *matcher) unsourced() (int, error) {
+	vpas, unmanaged := 0, 0
+	for _, cluster := range m.clusters {
+		vpas, unmanaged = vpas+len(cluster.VPAs), unmanaged+cluster.Unmanaged
 	}
-	return strings.Join(names, ", ")
+	if len(m.sourced) > 0 {
+		return vpas - len(m.sourced), nil
+	}
+	fix := "check -n or -A; if kustomize renames the workloads, name the overlay and not its base"
+	if unmanaged > 0 {
+		fix += fmt.Sprintf("; --unmanaged adds %d that vpagen did not render", unmanaged)
+	}
+	workloads := slices.DeleteFunc(m.set.Workloads(), (*sources.Workload).IsOperated)
+	return 0, fmt.Errorf("no VPA targets the sources' %s, of %d found; %s", output.Count(len(workloads), "workload"), vpas, fix)
 }

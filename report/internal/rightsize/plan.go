@@ -1,15 +1,20 @@
-// Package rightsize carries recommendations into source manifests: it matches
-// each workload to its VPA, decides on each request, and finds where that is written.
+// Package rightsize carries recommendations into source manifests. It matches each workload to its VPAs,
+// and then has the packages below it take turns until they agree: decide, locate, edit and verify.
 package rightsize
 
 import (
 	"fmt"
 	"slices"
 
-	"github.com/vpagen/vpagen/internal/cli/output"
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/report/internal/live"
+	"github.com/vpagen/vpagen/report/internal/rightsize/decide"
+	"github.com/vpagen/vpagen/report/internal/rightsize/edit"
+	"github.com/vpagen/vpagen/report/internal/rightsize/locate"
+	"github.com/vpagen/vpagen/report/internal/rightsize/sources"
 )
 
 // Options adjusts a plan.
@@ -21,116 +26,100 @@ type Options struct {
 	AllowLowConfidence bool
 	// Patch is the kustomize patch to write, instead of the sources.
 	Patch string
+	// Resource is cpu or memory, or empty for both.
+	Resource string
 }
 
-// Plan is what would change, and what would not.
-type Plan struct {
-	Outcomes []Outcome
-	Warnings finding.List
-	Edits    []Edit
-	// WithoutVPA counts the sources' workloads that match no VPA, and WithoutSource the VPAs that match none of those.
-	WithoutVPA, WithoutSource int
-}
-
-// Outcome is a change, or the reason for none.
-type Outcome struct {
-	Workload finding.Ref
-	Position finding.Position
-	// Subject is a container and a resource, or empty for the whole workload.
-	Subject string
-	Changed bool
-	Text    string
+// A subject is a workload of the sources, as package decide sees it.
+type subject struct {
+	*decide.Workload
+	source *sources.Workload
 }
 
 type planner struct {
 	Options
-	sources *Sources
-	plan    *Plan
+	set      *sources.Set
+	clusters []*live.State
+	plan     *Plan
+
+	subjects []*subject
+	files    *edit.Files
+	locator  *locate.Locator
+	// locations has that of each place in use.
+	locations map[*decide.Place]*locate.Location
+	// patch is nil unless one is to be written.
+	patch *edit.Patch
+	// patchUsers is the file whose users get the patch: the kustomization beside it, or else itself.
+	patchUsers string
+	// roots has the Canonical ones of the paths' workloads, if there is a patch.
+	roots map[string]bool
+	// guesses has a warning for each source that is paired with a cluster of another name.
+	guesses finding.List
+	// deployed is for isMeantToChange.
+	deployed map[string]bool
 }
 
-// NewPlan decides what to change. It writes nothing.
-func NewPlan(sources *Sources, reading *live.Reading, options Options) (*Plan, error) {
-	state, err := reading.Link(sources.kinds)
-	if err != nil {
-		return nil, err
+// NewPlan decides what to change, by the readings of one or more clusters. It writes nothing.
+func NewPlan(set *sources.Set, readings []*live.Reading, options Options) (_ *Plan, err error) {
+	if name := corev1.ResourceName(options.Resource); name != "" && !slices.Contains(kube.Resources, name) {
+		return nil, fmt.Errorf("unknown resource %.40q; use cpu or memory", name)
 	}
-	if state.ScalersUnread != nil {
-		return nil, fmt.Errorf("without the HPAs, a request that one scales on might be changed: %w", state.ScalersUnread)
+	p := &planner{Options: options, set: set, plan: newPlan(set), files: edit.NewFiles(), locations: map[*decide.Place]*locate.Location{}}
+	p.locator = locate.New(set, p.files)
+	for _, reading := range readings {
+		state, err := reading.Link(set.Kinds)
+		if err != nil {
+			return nil, err
+		}
+		if state.ScalersUnread != nil {
+			return nil, fmt.Errorf("without the HPAs, a request that one scales on might be changed: %w", state.ScalersUnread)
+		}
+		p.clusters = append(p.clusters, state)
 	}
-	p := &planner{options, sources, &Plan{Warnings: slices.Clone(sources.warnings)}}
-	matches := p.match(state.VPAs)
-	if p.plan.WithoutSource == len(state.VPAs) {
-		return nil, nothingMatches(len(sources.workloads), state)
-	}
-	files := sourceFiles{}
-	for _, m := range matches {
-		m.origins = files.originsOf(m.workload)
-	}
-	edit := p.editInPlace
 	if options.Patch != "" {
-		edit = p.editByPatch
-	}
-	if err := edit(matches); err != nil {
-		return nil, err
-	}
-	p.warnOfBounds(matches)
-	for _, m := range matches {
-		for _, d := range m.decisions {
-			p.plan.record(m, d)
+		if p.patch, err = edit.ReadPatch(options.Patch); err != nil {
+			return nil, err
 		}
 	}
-	p.plan.Warnings = p.plan.Warnings.Sorted()
+	if err := p.gather(); err != nil {
+		return nil, err
+	}
+	if p.plan.Drafts, err = p.settle(); err != nil {
+		return nil, err
+	}
+	p.warnOfBounds()
+	p.record()
 	return p.plan, nil
 }
 
-func (p *planner) decideAll(matches []*match) {
-	for _, m := range matches {
-		if reason := obstacle(m); reason != "" {
-			p.plan.skip(m.Object, "%s", reason)
-		} else {
-			p.decide(m)
+func (p *planner) deciding() decide.Options {
+	return decide.Options{Threshold: p.Threshold, AllowLowConfidence: p.AllowLowConfidence, Only: corev1.ResourceName(p.Resource)}
+}
+
+// settle decides again after each obstacle that writing or building turns up. Each round but the last finds one.
+func (p *planner) settle() ([]edit.Draft, error) {
+	workloads, quotas := make([]*decide.Workload, len(p.subjects)), p.quotas()
+	for i, s := range p.subjects {
+		workloads[i] = s.Workload
+	}
+	for r := newRehearsal(p); ; {
+		p.deciding().Settle(workloads, quotas)
+		if p.patch != nil {
+			return p.draftPatch()
+		}
+		if !p.areWritable() {
+			continue
+		}
+		drafts, err := p.files.Draft(p.settings())
+		if err != nil || len(drafts) == 0 {
+			return nil, err
+		}
+		if held, err := r.run(drafts); held || err != nil {
+			return drafts, err
 		}
 	}
 }
 
-func nothingMatches(workloads int, state *live.State) error {
-	fix := "check -n or -A; if kustomize renames the workloads, name the overlay and not its base"
-	if state.Unmanaged > 0 {
-		fix += fmt.Sprintf("; --unmanaged adds %d that vpagen did not render", state.Unmanaged)
-	}
-	return fmt.Errorf("no VPA targets the sources' %s, of %d found; %s", output.Count(workloads, "workload"), len(state.VPAs), fix)
-}
-
-func (p *Plan) skip(o *kube.Object, format string, args ...any) {
-	p.Outcomes = append(p.Outcomes, Outcome{Workload: o.Ref, Position: o.Position, Text: fmt.Sprintf(format, args...)})
-}
-
-func (p *Plan) warn(warning finding.Finding) {
-	warning.Severity = finding.Warning
-	p.Warnings = append(p.Warnings, warning)
-}
-
-func (p *Plan) record(m *match, d *decision) {
-	outcome := Outcome{Workload: m.Ref, Position: m.Position, Subject: d.container.Name + " " + string(d.resource), Changed: d.skipped == "", Text: d.skipped}
-	// A source with no namespace may have matched in any, and the reader has to see whose figures these are.
-	outcome.Workload.Namespace = m.vpa.Namespace
-	if outcome.Changed {
-		from := "none"
-		if d.from > 0 {
-			from = live.Text(d.resource, d.from)
-		}
-		if outcome.Text = from + " → " + d.value(); d.withLimit {
-			outcome.Text += ", with its limit, to stay Guaranteed"
-		}
-		if d.note != "" {
-			outcome.Text += ", " + d.note
-		}
-		if d.passedLimit != "" {
-			p.warnAt(m, "the new request for "+outcome.Subject+" is above the live limit of "+d.passedLimit, "if an overlay sets that limit, name the overlay instead")
-		}
-		if d.doubtful {
-			p.warnAt(m, "maxAllowed hides the range of "+outcome.Subject+", and so how much history is behind the cut", "check that the VPA has run for a day or more")
-		}
-	}
-	p.Outcomes = append(p.Outcomes, outcome)
+func (p *planner) warnAt(s *subject, message, fix string) {
+	p.plan.warn(finding.Finding{Object: s.source.Ref, Position: s.source.Position, Message: message, Fix: fix})
 }

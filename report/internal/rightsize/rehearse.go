@@ -1,86 +1,218 @@
 package rightsize
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
-	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/report/internal/rightsize/decide"
+	"github.com/vpagen/vpagen/report/internal/rightsize/edit"
+	"github.com/vpagen/vpagen/report/internal/rightsize/locate"
+	"github.com/vpagen/vpagen/report/internal/rightsize/probe"
+	"github.com/vpagen/vpagen/report/internal/rightsize/sources"
+	"github.com/vpagen/vpagen/report/internal/rightsize/verify"
 )
 
-// rehearse builds the kustomizations with the drafts, since patches and replacements
-// can hide an edit or spread it. It takes back the changes that do not come
-// through, and reports whether there were none.
-func (p *planner) rehearse(matches []*match, files []*sourceFile) (settled bool, err error) {
-	if len(files) == 0 || len(p.sources.input.Builds) == 0 {
-		return true, nil
+// A rehearsal compares what the drafts build with what was decided, and corrects the places where the two differ.
+type rehearsal struct {
+	*planner
+	// moved has the figures that were found to be at another place than it seemed. None moves twice.
+	moved map[**decide.Place]bool
+	// corrections are made once all is compared, since each would confuse the next comparison.
+	corrections []func()
+	// edited has the Canonical files of the drafts.
+	edited map[string]bool
+}
+
+func newRehearsal(p *planner) *rehearsal {
+	return &rehearsal{planner: p, moved: map[**decide.Place]bool{}}
+}
+
+// run reports whether all came out as it was decided.
+func (r *rehearsal) run(drafts []edit.Draft) (held bool, _ error) {
+	r.corrections, r.edited = nil, map[string]bool{}
+	for _, draft := range drafts {
+		r.edited[r.files.Canonical(draft.Path)] = true
 	}
-	rebuilt, err := p.sources.rebuild(files)
+	for start := 0; start < len(r.subjects); {
+		load, end := r.subjects[start].source.Load, start
+		for end < len(r.subjects) && r.subjects[end].source.Load == load {
+			end++
+		}
+		if err := r.compare(load, r.subjects[start:end], drafts); err != nil {
+			return false, err
+		}
+		start = end
+	}
+	for _, correct := range r.corrections {
+		correct()
+	}
+	return len(r.corrections) == 0, nil
+}
+
+func (r *rehearsal) compare(load *sources.Load, subjects []*subject, drafts []edit.Draft) error {
+	if len(load.Input.Builds) == 0 {
+		return nil
+	}
+	rebuilt, err := verify.Rebuild(load, drafts)
 	if err != nil {
-		return false, fmt.Errorf("with the edits the sources no longer build, so nothing was written: %w", err)
+		if r.blameCharts(subjects) {
+			return nil
+		}
+		return fmt.Errorf("with the edits the sources no longer build, so nothing was written: %w", err)
 	}
-	settled = true
-	matchOf := map[*workload]*match{}
-	for _, m := range matches {
-		matchOf[m.workload] = m
-		for _, d := range m.changes() {
-			if got := rebuilt[m.workload]; got != nil && !d.holdsIn(got.Container(d.container.Name)) {
-				d.giveUp(errOverridden.Error(), byHand)
-				settled = false
+	before := len(r.corrections)
+	for _, s := range subjects {
+		if s.source.Build != nil {
+			r.compareSizes(s, rebuilt.Template(s.source, s.Template))
+		}
+	}
+	// A size that went astray would show as a side effect too.
+	if len(r.corrections) == before {
+		r.findSideEffects(subjects, rebuilt)
+	}
+	return nil
+}
+
+// blameCharts renders each edited release alone, and reports whether one refuses its edits.
+func (r *rehearsal) blameCharts(subjects []*subject) (found bool) {
+	source.WithRun(func(run *source.Run) {
+		for _, group := range byRelease(subjects) {
+			refusal := r.refusalOf(run, group...)
+			if refusal == "" {
+				continue
+			}
+			alone := false
+			for _, s := range group {
+				if own := r.refusalOf(run, s); own != "" {
+					alone = r.block(own, s)
+				}
+			}
+			found = alone || r.block(refusal, group...) || found
+		}
+	})
+	return found
+}
+
+// refusalOf says why a chart, or its schema, does not take the changes of some of its workloads, or returns "".
+func (r *rehearsal) refusalOf(run *source.Run, subjects ...*subject) string {
+	var blocks, changed []probe.Setting
+	for c := range r.changes(subjects...) {
+		if c.ValuesPath != nil {
+			blocks, changed = append(blocks, c.Block...), append(changed, probe.Setting{Path: c.ValuesPath, Value: c.text()})
+		}
+	}
+	release := subjects[0].source.Release
+	if len(changed) == 0 || r.locator.Probes[release] == nil {
+		return ""
+	}
+	if _, err := release.Render(run, r.locator.Probes[release].Overlay(append(blocks, changed...)), true); err != nil {
+		return "the chart refuses " + changed[0].Path.String() + ": " + finding.From(err)[0].Message
+	}
+	return ""
+}
+
+// block puts an obstacle at each change of some subjects. It reports whether they have any.
+func (r *rehearsal) block(cause string, subjects ...*subject) (found bool) {
+	for c := range r.changes(subjects...) {
+		obstacle := &decide.Obstacle{Cause: cause, Fix: "use --patch", Harmful: true}
+		if c.Key != "" {
+			obstacle.Fix = locate.AfterChart(c.subject.source)
+		}
+		r.corrections, found = append(r.corrections, func() { c.Obstacle = obstacle }), true
+	}
+	return found
+}
+
+// blame blocks the changes that are nearest to a subject: its own, else those of its release, else all.
+func (r *rehearsal) blame(s *subject, cause string) {
+	siblings := slices.DeleteFunc(slices.Clone(r.subjects), func(other *subject) bool {
+		return s.source.Release == nil || other.source.Release != s.source.Release
+	})
+	if !r.block(cause, s) && !r.block(cause, siblings...) {
+		r.block(cause, r.subjects...)
+	}
+}
+
+func (r *rehearsal) compareSizes(s *subject, got *kube.Template) {
+	want := s.Resized().AllContainers()
+	if got == nil || len(got.AllContainers()) != len(want) {
+		r.blame(s, "the edit would change which containers "+s.Name+" has")
+		return
+	}
+	containers := got.AllContainers()
+	for i, v := range s.Values {
+		i /= len(kube.Resources)
+		for _, section := range kube.Sections {
+			is := containers[i].In(section).Text(v.Resource)
+			if !locate.IsSameAmount(is, want[i].In(section).Text(v.Resource)) {
+				r.correct(s, v, section, is)
 			}
 		}
 	}
-	if !settled {
-		return false, nil
-	}
-	for _, w := range p.sources.workloads {
-		switch got, m := rebuilt[w], matchOf[w]; {
-		case got == nil:
-		case m == nil && !slices.Equal(got.Containers, w.template.Containers):
-			if broken := harm(w.template, got); broken != "" {
-				return false, w.Errorf(w.Position, "it is built from an edited value, and %s", broken).WithFix("use --patch; nothing was written")
-			}
-			p.plan.warn(finding.Finding{Object: w.Ref, Position: w.Position, Message: "it is built from an edited value, and changes too", Fix: oneOverlay})
-		case m != nil && !slices.Equal(got.Containers, resized(w.template, m.decisions).Containers):
-			return false, w.Errorf(w.Position, "it shares a patch or a replacement with another workload, and would get that one's requests").
-				WithFix("use --patch; nothing was written")
-		}
-	}
-	return true, nil
 }
 
-func (d *decision) holdsIn(c *kube.Container) bool {
-	return c != nil && !slices.ContainsFunc(d.sections(), func(s section) bool { return s.of(c).Text(d.resource) != d.value() })
+// correct deals with a figure that is not what was decided: it has not taken its edit, or has taken another's.
+func (r *rehearsal) correct(s *subject, v *decide.Value, section kube.Section, is string) {
+	place := v.Place(section)
+	var found *locate.Location
+	if locate.IsSameAmount(is, v.Container.In(section).Text(v.Resource)) {
+		found = locate.Blocked(locate.Overridden, locate.ByHand)
+		if key := (*place).Key; key != "" {
+			found = locate.Blocked(locate.OverriddenInChart, "there")
+			found.Key = key
+		}
+	} else if !r.moved[place] {
+		found = r.sourceOf(s, v, section, is)
+	}
+	if found == nil {
+		r.blame(s, fmt.Sprintf("the edit would also set %s.%s of %s, container %s, to %s", section, v.Resource, s.Name, v.Container.Name, cmp.Or(is, "nothing")))
+		return
+	}
+	r.moved[place] = true
+	r.corrections = append(r.corrections, func() { r.place(v, section, found) })
 }
 
-// rebuild returns the template that each built workload would have.
-func (s *Sources) rebuild(files []*sourceFile) (map[*workload]*kube.Template, error) {
-	loader := s.loader
-	loader.Drafts = map[string][]byte{}
-	for _, file := range files {
-		loader.Drafts[file.realPath] = file.draft
+// sourceOf returns the one changed location that an amount can have come from, or nil. That may be by
+// a replacement, a chart's fallback, or a layer of values under the one that would be edited for the subject.
+func (r *rehearsal) sourceOf(s *subject, v *decide.Value, section kube.Section, amount string) (found *locate.Location) {
+	files := r.locator.FilesOf(s.source)
+	for c := range r.changes(r.subjects...) {
+		if c.value.Resource != v.Resource || !locate.IsSameAmount(c.text(), amount) {
+			continue
+		}
+		if c.Key != "" && c.Key == (*v.Place(section)).Key && r.locator.IsLayerOf(c.Location, s.source) {
+			return c.Location
+		}
+		if other := c.subject.source; other.Release != s.source.Release || other.Load != s.source.Load && !slices.Contains(files, r.files.Canonical(c.File)) {
+			continue
+		}
+		if found != nil && found != c.Location && c.section == kube.Requests {
+			return nil
+		}
+		found = cmp.Or(found, c.Location)
 	}
-	input, err := loader.Load(slices.DeleteFunc(slices.Clone(s.paths), func(path string) bool { return path == "-" }))
-	if err != nil {
-		return nil, err
-	}
-	type builtAs struct {
-		build *source.Output
-		ref   finding.Ref
-	}
-	objects := map[builtAs]*kube.Object{}
-	for i := range min(len(input.Builds), len(s.input.Builds)) {
-		for _, o := range manifest.Objects(input.Builds[i].Documents) {
-			objects[builtAs{&s.input.Builds[i], o.Ref}] = o
+	return found
+}
+
+func (r *rehearsal) findSideEffects(subjects []*subject, rebuilt *verify.Rebuilt) {
+	for _, group := range byRelease(subjects) {
+		probed := r.locator.Probes[group[0].source.Release]
+		if probed == nil || !r.readsEditedFile(group[0]) {
+			continue
+		}
+		if field, found := rebuilt.SideEffect(group[0].source, probed, sizesOf(group)); found {
+			culprit := slices.IndexFunc(group, func(s *subject) bool {
+				return s.source.Origin.Rendered.Name == field.Name && s.source.Kind == field.Kind
+			})
+			r.blame(group[max(0, culprit)], "the edit would also change "+field.String())
 		}
 	}
-	templates := map[*workload]*kube.Template{}
-	for _, w := range s.workloads {
-		if o := objects[builtAs{w.build, w.Ref}]; o != nil {
-			templates[w] = o.Pods.Template(w.template.Path)
-		}
-	}
-	return templates, nil
+}
+
+func (r *rehearsal) readsEditedFile(s *subject) bool {
+	return slices.ContainsFunc(r.locator.FilesOf(s.source), func(file string) bool { return r.edited[file] })
 }

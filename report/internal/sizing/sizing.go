@@ -35,6 +35,8 @@ type Subject struct {
 	Workload  string `json:"workload"`
 	Profile   string `json:"profile"`
 	Mode      string `json:"mode"`
+	// Cluster is empty if the report has only one.
+	Cluster string `json:"cluster,omitempty"`
 }
 
 // Row is one container.
@@ -99,22 +101,14 @@ func (s Subject) Target() finding.Ref {
 }
 
 // Build makes the report.
-func Build(state *live.State) *Report {
-	report := &Report{VPAs: len(state.VPAs), LeftOut: state.Unmanaged, Containers: []Row{}, Problems: []Problem{}}
-	counted := map[kube.Key]bool{}
-	for _, v := range state.VPAs {
-		subject := Subject{v.Namespace, v.Name, v.Target.Kind, v.Target.Name, v.Labels[keys.Profile], v.Mode}
-		for _, problem := range v.Problems {
-			report.Problems = append(report.Problems, Problem{subject, problem.Reason, problem.Message})
+func Build(states []*live.State) *Report {
+	report := &Report{Containers: []Row{}, Problems: []Problem{}}
+	for _, state := range states {
+		cluster := state.Cluster
+		if len(states) == 1 {
+			cluster = ""
 		}
-		// A workload counts once, however many VPAs it has.
-		if len(v.Containers) == 0 || counted[v.TargetKey()] || len(v.Problems) > 0 && v.Problems[0].Reason == live.TargetMissing {
-			continue
-		}
-		counted[v.TargetKey()] = true
-		for _, container := range v.Containers {
-			report.Containers = append(report.Containers, newRow(subject, v.Workload, container))
-		}
+		report.add(state, cluster)
 	}
 	slices.SortStableFunc(report.Containers, func(a, b Row) int { return cmp.Compare(b.total().size(), a.total().size()) })
 	for _, row := range report.Containers {
@@ -123,6 +117,25 @@ func Build(state *live.State) *Report {
 	report.Namespaces = totalsBy(report.Containers, func(r Row) string { return r.Namespace })
 	report.Profiles = totalsBy(report.Containers, func(r Row) string { return r.Profile })
 	return report
+}
+
+func (r *Report) add(state *live.State, cluster string) {
+	r.VPAs, r.LeftOut = r.VPAs+len(state.VPAs), r.LeftOut+state.Unmanaged
+	counted := map[kube.Key]bool{}
+	for _, v := range state.VPAs {
+		subject := Subject{v.Namespace, v.Name, v.Target.Kind, v.Target.Name, v.Labels[keys.Profile], v.Mode, cluster}
+		for _, problem := range v.Problems {
+			r.Problems = append(r.Problems, Problem{subject, problem.Reason, problem.Message})
+		}
+		// A workload counts once, however many VPAs it has.
+		if len(v.Containers) == 0 || counted[v.TargetKey()] || len(v.Problems) > 0 && v.Problems[0].Reason == live.TargetMissing {
+			continue
+		}
+		counted[v.TargetKey()] = true
+		for _, container := range v.Containers {
+			r.Containers = append(r.Containers, newRow(subject, v.Workload, container))
+		}
+	}
 }
 
 func newRow(subject Subject, workload *live.Workload, container live.Container) Row {

@@ -8,7 +8,9 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -22,6 +24,18 @@ import (
 // KEDA scales through HPAs of its own, so these show its ScaledObjects too.
 var hpas = cluster.Resource{GroupVersionResource: kube.HPAKind.WithVersion("v2").GroupVersion().WithResource("horizontalpodautoscalers"), Namespaced: true}
 
+// evidence has the kinds that sharpen a judgement. A survey does without those that it may not list.
+var evidence = map[schema.GroupKind]cluster.Resource{
+	kube.CheckpointKind: cluster.Checkpoints,
+	kube.PodKind:        core("pods"),
+	kube.LimitRangeKind: core("limitranges"),
+	kube.QuotaKind:      core("resourcequotas"),
+}
+
+func core(resource string) cluster.Resource {
+	return cluster.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource(resource), Namespaced: true}
+}
+
 // A survey is one reading of a cluster.
 type survey struct {
 	*live.Reading
@@ -30,7 +44,7 @@ type survey struct {
 	refusals map[schema.GroupKind]map[string]error
 }
 
-// Read lists the VPAs, the HPAs, and the kinds that the VPAs target. It asks for no single object.
+// Read lists the VPAs, the HPAs, the kinds that the VPAs target, and the evidence. It asks for no single object.
 func Read(ctx context.Context, client *cluster.Client, scope live.Scope) (*live.Reading, error) {
 	s := &survey{live.NewReading(scope), client, map[schema.GroupKind]map[string]error{}}
 	s.Unread = func(kind schema.GroupKind, namespace string) string {
@@ -64,6 +78,12 @@ func Read(ctx context.Context, client *cluster.Client, scope live.Scope) (*live.
 		return nil, err
 	}
 	s.ScalersUnread = s.refusal(kube.HPAKind)
+	for kind, resource := range evidence {
+		if err := s.list(ctx, resource, kind); err != nil && !errors.Is(err, cluster.ErrNotServed) && !apierrors.IsNotFound(err) {
+			return nil, err
+		}
+	}
+	s.At = time.Now()
 	s.Definitions = client.OwnerDefinitions(ctx, s.Objects)
 	return s.Reading, nil
 }
@@ -125,7 +145,10 @@ func (s *survey) list(ctx context.Context, resource cluster.Resource, kind schem
 	if err := cmp.Or(errs...); err != nil {
 		return err
 	}
-	s.Objects = append(s.Objects, objects...)
+	// Inspect has taken what matters from these, which are many.
+	if kind != kube.PodKind && kind != kube.CheckpointKind {
+		s.Objects = append(s.Objects, objects...)
+	}
 	return nil
 }
 

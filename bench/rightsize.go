@@ -1,0 +1,34 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const recommended = `---
+apiVersion: autoscaling.k8s.io/v1
+kind: VerticalPodAutoscaler
+metadata: {name: service-%[1]d, namespace: fleet, labels: {vpagen.dev/managed: "true"}}
+spec: {targetRef: {apiVersion: apps/v1, kind: Deployment, name: service-%[1]d}}
+status: {recommendation: {containerRecommendations: [{containerName: app, target: {cpu: 40m, memory: 200Mi}}]}}
+`
+
+// rightsize has a file for each workload, and two changes in each.
+func (b *bench) rightsize() {
+	sizing := func(size int) func() sample {
+		folder := must(os.MkdirTemp(b.folder, "repository-"))
+		var dump strings.Builder
+		for i := range size {
+			writeFile(filepath.Join(folder, "apps", fmt.Sprintf("%d.yaml", i)), workloadText(i, "fleet"))
+			dump.WriteString("---\n" + workloadText(i, "fleet") + fmt.Sprintf(recommended, i))
+		}
+		writeFile(filepath.Join(folder, "cluster.txt"), dump.String())
+		return func() sample {
+			return b.run("", "+            cpu: 40m", size, b.vpactl, "rightsize", filepath.Join(folder, "apps"), "--from", filepath.Join(folder, "cluster.txt"))
+		}
+	}
+	large, small := inTurn(3, sizing(10_000), sizing(1_000))
+	tenfold("rightsize 10,000 workloads", large, small)
+}

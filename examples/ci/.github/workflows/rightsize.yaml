@@ -1,0 +1,51 @@
+# Keeps one branch, and one pull request, with the requests that the VPAs ask for.
+name: Rightsize
+on:
+  schedule:
+  - cron: 17 6 * * 1
+  workflow_dispatch:
+permissions:
+  contents: write
+  pull-requests: write
+concurrency: rightsize
+defaults:
+  run:
+    shell: bash # which stops at the first command that fails
+env:
+  MANIFESTS: apps
+  NAMESPACE: shop
+  BRANCH: rightsize
+
+jobs:
+  propose:
+    runs-on: ubuntu-24.04
+    steps:
+    - uses: actions/checkout@v4
+      with:
+        ref: main
+    - uses: ./.github/actions/install-vpagen
+      with:
+        kubeconfig: ${{ secrets.READ_ONLY_KUBECONFIG }}
+    - name: Edit the requests
+      run: vpactl rightsize "$MANIFESTS" -n "$NAMESPACE" --write -o markdown >"$RUNNER_TEMP/description.md"
+    - name: Update the pull request
+      env:
+        GH_TOKEN: ${{ github.token }}
+      run: |
+        open=$(gh pr list --head "$BRANCH" --state open --json number --jq '.[0].number // empty')
+        if git diff --quiet; then
+          [ -z "$open" ] || gh pr close "$open" --delete-branch --comment 'The requests need no change any more.'
+          exit 0
+        fi
+        git checkout --quiet -B "$BRANCH"
+        git -c user.name='github-actions[bot]' -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
+          commit --quiet --all --message 'Right-size requests'
+        # The same content is not pushed again, so that approvals and checks stay.
+        if ! git fetch --quiet origin "$BRANCH" 2>/dev/null || ! git diff --quiet FETCH_HEAD HEAD; then
+          git push --quiet --force origin "$BRANCH"
+        fi
+        if [ -n "$open" ]; then
+          gh pr edit "$open" --body-file "$RUNNER_TEMP/description.md"
+        else
+          gh pr create --base main --head "$BRANCH" --title 'Right-size requests' --body-file "$RUNNER_TEMP/description.md"
+        fi

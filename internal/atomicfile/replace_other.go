@@ -1,0 +1,10 @@
+//go:build !unix
+
+package atomicfile
+
+import "os"
+
+// replace writes in place, since a rename is not atomic here either.
+func replace(path string, data []byte) error { return os.WriteFile(path, data, usualMode) }
+
+func mayWrite(string) bool { return true }

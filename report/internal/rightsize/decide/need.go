@@ -1,0 +1,209 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/report/internal/live"
+)
+
+// A need is the request that a value would have if it shared its place with no other.
+type need struct {
+	amount int64
+	// held says why it asks for what it has. With frozen, it may not be raised either.
+	held   string
+	frozen bool
+	// steps say how the amount came about.
+	steps []string
+	// upper is VPA's upper bound.
+	upper int64
+	doubt string
+}
+
+func (v *Value) hold(format string, args ...any) need {
+	return need{amount: v.From.Request, held: fmt.Sprintf(format, args...)}
+}
+
+func (v *Value) freeze(format string, args ...any) need {
+	n := v.hold(format, args...)
+	n.frozen = true
+	return n
+}
+
+// Wants reports whether a value has evidence for a change that is worth making.
+func (o Options) Wants(v *Value) bool {
+	n := o.needOf(v)
+	return v.IsRegular() && n.held == "" && o.isWorthIt(v.From.Request, n.amount)
+}
+
+// needOf returns the largest need among the clusters.
+func (o Options) needOf(v *Value) need {
+	w := v.Workload
+	if n, found := v.frozenNeed(); found {
+		return n
+	}
+	switch {
+	case o.Only != "" && o.Only != v.Resource:
+		return v.freeze("only %s is sized", o.Only)
+	case v.Container.Sidecar:
+		return v.hold("VPA does not size a native sidecar")
+	case !v.IsRegular():
+		return need{} // An init container's request only matters to the scheduler.
+	case len(w.Sightings) == 0:
+		return v.hold("%s", w.Unseen)
+	}
+	var largest need
+	for i, s := range w.Sightings {
+		n := o.needIn(v, s)
+		if n.held != "" && s.Cluster != "" {
+			n.held = "in " + s.Cluster + ", " + n.held
+		}
+		upper := max(largest.upper, n.upper)
+		if i == 0 || n.amount > largest.amount {
+			largest = n
+		}
+		largest.upper = upper
+	}
+	if largest.held == "" && len(w.Sightings) > 1 {
+		largest.steps = append(largest.steps, fmt.Sprintf("the largest of %d clusters", len(w.Sightings)))
+	}
+	return largest
+}
+
+func (v *Value) frozenNeed() (_ need, found bool) {
+	w := v.Workload
+	if reason := w.Obstacle(); reason != "" {
+		return v.freeze("%s", reason), true
+	}
+	scalers := w.Scalers
+	for _, s := range w.Sightings {
+		if s.VPA != nil {
+			scalers = slices.Concat(scalers, s.VPA.Scalers)
+		} else if s.Live != nil {
+			scalers = slices.Concat(scalers, s.Live.Scalers)
+		}
+	}
+	if i := slices.IndexFunc(scalers, v.isScaledBy); i >= 0 && v.IsRegular() {
+		return v.freeze("%s %s scales on it", scalers[i].Kind, scalers[i].Name), true
+	}
+	for _, section := range kube.Sections {
+		if amounts := v.Container.In(section); amounts.IsPlaceholder(v.Resource) {
+			return v.freeze("%.40q is not a quantity; edit it by hand", amounts.Text(v.Resource)), true
+		}
+	}
+	return need{}, false
+}
+
+func (v *Value) isScaledBy(scaler *kube.Object) bool {
+	for _, metric := range scaler.Scaler.Metrics {
+		if metric.Resource == v.Resource && (metric.Container == "" || metric.Container == v.Container.Name) {
+			return true
+		}
+	}
+	return false
+}
+
+// Obstacle says why the whole workload is left alone, or returns "".
+func (w *Workload) Obstacle() string {
+	switch {
+	case w.Frozen != "":
+		return w.Frozen
+	case w.Template.HasPodResources:
+		return "it has pod-level resources, which VPA does not support"
+	case !w.guaranteed && w.Template.HasPlaceholder() && slices.ContainsFunc(w.Sightings, Sighting.isGuaranteed):
+		return "it runs as Guaranteed, which its placeholders hide; edit it by hand"
+	}
+	for i, c := range w.Template.Containers {
+		if w.Template.Container(c.Name) != &w.Template.Containers[i] {
+			return fmt.Sprintf("two of its containers are named %s; rename one", c.Name)
+		}
+	}
+	return ""
+}
+
+// Fault says why a sighting is no evidence at all, or returns "".
+func (s Sighting) Fault() string {
+	if s.VPA == nil {
+		return "it has no VPA"
+	}
+	vpas := s.VPAs()
+	if len(vpas) > 1 && slices.ContainsFunc(vpas, func(v *live.VPA) bool { return v.Acts }) {
+		return faultOf(s.VPA, live.Duplicate)
+	}
+	if slices.ContainsFunc(vpas, isSound) {
+		return ""
+	}
+	return faultOf(s.VPA, blocking...)
+}
+
+// VPAs returns all that are on the workload.
+func (s Sighting) VPAs() []*live.VPA {
+	if s.VPA == nil {
+		return nil
+	}
+	return append([]*live.VPA{s.VPA}, s.VPA.Rivals...)
+}
+
+// blocking leaves out the problems under which a recommendation still holds.
+var blocking = []live.Reason{live.TargetMissing, live.ConfigUnsupported, live.Paused, live.NoRecommendation}
+
+func isSound(v *live.VPA) bool { return faultOf(v, blocking...) == "" }
+
+func faultOf(v *live.VPA, reasons ...live.Reason) string {
+	for _, problem := range v.Problems {
+		if slices.Contains(reasons, problem.Reason) {
+			return fmt.Sprintf("VPA %s is not working: %s", v.Name, problem.Message)
+		}
+	}
+	return ""
+}
+
+// needIn returns the larger need of the VPAs that watch a workload in one cluster. One that has nothing to say blocks no other.
+func (o Options) needIn(v *Value, s Sighting) need {
+	if fault := s.Fault(); fault != "" {
+		return v.hold("%s", fault)
+	}
+	var sized, held []need
+	var largestTarget int64
+	for _, vpa := range slices.DeleteFunc(s.VPAs(), func(vpa *live.VPA) bool { return !isSound(vpa) }) {
+		n, target := o.needBy(v, s, vpa)
+		if largestTarget = max(largestTarget, target); n.held == "" {
+			sized = append(sized, n)
+		} else {
+			held = append(held, n)
+		}
+	}
+	if len(sized) == 0 {
+		return held[0]
+	}
+	n := slices.MaxFunc(sized, func(a, b need) int { return cmp.Compare(a.amount, b.amount) })
+	if len(held) > 0 && n.amount < min(largestTarget, v.From.Request) {
+		n.amount = min(largestTarget, v.From.Request)
+		n.steps = append(n.steps, "held by another VPA's target of "+v.text(largestTarget))
+	} else if len(sized) > 1 {
+		n.steps = append(n.steps, fmt.Sprintf("the largest of %d VPAs", len(sized)))
+	}
+	return n
+}
+
+// needBy weighs the evidence of one VPA. It also returns that one's target, trusted or not, if samples are behind it.
+func (o Options) needBy(v *Value, s Sighting, vpa *live.VPA) (_ need, target int64) {
+	c := vpa.Container(v.Container.Name)
+	switch {
+	case !vpa.Controls(v.Container.Name, v.Resource):
+		return v.hold("the VPA does not control it"), 0
+	case c == nil || c.For(v.Resource) == nil:
+		return v.hold("no recommendation yet"), 0
+	}
+	r := c.For(v.Resource)
+	if r.Groundless {
+		return v.hold("no evidence: %s", r.Doubt), 0
+	}
+	// With a checkpoint, how much history is enough is for the policy to say.
+	if r.Confidence == live.Low && !r.IsYoung && !o.AllowLowConfidence {
+		return v.hold("low confidence: %s", r.Doubt), r.Target
+	}
+	return o.size(v, evidence{s, c, r}), r.Target
+}

@@ -1,0 +1,186 @@
+package locate
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/source/kustomize"
+	"github.com/vpagen/vpagen/internal/yaml"
+	"github.com/vpagen/vpagen/report/internal/rightsize/edit"
+	"github.com/vpagen/vpagen/report/internal/rightsize/probe"
+	"github.com/vpagen/vpagen/report/internal/rightsize/sources"
+)
+
+// definitions reads files as they are written, with no patch and no substitution. It has the objects of each by their lines.
+type definitions map[string]map[int]*yaml.Node
+
+// tree returns nil if the file does not have the object.
+func (d definitions) tree(definition *kube.Object) *yaml.Node {
+	file := definition.Position.File
+	if d[file] == nil {
+		d[file] = map[int]*yaml.Node{}
+		data, _ := (&source.Disk{}).ReadFile(file)
+		documents, _ := manifest.Reader{Keep: func(*kube.Object) bool { return true }}.Read(file, data)
+		for _, item := range manifest.Items(documents) {
+			d[file][item.Position.Line] = item.Node
+		}
+	}
+	return d[file][definition.Position.Line]
+}
+
+// document returns the first one of a file that has content.
+func (definitions) document(file string) (finding.Position, *yaml.Node) {
+	data, _ := (&source.Disk{}).ReadFile(file) // editing it will say what is wrong
+	text, _ := yaml.ToUTF8(file, data)
+	at := finding.Position{File: file, Line: 1}
+	for _, chunk := range yaml.Split(text) {
+		at.Line = chunk.Line
+		if root, _ := yaml.ParseOne(file, chunk.Text); !yaml.IsNull(root) {
+			return at, root
+		}
+	}
+	return at, nil
+}
+
+func (d definitions) wholeFile(file string) layer {
+	at, root := d.document(file)
+	return layer{Address: edit.Address{Position: at}, values: cmp.Or(root, yaml.Map())}
+}
+
+// A piece is an object's definition, one of its patches, or one operation of a JSON patch.
+type piece struct {
+	edit.Address
+	root *yaml.Node
+	// pointer is the part of the object that an operation sets.
+	pointer []string
+	// general is true for a patch that does not name the object.
+	general bool
+}
+
+// layersIn returns the places in which a field of an object is written, or could be, in the order in which they apply.
+func (d definitions) layersIn(holder *kube.Object, field []string) (layers []layer) {
+	for i, p := range d.piecesOf(holder) {
+		shared := min(len(field), len(p.pointer))
+		if !slices.Equal(field[:shared], p.pointer[:shared]) {
+			continue
+		}
+		rest := probe.Path(field[shared:])
+		found := layer{Address: p.Below(rest...), values: rest.In(p.root), prefix: p.pointer[shared:], onlyIfSet: p.general}
+		// A patch replaces a list or a text whole, so it must have that already.
+		isMergeable := holder.GroupKind() == kube.HelmReleaseKind || i == 0 && p.Object.Kind != ""
+		if found.values == nil && !isMergeable {
+			continue
+		}
+		if isText := found.values != nil && found.values.Kind == yaml.ScalarNode && len(found.prefix) == 0; isText {
+			found.values, _ = yaml.ParseOne("", []byte(found.values.Value))
+			layers = nil
+		}
+		layers = append(layers, found)
+	}
+	return layers
+}
+
+func (d definitions) piecesOf(o *kube.Object) []piece {
+	var pieces []piece
+	written := sources.Written(o)
+	add := func(definition *kube.Object) {
+		if root := d.tree(definition); root != nil {
+			general := definition.Name != written.Name && definition.Name != o.Name
+			pieces = append(pieces, piece{Address: edit.Address{Position: definition.Position, Object: definition.Ref}, root: root, general: general})
+		}
+	}
+	// A patch of a component is on no step. It applies after the steps before the next patch that is.
+	rest := definitionsOf(o)
+	for step := range o.Chain() {
+		for i, definition := range slices.Backward(rest) {
+			if definition == written || slices.Contains(step.Files, definition.Position.File) {
+				for _, earlier := range rest[:i+1] {
+					add(earlier)
+				}
+				rest = rest[i+1:]
+				break
+			}
+		}
+		pieces = append(pieces, d.listedPatches(step, o)...)
+	}
+	for _, definition := range rest {
+		add(definition)
+	}
+	return pieces
+}
+
+// listedPatches returns the inline patches of an object, and the JSON patches, that a kustomization or a Flux Kustomization lists.
+func (d definitions) listedPatches(step *kube.Step, o *kube.Object) (pieces []piece) {
+	var list piece
+	switch {
+	case step.Kind == kustomize.Kind:
+		list.Position, list.root = d.document(step.Position.File)
+		list.Path = []string{"patches"}
+	case step.Deployer != nil && step.Deployer.GroupKind() == kube.FluxKustomizationKind:
+		written := sources.Written(step.Deployer)
+		list = piece{Address: edit.Address{Position: written.Position, Object: written.Ref, Path: []string{"spec", "patches"}}, root: d.tree(written)}
+	}
+	for i, entry := range yaml.Elements(list.root, list.Path...) {
+		patch := piece{Address: list.Below(strconv.Itoa(i), "patch")}
+		patch.root, _ = yaml.ParseOne("", []byte(cmp.Or(yaml.Get(entry, "patch"), yaml.String("")).Value))
+		if path := yaml.Text(entry, "path"); path != "" {
+			patch.Address = edit.Address{}
+			patch.Position, patch.root = d.document(source.Resolve(filepath.Dir(list.File), path))
+			if yaml.Elements(patch.root) == nil {
+				continue // the loader knows this one
+			}
+		}
+		if applies, named := targets(cmp.Or(yaml.Get(entry, "target"), selfTarget(patch.root)), o); applies {
+			patch.general = !named
+			pieces = append(pieces, patch.operations()...)
+		}
+	}
+	return pieces
+}
+
+func selfTarget(patch *yaml.Node) *yaml.Node {
+	target := yaml.Map()
+	yaml.Set(target, "kind", yaml.String(yaml.Text(patch, "kind")))
+	yaml.Set(target, "name", yaml.String(yaml.Text(patch, "metadata", "name")))
+	return target
+}
+
+// targets reports whether a patch's target is known to take an object, and whether it does so by that very name.
+func targets(target *yaml.Node, o *kube.Object) (applies, named bool) {
+	kind, name := yaml.Text(target, "kind"), yaml.Text(target, "name")
+	named = name == o.Name || name == sources.Written(o).Name
+	fits, _ := regexp.MatchString("^(?:"+cmp.Or(name, ".*")+")$", o.Name) // kustomize has taken it
+	selector, err := labels.Parse(yaml.Text(target, "labelSelector"))
+	isSelected := err == nil && selector.Matches(labels.Set(o.Labels)) && yaml.Text(target, "annotationSelector") == ""
+	return (kind == o.Kind || kind == "" && name != "") && (named || fits) && isSelected, named
+}
+
+var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
+
+// operations splits a JSON patch into those that set something. It returns any other patch whole.
+func (p piece) operations() (pieces []piece) {
+	if yaml.IsMap(p.root) {
+		return []piece{p}
+	}
+	for i, operation := range yaml.Elements(p.root) {
+		if verb := yaml.Text(operation, "op"); verb != "add" && verb != "replace" {
+			continue
+		}
+		next := piece{Address: p.Below(strconv.Itoa(i), "value"), root: yaml.Get(operation, "value"), general: true}
+		for step := range strings.SplitSeq(strings.TrimPrefix(yaml.Text(operation, "path"), "/"), "/") {
+			next.pointer = append(next.pointer, pointerEscapes.Replace(step))
+		}
+		pieces = append(pieces, next)
+	}
+	return pieces
+}

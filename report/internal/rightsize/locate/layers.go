@@ -1,0 +1,188 @@
+package locate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/source/helm"
+	"github.com/vpagen/vpagen/internal/yaml"
+	"github.com/vpagen/vpagen/report/internal/rightsize/edit"
+	"github.com/vpagen/vpagen/report/internal/rightsize/probe"
+	"github.com/vpagen/vpagen/report/internal/rightsize/sources"
+)
+
+// A layer is one place in one file that holds values of a release, or could.
+type layer struct {
+	edit.Address
+	// values are as they are written there. They stand for what is at the prefix: a JSON patch sets only a part.
+	values *yaml.Node
+	prefix probe.Path
+	// depth grows from a base to the overlays above it. rank is source.Layer's.
+	depth, rank int
+	// onlyIfSet is true for one that other releases may share, so that nothing is added to it.
+	onlyIfSet bool
+	// fixed and hidden are source.Layer's.
+	fixed  string
+	hidden bool
+}
+
+func (l layer) covers(path probe.Path) bool {
+	return len(l.prefix) <= len(path) && slices.Equal(l.prefix, path[:len(l.prefix)])
+}
+
+// at returns what the layer has at a path that it covers.
+func (l layer) at(path probe.Path) *yaml.Node { return path[len(l.prefix):].In(l.values) }
+
+// sets reports whether the layer decides a value: by having it, or by replacing something above it.
+func (l layer) sets(path probe.Path) bool {
+	if !l.covers(path) {
+		return false
+	}
+	for i := len(l.prefix) + 1; i <= len(path); i++ {
+		if n := l.at(path[:i]); n != nil && !yaml.IsMap(n) {
+			return true
+		}
+	}
+	return len(l.prefix) > 0
+}
+
+// score is higher for a better place to write a value. Of equally specific ones, it prefers that which has most of the path.
+func (l layer) score(path probe.Path, isSetter bool) []int {
+	present := 0
+	for i := len(l.prefix); i <= len(path) && l.at(path[:i]) != nil; i++ {
+		present = i + 1
+	}
+	if isSetter {
+		present = len(path) + 2
+	}
+	return []int{l.depth, l.rank, present}
+}
+
+// layersOf returns those of a workload's release, rising.
+func (l *Locator) layersOf(w *sources.Workload) []layer {
+	if _, known := l.layers[w.Release]; known || w.Release == nil {
+		return l.layers[w.Release]
+	}
+	var layers []layer
+	for _, from := range w.Release.Layers {
+		for _, found := range l.expand(from) {
+			found.rank += from.Rank
+			if found.fixed == "" {
+				found.fixed = l.reasonToLeave(found)
+				found.depth, found.onlyIfSet = max(0, depthOf(w, found.File)), found.onlyIfSet || depthOf(w, found.File) < 0 || l.isShared(w, found)
+			}
+			layers = append(layers, found)
+		}
+	}
+	l.layers[w.Release] = layers
+	return layers
+}
+
+func (l *Locator) reasonToLeave(found layer) string {
+	switch {
+	case yaml.Get(found.values, "sops", "mac") != nil:
+		return "the encrypted file " + found.File
+	case l.Set.IsMirrored(found.File):
+		return "another repository's " + found.File
+	}
+	return ""
+}
+
+// depthOf counts the builds from a release out to the one that reads a file. It is -1 for a file of a component, which is on no object's chain.
+func depthOf(w *sources.Workload, file string) int {
+	depth := 0
+	for step := range w.Chain() {
+		if step.Position.File == file || slices.Contains(step.Files, file) {
+			return max(depth, 1)
+		}
+		depth++
+	}
+	// A ConfigMap of values may be built apart from its release.
+	isIn := func(patch *kube.Object) bool { return patch.Position.File == file }
+	if w.Deployer != nil && w.Deployer.Origin != nil && slices.ContainsFunc(w.Deployer.Origin.Patches, isIn) {
+		return -1
+	}
+	return 1
+}
+
+// isShared reports whether a file of values also serves the releases of other deployers, while this one could hold values of its own.
+func (l *Locator) isShared(w *sources.Workload, found layer) bool {
+	if l.readers == nil {
+		l.readers = map[string]map[finding.Position]bool{}
+		for _, other := range l.Set.Workloads() {
+			l.addReader(other)
+		}
+	}
+	return w.Deployer != nil && !w.Deployer.IsFromChart() && len(l.readers[found.File]) > 1
+}
+
+func (l *Locator) addReader(w *sources.Workload) {
+	if w.Deployer == nil {
+		return
+	}
+	for _, from := range w.Release.Layers {
+		file := from.File
+		if from.Holder != nil && from.Holder != w.Deployer.Object {
+			file = cmp.Or(dataFile(from), sources.Written(from.Holder).Position.File)
+		}
+		if file == "" || file == sources.Written(w.Deployer.Object).Position.File {
+			continue
+		}
+		if l.readers[file] == nil {
+			l.readers[file] = map[finding.Position]bool{}
+		}
+		l.readers[file][sources.Written(w.Deployer.Object).Position] = true
+	}
+}
+
+// dataFile returns the one that a generator has read a ConfigMap's values from, or "".
+func dataFile(from source.Layer) string {
+	if from.Holder == nil || from.Holder.Origin == nil {
+		return ""
+	}
+	return from.Holder.Origin.DataFiles[from.Path[len(from.Path)-1]]
+}
+
+// expand returns the places that a layer of the loader's is written in.
+func (l *Locator) expand(from source.Layer) []layer {
+	values, _ := helm.ParseValues(from.Data) // Helm has taken them
+	fixed := func(name string) []layer { return []layer{{values: values, fixed: name, hidden: from.Hidden}} }
+	switch holder, file := from.Holder, cmp.Or(from.File, dataFile(from)); {
+	case from.Fixed != "":
+		return fixed(from.Fixed)
+	case file != "":
+		return []layer{l.definitions.wholeFile(file)}
+	case holder == nil:
+		at, root := l.definitions.document(from.Entry.File)
+		return []layer{{Address: edit.Address{Position: at, Path: from.Path}, values: probe.Path(from.Path).In(root)}}
+	case holder.IsFromChart():
+		return fixed("a chart's template, " + holder.Origin.Position().String())
+	case holder.Origin != nil && holder.Origin.Written == nil && holder.Origin.Step.Kind == kube.ApplicationSetKind.Kind:
+		// One template feeds many applications, so any file of values is more specific.
+		layers := l.definitions.layersIn(holder.Origin.Step.Deployer, slices.Concat([]string{"spec", "template"}, from.Path))
+		for i := range layers {
+			layers[i].rank--
+		}
+		return orFixed(layers, fixed("the template of "+holder.Origin.Step.Deployer.Ref.String()))
+	default:
+		return orFixed(l.definitions.layersIn(holder, from.Path), fixed(strings.Join(from.Path, ".")+" of "+holder.Ref.String()))
+	}
+}
+
+func orFixed(layers, fixed []layer) []layer {
+	if len(layers) == 0 {
+		return fixed
+	}
+	return layers
+}
+
+// IsLayerOf reports whether a location is in one of the layers of a workload's release.
+func (l *Locator) IsLayerOf(at *Location, w *sources.Workload) bool {
+	return slices.ContainsFunc(l.layersOf(w), func(candidate layer) bool {
+		return candidate.fixed == "" && candidate.Line == at.Line && l.Files.Canonical(candidate.File) == l.Files.Canonical(at.File)
+	})
+}

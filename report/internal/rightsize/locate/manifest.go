@@ -1,0 +1,78 @@
+package locate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/report/internal/rightsize/edit"
+)
+
+// definitionsOf returns an object as its file has it, if one does, and then its patches.
+func definitionsOf(o *kube.Object) []*kube.Object {
+	switch {
+	case o.Origin == nil:
+		return []*kube.Object{o}
+	case o.Origin.Written == nil || o.IsFromChart():
+		return o.Origin.Patches
+	}
+	return append([]*kube.Object{o.Origin.Written}, o.Origin.Patches...)
+}
+
+// containerIn returns the figure's container as a definition has it, or nil.
+func (f Figure) containerIn(definition *kube.Object) *kube.Container {
+	switch {
+	case definition.Pods == nil:
+		return nil
+	case f.Sized.Path == kube.OperatorPath && definition.Pods.HasOwnResources():
+		return &definition.Pods.OperatedTemplate(f.Container.Name).Containers[0]
+	}
+	if template := definition.Pods.Template(f.Sized.Path); template != nil {
+		for _, c := range template.AllContainers() {
+			if c.Name == f.Container.Name {
+				return c
+			}
+		}
+	}
+	return nil
+}
+
+func (f Figure) isSetIn(definition *kube.Object) bool {
+	c := f.containerIn(definition)
+	return c != nil && c.In(f.Section).Text(f.Resource) != ""
+}
+
+func isPatchedAfterChart(f Figure) bool { return slices.ContainsFunc(f.Origin.Patches, f.isSetIn) }
+
+// inManifest finds the definition that has the last word on a figure.
+func (l *Locator) inManifest(f Figure) *Location {
+	switch {
+	case f.Origin == nil && f.Position.File == "stdin":
+		return Blocked("it was read from stdin", ByHand)
+	case f.Origin != nil && f.Release == nil && (f.Origin.Written == nil || f.Origin.Written.Pods == nil) && !isPatchedAfterChart(f):
+		return Blocked("no file here defines it", ByHand)
+	}
+	at := func(in *kube.Object) *Location {
+		return l.at(&Location{Address: edit.Address{Position: in.Position, Object: in.Ref, Path: f.path()}, Own: f.containerIn(in)})
+	}
+	declarers := slices.DeleteFunc(slices.Clone(definitionsOf(f.Object)), func(in *kube.Object) bool { return f.containerIn(in) == nil })
+	setters := slices.DeleteFunc(slices.Clone(declarers), func(in *kube.Object) bool { return !f.isSetIn(in) })
+	built, isSet := f.Container.In(f.Section).Get(f.Resource)
+	if !isSet && len(setters) == 0 && len(declarers) > 0 {
+		return at(declarers[0])
+	}
+	if len(setters) > 1 && setters[0] == f.Origin.Written {
+		setters = setters[1:] // any patch outranks it
+	}
+	setters = slices.DeleteFunc(setters, func(in *kube.Object) bool {
+		written, _ := f.containerIn(in).In(f.Section).Get(f.Resource)
+		return !isSet || written.Cmp(built) != 0
+	})
+	switch len(setters) {
+	case 0:
+		return Blocked(Overridden, ByHand)
+	case 1:
+		return at(setters[0])
+	}
+	return Blocked(fmt.Sprintf("both %s and %s set it", setters[0].Position, setters[1].Position), ByHand)
+}

@@ -1,0 +1,171 @@
+package locate
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/quantity"
+	"github.com/vpagen/vpagen/internal/yaml"
+	"github.com/vpagen/vpagen/report/internal/rightsize/probe"
+	"github.com/vpagen/vpagen/report/internal/rightsize/sources"
+)
+
+// OverriddenInChart is Overridden for what a chart makes.
+const OverriddenInChart = "a post-renderer, a patch or a later layer of values overrides it"
+
+// AfterChart says how to set what a chart's values do not reach.
+func AfterChart(w *sources.Workload) string {
+	switch {
+	case isOfHelmRelease(w):
+		return "use --patch for a post-renderer"
+	case isKustomized(w.Object):
+		return "use --patch"
+	}
+	return "patch the chart's output"
+}
+
+func (l *Locator) inValues(f Figure) *Location {
+	result := l.Probes[f.Release]
+	if result == nil {
+		return Blocked("its chart was not probed", AfterChart(f.Workload))
+	}
+	path := result.Paths[f.Field()]
+	switch {
+	case path == nil && result.Err != nil:
+		return Blocked("its chart does not render with other sizes: "+finding.From(result.Err)[0].Message, AfterChart(f.Workload))
+	case path == nil:
+		return Blocked("it is unreachable: no value of chart "+f.Origin.Chart.Name+" sets it", AfterChart(f.Workload))
+	case !IsSameAmount(result.Plain[f.Field()], f.Container.In(f.Section).Text(f.Resource)):
+		return Blocked(OverriddenInChart, "change it there, or "+AfterChart(f.Workload))
+	}
+	chosen, cause, fix := choose(l.layersOf(f.Workload), path, result.Values)
+	found := &Location{}
+	if chosen == nil {
+		found = Blocked(cause, fix)
+	}
+	found.Key, found.ValuesPath, found.Block = path.String(), path, blockOf(f, path, result)
+	found.EndsDefaults = len(found.Block) > 0
+	if chosen == nil {
+		return l.once(found, fmt.Sprintf("%p", f.Release), found.Key)
+	}
+	setter := setterOf(l.layersOf(f.Workload), path)
+	found.OverHidden = setter >= 0 && l.layersOf(f.Workload)[setter].hidden
+	found.Address = chosen.Below(path[len(chosen.prefix):]...)
+	return l.at(found)
+}
+
+// IsSameAmount reports whether two texts are equal, or are equal quantities.
+func IsSameAmount(one, other string) bool {
+	a, errA := quantity.Parse(one)
+	b, errB := quantity.Parse(other)
+	return one == other || errA == nil && errB == nil && a.Cmp(b) == 0
+}
+
+// blockOf returns all the resources that a container has from a chart's preset or fallback, which any value at the path would end.
+func blockOf(f Figure, path probe.Path, result *probe.Result) (block []probe.Setting) {
+	if len(path) < 3 || path[len(path)-2] != string(f.Section) {
+		return nil
+	}
+	top := path[:len(path)-2]
+	for _, section := range kube.Sections {
+		for _, value := range yaml.Pairs(yaml.Get(top.In(result.Values), string(section))) {
+			if !yaml.IsNull(value) {
+				return nil
+			}
+		}
+	}
+	resources := probe.FieldOf(f.Origin.Rendered, f.Sized.ResourcesPath(f.Container)...)
+	for field, text := range result.Plain {
+		rest, isBelow := strings.CutPrefix(field.Path, resources.Path+".")
+		section, name, _ := strings.Cut(rest, ".")
+		if _, err := quantity.Parse(text); isBelow && field.Kind == resources.Kind && field.Name == resources.Name && err == nil {
+			block = append(block, probe.Setting{Path: slices.Concat(top, probe.Path{section, name}), Value: text})
+		}
+	}
+	// Requests come first, as people write them.
+	slices.SortFunc(block, func(a, b probe.Setting) int {
+		return cmp.Or(cmp.Compare(b.Path[len(top)], a.Path[len(top)]), cmp.Compare(a.Path[len(top)+1], b.Path[len(top)+1]))
+	})
+	return block
+}
+
+// choose returns the most specific layer in which a value would be in effect, or why there is none.
+func choose(layers []layer, path probe.Path, effective *yaml.Node) (chosen *layer, cause, fix string) {
+	setter := setterOf(layers, path)
+	eligible := layers[max(setter, 0):]
+	if hasList(effective, path) {
+		if setter < 0 {
+			return nil, "it is in a list of the chart's, which Helm replaces whole", "in a copy of that list " + InValues
+		}
+		eligible = eligible[:1]
+	}
+	if setter >= 0 && layers[setter].fixed == "" && isPlaceholder(layers[setter].at(path)) {
+		return nil, layers[setter].File + " has a placeholder for it", "where that gets its value"
+	}
+	var best []int
+	for i := range eligible {
+		layer, isSetter := &eligible[i], setter >= 0 && i == 0
+		if layer.fixed != "" || !isSetter && layer.onlyIfSet || !layer.covers(path) {
+			continue
+		}
+		if score := layer.score(path, isSetter); slices.Compare(score, best) >= 0 {
+			chosen, best = layer, score
+		}
+	}
+	switch {
+	case chosen != nil:
+		return chosen, "", ""
+	case len(eligible) == 0:
+		return nil, "only the chart has values, and those are never edited", "in a file, and pass that with --values"
+	case setter >= 0:
+		return nil, "it is set in " + layers[setter].fixed, "there"
+	}
+	return nil, "its values are in " + cmp.Or(eligible[len(eligible)-1].fixed, "no file here"), "there"
+}
+
+// setterOf returns the index of the last layer that sets a value, or may. It is -1 if there is none.
+func setterOf(layers []layer, path probe.Path) int {
+	for i, layer := range slices.Backward(layers) {
+		if layer.hidden || layer.sets(path) {
+			return i
+		}
+	}
+	return -1
+}
+
+func hasList(values *yaml.Node, path probe.Path) bool {
+	for i := range path {
+		if yaml.Elements(path[:i].In(values)) != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func isPlaceholder(n *yaml.Node) bool {
+	_, err := quantity.Parse(yaml.Text(n))
+	return yaml.Text(n) != "" && err != nil
+}
+
+// Strangers names the objects, other than some workloads, that a location's value also sizes.
+func Strangers(result *probe.Result, known map[probe.Field]bool) map[string][]string {
+	byKey := map[string]map[string]bool{}
+	for field, path := range result.Paths {
+		if !known[field] {
+			if byKey[path.String()] == nil {
+				byKey[path.String()] = map[string]bool{}
+			}
+			byKey[path.String()][field.Kind+" "+field.Name] = true
+		}
+	}
+	names := map[string][]string{}
+	for key, objects := range byKey {
+		names[key] = slices.Sorted(maps.Keys(objects))
+	}
+	return names
+}

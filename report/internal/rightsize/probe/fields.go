@@ -1,0 +1,68 @@
+package probe
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// Field is a scalar of a rendered object.
+type Field struct {
+	Kind, Name string
+	// Path has dots between its steps. An element of a list goes by its name, if it has one.
+	Path string
+}
+
+// FieldOf returns the one at a path in an object.
+func FieldOf(object finding.Ref, path ...string) Field {
+	return Field{object.Kind, object.Name, strings.Join(path, ".")}
+}
+
+func (f Field) String() string { return f.Path + " of " + f.Kind + " " + f.Name }
+
+// IsSize reports whether it is a request or a limit of cpu or memory.
+func (f Field) IsSize() bool { return sizePath.MatchString(f.Path) }
+
+var sizePath = regexp.MustCompile(`[rR]esources\.(requests|limits)\.(cpu|memory)$`)
+
+// Fields has the text of each field of some objects.
+type Fields map[Field]string
+
+// FieldsOf flattens objects. One that a chart made goes by the name that it had there.
+func FieldsOf(items []*manifest.Item) Fields {
+	fields := Fields{}
+	for _, item := range items {
+		ref := item.Ref
+		if item.IsFromChart() {
+			ref = item.Origin.Rendered
+		}
+		if item.GroupKind() != kube.DefinitionKind {
+			fields.add(FieldOf(ref), item.Tree())
+		}
+	}
+	return fields
+}
+
+func (f Fields) add(at Field, n *yaml.Node) {
+	below := func(step string) Field { return Field{at.Kind, at.Name, strings.TrimPrefix(at.Path+"."+step, ".")} }
+	for key, value := range yaml.Pairs(n) {
+		f.add(below(key.Value), value)
+	}
+	named := map[string]bool{"": true}
+	for i, element := range yaml.Elements(n) {
+		name := yaml.Text(element, "name")
+		if named[name] {
+			name = strconv.Itoa(i)
+		}
+		named[name] = true
+		f.add(below(name), element)
+	}
+	if !yaml.IsNull(n) && n.Kind == yaml.ScalarNode {
+		f[at] = n.Value
+	}
+}

@@ -1,0 +1,167 @@
+// Package sources loads the manifests to rightsize as they would be deployed, and finds the other builds that share their files.
+package sources
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/settings"
+	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/source/builders"
+	"github.com/vpagen/vpagen/profiles"
+)
+
+// Set is what the paths hold.
+type Set struct {
+	Paths []string
+	// Loads has one for all the paths, or one for each where they are those of several clusters.
+	Loads []*Load
+	// Kinds has those of all the configs: folders with one each are fine here.
+	Kinds    kube.CustomKinds
+	Warnings finding.List
+
+	loader source.Loader
+}
+
+// Load is one reading of some paths.
+type Load struct {
+	Paths     []string
+	Loader    source.Loader
+	Input     *source.Input
+	Graph     *kube.Graph
+	Workloads []*Workload
+	// Bystander is true for a build that was not asked for.
+	Bystander bool
+
+	configs []*profiles.Config
+	// inherited gives the policy and the prices where there is none of those.
+	inherited *profiles.Config
+}
+
+// Read reads paths. configFile is empty for the config that they hold.
+func Read(paths []string, stdin io.Reader, configFile string, options builders.Options) (*Set, error) {
+	s := &Set{Paths: paths, Kinds: kube.CustomKinds{}, loader: options.Loader()}
+	s.loader.Stdin, s.loader.ConfigFile, s.loader.AllClusters = stdin, configFile, true
+	together, err := load(s.loader, paths)
+	s.Loads = []*Load{together}
+	if len(together.Input.Choices) > 0 && len(paths) > 1 && !slices.Contains(paths, "-") {
+		s.Loads, err = nil, nil
+		for _, path := range paths {
+			one, problem := load(s.loader, []string{path})
+			s.Loads, err = append(s.Loads, one), errors.Join(err, problem)
+		}
+	}
+	if err := cmp.Or(err, options.CheckUsed(together.Input)); err != nil {
+		return nil, finding.From(err)
+	}
+	for _, l := range s.Loads {
+		s.Warnings = append(s.Warnings, l.Input.Findings...)
+		if len(l.configs) == 0 {
+			s.inheritConfig(l)
+		}
+		for _, config := range l.configs {
+			maps.Copy(s.Kinds, settings.Kinds(config))
+			s.Warnings = slices.DeleteFunc(s.Warnings, func(f finding.Finding) bool { return config.Checks[f.Check] == profiles.LevelOff })
+		}
+	}
+	for _, l := range s.Loads {
+		l.findWorkloads(s.Kinds)
+	}
+	if len(s.Workloads()) == 0 {
+		return nil, s.noWorkload()
+	}
+	return s, nil
+}
+
+func (s *Set) noWorkload() error {
+	fix := "name the files or folders that hold the manifests"
+	if slices.ContainsFunc(s.Loads[0].Input.Objects(), func(o *kube.Object) bool { return o.Deploys != nil && !o.Deploys.Followed }) {
+		fix = "add --expand to follow Flux and Argo CD to the workloads that they deploy"
+	}
+	return append(s.Warnings.Sorted(), finding.Errorf(finding.Position{}, "there is no workload in %s", Listed(s.Paths)).WithFix(fix))
+}
+
+// inheritConfig takes the nearest one above a load's first path, so that naming a part of a repository does not shed its policy.
+func (s *Set) inheritConfig(l *Load) {
+	top := source.CheckoutOf(l.Paths[0])
+	for _, folder := range source.FoldersAbove(l.Paths[0]) {
+		file := shown(filepath.Join(folder, source.ConfigFile))
+		if !source.Contains(top, folder) || !(&source.Disk{}).Has(file) {
+			continue
+		}
+		if config, err := source.ReadConfig(file, ""); err == nil {
+			l.inherited = config
+		} else {
+			s.Warnings = append(s.Warnings, finding.Finding{Severity: finding.Warning, Position: finding.Position{File: file},
+				Message: "this config is invalid, so its rightsize policy is not used", Fix: "run vpagen check on its folder to see why"})
+		}
+		return
+	}
+}
+
+func load(loader source.Loader, paths []string) (*Load, error) {
+	input, inputErr := loader.Load(paths)
+	if inputErr == nil && input.Findings.Failed() {
+		inputErr = input.Findings.Sorted()
+	}
+	configs, configErr := input.Configs()
+	return &Load{Paths: paths, Loader: loader, Input: input, configs: configs, inherited: profiles.Builtin()}, errors.Join(configErr, inputErr)
+}
+
+// Workloads returns those of all the loads.
+func (s *Set) Workloads() (all []*Workload) {
+	for _, l := range s.Loads {
+		all = append(all, l.Workloads...)
+	}
+	return all
+}
+
+// Namespaces returns those that the workloads are in, with fallback for the ones that name none.
+func (s *Set) Namespaces(fallback string) []string {
+	namespaces := map[string]bool{}
+	for _, w := range s.Workloads() {
+		namespaces[cmp.Or(w.Namespace, fallback)] = true
+	}
+	return slices.Sorted(maps.Keys(namespaces))
+}
+
+// Config returns the first, for what all workloads have in common.
+func (s *Set) Config() *profiles.Config {
+	for _, l := range s.Loads {
+		if len(l.configs) > 0 {
+			return l.configs[0]
+		}
+	}
+	return s.Loads[0].inherited
+}
+
+// configFor returns the config in the nearest folder above a root, or else the first.
+func (l *Load) configFor(root string) *profiles.Config {
+	best, nearest := append(l.configs, l.inherited)[0], ""
+	if len(l.configs) < 2 {
+		return best
+	}
+	for i, place := range l.Input.ConfigPlaces() {
+		if folder := source.Canonical(filepath.Dir(place.File)); len(folder) > len(nearest) && source.Contains(folder, root) {
+			best, nearest = l.configs[i], folder
+		}
+	}
+	return best
+}
+
+// Listed joins names, and counts those past the first few.
+func Listed(names []string) string {
+	const most = 4
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,150 @@
+package sources
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/source/kustomize"
+	"github.com/vpagen/vpagen/profiles"
+)
+
+// Workload is an object of the sources that has containers to size.
+type Workload struct {
+	*kube.Workload
+	Item *manifest.Item
+	Load *Load
+	// Root is the folder or the file that the chain to it starts from.
+	Root   string
+	Config *profiles.Config
+	// Build is nil for a plain file, and Release for what no chart makes.
+	Build   *source.Output
+	Release *source.Release
+	// Deployer is the HelmRelease or the Application that renders its chart, if any.
+	Deployer *manifest.Item
+}
+
+func (l *Load) findWorkloads(kinds kube.CustomKinds) {
+	builds, releases := map[*kube.Object]*source.Output{}, map[*kube.Chart]*source.Release{}
+	for i, build := range l.Input.Builds {
+		maps.Copy(releases, build.Releases)
+		for _, o := range manifest.Objects(build.Documents) {
+			builds[o] = &l.Input.Builds[i]
+		}
+	}
+	items, configs := map[*kube.Object]*manifest.Item{}, map[string]*profiles.Config{}
+	for _, item := range l.Input.Items() {
+		items[item.Object] = item
+	}
+	l.Graph = kube.NewGraph(l.Input.Objects(), kinds, "").Link()
+	for _, w := range l.Graph.Workloads {
+		if w.Name == "" || w.Deploys != nil || w.IsLocalConfig() || w.Lender != nil || !hasContainers(w) && !mayBeOperated(w) {
+			continue
+		}
+		found := &Workload{Workload: w, Item: items[w.Object], Load: l, Root: RootOf(w.Object), Build: builds[w.Object]}
+		if configs[found.Root] == nil {
+			configs[found.Root] = l.configFor(found.Root)
+		}
+		found.Config = configs[found.Root]
+		if w.IsFromChart() {
+			found.Release, found.Deployer = releases[w.Origin.Chart], items[w.Origin.Step.Deployer]
+		}
+		l.Workloads = append(l.Workloads, found)
+	}
+}
+
+// hasContainers is false for a Rollout whose template has labels alone.
+func hasContainers(w *kube.Workload) bool {
+	templates := w.PossibleTemplates()
+	return len(templates) > 0 && len(templates[0].Containers) > 0
+}
+
+// mayBeOperated takes each custom resource of a chart, as that may leave spec.resources out until it has a value.
+func mayBeOperated(w *kube.Workload) bool {
+	return !w.KnownKind && (w.Pods.HasOwnResources() || w.IsFromChart())
+}
+
+// IsOperated reports whether it has no pod template, so that only a VPA on it shows that it runs pods.
+func (w *Workload) IsOperated() bool { return !hasContainers(w.Workload) }
+
+// Templates returns those that could be the one with some containers. It returns at least one.
+func (w *Workload) Templates(containers ...string) []*kube.Template {
+	if w.IsOperated() {
+		return []*kube.Template{w.Pods.OperatedTemplate(kube.MainContainer(w.Kind, containers))}
+	}
+	return w.PossibleTemplates(containers...)
+}
+
+// Label tells it from a workload of the same name: by its root, and by its cluster if a deployer names one.
+func (w *Workload) Label() string {
+	if cluster := source.ClusterOf(w.Object); cluster != "" {
+		return w.Root + " for " + source.WithoutLogin(cluster)
+	}
+	return w.Root
+}
+
+// Runners returns the workload, and the Rollouts that run its template.
+func (w *Workload) Runners() []*kube.Workload {
+	return append([]*kube.Workload{w.Workload}, w.Borrowers...)
+}
+
+// RootOf returns the folder or the file that the chain to an object starts from.
+func RootOf(o *kube.Object) string {
+	root := o.Position.File
+	for step := range o.Chain() {
+		if root = step.Position.File; step.Deployer == nil && filepath.Ext(root) != ".tgz" {
+			root = filepath.Dir(root)
+		}
+	}
+	return root
+}
+
+// Identity tells an object from all others of a load, and is the same in a load of edited files.
+type Identity struct {
+	root     string
+	deployer finding.Ref
+	ref      finding.Ref
+}
+
+// IdentityOf returns that of a built object.
+func IdentityOf(o *kube.Object) Identity {
+	id := Identity{root: RootOf(o), ref: o.Ref}
+	if deployers := o.Deployers(); len(deployers) > 0 {
+		id.deployer = deployers[0].Ref
+	}
+	return id
+}
+
+// IsBeside reports whether an object of the same load goes to the workload's cluster, as far as that can be told.
+// Two kustomizations are more often two overlays than two parts of one.
+func (w *Workload) IsBeside(o *kube.Object) bool {
+	isOverlay := func(o *kube.Object) bool { return o.Origin != nil && len(o.Deployers()) == 0 }
+	return !isOverlay(w.Object) || !isOverlay(o) || RootOf(o) == w.Root
+}
+
+// Contains reports whether path is folder, or lies under it. A kustomization stands for its folder.
+func Contains(folder, path string) bool {
+	if kustomize.IsFileName(folder) {
+		folder = filepath.Dir(folder)
+	}
+	return source.Contains(folder, path)
+}
+
+// IsWithin reports whether a file is among the paths, or under one.
+func (s *Set) IsWithin(file string) bool {
+	return slices.ContainsFunc(s.Paths, func(path string) bool { return Contains(path, file) })
+}
+
+// IsMirrored reports whether a file is in the mirror of a chart or of another repository.
+func (s *Set) IsMirrored(file string) bool {
+	for _, mirror := range s.loader.Mirrors {
+		if source.Contains(mirror, file) && !slices.ContainsFunc(s.Paths, func(path string) bool { return source.Contains(mirror, path) }) {
+			return true
+		}
+	}
+	return false
+}
