@@ -1,6 +1,7 @@
 package applier_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,7 +33,7 @@ func TestPruneOfAWorkloadThatStillRunsWarns(t *testing.T) {
 	s.cluster.Apply(t, s.namespace, strings.Join(workloads[:5], ""))
 	s.apply(workloads...)
 	// w3 opts out, w4 is missing from the input, and w5 from the cluster too.
-	half := append(workloads[:3:3], deployment("w3"))
+	half := slices.Concat(workloads[:3], []string{deployment("w3")})
 	s.refused(applier.Options{MaxPrune: new(2)}, s.render(half...), "this would prune 3 VPAs, and --max-prune is 2")
 	expect(t, "VPAs", len(s.vpas()), 6)
 	result := s.applyWith(applier.Options{MaxPrune: new(3)}, half...)
@@ -41,8 +42,9 @@ func TestPruneOfAWorkloadThatStillRunsWarns(t *testing.T) {
 	s.contains(result.Warnings[0], s.namespace+"/w4-deployment: pruned, as the input lacks their workloads, which still run")
 
 	// An input of VPAs alone has no workload to miss.
-	vpas := s.render(workloads[:2]...)
-	result, err := s.try(applier.Options{}, vpas[strings.Index(vpas, "apiVersion: autoscaling.k8s.io"):])
+	const start = "apiVersion: autoscaling.k8s.io"
+	_, vpas, _ := strings.Cut(s.render(workloads[:2]...), start)
+	result, err := s.try(applier.Options{}, start+vpas)
 	s.must(err)
 	s.did(result, "pruned w2-deployment")
 	expect(t, "warnings", result.Warnings, []string{})

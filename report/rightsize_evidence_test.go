@@ -157,3 +157,14 @@ func TestTwoClustersInOneDumpAreAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOOMKillGoesByTheSelectorWhereThereIsOne(t *testing.T) {
+	web := strings.Replace(deployment("web", 1, "{name: app, resources: {"+large+"}}"), "spec: {", "spec: {selector: {matchLabels: {app: web}}, ", 1)
+	for label, held := range map[string]bool{"web": true, "api": false} {
+		pod := strings.Replace(killed("web-1", day), "metadata: {", "metadata: {labels: {app: "+label+"}, ", 1)
+		_, said := rightsized(t, web, snapshotOf(t, Scope{}, web, vpa("web", "", recommends(usualTarget)), pod), RightsizeOptions{})
+		if strings.Contains(said, "OOM-killed") != held {
+			t.Errorf("with a pod of %s:\n%s", label, said)
+		}
+	}
+}

@@ -102,9 +102,7 @@ func (w *watcher) announce(ctx context.Context, step plan.Step, recorded *vpa.VP
 	subject := step.Subject()
 	w.Logger.Info(strings.ToLower(verb)+" a VPA", "vpa", step.Key.String(), "reason", reason, "detail", step.Detail)
 	message := strings.TrimSuffix(fmt.Sprintf("%s VPA %s, of profile %s: %s", verb, step.Key.Name, subject.Labels[keys.Profile], step.Detail), ": ")
-	for _, warning := range step.Warnings {
-		message += "; " + warning
-	}
+	message = strings.Join(append([]string{message}, step.Warnings...), "; ")
 	w.sendEvent(ctx, subject.Target(), execute.Event{About: execute.Reference(subject), Reason: "VPA" + verb, Message: message})
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -97,10 +98,11 @@ func printImportSummary(cmd *cobra.Command, plan *importer.Plan, flags renderFla
 	if plan.Taken == 0 || !write {
 		return
 	}
-	command := "vpagen render"
+	words := []string{"vpagen", "render"}
 	for _, path := range plan.Sources {
-		command += " " + shellWord(path)
+		words = append(words, shellWord(path))
 	}
+	command := strings.Join(words, " ")
 	if len(plan.Sources) == 0 {
 		command += " PATH-OF-THE-WORKLOADS"
 	}

@@ -29,9 +29,9 @@ func (m *remover) tryDrafts(taken []*candidate, config *profiles.Config) (differ
 	if len(input.ConfigPlaces()) > 1 {
 		return "the paths hold more than one config; import them one at a time"
 	}
-	gone, reopted, targets := map[kube.Key]bool{}, map[kube.Key]bool{}, map[kube.Key]bool{}
+	gone, reopted := map[kube.Key]bool{}, map[kube.Key]bool{}
 	for _, c := range taken {
-		gone[c.Key(m.Namespace)], targets[c.key] = true, true
+		gone[c.Key(m.Namespace)] = true
 		if c.changesOptIn() {
 			reopted[c.optIn.on.Key(m.Namespace)] = true
 		}
@@ -46,6 +46,11 @@ func (m *remover) tryDrafts(taken []*candidate, config *profiles.Config) (differ
 			return fmt.Sprintf("%s changes too", item.Ref)
 		}
 	}
+	return m.compareVPAs(items, taken, config)
+}
+
+// compareVPAs renders what would be left, and says how a VPA differs from before, or returns "".
+func (m *remover) compareVPAs(items []*manifest.Item, taken []*candidate, config *profiles.Config) (difference string) {
 	var objects []*kube.Object
 	for _, item := range items {
 		objects = append(objects, item.Object)
@@ -57,8 +62,9 @@ func (m *remover) tryDrafts(taken []*candidate, config *profiles.Config) (differ
 			return "the render fails: " + f.String()
 		}
 	}
-	rendered := vpasByTarget(result, m.Namespace)
+	rendered, targets := vpasByTarget(result, m.Namespace), map[kube.Key]bool{}
 	for _, c := range taken {
+		targets[c.key] = true
 		if difference := c.difference(rendered[c.key], m.Namespace); difference != "" {
 			return fmt.Sprintf("%s is not the same: %s", c.Ref, difference)
 		}

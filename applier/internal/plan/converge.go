@@ -47,7 +47,7 @@ func (p *Planner) converge(wanted, live *vpa.VPA) Step {
 		return step.object("VPA %s also targets %s, and only the older of two acts; delete it, or keep it with vpagen.dev/name: %s and --adopt",
 			rival.Name, wanted.Target(), rival.Name)
 	}
-	step.Warnings = append(warnings, historyLosses(wanted, live, workload)...)
+	step.Warnings = slices.Concat(warnings, historyLosses(wanted, live, workload))
 	step.Send = p.toSend(wanted, live, workload, paused)
 	var changes []string
 	if live == nil {

@@ -31,7 +31,7 @@ func NewIndex(top string) *Index {
 		case entry.Type() == fs.ModeSymlink:
 			x.links[source.Canonical(path)] = path
 		}
-		return nil
+		return nil //nolint:nilerr // The rest of the folder still counts.
 	})
 	return x
 }

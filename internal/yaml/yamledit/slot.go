@@ -85,6 +85,11 @@ func (d *document) find(at place, path []string) (Slot, error) {
 		}
 		at = next
 	}
+	return d.scalarSlot(at)
+}
+
+// scalarSlot refuses a value that is there, but cannot simply be replaced.
+func (d *document) scalarSlot(at place) (Slot, error) {
 	if err := d.checkUnshared(at.node, ""); err != nil {
 		return Slot{}, err
 	}

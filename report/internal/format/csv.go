@@ -27,11 +27,19 @@ func CSV(w io.Writer, r *sizing.Report) error {
 	out := csv.NewWriter(w)
 	// The writer keeps its first error for Error.
 	write := func(s sizing.Subject, fields []string) {
+		last := []string{strings.Join(reasons[s], " ")}
+		if r.OfSeveralClusters {
+			last = append(last, label(s.Cluster))
+		}
 		subject := []string{label(s.Namespace), label(s.VPA), label(s.Kind), label(s.Workload), label(s.Profile), label(s.Mode)}
-		_ = out.Write(slices.Concat(subject, fields, []string{strings.Join(reasons[s], " ")}))
+		_ = out.Write(slices.Concat(subject, fields, last))
 		listed[s] = true
 	}
-	_ = out.Write(slices.Concat(subjectColumns, containerColumns, []string{"problems"}))
+	columns := slices.Concat(subjectColumns, containerColumns, []string{"problems"})
+	if r.OfSeveralClusters {
+		columns = append(columns, "cluster")
+	}
+	_ = out.Write(columns)
 	for _, row := range r.Containers {
 		for _, name := range kube.Resources {
 			if c := row.For(name); c != nil {

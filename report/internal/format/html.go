@@ -53,7 +53,9 @@ func printable(r *sizing.Report) *sizing.Report {
 			*text = finding.Printable(*text)
 		}
 	}
-	spellSubject := func(s *sizing.Subject) { spell(&s.Namespace, &s.VPA, &s.Kind, &s.Workload, &s.Profile, &s.Mode) }
+	spellSubject := func(s *sizing.Subject) {
+		spell(&s.Namespace, &s.VPA, &s.Kind, &s.Workload, &s.Profile, &s.Mode, &s.Cluster)
+	}
 	shown := *r
 	shown.Containers, shown.Problems = slices.Clone(r.Containers), slices.Clone(r.Problems)
 	shown.Namespaces, shown.Profiles = slices.Clone(r.Namespaces), slices.Clone(r.Profiles)

@@ -36,7 +36,7 @@ func Markdown(w io.Writer, r *sizing.Report) error {
 	if len(r.Problems) > 0 {
 		out.WriteString("\n### Not working\n\n| VPA | Reason | Why |\n|---|---|---|\n")
 		writeRows(&out, r.Problems, problemBudget, func(p sizing.Problem) string {
-			return tableLine(code(p.Namespace+"/"+p.VPA), string(p.Reason), prose(p.Message))
+			return tableLine(code(inCluster(p.Subject, p.Namespace+"/"+p.VPA)), string(p.Reason), prose(p.Message))
 		})
 	}
 	_, err := io.WriteString(w, out.String())

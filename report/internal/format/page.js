@@ -103,12 +103,14 @@ function drawTotals(table, field) {
   }));
 }
 
+const vpaName = (p) => (p.cluster ? p.cluster + ":" : "") + p.namespace + "/" + p.vpa;
+
 function drawProblems(problems) {
-  const count = new Set(problems.map((p) => p.namespace + "/" + p.vpa)).size;
+  const count = new Set(problems.map(vpaName)).size;
   find("#problems").hidden = count === 0;
   find("#problems summary").textContent = count === 1 ? "1 VPA is not working" : `${numbers.format(count)} VPAs are not working`;
   fill(find("#problems tbody"), problems.map((p) => element("tr", "",
-    element("td", "", p.namespace + "/" + p.vpa), element("td", "", element("span", "badge", p.reason)), element("td", "", p.message))));
+    element("td", "", vpaName(p)), element("td", "", element("span", "badge", p.reason)), element("td", "", p.message))));
 }
 
 // The scale is logarithmic and centred on the target, so that rows of any size can be compared down a column.
@@ -141,7 +143,7 @@ function resourceCells(resource, comparison) {
 }
 
 function containerRow(row) {
-  const details = [row.namespace, row.kind, row.profile, row.mode].filter(Boolean).join(" · ");
+  const details = [row.cluster, row.namespace, row.kind, row.profile, row.mode].filter(Boolean).join(" · ");
   return element("tr", "",
     titled(`${row.workload}\n${details}\nVPA ${row.vpa}`, element("td", "name", element("b", "", row.workload), element("small", "clip", details))),
     element("td", "", row.container),
@@ -196,7 +198,7 @@ function filter() {
 function start() {
   const items = report.containers.concat(report.problems);
   for (const item of items) {
-    item.words = [item.namespace + "/" + item.workload, item.vpa, item.kind, item.container, item.profile, item.mode, item.reason].join(" ").toLowerCase();
+    item.words = [item.namespace + "/" + item.workload, item.vpa, item.kind, item.container, item.profile, item.mode, item.reason, item.cluster].join(" ").toLowerCase();
   }
   for (const row of report.containers) Object.assign(row, { name: row.workload + " " + row.namespace, size: total([row]).size });
   for (const field of ["namespace", "profile"]) {

@@ -34,7 +34,7 @@ func Table(w io.Writer, r *sizing.Report, screen Screen) error {
 	if len(r.Problems) > 0 {
 		writeLine(out, screen.Painter.Paint(terminal.Bold, "NOT WORKING"))
 		for _, p := range r.Problems {
-			writeLine(out, finding.Printable(p.Namespace+"/"+p.VPA)+gap+screen.Painter.Paint(terminal.Yellow, string(p.Reason)))
+			writeLine(out, finding.Printable(inCluster(p.Subject, p.Namespace+"/"+p.VPA))+gap+screen.Painter.Paint(terminal.Yellow, string(p.Reason)))
 			writeLine(out, wrap(finding.Printable(p.Message), gap, screen.Width))
 		}
 		writeLine(out, "")

@@ -52,7 +52,7 @@ func (p *planner) probe(subjects []*subject) {
 func (p *planner) wantedFields(subjects []*subject) (fields []probe.Field) {
 	for _, s := range subjects {
 		for _, v := range s.Values {
-			if p.deciding().Wants(v) {
+			if p.mayChange(s, v) {
 				fields = append(fields, s.figure(v, kube.Requests).Field())
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/kustomize"
@@ -45,12 +46,12 @@ func (p *planner) gather() (err error) {
 		matched = p.match(workloads)
 		p.subjects, p.guesses = p.subjectsOf(workloads, matched), matched.guesses
 	}
-	mayChange := func(file string) bool {
+	isAtStake := func(file string) bool {
 		_, found := files[file]
 		return found
 	}
 	concerned := slices.DeleteFunc(slices.Clone(p.subjects), func(s *subject) bool {
-		return p.Patch == "" && !p.wants(s) && !slices.ContainsFunc(p.locator.FilesOf(s.source), mayChange)
+		return p.Patch == "" && !p.wants(s) && !slices.ContainsFunc(p.locator.FilesOf(s.source), isAtStake)
 	})
 	p.probe(concerned)
 	for _, s := range concerned {
@@ -65,7 +66,16 @@ func (p *planner) isPatch(file string) bool {
 }
 
 func (p *planner) wants(s *subject) bool {
-	return !s.Bystander && slices.ContainsFunc(s.Values, p.deciding().Wants)
+	return !s.Bystander && slices.ContainsFunc(s.Values, func(v *decide.Value) bool { return p.mayChange(s, v) })
+}
+
+// mayChange leaves a chart's heap aside, since only a probe can tell whether that is fixed.
+func (p *planner) mayChange(s *subject, v *decide.Value) bool {
+	free := *v
+	if s.source.Release != nil {
+		free.Heap = kube.Heap{}
+	}
+	return p.deciding().Wants(&free)
 }
 
 // filesToChange returns those that a change could go to. One is true if it may hold a chart's values.
@@ -94,7 +104,7 @@ func (p *planner) subjectsOf(workloads []*sources.Workload, matched *matcher) (s
 	for _, w := range workloads {
 		found := matched.matches[w]
 		s := &subject{source: w, Workload: &decide.Workload{
-			Name: w.Ref.String(), Policy: w.Config.Rightsize, Sightings: found.sightings, Bystander: w.Load.Bystander,
+			Name: w.String(), Policy: w.Config.Rightsize, Sightings: found.sightings, Bystander: w.Load.Bystander,
 			Unseen: cmp.Or(found.refusal, noVPA),
 		}}
 		if s.Bystander {

@@ -93,11 +93,11 @@ func without(words, others []string) []string {
 
 // wordsAround returns those of a workload's root, of the cluster that it is deployed to, and of its deployers' names.
 func wordsAround(w *sources.Workload) []string {
-	text := strings.TrimSuffix(w.Root, filepath.Ext(w.Root)) + " " + source.ClusterOf(w.Object)
+	names := []string{strings.TrimSuffix(w.Root, filepath.Ext(w.Root)), source.ClusterOf(w.Object)}
 	for _, deployer := range w.Deployers() {
-		text += " " + deployer.Name
+		names = append(names, deployer.Name)
 	}
-	return wordsOf(text)
+	return wordsOf(strings.Join(names, " "))
 }
 
 func wordsOf(text string) []string {

@@ -19,12 +19,13 @@ import (
 type Report struct {
 	VPAs int `json:"vpas"`
 	// LeftOut counts the unmanaged VPAs that were not asked for.
-	LeftOut    int       `json:"-"`
-	Total      Total     `json:"total"`
-	Namespaces []Total   `json:"namespaces"`
-	Profiles   []Total   `json:"profiles"`
-	Containers []Row     `json:"containers"`
-	Problems   []Problem `json:"problems"`
+	LeftOut           int       `json:"-"`
+	OfSeveralClusters bool      `json:"-"`
+	Total             Total     `json:"total"`
+	Namespaces        []Total   `json:"namespaces"`
+	Profiles          []Total   `json:"profiles"`
+	Containers        []Row     `json:"containers"`
+	Problems          []Problem `json:"problems"`
 }
 
 // Subject names a VPA and its target.
@@ -102,7 +103,7 @@ func (s Subject) Target() finding.Ref {
 
 // Build makes the report.
 func Build(states []*live.State) *Report {
-	report := &Report{Containers: []Row{}, Problems: []Problem{}}
+	report := &Report{OfSeveralClusters: len(states) > 1, Containers: []Row{}, Problems: []Problem{}}
 	for _, state := range states {
 		cluster := state.Cluster
 		if len(states) == 1 {

@@ -167,9 +167,9 @@ func (l *Locator) expand(from source.Layer) []layer {
 		for i := range layers {
 			layers[i].rank--
 		}
-		return orFixed(layers, fixed("the template of "+holder.Origin.Step.Deployer.Ref.String()))
+		return orFixed(layers, fixed("the template of "+holder.Origin.Step.Deployer.String()))
 	default:
-		return orFixed(l.definitions.layersIn(holder, from.Path), fixed(strings.Join(from.Path, ".")+" of "+holder.Ref.String()))
+		return orFixed(l.definitions.layersIn(holder, from.Path), fixed(strings.Join(from.Path, ".")+" of "+holder.String()))
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/helm"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // A checkout is what a search of its files shows of who deploys what. Nothing is built for it.
@@ -25,7 +26,8 @@ type checkout struct {
 // readCheckout passes over what it cannot read.
 func readCheckout(top string) *checkout {
 	c, disk := &checkout{top: top, charts: map[string][]byte{}}, &source.Disk{}
-	configMaps, chart := map[string][]string{}, ""
+	var items []*manifest.Item
+	chart := ""
 	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -39,38 +41,51 @@ func readCheckout(top string) *checkout {
 			c.charts[chart] = append(append(c.charts[chart], data...), '\n')
 		default:
 			data, _ := disk.ReadFile(path)
-			c.read(path, data, configMaps)
+			items = append(items, readObjects(path, data)...)
 		}
-		return nil
+		return nil //nolint:nilerr // The rest of the checkout still counts.
 	})
 	maps.DeleteFunc(c.charts, func(_ string, text []byte) bool {
 		return !bytes.Contains(text, []byte("kind: "+kube.ApplicationKind.Kind))
 	})
-	// Where several files have a ConfigMap of one name, each release most likely has its own.
-	for i, d := range c.deployers {
-		for _, name := range d.configMaps {
-			if len(configMaps[name]) == 1 {
-				c.deployers[i].values = append(c.deployers[i].values, configMaps[name][0])
-			}
-		}
-	}
+	c.deployers = deployersAmong(top, items)
 	return c
 }
 
-var ofInterest = regexp.MustCompile(`toolkit\.fluxcd\.io|argoproj\.io|kind"?: *"?ConfigMap`)
+var ofInterest = regexp.MustCompile(`fluxcd\.io|argoproj\.io|kind"?: *"?ConfigMap`)
 
-func (c *checkout) read(file string, data []byte, configMaps map[string][]string) {
+func readObjects(file string, data []byte) []*manifest.Item {
 	if !ofInterest.Match(data) {
-		return
+		return nil
 	}
-	documents, _ := manifest.Reader{Keep: func(o *kube.Object) bool { return o.Deploys != nil }}.Read(file, data)
-	for _, item := range manifest.Items(documents) {
-		if item.Deploys != nil {
-			c.deployers = append(c.deployers, readDeployer(c.top, item))
-		} else if item.GroupKind() == kube.ConfigMapKind {
-			configMaps[item.Name] = append(configMaps[item.Name], file)
+	documents, _ := manifest.Reader{}.Read(file, data)
+	return manifest.Items(documents)
+}
+
+func deployersAmong(top string, items []*manifest.Item) (deployers []deployer) {
+	configMaps, generated := map[string][]string{}, artifacts{}
+	for _, item := range items {
+		switch item.Kind {
+		case kube.ConfigMapKind.Kind:
+			configMaps[item.Name] = append(configMaps[item.Name], item.Position.File)
+		case "ArtifactGenerator":
+			generated.read(item.Tree())
 		}
 	}
+	for _, item := range items {
+		if item.Deploys == nil {
+			continue
+		}
+		d := readDeployer(top, item, generated)
+		// Where several files have a ConfigMap of one name, each release most likely has its own.
+		for _, from := range yaml.Elements(item.Tree(), "spec", "valuesFrom") {
+			if files := configMaps[yaml.Text(from, "name")]; len(files) == 1 {
+				d.values = append(d.values, files[0])
+			}
+		}
+		deployers = append(deployers, d)
+	}
+	return deployers
 }
 
 // chartsNaming returns the charts of Applications that spell out the path of a file, of its folder, or of a kustomization that builds it.

@@ -19,24 +19,27 @@ type deployer struct {
 	*kube.Object
 	// folders are built by their kustomizations. Of plain, the files are deployed, and of trees also those in folders below.
 	folders, plain, trees []string
-	// values has the files of its charts' values. configMaps has the names of those that a HelmRelease reads.
-	values, configMaps []string
+	// values has the files of its charts' values.
+	values []string
 	// mayLimit is true if it has limits in its own patches or values, or adds components.
 	mayLimit bool
 }
 
-func readDeployer(top string, item *manifest.Item) deployer {
-	spec := yaml.Get(item.Node, "spec")
+func readDeployer(top string, item *manifest.Item, generated artifacts) deployer {
+	spec := yaml.Get(item.Tree(), "spec")
 	d := deployer{Object: item.Object}
 	for n := range yaml.Walk(spec) {
 		d.mayLimit = d.mayLimit || strings.Contains(n.Value, string(kube.Limits)) || n.Value == "components"
 	}
-	for _, from := range yaml.Elements(spec, "valuesFrom") {
-		d.configMaps = append(d.configMaps, yaml.Text(from, "name"))
-	}
 	paths := expander{top: top}
 	if item.GroupKind() == kube.FluxKustomizationKind {
-		d.addFolders(paths, yaml.Text(spec, "path"), true)
+		folders := []string{yaml.Text(spec, "path")}
+		if yaml.Text(spec, "sourceRef", "kind") == "ExternalArtifact" {
+			folders = generated.origins(yaml.Text(spec, "sourceRef", "name"), folders[0])
+		}
+		for _, folder := range folders {
+			d.addFolders(paths, folder, true)
+		}
 	}
 	if item.GroupKind() == kube.ApplicationSetKind {
 		paths.generators, spec = yaml.Get(spec, "generators"), yaml.Get(spec, "template", "spec")
@@ -101,10 +104,20 @@ func (e expander) expand(path string) (found []string) {
 // deploys reports whether it reads a file itself, or builds one of some kustomizations that do.
 func (d deployer) deploys(file string, kustomizations []string) bool {
 	inTree := func(path string) bool {
-		return slices.ContainsFunc(d.trees, func(tree string) bool { return isUnder(tree, path) })
+		return slices.ContainsFunc(d.trees, func(tree string) bool { return isReachedFrom(tree, path) })
 	}
 	return slices.Contains(d.values, file) || slices.Contains(d.plain, filepath.Dir(file)) || len(kustomizations) == 0 && inTree(file) ||
-		slices.ContainsFunc(kustomizations, func(k string) bool { return slices.Contains(d.folders, filepath.Dir(k)) || inTree(k) })
+		slices.ContainsFunc(kustomizations, func(k string) bool { return slices.Contains(d.folders, filepath.Dir(k)) || inTree(filepath.Dir(k)) })
+}
+
+// isReachedFrom reports whether a walk of a tree gets to a path. It goes no further than a kustomization.
+func isReachedFrom(tree, path string) bool {
+	for folder := filepath.Dir(path); isUnder(tree, folder); folder = filepath.Dir(folder) {
+		if kustomize.FileIn(&source.Disk{}, folder) != "" {
+			return false
+		}
+	}
+	return isUnder(tree, path)
 }
 
 // isUnder takes Canonical paths.

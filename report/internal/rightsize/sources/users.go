@@ -37,7 +37,7 @@ func (o *Others) Unseen(w *Workload, file string, clusters int) (all []User) {
 			files = append(files, Written(deployer).Position.File)
 		}
 		if deployer.GroupKind() == kube.ApplicationSetKind && isPartlyUnseen(w.Load, deployer) {
-			all = append(all, User{Name: "the rest of " + deployer.Ref.String()})
+			all = append(all, User{Name: "the rest of " + deployer.String()})
 		}
 	}
 	for _, file := range files {
