@@ -54,15 +54,19 @@ func pause(v *vpa.VPA) (detail, warning string) {
 
 func resume(v *vpa.VPA) (detail, warning string) {
 	defer v.ForgetPause()
+	tool, _ := undoesPause(v)
 	switch mode := v.Annotations[keys.ResumeMode]; {
 	case !v.WantsPause():
 		return "it was not paused", ""
 	case mode == "":
 		return "resumed; the next apply sets its mode", ""
-	case mode != v.Mode && (v.Mode != vpa.ModeOff || v.Managers.ModeIsOthers):
-		return "resumed; another tool has set mode " + v.Mode + " since the pause, and that stays", ""
+	case mode != v.Mode && (v.Mode != vpa.ModeOff || v.Managers.ModeIsOthers || tool != "" && v.IsLastAppliedOff()):
+		return "resumed; another tool has set mode " + v.Mode + ", and that stays", ""
 	case v.Mode == vpa.ModeOff:
 		v.Spec = v.Resumed()
+		if tool == "Helm" {
+			warning = "Helm 3 leaves no trace of setting a mode that is there already; if the release now says Off, upgrade it again"
+		}
 	}
 	if v.Annotations[keys.ResumeSpec] != "" && !v.HasBoost() {
 		warning = "its spec has changed since the pause, so its startupBoost comes back only with the next apply"

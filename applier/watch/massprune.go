@@ -2,9 +2,9 @@ package watch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
-	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -21,6 +21,8 @@ type massPrune struct {
 	held, allowed map[vpa.Key]bool
 	// told is how many were held when that was last said.
 	told int
+	// resumed is true once a pass has taken over what an earlier watcher held.
+	resumed bool
 }
 
 const heldReason = "kept, as one of a mass prune"
@@ -40,10 +42,12 @@ func (w *watcher) holdMassPrune(p *plan.Plan, state *inventory.State) bool {
 	maps.DeleteFunc(g.held, isOver)
 	maps.DeleteFunc(g.allowed, isOver)
 	maps.DeleteFunc(unexplained, func(key vpa.Key, _ bool) bool { return g.allowed[key] })
-	if !w.AllowMassPrune && plan.IsMassPrune(len(unexplained), len(state.Record)) {
+	wasHeld := !g.resumed && state.PrunesHeld() > 0
+	if !w.AllowMassPrune && (wasHeld || plan.IsMassPrune(len(unexplained), len(state.Record))) {
 		maps.Copy(g.held, unexplained)
 	}
-	if len(g.held) > 0 && state.GoAhead() == strconv.Itoa(len(g.held)) {
+	// A go-ahead counts only if it answers a hold that the inventory shows.
+	if state.GoAhead() == len(g.held) && state.PrunesHeld() == len(g.held) {
 		maps.Copy(g.allowed, g.held)
 		clear(g.held)
 	}
@@ -63,14 +67,23 @@ func (w *watcher) explainsPrune(recorded *vpa.VPA) bool {
 	return recorded.IsDeclinedBy(profile)
 }
 
-// tellMassPrune says what is held, whenever that changes.
-func (w *watcher) tellMassPrune(ctx context.Context) {
+// noteMassPrune records what is held, and says so whenever that changes.
+func (w *watcher) noteMassPrune(ctx context.Context) error {
 	held := len(w.massPrune.held)
 	prunesHeld.Set(float64(held))
-	if held == w.massPrune.told {
-		return
+	w.massPrune.resumed = true
+	err := w.store.NotePrunesHeld(ctx, w.state, held)
+	if errors.Is(err, inventory.ErrChanged) {
+		return nil // that change brings another pass
 	}
-	w.massPrune.told = held
+	if held != w.massPrune.told {
+		w.massPrune.told = held
+		w.tellMassPrune(ctx, held)
+	}
+	return err
+}
+
+func (w *watcher) tellMassPrune(ctx context.Context, held int) {
 	if held == 0 {
 		w.Logger.Info("no mass prune is held any more")
 		return

@@ -146,10 +146,12 @@ func (w *watcher) converge(ctx context.Context, todo work) error {
 		}
 		outcome = execute.Outcome{Plan: p, Steps: executor.Steps(ctx, ctx, p)}
 	}
-	w.tellMassPrune(ctx)
 	w.review(ctx, outcome, scope)
 	w.awaitCache(ctx, outcome.Steps)
-	return nil
+	if !w.Live {
+		return nil
+	}
+	return w.noteMassPrune(ctx)
 }
 
 // A scope is the VPAs that a pass decides on.

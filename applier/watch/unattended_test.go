@@ -73,6 +73,15 @@ func TestHalfAConfigDeletesNothing(t *testing.T) {
 		}
 		s.log.Reset()
 	}
+	inventory := &corev1.ConfigMap{}
+	inventory.Namespace, inventory.Name = s.namespace, "shop"
+	allow := func(count string) {
+		s.must(s.cluster.Client.Patch(t.Context(), inventory,
+			client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"annotations":{"vpagen.dev/allow-mass-prune":"`+count+`"}}}`))))
+	}
+	// A go-ahead that is left from another time is none.
+	s.settle()
+	allow("12")
 	s.configure(halfConfig)
 	holds(12)
 	s.awaitEvent("MassPruneHeld", "Warning ConfigMap shop")
@@ -81,7 +90,7 @@ func TestHalfAConfigDeletesNothing(t *testing.T) {
 	s.awaitLog("no mass prune is held any more")
 	stop()
 	s.configure(halfConfig)
-	s.start()
+	stop = s.start()
 	holds(12)
 	if s.vpa("w0-deployment").UID != uid {
 		t.Error("a VPA was replaced")
@@ -91,13 +100,11 @@ func TestHalfAConfigDeletesNothing(t *testing.T) {
 	s.put(deployment("w1", "profile: none"))
 	s.must(s.cluster.Client.Delete(t.Context(), s.workload("w2")))
 	holds(10)
+	// So few would not be held anew, but a restart takes the hold over.
+	stop()
+	s.start()
+	holds(10)
 
-	inventory := &corev1.ConfigMap{}
-	inventory.Namespace, inventory.Name = s.namespace, "shop"
-	allow := func(count string) {
-		s.must(s.cluster.Client.Patch(t.Context(), inventory,
-			client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"annotations":{"vpagen.dev/allow-mass-prune":"`+count+`"}}}`))))
-	}
 	allow("3")
 	s.settle()
 	s.awaitCount(11)

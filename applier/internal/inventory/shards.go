@@ -73,6 +73,7 @@ func (l *Lock) sweep(ctx context.Context) error {
 	if err := l.Confirm(ctx); err != nil {
 		return err
 	}
+	ctx = cluster.WithGate(ctx, l.checkFresh)
 	inUse := s.shardPrefix(l.current().Data[digestKey])
 	for _, shard := range shards {
 		if strings.HasPrefix(shard.Name, s.Name+"-") && !strings.HasPrefix(shard.Name, inUse) {

@@ -101,11 +101,6 @@ func (st *State) Exists() bool { return st.parent != nil }
 // UID is empty for an inventory that does not exist.
 func (st *State) UID() types.UID { return cmp.Or(st.parent, &corev1.ConfigMap{}).UID }
 
-// GoAhead returns how many held prunes a person has allowed, as they wrote it. Taking the lock removes that.
-func (st *State) GoAhead() string {
-	return cmp.Or(st.parent, &corev1.ConfigMap{}).Annotations[keys.AllowMassPrune]
-}
-
 // Read returns the inventory's present state.
 func (s *Store) Read(ctx context.Context) (*State, error) {
 	for {

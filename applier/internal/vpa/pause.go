@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"encoding/json"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/yaml"
@@ -42,16 +44,23 @@ func pausedSpec(spec json.RawMessage) json.RawMessage {
 	return text
 }
 
-// Resumed returns the spec as it was before the pause. A boost comes back only if the rest is still as the pause left it.
+// Resumed returns the spec as it was before the pause. A boost comes back only if the rest is still as the pause left it,
+// but for added fields, which may be the cluster's defaults.
 func (v *VPA) Resumed() json.RawMessage {
 	saved := json.RawMessage(v.Annotations[keys.ResumeSpec])
 	switch mode := v.Annotations[keys.ResumeMode]; {
-	case json.Valid(saved) && len(CompareSpecs(pausedSpec(saved), v.Spec)) == 0:
+	case json.Valid(saved) && len(DefaultsIn(pausedSpec(saved), v.Spec).Drift(v.Spec, pausedSpec(saved))) == 0:
 		return saved
 	case mode != "":
 		return SpecWithMode(v.Spec, mode)
 	}
 	return v.Spec
+}
+
+// IsLastAppliedOff reports whether a client-side apply has asked for Off. Since a pause had set that, it left no mark in managedFields.
+func (v *VPA) IsLastAppliedOff() bool {
+	root, _ := yaml.ParseJSON([]byte(v.Annotations[corev1.LastAppliedConfigAnnotation]), finding.Position{}) // most have none
+	return yaml.Text(root, "spec", "updatePolicy", "updateMode") == ModeOff
 }
 
 // ForgetPause removes what a pause added to the annotations. They must be the caller's own.

@@ -35,8 +35,13 @@ const (
 	PausedFlux = Prefix + "paused-flux"
 )
 
-// AllowMassPrune on a live inventory lets go of that many held VPAs.
-const AllowMassPrune = Prefix + "allow-mass-prune"
+// Annotations on a live inventory.
+const (
+	// PrunesHeld counts the VPAs that the watcher keeps from a mass prune.
+	PrunesHeld = Prefix + "prunes-held"
+	// AllowMassPrune lets go of that many.
+	AllowMassPrune = Prefix + "allow-mass-prune"
+)
 
 // Values with a fixed meaning.
 const (

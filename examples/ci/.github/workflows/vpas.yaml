@@ -66,4 +66,4 @@ jobs:
     - name: Apply
       run: |
         vpagen render "$MANIFESTS" -o rendered.yaml
-        vpactl apply -f rendered.yaml --inventory "$INVENTORY" -n "$NAMESPACE"
+        vpactl apply -f rendered.yaml --inventory "$INVENTORY" -n "$NAMESPACE" --max-prune 10
