@@ -1,101 +1,179 @@
 package report
 
 import (
-	"encoding/json"
 	"flag"
-	"html"
-	"io"
-	"net/http"
-	"net/http/httptest"
+	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
+	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/testing/testtools"
+	"github.com/vpagen/vpagen/report/internal/live"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
 
 var picture = flag.String("picture", "", "save a screenshot of a page of 2,000 rows to this absolute `path`")
 
-// A sight is what the page showed after a step of testdata/drive.html.
-type sight struct {
-	Rows          int
-	First, Tile   string
-	Count, Title  string
-	Images        int
-	RequestOffset float64
+const firstRow = "#containers .row b"
+
+func (b browser) rows() int { return ask[int](b, "$$('#containers .row').length") }
+
+func (b browser) shows(selector string, parts ...string) {
+	b.Helper()
+	for _, part := range parts {
+		if text := b.text(selector); !strings.Contains(text, part) {
+			b.Errorf("%q is missing from %s: %.600s", part, selector, text)
+		}
+	}
 }
 
-func chromium(t *testing.T, args ...string) string {
-	t.Helper()
-	args = append([]string{"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-		"--user-data-dir=" + t.TempDir(), "--window-size=1280,940", "--hide-scrollbars"}, args...)
-	if os.Geteuid() == 0 {
-		args = append([]string{"--no-sandbox"}, args...) // it does not start as root otherwise
+// showsTotal holds the page's own sums to the program's.
+func (b browser) showsTotal(total sizing.Total) {
+	b.Helper()
+	expect(b.T, "the tile", live.Brief("cpu", total.CPU.Spare), b.text("#tiles strong"))
+	headline := strings.ReplaceAll(b.text("#headline"), ",", "")
+	for _, part := range []string{fmt.Sprint(total.Containers, " containers"), fmt.Sprintf("%.2f USD is spare", total.Cost.Spare), fmt.Sprintf("%.2f USD is reachable", total.Cost.Reachable)} {
+		if !strings.Contains(headline, part) {
+			b.Errorf("%q is missing from: %s", part, headline)
+		}
 	}
-	return testtools.MustRun(t, exec.Command(testtools.Need(t, "chromium"), args...))
 }
 
 func TestThePageInABrowser(t *testing.T) {
 	large := snapshotOf(t, Scope{}, fleet(2000))
-	driver, err := os.ReadFile(filepath.Join("testdata", "drive.html"))
-	if err != nil {
-		t.Fatal(err)
+	report, b := reportOf(t, large), newBrowser(t)
+	run := func(name string, test func(browser, sizing.Report)) {
+		t.Run(name, func(t *testing.T) {
+			b := browser{t, b.ctx}
+			b.open(large, 1280)
+			test(b, report)
+		})
 	}
-	pages := map[string]string{
-		"/": string(driver), "/large": written(t, large, HTML),
-		"/hostile": written(t, snapshotOf(t, Scope{}, hostileDump()), HTML),
-		"/empty":   written(t, snapshotOf(t, Scope{}, "{apiVersion: v1, kind: List, items: []}"), HTML),
-	}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if pages[r.URL.Path] == "" && r.URL.Path != "/favicon.ico" {
-			t.Errorf("a page asked for %s", r.URL)
-		}
-		w.Header().Set("Content-Type", "text/html")
-		_, _ = io.WriteString(w, pages[r.URL.Path])
-	}))
-	defer server.Close()
+	run("the address keeps the view", addressKeepsTheView)
+	run("the rows behind a tile", rowsBehindATile)
+	run("sorting", sorting)
+	run("printing", printing)
+	run("three widths", threeWidths)
+	run("what bears on a row", whatBearsOnARow)
+	run("odd reports", oddReports)
 	if *picture != "" {
-		chromium(t, "--screenshot="+*picture, server.URL+"/large")
+		b.open(large, 1280)
+		if err := os.WriteFile(*picture, result(b, chromedp.CaptureScreenshot()), 0o644); err != nil {
+			t.Fatal(err)
+		}
 	}
-	dom := chromium(t, "--dump-dom", server.URL)
-	var saw map[string]sight
-	if match := regexp.MustCompile(`(?s)<pre>(.*)</pre>`).FindStringSubmatch(dom); match == nil || json.Unmarshal([]byte(html.UnescapeString(match[1])), &saw) != nil {
-		t.Fatalf("the steps did not finish:\n%s", dom)
-	}
+}
 
-	// The page does its own sums and ranking, which have to be the program's.
-	report := reportOf(t, large)
+func addressKeepsTheView(b browser, report sizing.Report) {
 	team := report.Namespaces[0]
-	inTeam := slices.IndexFunc(report.Containers, func(r sizing.Row) bool { return r.Namespace == team.Name })
-	shortest := slices.MaxFunc(report.Containers, func(a, b sizing.Row) int { return int(*a.Memory.Difference - *b.Memory.Difference) })
-	millicores := func(n int64) string { return strconv.FormatInt(n, 10) + "m" }
-	expect(t, "rows at first", 100, saw["start"].Rows)
-	expect(t, "the largest", report.Containers[0].Workload, saw["start"].First)
-	expect(t, "spare cpu", millicores(report.Total.CPU.Spare), saw["start"].Tile)
-	expect(t, "a request above its target is to the right of it", true, saw["start"].RequestOffset > 10)
-	expect(t, "rows after Show more", 200, saw["next"].Rows)
-	expect(t, "rows after Show all", 2000, saw["all"].Rows)
-	expect(t, "by memory change", shortest.Workload, saw["memory"].First)
-	expect(t, "by name", "auth-5", saw["name"].First)
-	expect(t, "by name, reversed", "search-1995", saw["reversed"].First)
-	expect(t, "two words", "1 of 2,000 containers", saw["text"].Count)
-	expect(t, "their row", "cart-1996", saw["text"].First)
-	expect(t, "capped", "222 of 2,000 containers", saw["capped"].Count)
-	expect(t, "a namespace's largest", report.Containers[inTeam].Workload, saw["namespace"].First)
-	expect(t, "its spare cpu", millicores(team.CPU.Spare), saw["namespace"].Tile)
-	expect(t, "no VPAs", "0 of 0 containers", saw["empty"].Count)
-	expect(t, "a hostile name", finding.Printable(hostileName), saw["hostile"].First)
-	expect(t, "its images", 0, saw["hostile"].Images)
-	expect(t, "its page's title", "VPA recommendations", saw["hostile"].Title)
+	b.showsTotal(report.Total)
+	expect(b.T, "the largest", report.Containers[0].Workload, b.text(firstRow))
+	b.press("#namespaces tbody button")
+	expect(b.T, "the focus", team.Name, ask[string](b, "document.activeElement.innerText"))
+	b.press("[data-sort=name]")
+	first := b.text(firstRow)
+	b.do(chromedp.Reload())
+	b.showsTotal(team)
+	expect(b.T, "the first row after a reload", first, b.text(firstRow))
+	expect(b.T, "the box", team.Name, ask[string](b, "$('[name=namespace]').value"))
+	b.back()
+	b.back()
+	b.showsTotal(report.Total)
+	expect(b.T, "the box after Back", "", ask[string](b, "$('[name=namespace]').value"))
+
+	b.do(chromedp.SendKeys(chromedp.CSS("[name=text]"), "1996 CART"))
+	b.shows("#shown", "1 of 2,000 containers")
+	expect(b.T, "the row of two words", "cart-1996", b.text(firstRow))
+	b.back()
+	b.showsTotal(report.Total)
+
+	ask[string](b, "location.hash = 'namespace=gone&sort=constructor'")
+	b.do(chromedp.Reload())
+	b.showsTotal(report.Total)
+}
+
+func rowsBehindATile(b browser, report sizing.Report) {
+	short := slices.DeleteFunc(slices.Clone(report.Containers), func(r sizing.Row) bool { return r.Memory.Total.Short == 0 })
+	shortest := slices.MaxFunc(short, func(x, y sizing.Row) int { return int(x.Memory.Total.Short - y.Memory.Total.Short) })
+	const tile = "[data-key='tile memory.short']"
+	before := b.text(tile + " strong")
+	b.press(tile)
+	expect(b.T, "the first", shortest.Workload, b.text(firstRow))
+	expect(b.T, "the tile of those rows", before, b.text(tile+" strong"))
+	expect(b.T, "the focus", "true", ask[string](b, "document.activeElement.ariaPressed"))
+	b.press("#next")
+	expect(b.T, "rows after Show more", 200, b.rows())
+	b.press("#all")
+	expect(b.T, "rows after Show all", len(short), b.rows())
+	expect(b.T, "the focus after its button has gone", "toggle", ask[string](b, "document.activeElement.className"))
+}
+
+func sorting(b browser, _ sizing.Report) {
+	ask[bool](b, "(scrollTo(0, 3000), true)")
+	b.press("[data-sort=name]")
+	expect(b.T, "by name", "auth-5", b.text(firstRow))
+	expect(b.T, "the first row is in view", true, ask[bool](b, "$('.row').getBoundingClientRect().top >= $('#containers thead').getBoundingClientRect().bottom - 1"))
+	expect(b.T, "the heading", "ascending", ask[string](b, "document.activeElement.closest('th').ariaSort"))
+	b.press("[data-sort=name]")
+	expect(b.T, "reversed", "search-1995", b.text(firstRow))
+	expect(b.T, "sorted headings", 1, ask[int](b, "$$('[aria-sort]').length"))
+}
+
+func printing(b browser, _ sizing.Report) {
+	b.choose("state", "capped")
+	ask[bool](b, "(addEventListener('beforeprint', () => { window.printed = $$('#containers .row').length; }), true)")
+	result(b, chromedp.PrintToPDF())
+	expect(b.T, "printed rows", 222, ask[int](b, "window.printed"))
+	b.showOn("print")
+	expect(b.T, "the filter is on paper", true, ask[bool](b, "$('#shown').checkVisibility()"))
+	b.shows("#shown", "222 of 2,000 containers: Held by a bound")
+	b.showOn("screen")
+}
+
+func threeWidths(b browser, _ sizing.Report) {
+	for _, width := range []int64{390, 800, 1280} {
+		b.do(chromedp.EmulateViewport(width, 844))
+		b.press(".toggle")
+		expect(b.T, fmt.Sprint("the page's width at ", width), width, ask[int64](b, "document.documentElement.scrollWidth"))
+		expect(b.T, fmt.Sprint("a figure is in view at ", width), true, ask[bool](b, "$('#tiles strong').getBoundingClientRect().bottom + scrollY < innerHeight"))
+		cut := ask[[]string](b, "$$('.row td, .name small, #containers th').filter((e) => e.scrollWidth > e.clientWidth + 1).map((e) => e.innerText).slice(0, 3)")
+		expect(b.T, fmt.Sprint("what is cut off at ", width), "", strings.Join(cut, ", "))
+		b.shows(".row", "Off")
+	}
+}
+
+func whatBearsOnARow(b browser, _ sizing.Report) {
+	web := deployment("web", 3, "{name: app, resources: {requests: {cpu: 1, memory: 1Gi}, limits: {memory: 8Gi}}}")
+	paused := strings.Replace(vpa("held", "updatePolicy: {updateMode: 'Off'}", recommends("target: {cpu: 90m}, uncappedTarget: {cpu: 4}")),
+		"labels:", "annotations: {vpagen.dev/paused: 'true'}, labels:", 1)
+	b.open(snapshotOf(b.T, Scope{}, web, vpa("web", "", recommends("target: {cpu: 200m, memory: 4631Mi}")), history(8*day), killed("web-1", day),
+		hpa("{resource: {name: cpu, target: {averageUtilization: 70}}}"), deployment("held", 1, "{name: app}"), paused), 1280)
+	b.shows(".row", "an HPA scales on it", "lately OOM-killed", "pods may differ from the template", "4631Mi")
+	b.shows(".row + .row", "not working: paused", "unknown confidence", "VPA wants 4000m")
+	b.press(".toggle")
+	expect(b.T, "the block", "resources:\n  requests:\n    cpu: 1\n    memory: 4631Mi\n  limits:\n    memory: 8Gi\n", ask[string](b, "$('.details pre').textContent"))
+	b.shows(".usage", "p90", "177m", "request", "1000m")
+	b.press(".details button")
+	b.shows(".details", "HorizontalPodAutoscaler scaler scales on it")
+	expect(b.T, "what is selected", true, ask[bool](b, "getSelection().containsNode($('.details pre').firstChild)"))
+}
+
+func oddReports(b browser, _ sizing.Report) {
+	b.open(snapshotOf(b.T, Scope{}, "{apiVersion: v1, kind: List, items: []}"), 1280)
+	b.shows("#headline", "0 VPAs")
+	b.open(snapshotOf(b.T, Scope{}, vpa("web", "", recommends(usualTarget))), 1280)
+	b.shows("#tiles", "unknown", "requests unknown for 1 container")
+	expect(b.T, "a claim on unknown requests", false, strings.Contains(b.text("#tiles"), "nothing is requested"))
+	b.open(asked(b.T, snapshotOf(b.T, Scope{}, hostileDump()), Questions{By: "team", ReadyFor: "balanced"}), 1280)
+	expect(b.T, "a hostile name", finding.Printable(hostileName), ask[string](b, "$('"+firstRow+"').textContent"))
+	expect(b.T, "its images", 0, ask[int](b, "document.images.length"))
+	expect(b.T, "its page's title", "VPA recommendations", ask[string](b, "document.title"))
+	b.shows("#readiness", "Ready for balanced: 0 of 1 workload", "not ready")
+	b.shows("#groups", "team", "(none)")
 }
 
 func expect[T comparable](t *testing.T, what string, want, got T) {

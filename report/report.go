@@ -7,12 +7,14 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 
 	"github.com/vpagen/vpagen/internal/cli/output"
@@ -42,6 +44,7 @@ type contents struct {
 	// Each has one for each cluster.
 	readings []*live.Reading
 	states   []*live.State
+	options  sizing.Options
 }
 
 // FromCluster reads a snapshot with a few paged lists. It only reads.
@@ -55,7 +58,7 @@ func FromCluster(ctx context.Context, config *rest.Config, scope Scope) (*Snapsh
 		return nil, err
 	}
 	reading.Cluster = config.Host
-	return link(nil, reading)
+	return link(sizing.Options{}, reading)
 }
 
 // FromDump reads a snapshot from the YAML or JSON of kubectl get. Errors give name as their place.
@@ -68,7 +71,7 @@ func FromDump(name string, dump io.Reader, scope Scope) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	return link(nil, reading)
+	return link(sizing.Options{}, reading)
 }
 
 // Join returns one snapshot of several clusters, each under the name that is its key.
@@ -80,13 +83,17 @@ func Join(clusters map[string]*Snapshot) (*Snapshot, error) {
 		}
 		readings = append(readings, clusters[name].readings[0].Named(name))
 	}
-	return link(nil, readings...)
+	return link(sizing.Options{}, readings...)
 }
 
-func link(config *profiles.Config, readings ...*live.Reading) (*Snapshot, error) {
-	s := &Snapshot{&contents{readings: readings}}
+func link(options sizing.Options, readings ...*live.Reading) (*Snapshot, error) {
+	options.Config = cmp.Or(options.Config, profiles.Builtin())
+	if _, err := options.Config.Profile(options.ReadyFor); err != nil && options.ReadyFor != "" {
+		return nil, err
+	}
+	s := &Snapshot{&contents{readings: readings, options: options}}
 	for _, reading := range readings {
-		state, err := reading.Link(settings.Kinds(config))
+		state, err := reading.Link(settings.Kinds(options.Config))
 		if err != nil {
 			return nil, err
 		}
@@ -95,9 +102,28 @@ func link(config *profiles.Config, readings ...*live.Reading) (*Snapshot, error)
 	return s, nil
 }
 
-// WithConfig returns the snapshot as seen with a config, whose kinds say where a custom workload has its pod template.
+// WithConfig returns the snapshot as seen with a config, which has the prices, the policy of rightsize, the profiles,
+// and the kinds that say where a custom workload has its pod template.
 func (s *Snapshot) WithConfig(config *profiles.Config) (*Snapshot, error) {
-	return link(config, s.readings...)
+	options := s.options
+	options.Config = config
+	return link(options, s.readings...)
+}
+
+// Questions are what a report answers beyond its rows and totals. Each may be empty.
+type Questions struct {
+	// By is a label to group by: a workload's own, or else its Namespace's.
+	By string
+	// ReadyFor is a profile of the config, for which each workload is judged.
+	ReadyFor string
+}
+
+// Ask returns the snapshot, with a report that also answers some questions.
+func (s *Snapshot) Ask(q Questions) (*Snapshot, error) {
+	if q.By != "" && len(validation.IsQualifiedName(q.By)) > 0 {
+		return nil, fmt.Errorf("%.100q is no label's key; write it like team or example.com/team", q.By)
+	}
+	return link(sizing.Options{Config: s.options.Config, By: q.By, ReadyFor: q.ReadyFor}, s.readings...)
 }
 
 // Row is one container of a report, with the fields of the JSON output: the Subject's, its Container and Replicas,
@@ -111,7 +137,7 @@ type Subject = sizing.Subject
 type Comparison = sizing.Comparison
 
 // Rows returns a row for each container that has a recommendation, the one with the most to change first.
-func (s *Snapshot) Rows() []Row { return sizing.Build(s.states).Containers }
+func (s *Snapshot) Rows() []Row { return sizing.Build(s.states, s.options).Containers }
 
 // Format is a form that a report can take.
 type Format string
@@ -127,7 +153,7 @@ const (
 
 // Write writes the report. If w is a terminal, a Table is coloured and fitted to it.
 func (s *Snapshot) Write(w io.Writer, as Format) error {
-	report := sizing.Build(s.states)
+	report := sizing.Build(s.states, s.options)
 	switch as {
 	case Table:
 		return format.Table(w, report, format.Screen{Width: terminal.Width(w), Painter: terminal.PainterFor(w)})

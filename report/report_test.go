@@ -12,11 +12,18 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/vpagen/vpagen/profiles"
 	"github.com/vpagen/vpagen/report/internal/format"
 	"github.com/vpagen/vpagen/report/internal/live"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
+
+// laterFigures leaves out what has tests of its own.
+var laterFigures = cmp.Options{
+	cmpopts.IgnoreFields(sizing.Comparison{}, "Rightsize", "Total", "Cost"), cmpopts.IgnoreFields(sizing.Total{}, "Cost"), cmpopts.IgnoreFields(sizing.Sum{}, "Reachable"),
+}
 
 func TestFiguresAreRoundedUpWeightedAndRanked(t *testing.T) {
 	got := reportOf(t, snapshotOf(t, Scope{},
@@ -31,12 +38,12 @@ func TestFiguresAreRoundedUpWeightedAndRanked(t *testing.T) {
 	for _, row := range got.Containers {
 		order = append(order, row.Workload)
 	}
-	if diff := cmp.Diff([]string{"many", "big-gap", "injected"}, order); diff != "" {
+	if diff := cmp.Diff([]string{"many", "big-gap", "injected"}, order, laterFigures); diff != "" {
 		t.Fatal(diff)
 	}
 	want := &sizing.Comparison{Request: new(int64(1024)), Target: 392, LowerBound: 392, UpperBound: 392, UncappedTarget: 100,
 		Difference: new(int64(-632)), Capped: live.MinAllowed, Confidence: live.Normal}
-	if diff := cmp.Diff(want, got.Containers[1].Memory); diff != "" {
+	if diff := cmp.Diff(want, got.Containers[1].Memory, laterFigures); diff != "" {
 		t.Error(diff)
 	}
 	if capped, request := got.Containers[1].CPU.Capped, got.Containers[2].CPU.Request; capped != live.MaxAllowed || request != nil {
@@ -47,7 +54,7 @@ func TestFiguresAreRoundedUpWeightedAndRanked(t *testing.T) {
 		Memory: sizing.Sum{Requested: 1024, Recommended: 402, Spare: 632, Short: 10}}
 	byNamespace, byProfile := total, total
 	byNamespace.Name, byProfile.Name = "shop", "observe"
-	if diff := cmp.Diff([]sizing.Total{total, byNamespace, byProfile}, slices.Concat([]sizing.Total{got.Total}, got.Namespaces, got.Profiles)); diff != "" {
+	if diff := cmp.Diff([]sizing.Total{total, byNamespace, byProfile}, slices.Concat([]sizing.Total{got.Total}, got.Namespaces, got.Profiles), laterFigures); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -177,7 +184,7 @@ func TestNamesStayText(t *testing.T) {
 }
 
 func TestTheTableFitsItsTerminal(t *testing.T) {
-	report := sizing.Build(snapshotOf(t, Scope{}, fleet(100)).states)
+	report := sizing.Build(snapshotOf(t, Scope{}, fleet(100)).states, sizing.Options{Config: profiles.Builtin()})
 	for width, hasRange := range map[int]bool{64: false, 80: true, 100: true} {
 		var out strings.Builder
 		if err := format.Table(&out, report, format.Screen{Width: width}); err != nil {

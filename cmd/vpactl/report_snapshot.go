@@ -24,8 +24,19 @@ type snapshotFlags struct {
 func (f *snapshotFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "look in all namespaces")
 	cmd.Flags().BoolVar(&f.unmanaged, "unmanaged", false, "include the VPAs that vpagen did not render")
-	cmd.Flags().StringArrayVar(&f.from, "from", nil, "read a cluster from this `file` of kubectl get -o yaml, or - for stdin; repeatable")
+	cmd.Flags().Var((*repeated)(&f.from), "from", "read a cluster from this `file` of kubectl get -o yaml, or - for stdin; repeatable")
 	cmd.Flags().StringSliceVar(&f.contexts, "contexts", nil, "read the clusters of these `contexts` of the kubeconfig, with commas between them")
+}
+
+// repeated is a flag that takes a string each time that it is given.
+type repeated []string
+
+func (r *repeated) String() string { return strings.Join(*r, ",") }
+func (r *repeated) Type() string   { return "string" }
+
+func (r *repeated) Set(text string) error {
+	*r = append(*r, text)
+	return nil
 }
 
 // read returns the snapshot, and the namespace that it is about, which is empty for all.

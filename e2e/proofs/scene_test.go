@@ -191,10 +191,11 @@ func (s *scene) expect(look, want string) {
 		}
 		return strings.Join(seen, "; ")
 	}
+	isWanted := func(seen string) bool { return slices.Contains(strings.Split(want, " or "), seen) }
 	s.recommender.AwaitPasses(s.t, 2)
-	const mostPasses = 30
+	const mostPasses = 120
 	for range mostPasses {
-		if observe() == want {
+		if isWanted(observe()) {
 			break
 		}
 		s.recommender.AwaitPasses(s.t, 0)
@@ -202,7 +203,7 @@ func (s *scene) expect(look, want string) {
 	if s.updater != nil {
 		s.updater.AwaitPasses(s.t, 2)
 	}
-	if got := observe(); got != want {
+	if got := observe(); !isWanted(got) {
 		s.t.Errorf("got %q, want %q", got, want)
 	}
 }

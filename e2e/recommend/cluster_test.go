@@ -78,8 +78,8 @@ func TestRequestsGrowWithKindsAndNotWithVPAs(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := requests.Load(); got != 8 {
-		t.Errorf("%d requests, want one each for VPAs, Deployments, HPAs, the four kinds of evidence and the discovery of Pool", got)
+	if got := requests.Load(); got != 10 {
+		t.Errorf("%d requests, want one each for VPAs, Deployments, HPAs, the six kinds of evidence and the discovery of Pool", got)
 	}
 	var table strings.Builder
 	if err := snapshot.Write(&table, report.Table); err != nil {

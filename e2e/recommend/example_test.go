@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/vpagen/vpagen/internal/testing/testcluster"
 	"github.com/vpagen/vpagen/internal/testing/testtools"
@@ -16,7 +18,7 @@ import (
 
 var update = flag.Bool("update", false, "save the example's dump again")
 
-const dumpKinds = "vpa,vpacheckpoint,hpa,deploy,sts,ds,cronjob,pod,limitrange,quota"
+const dumpKinds = "vpa,vpacheckpoint,hpa,deploy,sts,ds,cronjob,pod,limitrange,quota,pdb"
 
 const dumpHeader = `# examples/shop in a test cluster, as saved by
 #   kubectl get ` + dumpKinds + ` -n shop -o yaml
@@ -46,6 +48,11 @@ func pretendToRun(t *testing.T, c *testcluster.Cluster) {
 	}
 }
 
+// withoutClusters drops the names and times of a report's clusters, in which a dump does differ.
+var withoutClusters = cmpopts.AcyclicTransformer("withoutClusters", func(text string) string {
+	return regexp.MustCompile(`(?s)"clusters": .*?"prices"`).ReplaceAllString(text, "")
+})
+
 func TestTheClusterAndItsDumpAgreeWithTheShippedExample(t *testing.T) {
 	t.Parallel()
 	c, vpactl := testcluster.Shared(t), testtools.Vpactl(t)
@@ -65,11 +72,11 @@ func TestTheClusterAndItsDumpAgreeWithTheShippedExample(t *testing.T) {
 		testtools.WriteFile(t, dumps[len(dumps)-1], dump)
 	}
 	// The context's namespace is not shop: rightsize has to take it from the sources.
-	for _, args := range [][]string{{"report", "-n", "shop", "-o", "json"}, {"rightsize", exampleShop}} {
+	for _, args := range [][]string{{"report", "-n", "shop", "-o", "json", "--ready-for", "balanced"}, {"rightsize", exampleShop}} {
 		want := testtools.Run(t, c.Command(vpactl, args...))
 		mustHave(t, want.Stdout, "storefront")
 		for _, dump := range dumps {
-			if diff := cmp.Diff(want, testtools.Run(t, exec.Command(vpactl, append(args, "--from", dump)...))); diff != "" {
+			if diff := cmp.Diff(want, testtools.Run(t, exec.Command(vpactl, append(args, "--from", dump)...)), withoutClusters); diff != "" {
 				t.Errorf("%s from %s differs from the cluster's (-cluster +dump); for the example, run this test with -update:\n%s", args[0], dump, diff)
 			}
 		}

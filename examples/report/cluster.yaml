@@ -1,5 +1,5 @@
 # examples/shop in a test cluster, as saved by
-#   kubectl get vpa,vpacheckpoint,hpa,deploy,sts,ds,cronjob,pod,limitrange,quota -n shop -o yaml
+#   kubectl get vpa,vpacheckpoint,hpa,deploy,sts,ds,cronjob,pod,limitrange,quota,pdb -n shop -o yaml
 # VPA's own recommender wrote the recommendations, from usage that is synthetic: see README.md.
 apiVersion: v1
 items:
@@ -9,7 +9,7 @@ items:
     annotations:
       vpagen.dev/config: shop
       vpagen.dev/opt-in: annotation
-    creationTimestamp: "2026-12-25T18:53:40Z"
+    creationTimestamp: "2026-12-25T19:29:25Z"
     generation: 1
     labels:
       vpagen.dev/managed: "true"
@@ -17,7 +17,7 @@ items:
     name: checkout-deployment
     namespace: shop
     resourceVersion: "245"
-    uid: de713f79-8116-462c-9b46-3280be8bed06
+    uid: 9da2a92a-33de-430e-99b3-410795a2ecd9
   spec:
     resourcePolicy:
       containerPolicies:
@@ -44,7 +44,7 @@ items:
       updateMode: InPlaceOrRecreate
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T18:53:43Z"
+    - lastTransitionTime: "2026-12-25T19:29:28Z"
       status: "True"
       type: RecommendationProvided
     observedGeneration: 1
@@ -69,7 +69,7 @@ items:
     annotations:
       vpagen.dev/config: shop
       vpagen.dev/opt-in: annotation
-    creationTimestamp: "2026-12-25T18:53:40Z"
+    creationTimestamp: "2026-12-25T19:29:25Z"
     generation: 1
     labels:
       vpagen.dev/managed: "true"
@@ -77,7 +77,7 @@ items:
     name: invoices-cronjob
     namespace: shop
     resourceVersion: "248"
-    uid: ea6b7925-9257-4e32-a624-e0c9cea7757f
+    uid: 9cf3b0c5-4e9d-47f8-b1f4-2218c5192f66
   spec:
     targetRef:
       apiVersion: batch/v1
@@ -87,12 +87,12 @@ items:
       updateMode: Initial
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T18:53:43Z"
+    - lastTransitionTime: "2026-12-25T19:29:28Z"
       message: No pods match this VPA object
       reason: NoPodsMatched
       status: "True"
       type: NoPodsMatched
-    - lastTransitionTime: "2026-12-25T18:53:43Z"
+    - lastTransitionTime: "2026-12-25T19:29:28Z"
       status: "True"
       type: RecommendationProvided
     observedGeneration: 1
@@ -117,15 +117,15 @@ items:
     annotations:
       vpagen.dev/config: shop
       vpagen.dev/opt-in: annotation
-    creationTimestamp: "2026-12-25T18:53:40Z"
+    creationTimestamp: "2026-12-25T19:29:25Z"
     generation: 1
     labels:
       vpagen.dev/managed: "true"
       vpagen.dev/profile: memory
     name: log-agent-daemonset
     namespace: shop
-    resourceVersion: "246"
-    uid: 530c154f-a8fc-4072-a9bc-902718901ba1
+    resourceVersion: "244"
+    uid: df93f8f1-552e-4bdf-bdb5-299d1776df47
   spec:
     resourcePolicy:
       containerPolicies:
@@ -141,7 +141,7 @@ items:
       updateMode: InPlaceOrRecreate
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T18:53:43Z"
+    - lastTransitionTime: "2026-12-25T19:29:28Z"
       status: "True"
       type: RecommendationProvided
     observedGeneration: 1
@@ -162,15 +162,15 @@ items:
     annotations:
       vpagen.dev/config: shop
       vpagen.dev/opt-in: annotation
-    creationTimestamp: "2026-12-25T18:53:40Z"
+    creationTimestamp: "2026-12-25T19:29:25Z"
     generation: 1
     labels:
       vpagen.dev/managed: "true"
       vpagen.dev/profile: observe
     name: orders-db-statefulset
     namespace: shop
-    resourceVersion: "249"
-    uid: 90f7c325-b41b-43d1-853b-251a7a0f48cd
+    resourceVersion: "246"
+    uid: 35455362-712d-4b12-9c83-cb0306decb94
   spec:
     targetRef:
       apiVersion: apps/v1
@@ -180,7 +180,7 @@ items:
       updateMode: "Off"
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T18:53:43Z"
+    - lastTransitionTime: "2026-12-25T19:29:28Z"
       status: "True"
       type: RecommendationProvided
     observedGeneration: 1
@@ -205,7 +205,7 @@ items:
     annotations:
       vpagen.dev/config: shop
       vpagen.dev/opt-in: annotation
-    creationTimestamp: "2026-12-25T18:53:40Z"
+    creationTimestamp: "2026-12-25T19:29:25Z"
     generation: 1
     labels:
       vpagen.dev/managed: "true"
@@ -213,7 +213,7 @@ items:
     name: storefront-deployment
     namespace: shop
     resourceVersion: "247"
-    uid: 014cf153-3ab9-4326-adc5-1783682a5ab8
+    uid: d16d413d-bb44-4793-84aa-293dcde30e12
   spec:
     resourcePolicy:
       containerPolicies:
@@ -229,7 +229,7 @@ items:
       updateMode: InPlaceOrRecreate
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T18:53:43Z"
+    - lastTransitionTime: "2026-12-25T19:29:28Z"
       status: "True"
       type: RecommendationProvided
     observedGeneration: 1
@@ -247,12 +247,12 @@ items:
 - apiVersion: autoscaling.k8s.io/v1
   kind: VerticalPodAutoscalerCheckpoint
   metadata:
-    creationTimestamp: "2026-12-25T18:53:41Z"
+    creationTimestamp: "2026-12-25T19:29:26Z"
     generation: 2
     name: checkout-deployment-api
     namespace: shop
-    resourceVersion: "252"
-    uid: 69be31d3-e0f1-41f5-8737-2a9617ab2662
+    resourceVersion: "253"
+    uid: 17ae16c7-a6ad-4cc7-b703-9e999cd13dd5
   spec:
     containerName: api
     vpaObjectName: checkout-deployment
@@ -264,9 +264,9 @@ items:
         "8": 1167
       referenceTimestamp: "2026-12-26T00:00:00Z"
       totalWeight: 1000
-    firstSampleStart: "2026-12-17T18:53:41Z"
-    lastSampleStart: "2026-12-25T18:53:41Z"
-    lastUpdateTime: "2026-12-25T18:53:43Z"
+    firstSampleStart: "2026-12-17T19:29:26Z"
+    lastSampleStart: "2026-12-25T19:29:26Z"
+    lastUpdateTime: "2026-12-25T19:29:28Z"
     memoryHistogram:
       bucketWeights:
         "24": 10000
@@ -279,12 +279,12 @@ items:
 - apiVersion: autoscaling.k8s.io/v1
   kind: VerticalPodAutoscalerCheckpoint
   metadata:
-    creationTimestamp: "2026-12-25T18:53:41Z"
+    creationTimestamp: "2026-12-25T19:29:26Z"
     generation: 2
     name: invoices-cronjob-invoices
     namespace: shop
-    resourceVersion: "253"
-    uid: c0139cff-7cec-4432-8ca9-786d615ae365
+    resourceVersion: "250"
+    uid: 14219e7b-d5f1-49d9-ad3a-cd43a82d7267
   spec:
     containerName: invoices
     vpaObjectName: invoices-cronjob
@@ -296,9 +296,9 @@ items:
         "33": 1167
       referenceTimestamp: "2026-12-26T00:00:00Z"
       totalWeight: 1000
-    firstSampleStart: "2026-12-17T18:53:41Z"
-    lastSampleStart: "2026-12-25T18:53:41Z"
-    lastUpdateTime: "2026-12-25T18:53:43Z"
+    firstSampleStart: "2026-12-17T19:29:26Z"
+    lastSampleStart: "2026-12-25T19:29:26Z"
+    lastUpdateTime: "2026-12-25T19:29:28Z"
     memoryHistogram:
       bucketWeights:
         "16": 10000
@@ -311,12 +311,12 @@ items:
 - apiVersion: autoscaling.k8s.io/v1
   kind: VerticalPodAutoscalerCheckpoint
   metadata:
-    creationTimestamp: "2026-12-25T18:53:41Z"
+    creationTimestamp: "2026-12-25T19:29:26Z"
     generation: 2
     name: log-agent-daemonset-agent
     namespace: shop
-    resourceVersion: "251"
-    uid: b721c67f-7b7f-4168-bbbf-36a007880602
+    resourceVersion: "249"
+    uid: 2df16bb6-f1d5-4f04-b937-e6e36a6b9e84
   spec:
     containerName: agent
     vpaObjectName: log-agent-daemonset
@@ -327,9 +327,9 @@ items:
         "2": 753
       referenceTimestamp: "2026-12-26T00:00:00Z"
       totalWeight: 1000
-    firstSampleStart: "2026-12-25T15:53:41Z"
-    lastSampleStart: "2026-12-25T18:53:41Z"
-    lastUpdateTime: "2026-12-25T18:53:43Z"
+    firstSampleStart: "2026-12-25T16:29:26Z"
+    lastSampleStart: "2026-12-25T19:29:26Z"
+    lastUpdateTime: "2026-12-25T19:29:28Z"
     memoryHistogram:
       bucketWeights:
         "12": 10000
@@ -342,12 +342,12 @@ items:
 - apiVersion: autoscaling.k8s.io/v1
   kind: VerticalPodAutoscalerCheckpoint
   metadata:
-    creationTimestamp: "2026-12-25T18:53:41Z"
+    creationTimestamp: "2026-12-25T19:29:26Z"
     generation: 2
     name: orders-db-statefulset-postgres
     namespace: shop
-    resourceVersion: "250"
-    uid: 1611b15b-2bec-45dd-97f0-73d1df2728dc
+    resourceVersion: "251"
+    uid: 4cf41467-ee95-487a-ae21-46ffaeeaa835
   spec:
     containerName: postgres
     vpaObjectName: orders-db-statefulset
@@ -359,9 +359,9 @@ items:
         "27": 1167
       referenceTimestamp: "2026-12-26T00:00:00Z"
       totalWeight: 1000
-    firstSampleStart: "2026-12-17T18:53:41Z"
-    lastSampleStart: "2026-12-25T18:53:41Z"
-    lastUpdateTime: "2026-12-25T18:53:43Z"
+    firstSampleStart: "2026-12-17T19:29:26Z"
+    lastSampleStart: "2026-12-25T19:29:26Z"
+    lastUpdateTime: "2026-12-25T19:29:28Z"
     memoryHistogram:
       bucketWeights:
         "40": 10000
@@ -374,12 +374,12 @@ items:
 - apiVersion: autoscaling.k8s.io/v1
   kind: VerticalPodAutoscalerCheckpoint
   metadata:
-    creationTimestamp: "2026-12-25T18:53:41Z"
+    creationTimestamp: "2026-12-25T19:29:26Z"
     generation: 2
     name: storefront-deployment-web
     namespace: shop
-    resourceVersion: "254"
-    uid: 2cada7f7-e5b5-4945-9113-e23c9de6e97d
+    resourceVersion: "252"
+    uid: 0a8c24fa-a9cc-4456-b197-d322aeb432bc
   spec:
     containerName: web
     vpaObjectName: storefront-deployment
@@ -391,9 +391,9 @@ items:
         "20": 1167
       referenceTimestamp: "2026-12-26T00:00:00Z"
       totalWeight: 1000
-    firstSampleStart: "2026-12-17T18:53:41Z"
-    lastSampleStart: "2026-12-25T18:53:41Z"
-    lastUpdateTime: "2026-12-25T18:53:43Z"
+    firstSampleStart: "2026-12-17T19:29:26Z"
+    lastSampleStart: "2026-12-25T19:29:26Z"
+    lastUpdateTime: "2026-12-25T19:29:28Z"
     memoryHistogram:
       bucketWeights:
         "16": 10000
@@ -406,11 +406,11 @@ items:
 - apiVersion: autoscaling/v2
   kind: HorizontalPodAutoscaler
   metadata:
-    creationTimestamp: "2026-12-25T18:53:40Z"
+    creationTimestamp: "2026-12-25T19:29:25Z"
     name: storefront
     namespace: shop
     resourceVersion: "223"
-    uid: b1c45f74-7ada-45ec-80ad-3de53c1b3504
+    uid: 7df3b481-18d5-4df5-982f-79a4b1569a16
   spec:
     maxReplicas: 12
     metrics:
@@ -431,12 +431,12 @@ items:
 - apiVersion: apps/v1
   kind: Deployment
   metadata:
-    creationTimestamp: "2026-12-25T18:53:40Z"
+    creationTimestamp: "2026-12-25T19:29:25Z"
     generation: 1
     name: admin
     namespace: shop
     resourceVersion: "217"
-    uid: 03ea6946-de5d-44a7-a5d7-458f5e73da2f
+    uid: dd27cf90-a031-401e-a577-6a3609cb8c73
   spec:
     progressDeadlineSeconds: 600
     replicas: 1
@@ -478,12 +478,12 @@ items:
       vpagen.dev/max-allowed: cpu=2,memory=2Gi
       vpagen.dev/min-allowed: cpu=50%,memory=50%
       vpagen.dev/profile: balanced
-    creationTimestamp: "2026-12-25T18:53:40Z"
+    creationTimestamp: "2026-12-25T19:29:25Z"
     generation: 1
     name: checkout
     namespace: shop
     resourceVersion: "218"
-    uid: 58c7888c-177d-4639-bfc0-311113492877
+    uid: 4b95b6ab-9dda-4bd4-b362-66957f972ef8
   spec:
     progressDeadlineSeconds: 600
     replicas: 2
@@ -535,12 +535,12 @@ items:
   metadata:
     annotations:
       vpagen.dev/profile: balanced
-    creationTimestamp: "2026-12-25T18:53:40Z"
+    creationTimestamp: "2026-12-25T19:29:25Z"
     generation: 2
     name: storefront
     namespace: shop
     resourceVersion: "229"
-    uid: e14d8977-2766-44b3-938e-bb9d0a5d76fc
+    uid: bbfd2ad2-5349-4271-9868-368320f26d1f
   spec:
     progressDeadlineSeconds: 600
     replicas: 5
@@ -583,12 +583,12 @@ items:
   metadata:
     annotations:
       vpagen.dev/profile: observe
-    creationTimestamp: "2026-12-25T18:53:40Z"
+    creationTimestamp: "2026-12-25T19:29:25Z"
     generation: 1
     name: orders-db
     namespace: shop
     resourceVersion: "220"
-    uid: 486bbb07-593f-439d-9165-ec980f844531
+    uid: 48cea231-5b71-42ca-8aef-e6466b30ca09
   spec:
     persistentVolumeClaimRetentionPolicy:
       whenDeleted: Retain
@@ -656,12 +656,12 @@ items:
     annotations:
       deprecated.daemonset.template.generation: "1"
       vpagen.dev/profile: memory
-    creationTimestamp: "2026-12-25T18:53:40Z"
+    creationTimestamp: "2026-12-25T19:29:25Z"
     generation: 1
     name: log-agent
     namespace: shop
     resourceVersion: "230"
-    uid: 78271efd-d181-47b6-a291-0c1b6aade7fc
+    uid: 97567bae-6ba3-426f-a67c-db88e10af7a5
   spec:
     revisionHistoryLimit: 10
     selector:
@@ -702,12 +702,12 @@ items:
   metadata:
     annotations:
       vpagen.dev/profile: initial
-    creationTimestamp: "2026-12-25T18:53:40Z"
+    creationTimestamp: "2026-12-25T19:29:25Z"
     generation: 1
     name: invoices
     namespace: shop
     resourceVersion: "221"
-    uid: e7d49bfc-5672-4eeb-a7bb-c95af76c7611
+    uid: c5842484-4ace-44ca-b9e9-0d6b4c7e7c41
   spec:
     concurrencyPolicy: Allow
     failedJobsHistoryLimit: 1
@@ -741,14 +741,14 @@ items:
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-25T18:53:41Z"
+    creationTimestamp: "2026-12-25T19:29:25Z"
     generation: 1
     labels:
       app: checkout
     name: checkout
     namespace: shop
-    resourceVersion: "234"
-    uid: f4ab0b8d-e092-4aa7-bd96-e8196adefccc
+    resourceVersion: "232"
+    uid: 4c7cff09-533b-4e73-b04f-d6ab4b96fa1a
   spec:
     containers:
     - image: none
@@ -780,14 +780,14 @@ items:
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-25T18:53:41Z"
+    creationTimestamp: "2026-12-25T19:29:26Z"
     generation: 1
     labels:
       app: log-agent
     name: log-agent
     namespace: shop
-    resourceVersion: "238"
-    uid: 1ec0e507-ff7d-49cf-88bb-547e03ec5497
+    resourceVersion: "236"
+    uid: 7cd3ae2f-7972-4a19-a24b-2e441e864b8a
   spec:
     containers:
     - image: none
@@ -819,14 +819,14 @@ items:
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-25T18:53:41Z"
+    creationTimestamp: "2026-12-25T19:29:25Z"
     generation: 1
     labels:
       app: orders-db
     name: orders-db
     namespace: shop
-    resourceVersion: "236"
-    uid: 59396e4e-ac96-4861-b40d-c7162db8b958
+    resourceVersion: "234"
+    uid: 8f5c88ce-651c-4a2f-9ce6-a2ee5fe11370
   spec:
     containers:
     - image: none
@@ -858,14 +858,14 @@ items:
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-25T18:53:41Z"
+    creationTimestamp: "2026-12-25T19:29:26Z"
     generation: 1
     labels:
       app: storefront
     name: storefront
     namespace: shop
-    resourceVersion: "232"
-    uid: f5ba710e-d617-4f79-840a-6a7302bdefcc
+    resourceVersion: "238"
+    uid: c5d7a30a-f61b-42c0-b38e-bc15107ec954
   spec:
     containers:
     - image: none

@@ -66,3 +66,15 @@ func readScaledObject(spec *yaml.Node) *Scaler {
 	}
 	return s
 }
+
+// ScalerOn returns the first of some scalers that goes by a resource of a container, or nil.
+func ScalerOn(scalers []*Object, container string, name corev1.ResourceName) *Object {
+	for _, scaler := range scalers {
+		for _, metric := range scaler.Scaler.Metrics {
+			if metric.Resource == name && (metric.Container == "" || metric.Container == container) {
+				return scaler
+			}
+		}
+	}
+	return nil
+}

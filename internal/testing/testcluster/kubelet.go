@@ -3,6 +3,7 @@ package testcluster
 import (
 	"cmp"
 	"context"
+	"sync"
 	"testing"
 	"time"
 
@@ -10,13 +11,15 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/tools/cache"
 	metricsv1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/vpagen/vpagen/internal/parallel"
 )
 
 // metricsDefinition stands in for the metrics server: the recommender and the HPA list its objects as their samples.
@@ -49,16 +52,21 @@ func (c *Cluster) RunPods(t testing.TB) {
 		t.Fatal(err)
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	factory := informers.NewSharedInformerFactory(kubernetes.NewForConfigOrDie(c.Config), time.Second)
-	// Whatever fails is tried again at the next resync.
-	tend := func(o any) { _ = c.tend(ctx, o.(*corev1.Pod).DeepCopy()) }
-	handler := cache.ResourceEventHandlerFuncs{AddFunc: tend, UpdateFunc: func(_, o any) { tend(o) }}
-	if _, err := factory.Core().V1().Pods().Informer().AddEventHandler(handler); err != nil {
-		t.Error(err)
-	}
+	factory := informers.NewSharedInformerFactory(kubernetes.NewForConfigOrDie(c.Config), 0)
+	lister := factory.Core().V1().Pods().Lister()
 	factory.Start(ctx.Done())
+	var running sync.WaitGroup
+	// It goes by the pods as they are. A queue of their events would fall ever further behind on a busy machine.
+	running.Go(func() {
+		for ; ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
+			pods, _ := lister.List(labels.Everything()) // a cache does not fail
+			// Whatever fails is tried again in the next round.
+			parallel.Each(len(pods), 8, func(i int) { _ = c.tend(ctx, pods[i]) })
+		}
+	})
 	t.Cleanup(func() {
 		stop()
+		running.Wait()
 		factory.Shutdown()
 	})
 }
@@ -67,7 +75,10 @@ const nodeName = "node"
 
 // tend takes a pod one step on.
 func (c *Cluster) tend(ctx context.Context, pod *corev1.Pod) error {
-	switch {
+	if pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodPending {
+		return nil
+	}
+	switch pod = pod.DeepCopy(); {
 	case pod.DeletionTimestamp != nil && pod.Status.Phase == corev1.PodRunning:
 		pod.Status.Phase, pod.Status.Conditions = corev1.PodFailed, nil
 		return c.Client.Status().Update(ctx, pod)
@@ -75,8 +86,6 @@ func (c *Cluster) tend(ctx context.Context, pod *corev1.Pod) error {
 		return c.Client.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID})
 	case pod.Spec.NodeName == "":
 		return c.Client.SubResource("binding").Create(ctx, pod, &corev1.Binding{ObjectMeta: pod.ObjectMeta, Target: corev1.ObjectReference{Name: nodeName}})
-	case pod.Status.Phase != corev1.PodPending:
-		return nil
 	}
 	if err := c.sample(ctx, pod); err != nil {
 		return err

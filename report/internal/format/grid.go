@@ -19,6 +19,8 @@ type column struct {
 	narrowest int
 	// optional columns go when cutting is not enough.
 	optional bool
+	// below lets the last column's text go on a line of its own, if that is what makes the others fit.
+	below bool
 }
 
 type cell struct {
@@ -61,6 +63,12 @@ func (g *grid) widths(line int) []int {
 	if widths, fits := g.squeeze(natural, line); fits {
 		return widths
 	}
+	if last := len(g.columns) - 1; g.columns[last].below {
+		natural[last] = 0
+		if widths, fits := g.squeeze(natural, line); fits {
+			return widths
+		}
+	}
 	for i, c := range g.columns {
 		if c.optional {
 			natural[i] = 0
@@ -95,7 +103,7 @@ func (g *grid) squeeze(natural []int, line int) (widths []int, fits bool) {
 
 func (g *grid) write(out *bufio.Writer, screen Screen) {
 	widths := g.widths(screen.Width)
-	for _, row := range g.rows {
+	for n, row := range g.rows {
 		var line strings.Builder
 		for i, c := range row {
 			if widths[i] == 0 {
@@ -112,6 +120,9 @@ func (g *grid) write(out *bufio.Writer, screen Screen) {
 			line.WriteString(text + padding + gap)
 		}
 		writeLine(out, strings.TrimRight(line.String(), " "))
+		if last := len(row) - 1; n > 0 && g.columns[last].below && widths[last] == 0 && row[last].text != "" {
+			writeLine(out, gap+screen.Painter.Paint(row[last].color, row[last].text))
+		}
 	}
 }
 

@@ -13,30 +13,39 @@ import (
 
 // A comment on GitHub holds 65,536 characters. These are the shares of the tables.
 const (
-	containerBudget = 36_000
-	problemBudget   = 14_000
-	totalBudget     = 5_000
+	containerBudget = 24_000
+	problemBudget   = 8_000
+	totalBudget     = 3_000
+	readinessBudget = 13_000
+	rulesBudget     = 3_000
 )
 
 // Markdown writes a comment for a pull request. Long tables end early, and say so.
 func Markdown(w io.Writer, r *sizing.Report) error {
 	var out strings.Builder
-	fmt.Fprintf(&out, "## VPA recommendations\n\n%s\n", headline(r))
+	fmt.Fprintf(&out, "## VPA recommendations\n\n%s %.1500s\n", headline(r), provenance(r, code))
+	for _, warning := range r.Warnings[:min(len(r.Warnings), 1)] {
+		fmt.Fprintf(&out, "\n%s\n", prose(warning))
+	}
 	if len(r.Containers) > 0 {
-		fmt.Fprintf(&out, "\n**%s**\n", verdict(r.Total))
+		fmt.Fprintf(&out, "\n- %s\n\n%s\n", strings.Join(verdict(r, prose), "\n- "), priceNote(r))
 		used, nameOf := legend{}, workloadNamer(r)
-		out.WriteString("\n| Workload | Container | Pods | Request | Target | Range | Change | Note |\n|---|---|--:|--:|--:|--:|--:|---|\n")
+		out.WriteString("\n| Workload | Container | Pods | Days | Request | Target | Range | Change | Note |\n|---|---|--:|--:|--:|--:|--:|--:|---|\n")
 		writeRows(&out, r.Containers, containerBudget, func(row sizing.Row) string { return containerLines(nameOf(row), row, used) })
 		if len(used) > 0 {
 			fmt.Fprintf(&out, "\n%s\n", used)
 		}
-		writeTotals(&out, "Namespace", r.Namespaces)
-		writeTotals(&out, "Profile", r.Profiles)
+		for _, b := range breakdowns(r) {
+			writeTotals(&out, prose(b.title), b.totals)
+		}
+	}
+	if r.Survey != nil {
+		writeReadinessMarkdown(&out, r.Survey)
 	}
 	if len(r.Problems) > 0 {
 		out.WriteString("\n### Not working\n\n| VPA | Reason | Why |\n|---|---|---|\n")
 		writeRows(&out, r.Problems, problemBudget, func(p sizing.Problem) string {
-			return tableLine(code(inCluster(p.Subject, p.Namespace+"/"+p.VPA)), string(p.Reason), prose(p.Message))
+			return tableLine(code(inCluster(p.Cluster, p.Namespace+"/"+p.VPA)), string(p.Reason), prose(p.Message))
 		})
 	}
 	_, err := io.WriteString(w, out.String())
@@ -45,19 +54,19 @@ func Markdown(w io.Writer, r *sizing.Report) error {
 
 func containerLines(workload string, row sizing.Row, used legend) string {
 	var lines strings.Builder
-	workload, container, pods := code(workload), code(row.Container), replicas(row)
+	workload, container, pods, days := code(workload), code(row.Container), replicas(row), history(row)
 	for _, name := range kube.Resources {
 		if c := row.For(name); c != nil {
 			request, target, span, difference := figures(name, c)
-			lines.WriteString(tableLine(workload, container, pods, request, target, span, difference, used.note(c)))
-			workload, container, pods = "", "", ""
+			lines.WriteString(tableLine(workload, container, pods, days, request, target, span, difference, strings.Join(used.words(row, name), ", ")))
+			workload, container, pods, days = "", "", "", ""
 		}
 	}
 	return lines.String()
 }
 
 func writeTotals(out *strings.Builder, title string, totals []sizing.Total) {
-	fmt.Fprintf(out, "\n| %s | CPU spare | CPU short | Memory spare | Memory short |\n|---|--:|--:|--:|--:|\n", title)
+	fmt.Fprintf(out, "\n| %s | CPU spare | CPU short | Memory spare | Memory short | Spare cost | Reachable |\n|---|--:|--:|--:|--:|--:|--:|\n", title)
 	writeRows(out, totals, totalBudget, func(t sizing.Total) string {
 		return tableLine(append([]string{code(totalName(t))}, sums(t)...)...)
 	})

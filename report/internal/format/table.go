@@ -3,6 +3,8 @@ package format
 import (
 	"bufio"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/finding"
@@ -25,23 +27,30 @@ func Table(w io.Writer, r *sizing.Report, screen Screen) error {
 		if len(used) > 0 {
 			writeLine(out, wrap(used.String(), "", screen.Width))
 		}
-		for _, g := range []*grid{totalGrid("NAMESPACE", r.Namespaces), totalGrid("PROFILE", r.Profiles)} {
+		for _, b := range breakdowns(r) {
 			writeLine(out, "")
-			g.write(out, screen)
+			totalGrid(strings.ToUpper(b.title), b.totals).write(out, screen)
 		}
 		writeLine(out, "")
 	}
 	if len(r.Problems) > 0 {
 		writeLine(out, screen.Painter.Paint(terminal.Bold, "NOT WORKING"))
 		for _, p := range r.Problems {
-			writeLine(out, finding.Printable(inCluster(p.Subject, p.Namespace+"/"+p.VPA))+gap+screen.Painter.Paint(terminal.Yellow, string(p.Reason)))
+			writeLine(out, finding.Printable(inCluster(p.Cluster, p.Namespace+"/"+p.VPA))+gap+screen.Painter.Paint(terminal.Yellow, string(p.Reason)))
 			writeLine(out, wrap(finding.Printable(p.Message), gap, screen.Width))
 		}
 		writeLine(out, "")
 	}
-	writeLine(out, wrap(headline(r), "", screen.Width))
+	summary := []string{headline(r), provenance(r, finding.Printable)}
 	if len(r.Containers) > 0 {
-		writeLine(out, wrap(verdict(r.Total), "", screen.Width))
+		summary = slices.Concat(summary, verdict(r, finding.Printable), []string{priceNote(r)})
+	}
+	if r.Survey != nil {
+		writeReadiness(out, r.Survey, screen)
+		summary = append(summary, readinessHeadline(r.Survey, finding.Printable))
+	}
+	for _, line := range slices.Concat(summary, r.Warnings) {
+		writeLine(out, wrap(finding.Printable(line), "", screen.Width))
 	}
 	return out.Flush()
 }
@@ -49,20 +58,21 @@ func Table(w io.Writer, r *sizing.Report, screen Screen) error {
 func containerGrid(r *sizing.Report, used legend) *grid {
 	g := newGrid(
 		column{title: "WORKLOAD", narrowest: 12}, column{title: "CONTAINER", narrowest: 9}, column{title: "PODS", right: true},
+		column{title: "DAYS", right: true},
 		column{title: "REQUEST", right: true}, column{title: "TARGET", right: true}, column{title: "RANGE", right: true, optional: true},
-		column{title: "CHANGE", right: true}, column{title: "NOTE"})
+		column{title: "CHANGE", right: true}, column{title: "NOTE", below: true})
 	nameOf := workloadNamer(r)
 	for _, row := range r.Containers {
-		workload, container, pods := nameOf(row), row.Container, replicas(row)
+		workload, container, pods, days := nameOf(row), row.Container, replicas(row), history(row)
 		for _, name := range kube.Resources {
 			c := row.For(name)
 			if c == nil {
 				continue
 			}
 			request, target, span, difference := figures(name, c)
-			g.add(cell{text: workload}, cell{text: container}, cell{text: pods}, cell{text: request}, cell{text: target},
-				cell{text: span}, cell{difference, colorOf(c)}, cell{used.note(c), terminal.Yellow})
-			workload, container, pods = "", "", ""
+			g.add(cell{text: workload}, cell{text: container}, cell{text: pods}, cell{text: days}, cell{text: request}, cell{text: target},
+				cell{text: span}, cell{difference, colorOf(c)}, cell{strings.Join(used.words(row, name), ","), terminal.Yellow})
+			workload, container, pods, days = "", "", "", ""
 		}
 	}
 	return g
@@ -79,8 +89,9 @@ func colorOf(c *sizing.Comparison) terminal.Color {
 }
 
 func totalGrid(title string, totals []sizing.Total) *grid {
-	g := newGrid(column{title: title, narrowest: 9}, column{title: "CPU SPARE", right: true}, column{title: "CPU SHORT", right: true},
-		column{title: "MEMORY SPARE", right: true}, column{title: "MEMORY SHORT", right: true})
+	g := newGrid(column{title: title, narrowest: 9}, column{title: "CPU SPARE", right: true}, column{title: "CPU SHORT", right: true, optional: true},
+		column{title: "MEMORY SPARE", right: true}, column{title: "MEMORY SHORT", right: true, optional: true},
+		column{title: "SPARE COST", right: true}, column{title: "REACHABLE", right: true})
 	for _, total := range totals {
 		cells := []cell{{text: totalName(total)}}
 		for _, sum := range sums(total) {

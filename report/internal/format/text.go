@@ -4,6 +4,7 @@ package format
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -62,59 +63,85 @@ func replicas(row sizing.Row) string {
 	return strconv.FormatInt(*row.Replicas, 10)
 }
 
-// A mark is a short note on a comparison.
-type mark struct {
-	word, meaning string
-	applies       func(*sizing.Comparison) bool
-}
-
-var marks = []mark{
-	{"min", "raised to minAllowed", func(c *sizing.Comparison) bool { return c.Capped == live.MinAllowed }},
-	{"max", "cut to maxAllowed", func(c *sizing.Comparison) bool { return c.Capped == live.MaxAllowed }},
-	{"low", "low confidence", func(c *sizing.Comparison) bool { return c.Confidence == live.Low }},
-}
-
-// A legend remembers the marks that were used.
-type legend map[string]bool
-
-func (l legend) note(c *sizing.Comparison) string {
-	var words []string
-	for _, m := range marks {
-		if m.applies(c) {
-			words, l[m.word] = append(words, m.word), true
-		}
-	}
-	return strings.Join(words, ",")
-}
-
-func (l legend) String() string {
-	var entries []string
-	for _, m := range marks {
-		if l[m.word] {
-			entries = append(entries, m.word+": "+m.meaning+".")
-		}
-	}
-	return strings.Join(entries, " ")
-}
-
 func totalName(total sizing.Total) string { return cmp.Or(total.Name, "(none)") }
 
-// sums returns what is spare and short of cpu, then of memory.
+// sums returns what is spare and short of cpu, then of memory, and then the cost of what is spare and reachable.
 func sums(t sizing.Total) []string {
-	return []string{live.Text(cpu, t.CPU.Spare), live.Text(cpu, t.CPU.Short), live.Text(memory, t.Memory.Spare), live.Text(memory, t.Memory.Short)}
+	return []string{
+		live.Brief(cpu, t.CPU.Spare), live.Brief(cpu, t.CPU.Short), live.Brief(memory, t.Memory.Spare), live.Brief(memory, t.Memory.Short),
+		money(t.Cost.Spare), money(t.Cost.Reachable),
+	}
 }
 
-func verdict(t sizing.Total) string {
-	s := sums(t)
-	return fmt.Sprintf("Over all replicas, %s of cpu and %s of memory could be freed; %s and %s are short.", s[0], s[2], s[1], s[3])
+func money(amount float64) string { return strconv.FormatFloat(amount, 'f', 2, 64) }
+
+// A breakdown is a table of totals.
+type breakdown struct {
+	title  string
+	totals []sizing.Total
+}
+
+func breakdowns(r *sizing.Report) (all []breakdown) {
+	if r.By != "" {
+		all = append(all, breakdown{r.By, r.Groups})
+	}
+	if len(r.Clusters) > 1 {
+		clusters := breakdown{title: "Cluster"}
+		for _, c := range r.Clusters {
+			clusters.totals = append(clusters.totals, c.Total)
+		}
+		all = append(all, clusters)
+	}
+	return append(all, breakdown{"Namespace", r.Namespaces}, breakdown{"Profile", r.Profiles})
+}
+
+// verdict returns the sentences that sum a report up. quote keeps the config's currency text.
+func verdict(r *sizing.Report, quote func(string) string) []string {
+	t, currency := r.Total, quote(r.Prices.Currency)
+	both := func(ofCPU, ofMemory int64, cost float64) string {
+		return fmt.Sprintf("%s of cpu and %s of memory, %s %s a month", live.Brief(cpu, ofCPU), live.Brief(memory, ofMemory), money(cost), currency)
+	}
+	return []string{
+		"Requested: " + both(t.CPU.Requested, t.Memory.Requested, t.Cost.Requested) + ".",
+		"Spare: " + both(t.CPU.Spare, t.Memory.Spare, t.Cost.Spare) + ".",
+		"Of that, rightsize can reach " + both(t.CPU.Reachable, t.Memory.Reachable, t.Cost.Reachable) + ".",
+		"Short: " + both(t.CPU.Short, t.Memory.Short, t.Cost.Short) + ".",
+	}
+}
+
+func priceNote(r *sizing.Report) string {
+	if r.Prices.Estimated {
+		return "Costs are an estimate, by default prices; set prices in the config."
+	}
+	return "Costs are by the config's prices."
+}
+
+// provenance names the clusters, and the time of each one's data.
+func provenance(r *sizing.Report, quote func(string) string) string {
+	var names []string
+	for _, c := range r.Clusters {
+		when := "at an unknown time"
+		if !c.Time.IsZero() {
+			when = "as of " + c.Time.Format("2006-01-02 15:04 MST")
+		}
+		names = append(names, quote(c.Name)+" "+when)
+	}
+	return "From " + strings.Join(names, ", ") + "."
+}
+
+func history(row sizing.Row) string {
+	if row.HistoryDays == nil {
+		return unknown
+	}
+	return strconv.FormatFloat(math.Floor(*row.HistoryDays*10)/10, 'f', -1, 64)
 }
 
 // inCluster puts the cluster before a name, if the report has several.
-func inCluster(s sizing.Subject, name string) string {
-	if s.Cluster == "" {
+func inCluster(cluster, name string) string {
+	if cluster == "" {
 		return name
 	}
-	return s.Cluster + ":" + name
+	return cluster + ":" + name
 }
 
 // workloadNamer names workloads briefly: with the namespace if there are several, and the kind if the name is not enough.
@@ -136,6 +163,6 @@ func workloadNamer(r *sizing.Report) func(sizing.Row) string {
 		if len(r.Namespaces) > 1 {
 			name = row.Namespace + "/" + name
 		}
-		return inCluster(row.Subject, name)
+		return inCluster(row.Cluster, name)
 	}
 }

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"math"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,10 +26,30 @@ func Quantity(name corev1.ResourceName, units int64) resource.Quantity {
 	return *resource.NewQuantity(units*mebibyte, resource.BinarySI)
 }
 
+// Brief writes a sum for people: a large one in cores or Gi, to one decimal.
+func Brief(name corev1.ResourceName, units int64) string {
+	size, unit := 1024.0, "Gi"
+	if name == corev1.ResourceCPU {
+		size, unit = 1000, " cores"
+	}
+	if float64(units) < 2*size {
+		return Text(name, units)
+	}
+	return strconv.FormatFloat(math.Round(float64(units)/size*10)/10, 'f', -1, 64) + unit
+}
+
 // Text writes units as a quantity: 250m or 392Mi.
 func Text(name corev1.ResourceName, units int64) string {
 	if name == corev1.ResourceCPU {
 		return strconv.FormatInt(units, 10) + "m"
 	}
 	return strconv.FormatInt(units, 10) + "Mi"
+}
+
+// Change writes two amounts, as in "400m → 200m". The first may be zero, for none.
+func Change(name corev1.ResourceName, from, to int64) string {
+	if from == 0 {
+		return "none → " + Text(name, to)
+	}
+	return Text(name, from) + " → " + Text(name, to)
 }

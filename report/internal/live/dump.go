@@ -15,7 +15,7 @@ import (
 )
 
 // Kinds lists what a dump should have, as kubectl get takes it.
-const Kinds = "vpa,vpacheckpoint,hpa,deploy,sts,ds,cronjob,pod,limitrange,quota"
+const Kinds = "vpa,vpacheckpoint,hpa,deploy,sts,ds,cronjob,pod,limitrange,quota,pdb,ns"
 
 // FromDump reads what kubectl get wrote, as YAML or JSON.
 func FromDump(name string, data []byte, scope Scope) (*Reading, error) {

@@ -27,7 +27,7 @@ func (r *Reading) Link(kinds kube.CustomKinds) (*State, error) {
 		}
 	}
 	graph.Link()
-	state := &State{Cluster: r.Cluster, At: r.At, ScalersUnread: r.ScalersUnread, Graph: graph, workloads: map[kube.Key]*Workload{}}
+	state := &State{Cluster: r.Cluster, At: r.At, ScalersUnread: r.ScalersUnread, Graph: graph, namespaces: r.namespaces, workloads: map[kube.Key]*Workload{}}
 	for _, w := range graph.Workloads {
 		if !w.IsStandIn() {
 			state.workloads[w.Key("")] = &Workload{w, r.pods[w.Object], w.Template, graph}

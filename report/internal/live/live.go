@@ -42,7 +42,17 @@ type State struct {
 	// Graph has all that was read in the scope.
 	Graph *kube.Graph
 
-	workloads map[kube.Key]*Workload
+	workloads  map[kube.Key]*Workload
+	namespaces map[string]map[string]string
+}
+
+// Label returns the value of one on a VPA's target, or else on its Namespace. It is not known if that was not read.
+func (s *State) Label(v *VPA, key string) (value string, known bool) {
+	if v.Workload != nil && v.Workload.Labels[key] != "" {
+		return v.Workload.Labels[key], true
+	}
+	labels, known := s.namespaces[v.Namespace]
+	return labels[key], known
 }
 
 // Workload returns the one of a key, whether a VPA targets it or not, or nil.
@@ -71,13 +81,15 @@ type Reading struct {
 	uids        map[*kube.Object]string
 	checkpoints map[checkpointKey]*Checkpoint
 	kills       map[killKey][]Kill
+	// namespaces has the labels of each.
+	namespaces map[string]map[string]string
 }
 
 // NewReading returns one with no objects.
 func NewReading(scope Scope) *Reading {
 	return &Reading{
 		Scope: scope, mutex: &sync.Mutex{}, vpas: map[*kube.Object]*VPA{}, pods: map[*kube.Object]int64{}, uids: map[*kube.Object]string{},
-		checkpoints: map[checkpointKey]*Checkpoint{}, kills: map[killKey][]Kill{},
+		checkpoints: map[checkpointKey]*Checkpoint{}, kills: map[killKey][]Kill{}, namespaces: map[string]map[string]string{},
 	}
 }
 
@@ -111,6 +123,8 @@ func (r *Reading) Inspect(o *kube.Object, root *yaml.Node) {
 	switch {
 	case vpa != nil:
 		r.vpas[o], r.uids[o] = vpa, yaml.Text(root, "metadata", "uid")
+	case o.GroupKind() == kube.NamespaceKind:
+		r.namespaces[o.Name] = o.Labels
 	case checkpoint != nil:
 		r.checkpoints[key] = checkpoint
 	case o.Pods != nil:

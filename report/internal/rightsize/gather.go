@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
-	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/kustomize"
 	"github.com/vpagen/vpagen/report/internal/live"
@@ -152,23 +150,6 @@ func (s *subject) chooseTemplate() {
 	}
 }
 
-// optOutOf reads the annotation on a workload, or else on the nearest deployer that has it. Any word but "enabled" opts out.
-func optOutOf(w *sources.Workload) string {
-	holders := w.Deployers()
-	for _, runner := range slices.Backward(w.Runners()) {
-		holders = slices.Insert(holders, 0, runner.Object)
-	}
-	for _, o := range holders {
-		switch value := o.Annotations[keys.Rightsize]; {
-		case strings.EqualFold(value, "enabled"):
-			return ""
-		case value != "":
-			return o.Kind + " " + o.Name + " has " + keys.Rightsize + ": " + keys.RightsizeDisabled
-		}
-	}
-	return ""
-}
-
 // findHeaps takes the larger of what the sources and the clusters show.
 func (s *subject) findHeaps() {
 	for _, v := range s.Values {
@@ -179,4 +160,13 @@ func (s *subject) findHeaps() {
 			}
 		}
 	}
+}
+
+// optOutOf reads the annotation on a workload, or else on the nearest deployer that has it.
+func optOutOf(w *sources.Workload) string {
+	holders := w.Deployers()
+	for _, runner := range slices.Backward(w.Runners()) {
+		holders = slices.Insert(holders, 0, runner.Object)
+	}
+	return decide.OptOut(holders...)
 }

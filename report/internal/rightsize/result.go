@@ -102,9 +102,5 @@ func (o Outcome) Ref() finding.Ref {
 
 // Text writes the step as in "400m → 200m".
 func (s *Step) Text(resource string) string {
-	name := corev1.ResourceName(resource)
-	if s.From == 0 {
-		return "none → " + live.Text(name, s.To)
-	}
-	return live.Text(name, s.From) + " → " + live.Text(name, s.To)
+	return live.Change(corev1.ResourceName(resource), s.From, s.To)
 }

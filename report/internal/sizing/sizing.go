@@ -1,31 +1,52 @@
-// Package sizing compares requests with recommendations. Its types are the
-// report's JSON format. cpu is in millicores and memory in Mi, rounded up.
+// Package sizing compares requests with recommendations. Its types are the report's JSON format.
+// cpu is in millicores and memory in Mi, rounded up, and money is for a month.
 package sizing
 
 import (
-	"cmp"
-	"maps"
-	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/kube"
-	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/report/internal/live"
+	"github.com/vpagen/vpagen/report/internal/readiness"
 )
 
 // Report is what a set of VPAs has to say. Rows and totals come largest first.
 type Report struct {
-	VPAs int `json:"vpas"`
+	Clusters []Cluster `json:"clusters"`
+	Prices   Prices    `json:"prices"`
+	VPAs     int       `json:"vpas"`
 	// LeftOut counts the unmanaged VPAs that were not asked for.
-	LeftOut           int       `json:"-"`
-	OfSeveralClusters bool      `json:"-"`
-	Total             Total     `json:"total"`
-	Namespaces        []Total   `json:"namespaces"`
-	Profiles          []Total   `json:"profiles"`
-	Containers        []Row     `json:"containers"`
-	Problems          []Problem `json:"problems"`
+	LeftOut    int     `json:"-"`
+	Total      Total   `json:"total"`
+	Namespaces []Total `json:"namespaces"`
+	Profiles   []Total `json:"profiles"`
+	// By is the label that Groups go by, if any.
+	By         string    `json:"by,omitempty"`
+	Groups     []Total   `json:"groups,omitzero"`
+	Containers []Row     `json:"containers"`
+	Problems   []Problem `json:"problems"`
+	// Warnings say what a figure had to do without.
+	Warnings []string `json:"warnings,omitempty"`
+	// It is nil unless a profile was asked about.
+	*readiness.Survey
+}
+
+// Cluster is one that was read, and its own total.
+type Cluster struct {
+	Total
+	// Time is that of its data. It is zero if a dump shows none.
+	Time time.Time `json:"time,omitzero"`
+}
+
+// Prices are those of a core and of a GiB, for an hour.
+type Prices struct {
+	CPU      float64 `json:"cpu"`
+	Memory   float64 `json:"memory"`
+	Currency string  `json:"currency"`
+	// Estimated is true if a price is the default.
+	Estimated bool `json:"estimated"`
 }
 
 // Subject names a VPA and its target.
@@ -49,6 +70,18 @@ type Row struct {
 	// Each is nil if the VPA does not recommend it.
 	CPU    *Comparison `json:"cpu,omitempty"`
 	Memory *Comparison `json:"memory,omitempty"`
+
+	// Group is its value of the label that the report goes by.
+	Group string `json:"group,omitempty"`
+	// HistoryDays is nil without a checkpoint.
+	HistoryDays *float64 `json:"historyDays,omitempty"`
+	OOMKilled   bool     `json:"oomKilled,omitempty"`
+	// NotWorking has the reasons of its VPA's problems, with spaces between them.
+	NotWorking string `json:"notWorking,omitempty"`
+	// Acting is true if the VPA changes pods, so that they may differ from the template.
+	Acting bool `json:"acting,omitempty"`
+	// Resources is the container's block as rightsize would leave it, in YAML.
+	Resources string `json:"resources"`
 }
 
 // Comparison sets one request beside its recommendation.
@@ -63,6 +96,27 @@ type Comparison struct {
 	Difference *int64          `json:"difference"`
 	Capped     live.Bound      `json:"capped,omitempty"`
 	Confidence live.Confidence `json:"confidence"`
+
+	// AtFloor is true if the target is only the least that VPA gives.
+	AtFloor bool `json:"atFloor,omitempty"`
+	// PassedLimit is the template's limit, if the target is above it.
+	PassedLimit int64 `json:"passedLimit,omitempty"`
+	// ScaledBy names the HPA or the ScaledObject that goes by this resource.
+	ScaledBy string `json:"scaledBy,omitempty"`
+	// Usage is nil without a checkpoint.
+	Usage *Usage `json:"usage,omitempty"`
+	// Rightsize says what that command would do, and why.
+	Rightsize string `json:"rightsize,omitempty"`
+	// Total and Cost are over all pods. They are zero if the request is unknown.
+	Total Sum  `json:"total"`
+	Cost  Cost `json:"cost"`
+}
+
+// Usage has percentiles of what a container has used. Those of memory are of its daily peaks.
+type Usage struct {
+	P50 int64 `json:"p50"`
+	P90 int64 `json:"p90"`
+	P99 int64 `json:"p99"`
 }
 
 // Total sums containers over all their replicas.
@@ -71,6 +125,7 @@ type Total struct {
 	Containers int    `json:"containers"`
 	CPU        Sum    `json:"cpu"`
 	Memory     Sum    `json:"memory"`
+	Cost       Cost   `json:"cost"`
 }
 
 // Sum is one resource of a Total. What one container has to spare does not offset what another is short of.
@@ -79,6 +134,16 @@ type Sum struct {
 	Recommended int64 `json:"recommended"`
 	Spare       int64 `json:"spare"`
 	Short       int64 `json:"short"`
+	// Reachable is the part of Spare that rightsize would take.
+	Reachable int64 `json:"reachable"`
+}
+
+// Cost prices a Sum, or two.
+type Cost struct {
+	Requested float64 `json:"requested"`
+	Spare     float64 `json:"spare"`
+	Short     float64 `json:"short"`
+	Reachable float64 `json:"reachable"`
 }
 
 // Problem says why a VPA is not working.
@@ -99,106 +164,4 @@ func (r Row) For(name corev1.ResourceName) *Comparison {
 // Target returns the workload's reference.
 func (s Subject) Target() finding.Ref {
 	return finding.Ref{Kind: s.Kind, Namespace: s.Namespace, Name: s.Workload}
-}
-
-// Build makes the report.
-func Build(states []*live.State) *Report {
-	report := &Report{OfSeveralClusters: len(states) > 1, Containers: []Row{}, Problems: []Problem{}}
-	for _, state := range states {
-		cluster := state.Cluster
-		if len(states) == 1 {
-			cluster = ""
-		}
-		report.add(state, cluster)
-	}
-	slices.SortStableFunc(report.Containers, func(a, b Row) int { return cmp.Compare(b.total().size(), a.total().size()) })
-	for _, row := range report.Containers {
-		report.Total.add(row.total())
-	}
-	report.Namespaces = totalsBy(report.Containers, func(r Row) string { return r.Namespace })
-	report.Profiles = totalsBy(report.Containers, func(r Row) string { return r.Profile })
-	return report
-}
-
-func (r *Report) add(state *live.State, cluster string) {
-	r.VPAs, r.LeftOut = r.VPAs+len(state.VPAs), r.LeftOut+state.Unmanaged
-	counted := map[kube.Key]bool{}
-	for _, v := range state.VPAs {
-		subject := Subject{v.Namespace, v.Name, v.Target.Kind, v.Target.Name, v.Labels[keys.Profile], v.Mode, cluster}
-		for _, problem := range v.Problems {
-			r.Problems = append(r.Problems, Problem{subject, problem.Reason, problem.Message})
-		}
-		// A workload counts once, however many VPAs it has.
-		if len(v.Containers) == 0 || counted[v.TargetKey()] || len(v.Problems) > 0 && v.Problems[0].Reason == live.TargetMissing {
-			continue
-		}
-		counted[v.TargetKey()] = true
-		for _, container := range v.Containers {
-			r.Containers = append(r.Containers, newRow(subject, v.Workload, container))
-		}
-	}
-}
-
-func newRow(subject Subject, workload *live.Workload, container live.Container) Row {
-	row := Row{Subject: subject, Container: container.Name}
-	var declared *kube.Container
-	if workload != nil {
-		row.Replicas, declared = new(workload.Replicas), workload.Template.Container(container.Name)
-	}
-	row.CPU, row.Memory = compare(corev1.ResourceCPU, declared, container), compare(corev1.ResourceMemory, declared, container)
-	return row
-}
-
-func compare(name corev1.ResourceName, declared *kube.Container, container live.Container) *Comparison {
-	r := container.For(name)
-	if r == nil {
-		return nil
-	}
-	c := &Comparison{Target: r.Target, LowerBound: r.Lower, UpperBound: r.Upper, UncappedTarget: r.Uncapped, Capped: r.Capped, Confidence: r.Confidence}
-	if declared != nil {
-		request, _ := declared.Request(name)
-		c.Request = new(live.Units(name, request))
-		c.Difference = new(c.Target - *c.Request)
-	}
-	return c
-}
-
-func (r Row) total() Total {
-	return Total{Containers: 1, CPU: r.CPU.times(r.Replicas), Memory: r.Memory.times(r.Replicas)}
-}
-
-func (c *Comparison) times(replicas *int64) Sum {
-	if c == nil || c.Request == nil {
-		return Sum{}
-	}
-	n := *replicas
-	return Sum{Requested: n * *c.Request, Recommended: n * c.Target, Spare: n * max(0, -*c.Difference), Short: n * max(0, *c.Difference)}
-}
-
-func (s Sum) plus(other Sum) Sum {
-	return Sum{s.Requested + other.Requested, s.Recommended + other.Recommended, s.Spare + other.Spare, s.Short + other.Short}
-}
-
-func (t *Total) add(other Total) {
-	t.Containers, t.CPU, t.Memory = t.Containers+other.Containers, t.CPU.plus(other.CPU), t.Memory.plus(other.Memory)
-}
-
-// MebibytesPerMillicore puts cpu and memory on one scale, for ranking. General-purpose nodes have about 4Gi for each core.
-const MebibytesPerMillicore = 4
-
-func (t Total) size() int64 {
-	return (t.CPU.Spare+t.CPU.Short)*MebibytesPerMillicore + t.Memory.Spare + t.Memory.Short
-}
-
-func totalsBy(rows []Row, nameOf func(Row) string) []Total {
-	byName := map[string]Total{}
-	for _, row := range rows {
-		total := byName[nameOf(row)]
-		total.Name = nameOf(row)
-		total.add(row.total())
-		byName[total.Name] = total
-	}
-	totals := slices.AppendSeq([]Total{}, maps.Values(byName))
-	slices.SortFunc(totals, func(a, b Total) int { return cmp.Or(cmp.Compare(b.size(), a.size()), cmp.Compare(a.Name, b.Name)) })
-	return totals
 }

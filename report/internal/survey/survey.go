@@ -27,6 +27,8 @@ var hpas = cluster.Resource{GroupVersionResource: kube.HPAKind.WithVersion("v2")
 // evidence has the kinds that sharpen a judgement. A survey does without those that it may not list.
 var evidence = map[schema.GroupKind]cluster.Resource{
 	kube.CheckpointKind: cluster.Checkpoints,
+	kube.BudgetKind:     {GroupVersionResource: kube.BudgetKind.WithVersion("v1").GroupVersion().WithResource("poddisruptionbudgets"), Namespaced: true},
+	kube.NamespaceKind:  {GroupVersionResource: corev1.SchemeGroupVersion.WithResource("namespaces")},
 	kube.PodKind:        core("pods"),
 	kube.LimitRangeKind: core("limitranges"),
 	kube.QuotaKind:      core("resourcequotas"),
@@ -122,7 +124,7 @@ func (s *survey) listKindOf(ctx context.Context, ref finding.Ref) error {
 
 func (s *survey) list(ctx context.Context, resource cluster.Resource, kind schema.GroupKind) error {
 	namespaces := s.Scope.Namespaces
-	if len(namespaces) == 0 {
+	if len(namespaces) == 0 || !resource.Namespaced {
 		namespaces = []string{""}
 	}
 	items, forbidden, err := cluster.ListIn[json.RawMessage](ctx, s.client, resource, namespaces)

@@ -15,6 +15,9 @@ import (
 	"github.com/vpagen/vpagen/report/internal/live"
 )
 
+// UsualThreshold is that of vpactl rightsize with no flag.
+const UsualThreshold = 10
+
 // Options are the same for all workloads.
 type Options struct {
 	// Threshold is the smallest change worth making, in percent of the request.

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/report/internal/live"
 )
 
@@ -85,8 +87,8 @@ func (v *Value) frozenNeed() (_ need, found bool) {
 			scalers = slices.Concat(scalers, s.Live.Scalers)
 		}
 	}
-	if i := slices.IndexFunc(scalers, v.isScaledBy); i >= 0 && v.IsRegular() {
-		return v.freeze("%s %s scales on it", scalers[i].Kind, scalers[i].Name), true
+	if scaler := kube.ScalerOn(scalers, v.Container.Name, v.Resource); scaler != nil && v.IsRegular() {
+		return v.freeze("%s %s scales on it", scaler.Kind, scaler.Name), true
 	}
 	for _, section := range kube.Sections {
 		if amounts := v.Container.In(section); amounts.IsPlaceholder(v.Resource) {
@@ -94,15 +96,6 @@ func (v *Value) frozenNeed() (_ need, found bool) {
 		}
 	}
 	return need{}, false
-}
-
-func (v *Value) isScaledBy(scaler *kube.Object) bool {
-	for _, metric := range scaler.Scaler.Metrics {
-		if metric.Resource == v.Resource && (metric.Container == "" || metric.Container == v.Container.Name) {
-			return true
-		}
-	}
-	return false
 }
 
 // Obstacle says why the whole workload is left alone, or returns "".
@@ -206,4 +199,17 @@ func (o Options) needBy(v *Value, s Sighting, vpa *live.VPA) (_ need, target int
 		return v.hold("low confidence: %s", r.Doubt), r.Target
 	}
 	return o.size(v, evidence{s, c, r}), r.Target
+}
+
+// OptOut says why a workload is frozen, by the first of some objects that has the annotation. Any word but "enabled" opts out.
+func OptOut(holders ...*kube.Object) string {
+	for _, o := range holders {
+		switch value := o.Annotations[keys.Rightsize]; {
+		case strings.EqualFold(value, "enabled"):
+			return ""
+		case value != "":
+			return o.Kind + " " + o.Name + " has " + keys.Rightsize + ": " + keys.RightsizeDisabled
+		}
+	}
+	return ""
 }

@@ -1,0 +1,73 @@
+package readiness
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
+
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/policy"
+	"github.com/vpagen/vpagen/report/internal/live"
+)
+
+func (v *Verdict) object(format string, args ...any) {
+	if reason := fmt.Sprintf(format, args...); !slices.Contains(v.Reasons, reason) {
+		v.Reasons = append(v.Reasons, reason)
+	}
+}
+
+// weigh adds what the evidence has against a rendered VPA, and what that would do. It is nil if there is none.
+func (v *Verdict) weigh(rendered *vpav1.VerticalPodAutoscaler, minHistory time.Duration) {
+	if v.vpa == nil {
+		v.object("it has no VPA in view, and so no evidence; give it the profile observe first")
+		return
+	}
+	for _, problem := range v.vpa.Problems {
+		v.object("its VPA is not working: %s", problem.Message)
+	}
+	if rendered == nil || v.vpa.Workload == nil || v.vpa.Workload.Template == nil || len(v.vpa.Containers) == 0 {
+		return
+	}
+	var moves []move
+	for _, declared := range v.vpa.Workload.Template.Containers {
+		entry, c := policy.For(&rendered.Spec, declared.Name), v.vpa.Container(declared.Name)
+		for _, name := range kube.Resources {
+			switch {
+			case !policy.Controls(entry, name):
+			case c == nil || c.For(name) == nil:
+				v.object("container %s has no recommendation for %s", declared.Name, name)
+			default:
+				m := newMove(declared, name, c.For(name), entry)
+				v.weighOne(c, m, minHistory)
+				moves = append(moves, m)
+			}
+		}
+	}
+	v.Effect = effectOf(&rendered.Spec, v.vpa.Workload, moves)
+	if v.vpa.Acts && v.Effect != noEffect {
+		v.Effect += "; its VPA acts already, so the pods may have moved"
+	}
+}
+
+func (v *Verdict) weighOne(c *live.Container, m move, minHistory time.Duration) {
+	r := c.For(m.resource)
+	v.ByRange = v.ByRange || c.Checkpoint == nil
+	switch {
+	case r.Groundless:
+		v.object("container %s has no evidence: %s", c.Name, r.Doubt)
+	case c.Checkpoint != nil && c.Checkpoint.History < minHistory:
+		v.object("container %s has %s of history, and needs %s", c.Name, live.Age(c.Checkpoint.History), live.Age(minHistory))
+	case r.Confidence == live.Low && !r.IsYoung:
+		v.object("container %s has low confidence: %s", c.Name, r.Doubt)
+	case r.Confidence == live.Unknown:
+		v.object("the history of container %s is unknown, and %s hides its range", c.Name, r.Doubt)
+	case r.AtFloor && m.from > 0 && m.to > m.from && m.to == r.Uncapped:
+		v.object("container %s would be raised from %s to VPA's floor of %s", c.Name, live.Text(m.resource, m.from), live.Text(m.resource, m.to))
+	}
+	if c.Killed != nil && m.resource == corev1.ResourceMemory {
+		v.object("container %s was lately OOM-killed", c.Name)
+	}
+}

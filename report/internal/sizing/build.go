@@ -1,0 +1,135 @@
+package sizing
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/profiles"
+	"github.com/vpagen/vpagen/report/internal/live"
+	"github.com/vpagen/vpagen/report/internal/readiness"
+)
+
+// Options says what a report is to have.
+type Options struct {
+	// Config gives the prices, the policy of rightsize and the profiles.
+	Config *profiles.Config
+	// By is a label to group by, and ReadyFor a profile to judge each workload for. Each may be empty.
+	By, ReadyFor string
+}
+
+type builder struct {
+	Options
+	*Report
+}
+
+// Build makes the report.
+func Build(states []*live.State, options Options) *Report {
+	b := builder{options, &Report{Prices: Prices(options.Config.Prices), Clusters: []Cluster{}, Containers: []Row{}, Problems: []Problem{}}}
+	for _, state := range states {
+		first, cluster := len(b.Containers), state.Cluster
+		if len(states) == 1 {
+			cluster = ""
+		}
+		b.add(state, cluster)
+		b.Clusters = append(b.Clusters, Cluster{b.totalOf(state.Cluster, b.Containers[first:]), state.At.UTC().Truncate(time.Second)})
+	}
+	slices.SortStableFunc(b.Containers, func(x, y Row) int { return cmp.Compare(y.total().impact(), x.total().impact()) })
+	b.Total = b.totalOf("", b.Containers)
+	b.Namespaces = b.totalsBy(func(r Row) string { return r.Namespace })
+	b.Profiles = b.totalsBy(func(r Row) string { return r.Profile })
+	if options.By != "" {
+		b.Report.By = options.By
+		b.Groups = b.totalsBy(func(r Row) string { return r.Group })
+	}
+	if options.ReadyFor != "" {
+		b.Survey = readiness.Judge(states, options.Config, options.ReadyFor)
+	}
+	return b.Report
+}
+
+func (b builder) add(state *live.State, cluster string) {
+	b.VPAs, b.LeftOut = b.VPAs+len(state.VPAs), b.LeftOut+state.Unmanaged
+	counted, ranges, unlabelled := map[kube.Key]bool{}, rangesIn(state), false
+	for _, v := range state.VPAs {
+		subject := Subject{v.Namespace, v.Name, v.Target.Kind, v.Target.Name, v.Labels[keys.Profile], v.Mode, cluster}
+		var reasons []string
+		for _, problem := range v.Problems {
+			b.Problems, reasons = append(b.Problems, Problem{subject, problem.Reason, problem.Message}), append(reasons, string(problem.Reason))
+		}
+		// A workload counts once, however many VPAs it has.
+		if len(v.Containers) == 0 || counted[v.TargetKey()] || slices.Contains(reasons, string(live.TargetMissing)) {
+			continue
+		}
+		counted[v.TargetKey()] = true
+		row := Row{Subject: subject, NotWorking: strings.Join(slices.Compact(reasons), " "), Acting: v.Acts}
+		if b.Options.By != "" {
+			var known bool
+			row.Group, known = state.Label(v, b.Options.By)
+			unlabelled = unlabelled || !known
+		}
+		plan := planFor(v, b.Config, ranges[v.Namespace])
+		for _, container := range v.Containers {
+			b.Containers = append(b.Containers, b.newRow(row, v, container, plan))
+		}
+	}
+	if unlabelled {
+		b.Warnings = append(b.Warnings, "The labels of some Namespaces of "+state.Cluster+" are unknown; add ns to the dump, or namespaces to the role.")
+	}
+}
+
+func (b builder) newRow(row Row, v *live.VPA, container live.Container, plan plan) Row {
+	row.Container, row.OOMKilled = container.Name, container.Killed != nil
+	if v.Workload != nil {
+		row.Replicas = new(v.Workload.Replicas)
+	}
+	if container.Checkpoint != nil {
+		row.HistoryDays = new(live.Days(container.Checkpoint.History))
+	}
+	row.CPU, row.Memory = b.compare(corev1.ResourceCPU, v, container, plan), b.compare(corev1.ResourceMemory, v, container, plan)
+	row.Resources = plan.block(container)
+	return row
+}
+
+func (b builder) compare(name corev1.ResourceName, v *live.VPA, container live.Container, plan plan) *Comparison {
+	r := container.For(name)
+	if r == nil {
+		return nil
+	}
+	c := &Comparison{
+		Target: r.Target, LowerBound: r.Lower, UpperBound: r.Upper, UncappedTarget: r.Uncapped,
+		Capped: r.Capped, Confidence: r.Confidence, AtFloor: r.AtFloor, Usage: usageOf(container.Checkpoint, name),
+	}
+	if scaler := v.ScalerOn(container.Name, name); scaler != nil {
+		c.ScaledBy = scaler.Kind + " " + scaler.Name
+	}
+	value := plan.value(container.Name, name)
+	if value == nil {
+		return c
+	}
+	request, _ := value.Container.Request(name)
+	c.Request, c.Rightsize = new(live.Units(name, request)), describe(value)
+	c.Difference = new(c.Target - *c.Request)
+	if limit, _ := value.Container.Limits.Get(name); !limit.IsZero() && live.Units(name, limit) < c.Target {
+		c.PassedLimit = live.Units(name, limit)
+	}
+	pods, spare := v.Workload.Replicas, max(0, -*c.Difference)
+	c.Total = Sum{
+		Requested: pods * *c.Request, Recommended: pods * c.Target, Spare: pods * spare, Short: pods * max(0, *c.Difference),
+		Reachable: pods * min(spare, max(0, *c.Request-value.To().Request)),
+	}
+	c.Cost = b.price(name, c.Total)
+	return c
+}
+
+func usageOf(checkpoint *live.Checkpoint, name corev1.ResourceName) *Usage {
+	if checkpoint == nil || checkpoint.Percentile(name, 1) == 0 {
+		return nil
+	}
+	return &Usage{checkpoint.Percentile(name, 0.5), checkpoint.Percentile(name, 0.9), checkpoint.Percentile(name, 0.99)}
+}

@@ -1,0 +1,67 @@
+package sizing
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vpagen/vpagen/report/internal/live"
+)
+
+func (r Row) total() (t Total) {
+	if r.CPU != nil {
+		t.CPU = r.CPU.Total
+	}
+	if r.Memory != nil {
+		t.Memory = r.Memory.Total
+	}
+	return t
+}
+
+func (s Sum) plus(other Sum) Sum {
+	return Sum{s.Requested + other.Requested, s.Recommended + other.Recommended, s.Spare + other.Spare, s.Short + other.Short, s.Reachable + other.Reachable}
+}
+
+// mebibytesPerMillicore puts cpu and memory on one scale, for ranking. General-purpose nodes have about 4Gi for each core.
+const mebibytesPerMillicore = 4
+
+func (t Total) impact() int64 {
+	return (t.CPU.Spare+t.CPU.Short)*mebibytesPerMillicore + t.Memory.Spare + t.Memory.Short
+}
+
+// Impact is what rows and totals are ranked by.
+func (r Row) Impact() int64 { return r.total().impact() }
+
+// price keeps fractions of a cent, so that the costs of many rows add up to that of their total.
+func (b builder) price(name corev1.ResourceName, s Sum) Cost {
+	of := func(units int64) float64 { return math.Round(live.MonthlyCost(b.Config.Prices, name, units)*1e6) / 1e6 }
+	return Cost{of(s.Requested), of(s.Spare), of(s.Short), of(s.Reachable)}
+}
+
+func (b builder) totalOf(name string, rows []Row) Total {
+	t := Total{Name: name, Containers: len(rows)}
+	for _, row := range rows {
+		t.CPU, t.Memory = t.CPU.plus(row.total().CPU), t.Memory.plus(row.total().Memory)
+	}
+	cpu, memory := b.price(corev1.ResourceCPU, t.CPU), b.price(corev1.ResourceMemory, t.Memory)
+	t.Cost = Cost{
+		live.Cents(cpu.Requested + memory.Requested), live.Cents(cpu.Spare + memory.Spare),
+		live.Cents(cpu.Short + memory.Short), live.Cents(cpu.Reachable + memory.Reachable),
+	}
+	return t
+}
+
+func (b builder) totalsBy(nameOf func(Row) string) []Total {
+	byName := map[string][]Row{}
+	for _, row := range b.Containers {
+		byName[nameOf(row)] = append(byName[nameOf(row)], row)
+	}
+	totals := []Total{}
+	for name, rows := range byName {
+		totals = append(totals, b.totalOf(name, rows))
+	}
+	slices.SortFunc(totals, func(x, y Total) int { return cmp.Or(cmp.Compare(y.impact(), x.impact()), cmp.Compare(x.Name, y.Name)) })
+	return totals
+}

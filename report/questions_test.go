@@ -1,0 +1,159 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/vpagen/vpagen/fn"
+	"github.com/vpagen/vpagen/profiles"
+	"github.com/vpagen/vpagen/report/internal/readiness"
+	"github.com/vpagen/vpagen/report/internal/sizing"
+)
+
+func asked(t testing.TB, snapshot *Snapshot, questions Questions) *Snapshot {
+	t.Helper()
+	snapshot, err := snapshot.Ask(questions)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return snapshot
+}
+
+func configOf(t *testing.T, body string) *profiles.Config {
+	t.Helper()
+	config, err := profiles.Parse("vpagen.yaml", []byte("apiVersion: vpagen.dev/v1\nkind: VPAProfiles\n"+body))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return config
+}
+
+func configured(t *testing.T, snapshot *Snapshot, body string) *Snapshot {
+	t.Helper()
+	snapshot, err := snapshot.WithConfig(configOf(t, body))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return snapshot
+}
+
+const inOff = "updatePolicy: {updateMode: 'Off'}"
+
+func TestCostAndWhatIsReachable(t *testing.T) {
+	web := deployment("web", 2, "{name: app, resources: {requests: {cpu: 1, memory: 2Gi}}}")
+	snapshot := snapshotOf(t, Scope{}, web, vpa("web", inOff, recommends("target: {cpu: 500m, memory: 1Gi}")), hpa("{resource: {name: cpu, target: {averageUtilization: 70}}}"))
+	expect(t, "by default an estimate", true, reportOf(t, snapshot).Prices.Estimated)
+	// The HPA keeps the cpu, and maxCut half of the spare memory.
+	snapshot = configured(t, snapshot, "prices: {cpu: 1, memory: 0.1, currency: EUR}\nrightsize: {memory: {maxCut: 25%}}")
+	report := reportOf(t, snapshot)
+	expect(t, "the cost", sizing.Cost{Requested: 1460 + 292, Spare: 730 + 146, Reachable: 73}, report.Total.Cost)
+	expect(t, "a namespace's", report.Total.Cost, report.Namespaces[0].Cost)
+	for as, want := range map[Format]string{
+		Table:    "Spare: 1000m of cpu and 2Gi of memory, 876.00 EUR a month.\nOf that, rightsize can reach 0m of cpu and 1024Mi of memory, 73.00 EUR",
+		Markdown: "| `shop` | 1000m | 0m | 2Gi | 0Mi | 876.00 | 73.00 |",
+		CSV:      ",hpa,,0,1460,730,0,0,EUR,false,dump,",
+	} {
+		if text := written(t, snapshot, as); !strings.Contains(text, want) || strings.Contains(text, "an estimate") {
+			t.Errorf("%q is missing from:\n%s", want, text)
+		}
+	}
+}
+
+func TestGroupsGoByTheWorkloadsLabelOrItsNamespaces(t *testing.T) {
+	labelled := strings.Replace(deployment("web", 1, "{name: app}"), "metadata: {", "metadata: {labels: {team: front}, ", 1)
+	dump := labelled + deployment("api", 1, "{name: app}") + vpa("web", "", recommends(usualTarget)) + vpa("api", "", recommends("target: {cpu: 9}"))
+	const namespace = "---\n{apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {team: retail}}}\n"
+	report := reportOf(t, asked(t, snapshotOf(t, Scope{Namespaces: []string{"shop"}}, dump, namespace), Questions{By: "team"}))
+	expect(t, "the groups", "retail front, 0", fmt.Sprint(report.Groups[0].Name, " ", report.Groups[1].Name, ", ", len(report.Warnings)))
+	if text := written(t, asked(t, snapshotOf(t, Scope{}, dump), Questions{By: "team"}), Table); !strings.Contains(text, "add ns to the dump") {
+		t.Errorf("nothing says that the Namespaces are missing:\n%s", text)
+	}
+}
+
+// A readyCase is the Deployment web, and its verdict for a profile.
+type readyCase struct {
+	name, profile string
+	replicas      int
+	// resources and figures have defaults that are ready.
+	resources, figures, more, config string
+	// reason is empty for one that is ready.
+	reason, effect string
+}
+
+func TestReadiness(t *testing.T) {
+	week := history(8 * day)
+	for _, c := range []readyCase{
+		{name: "in place", more: week, effect: "3 pods would be resized in place, or else evicted: app cpu 1000m → 200m, app memory 1024Mi → 392Mi"},
+		{
+			name: "within the profile's bounds", profile: "bounded", effect: "app cpu 1000m → 500m",
+			config: "profiles: {bounded: {extends: balanced, resourcePolicy: {containerPolicies: [{containerName: '*', minAllowed: {cpu: 50%}}]}}}",
+		},
+		{name: "only new pods", profile: "initial", more: week, effect: "nothing; new pods get app cpu 1000m → 200m"},
+		{name: "by eviction", profile: "hard", config: "profiles: {hard: {updatePolicy: {updateMode: Recreate}}}", effect: "3 pods would be evicted"},
+		{name: "near enough", resources: "requests: {cpu: 205m, memory: 392Mi}", effect: "nothing; new pods get"},
+		{name: "within the range", resources: "requests: {cpu: 300m, memory: 392Mi}", effect: "if over 12 hours old"},
+		{name: "a check", replicas: 1, reason: "[single-replica]", effect: "fewer pods than minReplicas"},
+		{name: "a budget", more: "---\n{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: b, namespace: shop}, spec: {maxUnavailable: 0, selector: {}}}\n", reason: "[eviction-blocked]"},
+		{name: "a hand-written VPA", more: strings.NewReplacer("web-vpa", "mine", "vpagen.dev/managed", "a").Replace(vpa("web", "", "")), reason: "[duplicate-vpa]"},
+		{name: "short history", more: history(3 * time.Hour), reason: "has 3 hours of history, and needs 1 day"},
+		{name: "the policy's history", more: week, config: "rightsize: {minHistory: 10d}", reason: "needs 10 days"},
+		{name: "a wide range", figures: ranged("20m/240Mi", "200m/392Mi", "9/400Mi"), reason: "low confidence"},
+		{name: "no samples", figures: ranged("25m/250Mi", "25m/250Mi", "25m/250Mi"), reason: "no evidence"},
+		{name: "an OOM kill", more: week + killed("web-1", day), reason: "OOM-killed"},
+		{name: "a resource that was not watched", figures: "target: {cpu: 200m}", reason: "no recommendation for memory"},
+		{
+			name: "the floor", more: week, resources: "requests: {cpu: 200m, memory: 12Mi}", profile: "initial",
+			figures: ranged("150m/250Mi", "200m/250Mi", "300m/250Mi"), reason: "raised from 12Mi to VPA's floor",
+		},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			figures := cmp.Or(c.figures, ranged("150m/300Mi", "200m/392Mi", "400m/700Mi"))
+			web := deployment("web", cmp.Or(c.replicas, 3), "{name: app, resources: {"+cmp.Or(c.resources, large)+"}}")
+			snapshot := configured(t, snapshotOf(t, Scope{}, web, vpa("web", inOff, recommends(figures)), c.more), c.config)
+			v := reportOf(t, asked(t, snapshot, Questions{ReadyFor: cmp.Or(c.profile, "balanced")})).Verdicts[0]
+			isJudged := v.Ready == (c.reason == "") && strings.Contains(strings.Join(v.Reasons, "\n"), c.reason) && (v.Promotion != "") == v.Ready
+			if !isJudged || !strings.Contains(v.Effect, c.effect) || v.Effect != "" && v.ByRange == strings.Contains(c.more, "Checkpoint") {
+				t.Errorf("got %+v, want the reason %q and the effect %q", v, c.reason, c.effect)
+			}
+		})
+	}
+}
+
+func TestThePrintedRulesPromoteTheReadyAlone(t *testing.T) {
+	ruled := func(name, figures string) string {
+		return strings.Replace(vpa(name, inOff, recommends(figures)), "labels:", "annotations: {vpagen.dev/opt-in: rule}, labels:", 1)
+	}
+	var workloads string
+	for _, name := range []string{"web", "api", "young", "unwatched"} {
+		workloads += deployment(name, 2, "{name: app, resources: {"+large+"}}")
+	}
+	young := ruled("young", usualTarget+", upperBound: {cpu: 9}")
+	// api is ready in one cluster only.
+	snapshot, err := Join(map[string]*Snapshot{
+		"eu": snapshotOf(t, Scope{}, workloads, ruled("web", usualTarget), ruled("api", usualTarget), young),
+		"us": snapshotOf(t, Scope{}, workloads, ruled("web", usualTarget), ruled("api", usualTarget+", upperBound: {cpu: 9}"), young),
+	})
+	objects, parseErr := fn.Parse("apps.yaml", []byte(workloads))
+	if err := cmp.Or(err, parseErr); err != nil {
+		t.Fatal(err)
+	}
+	snapshot = asked(t, snapshot, Questions{ReadyFor: "balanced"})
+	survey := reportOf(t, snapshot).Survey
+	expect(t, "those with no VPA are judged too", true, slices.ContainsFunc(survey.Verdicts, func(v readiness.Verdict) bool {
+		return v.Workload == "unwatched" && v.Cluster == "us" && strings.Contains(v.Reasons[0], "no VPA in view")
+	}))
+	var profilesOf []string
+	for _, d := range fn.Render(objects, configOf(t, "rules:\n"+survey.Rules+"- profile: observe\n"), fn.Options{}).Decisions {
+		profilesOf = append(profilesOf, d.Profile)
+	}
+	expect(t, "the profiles", "balanced observe observe observe", strings.Join(profilesOf, " "))
+	for as, want := range map[Format]string{Table: "Ready for balanced: 3 of 8 workloads.", Markdown: "```yaml\n- match:", CSV: "shop,,Deployment,unwatched,"} {
+		if text := written(t, snapshot, as); !strings.Contains(text, want) || !strings.Contains(text, "judged by the range") {
+			t.Errorf("%q, or the word on unknown history, is missing from:\n%s", want, text)
+		}
+	}
+}
