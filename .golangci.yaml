@@ -10,6 +10,7 @@ linters:
   - gocritic
   - gocyclo
   - intrange
+  - lll
   - misspell
   - modernize
   - nilerr
@@ -21,6 +22,9 @@ linters:
   settings:
     gocyclo:
       min-complexity: 20
+    lll:
+      line-length: 120
+      tab-width: 4
     errcheck:
       # Closing what was only read cannot lose anything.
       exclude-functions: ["(*os.File).Close", "(io.ReadCloser).Close"]

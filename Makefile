@@ -41,5 +41,5 @@ demo:
 
 ## bench: measure against the baselines; see docs/performance.md
 bench:
-	scripts/tools.sh etcd kube-apiserver kubectl helm
+	scripts/tools.sh etcd kube-apiserver kubectl kustomize helm
 	go run ./bench $(BENCH)

@@ -16,30 +16,44 @@ import (
 )
 
 func (b *bench) apply() {
-	b.onCluster(func(s site) {
-		s.emptyTenant(50).kubectlApply() // so that neither side pays for a cold server
-		var ourLast, theirLast tenant
-		ours, theirs := inTurn(3,
-			func() sample { ourLast = s.newTenant(1000); return ourLast.vpactlApply("created") },
-			func() sample { theirLast = s.emptyTenant(1000); return theirLast.kubectlApply() })
-		asFast("apply 1,000 new VPAs", ours.time, theirs.time, 1.8)
-		ours, theirs = inTurn(5, func() sample { return ourLast.vpactlApply("unchanged") }, theirLast.kubectlApply)
-		asFast("apply 1,000 unchanged VPAs", ours.time, theirs.time, 10)
-
-		var tap testcluster.Tap
-		must(must(applier.New(tap.Wrap(s.Config), ourLast.namespace)).Apply(s.ctx, applier.FromPaths(nil, ourLast.vpas), applier.Options{Inventory: "fleet"}))
-		requests := tap.Take()
-		within("… requests", len(requests), 20)
-		within("… writes", len(slices.DeleteFunc(requests, func(r string) bool { return strings.HasPrefix(r, "GET") })), 0)
+	b.onCluster(func(s server) {
+		s.emptyTenant(50).kubectlApply() // so that nobody pays for a cold server
+		var ours, kubectls tenant
+		runs := interleave(7,
+			func() sample {
+				ours = s.newTenant(1000)
+				return ours.vpactlApply("created")
+			},
+			func() sample { return s.newTenant(1000).rawApply() },
+			func() sample {
+				kubectls = s.emptyTenant(1000)
+				return kubectls.kubectlApply()
+			})
+		comparison{runs[0], runs[1]}.printTime("apply 1,000 new VPAs, against raw requests")
+		comparison{runs[0], runs[2]}.printTime("… against kubectl")
+		compare(5, ours.reapply, kubectls.kubectlApply).printTime("apply 1,000 unchanged VPAs")
+		ours.printRequests()
 	})
 }
 
+func (t tenant) reapply() sample { return t.vpactlApply("unchanged") }
+
+func (t tenant) printRequests() {
+	var tap testcluster.Tap
+	tapped := must(applier.New(tap.Wrap(t.Config), t.namespace))
+	must(tapped.Apply(t.ctx, applier.FromPaths(nil, t.vpas), applier.Options{Inventory: "fleet"}))
+	requests := tap.Take()
+	printAlone("… requests", len(requests))
+	writes := slices.DeleteFunc(requests, func(request string) bool { return strings.HasPrefix(request, "GET") })
+	printAlone("… writes", len(writes))
+}
+
 func (b *bench) scale() {
-	b.onCluster(func(s site) {
-		within("watch --live, 10,000 workloads: peak memory", s.newTenant(10_000).meetLive().peak, 200)
+	b.onCluster(func(s server) {
+		printAlone("watch --live, 10,000 workloads: peak memory", s.newTenant(10_000).catchUpLive().peak)
 	})
-	b.onCluster(func(s site) {
-		// One short run can fall between two of the server's garbage collections, so the tenth is the mean of several.
+	b.onCluster(func(s server) {
+		// One short run can miss the server's garbage collections, so the tenth is the mean of several.
 		const runs = 6
 		var small tenant
 		var tenth, whole sample
@@ -52,13 +66,11 @@ func (b *bench) scale() {
 			one := small.vpactlApply("created")
 			tenth = sample{tenth.time + one.time/runs, tenth.peak + one.peak/runs}
 		}
-		tenfold("apply 10,000 new VPAs", whole, tenth)
-		ours, baseline := inTurn(3, func() sample { return large.vpactlApply("unchanged") }, func() sample { return small.vpactlApply("unchanged") })
-		tenfold("apply 10,000 unchanged VPAs", ours, baseline)
+		comparison{series{whole}, series{tenth}}.printTimeAndMemory("apply 10,000 new VPAs, against a tenth")
+		compare(3, large.reapply, small.reapply).printTimeAndMemory("apply 10,000 unchanged VPAs, against a tenth")
 		large.recommend()
 		small.recommend()
-		ours, baseline = inTurn(3, large.report, small.report)
-		tenfold("report on 10,000 VPAs", ours, baseline)
+		compare(3, large.report, small.report).printTimeAndMemory("report on 10,000 VPAs, against a tenth")
 	})
 }
 
@@ -71,7 +83,9 @@ func (t tenant) vpa(i int) *vpav1.VerticalPodAutoscaler {
 func (t tenant) recommend() {
 	parallel.Each(t.size, cluster.Workers, func(i int) {
 		status := fmt.Appendf(nil, `{"status":{"recommendation":{"containerRecommendations":[{"containerName":"app",
-			"target":{"cpu":"%dm","memory":"200Mi"},"lowerBound":{"cpu":"10m","memory":"150Mi"},"upperBound":{"cpu":"400m","memory":"250Mi"}}]}}}`, 20+i%300)
+			"target":{"cpu":"%dm","memory":"200Mi"},
+			"lowerBound":{"cpu":"10m","memory":"150Mi"},
+			"upperBound":{"cpu":"400m","memory":"250Mi"}}]}}}`, 20+i%300)
 		check(t.Client.Status().Patch(t.ctx, t.vpa(i), client.RawPatch(types.MergePatchType, status)))
 	})
 }

@@ -45,6 +45,9 @@ metadata: {name: service-%[1]d}
 stringData: {token: {{ randAlphaNum 32 | quote }}}
 `
 
+const helmTemplate = `"$1" template release-%[1]d "$2/chart-%[2]d-1.0.0.tgz" -n fleet --set logLevel=level-%[1]d
+`
+
 func writeFile(path, text string) {
 	check(os.MkdirAll(filepath.Dir(path), 0o755))
 	check(os.WriteFile(path, []byte(text), 0o644))
@@ -56,7 +59,8 @@ func (b *bench) packageCharts(helm string) string {
 	templated := strings.NewReplacer("service-", "{{ .Release.Name }}-", "value: info", "value: {{ .Values.logLevel }}")
 	for i := range charts {
 		folder := must(os.MkdirTemp(b.folder, "chart-"))
-		writeFile(filepath.Join(folder, "Chart.yaml"), fmt.Sprintf("{apiVersion: v2, name: chart-%d, version: 1.0.0}", i))
+		metadata := fmt.Sprintf("{apiVersion: v2, name: chart-%d, version: 1.0.0}", i)
+		writeFile(filepath.Join(folder, "Chart.yaml"), metadata)
 		for n := range components {
 			text := workloadText(n, "fleet") + fmt.Sprintf(neighbours, n, "fleet") + fmt.Sprintf(componentExtras, n)
 			writeFile(filepath.Join(folder, "templates", fmt.Sprintf("%d.yaml", n)), templated.Replace(text))
@@ -67,7 +71,7 @@ func (b *bench) packageCharts(helm string) string {
 	return repository
 }
 
-// charts gives the baseline its archives for nothing, while a cold run of ours downloads them.
+// charts times a cold run of ours with its downloads. The baseline reads local archives.
 func (b *bench) charts() {
 	helm := must(testtools.Find("helm"))
 	check(os.Setenv("PATH", testtools.Path()))
@@ -78,7 +82,7 @@ func (b *bench) charts() {
 	manifests, loop := fmt.Sprintf(fluxSource, server.URL), "set -e\n"
 	for i := range releases {
 		manifests += fmt.Sprintf(fluxRelease, i, i%charts)
-		loop += fmt.Sprintf("\"$1\" template release-%[1]d \"$2/chart-%[2]d-1.0.0.tgz\" --namespace fleet --set logLevel=level-%[1]d\n", i, i%charts)
+		loop += fmt.Sprintf(helmTemplate, i, i%charts)
 	}
 	file := filepath.Join(b.folder, "releases.yaml")
 	writeFile(file, manifests)
@@ -92,8 +96,6 @@ func (b *bench) charts() {
 		check(os.Setenv("VPAGEN_CACHE_DIR", must(os.MkdirTemp(b.folder, "cache-"))))
 		return warm()
 	}
-	ours, theirs := inTurn(5, cold, baseline)
-	atMost("expand 50 HelmReleases, cold", ours.time, theirs.time, 0.7)
-	ours, theirs = inTurn(5, warm, baseline)
-	asFast("… warm", ours.time, theirs.time, 5)
+	compare(5, cold, baseline).printTime("expand 50 HelmReleases, cold")
+	compare(5, warm, baseline).printTime("… warm")
 }

@@ -13,26 +13,26 @@ import (
 	"github.com/vpagen/vpagen/internal/testing/testcluster"
 )
 
-// A site is a cluster with no webhook.
-type site struct {
+// A server is a cluster with no webhook.
+type server struct {
 	*bench
 	*testcluster.Cluster
 }
 
-func (b *bench) onCluster(do func(site)) {
+func (b *bench) onCluster(do func(server)) {
 	c := must(testcluster.Start(testcluster.Options{}))
 	defer func() { check(c.Stop()) }()
-	do(site{b, c})
+	do(server{b, c})
 }
 
 // A tenant is a fresh namespace whose Deployments exist, and the file of their VPAs.
 type tenant struct {
-	site
+	server
 	size            int
 	namespace, vpas string
 }
 
-func (s site) newTenant(size int) tenant {
+func (s server) newTenant(size int) tenant {
 	t := s.emptyTenant(size)
 	parallel.Each(size, cluster.Workers, func(i int) {
 		var workload appsv1.Deployment
@@ -43,10 +43,10 @@ func (s site) newTenant(size int) tenant {
 }
 
 // emptyTenant has no Deployments, for kubectl, which would not read them.
-func (s site) emptyTenant(size int) tenant {
+func (s server) emptyTenant(size int) tenant {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "fleet-"}}
 	check(s.Client.Create(s.ctx, namespace))
-	t := tenant{site: s, size: size, namespace: namespace.Name}
+	t := tenant{server: s, size: size, namespace: namespace.Name}
 	workloads := s.write(fleet{size: size, namespace: t.namespace})
 	t.vpas = workloads + ".vpas"
 	s.run("", aVPA, 0, s.vpagen, "render", "--only-vpas", "-o", t.vpas, workloads)
@@ -58,7 +58,8 @@ func (t tenant) flags(args ...string) []string {
 }
 
 func (t tenant) vpactlApply(outcome string) sample {
-	return t.run("", fmt.Sprintf("%d %s in", t.size, outcome), 1, t.vpactl, t.flags("apply", "-f", t.vpas, "--inventory", "fleet")...)
+	summary := fmt.Sprintf("%d %s in", t.size, outcome)
+	return t.run("", summary, 1, t.vpactl, t.flags("apply", "-f", t.vpas, "--inventory", "fleet")...)
 }
 
 func (t tenant) kubectlApply() sample {

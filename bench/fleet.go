@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -92,6 +93,7 @@ type fleet struct {
 // write returns a file that holds the fleet.
 func (b *bench) write(f fleet) string {
 	file := must(os.CreateTemp(b.folder, "fleet-*.yaml"))
+	f.namespace = cmp.Or(f.namespace, "fleet")
 	out := bufio.NewWriter(file)
 	put := func(text string) { must(out.WriteString(text)) }
 	if f.asResourceList {

@@ -1,5 +1,5 @@
 // Command bench measures vpagen and vpactl beside their baselines, and prints the ratios.
-// Arguments choose among the parts: render, charts, rightsize, apply, watch and scale.
+// Arguments choose among the parts: render, kustomize, charts, rightsize, apply, watch and scale.
 package main
 
 import (
@@ -37,16 +37,24 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	b := &bench{
-		ctx: ctx, folder: must(os.MkdirTemp("", "bench-")), kubectl: must(testtools.Find("kubectl")), meter: must(testtools.Build("./bench/meter")),
-		vpagen: must(testtools.Build("./cmd/vpagen")), vpactl: must(testtools.Build("./cmd/vpactl")), baseline: must(testtools.Build("./bench/baseline")),
+		ctx:      ctx,
+		folder:   must(os.MkdirTemp("", "bench-")),
+		vpagen:   must(testtools.Build("./cmd/vpagen")),
+		vpactl:   must(testtools.Build("./cmd/vpactl")),
+		baseline: must(testtools.Build("./bench/baseline")),
+		meter:    must(testtools.Build("./bench/meter")),
+		kubectl:  must(testtools.Find("kubectl")),
 	}
 	defer func() { check(os.RemoveAll(b.folder)) }()
-	fmt.Printf("%s, %s/%s, %d CPUs\n\n| work | ours | baseline | ratio | goal | met |\n|---|---|---|---|---|---|\n",
-		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	fmt.Printf("%s, %s/%s, %d CPUs\n\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	fmt.Print("| work | ours | baseline | ratio | spread |\n|---|---|---|---|---|\n")
 	for _, part := range []struct {
 		name string
 		run  func()
-	}{{"render", b.render}, {"charts", b.charts}, {"rightsize", b.rightsize}, {"apply", b.apply}, {"watch", b.watch}, {"scale", b.scale}} {
+	}{
+		{"render", b.render}, {"kustomize", b.kustomize}, {"charts", b.charts}, {"rightsize", b.rightsize},
+		{"apply", b.apply}, {"watch", b.watch}, {"scale", b.scale},
+	} {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], part.name) {
 			part.run()
 		}

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"time"
 )
@@ -43,9 +42,11 @@ func (b *bench) run(stdin, want string, times int, program string, args ...strin
 	var stderr strings.Builder
 	cmd := b.command(program, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = input, output, &stderr
-	err := cmd.Run()
-	if got := countIn(output.Name(), want); err != nil || got != times {
-		check(fmt.Errorf("%s: %v, with %q %d times and not %d\n%.2000s", cmd, err, want, got, times, &stderr)) //nolint:errorlint // It may be nil.
+	if err := cmd.Run(); err != nil {
+		check(fmt.Errorf("%s: %w\n%.2000s", cmd, err, &stderr))
+	}
+	if got := countIn(output.Name(), want); got != times {
+		check(fmt.Errorf("%s: it printed %q %d times, and not %d\n%.2000s", cmd, want, got, times, &stderr))
 	}
 	return sampleOf(cmd)
 }
@@ -73,48 +74,4 @@ func sampleOf(finished *exec.Cmd) sample {
 	var took, peak float64
 	must(fmt.Sscan(string(must(os.ReadFile(finished.Args[1]))), &took, &peak))
 	return sample{seconds(took), megabytes(peak / 1e6)}
-}
-
-func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
-
-func medianSample(samples []sample) sample {
-	var times []seconds
-	var peaks []megabytes
-	for _, s := range samples {
-		times, peaks = append(times, s.time), append(peaks, s.peak)
-	}
-	return sample{median(times), median(peaks)}
-}
-
-// inTurn runs two programs alternately, and returns the median of each.
-func inTurn(rounds int, ours, theirs func() sample) (sample, sample) {
-	var ourSamples, theirSamples []sample
-	for range rounds {
-		ourSamples, theirSamples = append(ourSamples, ours()), append(theirSamples, theirs())
-	}
-	return medianSample(ourSamples), medianSample(theirSamples)
-}
-
-func verdict(met bool) string {
-	if met {
-		return "yes"
-	}
-	return "NO"
-}
-
-// atMost prints a row whose goal bounds ours as a multiple of the baseline.
-func atMost[T ~float64](work string, ours, baseline T, goal float64) {
-	ratio := float64(ours / baseline)
-	fmt.Printf("| %s | %v | %v | %.2f× | ≤ %g× | %s |\n", work, ours, baseline, ratio, goal, verdict(ratio <= goal))
-}
-
-// asFast prints a row whose goal is a speed-up.
-func asFast(work string, ours, baseline seconds, goal float64) {
-	ratio := float64(baseline / ours)
-	fmt.Printf("| %s | %v | %v | %.1f× as fast | ≥ %g× | %s |\n", work, ours, baseline, ratio, goal, verdict(ratio >= goal))
-}
-
-// within prints a row with no baseline.
-func within[T cmp.Ordered](work string, ours, goal T) {
-	fmt.Printf("| %s | %v | | | ≤ %v | %s |\n", work, ours, goal, verdict(ours <= goal))
 }

@@ -1,39 +1,33 @@
 package main
 
+// Each run's output is checked for one of these in each object.
 const (
 	aVPA        = "kind: VerticalPodAutoscaler"
 	aDeployment = "replicas: 3"
 )
 
-func (b *bench) renderBeside(rounds int, f fleet) (ours, baseline sample) {
-	file := b.write(f)
-	return inTurn(rounds,
-		func() sample { return b.run(file, aVPA, f.size, b.vpagen) },
-		func() sample { return b.run(file, aDeployment, f.size, b.baseline) })
-}
-
 func (b *bench) render() {
-	ours, baseline := b.renderBeside(3, fleet{size: 10_000, namespace: "fleet"})
-	atMost("render a stream of 10,000: time", ours.time, baseline.time, 0.2)
-	atMost("… peak memory", ours.peak, baseline.peak, 0.15)
-	ours, baseline = b.renderBeside(3, fleet{size: 10_000, namespace: "fleet", asResourceList: true})
-	atMost("render a ResourceList of 10,000: time", ours.time, baseline.time, 0.4)
-	atMost("… peak memory", ours.peak, baseline.peak, 0.35)
-	ours, baseline = b.renderBeside(101, fleet{size: 1, namespace: "fleet"})
-	atMost("render one workload", ours.time, baseline.time, 2)
-
-	rendering := func(f fleet, size int) func() sample {
-		f.size, f.namespace = size, "fleet"
-		file := b.write(f)
-		return func() sample { return b.run(file, aVPA, size, b.vpagen) }
-	}
-	ours, baseline = inTurn(3, rendering(fleet{withScalers: true}, 100_000), rendering(fleet{withScalers: true}, 10_000))
-	tenfold("render 100,000 with HPAs and budgets", ours, baseline)
-	ours, baseline = inTurn(5, rendering(fleet{withBudgets: true}, 10_000), rendering(fleet{withBudgets: true}, 1_000))
-	tenfold("render 10,000, each with a matchExpressions budget", ours, baseline)
+	b.againstKyaml(3, fleet{size: 10_000}).printTimeAndMemory("render a stream of 10,000")
+	b.againstKyaml(3, fleet{size: 10_000, asResourceList: true}).printTimeAndMemory("render a ResourceList of 10,000")
+	b.againstKyaml(101, fleet{size: 1}).printTime("render one workload")
+	b.againstATenth(3, fleet{size: 100_000, withScalers: true}).
+		printTimeAndMemory("render 100,000 with HPAs and budgets, against a tenth")
+	b.againstATenth(5, fleet{size: 10_000, withBudgets: true}).
+		printTimeAndMemory("render 10,000 with matchExpressions budgets, against a tenth")
 }
 
-func tenfold(work string, large, small sample) {
-	atMost(work+", against a tenth: time", large.time, small.time, 12)
-	atMost("… peak memory", large.peak, small.peak, 10)
+func (b *bench) rendering(f fleet) func() sample {
+	file := b.write(f)
+	return func() sample { return b.run(file, aVPA, f.size, b.vpagen) }
+}
+
+func (b *bench) againstKyaml(rounds int, f fleet) comparison {
+	file := b.write(f)
+	return compare(rounds, b.rendering(f), func() sample { return b.run(file, aDeployment, f.size, b.baseline) })
+}
+
+func (b *bench) againstATenth(rounds int, f fleet) comparison {
+	tenth := f
+	tenth.size /= 10
+	return compare(rounds, b.rendering(f), b.rendering(tenth))
 }

@@ -24,11 +24,11 @@ func (b *bench) rightsize() {
 			writeFile(filepath.Join(folder, "apps", fmt.Sprintf("%d.yaml", i)), workloadText(i, "fleet"))
 			dump.WriteString("---\n" + workloadText(i, "fleet") + fmt.Sprintf(recommended, i))
 		}
-		writeFile(filepath.Join(folder, "cluster.txt"), dump.String())
+		apps, cluster := filepath.Join(folder, "apps"), filepath.Join(folder, "cluster.txt")
+		writeFile(cluster, dump.String())
 		return func() sample {
-			return b.run("", "+            cpu: 40m", size, b.vpactl, "rightsize", filepath.Join(folder, "apps"), "--from", filepath.Join(folder, "cluster.txt"))
+			return b.run("", "+            cpu: 40m", size, b.vpactl, "rightsize", apps, "--from", cluster)
 		}
 	}
-	large, small := inTurn(3, sizing(10_000), sizing(1_000))
-	tenfold("rightsize 10,000 workloads", large, small)
+	compare(3, sizing(10_000), sizing(1_000)).printTimeAndMemory("rightsize 10,000 workloads, against a tenth")
 }

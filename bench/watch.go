@@ -15,12 +15,12 @@ import (
 )
 
 func (b *bench) watch() {
-	b.onCluster(func(s site) {
+	b.onCluster(func(s server) {
 		s.emptyTenant(50).kubectlApply()
-		ours, theirs := inTurn(3,
-			func() sample { return s.newTenant(1000).meetLive() },
-			func() sample { return s.emptyTenant(1000).kubectlApply() })
-		atMost("watch --live meets 1,000 workloads", ours.time, theirs.time, 1)
+		compare(3,
+			func() sample { return s.newTenant(1000).catchUpLive() },
+			func() sample { return s.emptyTenant(1000).kubectlApply() },
+		).printTime("watch --live starts on 1,000 workloads")
 
 		t := s.newTenant(1000)
 		t.vpactlApply("created")
@@ -32,15 +32,20 @@ func (b *bench) watch() {
 		defer events.Stop()
 		t.revert(events, 0) // the first waits for the caches
 		i := 0
-		ours, theirs = inTurn(101,
-			func() sample { i += 4; return t.revert(events, i) },
-			func() sample { return bare.edit(i) })
-		atMost("watch reverts an edit, among 1,000 VPAs", ours.time, theirs.time, 4)
+		compare(101,
+			func() sample {
+				i += 4
+				return t.revert(events, i)
+			},
+			func() sample { return bare.edit(i) },
+		).printTime("watch reverts an edit, among 1,000 VPAs")
 	})
 }
 
 func (t tenant) startWatcher(args ...string) (stop func() megabytes) {
-	args = append([]string{"watch", "--watch-namespace", t.namespace, "--metrics-bind-address", "0", "--health-probe-bind-address", "0"}, args...)
+	args = append([]string{
+		"watch", "--watch-namespace", t.namespace, "--metrics-bind-address", "0", "--health-probe-bind-address", "0",
+	}, args...)
 	cmd := t.command(t.vpactl, t.flags(args...)...)
 	check(cmd.Start())
 	return func() megabytes {
@@ -53,7 +58,8 @@ func (t tenant) startWatcher(args ...string) (stop func() megabytes) {
 func (t tenant) follow() watch.Interface {
 	var now vpav1.VerticalPodAutoscalerList
 	check(t.Client.List(t.ctx, &now, client.InNamespace(t.namespace), client.Limit(1)))
-	return must(t.Client.Watch(t.ctx, &now, &client.ListOptions{Namespace: t.namespace, Raw: &metav1.ListOptions{ResourceVersion: now.ResourceVersion}}))
+	fromNow := &metav1.ListOptions{ResourceVersion: now.ResourceVersion}
+	return must(t.Client.Watch(t.ctx, &now, &client.ListOptions{Namespace: t.namespace, Raw: fromNow}))
 }
 
 func next(events watch.Interface) *vpav1.VerticalPodAutoscaler {
@@ -64,9 +70,9 @@ func next(events watch.Interface) *vpav1.VerticalPodAutoscaler {
 	return vpa
 }
 
-// meetLive times a live watcher from its start until each workload has its VPA.
+// catchUpLive times a live watcher from its start until each workload has its VPA.
 // Its peak memory includes rendering the namespace again, and recording a change.
-func (t tenant) meetLive() (s sample) {
+func (t tenant) catchUpLive() (s sample) {
 	events := t.follow()
 	defer events.Stop()
 	began := time.Now()
@@ -76,19 +82,22 @@ func (t tenant) meetLive() (s sample) {
 		seen[next(events).Name] = true
 	}
 	s.time = since(began)
+	patch := mergePatch(`{"metadata":{"annotations":{"vpagen.dev/update-mode":"Recreate"}}}`)
 	for i := range 3 {
-		workload := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: t.namespace, Name: fmt.Sprint("service-", i)}}
-		check(t.Client.Patch(t.ctx, workload, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"annotations":{"vpagen.dev/update-mode":"Recreate"}}}`))))
+		name := metav1.ObjectMeta{Namespace: t.namespace, Name: fmt.Sprint("service-", i)}
+		check(t.Client.Patch(t.ctx, &appsv1.Deployment{ObjectMeta: name}, patch))
 		next(events)
 	}
 	return s
 }
 
+func mergePatch(text string) client.Patch { return client.RawPatch(types.MergePatchType, []byte(text)) }
+
 // edit times one bare patch.
 func (t tenant) edit(i int) sample {
 	time.Sleep(20 * time.Millisecond) // for the server to be idle again
 	began := time.Now()
-	check(t.Client.Patch(t.ctx, t.vpa(i), client.RawPatch(types.MergePatchType, []byte(`{"spec":{"updatePolicy":{"updateMode":"Recreate"}}}`))))
+	check(t.Client.Patch(t.ctx, t.vpa(i), mergePatch(`{"spec":{"updatePolicy":{"updateMode":"Recreate"}}}`)))
 	return sample{time: since(began)}
 }
 

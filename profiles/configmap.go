@@ -29,8 +29,10 @@ func parseConfigMap(file string, configMap *yaml.Node) (*Config, error) {
 		if whole.Line == 0 || whole.Style != yaml.LiteralStyle {
 			yaml.ForgetLines(embedded)
 		}
-		if root = embedded; !yaml.IsMap(root) {
-			return nil, finding.Errorf(finding.Position{File: file, Line: whole.Line}, "%s holds no config", wholeConfigKey).
+		root = embedded
+		if !yaml.IsMap(root) {
+			at := finding.Position{File: file, Line: whole.Line}
+			return nil, finding.Errorf(at, "%s holds no config", wholeConfigKey).
 				WithFix("put a VPAProfiles there, as a block scalar")
 		}
 	}
@@ -43,15 +45,16 @@ func parseConfigMap(file string, configMap *yaml.Node) (*Config, error) {
 			value = splitList(value)
 		case !slices.Contains(scalarKeys, key.Value):
 			fix := suggest.Fix(key.Value, slices.Concat(scalarKeys, listKeys, []string{wholeConfigKey}))
-			problems = append(problems,
-				finding.Errorf(finding.Position{File: file, Line: key.Line}, "unknown ConfigMap key %.100q", key.Value).WithFix(fix))
+			at := finding.Position{File: file, Line: key.Line}
+			problems = append(problems, finding.Errorf(at, "unknown ConfigMap key %.100q", key.Value).WithFix(fix))
 			continue
 		}
 		yaml.Delete(root, key.Value)
 		root.Content = append(root.Content, key, value)
 	}
 	config, err := load(file, root)
-	if problems = append(problems, finding.From(err)...); len(problems) > 0 {
+	problems = append(problems, finding.From(err)...)
+	if len(problems) > 0 {
 		return nil, problems
 	}
 	return config, nil

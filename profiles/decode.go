@@ -1,6 +1,8 @@
 package profiles
 
 import (
+	"encoding"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -64,6 +66,10 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, path string) {
 		d.decodeBounds(n, target, path)
 		return
 	}
+	if hasOwnEncoding(v.Type()) {
+		d.decodeAsJSON(n, v, path)
+		return
+	}
 	switch v.Kind() {
 	case reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
@@ -79,23 +85,47 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, path string) {
 			v.SetString(d.choose(v.Type(), yaml.Text(n), path))
 		}
 	case reflect.Bool:
-		truth, err := suggest.Choose(yaml.Text(n), []string{"true", "false"}, map[string]string{"yes": "true", "on": "true", "no": "false", "off": "false"})
+		truth, err := suggest.Choose(yaml.Text(n), []string{"true", "false"}, boolSynonyms)
 		if err != nil {
 			d.fail(path, "%v", err)
 		}
 		v.SetBool(truth == "true")
-	default:
+	case reflect.Int, reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
 		number, err := strconv.ParseInt(yaml.Text(n), 10, v.Type().Bits())
 		if err != nil {
 			d.fail(path, "%.40q is not a whole number of at most %d bits", n.Value, v.Type().Bits())
 		}
 		v.SetInt(number)
+	default:
+		d.decodeAsJSON(n, v, path)
+	}
+}
+
+// hasOwnEncoding is true for a type whose JSON does not follow from its Go shape, such as metav1.Duration.
+func hasOwnEncoding(t reflect.Type) bool {
+	pointer := reflect.PointerTo(t)
+	return pointer.Implements(reflect.TypeFor[json.Unmarshaler]()) ||
+		pointer.Implements(reflect.TypeFor[encoding.TextUnmarshaler]()) ||
+		t.Kind() == reflect.Map && t.Key().Kind() != reflect.String ||
+		t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8
+}
+
+// decodeAsJSON reads a value as the API server would. It serves the types that a later VPA may add.
+func (d *decoder) decodeAsJSON(n *yaml.Node, v reflect.Value, path string) {
+	text, err := yaml.JSON(n, yaml.Modern)
+	if err == nil {
+		err = json.Unmarshal(text, v.Addr().Interface())
+	}
+	if err != nil {
+		d.fail(path, "%.200v; write it as a VPA would have it", err)
 	}
 }
 
 func (d *decoder) expect(n *yaml.Node, kind yaml.Kind, path string) bool {
 	shapes := map[yaml.Kind]string{
-		yaml.ScalarNode: "a single value", yaml.SequenceNode: "a list, as in [a, b]", yaml.MappingNode: "a map of keys and values",
+		yaml.ScalarNode:   "a single value",
+		yaml.SequenceNode: "a list, as in [a, b]",
+		yaml.MappingNode:  "a map of keys and values",
 	}
 	if n.Kind != kind {
 		d.fail(path, "this must be %s", shapes[kind])
@@ -142,16 +172,27 @@ func (d *decoder) decodeStruct(n *yaml.Node, v reflect.Value, path string) {
 	fields := fieldsOf(v.Type())
 	for key, value := range yaml.Pairs(n) {
 		if i := slices.IndexFunc(fields, func(f keyedField) bool { return f.key == key.Value }); i >= 0 {
-			d.decode(value, v.FieldByIndex(fields[i].Index), d.enter(path, key))
+			d.decode(value, fieldAt(v, fields[i].Index), d.enter(path, key))
 		} else {
 			d.unknownKey(v.Type(), path, key)
 		}
 	}
 	for _, field := range fields {
-		if field.Tag.Get("required") != "" && v.FieldByIndex(field.Index).IsZero() {
+		if field.Tag.Get("required") != "" && fieldAt(v, field.Index).IsZero() {
 			d.fail(path, "%s is missing; add it", field.key)
 		}
 	}
+}
+
+// fieldAt is FieldByIndex, but allocates an embedded pointer that is nil.
+func fieldAt(v reflect.Value, index []int) reflect.Value {
+	for _, i := range index {
+		if v.Kind() == reflect.Pointer && v.IsNil() {
+			v.Set(reflect.New(v.Type().Elem()))
+		}
+		v = reflect.Indirect(v).Field(i)
+	}
+	return v
 }
 
 func (d *decoder) enter(path string, key *yaml.Node) string {
@@ -209,6 +250,7 @@ func (d *decoder) decodeSlice(n *yaml.Node, v reflect.Value, path string) {
 		return
 	}
 	v.Set(reflect.MakeSlice(v.Type(), len(n.Content), len(n.Content)))
+	isPolicy := v.Type().Elem() == reflect.TypeFor[vpav1.ContainerResourcePolicy]()
 	seen := map[string]bool{}
 	for i, element := range n.Content {
 		label := strconv.Itoa(i)
@@ -222,7 +264,7 @@ func (d *decoder) decodeSlice(n *yaml.Node, v reflect.Value, path string) {
 			d.fail(entry, "this entry is empty; fill it or remove it")
 		case seen[label]:
 			d.fail(entry, "a second policy for this container, which VPA would ignore; merge the two")
-		case v.Type().Elem() == reflect.TypeFor[vpav1.ContainerResourcePolicy]() && label != d.container && yaml.IsMap(element):
+		case isPolicy && label != d.container && yaml.IsMap(element):
 			d.fail(entry, `containerName is missing; name a container, or "*" for all`)
 		}
 		seen[label] = true
@@ -248,14 +290,22 @@ func (d *decoder) decodeBounds(n *yaml.Node, into *corev1.ResourceList, path str
 	*into = corev1.ResourceList{}
 	for key, value := range yaml.Pairs(n) {
 		entry, name := d.enter(path, key), corev1.ResourceName(key.Value)
-		if !d.checkMapKey(reflect.TypeOf(name), key.Value, entry) || yaml.IsNull(value) || !d.expect(value, yaml.ScalarNode, entry) {
+		if !d.checkMapKey(reflect.TypeOf(name), key.Value, entry) || yaml.IsNull(value) {
+			continue
+		}
+		if !d.expect(value, yaml.ScalarNode, entry) {
 			continue
 		}
 		switch bound, err := quantity.ParseBound(name, value.Value); {
 		case err != nil:
 			d.fail(entry, "%v", err)
 		case bound.Percent != 0:
-			d.percentages = append(d.percentages, Percentage{d.container, strings.HasSuffix(path, "maxAllowed"), name, bound.Percent})
+			d.percentages = append(d.percentages, Percentage{
+				Container: d.container,
+				Max:       strings.HasSuffix(path, "maxAllowed"),
+				Resource:  name,
+				Percent:   bound.Percent,
+			})
 		default:
 			(*into)[name] = bound.Amount
 		}

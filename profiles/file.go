@@ -17,24 +17,31 @@ const (
 
 // file is a config as it is written. The decoder and the JSON Schema both follow these types.
 type file struct {
-	APIVersion        string                 `json:"apiVersion" doc:"vpagen.dev/v1. A file with no apiVersion and kind is read as an autovpa config."`
-	Kind              string                 `json:"kind" doc:"VPAProfiles."`
-	Metadata          metadata               `json:"metadata"`
-	DefaultProfile    string                 `json:"defaultProfile" doc:"What the profile name \"default\" means. It opts nothing in."`
-	NameTemplate      string                 `json:"nameTemplate" doc:"A Go template over .WorkloadName, .Namespace, .Kind and .Profile that names each VPA."`
-	ProfileAnnotation string                 `json:"profileAnnotation" doc:"The annotation that opts a workload in."`
-	VPAVersion        numberText             `json:"vpaVersion" doc:"The VPA release that the cluster runs, such as \"1.8\"."`
-	FeatureGates      []gate                 `json:"featureGates" doc:"The feature gates that are on in VPA's admission controller."`
-	OnHPAConflict     HPAPolicy              `json:"onHPAConflict" doc:"What to do when an HPA scales on a resource that the VPA would change."`
-	CopyLabels        []string               `json:"copyLabels" doc:"Labels to copy from each workload to its VPA."`
-	Profiles          map[string]profileFile `json:"profiles" doc:"VPA specs without targetRef, by name."`
-	Rules             []ruleFile             `json:"rules" doc:"Opt-ins for workloads with no annotation. The first match wins."`
-	Targets           []Target               `json:"targets" doc:"Workloads that are not in the input, such as an operator's."`
-	Kinds             []Kind                 `json:"kinds" doc:"Further workload kinds."`
-	Expand            bool                   `json:"expand" doc:"Follow Flux Kustomizations and HelmReleases, and Argo CD Applications and ApplicationSets."`
-	Checks            map[checkName]Level    `json:"checks" doc:"The level of each check."`
-	Rightsize         rightsizeFile          `json:"rightsize" doc:"How vpactl rightsize turns a recommendation into a request."`
-	Prices            pricesFile             `json:"prices" doc:"What requests cost."`
+	APIVersion string   `json:"apiVersion" doc:"vpagen.dev/v1. With no apiVersion and kind, this is autovpa's config."`
+	Kind       string   `json:"kind" doc:"VPAProfiles."`
+	Metadata   metadata `json:"metadata"`
+
+	DefaultProfile string `json:"defaultProfile" doc:"What the profile name \"default\" means. It opts nothing in."`
+	NameTemplate   string `json:"nameTemplate" doc:"A Go template over .WorkloadName, .Namespace, .Kind and .Profile."`
+
+	ProfileAnnotation string `json:"profileAnnotation" doc:"The annotation that opts a workload in."`
+
+	VPAVersion   numberText `json:"vpaVersion" doc:"The VPA release that the cluster runs, such as \"1.8\"."`
+	FeatureGates []gate     `json:"featureGates" doc:"The feature gates that are on in VPA's admission controller."`
+
+	OnHPAConflict HPAPolicy `json:"onHPAConflict" doc:"What to do when an HPA scales on what the VPA would change."`
+	CopyLabels    []string  `json:"copyLabels" doc:"Labels to copy from each workload to its VPA."`
+
+	Profiles map[string]profileFile `json:"profiles" doc:"VPA specs without targetRef, by name."`
+
+	Rules   []ruleFile `json:"rules" doc:"Opt-ins for workloads with no annotation. The first match wins."`
+	Targets []Target   `json:"targets" doc:"Workloads that are not in the input, such as an operator's."`
+	Kinds   []Kind     `json:"kinds" doc:"Further workload kinds."`
+	Expand  bool       `json:"expand" doc:"Follow Flux and Argo CD to the workloads that they deploy."`
+
+	Checks    map[checkName]Level `json:"checks" doc:"The level of each check."`
+	Rightsize rightsizeFile       `json:"rightsize" doc:"How vpactl rightsize turns a recommendation into a request."`
+	Prices    pricesFile          `json:"prices" doc:"What requests cost."`
 }
 
 // metadata takes any further key: hosts add their own.
@@ -44,7 +51,7 @@ type metadata struct {
 
 type profileFile struct {
 	Description  string `json:"description" doc:"Shown by vpagen profiles."`
-	Extends      string `json:"extends" doc:"The profile to start from. Container policies merge by containerName; null removes a setting."`
+	Extends      string `json:"extends" doc:"The profile to start from. null removes an inherited setting."`
 	NameTemplate string `json:"nameTemplate" doc:"Overrides the config's nameTemplate."`
 	vpav1.VerticalPodAutoscalerSpec
 }
@@ -69,11 +76,14 @@ type (
 
 // choices lists the values of each enumerated type.
 var choices = map[reflect.Type][]string{
-	reflect.TypeFor[HPAPolicy]():                       {string(HPANarrow), string(HPAError), string(HPAIgnore)},
-	reflect.TypeFor[LimitPolicy]():                     {string(LimitKeep), string(LimitRaise), string(LimitFollow)},
-	reflect.TypeFor[Level]():                           {string(LevelError), string(LevelWarning), string(LevelOff)},
-	reflect.TypeFor[gate]():                            {string(gateInPlace), string(gateStartupBoost), string(gatePerVPAConfig), string(gateInPlaceOrRecreate)},
-	reflect.TypeFor[checkName]():                       checks.Names(),
+	reflect.TypeFor[HPAPolicy]():   {string(HPANarrow), string(HPAError), string(HPAIgnore)},
+	reflect.TypeFor[LimitPolicy](): {string(LimitKeep), string(LimitRaise), string(LimitFollow)},
+	reflect.TypeFor[Level]():       {string(LevelError), string(LevelWarning), string(LevelOff)},
+	reflect.TypeFor[checkName]():   checks.Names(),
+	reflect.TypeFor[gate](): {
+		string(gateInPlace), string(gateStartupBoost), string(gatePerVPAConfig), string(gateInPlaceOrRecreate),
+	},
+
 	reflect.TypeFor[corev1.ResourceName]():             {"cpu", "memory"},
 	reflect.TypeFor[vpav1.UpdateMode]():                policy.Modes,
 	reflect.TypeFor[vpav1.ContainerScalingMode]():      {"Auto", "Off"},
@@ -85,7 +95,11 @@ var choices = map[reflect.Type][]string{
 // synonyms lists further spellings, in lower case. Unquoted Off and On turn
 // into booleans when a file passes through a YAML 1.1 tool.
 var synonyms = map[reflect.Type]map[string]string{
-	reflect.TypeFor[Level]():                      {"false": "off"},
-	reflect.TypeFor[vpav1.UpdateMode]():           policy.ModeSynonyms,
-	reflect.TypeFor[vpav1.ContainerScalingMode](): {"false": "Off", "no": "Off", "true": "Auto", "on": "Auto", "yes": "Auto"},
+	reflect.TypeFor[Level]():            {"false": "off"},
+	reflect.TypeFor[vpav1.UpdateMode](): policy.ModeSynonyms,
+	reflect.TypeFor[vpav1.ContainerScalingMode](): {
+		"false": "Off", "no": "Off", "true": "Auto", "on": "Auto", "yes": "Auto",
+	},
 }
+
+var boolSynonyms = map[string]string{"yes": "true", "on": "true", "no": "false", "off": "false"}

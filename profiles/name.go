@@ -133,7 +133,8 @@ var (
 
 func explainTemplate(err error) error {
 	if match := unknownFunction.FindStringSubmatch(err.Error()); match != nil {
-		return fmt.Errorf("unknown function %q; %s", match[1], suggest.Fix(match[1], []string{"toLower", "trim", "replace", "truncate", "dnsLabel"}))
+		known := []string{"toLower", "trim", "replace", "truncate", "dnsLabel"}
+		return fmt.Errorf("unknown function %q; %s", match[1], suggest.Fix(match[1], known))
 	}
 	if match := unknownField.FindStringSubmatch(err.Error()); match != nil {
 		return fmt.Errorf("unknown field %q; %s", match[1], suggest.Fix(match[1], nameFields))

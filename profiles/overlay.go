@@ -37,7 +37,8 @@ func overlayPolicies(inherited, own []*yaml.Node) *yaml.Node {
 	merged := slices.Clone(inherited)
 	for _, policy := range own {
 		name := yaml.Text(policy, "containerName")
-		if i := slices.IndexFunc(merged, func(n *yaml.Node) bool { return yaml.Text(n, "containerName") == name }); i >= 0 {
+		sameContainer := func(n *yaml.Node) bool { return yaml.Text(n, "containerName") == name }
+		if i := slices.IndexFunc(merged, sameContainer); i >= 0 {
 			merged[i] = overlay(merged[i], policy)
 		} else {
 			merged = append(merged, policy)

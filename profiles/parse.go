@@ -78,9 +78,10 @@ type loader struct {
 func load(name string, root *yaml.Node) (*Config, error) {
 	autovpa := yaml.Get(root, "apiVersion") == nil && yaml.Get(root, "kind") == nil
 	l := loader{decoder: newDecoder(name, autovpa)}
-	if !autovpa && (yaml.Text(root, "apiVersion") != configAPIVersion || yaml.Text(root, "kind") != configKind) {
-		return nil, finding.Errorf(finding.Position{File: name, Line: root.Line}, "apiVersion %.60q with kind %.60q is not a vpagen config",
-			yaml.Text(root, "apiVersion"), yaml.Text(root, "kind")).
+	apiVersion, kind := yaml.Text(root, "apiVersion"), yaml.Text(root, "kind")
+	if !autovpa && (apiVersion != configAPIVersion || kind != configKind) {
+		at := finding.Position{File: name, Line: root.Line}
+		return nil, finding.Errorf(at, "apiVersion %.60q with kind %.60q is not a vpagen config", apiVersion, kind).
 			WithFix("use apiVersion: " + configAPIVersion + " and kind: " + configKind)
 	}
 	l.decode(root, reflect.ValueOf(&l.source).Elem(), "")
@@ -111,7 +112,8 @@ func (l *loader) loadSettings() {
 		defaultProfile:    cmp.Or(l.source.DefaultProfile, defaultProfileName),
 	}
 	if len(l.config.Name) > longestConfigName {
-		l.fail("metadata.name", "it is longer than the %d bytes that fit into a VPA's annotations; shorten it", longestConfigName)
+		l.fail("metadata.name",
+			"it is longer than the %d bytes that fit into a VPA's annotations; shorten it", longestConfigName)
 	}
 	for name, level := range l.source.Checks {
 		if level != "" {
@@ -154,7 +156,8 @@ func (l *loader) loadKinds() {
 		case builtin:
 			l.fail(path, "%s is built in; remove this entry", kind.Kind)
 		case !kube.IsCustom(groupKind) || len(validation.IsDNS1123Subdomain(kind.Group)) > 0:
-			l.fail(path+".group", "%.100q is not a custom resource's group; write it like apps.kruise.io, with no version", kind.Group)
+			l.fail(path+".group",
+				"%.100q is not a custom resource's group; write it like apps.kruise.io, with no version", kind.Group)
 		}
 		kind.PodTemplate = strings.TrimPrefix(cmp.Or(kind.PodTemplate, kube.DefaultPodTemplate), ".")
 		l.config.Kinds = append(l.config.Kinds, kind)
@@ -167,19 +170,23 @@ func (l *loader) loadTargets() {
 		path := fmt.Sprintf("targets[%d]", i)
 		target.Profile = cmp.Or(target.Profile, keys.ProfileDefault)
 		l.checkProfileName(path+".profile", target.Profile)
-		key := kube.KeyOf(target.Namespace, finding.Ref{APIVersion: target.APIVersion, Kind: target.Kind, Name: target.Name})
+		ref := finding.Ref{APIVersion: target.APIVersion, Kind: target.Kind, Name: target.Name}
+		key := kube.KeyOf(target.Namespace, ref)
 		if seen[key] {
 			l.fail(path, "%s %s is listed twice; remove one", target.Kind, target.Name)
 		}
 		seen[key] = true
-		if groupVersion, err := schema.ParseGroupVersion(target.APIVersion); err != nil || !strings.HasPrefix(groupVersion.Version, "v") {
+		groupVersion, err := schema.ParseGroupVersion(target.APIVersion)
+		if err != nil || !strings.HasPrefix(groupVersion.Version, "v") {
 			l.fail(path+".apiVersion", "%.100q is not an apiVersion; write it like apps/v1", target.APIVersion)
 		}
-		if known := l.workloadKinds(); !slices.Contains(known, target.Kind) && !strings.Contains(target.APIVersion, ".") {
+		known := l.workloadKinds()
+		if !slices.Contains(known, target.Kind) && !strings.Contains(target.APIVersion, ".") {
 			l.fail(path+".kind", "%s", unknownKind(target.Kind, known))
 		}
 		if target.VPAName != "" && len(validation.IsDNS1123Subdomain(target.VPAName)) > 0 {
-			l.fail(path+".vpaName", "%.100q is not a valid name; use lower-case letters, digits, dashes and dots", target.VPAName)
+			l.fail(path+".vpaName",
+				"%.100q is not a valid name; use lower-case letters, digits, dashes and dots", target.VPAName)
 		}
 		target.File, target.Line = l.file, l.position(path).Line
 		l.config.Targets = append(l.config.Targets, target)

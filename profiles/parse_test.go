@@ -19,19 +19,26 @@ func withPolicy(body string) string {
 var goodConfigs = []string{
 	"",
 	"metadata: {name: vpa, annotations: {config.kubernetes.io/local-config: 'true'}}",
-	"defaultProfile: initial\nprofileAnnotation: example.com/vpa\nonHPAConflict: ignore\ncopyLabels: [team]\nnameTemplate: '{{ trim .WorkloadName }}'",
+	"defaultProfile: initial\nprofileAnnotation: example.com/vpa\nonHPAConflict: ignore\n" +
+		"copyLabels: [team]\nnameTemplate: '{{ trim .WorkloadName }}'",
 	"vpaVersion: 1.10", "vpaVersion: v1.4.2\nfeatureGates: [InPlaceOrRecreate]\n" + withProfile("extends: balanced"),
 	"vpaVersion: '1.0'\n" + withProfile("extends: observe"), "vpaVersion: '1.5'\n" + withProfile("extends: balanced"),
 	"checks: {single-replica: off, limit-range: false, pod-resources: Error}",
-	"rules: [{profile: none, match: {namespaces: ['kube-*'], kinds: ['*Set'], names: [a], labels: '!canary'}}, {profile: default}]",
-	"kinds: [{group: apps.kruise.io, kind: CloneSet, podTemplate: .spec.template}]\nrules: [{profile: observe, match: {kinds: [CloneSet]}}]",
+	"rules: [{profile: none, match: {namespaces: ['kube-*'], kinds: ['*Set'], names: [a], labels: '!canary'}}, " +
+		"{profile: default}]",
+	"kinds: [{group: apps.kruise.io, kind: CloneSet, podTemplate: .spec.template}]\n" +
+		"rules: [{profile: observe, match: {kinds: [CloneSet]}}]",
 	"targets: [{apiVersion: apps/v1, kind: StatefulSet, name: redis, namespace: shop, profile: observe}]",
 	withProfile("updatePolicy: {updateMode: inplaceorrecreate, minReplicas: 1}, recommenders: [{name: frugal}]"),
 	withProfile("updatePolicy: {updateMode: false}"), withProfile("extends: memory, resourcePolicy: null"),
-	withProfile("updatePolicy: {evictionRequirements: [{resources: [cpu], changeRequirement: TargetHigherThanRequests}]}"),
-	withPolicy("minAllowed: {cpu: 0.5, memory: 50%}, maxAllowed: {cpu: 2, memory: 1Gi}, controlledResources: [cpu], mode: Auto"),
+	withProfile("updatePolicy: {evictionRequirements: " +
+		"[{resources: [cpu], changeRequirement: TargetHigherThanRequests}]}"),
+	withPolicy("minAllowed: {cpu: 0.5, memory: 50%}, maxAllowed: {cpu: 2, memory: 1Gi}, " +
+		"controlledResources: [cpu], mode: Auto"),
 	"featureGates: [PerVPAConfig]\n" + withPolicy("oomBumpUpRatio: 1.5, oomMinBumpUp: 100Mi"),
-	"featureGates: [CPUStartupBoost]\nprofiles:\n  a: {startupBoost: {cpu: {type: Factor, factor: 2}}}\n  b: {extends: a, startupBoost: {cpu: {type: Quantity, quantity: 1}}}",
+	"featureGates: [CPUStartupBoost]\nprofiles:\n" +
+		"  a: {startupBoost: {cpu: {type: Factor, factor: 2}}}\n" +
+		"  b: {extends: a, startupBoost: {cpu: {type: Quantity, quantity: 1}}}",
 }
 
 type badConfig struct{ text, want string }
@@ -86,17 +93,26 @@ var unsoundConfigs = []badConfig{
 	{"profiles: {a b: {}}", "becomes a label's value"},
 	{"profiles: {a: {extends: b}, b: {extends: a}}", "a cycle: a → b → a"},
 	{withProfile("extends: balnced"), `in:4: error: profiles.web.extends: unknown profile "balnced"`},
-	{withProfile("resourcePolicy: {containerPolicies: [{containerName: a}, {containerName: a}]}"), "a second policy for this container"},
+	{
+		withProfile("resourcePolicy: {containerPolicies: [{containerName: a}, {containerName: a}]}"),
+		"a second policy for this container",
+	},
 	{withProfile("recommenders: [{}]"), "name is missing"},
 	{withPolicy("minAllowed: {memory: 128m}"), `did you mean "128Mi"?`},
 	{withPolicy("minAllowed: {cpu: 200%}, maxAllowed: {cpu: 100%}"), "200% is above maxAllowed 100%"},
 	{withPolicy("mode: Off, controlledValues: RequestsAndLimits"), "VPA refuses RequestsAndLimits in mode Off"},
 	{"vpaVersion: '1.3'\n" + withProfile("extends: balanced"), "needs VPA 1.4"},
 	{"vpaVersion: '1.4'\n" + withProfile("extends: balanced"), "needs VPA's feature gate InPlaceOrRecreate"},
-	{"vpaVersion: '1.6'\nfeatureGates: [InPlace]\n" + withProfile("updatePolicy: {updateMode: InPlace}"), "needs VPA 1.7"},
+	{
+		"vpaVersion: '1.6'\nfeatureGates: [InPlace]\n" + withProfile("updatePolicy: {updateMode: InPlace}"),
+		"needs VPA 1.7",
+	},
 	{"vpaVersion: '1.6'\nfeatureGates: [CPUStartupBoost]\n" + withProfile("startupBoost: {}"), "needs VPA 1.7"},
 	{"vpaVersion: '1.5'\nfeatureGates: [PerVPAConfig]\n" + withPolicy("oomBumpUpRatio: 2"), "needs VPA 1.6"},
-	{"vpaVersion: '1.0'\n" + withProfile("updatePolicy: {evictionRequirements: [{resources: [cpu]}]}"), "needs VPA 1.1"},
+	{
+		"vpaVersion: '1.0'\n" + withProfile("updatePolicy: {evictionRequirements: [{resources: [cpu]}]}"),
+		"needs VPA 1.1",
+	},
 }
 
 func TestGoodConfigs(t *testing.T) {
@@ -117,15 +133,15 @@ func TestBadConfigs(t *testing.T) {
 
 func TestOtherFiles(t *testing.T) {
 	const configMap = "apiVersion: v1\nkind: ConfigMap\ndata:\n"
-	for text, want := range map[string]string{
-		"# nothing\n":                           "in: error: the config is empty",
-		"apiVersion: apps/v1\nkind: Deployment": "is not a vpagen config",
-		configMap + "  config.yaml: |\n    profiles: {}\n    rule: []": "in:6: error: rule: unknown key",
-		configMap + "  config.yaml: ''":                                "config.yaml holds no config",
-		configMap + "  featureGates: InPlace, Nope":                    `in:4: error: featureGates[1]: unknown value "Nope"`,
+	for _, c := range []badConfig{
+		{"# nothing\n", "in: error: the config is empty"},
+		{"apiVersion: apps/v1\nkind: Deployment", "is not a vpagen config"},
+		{configMap + "  config.yaml: |\n    profiles: {}\n    rule: []", "in:6: error: rule: unknown key"},
+		{configMap + "  config.yaml: ''", "config.yaml holds no config"},
+		{configMap + "  featureGates: InPlace, Nope", `in:4: error: featureGates[1]: unknown value "Nope"`},
 	} {
-		if _, err := profiles.Parse("in", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s\ngot  %v\nwant %s", text, err, want)
+		if _, err := profiles.Parse("in", []byte(c.text)); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s\ngot  %v\nwant %s", c.text, err, c.want)
 		}
 	}
 }
@@ -143,7 +159,8 @@ func TestNameTemplateFunctions(t *testing.T) {
 			t.Fatal(err)
 		}
 		profile, _ := config.Profile("default")
-		if got, err := profile.VPAName(profiles.Workload{Kind: "Job", Namespace: "shop", Name: "web"}); err != nil || got != want {
+		got, err := profile.VPAName(profiles.Workload{Kind: "Job", Namespace: "shop", Name: "web"})
+		if err != nil || got != want {
 			t.Errorf("%s: got %q, %v; want %q", template, got, err, want)
 		}
 	}

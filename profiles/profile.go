@@ -63,8 +63,8 @@ type definition struct {
 
 func (d definition) path() string { return "profiles." + d.name }
 
-// A family holds every definition, and resolves inheritance among them.
-type family struct {
+// A resolver holds every definition, and resolves inheritance among them.
+type resolver struct {
 	*loader
 	builtin, visible map[string]definition
 	// authors holds the definition in which each node is written.
@@ -74,10 +74,10 @@ type family struct {
 func (l *loader) loadProfiles(written *yaml.Node) {
 	builtin, err := yaml.Parse(builtinProfiles, finding.Position{File: "builtin.yaml", Line: 1})
 	l.problems = append(l.problems, finding.From(err)...)
-	f := family{loader: l, authors: map[*yaml.Node]definition{}}
-	f.builtin = f.define(builtin, true)
-	f.visible = maps.Clone(f.builtin)
-	maps.Copy(f.visible, f.define(written, false))
+	r := resolver{loader: l, authors: map[*yaml.Node]definition{}}
+	r.builtin = r.define(builtin, true)
+	r.visible = maps.Clone(r.builtin)
+	maps.Copy(r.visible, r.define(written, false))
 
 	fallback := defaultNameTemplate
 	if l.autovpa {
@@ -85,87 +85,91 @@ func (l *loader) loadProfiles(written *yaml.Node) {
 	}
 	nameTemplate := l.parseNameTemplate("nameTemplate", cmp.Or(l.source.NameTemplate, fallback))
 	l.config.profiles = map[string]*Profile{}
-	for name, d := range f.visible {
-		l.config.profiles[name] = f.build(d, nameTemplate)
+	for name, d := range r.visible {
+		l.config.profiles[name] = r.build(d, nameTemplate)
 	}
 	if l.config.profiles[l.config.defaultProfile] == nil {
-		name := l.config.defaultProfile
-		l.fail("defaultProfile", "unknown profile %.100q; %s", name, suggest.Fix(name, slices.Sorted(maps.Keys(f.visible))))
+		l.fail("defaultProfile", "%s", r.unknownProfile(l.config.defaultProfile))
 	}
 }
 
-func (f family) define(profiles *yaml.Node, builtin bool) map[string]definition {
+func (r resolver) unknownProfile(name string) string {
+	return fmt.Sprintf("unknown profile %.100q; %s", name, suggest.Fix(name, slices.Sorted(maps.Keys(r.visible))))
+}
+
+func (r resolver) define(profiles *yaml.Node, builtin bool) map[string]definition {
 	definitions := map[string]definition{}
 	for key, body := range yaml.Pairs(profiles) {
 		d := definition{key.Value, body, builtin}
 		definitions[d.name] = d
-		f.sign(body, d)
+		r.recordAuthor(body, d)
 		if d.name == keys.ProfileNone {
-			f.fail(d.path(), "none means opted out; give the profile another name")
+			r.fail(d.path(), "none means opted out; give the profile another name")
 		} else if d.name == "" || len(validation.IsValidLabelValue(d.name)) > 0 {
-			f.fail(d.path(), "the name becomes a label's value; use at most 63 letters, digits, dashes, underscores and dots")
+			r.fail(d.path(),
+				"the name becomes a label's value; use at most 63 letters, digits, dashes, underscores and dots")
 		}
 	}
 	return definitions
 }
 
-func (f family) sign(n *yaml.Node, author definition) {
-	if _, signed := f.authors[n]; !signed {
-		f.authors[n] = author
+func (r resolver) recordAuthor(n *yaml.Node, author definition) {
+	if _, known := r.authors[n]; !known {
+		r.authors[n] = author
 		for _, child := range n.Content {
-			f.sign(child, author)
+			r.recordAuthor(child, author)
 		}
 	}
 }
 
-func (f family) build(d definition, nameTemplate *template.Template) *Profile {
+func (r resolver) build(d definition, nameTemplate *template.Template) *Profile {
 	var merged profileFile
-	inner := newDecoder(f.file, f.autovpa)
-	inner.decode(f.inherit(d), reflect.ValueOf(&merged).Elem(), "")
+	inner := newDecoder(r.file, r.autovpa)
+	inner.decode(r.inherit(d), reflect.ValueOf(&merged).Elem(), "")
 	p := &Profile{
 		Name: d.name, Description: yaml.Text(d.body, "description"), Extends: yaml.Text(d.body, "extends"),
 		Spec: merged.VerticalPodAutoscalerSpec, Percentages: inner.percentages,
 		nameTemplate: nameTemplate, origins: map[string]string{},
 	}
 	for path, n := range inner.nodes {
-		if author := f.authors[n]; author.builtin {
+		if author := r.authors[n]; author.builtin {
 			p.origins[path] = "built-in profile " + author.name
 		} else {
-			p.origins[path] = fmt.Sprintf("profile %s, %s", author.name, finding.Position{File: f.file, Line: n.Line})
+			p.origins[path] = fmt.Sprintf("profile %s, %s", author.name, finding.Position{File: r.file, Line: n.Line})
 		}
 	}
 	if d.builtin {
 		// One that this cluster cannot run is an error only where it is used.
 		return p
 	}
-	p.File, p.Line = f.file, f.position(d.path()).Line
+	p.File, p.Line = r.file, r.position(d.path()).Line
 	if merged.NameTemplate != "" {
-		p.nameTemplate = f.parseNameTemplate(d.path()+".nameTemplate", merged.NameTemplate)
+		p.nameTemplate = r.parseNameTemplate(d.path()+".nameTemplate", merged.NameTemplate)
 	}
-	for _, problem := range append(f.config.cluster.validate(&p.Spec), checkPercentages(p.Percentages)...) {
-		f.fail(d.path()+"."+problem.Path, "%s", problem.Message)
+	for _, problem := range append(r.config.cluster.validate(&p.Spec), checkPercentages(p.Percentages)...) {
+		r.fail(d.path()+"."+problem.Path, "%s", problem.Message)
 	}
 	return p
 }
 
 // inherit returns a definition's body laid over those of its ancestors.
-func (f family) inherit(d definition) *yaml.Node {
+func (r resolver) inherit(d definition) *yaml.Node {
 	const longestChain = 64
 	chain, names := []definition{d}, []string{d.name}
 	for child := d; yaml.Text(child.body, "extends") != ""; child = chain[len(chain)-1] {
 		name := yaml.Text(child.body, "extends")
-		parent, found := f.visible[name]
-		if builtin, redefines := f.builtin[name]; redefines && name == child.name {
+		parent, found := r.visible[name]
+		if builtin, redefines := r.builtin[name]; redefines && name == child.name {
 			parent = builtin
 		}
 		names = append(names, name)
 		switch {
 		case !found:
-			f.fail(child.path()+".extends", "unknown profile %.100q; %s", name, suggest.Fix(name, slices.Sorted(maps.Keys(f.visible))))
+			r.fail(child.path()+".extends", "%s", r.unknownProfile(name))
 		case slices.Contains(chain, parent):
-			f.fail(d.path()+".extends", "a cycle: %s; remove one extends", strings.Join(names, " → "))
+			r.fail(d.path()+".extends", "a cycle: %s; remove one extends", strings.Join(names, " → "))
 		case len(chain) > longestChain:
-			f.fail(d.path()+".extends", "more than %d ancestors; flatten the chain", longestChain)
+			r.fail(d.path()+".extends", "more than %d ancestors; flatten the chain", longestChain)
 		default:
 			chain = append(chain, parent)
 			continue

@@ -48,9 +48,10 @@ type Prices struct {
 }
 
 type rightsizeFile struct {
-	MinHistory string             `json:"minHistory" doc:"The history that a cut needs, such as 7d or 36h; by default, 1d."`
-	CPU        resourcePolicyFile `json:"cpu"`
-	Memory     resourcePolicyFile `json:"memory"`
+	MinHistory string `json:"minHistory" doc:"The history that a cut needs, such as 7d or 36h; by default, 1d."`
+
+	CPU    resourcePolicyFile `json:"cpu"`
+	Memory resourcePolicyFile `json:"memory"`
 }
 
 type resourcePolicyFile struct {

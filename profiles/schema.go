@@ -29,7 +29,9 @@ type jsonSchema struct {
 // Schema returns a JSON Schema of the config, for editors. It is made from the types that Parse fills.
 func Schema() ([]byte, error) {
 	root := schemaOf(reflect.TypeFor[file]())
-	root.Dialect, root.Title, root.Type = "http://json-schema.org/draft-07/schema#", configKind, []string{"object"}
+	root.Dialect = "http://json-schema.org/draft-07/schema#"
+	root.Title = configKind
+	root.Type = []string{"object"}
 	root.Properties["apiVersion"].Enum = []string{configAPIVersion}
 	root.Properties["kind"].Enum = []string{configKind}
 	text, err := json.MarshalIndent(root, "", "  ")
@@ -49,6 +51,8 @@ func schemaOf(t reflect.Type) *jsonSchema {
 		return nullable("string", "number")
 	case choices[t] != nil:
 		return enumSchema(t)
+	case hasOwnEncoding(t):
+		return &jsonSchema{}
 	}
 	switch t.Kind() {
 	case reflect.Pointer:
@@ -66,8 +70,10 @@ func schemaOf(t reflect.Type) *jsonSchema {
 		return nullable("string")
 	case reflect.Bool:
 		return nullable("boolean")
-	default:
+	case reflect.Int, reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
 		return nullable("integer")
+	default:
+		return &jsonSchema{}
 	}
 }
 

@@ -31,8 +31,10 @@ func (c *Config) Validate(spec *vpav1.VerticalPodAutoscalerSpec) []Problem {
 func checkPercentages(percentages []Percentage) (problems []Problem) {
 	for _, low := range percentages {
 		for _, high := range percentages {
-			if !low.Max && high.Max && low.Container == high.Container && low.Resource == high.Resource && low.Percent > high.Percent {
-				problems = append(problems, minAboveMax(low.Container, low.Resource, fmt.Sprint(low.Percent, "%"), fmt.Sprint(high.Percent, "%")))
+			sameValue := low.Container == high.Container && low.Resource == high.Resource
+			if sameValue && !low.Max && high.Max && low.Percent > high.Percent {
+				lowText, highText := fmt.Sprint(low.Percent, "%"), fmt.Sprint(high.Percent, "%")
+				problems = append(problems, minAboveMax(low.Container, low.Resource, lowText, highText))
 			}
 		}
 	}
@@ -79,7 +81,8 @@ func (c capabilities) validate(spec *vpav1.VerticalPodAutoscalerSpec) []Problem 
 	}
 	v.startupBoost(spec.StartupBoost)
 	v.refuse(len(spec.Recommenders) > 1, "recommenders", "VPA takes one recommender; remove the others")
-	v.refuse(len(spec.Recommenders) == 1 && spec.Recommenders[0].Name == "", "recommenders[0]", "name is missing; add it")
+	unnamed := len(spec.Recommenders) == 1 && spec.Recommenders[0].Name == ""
+	v.refuse(unnamed, "recommenders[0]", "name is missing; add it")
 	if spec.ResourcePolicy != nil {
 		for i := range spec.ResourcePolicy.ContainerPolicies {
 			v.containerPolicy(&spec.ResourcePolicy.ContainerPolicies[i])

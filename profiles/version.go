@@ -67,7 +67,8 @@ func newCapabilities(version numberText, gates []gate) (capabilities, error) {
 func (c capabilities) lacks(f feature) string {
 	switch {
 	case c.minor < f.since:
-		return fmt.Sprintf("needs VPA 1.%d, and vpaVersion is 1.%d; do without it, or upgrade VPA and raise vpaVersion", f.since, c.minor)
+		return fmt.Sprintf("needs VPA 1.%d, and vpaVersion is 1.%d; "+
+			"do without it, or upgrade VPA and raise vpaVersion", f.since, c.minor)
 	case f.gate == "", f.ungated != 0 && c.minor >= f.ungated, slices.Contains(c.gates, f.gate):
 		return ""
 	}

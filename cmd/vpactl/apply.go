@@ -27,14 +27,16 @@ func (f *inputFlags) addTo(cmd *cobra.Command) {
 	flags.StringArrayVarP(&f.paths, "filename", "f", nil, "rendered manifests: a file, a folder, or - for stdin")
 	flags.BoolVar(&f.options.Adopt, "adopt", false, "take over existing VPAs of the same names")
 	flags.BoolVar(&f.prune, "prune", true, "delete the inventory's VPAs that the input no longer has")
-	flags.BoolVar(&f.options.AllowEmpty, "allow-empty", false, "accept an input with no objects, or one that empties the inventory")
-	flags.BoolVar(&f.options.AllowMassPrune, "allow-mass-prune", false, "accept a prune of more than 10 VPAs that is more than half the inventory")
+	flags.BoolVar(&f.options.AllowEmpty, "allow-empty", false,
+		"accept an input with no objects, or one that empties the inventory")
+	flags.BoolVar(&f.options.AllowMassPrune, "allow-mass-prune", false,
+		"accept a prune of more than 10 VPAs that is more than half the inventory")
 	flags.Func("max-prune", "refuse to prune more than `N` VPAs (default: no limit)", func(text string) error {
-		most, err := strconv.Atoi(text)
-		if err != nil || most < 0 {
+		limit, err := strconv.Atoi(text)
+		if err != nil || limit < 0 {
 			return errors.New("use a whole number, 0 or more")
 		}
-		f.options.MaxPrune = &most
+		f.options.MaxPrune = &limit
 		return nil
 	})
 	flags.BoolVar(&f.options.All, "all", false, "apply the input's other objects too; they are never pruned")
@@ -44,7 +46,8 @@ func (f *inputFlags) addTo(cmd *cobra.Command) {
 }
 
 func (f *inputFlags) source(cmd *cobra.Command) applier.Source {
-	f.options.NoPrune, f.options.Recreate = !f.prune, applier.Recreate(f.recreate)
+	f.options.NoPrune = !f.prune
+	f.options.Recreate = applier.Recreate(f.recreate)
 	stdin := cmd.InOrStdin()
 	if slices.Contains(f.paths, "-") {
 		stdin = interruptible(cmd.Context(), stdin)
@@ -82,6 +85,7 @@ func applyCommand(c *connection) *cobra.Command {
 	flags.addTo(cmd)
 	flags.addWriting(cmd)
 	cmd.Flags().BoolVar(&flags.options.Wait, "wait", false, "return when each VPA has a recommendation")
-	cmd.Flags().BoolVar(&flags.options.Restart, "restart", false, "restart the workloads whose Initial-mode VPA was created or changed, if it has half a day of history")
+	cmd.Flags().BoolVar(&flags.options.Restart, "restart", false,
+		"restart the workloads whose Initial-mode VPA was created or changed, if it has half a day of history")
 	return cmd
 }

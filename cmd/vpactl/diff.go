@@ -46,11 +46,13 @@ func diff(cmd *cobra.Command, c *connection, flags *inputFlags) (changed bool, e
 	source := flags.source(cmd)
 	result, err := a.Diff(cmd.Context(), source, flags.options)
 	out := cmd.OutOrStdout()
+	painter := terminal.PainterFor(out)
 	for _, change := range result.Changes {
 		changed = changed || change.Before != change.After
 		if flags.output != "json" {
 			path := strings.ReplaceAll(change.Kind+"/"+change.Namespace+"/"+change.Name, "//", "/")
-			output.Printf(out, "%s", terminal.PainterFor(out).Diff("live/"+path, string(change.Action)+"/"+path, change.Before, change.After))
+			text := painter.Diff("live/"+path, string(change.Action)+"/"+path, change.Before, change.After)
+			output.Printf(out, "%s", text)
 		}
 	}
 	if flags.output == "json" {

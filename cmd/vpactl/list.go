@@ -84,7 +84,8 @@ func listMembers(cmd *cobra.Command, a *applier.Applier, flags runFlags) error {
 		if m.Detail != "" && m.State != "paused" {
 			m.State += ": " + m.Detail
 		}
-		rows = append(rows, []string{m.Namespace, m.Name, m.TargetKind + "/" + m.TargetName, m.Profile, m.Mode, m.State})
+		target := m.TargetKind + "/" + m.TargetName
+		rows = append(rows, []string{m.Namespace, m.Name, target, m.Profile, m.Mode, m.State})
 	}
 	return output.WriteTable(cmd.OutOrStdout(), rows)
 }

@@ -11,7 +11,8 @@ import (
 )
 
 func pauseCommand(c *connection) *cobra.Command {
-	return workloadCommand(c, "pause", "Turn a workload's VPA Off at once, and hold it there where that can be done", (*applier.Applier).Pause)
+	const short = "Turn a workload's VPA Off at once, and hold it there where that can be done"
+	return workloadCommand(c, "pause", short, (*applier.Applier).Pause)
 }
 
 func resumeCommand(c *connection) *cobra.Command {
@@ -31,7 +32,9 @@ func workloadCommand(c *connection, verb, short string, call workloadVerb) *cobr
 			if len(parts) != 2 || parts[0] == "" || parts[1] == "" {
 				return cli.Usagef("name one workload, as in deployment/checkout")
 			}
-			return flags.run(cmd, c, func(a *applier.Applier) (applier.Result, error) { return call(a, cmd.Context(), parts[0], parts[1]) })
+			return flags.run(cmd, c, func(a *applier.Applier) (applier.Result, error) {
+				return call(a, cmd.Context(), parts[0], parts[1])
+			})
 		},
 	}
 	flags.addOutput(cmd)

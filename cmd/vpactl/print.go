@@ -38,7 +38,9 @@ func describe(change applier.Change) string {
 
 // printChanges writes a line for each object that there is something to say about, and a summary.
 func printChanges(w io.Writer, result applier.Result, dryRun bool, took time.Duration) {
-	shown := slices.DeleteFunc(slices.Clone(result.Changes), func(c applier.Change) bool { return c.Action == applier.Unchanged && c.Detail == "" })
+	shown := slices.DeleteFunc(slices.Clone(result.Changes), func(c applier.Change) bool {
+		return c.Action == applier.Unchanged && c.Detail == ""
+	})
 	slices.SortStableFunc(shown, func(a, b applier.Change) int {
 		return cmp.Compare(slices.Index(actionOrder, a.Action), slices.Index(actionOrder, b.Action))
 	})
@@ -53,7 +55,8 @@ func printChanges(w io.Writer, result applier.Result, dryRun bool, took time.Dur
 			change.Detail = "" // it is on stderr
 		}
 		action := painter.Paint(actionColors[change.Action], fmt.Sprintf("%-11s", change.Action))
-		out.WriteString(strings.TrimRight(fmt.Sprintf("%s %-*s   %s", action, width, describe(change), finding.Printable(change.Detail)), " ") + "\n")
+		line := fmt.Sprintf("%s %-*s   %s", action, width, describe(change), finding.Printable(change.Detail))
+		out.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
 	note := ""
 	if dryRun {
@@ -79,9 +82,10 @@ func printFailures(w io.Writer, changes []applier.Change) {
 	for _, change := range changes {
 		if change.Action == applier.Failed {
 			cause := strings.ReplaceAll(change.Detail, strconv.Quote(change.Name), "")
-			if failed[cause] = append(failed[cause], change); len(failed[cause]) == 1 {
+			if failed[cause] == nil {
 				causes = append(causes, cause)
 			}
+			failed[cause] = append(failed[cause], change)
 		}
 	}
 	for _, cause := range causes {

@@ -43,9 +43,12 @@ func reportCommand(connection *connection) *cobra.Command {
 		},
 	}
 	flags.addTo(cmd)
-	cmd.Flags().StringVar(&configFile, "config", "", "vpagen's config `file`, for its prices, rightsize policy, profiles and kinds")
-	cmd.Flags().StringVar(&questions.By, "by", "", "add totals by this `label` of each workload, or else of its Namespace")
-	cmd.Flags().StringVar(&questions.ReadyFor, "ready-for", "", "say which workloads can take this `profile`, and how to promote them")
+	cmd.Flags().StringVar(&configFile, "config", "",
+		"vpagen's config `file`, for its prices, rightsize policy, profiles and kinds")
+	cmd.Flags().StringVar(&questions.By, "by", "",
+		"add totals by this `label` of each workload, or else of its Namespace")
+	cmd.Flags().StringVar(&questions.ReadyFor, "ready-for", "",
+		"say which workloads can take this `profile`, and how to promote them")
 	cli.ChoiceFlag(cmd, &format, "output", "o", "the format", "table", "json", "csv", "markdown", "html")
 	return cmd
 }

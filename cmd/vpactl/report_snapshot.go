@@ -24,8 +24,10 @@ type snapshotFlags struct {
 func (f *snapshotFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "look in all namespaces")
 	cmd.Flags().BoolVar(&f.unmanaged, "unmanaged", false, "include the VPAs that vpagen did not render")
-	cmd.Flags().Var((*repeated)(&f.from), "from", "read a cluster from this `file` of kubectl get -o yaml, or - for stdin; repeatable")
-	cmd.Flags().StringSliceVar(&f.contexts, "contexts", nil, "read the clusters of these `contexts` of the kubeconfig, with commas between them")
+	cmd.Flags().Var((*repeated)(&f.from), "from",
+		"read a cluster from this `file` of kubectl get -o yaml, or - for stdin; repeatable")
+	cmd.Flags().StringSliceVar(&f.contexts, "contexts", nil,
+		"read the clusters of these `contexts` of the kubeconfig, with commas between them")
 }
 
 // repeated is a flag that takes a string each time that it is given.
@@ -39,37 +41,46 @@ func (r *repeated) Set(text string) error {
 	return nil
 }
 
+// defaultNamespaces chooses where to look in a cluster when neither -n nor -A is given.
+type defaultNamespaces func(contextNamespace string) []string
+
 // read returns the snapshot, and the namespace that it is about, which is empty for all.
-// With neither -n nor -A, a dump is read whole, and a cluster in the namespaces that around gives for the context's.
-func (f *snapshotFlags) read(cmd *cobra.Command, around func(namespace string) []string) (_ *report.Snapshot, namespace string, err error) {
+// With neither -n nor -A, a dump is read whole.
+func (f *snapshotFlags) read(cmd *cobra.Command, defaults defaultNamespaces) (*report.Snapshot, string, error) {
 	isEmpty := func(text string) bool { return text == "" }
-	files, contexts := unique(slices.DeleteFunc(f.from, isEmpty)), unique(slices.DeleteFunc(f.contexts, isEmpty))
+	files := unique(slices.DeleteFunc(f.from, isEmpty))
+	contexts := unique(slices.DeleteFunc(f.contexts, isEmpty))
 	if len(contexts) > 0 && f.connection.overrides.CurrentContext != "" {
 		return nil, "", cli.Usagef("--context and --contexts both choose a cluster; list them all after --contexts")
 	}
 	if len(files)+len(contexts) == 0 {
 		contexts = []string{f.connection.overrides.CurrentContext}
 	}
+	var namespace string
 	scope := report.Scope{Unmanaged: f.unmanaged}
 	if named := f.connection.overrides.Context.Namespace; named != "" && !f.allNamespaces {
-		namespace, scope.Namespaces = named, []string{named}
+		namespace = named
+		scope.Namespaces = []string{named}
 	}
 	clusters := map[string]*report.Snapshot{}
-	var assumed []string
+	var contextNamespaces []string
 	for _, context := range contexts {
-		snapshot, name, current, err := f.readCluster(cmd, context, scope, around)
+		cluster, err := f.readCluster(cmd, context, scope, defaults)
 		if err != nil {
 			return nil, "", err
 		}
-		clusters[name], assumed = snapshot, append(assumed, current)
+		clusters[cluster.name] = cluster.snapshot
+		contextNamespaces = append(contextNamespaces, cluster.namespace)
 	}
-	if namespace == "" && !f.allNamespaces && len(files) == 0 && len(unique(assumed)) == 1 {
-		namespace = assumed[0]
+	if namespace == "" && !f.allNamespaces && len(files) == 0 && len(unique(contextNamespaces)) == 1 {
+		namespace = contextNamespaces[0]
 	}
 	for _, file := range files {
-		if clusters[dumpName(file, slices.Concat(files, contexts))], err = readDump(cmd, file, scope); err != nil {
+		snapshot, err := readDump(cmd, file, scope)
+		if err != nil {
 			return nil, "", err
 		}
+		clusters[dumpName(file, slices.Concat(files, contexts))] = snapshot
 	}
 	snapshot, err := report.Join(clusters)
 	return snapshot, namespace, err
@@ -77,22 +88,29 @@ func (f *snapshotFlags) read(cmd *cobra.Command, around func(namespace string) [
 
 func unique(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
 
-// readCluster also returns the context's name, and its namespace.
-func (f *snapshotFlags) readCluster(cmd *cobra.Command, context string, scope report.Scope, around func(string) []string) (_ *report.Snapshot, name, namespace string, _ error) {
+// A liveCluster is a snapshot, with the name and the namespace of the context that it was read through.
+type liveCluster struct {
+	snapshot        *report.Snapshot
+	name, namespace string
+}
+
+func (f *snapshotFlags) readCluster(
+	cmd *cobra.Command, context string, scope report.Scope, defaults defaultNamespaces,
+) (liveCluster, error) {
 	connection := *f.connection
 	connection.overrides.CurrentContext = context
 	config, namespace, err := connection.load()
 	if err != nil {
-		return nil, "", "", fmt.Errorf("%w, or read a dump with --from", err)
+		return liveCluster{}, fmt.Errorf("%w, or read a dump with --from", err)
 	}
 	if scope.Namespaces == nil && !f.allNamespaces {
-		scope.Namespaces = around(namespace)
+		scope.Namespaces = defaults(namespace)
 	}
 	snapshot, err := report.FromCluster(cmd.Context(), config, scope)
 	if err != nil && len(f.contexts) > 0 {
 		err = fmt.Errorf("context %s: %w", context, err)
 	}
-	return snapshot, cmp.Or(connection.contextName(), "in-cluster"), namespace, err
+	return liveCluster{snapshot, cmp.Or(connection.contextName(), "in-cluster"), namespace}, err
 }
 
 // dumpName calls a cluster after its file, or after the whole path if another has that name.

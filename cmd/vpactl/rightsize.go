@@ -26,7 +26,10 @@ type rightsizeFlags struct {
 }
 
 func rightsizeCommand(connection *connection) *cobra.Command {
-	flags := rightsizeFlags{snapshotFlags: snapshotFlags{connection: connection}, options: report.RightsizeOptions{Threshold: 10}}
+	flags := rightsizeFlags{
+		snapshotFlags: snapshotFlags{connection: connection},
+		options:       report.RightsizeOptions{Threshold: 10},
+	}
 	cmd := &cobra.Command{
 		Use:   "rightsize PATH...",
 		Short: "Carry recommendations into the source manifests",
@@ -45,10 +48,14 @@ what does not and why, goes to stderr.`,
 	flags.addTo(cmd)
 	cli.SourceFlags(cmd, &flags.source)
 	cmd.Flags().BoolVar(&flags.write, "write", false, "edit the files in place")
-	cmd.Flags().StringVar(&flags.options.Patch, "patch", "", "write a kustomize patch to this `file`, and leave the sources alone")
-	cmd.Flags().Var((*percentage)(&flags.options.Threshold), "threshold", "skip a change smaller than this share of the request")
-	cmd.Flags().BoolVar(&flags.options.AllowLowConfidence, "allow-low-confidence", false, "also take recommendations with little history behind them")
-	cmd.Flags().StringVar(&flags.config, "config", "", "vpagen's config `file`, for its rightsize policy, prices and kinds (default: the one in the sources)")
+	cmd.Flags().StringVar(&flags.options.Patch, "patch", "",
+		"write a kustomize patch to this `file`, and leave the sources alone")
+	cmd.Flags().Var((*percentage)(&flags.options.Threshold), "threshold",
+		"skip a change smaller than this share of the request")
+	cmd.Flags().BoolVar(&flags.options.AllowLowConfidence, "allow-low-confidence", false,
+		"also take recommendations with little history behind them")
+	cmd.Flags().StringVar(&flags.config, "config", "",
+		"vpagen's config `file`, for its rightsize policy, prices and kinds (default: the one in the sources)")
 	cmd.Flags().StringSliceVar(&flags.resources, "resources", nil, "size only `cpu` or only memory")
 	cli.ChoiceFlag(cmd, &flags.format, "output", "o", "what goes to stdout", "diff", "markdown", "json")
 	cmd.MarkFlagsMutuallyExclusive("write", "patch")
@@ -60,7 +67,8 @@ func (f *rightsizeFlags) run(cmd *cobra.Command, paths []string) error {
 	case piped && slices.Contains(f.from, "-"):
 		return cli.Usagef("stdin cannot hold both the sources and the dump; put one in a file")
 	case f.options.Patch == "-":
-		return cli.Usagef("a patch is updated from run to run, and cannot go to stdout; give --patch the name of a file")
+		return cli.Usagef("a patch is updated from run to run, and cannot go to stdout; " +
+			"give --patch the name of a file")
 	case piped && f.options.Patch == "":
 		return cli.Usagef("stdin cannot be edited; name files, or use --patch")
 	}
@@ -83,29 +91,40 @@ func (f *rightsizeFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	last := "Nothing was written; add --write to edit the files."
+	if f.saves() {
+		if err := plan.Save(); err != nil {
+			return err
+		}
+	}
+	return f.print(cmd, plan)
+}
+
+func (f *rightsizeFlags) saves() bool { return f.write || f.options.Patch != "" }
+
+func (f *rightsizeFlags) print(cmd *cobra.Command, plan *report.Plan) error {
+	var err error
 	switch {
-	case f.write:
-		err, last = plan.Save(), "The files were written."
-	case f.options.Patch != "":
-		err, last = plan.Save(), "The patch was written; list it under patches in the kustomization."
-	}
-	if err != nil {
-		return err
-	}
-	switch saved := f.write || f.options.Patch != ""; {
 	case f.format != "diff":
 		err = plan.Write(cmd.OutOrStdout(), report.Format(f.format))
-	case !saved || cmd.Flags().Changed("output"):
+	case !f.saves() || cmd.Flags().Changed("output"):
 		err = plan.Diff(cmd.OutOrStdout())
 	}
 	if err != nil {
 		return err
 	}
-	if err = plan.Explain(cmd.ErrOrStderr()); !plan.Empty() {
-		output.Printf(cmd.ErrOrStderr(), "%s\n", last)
+	if err := plan.Explain(cmd.ErrOrStderr()); err != nil {
+		return err
 	}
-	return err
+	switch {
+	case plan.Empty():
+	case f.write:
+		output.Printf(cmd.ErrOrStderr(), "The files were written.\n")
+	case f.options.Patch != "":
+		output.Printf(cmd.ErrOrStderr(), "The patch was written; list it under patches in the kustomization.\n")
+	default:
+		output.Printf(cmd.ErrOrStderr(), "Nothing was written; add --write to edit the files.\n")
+	}
+	return nil
 }
 
 func (f *rightsizeFlags) chooseResource() error {

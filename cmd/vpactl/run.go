@@ -15,6 +15,9 @@ import (
 	"github.com/vpagen/vpagen/internal/kube"
 )
 
+// applyGCPercent trades memory for CPU, which the API server may be short of on the same machine.
+const applyGCPercent = 200
+
 // runFlags holds the flags of the commands that change VPAs.
 type runFlags struct {
 	options applier.Options
@@ -41,7 +44,8 @@ func inventoryFlag(cmd *cobra.Command, name *string, usage string) {
 }
 
 func (f *runFlags) addInventory(cmd *cobra.Command) {
-	inventoryFlag(cmd, &f.options.Inventory, "the `name` of the ConfigMap that records the VPAs; give each repository its own")
+	inventoryFlag(cmd, &f.options.Inventory,
+		"the `name` of the ConfigMap that records the VPAs; give each repository its own")
 	require(cmd, "inventory")
 	f.addOutput(cmd)
 }
@@ -52,7 +56,8 @@ func (f *runFlags) addOutput(cmd *cobra.Command) {
 
 func (f *runFlags) addWriting(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.options.DryRun, "dry-run", false, "make every write a server-side dry run")
-	cmd.Flags().DurationVar(&f.options.Timeout, "timeout", 5*time.Minute, "how long to wait for the lock, and for recommendations; 0 is no limit")
+	cmd.Flags().DurationVar(&f.options.Timeout, "timeout", 5*time.Minute,
+		"how long to wait for the lock, and for recommendations; 0 is no limit")
 }
 
 func (c *connection) applier() (*applier.Applier, error) {
@@ -65,8 +70,9 @@ func (c *connection) applier() (*applier.Applier, error) {
 
 // run calls the applier and prints what it did, however far it came.
 func (f *runFlags) run(cmd *cobra.Command, c *connection, call func(*applier.Applier) (applier.Result, error)) error {
-	cli.DeferGC()
-	began, bar := time.Now(), terminal.NewProgress(cmd.ErrOrStderr())
+	cli.SetGCPercent(applyGCPercent)
+	began := time.Now()
+	bar := terminal.NewProgress(cmd.ErrOrStderr())
 	f.options.Progress = bar.Update
 	f.options.Waiting = func(what string) {
 		bar.Clear()

@@ -2,8 +2,6 @@ package main
 
 import (
 	"log/slog"
-	"os"
-	"runtime/debug"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -35,7 +33,8 @@ With --live, render the cluster's own workloads instead, as an operator does.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if !options.Live && (options.ConfigFile != "" || options.Adopt || options.AllowMassPrune) {
-				return cli.Usagef("--config, --adopt and --allow-mass-prune need --live; without it the inventory's record says what is wanted")
+				return cli.Usagef("--config, --adopt and --allow-mass-prune need --live; " +
+					"without it the inventory's record says what is wanted")
 			}
 			for _, name := range options.WatchNamespaces {
 				if err := kube.CheckNamespaceName(name); err != nil {
@@ -50,25 +49,30 @@ With --live, render the cluster's own workloads instead, as an operator does.`,
 			if logFormat == "text" {
 				handler = slog.NewTextHandler(cmd.ErrOrStderr(), nil)
 			}
-			options.Namespace, options.Logger = namespace, slog.New(handler)
+			options.Namespace = namespace
+			options.Logger = slog.New(handler)
 			log.SetLogger(logr.FromSlogHandler(handler))
 			klog.SetSlogLogger(options.Logger)
-			if os.Getenv("GOGC") == "" {
-				debug.SetGCPercent(watchGCPercent)
-			}
+			cli.SetGCPercent(watchGCPercent)
 			return watch.Run(cmd.Context(), config, options)
 		},
 	}
 	flags := cmd.Flags()
 	inventoryFlag(cmd, &options.Inventory, "the `name` of the inventory")
 	flags.BoolVar(&options.Live, "live", false, "render the cluster's own workloads")
-	flags.StringVar(&options.ConfigFile, "config", "", "with --live, the config `file`; it is read again when it changes")
-	flags.BoolVar(&options.Adopt, "adopt", false, "with --live, take over autovpa's VPAs, and managed ones that are in no inventory")
-	flags.BoolVar(&options.AllowMassPrune, "allow-mass-prune", false, "with --live, let a config delete more than 10 VPAs that are more than half the inventory")
-	flags.StringSliceVar(&options.WatchNamespaces, "watch-namespace", nil, "watch only these `namespaces` (default: all)")
+	flags.StringVar(&options.ConfigFile, "config", "",
+		"with --live, the config `file`; it is read again when it changes")
+	flags.BoolVar(&options.Adopt, "adopt", false,
+		"with --live, take over autovpa's VPAs, and managed ones that are in no inventory")
+	flags.BoolVar(&options.AllowMassPrune, "allow-mass-prune", false,
+		"with --live, let a config delete more than 10 VPAs that are more than half the inventory")
+	flags.StringSliceVar(&options.WatchNamespaces, "watch-namespace", nil,
+		"watch only these `namespaces` (default: all)")
 	flags.BoolVar(&options.LeaderElect, "leader-elect", false, "let one of several replicas work at a time")
-	flags.StringVar(&options.MetricsAddress, "metrics-bind-address", "127.0.0.1:8080", "where to serve /metrics; 0 turns it off")
-	flags.StringVar(&options.ProbeAddress, "health-probe-bind-address", "127.0.0.1:8081", "where to serve /healthz and /readyz; 0 turns them off")
+	flags.StringVar(&options.MetricsAddress, "metrics-bind-address", "127.0.0.1:8080",
+		"where to serve /metrics; 0 turns it off")
+	flags.StringVar(&options.ProbeAddress, "health-probe-bind-address", "127.0.0.1:8081",
+		"where to serve /healthz and /readyz; 0 turns them off")
 	cli.ChoiceFlag(cmd, &logFormat, "log-format", "", "the format of the log on stderr", "json", "text")
 	require(cmd, "inventory")
 	return cmd

@@ -23,9 +23,10 @@ func argocdCommand() *cobra.Command {
 The Application's destination namespace and its plugin parameters (config,
 strict, allow-empty, values and release) are read from the environment that Argo CD sets.
 Nothing outside the repository is read.`,
-		Example: `  ARGOCD_APP_NAMESPACE=shop ARGOCD_APP_PARAMETERS='[{"name":"strict","string":"true"}]' vpagen argocd`,
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return generate(cmd, allowRemote) },
+		Example: `  ARGOCD_APP_NAMESPACE=shop vpagen argocd
+  ARGOCD_APP_PARAMETERS='[{"name":"strict","string":"true"}]' vpagen argocd`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return generate(cmd, allowRemote) },
 	}
 	cmd.Flags().BoolVar(&allowRemote, "allow-remote", false, "let a repository name files at URLs, and remote bases")
 	return cmd
@@ -49,13 +50,15 @@ func generate(cmd *cobra.Command, allowRemote bool) error {
 	flags := renderFlags{source: builders.Options{Namespace: app.Namespace}, allowEmpty: app.AllowEmpty}
 	rendered := flags.renderWith(cmd, loader, []string{"."})
 	if app.SetsChart && !rendered.Failed() && !rendered.input.Built(helm.Kind) {
-		return errors.New("the plugin parameters values and release are for a chart, and this folder is none; remove them")
+		return errors.New("the plugin parameters values and release are for a chart, and this folder is none; " +
+			"remove them")
 	}
 	if err := report(cmd, rendered.Result); err != nil {
 		return err
 	}
 	if app.Strict && len(rendered.Findings) > 0 {
-		output.Printf(cmd.ErrOrStderr(), "error: the plugin parameter strict allows no warnings; mend them, or turn their checks off in the config\n")
+		output.Printf(cmd.ErrOrStderr(), "error: the plugin parameter strict allows no warnings; "+
+			"mend them, or turn their checks off in the config\n")
 		return cli.ErrReported
 	}
 	text, err := rendered.text()

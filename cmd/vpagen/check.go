@@ -41,7 +41,8 @@ func checkCommand() *cobra.Command {
 	}
 	flags.addTo(cmd)
 	cmd.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
-	cli.ChoiceFlag(cmd, &format, "format", "", "what to write to stdout; findings go to stderr in any case", "text", "json", "sarif")
+	cli.ChoiceFlag(cmd, &format, "format", "", "what to write to stdout; findings go to stderr in any case",
+		"text", "json", "sarif")
 	return cmd
 }
 
@@ -61,7 +62,7 @@ func printCheck(cmd *cobra.Command, result fn.Result, format, firstPath string) 
 	case "sarif":
 		return output.WriteJSON(cmd.OutOrStdout(), sarif.New(result.Findings, firstPath))
 	}
-	output.Printf(cmd.OutOrStdout(), "%s, %s, %s\n",
-		output.Count(summary.VPAs, "VPA"), output.Count(summary.Errors, "error"), output.Count(summary.Warnings, "warning"))
+	output.Printf(cmd.OutOrStdout(), "%s, %s, %s\n", output.Count(summary.VPAs, "VPA"),
+		output.Count(summary.Errors, "error"), output.Count(summary.Warnings, "warning"))
 	return nil
 }

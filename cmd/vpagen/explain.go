@@ -18,7 +18,8 @@ type explanation struct {
 }
 
 func explainCommand() *cobra.Command {
-	flags, format := renderFlags{explain: true}, ""
+	flags := renderFlags{explain: true}
+	var format string
 	cmd := &cobra.Command{
 		Use:     "explain [PATH...]",
 		Short:   "Show each workload's profile, why it has it, and where each setting came from",
@@ -50,8 +51,8 @@ func writeDecisions(w io.Writer, decisions []fn.Decision) error {
 		}
 		output.Printf(table, "%s (%s)\n", d.Workload, finding.Position{File: finding.Printable(d.File), Line: d.Line})
 		for _, step := range d.Chain {
-			made := fn.Ref{Kind: step.Kind, Namespace: step.Namespace, Name: step.Name}
-			output.Printf(table, "  via %s (%s)\n", made, finding.Printable(step.String()))
+			deployer := fn.Ref{Kind: step.Kind, Namespace: step.Namespace, Name: step.Name}
+			output.Printf(table, "  via %s (%s)\n", deployer, finding.Printable(step.String()))
 		}
 		switch {
 		case d.Failed:
@@ -62,7 +63,8 @@ func writeDecisions(w io.Writer, decisions []fn.Decision) error {
 			output.Printf(table, "  profile\t%s\t%s\n", d.Profile, finding.Printable(d.Reason))
 		}
 		for _, setting := range d.Settings {
-			output.Printf(table, "  %s\t%s\t%s\n", finding.Printable(setting.Path), finding.Printable(setting.Value), finding.Printable(setting.Origin))
+			output.Printf(table, "  %s\t%s\t%s\n",
+				finding.Printable(setting.Path), finding.Printable(setting.Value), finding.Printable(setting.Origin))
 		}
 	}
 	return table.Flush()

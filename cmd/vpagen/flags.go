@@ -30,11 +30,13 @@ func (f *renderFlags) addTo(cmd *cobra.Command) {
 }
 
 func (f *renderFlags) addNamespace(cmd *cobra.Command) {
-	cmd.Flags().StringVarP(&f.source.Namespace, "namespace", "n", "", "the namespace to assume for objects that have none, and a chart's; it is matched against, never written")
+	cmd.Flags().StringVarP(&f.source.Namespace, "namespace", "n", "",
+		"the namespace to assume for objects that have none, and a chart's; it is matched against, never written")
 }
 
 func (f *renderFlags) addConfig(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.config, "config", "", "the config `file` (default: the one in the input, or the folder's vpagen.yaml, or the built-in profiles)")
+	cmd.Flags().StringVar(&f.config, "config", "",
+		"the config `file` (default: the one in the input, or the folder's vpagen.yaml, or the built-in profiles)")
 }
 
 func (f *renderFlags) addOnlyVPAs(cmd *cobra.Command) {
@@ -67,10 +69,12 @@ func defaultPaths(cmd *cobra.Command, paths []string) []string {
 	return []string{"."}
 }
 
-// loader returns the one for a person's own files.
+// loader may read any file, unlike the Argo CD plugin's, which is confined to one repository.
 func (f *renderFlags) loader(cmd *cobra.Command) source.Loader {
 	loader := f.source.Loader()
-	loader.Stdin, loader.ConfigFile, loader.OutputFile = cmd.InOrStdin(), f.config, f.output
+	loader.Stdin = cmd.InOrStdin()
+	loader.ConfigFile = f.config
+	loader.OutputFile = f.output
 	return loader
 }
 

@@ -37,10 +37,12 @@ What cannot be taken is listed on stderr, with the reason.`,
 			return importVPAs(cmd, flags, defaultPaths(cmd, paths), write)
 		},
 	}
-	cmd.Flags().StringVar(&flags.config, "config", "", "the config `file` to add to (default: the one in the input, or the folder's vpagen.yaml)")
+	cmd.Flags().StringVar(&flags.config, "config", "",
+		"the config `file` to add to (default: the one in the input, or the folder's vpagen.yaml)")
 	flags.addNamespace(cmd)
 	cli.SourceFlags(cmd, &flags.source)
-	cmd.Flags().BoolVar(&write, "write", false, "write the config, and remove the VPAs from their files and kustomizations")
+	cmd.Flags().BoolVar(&write, "write", false,
+		"write the config, and remove the VPAs from their files and kustomizations")
 	return cmd
 }
 
@@ -53,7 +55,8 @@ func importVPAs(cmd *cobra.Command, flags renderFlags, paths []string, write boo
 	}
 	file := cmp.Or(flags.config, filepath.Join(commonFolder(paths), source.ConfigFile))
 	if above := configAbove(file); flags.config == "" && write && above != "" {
-		return finding.Errorf(finding.Position{File: above}, "this config is above the paths, and a render of its folder would refuse a second one").
+		return finding.Errorf(finding.Position{File: above},
+			"this config is above the paths, and a render of its folder would refuse a second one").
 			WithFix("import that folder, or name a file with --config")
 	}
 	plan, err := importer.Importer{
@@ -61,7 +64,8 @@ func importVPAs(cmd *cobra.Command, flags renderFlags, paths []string, write boo
 		ConfigFile: file, NewConfig: []byte(emptyConfig(filepath.Dir(file))),
 		Load: func(drafts map[string][]byte) (*source.Input, error) {
 			loader := flags.loader(cmd)
-			loader.Stdin, loader.Drafts = bytes.NewBuffer(slices.Clone(stdin)), drafts
+			loader.Stdin = bytes.NewBuffer(slices.Clone(stdin))
+			loader.Drafts = drafts
 			return flags.load(cmd, loader, paths)
 		},
 	}.Plan()
@@ -94,7 +98,8 @@ func printImportSummary(cmd *cobra.Command, plan *importer.Plan, flags renderFla
 		output.Printf(w, "The input has no hand-written VPA.\n")
 		return
 	}
-	output.Printf(w, "%s in %s, %d left out\n", output.Count(plan.Taken, "VPA"), output.Count(len(plan.Profiles), "profile"), len(plan.LeftOut))
+	output.Printf(w, "%s in %s, %d left out\n",
+		output.Count(plan.Taken, "VPA"), output.Count(len(plan.Profiles), "profile"), len(plan.LeftOut))
 	if plan.Taken == 0 || !write {
 		return
 	}
@@ -111,16 +116,22 @@ func printImportSummary(cmd *cobra.Command, plan *importer.Plan, flags renderFla
 		command += " --expand"
 	}
 	output.Printf(w, "Whatever deployed these VPAs will now prune them, unless it deploys the output of:\n  %s\n"+
-		"To keep them with vpactl instead, give that output to vpactl apply --adopt before you merge.\n", finding.Printable(command))
+		"To keep them with vpactl instead, give that output to vpactl apply --adopt before you merge.\n",
+		finding.Printable(command))
 }
 
 // configAbove returns the config of a folder above a new one's, in the same checkout, or "".
 // A kustomization's folder does not count: its build reads no config below it.
 func configAbove(file string) string {
 	disk, folder := &source.Disk{}, filepath.Dir(file)
-	for top := source.CheckoutOf(folder); !disk.Has(file) && source.Canonical(folder) != top && source.Contains(top, folder); {
+	if disk.Has(file) {
+		return ""
+	}
+	top := source.CheckoutOf(folder)
+	for source.Canonical(folder) != top && source.Contains(top, folder) {
 		folder = filepath.Join(folder, "..")
-		if above := filepath.Join(folder, source.ConfigFile); disk.Has(above) && kustomize.FileIn(disk, folder) == "" {
+		above := filepath.Join(folder, source.ConfigFile)
+		if disk.Has(above) && kustomize.FileIn(disk, folder) == "" {
 			return above
 		}
 	}

@@ -24,7 +24,12 @@ func initCommand() *cobra.Command {
 and say what was seen, what was not, and what to run next. Nothing is overwritten.`,
 		Example: "  vpagen init clusters/prod",
 		Args:    cobra.MaximumNArgs(1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return initialize(cmd, flags, append(args, ".")[0]) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return initialize(cmd, flags, ".")
+			}
+			return initialize(cmd, flags, args[0])
+		},
 	}
 	cli.ChartSourceFlags(cmd, &flags.source)
 	flags.addNamespace(cmd)
@@ -51,22 +56,25 @@ const observeAll = `rules:
 - profile: observe
 `
 
-const carefulPolicy = `# How vpactl rightsize changes requests: on a week of history, with room to spare, and down in steps.
+const carefulPolicy = `# How vpactl rightsize cuts: on a week of history, with room to spare, and in steps.
 rightsize:
   minHistory: 7d
   cpu: {headroom: 10%, round: 10m, min: 10m, maxCut: 50%, limit: keep}
   memory: {headroom: 15%, round: 16Mi, min: 32Mi, maxCut: 30%, limit: raise}
 `
 
+const nameAFolder = "name the folder of a cluster, an overlay or a chart"
+
 const expandSetting = "# Follow Flux and Argo CD to the workloads that they deploy.\nexpand: true\n"
 
 func initialize(cmd *cobra.Command, flags renderFlags, folder string) error {
 	disk, file := &source.Disk{}, filepath.Join(folder, source.ConfigFile)
+	explainIt := "see what it does with vpagen explain " + shellWord(folder)
 	switch {
 	case !disk.IsDir(folder):
-		return finding.Errorf(finding.Position{File: folder}, "this is no folder").WithFix("name the folder of a cluster, an overlay or a chart")
+		return finding.Errorf(finding.Position{File: folder}, "this is no folder").WithFix(nameAFolder)
 	case disk.Has(file):
-		return finding.Errorf(finding.Position{File: file}, "this config exists already").WithFix("see what it does with vpagen explain " + shellWord(folder))
+		return finding.Errorf(finding.Position{File: file}, "this config exists already").WithFix(explainIt)
 	}
 	flags.source.Expand = true
 	input, err := flags.load(cmd, flags.loader(cmd), []string{folder})
@@ -74,10 +82,11 @@ func initialize(cmd *cobra.Command, flags renderFlags, folder string) error {
 		return err
 	}
 	if places := input.ConfigPlaces(); len(places) > 0 {
-		return finding.Errorf(places[0], "this config is in use already, and a new one would replace it").WithFix("see what it does with vpagen explain " + shellWord(folder))
+		return finding.Errorf(places[0], "this config is in use already, and a new one would replace it").
+			WithFix(explainIt)
 	}
 	s := newSurvey(folder, input, flags)
-	if err := s.refusal(); err != nil {
+	if err := s.validate(); err != nil {
 		output.PrintFindings(cmd.ErrOrStderr(), input.Findings.Sorted())
 		return err
 	}

@@ -21,8 +21,11 @@ import (
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
+// renderGCPercent trades memory for time: nearly all that parsing allocates is garbage at once.
+const renderGCPercent = 300
+
 func main() {
-	cli.DeferGC()
+	cli.SetGCPercent(renderGCPercent)
 	cli.LimitMemory(os.Stderr)
 	kustomize.LimitDownloads(true)
 	os.Exit(cli.Run(context.Background(), rootCommand()))
@@ -45,7 +48,10 @@ kustomize or kpt gives a ResourceList, and a stream of objects gives a stream.`,
 	}
 	flags.addTo(cmd)
 	flags.addOnlyVPAs(cmd)
-	cmd.AddCommand(renderCommand(), checkCommand(), explainCommand(), profilesCommand(), schemaCommand(), initCommand(), importCommand(), argocdCommand())
+	cmd.AddCommand(
+		renderCommand(), checkCommand(), explainCommand(), profilesCommand(),
+		schemaCommand(), initCommand(), importCommand(), argocdCommand(),
+	)
 	return cmd
 }
 
@@ -64,7 +70,7 @@ func filter(cmd *cobra.Command, flags renderFlags) error {
 	return report(cmd, result)
 }
 
-// listKind spares the usual ResourceList a first parse as a stream.
+// listKind recognises the usual ResourceList, so that it need not be parsed as a stream first.
 var listKind = regexp.MustCompile(`\A(?:.*\n){0,3}kind: ResourceList\s`)
 
 func run(cmd *cobra.Command, input []byte, flags renderFlags) ([]byte, fn.Result) {
@@ -78,12 +84,15 @@ func run(cmd *cobra.Command, input []byte, flags renderFlags) ([]byte, fn.Result
 	}
 	config, err := flags.readConfig()
 	if err == nil && flags.source.Expand && len(input) > 0 {
-		err = errors.New("--expand needs a stream of objects; a function sees no files, so run vpagen render PATH --expand")
+		err = errors.New("--expand needs a stream of objects; " +
+			"a function sees no files, so run vpagen render PATH --expand")
 	}
 	if err != nil {
 		return krm.Fail(input, err)
 	}
-	return krm.Run(input, krm.Options{Config: config, Namespace: flags.source.Namespace, OnlyVPAs: flags.onlyVPAs, AllowEmpty: flags.allowEmpty})
+	return krm.Run(input, krm.Options{
+		Config: config, Namespace: flags.source.Namespace, OnlyVPAs: flags.onlyVPAs, AllowEmpty: flags.allowEmpty,
+	})
 }
 
 // streamOf gives no output for a render that failed.
@@ -102,7 +111,8 @@ func streamOf(rendered rendering) ([]byte, fn.Result) {
 
 // report prints the findings, and fails if one is an error. Hosts go by the exit status alone.
 func report(cmd *cobra.Command, result fn.Result) error {
-	if output.PrintFindings(cmd.ErrOrStderr(), result.Findings); result.Failed() {
+	output.PrintFindings(cmd.ErrOrStderr(), result.Findings)
+	if result.Failed() {
 		return cli.ErrReported
 	}
 	return nil

@@ -78,6 +78,7 @@ func checkCurrent(cmd *cobra.Command, path string, wanted []byte) error {
 	if unix(present) == unix(wanted) {
 		return nil
 	}
-	output.Printf(cmd.ErrOrStderr(), "%s", terminal.PainterFor(cmd.ErrOrStderr()).Diff(path, "rendered", unix(present), unix(wanted)))
+	diff := terminal.PainterFor(cmd.ErrOrStderr()).Diff(path, "rendered", unix(present), unix(wanted))
+	output.Printf(cmd.ErrOrStderr(), "%s", diff)
 	return finding.Errorf(finding.Position{File: path}, "the file is stale").WithFix(fix)
 }

@@ -52,14 +52,15 @@ func newSurvey(folder string, input *source.Input, flags renderFlags) survey {
 
 func (s survey) expands() bool { return len(s.deployers) > 0 }
 
-// refusal says why a config would be in the wrong place here.
-func (s survey) refusal() error {
+// validate fails if a config would be in the wrong place here.
+func (s survey) validate() error {
 	at := finding.Position{File: s.folder}
 	switch choices := slices.Compact(slices.Sorted(slices.Values(s.input.Choices))); {
 	case len(choices) > 0:
-		return finding.Errorf(at, "this folder has more than one cluster, so nothing was written").WithFix("run vpagen init on one of " + strings.Join(choices, ", "))
+		return finding.Errorf(at, "this folder has more than one cluster, so nothing was written").
+			WithFix("run vpagen init on one of " + strings.Join(choices, ", "))
 	case len(s.workloads) == 0 && !s.expands():
-		return finding.Errorf(at, "no workload is in view, so nothing was written").WithFix("name the folder of a cluster, an overlay or a chart")
+		return finding.Errorf(at, "no workload is in view, so nothing was written").WithFix(nameAFolder)
 	}
 	return nil
 }
@@ -79,10 +80,10 @@ func (s survey) host() string {
 	if len(hosts) == 0 {
 		return layout
 	}
-	return fmt.Sprintf("%s, for %s: %s", layout, strings.Join(hosts, " and "), tally(s.deployers))
+	return fmt.Sprintf("%s, for %s: %s", layout, strings.Join(hosts, " and "), formatCounts(s.deployers))
 }
 
-func tally(counts map[string]int) string {
+func formatCounts(counts map[string]int) string {
 	var parts []string
 	for _, kind := range slices.Sorted(maps.Keys(counts)) {
 		parts = append(parts, output.Count(counts[kind], kind))
@@ -95,7 +96,7 @@ func (s survey) print(w io.Writer, file string) {
 		output.Printf(w, "%s\n", finding.Printable(fmt.Sprintf(format, args...)))
 	}
 	line("%s has %s.", s.folder, s.host())
-	line("Seen: %s.", tally(s.workloads))
+	line("Seen: %s.", formatCounts(s.workloads))
 	unseen := slices.DeleteFunc(s.input.Findings.Sorted(), func(f finding.Finding) bool {
 		return f.Severity != finding.Error && f.Check != checks.UnseenWorkloads.Name
 	})
@@ -122,8 +123,7 @@ func (s survey) nextSteps() []string {
 		file = filepath.Join(s.folder, "templates", "vpas.yaml")
 	}
 	if !s.expands() {
-		inventory := cmp.Or(strings.Trim(notInName.ReplaceAllString(strings.ToLower(filepath.Base(source.Canonical(s.folder))), "-"), "-"), "vpas")
-		apply := "vpactl apply -f vpas.yaml --inventory " + inventory
+		apply := "vpactl apply -f vpas.yaml --inventory " + inventoryNameFor(s.folder)
 		if namespace := s.flags.source.Namespace; namespace != "" {
 			apply += " --namespace " + shellWord(namespace)
 		}
@@ -135,7 +135,14 @@ func (s survey) nextSteps() []string {
 	}
 	return append(steps,
 		"# Commit both files, and run that command with --check in CI.",
-		"# On a new cluster the namespaces come later than the VPAs: docs/repositories.md shows how to apply those last.")
+		"# On a new cluster the namespaces come later than the VPAs: "+
+			"docs/repositories.md shows how to apply those last.")
+}
+
+// inventoryNameFor makes a valid ConfigMap name of a folder's.
+func inventoryNameFor(folder string) string {
+	name := strings.ToLower(filepath.Base(source.Canonical(folder)))
+	return cmp.Or(strings.Trim(notInName.ReplaceAllString(name, "-"), "-"), "vpas")
 }
 
 // sourceFlags repeats the flags that the next commands need too.

@@ -19,7 +19,10 @@ const apply = "vpagen render shop -o rendered.yaml && vpactl apply -f rendered.y
 var scenes = []struct{ caption, command string }{
 	{"Apply the shop and its VPAs", apply + " --all"},
 	{"Again: there is nothing to change, so nothing is written", apply},
-	{"The log agent opts out", "grep -v vpagen.dev/profile shop/log-agent.yaml > edited && mv edited shop/log-agent.yaml"},
+	{
+		"The log agent opts out",
+		"grep -v vpagen.dev/profile shop/log-agent.yaml > edited && mv edited shop/log-agent.yaml",
+	},
 	{"Its VPA is pruned", apply},
 	{"What remains", "vpactl list --inventory shop -n shop"},
 }
@@ -27,7 +30,8 @@ var scenes = []struct{ caption, command string }{
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := run(ctx)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
 		os.Exit(1)
 	}
@@ -46,7 +50,8 @@ func run(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, cluster.Stop()) }()
 	folder := filepath.Dir(cluster.Kubeconfig)
-	if err := os.CopyFS(filepath.Join(folder, "shop"), os.DirFS(filepath.Join(testtools.Root(), "examples", "shop"))); err != nil {
+	shop := os.DirFS(filepath.Join(testtools.Root(), "examples", "shop"))
+	if err := os.CopyFS(filepath.Join(folder, "shop"), shop); err != nil {
 		return err
 	}
 	for _, scene := range scenes {

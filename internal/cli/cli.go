@@ -22,7 +22,7 @@ const (
 	StatusUsage   = 2
 )
 
-// Exit is an error that sets the exit status. If Err is nil, all has been said already.
+// Exit is an error that sets the exit status. A nil Err prints nothing.
 type Exit struct {
 	Status int
 	Err    error
@@ -56,7 +56,8 @@ func Run(ctx context.Context, root *cobra.Command) int {
 		return 0
 	}
 	if _, wrongUsage := errors.AsType[usageError](err); wrongUsage || !started {
-		output.Printf(root.ErrOrStderr(), "error: %s\nRun '%s --help' for usage.\n", finding.PrintableLines(strings.TrimSpace(err.Error())), cmd.CommandPath())
+		message := finding.PrintableLines(strings.TrimSpace(err.Error()))
+		output.Printf(root.ErrOrStderr(), "error: %s\nRun '%s --help' for usage.\n", message, cmd.CommandPath())
 		return StatusUsage
 	}
 	status := StatusFailure

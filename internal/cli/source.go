@@ -11,7 +11,8 @@ import (
 
 // SourceFlags adds the flags that say how far a command reaches into a repository.
 func SourceFlags(cmd *cobra.Command, options *builders.Options) {
-	cmd.Flags().BoolVar(&options.Expand, "expand", false, "follow Flux Kustomizations and HelmReleases, and Argo CD Applications and ApplicationSets")
+	cmd.Flags().BoolVar(&options.Expand, "expand", false,
+		"follow Flux Kustomizations and HelmReleases, and Argo CD Applications and ApplicationSets")
 	ChartSourceFlags(cmd, options)
 }
 
@@ -19,7 +20,8 @@ func SourceFlags(cmd *cobra.Command, options *builders.Options) {
 func ChartSourceFlags(cmd *cobra.Command, options *builders.Options) {
 	flags := cmd.Flags()
 	options.Mirrors = map[string]string{}
-	flags.Var(mirrors(options.Mirrors), "mirror", "read a chart or repository from a local folder or archive; FROM is a chart's name or a URL; repeatable")
+	flags.Var(mirrors(options.Mirrors), "mirror",
+		"read a chart or repository from a local folder or archive; FROM is a chart's name or a URL; repeatable")
 	flags.BoolVar(&options.Offline, "offline", false, "use only mirrors and the cache")
 	flags.StringArrayVar(&options.Values, "values", nil, "a `file` of values for a PATH that is a chart; repeatable")
 	flags.StringVar(&options.Release, "release", "", "the release's `name` for a PATH that is a chart")

@@ -72,11 +72,18 @@ type location struct {
 func New(findings []fn.Finding, fallback string) Log {
 	r := run{Results: []result{}}
 	r.Tool.Driver = driver{Name: "vpagen", Version: version.String(), Rules: []rule{{
-		invalidInput, text{"A manifest, an annotation or the config is invalid."},
-		text{"No VPA can be rendered from it, or a cluster would refuse that VPA."}, text{"Follow the advice in the message."},
+		ID:               invalidInput,
+		ShortDescription: text{"A manifest, an annotation or the config is invalid."},
+		FullDescription:  text{"No VPA can be rendered from it, or a cluster would refuse that VPA."},
+		Help:             text{"Follow the advice in the message."},
 	}}}
 	for _, check := range fn.Checks() {
-		r.Tool.Driver.Rules = append(r.Tool.Driver.Rules, rule{check.Name, text{check.When}, text{check.Why}, text{check.Fix}})
+		r.Tool.Driver.Rules = append(r.Tool.Driver.Rules, rule{
+			ID:               check.Name,
+			ShortDescription: text{check.When},
+			FullDescription:  text{check.Why},
+			Help:             text{check.Fix},
+		})
 	}
 	for _, f := range findings {
 		r.Results = append(r.Results, newResult(f, f.Position, fallback))
@@ -90,11 +97,17 @@ func New(findings []fn.Finding, fallback string) Log {
 
 func newResult(f fn.Finding, position fn.Position, fallback string) result {
 	var at location
-	at.PhysicalLocation.ArtifactLocation.URI = (&url.URL{Path: filepath.ToSlash(filepath.Clean(cmp.Or(position.File, fallback)))}).String()
+	path := filepath.ToSlash(filepath.Clean(cmp.Or(position.File, fallback)))
+	at.PhysicalLocation.ArtifactLocation.URI = (&url.URL{Path: path}).String()
 	at.PhysicalLocation.Region.StartLine = position.Line
 	message := f.Text()
 	if f.Object.Kind != "" {
 		message = f.Object.String() + ": " + message
 	}
-	return result{cmp.Or(f.Check, invalidInput), string(f.Severity), text{linkSyntax.Replace(finding.Printable(message))}, []location{at}}
+	return result{
+		RuleID:    cmp.Or(f.Check, invalidInput),
+		Level:     string(f.Severity),
+		Message:   text{linkSyntax.Replace(finding.Printable(message))},
+		Locations: []location{at},
+	}
 }

@@ -34,8 +34,10 @@ func NewProgress(w io.Writer) *Progress {
 func (p *Progress) Update(done, total int) {
 	if now := time.Now(); total > 0 && now.After(p.nextFrame) {
 		filled := barWidth * done / total
-		_, _ = fmt.Fprintf(p.w, "%s[%s%s] %d/%d", clearLine, strings.Repeat("=", filled), strings.Repeat(" ", barWidth-filled), done, total)
-		p.nextFrame, p.drawn = now.Add(frameTime), true
+		bar := strings.Repeat("=", filled) + strings.Repeat(" ", barWidth-filled)
+		_, _ = fmt.Fprintf(p.w, "%s[%s] %d/%d", clearLine, bar, done, total)
+		p.nextFrame = now.Add(frameTime)
+		p.drawn = true
 	}
 }
 

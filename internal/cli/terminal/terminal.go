@@ -60,10 +60,11 @@ func (p Painter) Paint(color Color, text string) string {
 // Diff returns the unified diff of two texts, which is empty if they are equal.
 func (p Painter) Diff(beforeName, afterName, before, after string) string {
 	var out strings.Builder
-	header := 2
+	headerLines := 2
 	for line := range strings.Lines(udiff.Unified(quoteName(beforeName), quoteName(afterName), before, after)) {
 		color := map[byte]Color{'+': Green, '-': Red, '@': Cyan}[line[0]]
-		if header--; header >= 0 {
+		if headerLines > 0 {
+			headerLines--
 			color = Bold
 		}
 		line = strings.TrimSuffix(line, "\n")
