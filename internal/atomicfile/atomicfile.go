@@ -10,13 +10,14 @@ import (
 	"path/filepath"
 )
 
-const usualMode = 0o644
+const defaultMode = 0o644
 
 // Write replaces the file, or the one that it links to, and keeps its
 // owner and mode. A file that already holds the data is not touched.
 func Write(path string, data []byte) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return explain(path, os.WriteFile(path, data, usualMode)) // renaming over /dev/stdout would replace it
+		// A rename would replace a device such as /dev/stdout.
+		return wrapError(path, os.WriteFile(path, data, defaultMode))
 	}
 	if present, err := os.ReadFile(path); err == nil && bytes.Equal(present, data) {
 		return nil
@@ -24,10 +25,10 @@ func Write(path string, data []byte) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	return explain(path, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), replace(path, data)))
+	return wrapError(path, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), replace(path, data)))
 }
 
-func explain(path string, err error) error {
+func wrapError(path string, err error) error {
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
@@ -40,5 +41,5 @@ func IsReadOnly(path string) bool {
 	if err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	return info.Mode().Perm()&fs.FileMode(0o222) == 0 || !mayWrite(path)
+	return info.Mode().Perm()&fs.FileMode(0o222) == 0 || !isWritable(path)
 }

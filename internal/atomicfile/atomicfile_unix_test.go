@@ -16,7 +16,15 @@ func TestWriteKeepsTheOwnerAndTheMode(t *testing.T) {
 	if user == 0 {
 		user, group = 1234, 5678
 	}
-	if err := errors.Join(os.WriteFile(path, []byte("old"), 0o600), os.Chmod(path, 0o662), os.Chown(path, user, group), Write(path, []byte("new"))); err != nil {
+	err := errors.Join(
+		os.WriteFile(path, []byte("old"), 0o600),
+		os.Chmod(path, 0o662),
+		os.Chown(path, user, group),
+	)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := Write(path, []byte("new")); err != nil {
 		t.Fatal(err)
 	}
 	info, err := os.Stat(path)
@@ -24,7 +32,8 @@ func TestWriteKeepsTheOwnerAndTheMode(t *testing.T) {
 		t.Fatal(err)
 	}
 	data, _ := os.ReadFile(path)
-	if owner := info.Sys().(*syscall.Stat_t); string(data) != "new" || info.Mode().Perm() != 0o662 || int(owner.Uid) != user || int(owner.Gid) != group {
+	owner := info.Sys().(*syscall.Stat_t)
+	if string(data) != "new" || info.Mode().Perm() != 0o662 || int(owner.Uid) != user || int(owner.Gid) != group {
 		t.Errorf("it has %q, the mode %v and the owner %d:%d", data, info.Mode(), owner.Uid, owner.Gid)
 	}
 }

@@ -5,6 +5,6 @@ package atomicfile
 import "os"
 
 // replace writes in place, since a rename is not atomic here either.
-func replace(path string, data []byte) error { return os.WriteFile(path, data, usualMode) }
+func replace(path string, data []byte) error { return os.WriteFile(path, data, defaultMode) }
 
-func mayWrite(string) bool { return true }
+func isWritable(string) bool { return true }

@@ -12,16 +12,18 @@ import (
 
 func replace(path string, data []byte) error {
 	pending, err := renameio.NewPendingFile(path,
-		renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(usualMode), renameio.WithExistingPermissions())
+		renameio.WithTempDir(filepath.Dir(path)),
+		renameio.WithPermissions(defaultMode),
+		renameio.WithExistingPermissions())
 	if err != nil {
 		return err
 	}
 	defer func() { _ = pending.Cleanup() }() // it has nothing to do after the rename
 	if info, err := os.Stat(path); err == nil {
 		owner := info.Sys().(*syscall.Stat_t)
-		// Only root may give a file away. Writing in place is not atomic, but leaves the file its owner's.
-		if pending.Chown(int(owner.Uid), int(owner.Gid)) != nil && mayWrite(path) {
-			return os.WriteFile(path, data, usualMode)
+		// Only root may give a file away. For others, writing in place keeps the owner, although it is not atomic.
+		if pending.Chown(int(owner.Uid), int(owner.Gid)) != nil && isWritable(path) {
+			return os.WriteFile(path, data, defaultMode)
 		}
 	}
 	if _, err := pending.Write(data); err != nil {
@@ -30,7 +32,7 @@ func replace(path string, data []byte) error {
 	return pending.CloseAtomicallyReplace()
 }
 
-func mayWrite(path string) bool {
-	const forWriting = 2
-	return syscall.Access(path, forWriting) == nil
+func isWritable(path string) bool {
+	const wOK = 2 // W_OK of access(2)
+	return syscall.Access(path, wOK) == nil
 }

@@ -155,15 +155,16 @@ func (l List) Sorted() List {
 	}))
 }
 
-// joined is the type that errors.Join returns. An error of fmt with several causes is one sentence, and stays whole.
-var joined = reflect.TypeOf(errors.Join(errors.ErrUnsupported))
+// joinErrorType is the type that errors.Join returns. Only that is split into its causes:
+// an error of fmt.Errorf with several %w is one sentence, and stays whole.
+var joinErrorType = reflect.TypeOf(errors.Join(errors.ErrUnsupported))
 
 // From turns any error into findings, keeping the positions of those that have one.
 func From(err error) List {
 	if err == nil {
 		return nil
 	}
-	if several, ok := err.(interface{ Unwrap() []error }); ok && reflect.TypeOf(err) == joined {
+	if several, ok := err.(interface{ Unwrap() []error }); ok && reflect.TypeOf(err) == joinErrorType {
 		var each List
 		for _, cause := range several.Unwrap() {
 			each = append(each, From(cause)...)

@@ -20,10 +20,14 @@ var (
 	ApplicationSetKind    = schema.GroupKind{Group: "argoproj.io", Kind: "ApplicationSet"}
 )
 
-// otherDeployers are those of the Flux Operator, k3s, Fleet, Crossplane and Carvel. They are only named as unseen.
+// otherDeployers are those of the Flux Operator, k3s, Fleet, Crossplane and Carvel.
+// They are never expanded, only reported as hiding workloads.
 var otherDeployers = []schema.GroupKind{
-	{Group: "fluxcd.controlplane.io", Kind: "ResourceSet"}, {Group: "helm.cattle.io", Kind: "HelmChart"}, {Group: "fleet.cattle.io", Kind: "GitRepo"},
-	{Group: "helm.crossplane.io", Kind: "Release"}, {Group: "kappctrl.k14s.io", Kind: "App"},
+	{Group: "fluxcd.controlplane.io", Kind: "ResourceSet"},
+	{Group: "helm.cattle.io", Kind: "HelmChart"},
+	{Group: "fleet.cattle.io", Kind: "GitRepo"},
+	{Group: "helm.crossplane.io", Kind: "Release"},
+	{Group: "kappctrl.k14s.io", Kind: "App"},
 }
 
 // Deploys holds what is read of a deployer: an object that has a controller deploy others.
@@ -55,7 +59,7 @@ func readDeploys(o *Object, spec *yaml.Node) *Deploys {
 	return d
 }
 
-// Deployers returns those that led to an object, the nearest first. It has none unless it comes of an expansion.
+// Deployers returns the deployers that led to an object, the nearest first. Only an expanded object has any.
 func (o *Object) Deployers() (deployers []*Object) {
 	for step := range o.Chain() {
 		if step.Deployer != nil {
@@ -67,14 +71,16 @@ func (o *Object) Deployers() (deployers []*Object) {
 
 // AddMetadata lays labels and annotations over the object's, as a controller does on deploying it.
 func (o *Object) AddMetadata(labels, annotations map[string]string) {
-	over := func(own, more map[string]string) map[string]string {
-		if own == nil {
-			return maps.Clone(more)
-		}
-		maps.Copy(own, more)
-		return own
+	o.Labels = mergeInto(o.Labels, labels)
+	o.Annotations = mergeInto(o.Annotations, annotations)
+}
+
+func mergeInto(own, more map[string]string) map[string]string {
+	if own == nil {
+		return maps.Clone(more)
 	}
-	o.Labels, o.Annotations = over(o.Labels, labels), over(o.Annotations, annotations)
+	maps.Copy(own, more)
+	return own
 }
 
 // PlaceIn gives an object that has no namespace the one that it is deployed to.

@@ -29,8 +29,9 @@ type Workload struct {
 // IsStandIn reports whether the workload is only named, and not among the objects.
 func (w *Workload) IsStandIn() bool { return w.Index < 0 }
 
-// PossibleTemplates returns the workload's template. For a kind that no config names, it returns all that
-// look like one; of several, those that have one of the containers. With none, spec.resources may stand for one.
+// PossibleTemplates returns the workload's template. For a kind that no config names, it returns everything under
+// spec that looks like one, narrowed to those that have one of the containers if any does.
+// If nothing looks like one, spec.resources may stand in for a template.
 func (w *Workload) PossibleTemplates(containers ...string) (found []*Template) {
 	if w.KnownKind {
 		if w.Template == nil {
@@ -62,27 +63,34 @@ type Graph struct {
 	// Workloads is in the order of Objects, with the stand-ins last.
 	Workloads []*Workload
 
-	kinds                       CustomKinds
-	assumedNamespace            string
-	byName                      map[Key][]*Workload
-	byPodLabel, withoutPodLabel map[podLabel][]*Workload
-	definitions                 map[schema.GroupKind]*Definition
-	// heaps has those of each ConfigMap.
+	kinds            CustomKinds
+	assumedNamespace string
+	byName           map[Key][]*Workload
+	definitions      map[schema.GroupKind]*Definition
+	// heaps has the heap settings of each ConfigMap.
 	heaps map[Key][]Heap
+	// byPodLabel and withoutPodLabel are filled on first use.
+	byPodLabel, withoutPodLabel map[podLabel][]*Workload
 }
 
 // NewGraph picks out the workloads. Objects with no namespace count as in assumedNamespace, which may be empty.
 func NewGraph(objects []*Object, kinds CustomKinds, assumedNamespace string) *Graph {
-	g := &Graph{Objects: objects, kinds: kinds, assumedNamespace: assumedNamespace, byName: make(map[Key][]*Workload, len(objects))}
-	g.definitions, g.heaps = map[schema.GroupKind]*Definition{}, map[Key][]Heap{}
+	g := &Graph{
+		Objects:          objects,
+		kinds:            kinds,
+		assumedNamespace: assumedNamespace,
+		byName:           make(map[Key][]*Workload, len(objects)),
+		definitions:      map[schema.GroupKind]*Definition{},
+		heaps:            map[Key][]Heap{},
+	}
 	for i, o := range objects {
 		switch {
 		case o.Pods != nil:
 			g.add(o, i)
 		case o.Definition != nil:
 			g.definitions[o.Definition.Kind] = o.Definition
-		case o.Heaps != nil:
-			g.heaps[o.Key(assumedNamespace)] = o.Heaps
+		case o.heaps != nil:
+			g.heaps[o.Key(assumedNamespace)] = o.heaps
 		}
 	}
 	return g
@@ -95,13 +103,14 @@ func (g *Graph) AddStandIn(ref finding.Ref, at finding.Position) *Workload {
 
 func (g *Graph) add(o *Object, index int) *Workload {
 	path := g.kinds.podTemplate(o.GroupKind())
-	w := &Workload{Object: o, Index: index, KnownKind: path != "", Template: o.Pods.Template(cmp.Or(path, DefaultPodTemplate))}
+	template := o.Pods.Template(cmp.Or(path, DefaultPodTemplate))
+	w := &Workload{Object: o, Index: index, KnownKind: path != "", Template: template}
 	g.Workloads = append(g.Workloads, w)
 	g.addNames(w)
 	return w
 }
 
-// Link follows the references. Local config has none that count.
+// Link follows the references, except those of local config.
 func (g *Graph) Link() *Graph {
 	for _, o := range g.Objects {
 		switch {
@@ -119,7 +128,8 @@ func (g *Graph) Link() *Graph {
 	for _, rollout := range g.Workloads {
 		if ref := rollout.Pods.WorkloadRef; ref != nil && !rollout.IsLocalConfig() {
 			if lender := g.Find(rollout.Object, *ref); lender != nil && lender != rollout {
-				rollout.Lender, rollout.Template = lender, lender.Template
+				rollout.Lender = lender
+				rollout.Template = lender.Template
 				lender.Borrowers = append(lender.Borrowers, rollout)
 			}
 		}

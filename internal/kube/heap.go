@@ -19,45 +19,51 @@ type Heap struct {
 	key string
 }
 
-// A heapSource is a heap, or the ConfigMap that may hold one. With no key, any entry of that counts.
+// A heapSource is a heap setting, or a ConfigMap that may hold one. With no key, any entry of the ConfigMap counts.
 type heapSource struct {
 	Heap
 	container, configMap string
 }
 
-// Each has the setting, its number and its unit as groups.
+// Each pattern captures the whole setting, its number and its unit.
 var (
 	javaHeap = regexp.MustCompile(`(?:^|[\s"'=]|-J)((?:-Xmx|-XX:MaxHeapSize=)([0-9]{1,12})([kKmMgG]?))\b`)
 	nodeHeap = regexp.MustCompile(`(--max[-_]old[-_]space[-_]size[= ]([0-9]{1,8})())\b`)
 	goHeap   = regexp.MustCompile(`\b(GOMEMLIMIT=([0-9]{1,12})(?:([KMG])iB|B)?)\b`)
 )
 
-// comment is a line of a file such as jvm.options that does not count.
-var comment = regexp.MustCompile(`(?m)^\s*#.*`)
+// commentLine matches a comment in a file such as jvm.options.
+var commentLine = regexp.MustCompile(`(?m)^\s*#.*`)
 
 var heapSyntaxes = []struct {
-	// hint spares most texts the pattern.
+	// hint is in every match. Looking for it first spares most texts the slower pattern.
 	hint    string
 	pattern *regexp.Regexp
-	// unit is that of a number with none.
+	// unit applies to a number that has none.
 	unit string
-}{{"-X", javaHeap, ""}, {"--max", nodeHeap, "m"}, {"GOMEMLIMIT=", goHeap, ""}}
+}{
+	{"-X", javaHeap, ""},
+	{"--max", nodeHeap, "m"},
+	{"GOMEMLIMIT=", goHeap, ""},
+}
+
+var unitShifts = map[string]int{"k": 10, "m": 20, "g": 30}
 
 // findHeap returns the last setting in a text, as that is the one that a runtime obeys.
 func findHeap(text string) (Heap, bool) {
-	const largest = 1 << 50
+	const maxBytes = 1 << 50
 	for _, syntax := range heapSyntaxes {
 		if !strings.Contains(text, syntax.hint) {
 			continue
 		}
-		matches := syntax.pattern.FindAllStringSubmatch(comment.ReplaceAllString(text, ""), -1)
+		matches := syntax.pattern.FindAllStringSubmatch(commentLine.ReplaceAllString(text, ""), -1)
 		if len(matches) == 0 {
 			continue
 		}
 		last := matches[len(matches)-1]
 		number, _ := strconv.ParseInt(last[2], 10, 64) // the pattern allows only what fits
-		shift := map[string]int{"k": 10, "m": 20, "g": 30}[strings.ToLower(last[3]+syntax.unit)]
-		return Heap{Setting: strings.Clone(last[1]), Bytes: number << shift}, number > 0 && number < largest>>shift
+		shift := unitShifts[strings.ToLower(last[3]+syntax.unit)]
+		return Heap{Setting: strings.Clone(last[1]), Bytes: number << shift}, number > 0 && number < maxBytes>>shift
 	}
 	return Heap{}, false
 }
@@ -87,13 +93,17 @@ func heapSourcesOf(container *yaml.Node, volumes []*yaml.Node) (sources []heapSo
 	for _, word := range slices.Concat(yaml.Elements(container, "command"), yaml.Elements(container, "args")) {
 		words = append(words, word.Value)
 	}
-	if heap, found := findHeap(expand(strings.Join(words, " "), variables)); found {
+	if heap, found := findHeap(expandSizeReference(strings.Join(words, " "), variables)); found {
 		return []heapSource{{Heap: heap}}
 	}
 	for _, variable := range variables {
 		if ref := yaml.Get(variable, "valueFrom", "configMapKeyRef"); ref != nil {
-			sources = append(sources, heapSource{Heap: Heap{key: yaml.Text(ref, "key")}, configMap: yaml.Text(ref, "name")})
-		} else if heap, found := heapOfVariable(yaml.Text(variable, "name"), expand(yaml.Text(variable, "value"), variables)); found {
+			entry := Heap{key: yaml.Text(ref, "key")}
+			sources = append(sources, heapSource{Heap: entry, configMap: yaml.Text(ref, "name")})
+			continue
+		}
+		value := expandSizeReference(yaml.Text(variable, "value"), variables)
+		if heap, found := heapOfVariable(yaml.Text(variable, "name"), value); found {
 			sources = append(sources, heapSource{Heap: heap})
 		}
 	}
@@ -115,8 +125,8 @@ func heapSourcesOf(container *yaml.Node, volumes []*yaml.Node) (sources []heapSo
 // sizeReference is a $(VARIABLE) that stands for the size of a heap.
 var sizeReference = regexp.MustCompile(`(-Xmx|[sS]ize=)\$\((\w+)\)`)
 
-// expand fills in the first such reference, as the kubelet does.
-func expand(text string, variables []*yaml.Node) string {
+// expandSizeReference replaces the first sizeReference with its value, as the kubelet does.
+func expandSizeReference(text string, variables []*yaml.Node) string {
 	if !strings.Contains(text, "$(") {
 		return text
 	}

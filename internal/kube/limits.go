@@ -48,8 +48,12 @@ func readLimitRange(spec *yaml.Node) *LimitRange {
 		if kind := yaml.Text(n, "type"); kind == PerContainer || kind == PerPod {
 			read := func(field string) Amounts { return readAmounts(yaml.Get(n, field)) }
 			r.Limits = append(r.Limits, Limit{
-				Type: kind, Min: read("min"), Max: read("max"),
-				Default: read("default"), DefaultRequest: read("defaultRequest"), Ratio: read("maxLimitRequestRatio"),
+				Type:           kind,
+				Min:            read("min"),
+				Max:            read("max"),
+				Default:        read("default"),
+				DefaultRequest: read("defaultRequest"),
+				Ratio:          read("maxLimitRequestRatio"),
 			})
 		}
 	}
@@ -73,18 +77,21 @@ func readQuota(spec, used *yaml.Node) *Quota {
 	if len(yaml.Elements(spec, "scopeSelector", "matchExpressions")) > 0 {
 		return nil
 	}
-	quota := readQuotaFigures(yaml.Get(spec, "hard"))
+	quota := readQuotaAmounts(yaml.Get(spec, "hard"))
 	if yaml.IsMap(used) {
-		quota.Used = readQuotaFigures(used)
+		quota.Used = readQuotaAmounts(used)
 	}
 	return quota
 }
 
-func readQuotaFigures(n *yaml.Node) *Quota {
+func readQuotaAmounts(n *yaml.Node) *Quota {
 	get := func(key string) string { return yaml.Text(n, key) }
 	return &Quota{
-		Requests: Amounts{CPU: cmp.Or(get("requests.cpu"), get("cpu")), Memory: cmp.Or(get("requests.memory"), get("memory"))},
-		Limits:   Amounts{CPU: get("limits.cpu"), Memory: get("limits.memory")},
+		Requests: Amounts{
+			CPU:    cmp.Or(get("requests.cpu"), get("cpu")),
+			Memory: cmp.Or(get("requests.memory"), get("memory")),
+		},
+		Limits: Amounts{CPU: get("limits.cpu"), Memory: get("limits.memory")},
 	}
 }
 

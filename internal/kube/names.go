@@ -8,9 +8,10 @@ import (
 
 // CheckInventoryName says why a name cannot be that of an inventory's ConfigMap.
 func CheckInventoryName(name string) error {
-	const longestName = validation.DNS1123SubdomainMaxLength - 30 // shards add a suffix
-	if len(validation.IsDNS1123Subdomain(name)) > 0 || len(name) > longestName {
-		return fmt.Errorf("%q cannot name an inventory; use at most %d lower-case letters, digits, dashes and dots", name, longestName)
+	const maxNameLength = validation.DNS1123SubdomainMaxLength - 30 // shards add a suffix
+	if len(validation.IsDNS1123Subdomain(name)) > 0 || len(name) > maxNameLength {
+		return fmt.Errorf("%q cannot name an inventory; use at most %d lower-case letters, digits, dashes and dots",
+			name, maxNameLength)
 	}
 	return nil
 }

@@ -50,15 +50,15 @@ type Object struct {
 	LimitRange *LimitRange
 	Quota      *Quota
 	Definition *Definition
-	// Heaps has the values of a ConfigMap that fix the size of a heap.
-	Heaps []Heap
 	// Deploys is set beside Pods: a config may list such a kind as a workload.
 	Deploys *Deploys
+	// heaps has the values of a ConfigMap that fix the size of a heap.
+	heaps []Heap
 
-	annotationPlaces []keyPlace
+	annotationPositions []keyPosition
 }
 
-type keyPlace struct {
+type keyPosition struct {
 	key string
 	at  finding.Position
 }
@@ -102,13 +102,14 @@ func Read(root *yaml.Node, file string) (*Object, error) {
 		o.Quota = readQuota(spec, yaml.Get(root, "status", "used"))
 	case DefinitionKind:
 		o.Definition = readDefinition(spec)
-	case CheckpointKind: // It is custom, and no workload.
+	case CheckpointKind: // a custom kind that is known to be no workload
 	case ConfigMapKind:
-		o.Heaps = readConfigHeaps(yaml.Get(root, "data"))
+		o.heaps = readConfigHeaps(yaml.Get(root, "data"))
 	default:
-		o.Pods, o.Deploys = readPods(o.GroupKind(), root), readDeploys(o, spec)
+		o.Pods = readPods(o.GroupKind(), root)
+		o.Deploys = readDeploys(o, spec)
 	}
-	return o, o.checkName(metadata)
+	return o, o.validateName(metadata)
 }
 
 // ReadJSON is Read for an item of an API server's list, which has no type if its kind is built in.
@@ -123,10 +124,11 @@ func ReadJSON(text []byte, kind schema.GroupVersionKind) (*Object, *yaml.Node, e
 	return o, root, err
 }
 
-// RefOf returns what an object's tree calls it.
+// RefOf returns the type, namespace and name in an object's tree.
 func RefOf(root *yaml.Node) finding.Ref {
 	ref := readRef(root)
-	ref.Name, ref.Namespace = yaml.Text(root, "metadata", "name"), yaml.Text(root, "metadata", "namespace")
+	ref.Name = yaml.Text(root, "metadata", "name")
+	ref.Namespace = yaml.Text(root, "metadata", "namespace")
 	return ref
 }
 
@@ -134,7 +136,7 @@ func readRef(n *yaml.Node) finding.Ref {
 	return finding.Ref{APIVersion: yaml.Text(n, "apiVersion"), Kind: yaml.Text(n, "kind"), Name: yaml.Text(n, "name")}
 }
 
-func (o *Object) checkName(metadata *yaml.Node) error {
+func (o *Object) validateName(metadata *yaml.Node) error {
 	_, isWorkload := BuiltinKind(o.GroupKind())
 	if o.Name != "" || !isWorkload || yaml.Text(metadata, "generateName") != "" {
 		return nil
@@ -150,7 +152,8 @@ func (o *Object) readMetadata(metadata *yaml.Node) (err error) {
 		return err
 	}
 	for key := range yaml.Pairs(yaml.Get(metadata, "annotations")) {
-		o.annotationPlaces = append(o.annotationPlaces, keyPlace{strings.TrimSpace(key.Value), o.at(key.Line)})
+		position := keyPosition{strings.TrimSpace(key.Value), o.at(key.Line)}
+		o.annotationPositions = append(o.annotationPositions, position)
 	}
 	for _, owner := range yaml.Elements(metadata, "ownerReferences") {
 		if yaml.Text(owner, "controller") == "true" {
@@ -163,7 +166,8 @@ func (o *Object) readMetadata(metadata *yaml.Node) (err error) {
 func (o *Object) readStrings(metadata *yaml.Node, field string) (map[string]string, error) {
 	n := yaml.Get(metadata, field)
 	if !yaml.IsNull(n) && !yaml.IsMap(n) && (n.Kind == yaml.ScalarNode || len(n.Content) > 0) {
-		return nil, o.Errorf(o.at(n.Line), "metadata.%s is not a map", field).WithFix(`write each entry as "key: value"`)
+		return nil, o.Errorf(o.at(n.Line), "metadata.%s is not a map", field).
+			WithFix(`write each entry as "key: value"`)
 	}
 	for key, value := range yaml.Pairs(n) {
 		if value.Kind != yaml.ScalarNode {
@@ -185,8 +189,8 @@ func stringMap(n *yaml.Node) map[string]string {
 	return entries
 }
 
-// count returns the whole number at a path, or nil if there is none.
-func count(n *yaml.Node, path ...string) *int {
+// readInt returns the whole number at a path, or nil if there is none.
+func readInt(n *yaml.Node, path ...string) *int {
 	number, err := strconv.Atoi(yaml.Text(n, path...))
 	if err != nil {
 		return nil
@@ -208,12 +212,12 @@ func (o *Object) IsManagedVPA() bool { return o.VPA != nil && o.Labels[keys.Mana
 // IsLocalConfig reports whether the object configures a build and is not meant for a cluster.
 func (o *Object) IsLocalConfig() bool {
 	value, marked := o.Annotations[keys.LocalConfig]
-	return marked && value != "false" || o.GroupKind() == ConfigKind
+	return (marked && value != "false") || o.GroupKind() == ConfigKind
 }
 
 // AnnotationPosition returns where an annotation stands, or else where the object does.
 func (o *Object) AnnotationPosition(key string) finding.Position {
-	for _, entry := range o.annotationPlaces {
+	for _, entry := range o.annotationPositions {
 		if entry.key == key {
 			return entry.at
 		}

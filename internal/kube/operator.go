@@ -10,20 +10,24 @@ import (
 // OperatorPath is the Path of the template that stands for a custom resource's spec.resources.
 const OperatorPath = "spec.resources"
 
-// readOperated returns nil unless spec.resources has the shape of a container's.
-func readOperated(spec *yaml.Node) *Container {
+// readOwnResources returns nil unless spec.resources has the shape of a container's.
+func readOwnResources(spec *yaml.Node) *Container {
 	n := yaml.Get(spec, "resources")
-	if !yaml.IsMap(n) || len(n.Content) > 0 && yaml.Get(n, "requests") == nil && yaml.Get(n, "limits") == nil {
+	if !yaml.IsMap(n) {
 		return nil
 	}
-	return &Container{Requests: readAmounts(yaml.Get(n, "requests")), Limits: readAmounts(yaml.Get(n, "limits"))}
+	requests, limits := yaml.Get(n, "requests"), yaml.Get(n, "limits")
+	if len(n.Content) > 0 && requests == nil && limits == nil {
+		return nil
+	}
+	return &Container{Requests: readAmounts(requests), Limits: readAmounts(limits)}
 }
 
 // HasOwnResources reports whether the object is a custom resource with spec.resources, as a Prometheus may be.
-func (p *Pods) HasOwnResources() bool { return p.operated != nil }
+func (p *Pods) HasOwnResources() bool { return p.ownResources != nil }
 
-// MainContainer returns the one among an operator's containers that its custom resource's spec.resources is for:
-// the only one, or that which is named after the kind. It returns "" if there is no such.
+// MainContainer returns the container that a custom resource's spec.resources applies to: the operator's
+// only container, or the one that is named after the kind. It returns "" if there is neither.
 func MainContainer(kind string, containers []string) string {
 	if len(containers) == 1 {
 		return containers[0]
@@ -41,8 +45,8 @@ func MainContainer(kind string, containers []string) string {
 // OperatedTemplate returns spec.resources as a template with one container of a name. The pods may have more.
 func (p *Pods) OperatedTemplate(container string) *Template {
 	c := Container{}
-	if p.operated != nil {
-		c = *p.operated
+	if p.ownResources != nil {
+		c = *p.ownResources
 	}
 	c.Name = container
 	return &Template{Path: OperatorPath, Containers: []Container{c}}

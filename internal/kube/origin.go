@@ -56,14 +56,19 @@ func (o *Object) Chain() iter.Seq[*Step] {
 		if o.Origin == nil {
 			return
 		}
-		for step := o.Origin.Step; step != nil && yield(step); {
-			step = step.Parent
+		for step := o.Origin.Step; step != nil; step = step.Parent {
+			if !yield(step) {
+				return
+			}
 		}
 	}
 }
 
 // MoveTo says that the object was made at a position, and has no lines of its own that a person could edit.
-func (o *Object) MoveTo(at finding.Position) { o.Position, o.annotationPlaces = at, nil }
+func (o *Object) MoveTo(at finding.Position) {
+	o.Position = at
+	o.annotationPositions = nil
+}
 
 // SetOrigin gives a built object its origin, and the positions of what it was built from.
 func (o *Object) SetOrigin(origin *Origin) {
@@ -73,11 +78,11 @@ func (o *Object) SetOrigin(origin *Origin) {
 	if origin.Written != nil {
 		sources = slices.Concat([]*Object{origin.Written}, sources)
 	}
-	// The last one to write the value that an annotation now has is where to change it.
+	// An annotation's position is in the last source that wrote its present value.
 	for _, source := range slices.Backward(sources) {
-		for _, place := range source.annotationPlaces {
+		for _, place := range source.annotationPositions {
 			if source.Annotations[place.key] == o.Annotations[place.key] {
-				o.annotationPlaces = append(o.annotationPlaces, place)
+				o.annotationPositions = append(o.annotationPositions, place)
 			}
 		}
 	}

@@ -5,13 +5,11 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/kube/quantity"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
@@ -30,8 +28,8 @@ type Pods struct {
 	// A custom kind's template is named by a config that may come later in
 	// the input, so everything that looks like one is kept.
 	templates []Template
-	// operated has the spec.resources of a custom kind.
-	operated *Container
+	// ownResources has the spec.resources of a custom kind.
+	ownResources *Container
 }
 
 // Template returns the pod template at a dotted path, or nil.
@@ -68,81 +66,7 @@ type Template struct {
 	heaps []heapSource
 }
 
-// Container holds what is read of a container.
-type Container struct {
-	Name string
-	// Sidecar marks an init container that keeps running.
-	Sidecar          bool
-	Requests, Limits Amounts
-}
-
-// Amounts holds cpu and memory as written. Each is empty when it is not set.
-type Amounts struct{ CPU, Memory string }
-
-// Section is a key under a container's resources.
-type Section string
-
-// The sections.
-const (
-	Requests Section = "requests"
-	Limits   Section = "limits"
-)
-
-// Sections lists both.
-var Sections = []Section{Requests, Limits}
-
-// In returns the container's requests or its limits.
-func (c *Container) In(section Section) *Amounts {
-	if section == Requests {
-		return &c.Requests
-	}
-	return &c.Limits
-}
-
-// Set replaces one amount.
-func (a *Amounts) Set(name corev1.ResourceName, text string) {
-	if name == corev1.ResourceCPU {
-		a.CPU = text
-	} else {
-		a.Memory = text
-	}
-}
-
-// Resources lists what a VPA can control.
-var Resources = []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory}
-
-// Text returns one amount as written.
-func (a Amounts) Text(name corev1.ResourceName) string {
-	if name == corev1.ResourceCPU {
-		return a.CPU
-	}
-	return a.Memory
-}
-
-// Get returns one amount, if it is set and valid.
-func (a Amounts) Get(name corev1.ResourceName) (resource.Quantity, bool) {
-	if a.Text(name) == "" {
-		return resource.Quantity{}, false
-	}
-	amount, err := quantity.Parse(a.Text(name))
-	return amount, err == nil
-}
-
-// IsPlaceholder reports whether an amount is set, but is no quantity.
-func (a Amounts) IsPlaceholder(name corev1.ResourceName) bool {
-	_, valid := a.Get(name)
-	return !valid && a.Text(name) != ""
-}
-
-// Request returns what a pod will request: Kubernetes fills a missing request with the limit.
-func (c Container) Request(name corev1.ResourceName) (resource.Quantity, bool) {
-	if c.Requests.Text(name) == "" {
-		return c.Limits.Get(name)
-	}
-	return c.Requests.Get(name)
-}
-
-// HasPlaceholder reports whether a request or a limit is no quantity, as Flux's ${MEMORY} is not.
+// HasPlaceholder reports whether a request or a limit is something other than a quantity, such as Flux's ${MEMORY}.
 func (t *Template) HasPlaceholder() bool {
 	return slices.ContainsFunc(slices.Concat(t.Containers, t.InitContainers), func(c Container) bool {
 		return slices.ContainsFunc(Resources, func(name corev1.ResourceName) bool {
@@ -178,10 +102,13 @@ func readPods(groupKind schema.GroupKind, root *yaml.Node) *Pods {
 	if !builtin && !IsCustom(groupKind) {
 		return nil
 	}
-	p := &Pods{Replicas: count(root, "spec", "replicas"), selector: readSelector(groupKind, yaml.Get(root, "spec", "selector"))}
+	p := &Pods{
+		Replicas: readInt(root, "spec", "replicas"),
+		selector: readSelector(groupKind, yaml.Get(root, "spec", "selector")),
+	}
 	if !builtin {
 		p.findTemplates(root, nil)
-		p.operated = readOperated(yaml.Get(root, "spec"))
+		p.ownResources = readOwnResources(yaml.Get(root, "spec"))
 		return p
 	}
 	if n := yaml.Get(root, strings.Split(kind.PodTemplate, ".")...); yaml.IsMap(n) {
@@ -202,8 +129,8 @@ func readPods(groupKind schema.GroupKind, root *yaml.Node) *Pods {
 }
 
 func readParallelism(job *yaml.Node) int {
-	parallelism := ptr.Deref(count(job, "parallelism"), 1)
-	return min(parallelism, ptr.Deref(count(job, "completions"), parallelism))
+	parallelism := ptr.Deref(readInt(job, "parallelism"), 1)
+	return min(parallelism, ptr.Deref(readInt(job, "completions"), parallelism))
 }
 
 // IsCustom reports whether a kind can come from a CustomResourceDefinition, whose group must have a dot.
@@ -232,22 +159,4 @@ func readTemplate(n *yaml.Node, path string) Template {
 		Path:            path,
 		heaps:           readHeapSources(spec),
 	}
-}
-
-func readContainers(nodes []*yaml.Node) (containers []Container) {
-	for _, n := range nodes {
-		if name := yaml.Text(n, "name"); name != "" {
-			containers = append(containers, Container{
-				Name:     name,
-				Sidecar:  yaml.Text(n, "restartPolicy") == "Always",
-				Requests: readAmounts(yaml.Get(n, "resources", "requests")),
-				Limits:   readAmounts(yaml.Get(n, "resources", "limits")),
-			})
-		}
-	}
-	return containers
-}
-
-func readAmounts(n *yaml.Node) Amounts {
-	return Amounts{CPU: yaml.Text(n, "cpu"), Memory: yaml.Text(n, "memory")}
 }

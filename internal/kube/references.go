@@ -10,7 +10,7 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 )
 
-// kustomize mends references only after its last transformer. Until then these
+// kustomize updates references only after its last transformer. Until then these
 // annotations tell what an object was called, and which renames it went through.
 const (
 	previousNames      = "internal.config.kubernetes.io/previousNames"
@@ -20,7 +20,8 @@ const (
 	suffixes           = "internal.config.kubernetes.io/suffixes"
 )
 
-// anyNamespace is no valid namespace. It finds the workloads of all, for a referrer whose own is unknown.
+// anyNamespace is a key for the workloads of all namespaces, for a referrer whose own is unknown.
+// No real namespace can have this name.
 const anyNamespace = "*"
 
 // nameKey leaves the group out, since a reference may too.
@@ -28,7 +29,7 @@ func nameKey(namespace, kind, name string) Key {
 	return Key{GroupKind: schema.GroupKind{Kind: kind}, Namespace: namespace, Name: name}
 }
 
-// addNames files a workload under its present and its former names.
+// addNames indexes a workload by its present and its former names.
 func (g *Graph) addNames(w *Workload) {
 	g.addName(w, w.Kind, w.Name)
 	if w.Annotations[previousNames] == "" {
@@ -79,7 +80,7 @@ func (g *Graph) Find(from *Object, ref finding.Ref) *Workload {
 		return nil
 	}
 	return slices.MaxFunc(candidates, func(a, b *Workload) int {
-		return cmp.Compare(likeness(from, a.Object, ref), likeness(from, b.Object, ref))
+		return cmp.Compare(matchScore(from, a.Object, ref), matchScore(from, b.Object, ref))
 	})
 }
 
@@ -92,30 +93,32 @@ func (g *Graph) candidates(namespace string, ref finding.Ref) (found []*Workload
 	return found
 }
 
-// likeness ranks workloads that once shared a name, by kustomize's own rules
-// in their order: the one meant was renamed along with its referrer.
-func likeness(from, candidate *Object, ref finding.Ref) (score int) {
-	alike := func(key string) bool { return endAlike(from.Annotations[key], candidate.Annotations[key]) }
+// matchScore ranks workloads that once shared a name, by kustomize's own rules: the one that is meant
+// was renamed along with its referrer. Each rule outweighs all those after it.
+func matchScore(from, candidate *Object, ref finding.Ref) (score int) {
+	alike := func(key string) bool { return shareSuffix(from.Annotations[key], candidate.Annotations[key]) }
 	compatible := func(key string) bool {
 		return from.Annotations[key] == "" || candidate.Annotations[key] == "" || alike(key)
 	}
 	// kustomize will point an HPA at a workload that had the name, even if another has it now.
-	willBeMended := from.GroupKind() == HPAKind && slices.Contains(strings.Split(candidate.Annotations[previousNames], ","), ref.Name)
+	hadName := slices.Contains(strings.Split(candidate.Annotations[previousNames], ","), ref.Name)
+	willBeRewritten := from.GroupKind() == HPAKind && hadName
 	for _, holds := range []bool{
-		willBeMended,
+		willBeRewritten,
 		compatible(prefixes) && compatible(suffixes),
 		alike(prefixes) && alike(suffixes),
 		candidate.Name == ref.Name,
 		from.Annotations[previousNamespaces] == candidate.Annotations[previousNamespaces],
 	} {
-		if score *= 2; holds {
+		score *= 2
+		if holds {
 			score++
 		}
 	}
 	return score
 }
 
-// endAlike reports whether one list of affixes is the end of the other: the outer layers added the same to both.
-func endAlike(a, b string) bool {
+// shareSuffix reports whether one list of affixes is the end of the other: the outer layers added the same to both.
+func shareSuffix(a, b string) bool {
 	return strings.HasSuffix(","+a, ","+b) || strings.HasSuffix(","+b, ","+a)
 }

@@ -36,10 +36,14 @@ func (s *Scaler) add(name, container string, utilization bool) {
 }
 
 func readHPA(o *Object, spec *yaml.Node) *Scaler {
-	s := &Scaler{Target: readRef(yaml.Get(spec, "scaleTargetRef")), MinReplicas: ptr.Deref(count(spec, "minReplicas"), 1)}
+	s := &Scaler{
+		Target:      readRef(yaml.Get(spec, "scaleTargetRef")),
+		MinReplicas: ptr.Deref(readInt(spec, "minReplicas"), 1),
+	}
 	metrics := yaml.Elements(spec, "metrics")
 	// autoscaling/v1 keeps the metrics that it has no field for in an annotation.
-	if extra := o.Annotations["autoscaling.alpha.kubernetes.io/metrics"]; extra != "" && strings.HasSuffix(o.APIVersion, "/v1") {
+	extra := o.Annotations["autoscaling.alpha.kubernetes.io/metrics"]
+	if extra != "" && strings.HasSuffix(o.APIVersion, "/v1") {
 		if n, err := yaml.ParseJSON([]byte(extra), o.Position); err == nil {
 			metrics = yaml.Elements(n)
 		}
@@ -57,7 +61,10 @@ func readHPA(o *Object, spec *yaml.Node) *Scaler {
 }
 
 func readScaledObject(spec *yaml.Node) *Scaler {
-	s := &Scaler{Target: readRef(yaml.Get(spec, "scaleTargetRef")), MinReplicas: ptr.Deref(count(spec, "minReplicaCount"), 0)}
+	s := &Scaler{
+		Target:      readRef(yaml.Get(spec, "scaleTargetRef")),
+		MinReplicas: ptr.Deref(readInt(spec, "minReplicaCount"), 0),
+	}
 	s.Target.APIVersion = cmp.Or(s.Target.APIVersion, "apps/v1")
 	s.Target.Kind = cmp.Or(s.Target.Kind, "Deployment")
 	for _, trigger := range yaml.Elements(spec, "triggers") {
@@ -67,7 +74,7 @@ func readScaledObject(spec *yaml.Node) *Scaler {
 	return s
 }
 
-// ScalerOn returns the first of some scalers that goes by a resource of a container, or nil.
+// ScalerOn returns the first scaler with a metric on a resource of a container, or nil.
 func ScalerOn(scalers []*Object, container string, name corev1.ResourceName) *Object {
 	for _, scaler := range scalers {
 		for _, metric := range scaler.Scaler.Metrics {

@@ -14,9 +14,10 @@ import (
 
 func readSelector(kind schema.GroupKind, n *yaml.Node) *metav1.LabelSelector {
 	selector := &metav1.LabelSelector{MatchLabels: stringMap(yaml.Get(n, "matchLabels"))}
+	expressions := yaml.Get(n, "matchExpressions")
 	if kind == ReplicationControllerKind {
 		selector.MatchLabels = stringMap(n)
-	} else if list := yaml.Get(n, "matchExpressions"); list != nil && yaml.Decode(list, &selector.MatchExpressions) != nil {
+	} else if expressions != nil && yaml.Decode(expressions, &selector.MatchExpressions) != nil {
 		return nil
 	}
 	if len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 {
@@ -25,7 +26,8 @@ func readSelector(kind schema.GroupKind, n *yaml.Node) *metav1.LabelSelector {
 	return selector
 }
 
-// Selector returns the one by which VPA finds a workload's pods. It is nil if there is none, or only the cluster knows it.
+// Selector returns the selector by which VPA finds a workload's pods.
+// It is nil if there is none, or only the cluster knows it.
 func (w *Workload) Selector() *metav1.LabelSelector {
 	switch kind := w.GroupKind(); {
 	case kind == CronJobKind, kind == ReplicationControllerKind && w.Pods.selector == nil:
@@ -44,7 +46,8 @@ func (w *Workload) HasNoSelector() bool {
 	return w.GroupKind() == CronJobKind && w.Template != nil && w.Selector() == nil
 }
 
-// A podLabel finds workloads by their pods. With no value it stands for any, and with no key for all of a namespace.
+// A podLabel is a key of the index of workloads by the labels of their pods.
+// With no value it stands for any value, and with no key for all workloads of a namespace.
 type podLabel struct {
 	namespace, key, value string
 	hasValue              bool
@@ -67,8 +70,8 @@ func (g *Graph) Selected(namespace string, written *metav1.LabelSelector) iter.S
 	}
 }
 
-// fewestCandidates goes by the requirement that the fewest workloads meet, so that a selector
-// for each of many workloads does not cost their square.
+// fewestCandidates returns groups of workloads that hold every match of a selector. It uses the requirement
+// that the fewest workloads meet, so that matching a selector for each workload is not quadratic.
 func (g *Graph) fewestCandidates(namespace string, selector labels.Selector) [][]*Workload {
 	g.indexPodLabels()
 	best := [][]*Workload{g.byPodLabel[podLabel{namespace: namespace}]}
@@ -84,11 +87,11 @@ func (g *Graph) fewestCandidates(namespace string, selector labels.Selector) [][
 		case selection.Exists:
 			groups = append(groups, g.byPodLabel[podLabel{namespace: namespace, key: requirement.Key()}])
 		case selection.DoesNotExist:
-			groups = append(groups, g.mostlyWithout(podLabel{namespace: namespace, key: requirement.Key()}))
-		default:
+			groups = append(groups, g.candidatesWithout(podLabel{namespace: namespace, key: requirement.Key()}))
+		default: // NotIn
 			var rests [][]*Workload
 			for _, value := range requirement.Values().List() {
-				rests = append(rests, g.mostlyWithout(podLabel{namespace, requirement.Key(), value, true}))
+				rests = append(rests, g.candidatesWithout(podLabel{namespace, requirement.Key(), value, true}))
 			}
 			groups = append(groups, slices.MinFunc(rests, func(a, b []*Workload) int { return len(a) - len(b) }))
 		}
@@ -103,10 +106,10 @@ func (g *Graph) fewestCandidates(namespace string, selector labels.Selector) [][
 	return best
 }
 
-// mostlyWithout returns at least the workloads that lack a label. It leaves out the others only where that spares
-// much, since few labels are that common and each is worked out once.
-func (g *Graph) mostlyWithout(label podLabel) []*Workload {
-	const common = 16
+// candidatesWithout returns a superset of the workloads that lack a label. It filters, and caches the result,
+// only for a common label: a rare one would remove little, and few labels are common, so the cache stays small.
+func (g *Graph) candidatesWithout(label podLabel) []*Workload {
+	const common = 16 // on at least one workload in so many
 	all := g.byPodLabel[podLabel{namespace: label.namespace}]
 	if len(g.byPodLabel[label])*common < len(all) {
 		return all

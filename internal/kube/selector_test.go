@@ -27,7 +27,8 @@ func TestSelectedMissesNoWorkload(t *testing.T) {
 		written := &metav1.LabelSelector{MatchLabels: rapid.MapOfN(word, word, 0, 1).Draw(t, "labels")}
 		for range seeded.OneOf(t, 0, 1, 2) {
 			requirement := metav1.LabelSelectorRequirement{Key: word.Draw(t, "key")}
-			requirement.Operator = seeded.OneOf[metav1.LabelSelectorOperator](t, "In", "NotIn", "Exists", "DoesNotExist")
+			requirement.Operator = seeded.OneOf[metav1.LabelSelectorOperator](t,
+				"In", "NotIn", "Exists", "DoesNotExist")
 			if strings.HasSuffix(string(requirement.Operator), "In") {
 				requirement.Values = rapid.SliceOfN(word, 1, 3).Draw(t, "values")
 			}
@@ -35,7 +36,9 @@ func TestSelectedMissesNoWorkload(t *testing.T) {
 		}
 		selector, err := metav1.LabelSelectorAsSelector(written)
 		g := NewGraph(objects, nil, "")
-		want := slices.DeleteFunc(slices.Clone(g.Workloads), func(w *Workload) bool { return !selector.Matches(labels.Set(w.Template.Labels)) })
+		want := slices.DeleteFunc(slices.Clone(g.Workloads), func(w *Workload) bool {
+			return !selector.Matches(labels.Set(w.Template.Labels))
+		})
 		got := slices.SortedFunc(g.Selected("", written), func(a, b *Workload) int { return a.Index - b.Index })
 		if err != nil || !slices.Equal(got, want) {
 			t.Fatalf("%d selected, want %d: %v", len(got), len(want), err)
@@ -46,10 +49,13 @@ func TestSelectedMissesNoWorkload(t *testing.T) {
 func TestASelectorOfOneWorkloadLooksAtNoOther(t *testing.T) {
 	var objects []*Object
 	for i := range 100 {
-		objects = append(objects, withPodLabels(map[string]string{"common": "b", "tier": "web", "app": fmt.Sprint("w", i), fmt.Sprint("w", i): ""}))
+		name := fmt.Sprint("w", i)
+		objects = append(objects, withPodLabels(map[string]string{"common": "b", "tier": "web", "app": name, name: ""}))
 	}
 	delete(objects[7].Pods.templates[0].Labels, "common")
-	for _, text := range []string{"!common", "common notin (a,b)", "tier=web,app=w7", "tier in (web),app in (w7,gone)", "tier,w7,app notin (w8)"} {
+	for _, text := range []string{
+		"!common", "common notin (a,b)", "tier=web,app=w7", "tier in (web),app in (w7,gone)", "tier,w7,app notin (w8)",
+	} {
 		selector, err := labels.Parse(text)
 		if err != nil {
 			t.Fatal(err)

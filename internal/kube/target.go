@@ -30,12 +30,13 @@ func Resolve(target finding.Ref) finding.Ref {
 	return target
 }
 
-// Misread says how VPA looks for another kind than the one that a target means, or returns "".
+// Misread says why VPA would look for a different kind than a target means, or returns "".
 func Misread(target finding.Ref) string {
 	builtin, isWellKnown := WellKnown(target.Kind)
 	switch {
 	case isWellKnown && IsCustom(GroupKindOf(target)):
-		return fmt.Sprintf("VPA takes any %s for that of %s, and never finds one of %s", target.Kind, builtin.GroupVersion(), target.Group())
+		return fmt.Sprintf("VPA takes any %s for that of %s, and never finds one of %s",
+			target.Kind, builtin.GroupVersion(), target.Group())
 	case !isWellKnown && target.APIVersion == "":
 		return fmt.Sprintf("with no apiVersion, VPA looks for %s in the core group", target.Kind)
 	}
@@ -55,18 +56,20 @@ func readDefinition(spec *yaml.Node) *Definition {
 	d := &Definition{Kind: schema.GroupKind{Group: yaml.Text(spec, "group"), Kind: yaml.Text(spec, "names", "kind")}}
 	hasSelector := false
 	for _, version := range yaml.Elements(spec, "versions") {
-		if scale := yaml.Get(version, "subresources", "scale"); yaml.IsMap(scale) && yaml.Text(version, "served") != "false" {
-			d.Scalable, hasSelector = true, hasSelector || yaml.Text(scale, "labelSelectorPath") != ""
+		scale := yaml.Get(version, "subresources", "scale")
+		if yaml.IsMap(scale) && yaml.Text(version, "served") != "false" {
+			d.Scalable = true
+			hasSelector = hasSelector || yaml.Text(scale, "labelSelectorPath") != ""
 		}
 	}
 	d.LacksSelector = d.Scalable && !hasSelector
 	return d
 }
 
-// Definition returns that of a custom kind, or nil if it is not among the objects.
+// Definition returns a custom kind's definition, or nil if it is not among the objects.
 func (g *Graph) Definition(kind schema.GroupKind) *Definition { return g.definitions[kind] }
 
-// unscalableKinds are the custom kinds that people take for workloads, since pods come of them.
+// unscalableKinds are the custom kinds that people mistake for workloads, since they lead to pods.
 var unscalableKinds = slices.Concat(otherDeployers, []schema.GroupKind{
 	FluxKustomizationKind, HelmReleaseKind, ApplicationKind, ApplicationSetKind, ScaledObjectKind,
 	{Group: "keda.sh", Kind: "ScaledJob"},
@@ -83,65 +86,12 @@ func IsNoWorkload(kind schema.GroupKind) bool {
 	return !IsCustom(kind) || strings.HasSuffix(kind.Group, ".k8s.io") || slices.Contains(unscalableKinds, kind)
 }
 
-// Owners answers for the controllers in one namespace.
-type Owners struct {
-	// IsScalable is asked about a custom kind.
-	IsScalable func(finding.Ref) bool
-	// ControllerOf is asked about a well-known kind. It returns nil if there is none, or that is unknown.
-	ControllerOf func(finding.Ref) *finding.Ref
-}
-
-// RightTarget returns the owner that a VPA has to target instead of a workload with this controller, or nil.
-func (o Owners) RightTarget(workload finding.Ref, controller *finding.Ref) (target *finding.Ref) {
-	// VPA sees the owners of the well-known kinds only: a scale subresource shows none.
-	if _, found := WellKnown(workload.Kind); !found {
-		return nil
-	}
-	const longestChain = 8
-	for range longestChain {
-		if controller == nil {
-			break
-		}
-		if _, found := WellKnown(controller.Kind); !found {
-			if GroupKindOf(*controller) == RolloutKind || o.IsScalable(*controller) {
-				return controller
-			}
-			break
-		}
-		target, controller = controller, o.ControllerOf(*controller)
-	}
-	return target
-}
-
-// RightTarget is that of Owners, by the objects and the definitions in the graph.
-func (g *Graph) RightTarget(w *Workload) *finding.Ref {
-	if w.Controller == nil {
-		return nil
-	}
-	return Owners{
-		IsScalable: func(ref finding.Ref) bool {
-			definition := g.Definition(GroupKindOf(ref))
-			return definition != nil && definition.Scalable
-		},
-		ControllerOf: func(ref finding.Ref) *finding.Ref {
-			if owner := g.Find(w.Object, ref); owner != nil {
-				return owner.Controller
-			}
-			return nil
-		},
-	}.RightTarget(w.Ref, w.Controller)
-}
-
-// OwnedBy words why VPA refuses a target, and what to do.
-func OwnedBy(target, owner finding.Ref) (cause, fix string) {
-	return fmt.Sprintf("VPA refuses %s %s as a target, since %s %s owns it", target.Kind, target.Name, owner.Kind, owner.Name),
-		fmt.Sprintf("target {apiVersion: %s, kind: %s, name: %s} instead", owner.APIVersion, owner.Kind, owner.Name)
-}
-
-// NoSelector words why VPA finds no pod of a CronJob, and what to do.
+// NoSelector says why VPA finds no pod of a CronJob, and what to do.
 func NoSelector(cronJob finding.Ref) (cause, fix string) {
-	return "VPA finds a CronJob's pods by the labels of its pod template, and this one has none",
-		fmt.Sprintf("label the pod template, as with app: %.63s under spec.jobTemplate.spec.template.metadata.labels", cronJob.Name)
+	cause = "VPA finds a CronJob's pods by the labels of its pod template, and this one has none"
+	fix = fmt.Sprintf("label the pod template, as with app: %.63s under spec.jobTemplate.spec.template.metadata.labels",
+		cronJob.Name)
+	return cause, fix
 }
 
 // TargetOf returns what a VPA targets, with the group that VPA takes it to have, and that workload or nil.

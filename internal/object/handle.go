@@ -19,7 +19,8 @@ func Seal(objects []*kube.Object) []Handle {
 func Open(handles []Handle) []*kube.Object {
 	objects := make([]*kube.Object, len(handles))
 	for i, handle := range handles {
-		if objects[i] = handle.object; handle.object == nil {
+		objects[i] = handle.object
+		if handle.object == nil {
 			objects[i] = &kube.Object{}
 		}
 	}

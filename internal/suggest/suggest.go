@@ -9,12 +9,12 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// longestWord keeps the quadratic distance away from text that is no word.
-const longestWord = 256
+// maxWordLength bounds the input of the edit distance, which takes quadratic time.
+const maxWordLength = 256
 
 // Nearest returns the choice that word is most likely a misspelling of.
 func Nearest(word string, choices []string) (string, bool) {
-	if len(word) > longestWord {
+	if len(word) > maxWordLength {
 		return "", false
 	}
 	best, bestDistance := "", max(2, len(word)/3)+1

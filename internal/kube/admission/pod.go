@@ -53,13 +53,14 @@ func (a Amount) Whole(name corev1.ResourceName) Amount {
 	return a / mebibyte * mebibyte
 }
 
-// Plus stops at the largest amount, and so does Scale.
+// Plus adds two amounts. Like Scale, it saturates instead of overflowing.
 func (a Amount) Plus(b Amount) Amount { return a + min(b, math.MaxInt64-a) }
 
 // Scale multiplies by a fraction, and rounds down.
 func (a Amount) Scale(numerator, denominator Amount) Amount {
 	product := new(big.Int).Mul(big.NewInt(int64(a)), big.NewInt(int64(numerator)))
-	if product.Div(product, big.NewInt(int64(denominator))); !product.IsInt64() {
+	product.Div(product, big.NewInt(int64(denominator)))
+	if !product.IsInt64() {
 		return math.MaxInt64
 	}
 	return Amount(product.Int64())
@@ -85,14 +86,14 @@ func (s Size) atLeast(other Size) Size {
 	return Size{max(s.Request, other.Request), max(s.Limit, other.Limit)}
 }
 
-// Container is one of a Pod.
+// Container holds the sizes of one container of a Pod.
 type Container struct {
 	Name        string
 	CPU, Memory Size
 	sidecar     bool
 }
 
-// Size returns that of cpu or memory.
+// Size returns the container's size in cpu or in memory.
 func (c *Container) Size(name corev1.ResourceName) *Size {
 	if name == corev1.ResourceCPU {
 		return &c.CPU
@@ -113,10 +114,12 @@ func newContainers(written []kube.Container, ranges Ranges) []Container {
 	for i, c := range written {
 		containers[i] = Container{Name: c.Name, sidecar: c.Sidecar}
 		for _, name := range kube.Resources {
-			size, defaults := containers[i].Size(name), ranges.defaults(name)
-			size.Request, size.Limit = Read(name, c.Requests), cmp.Or(Read(name, c.Limits), defaults.Limit)
+			size := containers[i].Size(name)
+			defaults := ranges.defaults(name)
+			limit := Read(name, c.Limits)
+			*size = Size{Request: Read(name, c.Requests), Limit: cmp.Or(limit, defaults.Limit)}
 			if c.Requests.Text(name) == "" {
-				size.Request = cmp.Or(Read(name, c.Limits), defaults.Request)
+				size.Request = cmp.Or(limit, defaults.Request)
 			}
 		}
 	}

@@ -38,7 +38,9 @@ func (r Ranges) defaults(name corev1.ResourceName) (size Size) {
 // Narrowest returns the highest min and the lowest max, for a container or a pod. These are the bounds that VPA heeds.
 func (r Ranges) Narrowest(per string, name corev1.ResourceName) (low, high Amount) {
 	for _, limit := range r.limits(per) {
-		low, high = max(low, Read(name, limit.Min)), capped(cmp.Or(high, Read(name, limit.Max)), Read(name, limit.Max))
+		ceiling := Read(name, limit.Max)
+		low = max(low, Read(name, limit.Min))
+		high = capped(cmp.Or(high, ceiling), ceiling)
 	}
 	return low, high
 }
@@ -82,14 +84,15 @@ type Refusal struct {
 func (r Ranges) Refusals(pod Pod, name corev1.ResourceName) (refusals []Refusal) {
 	check := func(per, container string, size Size) {
 		for limitRange, limit := range r.limits(per) {
-			if low := Read(name, limit.Min); size.Request < low || size.Limit > 0 && size.Limit < low {
+			if low := Read(name, limit.Min); size.Request < low || (size.Limit > 0 && size.Limit < low) {
 				refusals = append(refusals, Refusal{limitRange, Min, container, size, low})
 			}
 			if high := Read(name, limit.Max); high > 0 && (size.Limit == 0 || max(size.Request, size.Limit) > high) {
 				refusals = append(refusals, Refusal{limitRange, Max, container, size, high})
 			}
 			ratio, _ := limit.Ratio.Get(name)
-			if most := Amount(ratio.MilliValue()); most > 0 && (size.Limit == 0 || size.Limit > size.Request.Scale(most, 1000)) {
+			most := Amount(ratio.MilliValue())
+			if most > 0 && (size.Limit == 0 || size.Limit > size.Request.Scale(most, 1000)) {
 				refusals = append(refusals, Refusal{limitRange, Ratio, container, size, most})
 			}
 		}

@@ -14,8 +14,9 @@ import (
 // Target returns what the recommender would like for a container, before any bound.
 type Target func(container string, name corev1.ResourceName) Amount
 
-// Floor returns the least that the recommender gives a pod by default. It splits that among the containers.
-func Floor(name corev1.ResourceName) Amount {
+// recommenderMinimum returns the least that the recommender gives a pod by default.
+// It splits that among the containers.
+func recommenderMinimum(name corev1.ResourceName) Amount {
 	if name == corev1.ResourceCPU {
 		return 25
 	}
@@ -36,11 +37,11 @@ func (r Resizer) Idle(pod Pod) Target {
 			sized++
 		}
 	}
-	return func(_ string, name corev1.ResourceName) Amount { return Floor(name) / sized }
+	return func(_ string, name corev1.ResourceName) Amount { return recommenderMinimum(name) / sized }
 }
 
 // Boundless is a target above what any machine has.
-func Boundless(_ string, name corev1.ResourceName) Amount { return Floor(name) << 20 }
+func Boundless(_ string, name corev1.ResourceName) Amount { return recommenderMinimum(name) << 20 }
 
 // Smallest returns the smallest pod that VPA can make.
 func (r Resizer) Smallest(pod Pod) Pod { return r.Resize(pod, r.Idle(pod)) }
@@ -48,14 +49,18 @@ func (r Resizer) Smallest(pod Pod) Pod { return r.Resize(pod, r.Idle(pod)) }
 // Largest returns the largest pod that VPA can make.
 func (r Resizer) Largest(pod Pod) Pod { return r.Resize(pod, Boundless) }
 
-// PanicsOn returns the container on which VPA 1.8 panics at a target, or "": one that is excluded and has a request,
-// when the others have to be scaled to a LimitRange's bounds on the pod. That is an assignment to a nil map in its capping.go.
+// PanicsOn returns the container on which VPA 1.8 panics at a target, or "". That is an excluded container
+// with a request, when the others have to be scaled to a LimitRange's bounds on the pod.
+// The cause is an assignment to a nil map in VPA's capping.go.
 func (r Resizer) PanicsOn(pod Pod, target Target) string {
 	i := slices.IndexFunc(pod.Containers, func(c Container) bool {
 		return policy.IsOff(policy.For(r.Spec, c.Name)) && c.CPU.Request+c.Memory.Request > 0
 	})
+	if i < 0 {
+		return ""
+	}
 	for _, name := range kube.Resources {
-		if i >= 0 && r.podScale(pod, name, r.recommended(pod, name, target)) != nil {
+		if r.podScale(pod, name, r.recommended(pod, name, target)) != nil {
 			return pod.Containers[i].Name
 		}
 	}
@@ -107,7 +112,8 @@ func (r Resizer) requests(pod Pod, name corev1.ResourceName, target Target) []Am
 	scale := r.podScale(pod, name, requests)
 	low, high := r.Ranges.Narrowest(kube.PerContainer, name)
 	for i, c := range pod.Containers {
-		size, entry := *c.Size(name), policy.For(r.Spec, c.Name)
+		size := *c.Size(name)
+		entry := policy.For(r.Spec, c.Name)
 		// Scaling a pod also reaches a resource that is not controlled, and starts that from zero.
 		if requests[i] == 0 && (scale == nil || len(policy.Controlled(entry)) == 0) {
 			requests[i] = unchanged
@@ -116,7 +122,8 @@ func (r Resizer) requests(pod Pod, name corev1.ResourceName, target Target) []Am
 		if scale != nil {
 			requests[i] = scale(requests[i])
 		}
-		requests[i] = withinBounds(capped(max(requests[i], low, size.requestFor(low)), size.requestFor(high)), entry, name)
+		withinRange := capped(max(requests[i], low, size.requestFor(low)), size.requestFor(high))
+		requests[i] = withinBounds(withinRange, entry, name)
 		if policy.KeepsLimits(entry) {
 			requests[i] = capped(requests[i], size.Limit)
 		}
@@ -190,7 +197,7 @@ func (r Resizer) Boost(container string) *vpav1.GenericStartupBoost {
 	return nil
 }
 
-// boost heeds no bound and no LimitRange, and acts in mode Off too.
+// boost applies the startup boost, which ignores bounds and LimitRanges, and acts in mode Off too.
 func (r Resizer) boost(written, resized *Container) {
 	request := cmp.Or(resized.CPU.Request, written.CPU.Request)
 	switch boost := r.Boost(written.Name); {
@@ -201,7 +208,8 @@ func (r Resizer) boost(written, resized *Container) {
 	case boost.Quantity != nil:
 		request = request.Plus(AmountOf(corev1.ResourceCPU, *boost.Quantity))
 	}
-	if limit := written.CPU.Limit; limit > 0 && request > limit && policy.KeepsLimits(policy.For(r.Spec, written.Name)) {
+	keepsLimit := policy.KeepsLimits(policy.For(r.Spec, written.Name))
+	if limit := written.CPU.Limit; keepsLimit && limit > 0 && request > limit {
 		request = max(limit-1, 1)
 	}
 	if request > 0 {

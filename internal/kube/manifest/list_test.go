@@ -20,13 +20,14 @@ func keepAll(*kube.Object) bool { return true }
 func contents(documents []*Document) (items []string, lines []int) {
 	for _, item := range Items(documents) {
 		text, err := yaml.JSON(item.Node, yaml.Modern)
-		items, lines = append(items, fmt.Sprint(string(text), err != nil)), append(lines, item.Position.Line)
+		items = append(items, fmt.Sprint(string(text), err != nil))
+		lines = append(lines, item.Position.Line)
 	}
 	return items, lines
 }
 
-// compareWays reads a stream with its lists cut and whole, and reports whether it is valid.
-func compareWays(t rapid.TB, text string) bool {
+// compareCutAndWhole reads a stream with its lists cut and whole, and reports whether it is valid.
+func compareCutAndWhole(t rapid.TB, text string) bool {
 	cut, cutErr := Reader{Keep: keepAll}.Read("in", []byte(text))
 	whole, wholeErr := Reader{Keep: keepAll, wholeLists: true}.Read("in", []byte(text))
 	if fmt.Sprint(cutErr) != fmt.Sprint(wholeErr) {
@@ -48,13 +49,16 @@ func compareWays(t rapid.TB, text string) bool {
 
 func drawYAMLList(t *rapid.T) string {
 	var list strings.Builder
-	list.WriteString("apiVersion: v1\n" + seeded.OneOf(t, "", "metadata: &a {name: outer}\n", "note: |\n  items:\n  - a\n"))
+	list.WriteString("apiVersion: v1\n")
+	list.WriteString(seeded.OneOf(t, "", "metadata: &a {name: outer}\n", "note: |\n  items:\n  - a\n"))
 	list.WriteString(seeded.OneOf(t, "items:\n", "items: # c\n\n# d\n"))
 	indent := seeded.OneOf(t, "", "  ", "     ")
 	for i := range rapid.IntRange(1, 4).Draw(t, "items") {
-		rest := seeded.OneOf(t, "", "\n  data: |+\n    - a\n    # b\n\n", "\n  data: |2\n      ---", "\n  data: [a,\n   b] # c\n# d",
+		rest := seeded.OneOf(t, "",
+			"\n  data: |+\n    - a\n    # b\n\n", "\n  data: |2\n      ---", "\n  data: [a,\n   b] # c\n# d",
 			"\n  data: &a {b: c}", "\n  data: \"a\n- b\"", "\n  items:\n  - a", "\n  data: *a")
-		item := seeded.OneOf(t, "- ", "-\n  ") + fmt.Sprintf("apiVersion: v1\n  kind: ConfigMap\n  metadata: {name: n%d}%s\n", i, rest)
+		object := fmt.Sprintf("apiVersion: v1\n  kind: ConfigMap\n  metadata: {name: n%d}%s\n", i, rest)
+		item := seeded.OneOf(t, "- ", "-\n  ") + object
 		for line := range strings.Lines(item) {
 			list.WriteString(indent + line)
 		}
@@ -77,7 +81,7 @@ func TestCutListsEqualWholeOnes(t *testing.T) {
 	var passedOnAsText int
 	seeded.Check(t, func(t *rapid.T) {
 		text := seeded.OneOf(t, drawYAMLList, drawYAMLList, drawJSONList)(t)
-		if !compareWays(t, text) {
+		if !compareCutAndWhole(t, text) {
 			return
 		}
 		// A list that is written without one item still has the others.
@@ -115,5 +119,5 @@ func FuzzCutList(f *testing.F) {
 	} {
 		f.Add(seed)
 	}
-	f.Fuzz(func(t *testing.T, text string) { compareWays(t, text) })
+	f.Fuzz(func(t *testing.T, text string) { compareCutAndWhole(t, text) })
 }

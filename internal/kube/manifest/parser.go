@@ -20,27 +20,28 @@ type parser struct {
 	*yaml.File
 }
 
-// mostAtOnce bounds the text of the large documents that are parsed in parallel: a tree can take 100 times its size.
-const mostAtOnce = 2 << 20
+// maxBytesInFlight bounds the text of the large documents that are parsed at the same time,
+// since a tree can take 100 times the memory of its text.
+const maxBytesInFlight = 2 << 20
 
-var largeDocuments = semaphore.NewWeighted(mostAtOnce)
+var largeDocuments = semaphore.NewWeighted(maxBytesInFlight)
 
-// reserve waits until there is room for a document's tree.
-func reserve(text []byte) (release func()) {
+// acquire waits until there is room for a document's tree.
+func acquire(text []byte) (release func()) {
 	if len(text) < yaml.SmallDocument {
 		return func() {}
 	}
-	weight := int64(min(len(text), mostAtOnce))
+	weight := int64(min(len(text), maxBytesInFlight))
 	_ = largeDocuments.Acquire(context.Background(), weight) // fails only when the context ends
 	return func() { largeDocuments.Release(weight) }
 }
 
 func (p parser) document(chunk yaml.Chunk) (*Document, error) {
 	document, err := p.cutDocument(chunk)
-	if document != nil {
+	if document != nil || err != nil {
 		return document, err
 	}
-	defer reserve(chunk.Text)()
+	defer acquire(chunk.Text)()
 	root, err := p.Parse(chunk.Text, chunk.Line)
 	if err != nil {
 		return nil, err
@@ -58,7 +59,8 @@ func (p parser) document(chunk yaml.Chunk) (*Document, error) {
 		yaml.Delete(root, "items")
 		return document, err
 	case p.IsJSON:
-		if document.text, err = yaml.Encode(root); err != nil {
+		document.text, err = yaml.Encode(root)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -66,15 +68,16 @@ func (p parser) document(chunk yaml.Chunk) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	item.text, document.Items = document.text, []*Item{item}
+	item.text = document.text
+	document.Items = []*Item{item}
 	return document, nil
 }
 
-// cutDocument reads a list item by item. It returns no document if the text is to be parsed whole.
+// cutDocument reads a list item by item. It returns neither a document nor an error if the text is to be parsed whole.
 func (p parser) cutDocument(chunk yaml.Chunk) (*Document, error) {
 	list, err := p.CutItems(chunk)
 	if err != nil {
-		return &Document{}, err
+		return nil, err
 	}
 	if list == nil || p.wholeLists {
 		return nil, nil
@@ -92,8 +95,9 @@ func (p parser) cutDocument(chunk yaml.Chunk) (*Document, error) {
 	if !p.IsJSON {
 		document.text = chunk.Text
 	}
-	if err := join(errs); err != nil && len(chunk.Text) > yaml.MaxObjectBytes {
-		return document, err
+	// A list too large to be parsed whole has only these errors to give.
+	if err := joinFindings(errs); err != nil && len(chunk.Text) > yaml.MaxObjectBytes {
+		return nil, err
 	}
 	if slices.Contains(items, nil) {
 		return nil, nil
@@ -101,9 +105,9 @@ func (p parser) cutDocument(chunk yaml.Chunk) (*Document, error) {
 	return document, nil
 }
 
-// cutItem returns no item for what only the whole list can settle.
+// cutItem parses one item on its own. It returns neither an item nor an error if that takes the whole list.
 func (p parser) cutItem(text []byte, line, indent int, envelope *yaml.Node) (*Item, error) {
-	defer reserve(text)()
+	defer acquire(text)()
 	root, err := p.Parse(text, line)
 	if err != nil {
 		return nil, err
@@ -134,13 +138,15 @@ func (p parser) listItems(list *yaml.Node) (items []*Item, err error) {
 	for _, root := range yaml.Elements(list, "items") {
 		if isList(root) {
 			nested, err := p.listItems(root)
-			items, errs = append(items, nested...), append(errs, err)
+			items = append(items, nested...)
+			errs = append(errs, err)
 			continue
 		}
 		item, err := p.encodedItem(root, list)
-		items, errs = append(items, item), append(errs, err)
+		items = append(items, item)
+		errs = append(errs, err)
 	}
-	return items, join(errs)
+	return items, joinFindings(errs)
 }
 
 func (p parser) encodedItem(root, envelope *yaml.Node) (*Item, error) {
@@ -152,12 +158,19 @@ func (p parser) encodedItem(root, envelope *yaml.Node) (*Item, error) {
 	return item, err
 }
 
-func (p parser) item(root, envelope *yaml.Node) (*Item, error) {
-	// The API server leaves the type out of the items of a DeploymentList.
-	if kind := strings.TrimSuffix(yaml.Text(envelope, "kind"), "List"); kind != "" && kind != "Resource" && yaml.IsMap(root) {
-		yaml.Set(root, "apiVersion", yaml.String(cmp.Or(yaml.Text(root, "apiVersion"), yaml.Text(envelope, "apiVersion"))))
-		yaml.Set(root, "kind", yaml.String(cmp.Or(yaml.Text(root, "kind"), kind)))
+// inheritType fills in an item's type from its list: the API server leaves it out of the items of a DeploymentList.
+func inheritType(root, envelope *yaml.Node) {
+	kind := strings.TrimSuffix(yaml.Text(envelope, "kind"), "List")
+	if kind == "" || kind == "Resource" || !yaml.IsMap(root) {
+		return
 	}
+	apiVersion := cmp.Or(yaml.Text(root, "apiVersion"), yaml.Text(envelope, "apiVersion"))
+	yaml.Set(root, "apiVersion", yaml.String(apiVersion))
+	yaml.Set(root, "kind", yaml.String(cmp.Or(yaml.Text(root, "kind"), kind)))
+}
+
+func (p parser) item(root, envelope *yaml.Node) (*Item, error) {
+	inheritType(root, envelope)
 	for _, field := range []string{"apiVersion", "kind"} {
 		if yaml.Text(root, field) == "" {
 			return nil, finding.Errorf(p.At(root.Line), "this is not a Kubernetes object: it has no %s", field).
@@ -172,7 +185,7 @@ func (p parser) item(root, envelope *yaml.Node) (*Item, error) {
 		p.Inspect(o, root)
 	}
 	item := &Item{Object: o, ReadFrom: p.Name}
-	if o.GroupKind() == kube.ConfigKind || p.Keep != nil && p.Keep(o) {
+	if o.GroupKind() == kube.ConfigKind || (p.Keep != nil && p.Keep(o)) {
 		item.Node = root
 	}
 	return item, nil

@@ -88,16 +88,17 @@ func (r Reader) Read(name string, data []byte) ([]*Document, error) {
 	if err != nil {
 		return nil, finding.From(err)
 	}
-	p, chunks := parser{r, file}, file.Documents
+	p := parser{r, file}
+	chunks := file.Documents
 	documents, errs := make([]*Document, len(chunks)), make([]error, len(chunks))
 	parallel.Compute(len(chunks), func(i int) { documents[i], errs[i] = p.document(chunks[i]) })
-	if err := join(errs); err != nil {
+	if err := joinFindings(errs); err != nil {
 		return nil, err
 	}
 	return documents, nil
 }
 
-func join(errs []error) error {
+func joinFindings(errs []error) error {
 	var all finding.List
 	for _, err := range errs {
 		all = append(all, finding.From(err)...)

@@ -14,7 +14,10 @@ func TestErrorsNamePlaceAndCause(t *testing.T) {
 		{head + "metadata:\n\tname: a\n", "in:4: error: a tab indents this line"},
 		{head + "a: 1\nb: 2\na: 3\n", `in:5: error: key "a" is repeated from line 3`},
 		{`{"kind": "A",` + "\n" + `"kind": "B"}`, `in:2: error: key "kind" is repeated from line 1`},
-		{head + "metadata:\n  {{- include \"labels\" . | nindent 2 }}\n", "in:4: error: this is an unrendered template"},
+		{
+			head + "metadata:\n  {{- include \"labels\" . | nindent 2 }}\n",
+			"in:4: error: this is an unrendered template",
+		},
 		{head + "image: {{ .Values.image }}:{{ .Values.tag }}\n", "in:3: error: this is an unrendered template"},
 		{"```yaml\n" + head + "```\n", "in:1: error: this line is a Markdown fence"},
 		{"apiVersion: v1\nkind:\u00a0Service\nmetadata: {}\n", "in:2: error: this line has a no-break space"},
@@ -25,10 +28,22 @@ func TestErrorsNamePlaceAndCause(t *testing.T) {
 		{head + "a: caf\xe9\n", "in:3: error: the text is neither UTF-8 nor UTF-16"},
 		{"\xff\xfea\x00b", "in: error: the UTF-16 text is cut short"},
 		{"Error: accumulating resources\n", "in:1: error: this is not a Kubernetes object: it has no apiVersion"},
-		{"kind: List\nitems:\n- {apiVersion: v1, kind: A}\n- {apiVersion: v1}\n", "in:4: error: this is not a Kubernetes object: it has no kind"},
-		{"apiVersion: apps/v1\nkind: Deployment\nmetadata:\nname: web\n", "in:1: error: Deployment: metadata.name is missing"},
-		{head + "metadata:\n  annotations: vpagen.dev/profile=web\n", "in:4: error: Service: metadata.annotations is not a map"},
-		{head + "metadata: {name: \"a\\n\\e[2J\", labels: a}\n", `in:3: error: Service a\n\x1b[2J: metadata.labels is not a map`},
+		{
+			"kind: List\nitems:\n- {apiVersion: v1, kind: A}\n- {apiVersion: v1}\n",
+			"in:4: error: this is not a Kubernetes object: it has no kind",
+		},
+		{
+			"apiVersion: apps/v1\nkind: Deployment\nmetadata:\nname: web\n",
+			"in:1: error: Deployment: metadata.name is missing",
+		},
+		{
+			head + "metadata:\n  annotations: vpagen.dev/profile=web\n",
+			"in:4: error: Service: metadata.annotations is not a map",
+		},
+		{
+			head + "metadata: {name: \"a\\n\\e[2J\", labels: a}\n",
+			`in:3: error: Service a\n\x1b[2J: metadata.labels is not a map`,
+		},
 	} {
 		if _, err := (Reader{}).Read("in", []byte(c.input)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q\ngot  %v\nwant %s", c.input, err, c.want)

@@ -14,7 +14,7 @@ import (
 )
 
 // Canonical returns a spec without its target and without what only repeats VPA's defaults.
-// VPA cannot tell two specs apart that encode alike after this, on any pod.
+// Two specs that encode alike after this have the same effect on any pod.
 func Canonical(written *vpav1.VerticalPodAutoscalerSpec) *vpav1.VerticalPodAutoscalerSpec {
 	spec := written.DeepCopy()
 	spec.TargetRef, spec.ResourcePolicy = nil, nil
@@ -25,7 +25,8 @@ func Canonical(written *vpav1.VerticalPodAutoscalerSpec) *vpav1.VerticalPodAutos
 	}
 	entries := map[string]vpav1.ContainerResourcePolicy{}
 	for _, entry := range Entries(written) {
-		name, fallback := entry.ContainerName, canonicalEntry(For(written, Everyone))
+		name := entry.ContainerName
+		fallback := canonicalEntry(For(written, Everyone))
 		if name == Everyone {
 			fallback = vpav1.ContainerResourcePolicy{}
 		}
@@ -41,7 +42,7 @@ func Canonical(written *vpav1.VerticalPodAutoscalerSpec) *vpav1.VerticalPodAutos
 	return spec
 }
 
-// canonicalEntry leaves the name out.
+// canonicalEntry is Canonical for one container policy. It leaves the name out.
 func canonicalEntry(written *vpav1.ContainerResourcePolicy) vpav1.ContainerResourcePolicy {
 	if IsOff(written) {
 		return vpav1.ContainerResourcePolicy{Mode: written.Mode}
@@ -54,16 +55,13 @@ func canonicalEntry(written *vpav1.ContainerResourcePolicy) vpav1.ContainerResou
 	if !KeepsLimits(written) {
 		entry.ControlledValues = nil
 	}
-	entry.MinAllowed, entry.MaxAllowed = canonicalBounds(written, written.MinAllowed), canonicalBounds(written, written.MaxAllowed)
+	entry.MinAllowed = canonicalBounds(written, written.MinAllowed)
+	entry.MaxAllowed = canonicalBounds(written, written.MaxAllowed)
 	return entry
 }
 
-// Controlled returns the resources that VPA recommends under a policy.
-func Controlled(p *vpav1.ContainerResourcePolicy) []corev1.ResourceName {
-	return slices.DeleteFunc(slices.Clone(kube.Resources), func(name corev1.ResourceName) bool { return !Controls(p, name) })
-}
-
-// canonicalBounds drops a bound of zero, which VPA takes for none, and one on what is not controlled. It writes the others in one way.
+// canonicalBounds drops the bounds that VPA ignores: those of zero, and those on a resource that it does not control.
+// It gives the others one format.
 func canonicalBounds(entry *vpav1.ContainerResourcePolicy, written corev1.ResourceList) corev1.ResourceList {
 	bounds := corev1.ResourceList{}
 	for name, amount := range written {

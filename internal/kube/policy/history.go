@@ -6,14 +6,15 @@ import (
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 )
 
-// ShortHistory is the least that a recommendation is trusted on.
+// ShortHistory is the least history on which a recommendation is trusted.
 const ShortHistory = 12 * time.Hour
 
-// WidestRange is how many times the target an upper bound may be. VPA's recommender never sets
-// LowConfidence, but multiplies the upper bound by 1 + 1/days of history, which is this after ShortHistory.
+// WidestRange is the largest trusted ratio of an upper bound to its target. VPA's recommender never sets
+// LowConfidence, but multiplies the upper bound by 1 + 1/days of history, which is 3 after ShortHistory.
 const WidestRange = 3
 
 // HistoryOf returns how much a checkpoint holds, as the recommender counts it: a sample stands for a minute.
 func HistoryOf(status *vpav1.VerticalPodAutoscalerCheckpointStatus) time.Duration {
-	return min(status.LastSampleStart.Sub(status.FirstSampleStart.Time), time.Duration(status.TotalSamplesCount)*time.Minute)
+	span := status.LastSampleStart.Sub(status.FirstSampleStart.Time)
+	return min(span, time.Duration(status.TotalSamplesCount)*time.Minute)
 }

@@ -12,7 +12,10 @@ import (
 var Modes = []string{"Off", "Initial", "Recreate", "InPlaceOrRecreate", "InPlace"}
 
 // ModeSynonyms has their further spellings, in lower case.
-var ModeSynonyms = map[string]string{"false": "Off", "no": "Off", "true": "Recreate", "on": "Recreate", "yes": "Recreate", "auto": "Recreate"}
+var ModeSynonyms = map[string]string{
+	"false": "Off", "no": "Off",
+	"true": "Recreate", "on": "Recreate", "yes": "Recreate", "auto": "Recreate",
+}
 
 // ParseMode reads an update mode in any of its spellings.
 func ParseMode(text string) (vpav1.UpdateMode, error) {

@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
+
+	"github.com/vpagen/vpagen/internal/kube"
 )
 
 // Everyone is the containerName of the policy for containers that have none of their own.
@@ -39,6 +41,13 @@ func Controls(p *vpav1.ContainerResourcePolicy, name corev1.ResourceName) bool {
 	return !IsOff(p) && (p.ControlledResources == nil || slices.Contains(*p.ControlledResources, name))
 }
 
+// Controlled returns the resources that VPA recommends under a policy.
+func Controlled(p *vpav1.ContainerResourcePolicy) []corev1.ResourceName {
+	return slices.DeleteFunc(slices.Clone(kube.Resources), func(name corev1.ResourceName) bool {
+		return !Controls(p, name)
+	})
+}
+
 // KeepsLimits reports whether VPA changes a container's requests alone.
 func KeepsLimits(p *vpav1.ContainerResourcePolicy) bool {
 	return p.ControlledValues != nil && *p.ControlledValues == vpav1.ContainerControlledValuesRequestsOnly
@@ -55,7 +64,8 @@ func Entries(spec *vpav1.VerticalPodAutoscalerSpec) []vpav1.ContainerResourcePol
 // Path returns the place of a container's policy below spec, as messages give it.
 func Path(container string) string { return "resourcePolicy.containerPolicies[" + container + "]" }
 
-// MinAboveMax words the refusal of a container's bounds, and gives its path.
+// MinAboveMax returns the path and the message of the error for a minAllowed above its maxAllowed.
 func MinAboveMax(container string, name corev1.ResourceName, low, high string) (path, message string) {
-	return Path(container) + ".minAllowed." + string(name), low + " is above maxAllowed " + high + "; lower the one or raise the other"
+	path = Path(container) + ".minAllowed." + string(name)
+	return path, low + " is above maxAllowed " + high + "; lower the one or raise the other"
 }

@@ -22,17 +22,17 @@ var (
 	percent  = regexp.MustCompile(`^([0-9]{1,6}(?:\.[0-9]{1,2})?) *%$`)
 )
 
-const longestText = 64
+const maxTextLength = 64
 
-// largest is far above any machine, and its thousandths still fit an int64.
-const largest = "4Pi"
+// maxAmountText is far above any machine, and its thousandths still fit an int64.
+const maxAmountText = "4Pi"
 
-var largestAmount = resource.MustParse(largest)
+var maxAmount = resource.MustParse(maxAmountText)
 
 // Parse reads a Kubernetes quantity. Its errors say what was probably meant.
 func Parse(text string) (resource.Quantity, error) {
 	text = strings.TrimSpace(text)
-	if len(text) > longestText || !syntax.MatchString(text) {
+	if len(text) > maxTextLength || !syntax.MatchString(text) {
 		return resource.Quantity{}, fmt.Errorf("%.64q is not a quantity; %s", text, hint(text))
 	}
 	amount, err := resource.ParseQuantity(text)
@@ -41,8 +41,8 @@ func Parse(text string) (resource.Quantity, error) {
 		return resource.Quantity{}, fmt.Errorf("%q is not a quantity; %s", text, hint(text))
 	case amount.Sign() < 0:
 		return resource.Quantity{}, fmt.Errorf("%q is negative; use zero or more", text)
-	case amount.Cmp(largestAmount) > 0:
-		return resource.Quantity{}, fmt.Errorf("%q is too large; use at most %s", text, largest)
+	case amount.Cmp(maxAmount) > 0:
+		return resource.Quantity{}, fmt.Errorf("%q is too large; use at most %s", text, maxAmountText)
 	}
 	// Adding drops the text that the parser keeps, so that String is canonical.
 	amount.Add(resource.Quantity{})
@@ -52,7 +52,7 @@ func Parse(text string) (resource.Quantity, error) {
 func hint(text string) string {
 	match := nearMiss.FindStringSubmatch(text)
 	switch {
-	case match == nil || len(text) > longestText:
+	case match == nil || len(text) > maxTextLength:
 		return "write it like 250m, 2 or 512Mi"
 	case match[2] == "m" && match[3] == "":
 		return fmt.Sprintf("did you mean %q?", match[1]+"m")
@@ -72,7 +72,8 @@ func CheckResolution(name corev1.ResourceName, amount resource.Quantity) error {
 		return nil
 	}
 	const mebibyte = 1 << 20
-	return fmt.Errorf("%s is not a whole number of bytes; did you mean \"%dMi\"?", amount.String(), (amount.Value()+mebibyte-1)/mebibyte)
+	roundedUp := (amount.Value() + mebibyte - 1) / mebibyte
+	return fmt.Errorf("%s is not a whole number of bytes; did you mean \"%dMi\"?", amount.String(), roundedUp)
 }
 
 // Bound is an absolute amount or, if Percent is not zero, a share of a container's request.
@@ -102,17 +103,18 @@ func ParseBound(name corev1.ResourceName, text string) (Bound, error) {
 	return Bound{Percent: share}, nil
 }
 
-// checkUnit refuses the slips that VPA's webhook takes, such as 2000m of memory, which is two whole bytes.
+// checkUnit refuses the unit mistakes that VPA's webhook accepts, such as 2000m of memory, which is two whole bytes.
 func checkUnit(name corev1.ResourceName, text string, amount resource.Quantity) error {
-	const smallestMemory = 1 << 16
+	const minPlausibleMemory = 1 << 16
+	isTiny := name == corev1.ResourceMemory && amount.Value() < minPlausibleMemory
 	number := strings.TrimRight(text, "mMGTPEKi")
 	switch unit := text[len(number):]; {
 	case amount.IsZero() && unit != "m":
 	case name == corev1.ResourceCPU && unit != "" && unit != "m":
 		return fmt.Errorf("%s is a size of memory, not of cpu; did you mean %q or %q?", text, number+"m", number)
-	case name == corev1.ResourceMemory && unit == "m" && amount.Value() < smallestMemory:
+	case isTiny && unit == "m":
 		return fmt.Errorf("%s counts thousandths of a byte; did you mean %q?", text, number+"Mi")
-	case name == corev1.ResourceMemory && strings.Trim(text, "0123456789") == "" && amount.Value() < smallestMemory:
+	case isTiny && strings.Trim(text, "0123456789") == "":
 		return fmt.Errorf("%s counts bytes; did you mean %q?", text, number+"Mi")
 	}
 	return nil
