@@ -2,7 +2,6 @@ package fn
 
 import (
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -21,6 +20,14 @@ type boundKey struct {
 }
 
 func (k boundKey) opposite() boundKey { return boundKey{!k.max, k.resource} }
+
+// crosses reports whether an amount for this bound lies on the wrong side of the opposite bound.
+func (k boundKey) crosses(amount, opposite resource.Quantity) bool {
+	if k.max {
+		return amount.Cmp(opposite) < 0
+	}
+	return amount.Cmp(opposite) > 0
+}
 
 func (e *entry) path(key boundKey) string {
 	side := ".minAllowed."
@@ -53,19 +60,20 @@ func (e *entry) setPercent(key boundKey, percent float64) {
 	delete(*e.amounts(key), key.resource)
 }
 
+// overrideBounds applies the items of a min-allowed or max-allowed annotation.
 func (d *draft) overrideBounds(bounds []boundOverride, isMax bool, annotation string) {
 	for _, bound := range bounds {
-		var entries []*entry
-		if bound.container == "" {
-			d.own(policy.Everyone)
-			entries = slices.DeleteFunc(slices.Clone(d.entries), func(e *entry) bool { return policy.IsOff(&e.ContainerResourcePolicy) })
-		} else {
-			entries = []*entry{d.own(bound.container)}
+		if bound.container != "" {
 			d.workload.BoundContainers = append(d.workload.BoundContainers, bound.container)
 		}
 		key := boundKey{isMax, bound.resource}
-		for _, e := range entries {
-			if d.note(e.path(key), byAnnotation(annotation)); bound.Percent != 0 {
+		for _, e := range d.entriesFor(bound.container) {
+			// A bound for all containers skips the excluded ones.
+			if bound.container == "" && policy.IsOff(&e.ContainerResourcePolicy) {
+				continue
+			}
+			d.setOrigin(e.path(key), byAnnotation(annotation))
+			if bound.Percent != 0 {
 				e.setPercent(key, bound.Percent)
 			} else {
 				e.setAmount(key, bound.Amount)
@@ -77,42 +85,56 @@ func (d *draft) overrideBounds(bounds []boundOverride, isMax bool, annotation st
 // resolvePercentages turns each percentage into an amount. Those of "*" give
 // every declared container an entry of its own; "*" keeps its absolute bounds,
 // for containers that are injected later.
-func (d *draft) resolvePercentages() (problems []profiles.Problem) {
+func (d *draft) resolvePercentages() []profiles.Problem {
+	problems := d.validatePercentages()
 	template := d.workload.Template
+	if everyone := d.findEntry(policy.Everyone); everyone != nil && len(everyone.percents) > 0 && template != nil {
+		for _, container := range template.Containers {
+			d.ensureEntry(container.Name)
+		}
+	}
+	if len(problems) > 0 {
+		return problems
+	}
+	for _, e := range d.entries {
+		container := template.Container(e.ContainerName)
+		if template != nil && container == nil {
+			continue // the entry is "*", or is for a container that this workload does not have
+		}
+		for _, name := range kube.Resources {
+			low, high := boundKey{false, name}, boundKey{true, name}
+			if e.percents[low] != 0 || e.percents[high] != 0 {
+				d.resolveResource(e, container, low, high)
+			}
+		}
+	}
+	return nil
+}
+
+// validatePercentages reports each minimum percentage that is above its maximum.
+func (d *draft) validatePercentages() (problems []profiles.Problem) {
 	for _, e := range d.entries {
 		for _, name := range kube.Resources {
-			if low, high := e.percents[boundKey{false, name}], e.percents[boundKey{true, name}]; high != 0 && low > high {
+			low, high := e.percents[boundKey{false, name}], e.percents[boundKey{true, name}]
+			if high != 0 && low > high {
 				path, message := policy.MinAboveMax(e.ContainerName, name, fmt.Sprint(low, "%"), fmt.Sprint(high, "%"))
 				problems = append(problems, profiles.Problem{Path: path, Message: message})
 			}
 		}
 	}
-	if everyone := d.find(policy.Everyone); everyone != nil && len(everyone.percents) > 0 && template != nil {
-		for _, container := range template.Containers {
-			d.own(container.Name)
-		}
-	}
-	for _, e := range d.entries {
-		container := template.Container(e.ContainerName)
-		for _, name := range kube.Resources {
-			low, high := boundKey{false, name}, boundKey{true, name}
-			if e.percents[low] == 0 && e.percents[high] == 0 || container == nil && template != nil || len(problems) > 0 {
-				continue
-			}
-			d.resolve(e, container, low, high)
-		}
-	}
 	return problems
 }
 
-// resolve takes the percentages of one resource from a container, which is nil if it is unknown.
-func (d *draft) resolve(e *entry, container *kube.Container, low, high boundKey) {
+// resolveResource turns one resource's percentages into shares of a container's request.
+// The container is nil if the pod template is unknown.
+func (d *draft) resolveResource(e *entry, container *kube.Container, low, high boundKey) {
 	var request resource.Quantity
 	if container != nil {
 		request, _ = container.Request(low.resource)
 	}
 	if request.IsZero() {
-		d.workload.MissingRequests = append(d.workload.MissingRequests, checks.MissingRequest{Container: e.ContainerName, Resource: low.resource})
+		missing := checks.MissingRequest{Container: e.ContainerName, Resource: low.resource}
+		d.workload.MissingRequests = append(d.workload.MissingRequests, missing)
 		return
 	}
 	for _, key := range []boundKey{low, high} {
@@ -121,13 +143,13 @@ func (d *draft) resolve(e *entry, container *kube.Container, low, high boundKey)
 			continue
 		}
 		amount := quantity.Share(key.resource, request, percent)
-		origin := d.origin(e.path(key))
-		origin.text = fmt.Sprintf("%v%% of the request %s, by %s", percent, &request, origin.text)
-		limit, absolute := (*e.amounts(key.opposite()))[key.resource]
-		if order := amount.Cmp(limit); absolute && (key.max && order < 0 || !key.max && order > 0) {
-			amount, origin.text = limit, origin.text+", clamped by the opposite bound"
+		from := d.originOf(e.path(key))
+		from.text = fmt.Sprintf("%v%% of the request %s, by %s", percent, &request, from.text)
+		if opposite, found := (*e.amounts(key.opposite()))[key.resource]; found && key.crosses(amount, opposite) {
+			amount = opposite
+			from.text += ", clamped by the opposite bound"
 		}
 		e.setAmount(key, amount)
-		d.note(e.path(key), origin)
+		d.setOrigin(e.path(key), from)
 	}
 }

@@ -24,10 +24,13 @@ checks:
   dangling-target: "off"
 ~~~
 
-~vpagen.dev/ignore: check,check~ on a workload silences those for it alone. On a terminal, more than three findings of one check fold into the first, with a count; a pipe gets them all.
+~vpagen.dev/ignore: check,check~ on a workload silences those for it alone. ` +
+	`On a terminal, more than three findings of one check fold into the first, with a count; a pipe gets them all.
 
-Hand-written VPAs get the same checks, always as warnings. A VPA in mode Off gets only those that spoil its recommendation.
-The checks know what is in the input, and VPA's default flags: they see no injected sidecar, and no LimitRange that only the cluster has.
+Hand-written VPAs get the same checks, always as warnings. ` +
+	`A VPA in mode Off gets only those that spoil its recommendation.
+The checks know what is in the input, and VPA's default flags: ` +
+	`they see no injected sidecar, and no LimitRange that only the cluster has.
 
 A level changes what is reported, never what is rendered. A VPA that a cluster would refuse is always an error.
 
@@ -40,7 +43,8 @@ func TestChecksPage(t *testing.T) {
 	var table, sections strings.Builder
 	for _, check := range fn.Checks() {
 		fmt.Fprintf(&table, "| [`%s`](#%[1]s) | %s |\n", check.Name, check.Default)
-		fmt.Fprintf(&sections, "\n## %s\n\n%s\n\n**Why it matters.** %s\n\n**Fix.** %s\n", check.Name, check.When, check.Why, check.Fix)
+		fmt.Fprintf(&sections, "\n## %s\n\n%s\n\n**Why it matters.** %s\n\n**Fix.** %s\n",
+			check.Name, check.When, check.Why, check.Fix)
 	}
 	want := strings.ReplaceAll(checksPageHead, "~", "`") + table.String() + sections.String()
 	if os.Getenv("UPDATE_GOLDEN") != "" {

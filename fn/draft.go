@@ -1,25 +1,28 @@
 package fn
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/kube/policy"
 	"github.com/vpagen/vpagen/profiles"
 )
 
-// A draft is a profile's spec on its way to becoming one workload's.
+// A draft is a copy of a profile's spec that is being adapted to one workload.
 type draft struct {
 	workload *workload
 	profile  *profiles.Profile
 	spec     vpav1.VerticalPodAutoscalerSpec
 	entries  []*entry
-	// notes has the origin of each path that is no longer as the profile has it.
-	notes map[string]note
+	// origins says, for each path that differs from the profile, what changed it.
+	origins map[string]origin
 }
 
 // An entry is a container policy whose bounds may still be percentages.
@@ -30,7 +33,20 @@ type entry struct {
 	derived bool
 }
 
-func (d *draft) find(container string) *entry {
+// newDraft starts from a copy of the profile's spec.
+func newDraft(w *workload, profile *profiles.Profile) *draft {
+	d := &draft{workload: w, profile: profile, spec: *profile.Spec.DeepCopy()}
+	d.spec.UpdatePolicy = cmp.Or(d.spec.UpdatePolicy, &vpav1.PodUpdatePolicy{})
+	for _, written := range policy.Entries(&d.spec) {
+		d.entries = append(d.entries, &entry{ContainerResourcePolicy: written})
+	}
+	for _, p := range profile.Percentages {
+		d.findEntry(p.Container).setPercent(boundKey{p.Max, p.Resource}, p.Percent)
+	}
+	return d
+}
+
+func (d *draft) findEntry(container string) *entry {
 	for _, e := range d.entries {
 		if e.ContainerName == container {
 			return e
@@ -39,25 +55,35 @@ func (d *draft) find(container string) *entry {
 	return nil
 }
 
-// own returns a container's own entry. VPA reads no setting of "*" for a
-// container that has one, so a new entry starts as a copy of "*".
-func (d *draft) own(container string) *entry {
-	if e := d.find(container); e != nil {
+// ensureEntry returns a container's own entry, and adds it if there is none. VPA reads no
+// setting of "*" for a container that has one, so a new entry starts as a copy of "*".
+func (d *draft) ensureEntry(container string) *entry {
+	if e := d.findEntry(container); e != nil {
 		return e
 	}
 	e := &entry{derived: true}
-	if everyone := d.find(policy.Everyone); everyone != nil {
-		e.ContainerResourcePolicy, e.percents = *everyone.DeepCopy(), maps.Clone(everyone.percents)
+	if everyone := d.findEntry(policy.Everyone); everyone != nil {
+		e.ContainerResourcePolicy = *everyone.DeepCopy()
+		e.percents = maps.Clone(everyone.percents)
 	}
 	e.ContainerName = container
 	d.entries = append(d.entries, e)
 	return e
 }
 
-// effective returns the policy that holds for a container so far.
-func (d *draft) effective(container string) *vpav1.ContainerResourcePolicy {
+// entriesFor returns the entries to change for a container, or for all containers if the name is empty.
+func (d *draft) entriesFor(container string) []*entry {
+	if container != "" {
+		return []*entry{d.ensureEntry(container)}
+	}
+	d.ensureEntry(policy.Everyone)
+	return d.entries
+}
+
+// effectivePolicy returns the policy that applies to a container so far.
+func (d *draft) effectivePolicy(container string) *vpav1.ContainerResourcePolicy {
 	for _, name := range []string{container, policy.Everyone} {
-		if e := d.find(name); e != nil {
+		if e := d.findEntry(name); e != nil {
 			return &e.ContainerResourcePolicy
 		}
 	}
@@ -66,19 +92,45 @@ func (d *draft) effective(container string) *vpav1.ContainerResourcePolicy {
 
 func (d *draft) override(changes overrides) {
 	d.setMode(changes.mode)
-	d.overrideBounds(changes.low, false, keys.MinAllowed)
-	d.overrideBounds(changes.high, true, keys.MaxAllowed)
+	d.overrideBounds(changes.minAllowed, false, keys.MinAllowed)
+	d.overrideBounds(changes.maxAllowed, true, keys.MaxAllowed)
 	for _, container := range changes.excluded {
-		d.turnOff(d.own(container), byAnnotation(keys.ExcludeContainers))
+		d.turnOff(d.ensureEntry(container), byAnnotation(keys.ExcludeContainers))
 	}
 }
 
-func (d *draft) turnOff(e *entry, origin note) {
-	*e = entry{ContainerResourcePolicy: vpav1.ContainerResourcePolicy{ContainerName: e.ContainerName, Mode: new(vpav1.ContainerScalingModeOff)}}
-	d.note(policy.Path(e.ContainerName)+".mode", origin)
+// setMode applies an annotation's mode, which may be empty. It always leaves the mode spelled out.
+func (d *draft) setMode(mode vpav1.UpdateMode) {
+	switch {
+	case mode != "":
+		d.setOrigin(modePath, byAnnotation(keys.UpdateMode))
+	case d.spec.UpdatePolicy.UpdateMode != nil:
+		return
+	default:
+		mode = vpav1.UpdateModeRecreate
+		d.setOrigin(modePath, origin{text: "VPA's default"})
+		d.workload.findings = append(d.workload.findings, missingModeWarning(d.profile))
+	}
+	d.spec.UpdatePolicy.UpdateMode = &mode
 }
 
-// finish returns the spec, without the entries that say nothing.
+func missingModeWarning(profile *profiles.Profile) Finding {
+	const format = "profile %s has no mode, so it gets VPA's default, Recreate, which evicts pods"
+	return Finding{
+		Severity: finding.Warning,
+		Position: finding.Position{File: profile.File, Line: profile.Line},
+		Message:  fmt.Sprintf(format, profile.Name),
+		Fix:      "set updatePolicy.updateMode",
+	}
+}
+
+func (d *draft) turnOff(e *entry, from origin) {
+	off := vpav1.ContainerResourcePolicy{ContainerName: e.ContainerName, Mode: new(vpav1.ContainerScalingModeOff)}
+	*e = entry{ContainerResourcePolicy: off}
+	d.setOrigin(policy.Path(e.ContainerName)+".mode", from)
+}
+
+// finish returns the spec, without the redundant entries.
 func (d *draft) finish() vpav1.VerticalPodAutoscalerSpec {
 	for _, e := range d.entries {
 		if len(e.MinAllowed) == 0 {
@@ -94,19 +146,21 @@ func (d *draft) finish() vpav1.VerticalPodAutoscalerSpec {
 			policies = append(policies, e.ContainerResourcePolicy)
 		}
 	}
-	if d.spec.ResourcePolicy = nil; len(policies) > 0 {
+	d.spec.ResourcePolicy = nil
+	if len(policies) > 0 {
 		d.spec.ResourcePolicy = &vpav1.PodResourcePolicy{ContainerPolicies: policies}
 	}
 	return d.spec
 }
 
+// isRedundant reports whether an entry only repeats "*", or VPA's defaults. One that a user named always stays.
 func (d *draft) isRedundant(e *entry) bool {
 	var fallback vpav1.ContainerResourcePolicy
 	if e.ContainerName != policy.Everyone {
 		if !e.derived || slices.Contains(d.workload.BoundContainers, e.ContainerName) {
 			return false
 		}
-		fallback = *d.effective(policy.Everyone)
+		fallback = *d.effectivePolicy(policy.Everyone)
 	}
 	fallback.ContainerName = e.ContainerName
 	return reflect.DeepEqual(e.ContainerResourcePolicy, fallback)

@@ -8,6 +8,7 @@ import (
 
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/kube/policy"
@@ -16,49 +17,80 @@ import (
 
 const modePath = "updatePolicy.updateMode"
 
-// A note says why a setting is not as the profile has it.
-type note struct {
+// An origin says where a setting came from.
+type origin struct {
 	text string
 	// annotation is the key that made the change, if one did.
 	annotation string
 }
 
-func byAnnotation(key string) note { return note{text: "annotation " + key, annotation: key} }
+func byAnnotation(key string) origin { return origin{text: "annotation " + key, annotation: key} }
 
-func (d *draft) note(path string, origin note) {
-	if d.notes == nil {
-		d.notes = map[string]note{}
+func (d *draft) setOrigin(path string, from origin) {
+	if d.origins == nil {
+		d.origins = map[string]origin{}
 	}
-	d.notes[path] = origin
+	d.origins[path] = from
 }
 
-// origin says where the setting at a path came from.
-func (d *draft) origin(path string) note {
-	if origin := cmp.Or(d.notes[path], note{text: d.profile.Origin(path)}); origin.text != "" {
-		return origin
+// originOf says where the setting at a path came from.
+func (d *draft) originOf(path string) origin {
+	if from := cmp.Or(d.origins[path], origin{text: d.profile.Origin(path)}); from.text != "" {
+		return from
 	}
+	// An entry that was copied from "*" has the origins of "*".
 	for _, e := range d.entries {
-		if rest, inside := strings.CutPrefix(path, policy.Path(e.ContainerName)); inside && e.derived && e.ContainerName != policy.Everyone {
-			return d.origin(policy.Path(policy.Everyone) + rest)
+		if !e.derived || e.ContainerName == policy.Everyone {
+			continue
+		}
+		if rest, inside := strings.CutPrefix(path, policy.Path(e.ContainerName)); inside {
+			return d.originOf(policy.Path(policy.Everyone) + rest)
 		}
 	}
-	return note{text: "profile " + d.profile.Name}
+	return origin{text: "profile " + d.profile.Name}
 }
 
+// positionOf returns where to report a problem with a setting: at the annotation that set it
+// or the maxAllowed that it exceeds, or else at the workload.
+func (d *draft) positionOf(path string) finding.Position {
+	for _, candidate := range []string{path, strings.Replace(path, ".minAllowed.", ".maxAllowed.", 1)} {
+		if key := d.originOf(candidate).annotation; key != "" {
+			return d.workload.annotationSource(key).AnnotationPosition(key)
+		}
+	}
+	return d.workload.Position
+}
+
+// annotationSource returns the object that the workload takes an annotation from, or else the workload's own.
+func (w *workload) annotationSource(key string) *kube.Object {
+	candidates := []*kube.Object{w.Object}
+	if w.Lender != nil {
+		candidates = append(candidates, w.Lender.Object)
+	}
+	for _, o := range append(candidates, w.Deployers()...) {
+		if o.Annotations[key] != "" {
+			return o
+		}
+	}
+	return w.Object
+}
+
+// explain lists the VPA's name and each value of its spec, with their origins.
 func (d *draft) explain(vpa *vpav1.VerticalPodAutoscaler, changes overrides) []Setting {
 	name := Setting{"name", vpa.Name, "the config's nameTemplate"}
 	if target := d.workload.target; target != nil && changes.name != "" && changes.name == target.VPAName {
 		name.Origin = "the vpaName of its entry in targets"
 	} else if changes.name != "" {
 		name.Origin = byAnnotation(keys.Name).text
-	} else if origin := d.profile.Origin("nameTemplate"); origin != "" {
-		name.Origin = "the nameTemplate of " + origin
+	} else if from := d.profile.Origin("nameTemplate"); from != "" {
+		name.Origin = "the nameTemplate of " + from
 	}
 	spec, _ := yaml.From(vpa.Spec) // cannot fail on a VPA
 	yaml.Delete(spec, "targetRef")
 	return d.appendSettings([]Setting{name}, spec, "")
 }
 
+// appendSettings adds one setting for each scalar, or list of scalars, below a node.
 func (d *draft) appendSettings(settings []Setting, n *yaml.Node, path string) []Setting {
 	for key, value := range yaml.Pairs(n) {
 		if key.Value != "containerName" {
@@ -70,11 +102,12 @@ func (d *draft) appendSettings(settings []Setting, n *yaml.Node, path string) []
 		if element.Kind == yaml.ScalarNode {
 			words = append(words, element.Value)
 		} else {
-			settings = d.appendSettings(settings, element, path+"["+cmp.Or(yaml.Text(element, "containerName"), strconv.Itoa(i))+"]")
+			index := cmp.Or(yaml.Text(element, "containerName"), strconv.Itoa(i))
+			settings = d.appendSettings(settings, element, path+"["+index+"]")
 		}
 	}
 	if value := cmp.Or(n.Value, strings.Join(words, ", ")); value != "" {
-		settings = append(settings, Setting{path, value, d.origin(path).text})
+		settings = append(settings, Setting{path, value, d.originOf(path).text})
 	}
 	return settings
 }

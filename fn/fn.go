@@ -89,7 +89,8 @@ type Decision struct {
 	Chain []Step `json:"chain,omitempty"`
 }
 
-// Step is one thing that was built. Its Kind is kustomization, chart, or that of the Flux or Argo CD object which it names.
+// Step is one thing that was built. Its Kind is kustomization, chart,
+// or the kind of the Flux or Argo CD object that it names.
 type Step struct {
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace,omitempty"`

@@ -11,40 +11,51 @@ import (
 	"github.com/vpagen/vpagen/profiles"
 )
 
-const hashLength = 8
+const (
+	hashLength = 8
+	nameAdvice = "use lower-case letters, digits, dashes and dots"
+)
 
-// name returns the VPA's name: the one given, or else the template's.
-func (t *tree) name(w *workload, profile *profiles.Profile, given string) string {
-	const rule = "use lower-case letters, digits, dashes and dots"
+// vpaName returns the VPA's name: the one given, or else the template's.
+func (r *renderer) vpaName(w *workload, profile *profiles.Profile, given string) string {
 	if given != "" {
-		// A name that is given belongs to an existing VPA, so it stays if it fits at all.
-		longestContainer := 1
-		if w.Template != nil {
-			for _, container := range w.Template.Containers {
-				longestContainer = max(longestContainer, min(len(container.Name), validation.DNS1123LabelMaxLength))
-			}
-		}
-		name := shorten(given, longestContainer)
-		if len(validation.IsDNS1123Subdomain(name)) > 0 {
-			w.fail(w.AnnotationPosition(keys.Name), "%s: %.100q is not a valid name; %s", keys.Name, given, rule)
-		}
-		return name
+		return givenName(w, given)
 	}
-	name, err := profile.VPAName(t.subject(w.Object))
+	name, err := profile.VPAName(r.configView(w.Object))
 	if err != nil {
 		w.fail(w.Position, "nameTemplate: %v", err)
 		return ""
 	}
 	// Room is left for any container, so that adding one never renames the VPA.
-	switch name = shorten(name, validation.DNS1123LabelMaxLength); {
-	case len(validation.IsDNS1123Subdomain(name)) == 0:
-	case len(validation.IsDNS1123Subdomain(w.Name)) > 0:
-		w.fail(w.Position, "its own name is not a valid name; %s", rule)
+	name = shorten(name, validation.DNS1123LabelMaxLength)
+	switch {
+	case isValidName(name):
+	case !isValidName(w.Name):
+		w.fail(w.Position, "its own name is not a valid name; %s", nameAdvice)
 	default:
-		w.fail(w.Position, "nameTemplate gives %.100q, which is not a valid name; %s, or pass it through dnsLabel", name, rule)
+		w.fail(w.Position, "nameTemplate gives %.100q, which is not a valid name; %s, or pass it through dnsLabel",
+			name, nameAdvice)
 	}
 	return name
 }
+
+// givenName validates a name that the user chose. Such a name belongs to an existing VPA,
+// so it is shortened only if the workload's present containers do not fit beside it.
+func givenName(w *workload, given string) string {
+	longestContainer := 1
+	if w.Template != nil {
+		for _, container := range w.Template.Containers {
+			longestContainer = max(longestContainer, min(len(container.Name), validation.DNS1123LabelMaxLength))
+		}
+	}
+	name := shorten(given, longestContainer)
+	if !isValidName(name) {
+		w.fail(w.AnnotationPosition(keys.Name), "%s: %.100q is not a valid name; %s", keys.Name, given, nameAdvice)
+	}
+	return name
+}
+
+func isValidName(name string) bool { return len(validation.IsDNS1123Subdomain(name)) == 0 }
 
 // shorten makes "<name>-<container>", which names a checkpoint, fit an object's name.
 func shorten(name string, containerLength int) string {

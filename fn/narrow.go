@@ -13,45 +13,50 @@ import (
 	"github.com/vpagen/vpagen/profiles"
 )
 
-// yieldToScalers records each conflict with an HPA and, under narrow, ends those over utilization.
-func (d *draft) yieldToScalers(onConflict profiles.HPAPolicy) {
+// resolveHPAConflicts records each conflict with an HPA. Under onHPAConflict: narrow,
+// it also takes the resources that are scaled on by utilization away from the VPA.
+func (d *draft) resolveHPAConflicts(onConflict profiles.HPAPolicy) {
 	w := d.workload
 	if len(w.Scalers) == 0 || *d.spec.UpdatePolicy.UpdateMode == vpav1.UpdateModeOff {
 		return
 	}
-	var contested []checks.Conflict
+	var conflicts []checks.Conflict // only those over utilization
 	for _, scaler := range w.Scalers {
 		for _, metric := range scaler.Scaler.Metrics {
-			if d.changes(metric) {
-				conflict := checks.Conflict{Scaler: scaler, Metric: metric}
-				if w.Conflicts = append(w.Conflicts, conflict); metric.Utilization {
-					contested = append(contested, conflict)
-				}
+			if !d.controlsMetric(metric) {
+				continue
+			}
+			conflict := checks.Conflict{Scaler: scaler, Metric: metric}
+			w.Conflicts = append(w.Conflicts, conflict)
+			if metric.Utilization {
+				conflicts = append(conflicts, conflict)
 			}
 		}
 	}
-	if len(contested) == 0 || onConflict != profiles.HPANarrow {
+	if len(conflicts) == 0 || onConflict != profiles.HPANarrow {
 		return
 	}
-	if !d.keepsAnything(contested) {
+	if !d.controlsAnythingBesides(conflicts) {
 		// The policies stay whole, so that the VPA still recommends all it was meant to.
 		d.spec.UpdatePolicy.UpdateMode = new(vpav1.UpdateModeOff)
-		d.note(modePath, narrowedFor(contested[0]))
+		d.setOrigin(modePath, narrowedFor(conflicts[0]))
 		return
 	}
 	// The order of the entries must not depend on the order of the scalers.
-	slices.SortStableFunc(contested, func(a, b checks.Conflict) int { return strings.Compare(a.Container, b.Container) })
-	for _, conflict := range contested {
-		d.giveUp(conflict)
+	slices.SortStableFunc(conflicts, func(a, b checks.Conflict) int {
+		return strings.Compare(a.Container, b.Container)
+	})
+	for _, conflict := range conflicts {
+		d.dropResource(conflict)
 	}
 }
 
-func narrowedFor(conflict checks.Conflict) note {
-	return note{text: "narrowed for " + conflict.Scaler.Kind + " " + conflict.Scaler.Name}
+func narrowedFor(conflict checks.Conflict) origin {
+	return origin{text: "narrowed for " + conflict.Scaler.Kind + " " + conflict.Scaler.Name}
 }
 
-// containers names those that the VPA is known to meet, or all its entries if the template is unknown.
-func (d *draft) containers() (names []string) {
+// containerNames returns the template's containers, or the names of all entries if the template is unknown.
+func (d *draft) containerNames() (names []string) {
 	if template := d.workload.Template; template != nil && len(template.Containers) > 0 {
 		for _, container := range template.Containers {
 			names = append(names, container.Name)
@@ -64,21 +69,25 @@ func (d *draft) containers() (names []string) {
 	return append(names, policy.Everyone)
 }
 
-func (d *draft) changes(metric kube.Metric) bool {
+// controlsMetric reports whether the VPA would change the resource that a metric reads.
+func (d *draft) controlsMetric(metric kube.Metric) bool {
 	containers := []string{metric.Container}
 	if metric.Container == "" {
-		containers = d.containers()
+		containers = d.containerNames()
 	}
-	return slices.ContainsFunc(containers, func(name string) bool { return policy.Controls(d.effective(name), metric.Resource) })
+	return slices.ContainsFunc(containers, func(name string) bool {
+		return policy.Controls(d.effectivePolicy(name), metric.Resource)
+	})
 }
 
-func (d *draft) keepsAnything(contested []checks.Conflict) bool {
-	for _, container := range d.containers() {
+// controlsAnythingBesides reports whether the VPA still controls a resource once the conflicting ones are dropped.
+func (d *draft) controlsAnythingBesides(conflicts []checks.Conflict) bool {
+	for _, container := range d.containerNames() {
 		for _, name := range kube.Resources {
-			lost := slices.ContainsFunc(contested, func(c checks.Conflict) bool {
+			lost := slices.ContainsFunc(conflicts, func(c checks.Conflict) bool {
 				return c.Resource == name && (c.Container == "" || c.Container == container)
 			})
-			if !lost && policy.Controls(d.effective(container), name) {
+			if !lost && policy.Controls(d.effectivePolicy(container), name) {
 				return true
 			}
 		}
@@ -86,26 +95,20 @@ func (d *draft) keepsAnything(contested []checks.Conflict) bool {
 	return false
 }
 
-func (d *draft) giveUp(conflict checks.Conflict) {
-	var entries []*entry
-	if conflict.Container == "" {
-		d.own(policy.Everyone)
-		entries = d.entries
-	} else {
-		entries = []*entry{d.own(conflict.Container)}
-	}
-	for _, e := range entries {
+// dropResource takes a conflict's resource out of controlledResources, and turns off an entry that has none left.
+func (d *draft) dropResource(conflict checks.Conflict) {
+	for _, e := range d.entriesFor(conflict.Container) {
 		if !policy.Controls(&e.ContainerResourcePolicy, conflict.Resource) {
 			continue
 		}
-		left := slices.DeleteFunc(slices.Clone(kube.Resources), func(name corev1.ResourceName) bool {
-			return name == conflict.Resource || !policy.Controls(&e.ContainerResourcePolicy, name)
+		left := slices.DeleteFunc(policy.Controlled(&e.ContainerResourcePolicy), func(name corev1.ResourceName) bool {
+			return name == conflict.Resource
 		})
 		if len(left) == 0 {
 			d.turnOff(e, narrowedFor(conflict))
 			continue
 		}
 		e.ControlledResources = &left
-		d.note(policy.Path(e.ContainerName)+".controlledResources", narrowedFor(conflict))
+		d.setOrigin(policy.Path(e.ContainerName)+".controlledResources", narrowedFor(conflict))
 	}
 }

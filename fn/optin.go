@@ -19,12 +19,13 @@ type optIn struct {
 }
 
 // optInOf returns the first choice that applies, from the most specific to the most general.
-func (t *tree) optInOf(w *workload) optIn {
-	if choice := t.annotated(w.Object, keys.OptInAnnotation, ""); choice.profile != "" {
+func (r *renderer) optInOf(w *workload) optIn {
+	if choice := r.optInByAnnotation(w.Object, keys.OptInAnnotation, ""); choice.profile != "" {
 		return choice
 	}
 	if w.Lender != nil {
-		if choice := t.annotated(w.Lender.Object, keys.OptInAnnotation, " on "+w.Lender.Kind+" "+w.Lender.Name); choice.profile != "" {
+		where := " on " + w.Lender.Kind + " " + w.Lender.Name
+		if choice := r.optInByAnnotation(w.Lender.Object, keys.OptInAnnotation, where); choice.profile != "" {
 			return choice
 		}
 	}
@@ -33,29 +34,33 @@ func (t *tree) optInOf(w *workload) optIn {
 		return optIn{target.Profile, keys.OptInTarget, "an entry in targets, " + at.String(), w.Object, at}
 	}
 	for _, deployer := range w.Deployers() {
-		if choice := t.annotated(deployer, keys.OptInParent, " on "+deployer.String()); choice.profile != "" {
+		if choice := r.optInByAnnotation(deployer, keys.OptInParent, " on "+deployer.String()); choice.profile != "" {
 			return choice
 		}
 	}
-	if namespace := t.namespaces[t.graph.Namespace(w.Object)]; namespace != nil {
-		if choice := t.annotated(namespace, keys.OptInNamespace, " on Namespace "+namespace.Name); choice.profile != "" {
+	if namespace := r.namespaces[r.graph.Namespace(w.Object)]; namespace != nil {
+		where := " on Namespace " + namespace.Name
+		if choice := r.optInByAnnotation(namespace, keys.OptInNamespace, where); choice.profile != "" {
 			return choice
 		}
 	}
-	profile, rule := t.config.Match(t.subject(w.Object))
+	profile, rule := r.config.Match(r.configView(w.Object))
 	if profile == "" && w.Lender != nil {
-		profile, rule = t.config.Match(t.subject(w.Lender.Object))
+		profile, rule = r.config.Match(r.configView(w.Lender.Object))
 	}
 	return optIn{profile, keys.OptInRule, rule, w.Object, w.Position}
 }
 
-func (t *tree) annotated(o *kube.Object, source, place string) optIn {
-	key, profile := o.OptIn(t.config.ProfileAnnotation)
+// optInByAnnotation returns the choice that an object's annotation makes, if any. Its reason ends with where.
+func (r *renderer) optInByAnnotation(o *kube.Object, source, where string) optIn {
+	key, profile := o.OptIn(r.config.ProfileAnnotation)
 	if profile == "" {
 		return optIn{}
 	}
-	return optIn{profile, source, "annotation " + key + place, o, o.AnnotationPosition(key)}
+	return optIn{profile, source, "annotation " + key + where, o, o.AnnotationPosition(key)}
 }
 
-// yields reports whether an opt-in is too general to overrule a hand-written VPA.
-func (o optIn) yields() bool { return o.source != keys.OptInAnnotation && o.source != keys.OptInTarget }
+// defersToHandWritten reports whether an opt-in is too general to overrule a hand-written VPA.
+func (o optIn) defersToHandWritten() bool {
+	return o.source != keys.OptInAnnotation && o.source != keys.OptInTarget
+}

@@ -22,11 +22,12 @@ import (
 
 // overrides holds what a workload's annotations change in its profile.
 type overrides struct {
-	mode              vpav1.UpdateMode
-	low, high         []boundOverride
-	excluded          []string
-	name              string
-	keep, mayRecreate bool
+	mode                   vpav1.UpdateMode
+	minAllowed, maxAllowed []boundOverride
+	excluded               []string
+	name                   string
+	pruneDisabled          bool
+	recreateEnabled        bool
 }
 
 // A boundOverride is one item of min-allowed or max-allowed.
@@ -37,12 +38,20 @@ type boundOverride struct {
 	quantity.Bound
 }
 
-var workloadAnnotations = []string{
-	keys.Profile, keys.UpdateMode, keys.MinAllowed, keys.MaxAllowed, keys.ExcludeContainers, keys.Name, keys.Prune, keys.Recreate,
-	keys.Ignore, keys.Rightsize,
+// subject returns what stands before the "=": "cpu" or "app/cpu".
+func (b boundOverride) subject() string {
+	if b.container == "" {
+		return string(b.resource)
+	}
+	return b.container + "/" + string(b.resource)
 }
 
-// read lays one object's annotations over what was read before, and reports each that is wrong.
+var workloadAnnotations = []string{
+	keys.Profile, keys.UpdateMode, keys.MinAllowed, keys.MaxAllowed, keys.ExcludeContainers,
+	keys.Name, keys.Prune, keys.Recreate, keys.Ignore, keys.Rightsize,
+}
+
+// read applies one object's annotations on top of those read before, and reports each that is invalid.
 func (o *overrides) read(from *kube.Object, profileAnnotation string) (problems finding.List) {
 	for key, value := range from.Annotations {
 		if value == "" || key == profileAnnotation || !slices.Contains(workloadAnnotations, key) {
@@ -58,15 +67,20 @@ func (o *overrides) read(from *kube.Object, profileAnnotation string) (problems 
 // unknownAnnotations reports each key under our prefix that means nothing.
 func unknownAnnotations(from *kube.Object, profileAnnotation string) (problems finding.List) {
 	for key := range from.Annotations {
-		if strings.HasPrefix(key, keys.Prefix) && key != profileAnnotation && !slices.Contains(workloadAnnotations, key) {
-			problems = append(problems, from.Errorf(from.AnnotationPosition(key), "unknown annotation %.100q", key).WithFix(nearestAnnotation(key)))
+		if !strings.HasPrefix(key, keys.Prefix) || key == profileAnnotation {
+			continue
+		}
+		if !slices.Contains(workloadAnnotations, key) {
+			problem := from.Errorf(from.AnnotationPosition(key), "unknown annotation %.100q", key)
+			problems = append(problems, problem.WithFix(suggestAnnotation(key)))
 		}
 	}
 	return problems
 }
 
-// nearestAnnotation compares without the prefix, which would make every key look near.
-func nearestAnnotation(key string) string {
+// suggestAnnotation returns the fix for an unknown key.
+// It compares without the prefix, which would make all keys look alike.
+func suggestAnnotation(key string) string {
 	names := map[string]string{}
 	for _, known := range workloadAnnotations {
 		names[strings.TrimPrefix(known, keys.Prefix)] = known
@@ -83,26 +97,26 @@ func (o *overrides) set(key, value string) (err error) {
 	case keys.UpdateMode:
 		o.mode, err = policy.ParseMode(value)
 	case keys.MinAllowed:
-		o.low, err = parseBounds(value)
+		o.minAllowed, err = parseBounds(value)
 	case keys.MaxAllowed:
-		o.high, err = parseBounds(value)
+		o.maxAllowed, err = parseBounds(value)
 	case keys.ExcludeContainers:
 		o.excluded, err = parseContainers(value)
 	case keys.Name:
 		o.name = value
 	case keys.Prune:
-		o.keep, err = parseSwitch(value, keys.PruneDisabled, "enabled")
+		o.pruneDisabled, err = parseToggle(value, keys.PruneDisabled, "enabled")
 	case keys.Ignore:
-		err = checkIgnored(value)
+		err = validateIgnoredChecks(value)
 	case keys.Rightsize:
-		_, err = parseSwitch(value, keys.RightsizeDisabled, "enabled")
+		_, err = parseToggle(value, keys.RightsizeDisabled, "enabled")
 	case keys.Recreate:
-		o.mayRecreate, err = parseSwitch(value, keys.RecreateEnabled, "disabled")
+		o.recreateEnabled, err = parseToggle(value, keys.RecreateEnabled, "disabled")
 	}
 	return err
 }
 
-func checkIgnored(value string) error {
+func validateIgnoredChecks(value string) error {
 	for _, name := range checks.Ignored(value) {
 		if !slices.Contains(checks.Names(), name) {
 			return fmt.Errorf("unknown check %.100q; %s", name, suggest.Fix(name, checks.Names()))
@@ -111,31 +125,33 @@ func checkIgnored(value string) error {
 	return nil
 }
 
-func parseSwitch(value, set, unset string) (bool, error) {
+func parseToggle(value, set, unset string) (bool, error) {
 	if !strings.EqualFold(value, set) && !strings.EqualFold(value, unset) {
 		return false, fmt.Errorf("unknown value %.100q; use %s or %s", value, set, unset)
 	}
 	return strings.EqualFold(value, set), nil
 }
 
-// mostItems bounds a list in an annotation, and so the policies that it can add to a VPA.
-const mostItems = 256
+// maxItems bounds a list in an annotation, and so the policies that it can add to a VPA.
+const maxItems = 256
 
 func splitItems(value string) (items []string, err error) {
 	for item := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ',' || r == '\n' }) {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
-		if len(items) > mostItems {
-			return nil, fmt.Errorf("more than %d items; move them into a profile", mostItems)
+		if len(items) > maxItems {
+			return nil, fmt.Errorf("more than %d items; move them into a profile", maxItems)
 		}
 	}
 	return items, nil
 }
 
-func checkContainerName(name string) error {
+func validateContainerName(name string) error {
 	if len(validation.IsDNS1123Label(name)) > 0 {
-		return fmt.Errorf("%.100q is not a container's name; use lower-case letters, digits and dashes, with commas between names", name)
+		return fmt.Errorf("%.100q is not a container's name; "+
+			"use lower-case letters, digits and dashes, with commas between names", name)
 	}
 	return nil
 }
@@ -144,7 +160,7 @@ func checkContainerName(name string) error {
 func parseContainers(value string) ([]string, error) {
 	names, err := splitItems(value)
 	for _, name := range names {
-		if err := checkContainerName(name); err != nil {
+		if err := validateContainerName(name); err != nil {
 			return nil, err
 		}
 	}
@@ -163,8 +179,9 @@ func parseBounds(value string) ([]boundOverride, error) {
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(bounds, func(b boundOverride) bool { return b.container == bound.container && b.resource == bound.resource }) {
-			return nil, fmt.Errorf("%s is set twice; remove one", strings.TrimPrefix(bound.container+"/"+string(bound.resource), "/"))
+		isSame := func(b boundOverride) bool { return b.container == bound.container && b.resource == bound.resource }
+		if slices.ContainsFunc(bounds, isSame) {
+			return nil, fmt.Errorf("%s is set twice; remove one", bound.subject())
 		}
 		bounds = append(bounds, bound)
 	}
@@ -178,15 +195,18 @@ func parseBound(item string) (bound boundOverride, err error) {
 		return bound, fmt.Errorf("%.100q has no \"=\"; write it like cpu=100m,app/memory=1Gi", item)
 	}
 	if container, rest, named := strings.Cut(subject, "/"); named {
-		if subject, bound.container = rest, strings.TrimSpace(container); bound.container == "*" {
+		subject = rest
+		bound.container = strings.TrimSpace(container)
+		if bound.container == "*" {
 			bound.container = ""
-		} else if err := checkContainerName(bound.container); err != nil {
+		} else if err := validateContainerName(bound.container); err != nil {
 			return bound, err
 		}
 	}
 	bound.resource = corev1.ResourceName(strings.ToLower(strings.TrimSpace(subject)))
 	if !slices.Contains(kube.Resources, bound.resource) {
-		return bound, fmt.Errorf("unknown resource %.100q; %s", bound.resource, suggest.Fix(string(bound.resource), []string{"cpu", "memory"}))
+		fix := suggest.Fix(string(bound.resource), []string{"cpu", "memory"})
+		return bound, fmt.Errorf("unknown resource %.100q; %s", bound.resource, fix)
 	}
 	if strings.TrimSpace(amount) == "" {
 		return bound, errors.New("an amount is missing after \"=\"; write it like cpu=100m")

@@ -15,7 +15,7 @@ func formatBounds(bounds []boundOverride) string {
 		if b.Percent != 0 {
 			amount = fmt.Sprint(b.Percent, "%")
 		}
-		items = append(items, strings.TrimPrefix(b.container+"/", "/")+string(b.resource)+"="+amount)
+		items = append(items, b.subject()+"="+amount)
 	}
 	return strings.Join(items, ",")
 }
@@ -45,29 +45,34 @@ func TestParseBounds(t *testing.T) {
 	}
 }
 
-// Whatever an annotation holds, it is refused on one short line, or read as something that means the same when written again.
+// Any value of an annotation is either refused in one short line, or survives being formatted and parsed again.
 func FuzzAnnotationValues(f *testing.F) {
-	for _, seed := range []string{"cpu=100m,app/memory=1Gi", "memory=12.5%", "cpu=1e-99", "istio-proxy, log", "Off", "disabled", "a/b/c==,\n", "memory=128m"} {
+	for _, seed := range []string{
+		"cpu=100m,app/memory=1Gi", "memory=12.5%", "cpu=1e-99", "istio-proxy, log",
+		"Off", "disabled", "a/b/c==,\n", "memory=128m",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, value string) {
-		var read overrides
+		var parsed overrides
 		for _, key := range workloadAnnotations {
-			if err := read.set(key, value); err != nil && (strings.Contains(err.Error(), "\n") || len(err.Error()) > 1200) {
+			err := parsed.set(key, value)
+			if err != nil && (strings.Contains(err.Error(), "\n") || len(err.Error()) > 1200) {
 				t.Fatalf("%s: %q", key, err)
 			}
 		}
-		again, err := parseBounds(formatBounds(read.low))
-		if diff := cmp.Diff(read.low, again, cmp.AllowUnexported(boundOverride{})); err != nil || diff != "" {
-			t.Fatalf("%s: %v\n%s", formatBounds(read.low), err, diff)
+		again, err := parseBounds(formatBounds(parsed.minAllowed))
+		if diff := cmp.Diff(parsed.minAllowed, again, cmp.AllowUnexported(boundOverride{})); err != nil || diff != "" {
+			t.Fatalf("%s: %v\n%s", formatBounds(parsed.minAllowed), err, diff)
 		}
-		for _, bound := range read.low {
+		for _, bound := range parsed.minAllowed {
 			if bound.Amount.Sign() < 0 || bound.Percent < 0 {
 				t.Fatalf("a negative bound: %+v", bound)
 			}
 		}
-		if again, err := parseContainers(strings.Join(read.excluded, ",")); err != nil || !cmp.Equal(again, read.excluded) {
-			t.Fatalf("%q became %q: %v", read.excluded, again, err)
+		excluded, err := parseContainers(strings.Join(parsed.excluded, ","))
+		if err != nil || !cmp.Equal(excluded, parsed.excluded) {
+			t.Fatalf("%q became %q: %v", parsed.excluded, excluded, err)
 		}
 	})
 }

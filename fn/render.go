@@ -18,60 +18,75 @@ func Render(objects []Object, config *profiles.Config, options Options) Result {
 	if config == nil {
 		config = profiles.Builtin()
 	}
-	t := newTree(object.Open(objects), config, options)
-	parallel.Compute(len(t.workloads), func(i int) { t.render(t.workloads[i]) })
+	r := newRenderer(object.Open(objects), config, options)
+	parallel.Compute(len(r.workloads), func(i int) { r.render(r.workloads[i]) })
 
 	var result Result
-	view := &checks.Tree{Settings: settings.Checks(config), Graph: t.graph}
-	for i, o := range t.graph.Objects {
-		if o.IsManagedVPA() && t.supersedes(o) {
+	input := &checks.Input{Settings: settings.Checks(config), Graph: r.graph}
+	for i, o := range r.graph.Objects {
+		if o.IsManagedVPA() && r.supersedes(o) {
 			result.Replaced = append(result.Replaced, i)
 		} else if o.VPA != nil && !o.IsLocalConfig() {
-			view.Kept = append(view.Kept, o)
+			input.Kept = append(input.Kept, o)
 		}
 	}
-	findings := t.findings
-	for _, w := range t.workloads {
+	findings := r.findings
+	for _, w := range r.workloads {
 		findings = append(findings, w.findings...)
-		if view.Workloads = append(view.Workloads, &w.Workload); w.Rendered != nil {
-			view.Rendered = append(view.Rendered, &w.Workload)
+		input.Workloads = append(input.Workloads, &w.Workload)
+		if w.Rendered != nil {
+			input.Rendered = append(input.Rendered, &w.Workload)
 		}
 	}
-	result.Findings = append(findings, checks.Run(view)...).Sorted()
-	result.Decisions = t.decisions(result.Findings)
+	result.Findings = append(findings, checks.Run(input)...).Sorted()
+	result.Decisions = r.decisions(result.Findings)
 	return result
 }
 
-// supersedes reports whether this run has the last word on a managed VPA in its input.
-// Another config's VPA stays, unless this run says what its target gets.
-func (t *tree) supersedes(vpa *kube.Object) bool {
-	if madeBy := vpa.Annotations[keys.Config]; madeBy == "" || madeBy == t.config.Name {
+// supersedes reports whether this run replaces or removes a managed VPA in its input.
+// Another config's VPA stays, unless this run renders a VPA for its target or opts the target out.
+func (r *renderer) supersedes(vpa *kube.Object) bool {
+	if madeBy := vpa.Annotations[keys.Config]; madeBy == "" || madeBy == r.config.Name {
 		return true
 	}
-	w := t.byNode[t.graph.Find(vpa, vpa.VPA.Target)]
-	return w != nil && (w.Rendered != nil || w.Choice == keys.ProfileNone ||
-		slices.ContainsFunc(w.Borrowers, func(rollout *kube.Workload) bool { return t.byNode[rollout].Rendered != nil }))
+	w := r.byNode[r.graph.Find(vpa, vpa.VPA.Target)]
+	if w == nil {
+		return false
+	}
+	hasVPA := func(rollout *kube.Workload) bool { return r.byNode[rollout].Rendered != nil }
+	return w.Rendered != nil || w.Choice == keys.ProfileNone || slices.ContainsFunc(w.Borrowers, hasVPA)
 }
 
-func (t *tree) decisions(findings []Finding) []Decision {
+func (r *renderer) decisions(findings []Finding) []Decision {
 	failed := map[Ref]bool{}
 	for _, f := range findings {
 		failed[f.Object] = failed[f.Object] || f.Severity == finding.Error
 	}
-	decisions := make([]Decision, len(t.workloads))
-	for i, w := range t.workloads {
-		// A slip on its Namespace must not pass for an opt-out, which would delete its VPA.
-		unclear := w.Eligible && !w.ChosenByAnnotation && w.target == nil && t.unclear[t.graph.Namespace(w.Object)]
-		decisions[i] = Decision{
-			Workload: w.Ref, Index: w.Index, File: w.Position.File, Line: w.Position.Line,
-			Reason: w.reason, Failed: failed[w.Ref] || w.findings.Failed() || unclear,
+	decisions := make([]Decision, len(r.workloads))
+	for i, w := range r.workloads {
+		d := Decision{
+			Workload: w.Ref,
+			Index:    w.Index,
+			File:     w.Position.File,
+			Line:     w.Position.Line,
+			Reason:   w.reason,
+			Failed:   failed[w.Ref] || w.findings.Failed() || r.dependsOnMisspeltNamespace(w),
 		}
-		if t.Explain {
-			decisions[i].Chain = chainOf(w.Object)
+		if r.Explain {
+			d.Chain = chainOf(w.Object)
 		}
-		if d := &decisions[i]; w.Rendered != nil && !d.Failed {
-			d.Profile, d.VPA, d.Settings = w.Rendered.Labels[keys.Profile], w.Rendered, w.settings
+		if w.Rendered != nil && !d.Failed {
+			d.Profile = w.Rendered.Labels[keys.Profile]
+			d.VPA = w.Rendered
+			d.Settings = w.settings
 		}
+		decisions[i] = d
 	}
 	return decisions
+}
+
+// dependsOnMisspeltNamespace reports whether a typo on the workload's Namespace may hide its opt-in.
+// That must fail its decision: an opt-out would delete its VPA.
+func (r *renderer) dependsOnMisspeltNamespace(w *workload) bool {
+	return w.Eligible && !w.ChosenByAnnotation && w.target == nil && r.misspeltNamespaces[r.graph.Namespace(w.Object)]
 }

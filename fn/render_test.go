@@ -23,8 +23,8 @@ func render(t *testing.T, configText string, documents ...string) fn.Result {
 }
 
 func deployment(name, annotations, container string) string {
-	return fmt.Sprintf("{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s, annotations: {%s}}, spec: {template: {spec: {containers: [{name: %s}]}}}}",
-		name, annotations, container)
+	return fmt.Sprintf("{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s, annotations: {%s}}, "+
+		"spec: {template: {spec: {containers: [{name: %s}]}}}}", name, annotations, container)
 }
 
 func TestLongNames(t *testing.T) {
@@ -51,8 +51,11 @@ func TestLongNames(t *testing.T) {
 }
 
 func TestATargetInTheInputKeepsItsIndex(t *testing.T) {
-	result := render(t, "targets: [{apiVersion: example.com/v1, kind: Redis, name: cache}, {apiVersion: example.com/v1, kind: Redis, name: absent}]",
-		"{apiVersion: v1, kind: Service}", "{apiVersion: example.com/v1, kind: Redis, metadata: {name: cache}}")
+	const config = "targets: [{apiVersion: example.com/v1, kind: Redis, name: cache}, " +
+		"{apiVersion: example.com/v1, kind: Redis, name: absent}]"
+	result := render(t, config,
+		"{apiVersion: v1, kind: Service}",
+		"{apiVersion: example.com/v1, kind: Redis, metadata: {name: cache}}")
 	if d := result.Decisions; len(d) != 2 || d[0].Index != 1 || d[1].Index != -1 {
 		t.Errorf("got %+v", d)
 	}
@@ -60,7 +63,9 @@ func TestATargetInTheInputKeepsItsIndex(t *testing.T) {
 
 // The watcher keeps the VPA of a workload whose decision has failed, and acts on the others.
 func TestOneErrorLeavesOtherDecisionsStanding(t *testing.T) {
-	result := render(t, "", deployment("bad", "vpagen.dev/profile: nope", "app"), deployment("good", "vpagen.dev/profile: observe", "app"))
+	result := render(t, "",
+		deployment("bad", "vpagen.dev/profile: nope", "app"),
+		deployment("good", "vpagen.dev/profile: observe", "app"))
 	if d := result.Decisions; !result.Failed() || !d[0].Failed || d[0].VPA != nil || d[1].Failed || d[1].VPA == nil {
 		t.Errorf("got %+v", d)
 	}
@@ -72,7 +77,9 @@ func TestAMisspeltNamespaceIsNoOptOut(t *testing.T) {
 ---
 {apiVersion: apps/v1, kind: Deployment, metadata: {name: plain, namespace: shop}}
 ---
-{apiVersion: apps/v1, kind: Deployment, metadata: {name: own, namespace: shop, annotations: {vpagen.dev/profile: observe}}}
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: own, namespace: shop, annotations: {vpagen.dev/profile: observe}}
 `))
 	if err != nil {
 		t.Fatal(err)

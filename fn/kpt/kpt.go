@@ -21,7 +21,7 @@ import (
 // changes and the processor returns an error, since kustomize shows no results.
 func Processor(config *profiles.Config) sdk.ResourceListProcessorFunc {
 	return func(list *sdk.ResourceList) (bool, error) {
-		// Encoding sorts, so it gets a copy.
+		// ToYAML sorts the items in place, so it gets a copy.
 		request := sdk.ResourceList{Items: slices.Clone(list.Items), FunctionConfig: list.FunctionConfig}
 		if config != nil || request.FunctionConfig == nil {
 			request.FunctionConfig = sdk.NewEmptyKubeObject()
@@ -33,9 +33,11 @@ func Processor(config *profiles.Config) sdk.ResourceListProcessorFunc {
 		output, result := krm.Run(input, krm.Options{Config: config})
 		response, err := sdk.ParseResourceList(output)
 		if err != nil {
-			return false, fmt.Errorf("reading vpagen's output: %w", errors.Join(finding.List(result.Findings).Err(), err))
+			cause := errors.Join(finding.List(result.Findings).Err(), err)
+			return false, fmt.Errorf("reading vpagen's output: %w", cause)
 		}
-		if list.Results = append(list.Results, response.Results...); result.Failed() {
+		list.Results = append(list.Results, response.Results...)
+		if result.Failed() {
 			return false, finding.List(result.Findings)
 		}
 		list.Items = append(list.Items.WhereNot(isVPA), response.Items.Where(isVPA)...)

@@ -57,7 +57,8 @@ func mustContain(t *testing.T, text string, parts ...string) {
 
 func TestASecondRunChangesNothing(t *testing.T) {
 	first := run(t, nil, input)
-	mustContain(t, first, `updateMode: "Off"`, "path: apps/web-deployment.vpa.yaml", "# the storefront", "*sizing", "from an earlier step")
+	mustContain(t, first, `updateMode: "Off"`, "path: apps/web-deployment.vpa.yaml", "# the storefront",
+		"*sizing", "from an earlier step")
 	if diff := cmp.Diff(first, run(t, nil, first)); diff != "" {
 		t.Error(diff)
 	}
@@ -71,15 +72,19 @@ func TestAnOptOutRemovesTheVPA(t *testing.T) {
 }
 
 func TestTheFunctionConfigIsRead(t *testing.T) {
-	output := run(t, nil, input+"functionConfig: {apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {defaultProfile: balanced}}\n")
+	const functionConfig = "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {defaultProfile: balanced}}"
+	output := run(t, nil, input+"functionConfig: "+functionConfig+"\n")
 	mustContain(t, output, `updateMode: "InPlaceOrRecreate"`)
 	results := parse(t, output).Results
 	if len(results) != 2 {
 		t.Fatalf("want the earlier result and one warning, got:\n%s", results)
 	}
 	want := &sdk.Result{
-		Message: results[1].Message, Severity: sdk.Warning, Tags: map[string]string{"check": "single-replica"},
-		ResourceRef: &sdk.ResourceRef{APIVersion: "apps/v1", Kind: "Deployment", Name: "web"}, File: &sdk.File{Path: "apps/web.yaml"},
+		Message:     results[1].Message,
+		Severity:    sdk.Warning,
+		Tags:        map[string]string{"check": "single-replica"},
+		ResourceRef: &sdk.ResourceRef{APIVersion: "apps/v1", Kind: "Deployment", Name: "web"},
+		File:        &sdk.File{Path: "apps/web.yaml"},
 	}
 	if diff := cmp.Diff(want, results[1]); diff != "" {
 		t.Error(diff)
@@ -87,18 +92,21 @@ func TestTheFunctionConfigIsRead(t *testing.T) {
 }
 
 func TestAGivenConfigLeavesTheFunctionConfigToTheEmbedder(t *testing.T) {
-	config, err := profiles.Parse("embedded", []byte("{apiVersion: vpagen.dev/v1, kind: VPAProfiles, defaultProfile: initial}"))
+	const configText = "{apiVersion: vpagen.dev/v1, kind: VPAProfiles, defaultProfile: initial}"
+	config, err := profiles.Parse("embedded", []byte(configText))
 	if err != nil {
 		t.Fatal(err)
 	}
-	output := run(t, config, input+"functionConfig: {apiVersion: example.com/v1, kind: Platform, metadata: {name: p}}\n")
+	const functionConfig = "{apiVersion: example.com/v1, kind: Platform, metadata: {name: p}}"
+	output := run(t, config, input+"functionConfig: "+functionConfig+"\n")
 	mustContain(t, output, `updateMode: "Initial"`, "kind: Platform")
 }
 
 func TestOtherItemsStayTheSameObjects(t *testing.T) {
 	list := parse(t, input)
 	deployment := list.Items[0]
-	if ok, err := kpt.Processor(nil).Process(list); !ok || err != nil || len(list.Items) != 2 || list.Items[0] != deployment {
+	ok, err := kpt.Processor(nil).Process(list)
+	if !ok || err != nil || len(list.Items) != 2 || list.Items[0] != deployment {
 		t.Errorf("got %v, %v and:\n%s", ok, err, list.Items)
 	}
 }
@@ -111,7 +119,8 @@ func TestAnErrorFailsAndChangesNoItem(t *testing.T) {
 	}
 	mustContain(t, err.Error(), `did you mean "balanced"?`)
 	list := parse(t, string(output))
-	if diff := cmp.Diff(parse(t, broken).Items.String(), list.Items.String()); diff != "" || list.Results.ExitCode() != 1 {
+	diff := cmp.Diff(parse(t, broken).Items.String(), list.Items.String())
+	if diff != "" || list.Results.ExitCode() != 1 {
 		t.Errorf("results: %s\nitems: %s", list.Results, diff)
 	}
 }

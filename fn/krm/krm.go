@@ -35,8 +35,10 @@ func Run(input []byte, options Options) ([]byte, fn.Result) {
 		return Fail(input, err)
 	}
 	settings := stream.Options{
-		Options: fn.Options{Namespace: options.Namespace},
-		Config:  options.Config, OnlyVPAs: options.OnlyVPAs, AllowEmpty: options.AllowEmpty,
+		Options:    fn.Options{Namespace: options.Namespace},
+		Config:     options.Config,
+		OnlyVPAs:   options.OnlyVPAs,
+		AllowEmpty: options.AllowEmpty,
 	}
 	var (
 		output []byte
@@ -62,5 +64,5 @@ func Run(input []byte, options Options) ([]byte, fn.Result) {
 // config that did not load: a ResourceList comes back, and a stream gives no output.
 func Fail(input []byte, cause error) ([]byte, fn.Result) {
 	findings := finding.From(cause)
-	return echo(input, findings), fn.Result{Findings: findings}
+	return passThrough(input, findings), fn.Result{Findings: findings}
 }

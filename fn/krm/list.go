@@ -18,7 +18,7 @@ func renderList(list *manifest.Document, options stream.Options) fn.Result {
 		item.MoveTo(finding.Position{File: pathOf(item.Annotations)})
 		yaml.ForgetLines(item.Node)
 	}
-	if err := checkSelection(list.Items); err != nil {
+	if err := validateSelection(list.Items); err != nil {
 		return fn.Result{Findings: finding.From(err)}
 	}
 	options.AllowEmpty = true
@@ -32,25 +32,23 @@ func writeList(list *manifest.Document, result fn.Result) ([]byte, error) {
 		result.Replaced, result.Decisions = nil, nil
 	}
 	placements := place(list.Items, result)
-	entries, errs := make([][]byte, len(placements)), make([]error, len(placements))
-	parallel.Compute(len(placements), func(i int) {
-		var root *yaml.Node
-		if root, errs[i] = placements[i].node(); root != nil {
-			entries[i], errs[i] = out.Entry(root)
-		}
-	})
-	successors, replaced := map[*manifest.Item]int{}, map[int]bool{}
+	entries, err := encodePlacements(out, placements)
+	if err := errors.Join(err, addResults(list, result.Findings)); err != nil {
+		return nil, err
+	}
+	successors := map[*manifest.Item]int{}
 	for i, p := range placements {
 		successors[p.predecessor] = i
 	}
+	replaced := map[int]bool{}
 	for _, i := range result.Replaced {
 		replaced[i] = true
 	}
 	for i, item := range list.Items {
-		switch successor, succeeded := successors[item]; {
-		case succeeded && entries[successor] != nil:
+		switch successor, hasSuccessor := successors[item]; {
+		case hasSuccessor && entries[successor] != nil:
 			out.AddEntry(entries[successor])
-		case succeeded || !replaced[i]:
+		case hasSuccessor || !replaced[i]:
 			out.AddItem(item)
 		}
 	}
@@ -59,8 +57,19 @@ func writeList(list *manifest.Document, result fn.Result) ([]byte, error) {
 			out.AddEntry(entries[i])
 		}
 	}
-	if err := errors.Join(append(errs, addResults(list, result.Findings))...); err != nil {
-		return nil, err
-	}
 	return out.Bytes()
+}
+
+// encodePlacements returns each VPA as an entry of the list. It is nil for a VPA that equals its predecessor.
+func encodePlacements(out *manifest.List, placements []placement) ([][]byte, error) {
+	entries := make([][]byte, len(placements))
+	errs := make([]error, len(placements))
+	parallel.Compute(len(placements), func(i int) {
+		var root *yaml.Node
+		root, errs[i] = placements[i].node()
+		if root != nil {
+			entries[i], errs[i] = out.Entry(root)
+		}
+	})
+	return entries, errors.Join(errs...)
 }

@@ -30,8 +30,8 @@ const (
 	legacyIndexKey = "config.kubernetes.io/index"
 )
 
-// isBookkeeping reports whether an annotation ties an item to its file, and so outlives regeneration.
-func isBookkeeping(key string) bool {
+// isHostAnnotation reports whether an annotation ties an item to its file. A regenerated VPA keeps those.
+func isHostAnnotation(key string) bool {
 	switch key {
 	case pathKey, indexKey, packagePathKey, legacyPathKey, legacyIndexKey, "config.k8s.io/id",
 		internalPrefix + "id", internalPrefix + "seqindent", internalPrefix + "annotations-migration-resource-id":
@@ -53,8 +53,8 @@ func indexOf(annotations map[string]string) int {
 type placement struct {
 	vpa *vpav1.VerticalPodAutoscaler
 	// predecessor is the item that the VPA replaces, if any.
-	predecessor *manifest.Item
-	bookkeeping map[string]string
+	predecessor     *manifest.Item
+	hostAnnotations map[string]string
 }
 
 func place(items []*manifest.Item, result fn.Result) (placements []placement) {
@@ -72,12 +72,12 @@ func place(items []*manifest.Item, result fn.Result) (placements []placement) {
 		p := placement{vpa: decision.VPA, predecessor: predecessors[decision.VPA]}
 		switch {
 		case p.predecessor != nil:
-			p.bookkeeping = maps.Clone(p.predecessor.Annotations)
-			maps.DeleteFunc(p.bookkeeping, func(key, _ string) bool { return !isBookkeeping(key) })
+			p.hostAnnotations = maps.Clone(p.predecessor.Annotations)
+			maps.DeleteFunc(p.hostAnnotations, func(key, _ string) bool { return !isHostAnnotation(key) })
 		case len(nextIndex) > 0 && decision.Index >= 0:
-			p.bookkeeping = newFile(p.vpa.Name, items[decision.Index].Annotations, nextIndex)
+			p.hostAnnotations = newFile(p.vpa.Name, items[decision.Index].Annotations, nextIndex)
 		case len(nextIndex) > 0:
-			p.bookkeeping = newFile(p.vpa.Name, nil, nextIndex)
+			p.hostAnnotations = newFile(p.vpa.Name, nil, nextIndex)
 		}
 		placements = append(placements, p)
 	}
@@ -86,8 +86,8 @@ func place(items []*manifest.Item, result fn.Result) (placements []placement) {
 
 // newFile gives a VPA a file of its own, beside its workload's.
 func newFile(name string, workload map[string]string, nextIndex map[string]int) map[string]string {
-	const longestStem = 200
-	file := path.Join(path.Dir(pathOf(workload)), name[:min(len(name), longestStem)]+".vpa.yaml")
+	const maxStemLength = 200
+	file := path.Join(path.Dir(pathOf(workload)), name[:min(len(name), maxStemLength)]+".vpa.yaml")
 	index := strconv.Itoa(nextIndex[file])
 	nextIndex[file]++
 	annotations := map[string]string{pathKey: file, legacyPathKey: file, indexKey: index, legacyIndexKey: index}
@@ -100,8 +100,8 @@ func newFile(name string, workload map[string]string, nextIndex map[string]int) 
 // node returns the VPA's tree, or nil if its predecessor already says the same.
 func (p placement) node() (*yaml.Node, error) {
 	root := stream.Node(p.vpa)
-	for _, key := range slices.Sorted(maps.Keys(p.bookkeeping)) {
-		yaml.Set(yaml.Get(root, "metadata", "annotations"), key, yaml.String(p.bookkeeping[key]))
+	for _, key := range slices.Sorted(maps.Keys(p.hostAnnotations)) {
+		yaml.Set(yaml.Get(root, "metadata", "annotations"), key, yaml.String(p.hostAnnotations[key]))
 	}
 	if p.predecessor == nil || p.predecessor.Node == nil {
 		return root, nil

@@ -13,32 +13,64 @@ import (
 // findPredecessors pairs rendered VPAs with the replaced ones whose file and comments they take over:
 // by name, else by target, else by a target that has moved to another namespace.
 func findPredecessors(items []*manifest.Item, result fn.Result) map[*vpav1.VerticalPodAutoscaler]*manifest.Item {
-	pairs, taken, vpas := map[*vpav1.VerticalPodAutoscaler]*manifest.Item{}, map[*manifest.Item]bool{}, result.VPAs()
-	pair := func(key func(vpa, target kube.Key) kube.Key, isCandidate func(target kube.Key) bool) {
-		candidates := map[kube.Key]*manifest.Item{}
-		for _, i := range slices.Backward(result.Replaced) {
-			old := items[i]
-			if target := kube.KeyOf(old.Namespace, old.VPA.Target); !taken[old] && isCandidate(target) {
-				candidates[key(old.Key(""), target)] = old
-			}
-		}
-		for _, vpa := range vpas {
-			ref := vpa.Spec.TargetRef
-			target := kube.KeyOf(vpa.Namespace, fn.Ref{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: ref.Name})
-			old := candidates[key(kube.Key{GroupKind: kube.VPAKind, Namespace: vpa.Namespace, Name: vpa.Name}, target)]
-			if old != nil && !taken[old] && pairs[vpa] == nil {
-				pairs[vpa], taken[old] = old, true
-			}
-		}
+	m := matcher{
+		vpas:  result.VPAs(),
+		pairs: map[*vpav1.VerticalPodAutoscaler]*manifest.Item{},
+		taken: map[*manifest.Item]bool{},
 	}
 	present := map[kube.Key]bool{}
 	for _, decision := range result.Decisions {
 		present[kube.KeyOf(decision.Workload.Namespace, decision.Workload)] = true
 	}
-	always := func(kube.Key) bool { return true }
-	pair(func(vpa, _ kube.Key) kube.Key { return vpa }, always)
-	pair(func(_, target kube.Key) kube.Key { return target }, always)
-	pair(func(_, target kube.Key) kube.Key { return kube.Key{GroupKind: target.GroupKind, Name: target.Name} },
-		func(target kube.Key) bool { return !present[target] })
-	return pairs
+	var replaced, orphaned []*manifest.Item
+	for _, i := range result.Replaced {
+		replaced = append(replaced, items[i])
+		if !present[targetOf(items[i])] {
+			orphaned = append(orphaned, items[i])
+		}
+	}
+	m.match(replaced, byName)
+	m.match(replaced, byTarget)
+	m.match(orphaned, byTargetInAnyNamespace)
+	return m.pairs
 }
+
+// A keyFunc returns what a rendered VPA and an old one must share to be paired.
+type keyFunc func(vpa, target kube.Key) kube.Key
+
+func byName(vpa, _ kube.Key) kube.Key { return vpa }
+
+func byTarget(_, target kube.Key) kube.Key { return target }
+
+func byTargetInAnyNamespace(_, target kube.Key) kube.Key {
+	target.Namespace = ""
+	return target
+}
+
+// A matcher pairs each rendered VPA, and each old one, at most once.
+type matcher struct {
+	vpas  []*vpav1.VerticalPodAutoscaler
+	pairs map[*vpav1.VerticalPodAutoscaler]*manifest.Item
+	taken map[*manifest.Item]bool
+}
+
+// match gives each VPA that has no predecessor yet the first free candidate with its key.
+func (m matcher) match(candidates []*manifest.Item, keyOf keyFunc) {
+	first := map[kube.Key]*manifest.Item{}
+	for _, old := range slices.Backward(candidates) {
+		if !m.taken[old] {
+			first[keyOf(old.Key(""), targetOf(old))] = old
+		}
+	}
+	for _, vpa := range m.vpas {
+		ref := vpa.Spec.TargetRef
+		name := kube.Key{GroupKind: kube.VPAKind, Namespace: vpa.Namespace, Name: vpa.Name}
+		target := kube.KeyOf(vpa.Namespace, fn.Ref{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: ref.Name})
+		if old := first[keyOf(name, target)]; old != nil && !m.taken[old] && m.pairs[vpa] == nil {
+			m.pairs[vpa] = old
+			m.taken[old] = true
+		}
+	}
+}
+
+func targetOf(vpa *manifest.Item) kube.Key { return kube.KeyOf(vpa.Namespace, vpa.VPA.Target) }

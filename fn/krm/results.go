@@ -53,22 +53,23 @@ func addResults(list *manifest.Document, findings []fn.Finding) error {
 	if err != nil {
 		return err
 	}
-	yaml.Set(list.Envelope, "results", yaml.Sequence(slices.Concat(yaml.Elements(list.Envelope, "results"), ours.Content)...))
+	earlier := yaml.Elements(list.Envelope, "results")
+	yaml.Set(list.Envelope, "results", yaml.Sequence(slices.Concat(earlier, ours.Content)...))
 	return nil
 }
 
 func mentionsResourceList(input []byte) bool { return bytes.Contains(input, []byte("ResourceList")) }
 
-// echo returns a ResourceList, which may be unreadable, as it came, with
-// results where they can be appended safely. For a stream it returns nothing.
-func echo(input []byte, findings []fn.Finding) []byte {
+// passThrough returns a ResourceList as it came, with the findings as results where they can be appended safely.
+// It works on the text, since the input may not parse. For a stream it returns nothing.
+func passThrough(input []byte, findings []fn.Finding) []byte {
 	if !mentionsResourceList(input) {
 		return nil
 	}
 	hasLine := func(pattern string) bool { return regexp.MustCompile(`(?m)^` + pattern).Match(input) }
 	if !hasLine(`kind: *["']?ResourceList\b`) {
 		if hasLine(`\A\s*\{(?s:.*)"kind" *: *"ResourceList"`) {
-			return input
+			return input // JSON, which text cannot be appended to
 		}
 		return nil
 	}

@@ -7,31 +7,44 @@ import (
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/admission"
 	"github.com/vpagen/vpagen/internal/kube/policy"
 )
 
 var cappedByLimit = Check{
 	Name:    "capped-by-limit",
 	Default: finding.Warning,
-	When:    "`controlledValues` is RequestsOnly, and `minAllowed` is above a container's limit, or above the one that a LimitRange gives it.",
-	Why: "VPA then caps the request at the limit, whatever it recommends, so it cannot cure a container that runs out of memory. " +
+	When: "`controlledValues` is RequestsOnly, and `minAllowed` is above a container's limit, " +
+		"or above the one that a LimitRange gives it.",
+	Why: "VPA then caps the request at the limit, whatever it recommends, " +
+		"so it cannot cure a container that runs out of memory. " +
 		"`vpactl report` says so too when the recommendation itself is above the limit.",
 	Fix: "Raise the limit, or use `controlledValues: RequestsAndLimits`.",
-	Run: func(p *Pass) {
+	run: func(p *pass) {
 		for f := range p.forecasts(hasMinimum) {
 			for _, c := range f.written.Containers {
-				for _, name := range kube.Resources {
-					low, _ := f.bounds(c.Name, name)
-					if limit := c.Size(name).Limit; limit > 0 && low > limit && policy.KeepsLimits(policy.For(f.spec, c.Name)) {
-						p.reportVPA(f.vpa, "raise the limit, or use controlledValues: RequestsAndLimits",
-							"the %s limit %s of container %s caps its request below minAllowed %s", name, limit.Text(name), c.Name, low.Text(name))
-					}
-				}
+				reportCaps(p, f, c)
 			}
 		}
 	},
 }
 
+func reportCaps(p *pass, f forecast, c admission.Container) {
+	if !policy.KeepsLimits(policy.For(f.spec, c.Name)) {
+		return
+	}
+	for _, name := range kube.Resources {
+		low, _ := f.bounds(c.Name, name)
+		if limit := c.Size(name).Limit; limit > 0 && low > limit {
+			p.reportVPA(f.vpa, "raise the limit, or use controlledValues: RequestsAndLimits",
+				"the %s limit %s of container %s caps its request below minAllowed %s",
+				name, limit.Text(name), c.Name, low.Text(name))
+		}
+	}
+}
+
 func hasMinimum(v *vpa) bool {
-	return v.acts() && slices.ContainsFunc(policy.Entries(v.spec), func(p vpav1.ContainerResourcePolicy) bool { return p.MinAllowed != nil })
+	return v.updatesPods() && slices.ContainsFunc(policy.Entries(v.spec), func(p vpav1.ContainerResourcePolicy) bool {
+		return p.MinAllowed != nil
+	})
 }

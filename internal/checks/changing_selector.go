@@ -8,27 +8,38 @@ import (
 var changingSelector = Check{
 	Name:    "changing-selector",
 	Default: finding.Warning,
-	When: "The target is a blue-green Rollout, or a CronJob whose pod template has a label that changes with each release: " +
+	When: "The target is a blue-green Rollout, " +
+		"or a CronJob whose pod template has a label that changes with each release: " +
 		"`app.kubernetes.io/version`, `helm.sh/chart`, `version` or `chart`.",
-	Why: "Each release then gives VPA a selector that the earlier pods do not match, so its [history](applying.md#history) starts again. " +
+	Why: "Each release then gives VPA a selector that the earlier pods do not match, " +
+		"so its [history](applying.md#history) starts again. " +
 		"It recommends from minutes of usage, and an acting mode applies that.",
-	Fix: "Use a canary strategy, or take the label off the pod template. If releases are weeks apart, add `vpagen.dev/ignore: changing-selector`.",
-	Run: func(p *Pass) {
-		for _, v := range p.working {
-			w := v.workload
-			if w.Pods.BlueGreen {
-				p.reportVPA(v, "use a canary strategy", "a blue-green Rollout changes its selector at each promotion, and VPA's history starts again")
+	Fix: "Use a canary strategy, or take the label off the pod template. " +
+		"If releases are weeks apart, add `vpagen.dev/ignore: changing-selector`.",
+	run: func(p *pass) {
+		for _, v := range p.withPods {
+			if v.workload.Pods.BlueGreen {
+				p.reportVPA(v, "use a canary strategy",
+					"a blue-green Rollout changes its selector at each promotion, and VPA's history starts again")
 			}
-			if w.GroupKind() != kube.CronJobKind || w.Template == nil {
-				continue
-			}
-			for _, key := range []string{"app.kubernetes.io/version", "helm.sh/chart", "version", "chart"} {
-				if w.Template.Labels[key] != "" {
-					p.reportVPA(v, "take the labels that change off its pod template",
-						"VPA finds a CronJob's pods by all their labels, so its history starts again whenever %s changes", key)
-					break
-				}
+			if key := releaseLabelOf(v.workload); key != "" {
+				p.reportVPA(v, "take the labels that change off its pod template",
+					"VPA finds a CronJob's pods by all their labels, so its history starts again whenever %s changes",
+					key)
 			}
 		}
 	},
+}
+
+// releaseLabelOf returns the first label of a CronJob's pods that changes with each release, or "".
+func releaseLabelOf(w *kube.Workload) string {
+	if w.GroupKind() != kube.CronJobKind || w.Template == nil {
+		return ""
+	}
+	for _, key := range []string{"app.kubernetes.io/version", "helm.sh/chart", "version", "chart"} {
+		if w.Template.Labels[key] != "" {
+			return key
+		}
+	}
+	return ""
 }

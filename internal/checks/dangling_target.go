@@ -14,32 +14,41 @@ import (
 var DanglingTarget = Check{
 	Name:    "dangling-target",
 	Default: finding.Warning,
-	When:    "A hand-written VPA targets something that is not in an input that has workloads. Or a kustomization with a `namespace` lists the output of an expansion.",
-	Why:     "A VPA with no target does nothing, and says so only in its status. kustomize causes this: `namePrefix` renames the workload but not `targetRef.name`.",
+	When: "A hand-written VPA targets something that is not in an input that has workloads. " +
+		"Or a kustomization with a `namespace` lists the output of an expansion.",
+	Why: "A VPA with no target does nothing, and says so only in its status. " +
+		"kustomize causes this: `namePrefix` renames the workload but not `targetRef.name`.",
 	Fix: "Correct `targetRef`. If a chart makes the workload, pass `--expand`. " +
-		"If an operator does, take the VPA over with [`vpagen import`](importing.md), or keep it and list the workload under `targets` with `profile: none`.",
-	Run: func(p *Pass) {
+		"If an operator does, take the VPA over with [`vpagen import`](importing.md), " +
+		"or keep it and list the workload under `targets` with `profile: none`.",
+	run: func(p *pass) {
 		if len(p.Workloads) == 0 {
 			return
 		}
-		hasUnfollowed := slices.ContainsFunc(p.Graph.Objects, func(o *kube.Object) bool { return o.Deploys != nil && !o.Deploys.Followed })
+		hasUnfollowed := slices.ContainsFunc(p.Graph.Objects, func(o *kube.Object) bool {
+			return o.Deploys != nil && !o.Deploys.Followed
+		})
 		for _, v := range p.vpas {
-			// Other checks have better words for a target that is no workload, or is not named.
-			if cause, _ := p.whyUnscalable(v.target); v.workload == nil && cause == "" && v.target.Kind != "" && v.target.Name != "" {
-				p.reportVPA(v, danglingFix(p, v.target, hasUnfollowed), "its target, %s %s, is not in the input", v.target.Kind, v.target.Name)
+			// Other checks report a target that is not named, or is no workload.
+			if v.workload != nil || v.target.Kind == "" || v.target.Name == "" {
+				continue
+			}
+			if cause, _ := p.whyUnscalable(v.target); cause == "" {
+				p.reportVPA(v, danglingFix(p, v.target, hasUnfollowed),
+					"its target, %s %s, is not in the input", v.target.Kind, v.target.Name)
 			}
 		}
 	},
 }
 
-func danglingFix(p *Pass, target finding.Ref, hasUnfollowed bool) string {
+func danglingFix(p *pass, target finding.Ref, hasUnfollowed bool) string {
 	if kind := misspeltKind(target.Kind); kind != "" {
 		return fmt.Sprintf("did you mean the kind %q?", kind)
 	}
-	// Many dangling VPAs in a large tree must not cost their product.
-	const mostCompared = 200
+	// Comparing every dangling VPA with every workload would be quadratic.
+	const maxCompared = 200
 	var names []string
-	for _, w := range p.Workloads[:min(len(p.Workloads), mostCompared)] {
+	for _, w := range p.Workloads[:min(len(p.Workloads), maxCompared)] {
 		if w.Kind == target.Kind && w.Name != target.Name {
 			names = append(names, w.Name)
 		}
@@ -47,7 +56,8 @@ func danglingFix(p *Pass, target finding.Ref, hasUnfollowed bool) string {
 	if nearest, ok := suggest.Nearest(target.Name, names); ok {
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}
-	const madeElsewhere = "if an operator or a chart makes it, run vpagen import, or list it under targets with profile: none; else correct targetRef"
+	const madeElsewhere = "if an operator or a chart makes it, run vpagen import, " +
+		"or list it under targets with profile: none; else correct targetRef"
 	if hasUnfollowed {
 		return "pass --expand to see what is deployed; " + madeElsewhere
 	}

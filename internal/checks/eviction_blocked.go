@@ -12,48 +12,59 @@ import (
 var evictionBlocked = Check{
 	Name:    "eviction-blocked",
 	Default: finding.Warning,
-	When:    "The mode is Recreate or InPlaceOrRecreate, and a PodDisruptionBudget on the workload's pods allows no disruption.",
-	Why:     "The updater replaces pods by evicting them. The budget refuses each eviction, so only a resize in place can ever happen.",
-	Fix:     "Let the budget allow one disruption, run more replicas, or use the profile `initial`.",
-	Run: func(p *Pass) {
-		// Many budgets that each select every pod must not cost, or report, their product.
-		const mostPerWorkload = 3
-		open, reports := map[*kube.Workload][]*vpa{}, map[*kube.Workload]int{}
-		for _, v := range p.working {
+	When: "The mode is Recreate or InPlaceOrRecreate, " +
+		"and a PodDisruptionBudget on the workload's pods allows no disruption.",
+	Why: "The updater replaces pods by evicting them. " +
+		"The budget refuses each eviction, so only a resize in place can ever happen.",
+	Fix: "Let the budget allow one disruption, run more replicas, or use the profile `initial`.",
+	run: func(p *pass) {
+		// Many budgets that each select every pod would otherwise make the time and the findings quadratic.
+		const maxPerWorkload = 3
+		evicting := map[*kube.Workload][]*vpa{}
+		for _, v := range p.withPods {
 			if v.evicts() {
-				open[v.workload] = append(open[v.workload], v)
+				evicting[v.workload] = append(evicting[v.workload], v)
 			}
 		}
+		reports := map[*kube.Workload]int{}
 		for _, o := range p.Graph.Objects {
-			if o.Budget == nil || o.IsLocalConfig() || len(open) == 0 || !allowsNone(o.Budget, p.budgetedBy(o)) {
+			if len(evicting) == 0 {
+				return
+			}
+			if o.Budget == nil || o.IsLocalConfig() || !allowsNone(o.Budget, p.budgetedBy(o)) {
 				continue
 			}
 			for w := range p.budgetedBy(o) {
-				for _, v := range open[w] {
-					p.reportVPA(v, "let the budget allow one, add replicas, or use "+v.choose("the profile initial", "mode Initial"),
-						"mode %s evicts pods, and PodDisruptionBudget %s allows no disruption", v.mode(), o.Name).because(o)
+				for _, v := range evicting[w] {
+					reportBlocked(p, v, o)
 				}
 				reports[w]++
-				if reports[w] == mostPerWorkload {
-					delete(open, w)
+				if reports[w] == maxPerWorkload {
+					delete(evicting, w)
 				}
 			}
 		}
 	},
 }
 
-// budgetedBy yields the workloads whose pods a budget counts. Those of a hook are soon gone.
-func (t *Tree) budgetedBy(budget *kube.Object) iter.Seq[*kube.Workload] {
+func reportBlocked(p *pass, v *vpa, budget *kube.Object) {
+	p.reportVPA(v, "let the budget allow one, add replicas, or use "+v.wording("the profile initial", "mode Initial"),
+		"mode %s evicts pods, and PodDisruptionBudget %s allows no disruption", v.mode(), budget.Name).causedBy(budget)
+}
+
+// budgetedBy yields the workloads whose pods a budget counts. Hooks are left out, since their pods are short-lived.
+func (in *Input) budgetedBy(budget *kube.Object) iter.Seq[*kube.Workload] {
 	return func(yield func(*kube.Workload) bool) {
-		for w := range t.Graph.Selected(t.Graph.Namespace(budget), budget.Budget.Selector) {
-			if t.runsPods(w) && w.Ineligible(nil) == "" && !yield(w) {
+		for w := range in.Graph.Selected(in.Graph.Namespace(budget), budget.Budget.Selector) {
+			if in.runsPods(w) && w.Ineligible(nil) == "" && !yield(w) {
 				return
 			}
 		}
 	}
 }
 
-// allowsNone stops counting pods at the first that may go: more pods never allow fewer disruptions.
+// allowsNone reports whether a budget allows no disruption.
+// It stops counting as soon as one is allowed, since more pods never allow fewer.
 func allowsNone(budget *kube.Budget, selected iter.Seq[*kube.Workload]) bool {
 	pods := 0
 	for w := range selected {
@@ -68,11 +79,16 @@ func allowsNone(budget *kube.Budget, selected iter.Seq[*kube.Workload]) bool {
 	return pods > 0
 }
 
-// allowsOne rounds percentages up, as the disruption controller does.
+// allowsOne reports whether a budget allows a disruption among so many pods.
 func allowsOne(budget *kube.Budget, pods int) bool {
-	if allowed, err := intstr.GetScaledValueFromIntOrPercent(new(intstr.Parse(budget.MaxUnavailable)), pods, true); err == nil {
+	if allowed, err := podCount(budget.MaxUnavailable, pods); err == nil {
 		return allowed != 0
 	}
-	required, err := intstr.GetScaledValueFromIntOrPercent(new(intstr.Parse(budget.MinAvailable)), pods, true)
+	required, err := podCount(budget.MinAvailable, pods)
 	return err != nil || required < pods
+}
+
+// podCount reads a budget's number or percentage. It rounds up, as the disruption controller does.
+func podCount(text string, total int) (int, error) {
+	return intstr.GetScaledValueFromIntOrPercent(new(intstr.Parse(text)), total, true)
 }

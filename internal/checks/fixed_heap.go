@@ -14,15 +14,18 @@ import (
 var fixedHeap = Check{
 	Name:    "fixed-heap",
 	Default: finding.Warning,
-	When: "A container sets `-Xmx`, `-XX:MaxHeapSize`, `GOMEMLIMIT` or `--max-old-space-size` in its command, its environment or a ConfigMap that it reads or mounts, " +
-		"and VPA may size its memory below that.",
+	When: "A container sets `-Xmx`, `-XX:MaxHeapSize`, `GOMEMLIMIT` or `--max-old-space-size` in its command, " +
+		"its environment or a ConfigMap that it reads or mounts, and VPA may size its memory below that.",
 	Why: "The runtime lets its heap grow to that size before it collects in earnest. " +
-		"Past the limit the container is killed, and past the request it is among the first to be evicted from a full node.",
+		"Past the limit the container is killed, " +
+		"and past the request it is among the first to be evicted from a full node.",
 	Fix: "Set `minAllowed` to the heap and what the runtime needs beside it; the finding adds a quarter. " +
 		"Or have the heap follow the limit, by `-XX:MaxRAMPercentage` or a `resourceFieldRef`.",
-	Run: func(p *Pass) {
+	run: func(p *pass) {
 		hasHeap := func(v *vpa) bool {
-			return v.acts() && slices.ContainsFunc(containersOf(v.workload), func(c kube.Container) bool { return p.Graph.Heap(v.workload, c.Name).Bytes > 0 })
+			return v.updatesPods() && slices.ContainsFunc(containersOf(v.workload), func(c kube.Container) bool {
+				return p.Graph.Heap(v.workload, c.Name).Bytes > 0
+			})
 		}
 		for f := range p.forecasts(hasHeap) {
 			for _, c := range f.Smallest(f.written).Containers {
@@ -32,20 +35,22 @@ var fixedHeap = Check{
 	},
 }
 
-func reportHeap(p *Pass, f forecast, smallest admission.Container, heap kube.Heap) {
+func reportHeap(p *pass, f forecast, smallest admission.Container, heap kube.Heap) {
 	const memory = corev1.ResourceMemory
-	entry, size := policy.For(f.spec, smallest.Name), admission.Amount(heap.Bytes)
-	wanted := size.ScaleUp(5, 4)
+	entry := policy.For(f.spec, smallest.Name)
+	size := admission.Amount(heap.Bytes)
+	wanted := size.ScaleUp(5, 4) // a quarter more, for what the runtime needs beside the heap
 	if limit := smallest.Memory.Limit; limit > 0 && policy.KeepsLimits(entry) {
 		wanted = min(wanted, limit.Whole(memory))
 	}
-	// A limit that VPA leaves below the heap is not its doing, and no bound helps.
+	// If a limit that VPA never changes is below the heap, VPA is not the cause and no bound would help.
 	if !policy.Controls(entry, memory) || smallest.Memory.Request >= size || wanted < size {
 		return
 	}
-	fix := f.setMinimum(smallest.Name, memory, wanted)
+	fix := f.minAllowedFix(smallest.Name, memory, wanted)
 	if _, high := f.bounds(smallest.Name, memory); high > 0 && high < wanted {
 		fix += ", and raise maxAllowed to that"
 	}
-	p.reportVPA(f.vpa, fix, "container %s has %s, and VPA may give it %s", smallest.Name, heap.Setting, describeSize(memory, smallest.Memory))
+	p.reportVPA(f.vpa, fix, "container %s has %s, and VPA may give it %s",
+		smallest.Name, heap.Setting, describeSize(memory, smallest.Memory))
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/policy"
 )
 
-// A forecast is a VPA that changes pods, and the pod that it starts from.
+// A forecast predicts the pods that a VPA makes from the pod as it is written.
 type forecast struct {
 	*vpa
 	admission.Resizer
@@ -20,14 +20,14 @@ type forecast struct {
 }
 
 // forecasts yields one for each VPA that changes pods whose sizes are known, if keep selects it.
-func (t *Tree) forecasts(keep func(*vpa) bool) iter.Seq[forecast] {
+func (in *Input) forecasts(keep func(*vpa) bool) iter.Seq[forecast] {
 	return func(yield func(forecast) bool) {
-		for _, v := range t.working {
-			if len(containersOf(v.workload)) == 0 || v.workload.Template.HasPodResources || !keep(v) || v.workload.Template.HasPlaceholder() {
+		for _, v := range in.withPods {
+			if !keep(v) || !hasKnownSizes(v.workload.Template) {
 				continue
 			}
-			f := forecast{vpa: v, Resizer: admission.Resizer{Spec: v.spec, Ranges: t.rangesOf(v.workload)}}
-			if !v.acts() && !f.boosts() {
+			f := forecast{vpa: v, Resizer: admission.Resizer{Spec: v.spec, Ranges: in.limitRangesOf(v.workload)}}
+			if !v.updatesPods() && !f.boosts() {
 				continue
 			}
 			f.written = admission.NewPod(v.workload.Template, f.Ranges)
@@ -38,18 +38,26 @@ func (t *Tree) forecasts(keep func(*vpa) bool) iter.Seq[forecast] {
 	}
 }
 
-func (t *Tree) rangesOf(w *kube.Workload) admission.Ranges {
-	if t.ranges == nil {
-		t.ranges = t.byNamespace(func(o *kube.Object) bool { return o.LimitRange != nil })
+// hasKnownSizes reports whether the containers' amounts are all quantities, and alone decide the pod's size.
+func hasKnownSizes(template *kube.Template) bool {
+	return template != nil && len(template.Containers) > 0 && !template.HasPodResources && !template.HasPlaceholder()
+}
+
+func (in *Input) limitRangesOf(w *kube.Workload) admission.Ranges {
+	if in.limitRanges == nil {
+		in.limitRanges = in.byNamespace(func(o *kube.Object) bool { return o.LimitRange != nil })
 	}
-	return t.ranges[t.Graph.Namespace(w.Object)]
+	return in.limitRanges[in.Graph.Namespace(w.Object)]
 }
 
 func (f forecast) boosts() bool {
-	return slices.ContainsFunc(f.workload.Template.Containers, func(c kube.Container) bool { return f.Boost(c.Name) != nil })
+	return slices.ContainsFunc(f.workload.Template.Containers, func(c kube.Container) bool {
+		return f.Boost(c.Name) != nil
+	})
 }
 
-// bounds returns those of a container that VPA sizes. Each is zero if there is none.
+// bounds returns a container's minAllowed and maxAllowed. Each is zero if it is not set, or VPA does not control
+// the resource.
 func (v *vpa) bounds(container string, name corev1.ResourceName) (low, high admission.Amount) {
 	entry := policy.For(v.spec, container)
 	if !policy.Controls(entry, name) {

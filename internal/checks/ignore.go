@@ -21,7 +21,7 @@ func IsIgnored(o *kube.Object, check string) bool {
 }
 
 // isIgnoredByLender lets a Deployment's annotation count for the Rollout that runs its pods, as its others do.
-func (p *Pass) isIgnoredByLender(o *kube.Object) bool {
+func (p *pass) isIgnoredByLender(o *kube.Object) bool {
 	if o.Pods == nil || o.Pods.WorkloadRef == nil {
 		return false
 	}

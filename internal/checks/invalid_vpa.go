@@ -7,15 +7,17 @@ var invalidVPA = Check{
 	Default: finding.Warning,
 	When: "A hand-written VPA breaks a rule that [a profile is held to](config.md#what-the-cluster-accepts), " +
 		"or has an `apiVersion` that the configured `vpaVersion` does not serve. `v1beta2` ended with VPA 1.2.",
-	Why: "The cluster refuses it, or ignores a part of it. It still wins over a rule, so its workload may have no VPA at all.",
+	Why: "The cluster refuses it, or ignores a part of it. " +
+		"It still wins over a rule, so its workload may have no VPA at all.",
 	Fix: "Correct what the finding names.",
-	Run: func(p *Pass) {
+	run: func(p *pass) {
 		for _, v := range p.vpas {
 			if v.rendered != nil {
 				continue
 			}
 			if !p.Serves(v.subject.APIVersion) {
-				p.reportVPA(v, "use apiVersion: autoscaling.k8s.io/v1", "VPA no longer serves %.100s", v.subject.APIVersion)
+				p.reportVPA(v, "use apiVersion: autoscaling.k8s.io/v1",
+					"VPA no longer serves %.100s", v.subject.APIVersion)
 			}
 			faults := v.faults
 			if v.spec != nil {

@@ -17,30 +17,30 @@ import (
 var limitRange = Check{
 	Name:    "limit-range",
 	Default: finding.Warning,
-	When: "A LimitRange in the namespace refuses the smallest or the largest pod that VPA can make, by its `min`, `max` or `maxLimitRequestRatio`. " +
-		"Its defaults count. With no `minAllowed`, the smallest is at the recommender's default floor: 25m and 250Mi for a pod. " +
+	When: "A LimitRange in the namespace refuses the smallest or the largest pod that VPA can make, " +
+		"by its `min`, `max` or `maxLimitRequestRatio`. Its defaults count. " +
+		"With no `minAllowed`, the smallest is at the recommender's default floor: 25m and 250Mi for a pod. " +
 		"Or VPA may have to scale a pod that has an excluded container to the bounds of `type: Pod`.",
-	Why: "VPA lets its own bounds and a `startupBoost` win over a LimitRange, scales a limit by its old ratio to the request, and does not read `maxLimitRequestRatio`. " +
+	Why: "VPA lets its own bounds and a `startupBoost` win over a LimitRange, " +
+		"scales a limit by its old ratio to the request, and does not read `maxLimitRequestRatio`. " +
 		"The pods that it evicts then cannot be replaced. On the excluded container, VPA 1.8 panics.",
 	Fix: "Move the bound that the finding names, or widen the LimitRange.",
-	Run: func(p *Pass) {
-		hasRanges := func(v *vpa) bool { return len(p.rangesOf(v.workload)) > 0 }
+	run: func(p *pass) {
+		hasRanges := func(v *vpa) bool { return len(p.limitRangesOf(v.workload)) > 0 }
 		contradicted := map[*vpa][]corev1.ResourceName{}
-		for _, v := range p.working {
+		for _, v := range p.withPods {
 			for _, name := range kube.Resources {
-				if v.acts() && hasRanges(v) && reportBounds(p, v, name) {
+				if v.updatesPods() && hasRanges(v) && reportBounds(p, v, name) {
 					contradicted[v] = append(contradicted[v], name)
 				}
 			}
 		}
 		for f := range p.forecasts(hasRanges) {
-			if container := cmp.Or(f.PanicsOn(f.written, f.Idle(f.written)), f.PanicsOn(f.written, admission.Boundless)); container != "" {
-				p.reportVPA(f.vpa, "let VPA size that container too, or set bounds that keep the pod within the LimitRange",
-					"container %s is excluded, and VPA 1.8 crashes on that when it fits a pod to a LimitRange", container)
+			if reportPanic(p, f) {
 				continue
 			}
 			for _, name := range kube.Resources {
-				// A pod that is refused as it is written is not VPA's doing.
+				// VPA is not to blame for a pod that is already refused as it is written.
 				if !slices.Contains(contradicted[f.vpa], name) && len(f.Ranges.Refusals(f.written, name)) == 0 {
 					reportRefusal(p, f, name)
 				}
@@ -49,12 +49,25 @@ var limitRange = Check{
 	},
 }
 
-// reportBounds needs no pod template. It reports whether a bound lies outside a range.
-func reportBounds(p *Pass, v *vpa, name corev1.ResourceName) (found bool) {
-	for _, o := range p.rangesOf(v.workload) {
+// reportPanic reports an excluded container that VPA would panic on, and returns whether there is one.
+func reportPanic(p *pass, f forecast) (found bool) {
+	container := cmp.Or(f.PanicsOn(f.written, f.Idle(f.written)), f.PanicsOn(f.written, admission.Boundless))
+	if container == "" {
+		return false
+	}
+	p.reportVPA(f.vpa, "let VPA size that container too, or set bounds that keep the pod within the LimitRange",
+		"container %s is excluded, and VPA 1.8 crashes on that when it fits a pod to a LimitRange", container)
+	return true
+}
+
+// reportBounds reports each bound that lies outside a LimitRange, and returns whether there is one.
+// It needs no pod template.
+func reportBounds(p *pass, v *vpa, name corev1.ResourceName) (found bool) {
+	for _, o := range p.limitRangesOf(v.workload) {
 		for _, limit := range o.LimitRange.Limits {
 			for _, message := range contradictions(v, limit, name) {
-				p.reportVPA(v, "move the bound, or widen the LimitRange", "%s of LimitRange %s", message, o.Name).because(o)
+				p.reportVPA(v, "move the bound, or widen the LimitRange",
+					"%s of LimitRange %s", message, o.Name).causedBy(o)
 				found = true
 			}
 		}
@@ -75,37 +88,45 @@ func contradictions(v *vpa, limit kube.Limit, name corev1.ResourceName) (message
 		if !policy.Controls(entry, name) {
 			continue
 		}
-		low := entry.MinAllowed[name]
+		low, high := entry.MinAllowed[name], entry.MaxAllowed[name]
 		podMinimum.Add(low)
-		if limit.Type == kube.PerContainer && hasCeiling && low.Cmp(ceiling) > 0 {
-			messages = append(messages, fmt.Sprintf("minAllowed %s %s of container %s is above the maximum %s", name, &low, container.Name, &ceiling))
+		if limit.Type != kube.PerContainer {
+			continue
 		}
-		if high := entry.MaxAllowed[name]; limit.Type == kube.PerContainer && !high.IsZero() && hasFloor && high.Cmp(floor) < 0 {
-			messages = append(messages, fmt.Sprintf("maxAllowed %s %s of container %s is below the minimum %s", name, &high, container.Name, &floor))
+		if hasCeiling && low.Cmp(ceiling) > 0 {
+			messages = append(messages, fmt.Sprintf("minAllowed %s %s of container %s is above the maximum %s",
+				name, &low, container.Name, &ceiling))
+		}
+		if hasFloor && !high.IsZero() && high.Cmp(floor) < 0 {
+			messages = append(messages, fmt.Sprintf("maxAllowed %s %s of container %s is below the minimum %s",
+				name, &high, container.Name, &floor))
 		}
 	}
 	if limit.Type == kube.PerPod && hasCeiling && podMinimum.Cmp(ceiling) > 0 {
-		messages = append(messages, fmt.Sprintf("minAllowed %s adds up to %s, above the pod maximum %s", name, &podMinimum, &ceiling))
+		messages = append(messages, fmt.Sprintf("minAllowed %s adds up to %s, above the pod maximum %s",
+			name, &podMinimum, &ceiling))
 	}
 	return messages
 }
 
-// reportRefusal gives the first rule that is broken: the others mostly follow from the same cause.
-func reportRefusal(p *Pass, f forecast, name corev1.ResourceName) {
+// reportRefusal reports only the first rule that is broken: the others mostly have the same cause.
+func reportRefusal(p *pass, f forecast, name corev1.ResourceName) {
 	refusals := append(f.Ranges.Refusals(f.Smallest(f.written), name), f.Ranges.Refusals(f.Largest(f.written), name)...)
 	if len(refusals) == 0 {
 		return
 	}
 	r := refusals[0]
-	subject, rule, bound := "container "+r.Container, string(r.Field), r.Bound.Text(name)
+	subject, rule := "container "+r.Container, string(r.Field)
 	if r.Container == "" {
 		subject, rule = "a pod", "pod "+rule
 	}
+	bound := r.Bound.Text(name)
 	if r.Field == admission.Ratio {
 		bound = fmt.Sprint(float64(r.Bound) / 1000)
 	}
-	p.reportVPA(f.vpa, refusalFix(f, name, r)+", or widen the LimitRange", "VPA may give %s %s, which LimitRange %s refuses by its %s of %s",
-		subject, describeSize(name, r.Size), r.LimitRange.Name, rule, bound).because(r.LimitRange)
+	p.reportVPA(f.vpa, refusalFix(f, name, r)+", or widen the LimitRange",
+		"VPA may give %s %s, which LimitRange %s refuses by its %s of %s",
+		subject, describeSize(name, r.Size), r.LimitRange.Name, rule, bound).causedBy(r.LimitRange)
 }
 
 func refusalFix(f forecast, name corev1.ResourceName, r admission.Refusal) string {
@@ -118,11 +139,11 @@ func refusalFix(f forecast, name corev1.ResourceName, r admission.Refusal) strin
 		return "lower the startupBoost or maxAllowed"
 	case r.Field == admission.Max && r.Container != "":
 		most := r.Size.Request.Scale(r.Bound, max(r.Size.Limit, r.Size.Request))
-		return f.setMinimum(r.Container, name, most.Whole(name))
+		return f.minAllowedFix(r.Container, name, most.Whole(name))
 	case r.Field == admission.Max:
 		return "set bounds at which the limits add up to at most " + r.Bound.Whole(name).Text(name)
 	case r.Container != "":
-		fix := f.setMinimum(r.Container, name, least)
+		fix := f.minAllowedFix(r.Container, name, least)
 		if _, high := f.bounds(r.Container, name); high > 0 && high < least {
 			fix += " and raise maxAllowed to that"
 		}

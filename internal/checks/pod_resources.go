@@ -6,13 +6,14 @@ var podResources = Check{
 	Name:    "pod-resources",
 	Default: finding.Warning,
 	When:    "The mode is not Off, and the pod template sets `resources` for the pod as a whole.",
-	Why:     "VPA sizes containers and ignores the pod's own resources. If the containers' requests grow past them, the API server refuses the pod.",
-	Fix:     "Move the resources to the containers, or use mode Off.",
-	Run: func(p *Pass) {
-		for _, v := range p.working {
-			if template := v.workload.Template; v.acts() && template != nil && template.HasPodResources {
+	Why: "VPA sizes containers and ignores the pod's own resources. " +
+		"If the containers' requests grow past them, the API server refuses the pod.",
+	Fix: "Move the resources to the containers, or use mode Off.",
+	run: func(p *pass) {
+		for _, v := range p.withPods {
+			if template := v.workload.Template; v.updatesPods() && template != nil && template.HasPodResources {
 				p.reportVPA(v, "move them to the containers, or use mode Off",
-					"%s has pod-level resources, which VPA does not support", v.choose("it", "its target"))
+					"%s has pod-level resources, which VPA does not support", v.wording("it", "its target"))
 			}
 		}
 	},

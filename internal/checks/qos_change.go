@@ -10,23 +10,26 @@ import (
 var qosChange = Check{
 	Name:    "qos-change",
 	Default: finding.Warning,
-	When: "The pods are Guaranteed, and `controlledValues: RequestsOnly` lets a request fall below its limit, as in the profiles `balanced` and `memory`. " +
-		"Or the mode resizes in place, and even the smallest recommendation changes the pods' QoS class, as it does for a pod with no requests.",
+	When: "The pods are Guaranteed, and `controlledValues: RequestsOnly` lets a request fall below its limit, " +
+		"as in the profiles `balanced` and `memory`. Or the mode resizes in place, " +
+		"and even the smallest recommendation changes the pods' QoS class, as it does for a pod with no requests.",
 	Why: "A Burstable pod is evicted sooner from a full node, and gets no exclusive cpus. " +
-		"And a resize in place may not change the class: InPlaceOrRecreate evicts the pod instead, and InPlace never resizes it.",
-	Fix: "For Guaranteed pods, use a profile with `controlledValues: RequestsAndLimits`, which moves the limits too. For pods with no requests, set some.",
-	Run: func(p *Pass) {
-		for f := range p.forecasts((*vpa).acts) {
+		"And a resize in place may not change the class: " +
+		"InPlaceOrRecreate evicts the pod instead, and InPlace never resizes it.",
+	Fix: "For Guaranteed pods, use a profile with `controlledValues: RequestsAndLimits`, which moves the limits too. " +
+		"For pods with no requests, set some.",
+	run: func(p *pass) {
+		for f := range p.forecasts((*vpa).updatesPods) {
 			before, after := f.written.QoS(), f.Smallest(f.written).QoS()
 			consequence := qosConsequences[f.mode()]
 			if f.hasTooFewPods() {
 				consequence = ""
 			}
-			if before == after || before != corev1.PodQOSGuaranteed && consequence == "" {
+			if before == after || (before != corev1.PodQOSGuaranteed && consequence == "") {
 				continue
 			}
 			p.reportVPA(f.vpa, qosFix(f.vpa, before), "%s pods are %s and VPA makes them %s%s",
-				f.choose("its", "its target's"), before, after, consequence)
+				f.wording("its", "its target's"), before, after, consequence)
 		}
 	},
 }
@@ -39,7 +42,7 @@ var qosConsequences = map[vpav1.UpdateMode]string{
 func qosFix(v *vpa, before corev1.PodQOSClass) string {
 	switch before {
 	case corev1.PodQOSGuaranteed:
-		return v.choose("use a profile with", "set") + " controlledValues: RequestsAndLimits"
+		return v.wording("use a profile with", "set") + " controlledValues: RequestsAndLimits"
 	case corev1.PodQOSBestEffort:
 		return "give a container a request"
 	}

@@ -11,30 +11,33 @@ var selectorOverlap = Check{
 	Default: finding.Warning,
 	When: "The target's selector also matches the pods of another workload, and both have a container of one name. " +
 		"A CronJob's selector is the labels of its pod template.",
-	Why: "The recommender pools samples by selector and container name, whoever owns the pod. The recommendation then fits the other workload.",
+	Why: "The recommender pools samples by selector and container name, whoever owns the pod. " +
+		"The recommendation then fits the other workload.",
 	Fix: "Rename one of the containers, or give the selector a label that only the target's own pods have. " +
 		"Most kinds have to be recreated for a new selector.",
-	Run: func(p *Pass) {
-		for _, v := range p.working {
+	run: func(p *pass) {
+		for _, v := range p.withPods {
 			if other, container := p.overlapOf(v); other != nil {
 				p.reportVPA(v, "rename one of the containers, or select by a label that only this workload's pods have",
 					"%s selector also matches the pods of %s %s, so VPA mixes the usage of their containers named %s",
-					v.choose("its", "its target's"), other.Kind, other.Name, container).because(other.Object)
+					v.wording("its", "its target's"), other.Kind, other.Name, container).causedBy(other.Object)
 			}
 		}
 	},
 }
 
 // overlapOf returns the first other workload whose samples count for a VPA, and the container that they share.
-func (t *Tree) overlapOf(v *vpa) (other *kube.Workload, container string) {
-	// Many workloads with one selector must not cost their square.
-	const mostCompared = 200
-	own, compared := v.workload, 0
-	for other := range t.Graph.Selected(t.Graph.Namespace(own.Object), own.Selector()) {
-		if compared++; compared > mostCompared {
+func (in *Input) overlapOf(v *vpa) (other *kube.Workload, container string) {
+	// Comparing all of many workloads that share one selector would be quadratic.
+	const maxCompared = 200
+	own := v.workload
+	compared := 0
+	for other := range in.Graph.Selected(in.Graph.Namespace(own.Object), own.Selector()) {
+		compared++
+		if compared > maxCompared {
 			break
 		}
-		if other.Key("") == own.Key("") || !t.runsPods(other) || isStopped(other) {
+		if other.Key("") == own.Key("") || !in.runsPods(other) || isStopped(other) {
 			continue
 		}
 		for _, c := range containersOf(own) {
@@ -46,8 +49,10 @@ func (t *Tree) overlapOf(v *vpa) (other *kube.Workload, container string) {
 	return nil, ""
 }
 
-// runsPods is false for a workload whose pods another one stands for, and for a custom object that only holds a template.
-func (t *Tree) runsPods(w *kube.Workload) bool {
-	isControlled := w.Controller != nil && t.Graph.Find(w.Object, *w.Controller) != nil && t.Graph.RightTarget(w) != nil
+// runsPods is false for a workload whose pods are counted under its owner or its Rollout,
+// and for a custom object that only holds a template.
+func (in *Input) runsPods(w *kube.Workload) bool {
+	isControlled := w.Controller != nil &&
+		in.Graph.Find(w.Object, *w.Controller) != nil && in.Graph.RightTarget(w) != nil
 	return (w.KnownKind || w.Selector() != nil) && len(w.Borrowers) == 0 && !w.IsLocalConfig() && !isControlled
 }

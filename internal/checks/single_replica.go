@@ -9,19 +9,29 @@ import (
 var singleReplica = Check{
 	Name:    "single-replica",
 	Default: finding.Warning,
-	When: "The mode is Recreate, InPlaceOrRecreate or InPlace, and the workload runs fewer pods than `updatePolicy.minReplicas`, by default 2. " +
+	When: "The mode is Recreate, InPlaceOrRecreate or InPlace, " +
+		"and the workload runs fewer pods than `updatePolicy.minReplicas`, by default 2. " +
 		"Under an HPA, its `minReplicas` counts. DaemonSets, Jobs and workloads that scale to zero are not reported.",
-	Why: "VPA's updater leaves such pods alone, even where it could resize them in place. They change only when something else restarts them.",
-	Fix: "Run more replicas, use the profile `initial`, or set `updatePolicy.minReplicas: 1` and accept the downtime of an eviction.",
-	Run: func(p *Pass) {
-		for _, v := range p.working {
-			if pods := replicas(v.workload); (v.evicts() || v.mode() == vpav1.UpdateModeInPlace) && pods > 0 && v.hasTooFewPods() {
-				found := p.reportVPA(v, "add replicas, use "+v.choose("the profile initial", "mode Initial")+", or lower updatePolicy.minReplicas",
-					"mode %s needs %d replicas to update a running pod, and %s has %d", v.mode(), v.minReplicas(), v.choose("this", "its target"), pods)
-				if scalers := v.workload.Scalers; len(scalers) > 0 {
-					found.because(scalers[0])
-				}
+	Why: "VPA's updater leaves such pods alone, even where it could resize them in place. " +
+		"They change only when something else restarts them.",
+	Fix: "Run more replicas, use the profile `initial`, " +
+		"or set `updatePolicy.minReplicas: 1` and accept the downtime of an eviction.",
+	run: func(p *pass) {
+		for _, v := range p.withPods {
+			updatesRunningPods := v.evicts() || v.mode() == vpav1.UpdateModeInPlace
+			if updatesRunningPods && replicas(v.workload) > 0 && v.hasTooFewPods() {
+				reportTooFewReplicas(p, v)
 			}
 		}
 	},
+}
+
+func reportTooFewReplicas(p *pass, v *vpa) {
+	initial := v.wording("the profile initial", "mode Initial")
+	found := p.reportVPA(v, "add replicas, use "+initial+", or lower updatePolicy.minReplicas",
+		"mode %s needs %d replicas to update a running pod, and %s has %d",
+		v.mode(), v.minReplicas(), v.wording("this", "its target"), replicas(v.workload))
+	if scalers := v.workload.Scalers; len(scalers) > 0 {
+		found.causedBy(scalers[0])
+	}
 }

@@ -12,17 +12,19 @@ import (
 var unknownContainer = Check{
 	Name:    "unknown-container",
 	Default: finding.Warning,
-	When: "A container policy names an init container or a native sidecar, or a workload's bound annotations or a hand-written VPA name a container that it does not have. " +
+	When: "A container policy names an init container or a native sidecar, " +
+		"or a workload's bound annotations or a hand-written VPA name a container that it does not have. " +
 		"A profile may name containers that only some workloads have, and any container may be excluded.",
 	Why: "VPA sizes regular containers only, so the policy has no effect.",
 	Fix: "Correct the name, or remove the policy.",
-	Run: func(p *Pass) {
-		for _, v := range p.working {
+	run: func(p *pass) {
+		for _, v := range p.withPods {
 			if v.workload.Template == nil {
 				continue
 			}
 			for _, entry := range policy.Entries(v.spec) {
-				if name := entry.ContainerName; name != policy.Everyone && !policy.IsOff(&entry) && v.workload.Template.Container(name) == nil {
+				name := entry.ContainerName
+				if name != policy.Everyone && !policy.IsOff(&entry) && v.workload.Template.Container(name) == nil {
 					reportUnknownContainer(p, v, name)
 				}
 			}
@@ -30,7 +32,7 @@ var unknownContainer = Check{
 	},
 }
 
-func reportUnknownContainer(p *Pass, v *vpa, name string) {
+func reportUnknownContainer(p *pass, v *vpa, name string) {
 	w := v.workload
 	const fix = "remove the policy, and set its requests by hand"
 	switch i := slices.IndexFunc(w.Template.InitContainers, func(c kube.Container) bool { return c.Name == name }); {
@@ -43,6 +45,8 @@ func reportUnknownContainer(p *Pass, v *vpa, name string) {
 		for _, container := range w.Template.Containers {
 			names = append(names, container.Name)
 		}
-		p.reportVPA(v, suggest.Fix(name, names), v.choose("its bounds name container %q, which it does not have", "a policy names container %q, which its target does not have"), name)
+		format := v.wording("its bounds name container %q, which it does not have",
+			"a policy names container %q, which its target does not have")
+		p.reportVPA(v, suggest.Fix(name, names), format, name)
 	}
 }

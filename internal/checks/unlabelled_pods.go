@@ -9,9 +9,10 @@ var unlabelledPods = Check{
 	Name:    "unlabelled-pods",
 	Default: finding.Warning,
 	When:    "The target is a CronJob whose pod template has no labels.",
-	Why:     "VPA finds a CronJob's pods by those labels. With none it never matches a pod, however often the job runs.",
-	Fix:     "Put a label that no other pods have under `spec.jobTemplate.spec.template.metadata.labels`.",
-	Run: func(p *Pass) {
+	Why: "VPA finds a CronJob's pods by those labels. " +
+		"With none it never matches a pod, however often the job runs.",
+	Fix: "Put a label that no other pods have under `spec.jobTemplate.spec.template.metadata.labels`.",
+	run: func(p *pass) {
 		for _, v := range p.vpas {
 			if v.workload != nil && v.workload.HasNoSelector() {
 				cause, fix := kube.NoSelector(v.workload.Ref)

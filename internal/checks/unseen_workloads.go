@@ -15,35 +15,51 @@ var UnseenWorkloads = Check{
 	Name:    "unseen-workloads",
 	Default: finding.Warning,
 	When: "A run passed by a kustomization or a chart below the folder that it read. " +
-		"Or, without `--expand`, it passed by a HelmRelease, a Flux Kustomization, an Application or an ApplicationSet whose workloads a rule or an opt-in could reach. " +
-		"Or, with it, something cannot be read from Git: another repository, a cluster generator, a plugin, Jsonnet, or a name that only the cluster knows.",
+		"Or, without `--expand`, it passed by a HelmRelease, a Flux Kustomization, " +
+		"an Application or an ApplicationSet whose workloads a rule or an opt-in could reach. " +
+		"Or, with it, something cannot be read from Git: another repository, " +
+		"a cluster generator, a plugin, Jsonnet, or a name that only the cluster knows.",
 	Why: "Those workloads get no VPA, and no check sees them.",
 	Fix: "Name the folder as a PATH, pass `--expand` or `--mirror`, or list the workloads under `targets`.",
-	Run: func(p *Pass) {
-		optedIn := map[string]bool{}
-		for _, o := range p.Graph.Objects {
-			if o.GroupKind() == kube.NamespaceKind && p.choiceOf(o) != "" && p.choiceOf(o) != keys.ProfileNone {
-				optedIn[o.Name], optedIn[""] = true, true
-			}
-		}
-		passed := map[schema.GroupKind][]*kube.Object{}
+	run: func(p *pass) {
+		optedIn := optedInNamespaces(p)
+		skipped := map[schema.GroupKind][]*kube.Object{}
 		for _, o := range p.Graph.Objects {
 			d := o.Deploys
-			if d == nil || d.Followed || o.IsLocalConfig() || p.choiceOf(o) == keys.ProfileNone || IsIgnored(o, p.check.Name) {
+			if d == nil || d.Followed || o.IsLocalConfig() || IsIgnored(o, p.check.Name) {
 				continue
 			}
-			if p.choiceOf(o) != "" || d.PassesAnnotations || optedIn[d.Namespace] || p.RuleMayOptIn(d.Namespace) {
-				passed[o.GroupKind()] = append(passed[o.GroupKind()], o)
+			profile := p.profileOf(o)
+			if profile == keys.ProfileNone {
+				continue
+			}
+			if profile != "" || d.PassesAnnotations || optedIn[d.Namespace] || p.RuleMayOptIn(d.Namespace) {
+				skipped[o.GroupKind()] = append(skipped[o.GroupKind()], o)
 			}
 		}
-		for kind, all := range passed {
-			p.report(all[0], "run vpagen render or vpagen check with --expand",
-				"%s passed by, so the workloads get no VPA", ThisAndMore(kind.Kind, len(all)))
+		for kind, deployers := range skipped {
+			p.report(deployers[0], "run vpagen render or vpagen check with --expand",
+				"%s passed by, so the workloads get no VPA", ThisAndMore(kind.Kind, len(deployers)))
 		}
 	},
 }
 
-func (p *Pass) choiceOf(o *kube.Object) string {
+// optedInNamespaces marks the Namespaces that opt in. If there is one, it also marks "", which stands for any.
+func optedInNamespaces(p *pass) map[string]bool {
+	optedIn := map[string]bool{}
+	for _, o := range p.Graph.Objects {
+		if o.GroupKind() != kube.NamespaceKind {
+			continue
+		}
+		if profile := p.profileOf(o); profile != "" && profile != keys.ProfileNone {
+			optedIn[o.Name] = true
+			optedIn[""] = true
+		}
+	}
+	return optedIn
+}
+
+func (p *pass) profileOf(o *kube.Object) string {
 	_, profile := o.OptIn(p.ProfileAnnotation)
 	return profile
 }

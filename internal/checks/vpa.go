@@ -13,7 +13,7 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/policy"
 )
 
-// A vpa is one that the checks look at: a rendered one, or a hand-written one.
+// A vpa is a rendered or a hand-written VPA, as the checks see it.
 type vpa struct {
 	name   string
 	target finding.Ref
@@ -23,76 +23,72 @@ type vpa struct {
 	workload *kube.Workload
 	// subject is what findings are about: the workload, or else the hand-written VPA.
 	subject *kube.Object
-	// rendered is nil for a hand-written one, and faults for a rendered one.
+	// rendered is nil for a hand-written one.
 	rendered *Workload
-	faults   []policy.Fault
+	// faults has what is wrong in a hand-written spec.
+	faults []policy.Fault
 }
 
 // collectVPAs lists the rendered ones, then the hand-written ones.
-func (t *Tree) collectVPAs() {
-	for _, w := range t.Rendered {
-		t.vpas = append(t.vpas, &vpa{
-			name: w.Rendered.Name, target: w.Ref, spec: &w.Rendered.Spec, workload: w.Workload, subject: w.Object, rendered: w,
+func (in *Input) collectVPAs() {
+	for _, w := range in.Rendered {
+		in.vpas = append(in.vpas, &vpa{
+			name:     w.Rendered.Name,
+			target:   w.Ref,
+			spec:     &w.Rendered.Spec,
+			workload: w.Workload,
+			subject:  w.Object,
+			rendered: w,
 		})
 	}
-	for _, o := range t.Kept {
+	for _, o := range in.Kept {
 		if o.IsManagedVPA() {
 			continue
 		}
 		v := &vpa{name: o.Name, subject: o}
-		v.target, v.workload = t.Graph.TargetOf(o)
+		v.target, v.workload = in.Graph.TargetOf(o)
 		v.spec, v.faults = policy.Read(o.VPA.Spec)
-		t.vpas = append(t.vpas, v)
+		in.vpas = append(in.vpas, v)
 	}
-	for _, v := range t.vpas {
-		if v.spec != nil && v.workload != nil && t.findsPods(v) {
-			t.working = append(t.working, v)
+	for _, v := range in.vpas {
+		if v.spec != nil && v.workload != nil && in.findsPods(v) {
+			in.withPods = append(in.withPods, v)
 		}
 	}
 }
 
-// findsPods is false where one finding says it all, and others about the pods would mislead.
-func (t *Tree) findsPods(v *vpa) bool {
-	cause, _ := t.whyUnscalable(v.target)
-	return cause == "" && kube.Misread(v.target) == "" && t.Graph.RightTarget(v.workload) == nil && !v.workload.HasNoSelector()
+// findsPods reports whether VPA will find the pods of a target.
+// If not, one check says so, and further findings about those pods would mislead.
+func (in *Input) findsPods(v *vpa) bool {
+	cause, _ := in.whyUnscalable(v.target)
+	return cause == "" && kube.Misread(v.target) == "" &&
+		in.Graph.RightTarget(v.workload) == nil && !v.workload.HasNoSelector()
 }
 
-// reportVPA records a finding about a VPA. That of a hand-written one is at most a warning, and its workload can silence it too.
-func (p *Pass) reportVPA(v *vpa, fix, format string, args ...any) *reported {
-	if v.rendered != nil {
-		return p.report(v.subject, fix, format, args...)
-	}
-	if v.workload != nil && IsIgnored(v.workload.Object, p.check.Name) {
-		return &reported{}
-	}
-	f := p.report(v.subject, fix, format, args...)
-	f.Severity = finding.Warning
-	return f
-}
-
-// choose returns the words for a rendered VPA, or those for a hand-written one.
-func (v *vpa) choose(rendered, handWritten string) string {
+// wording returns the words for a rendered VPA, or those for a hand-written one.
+func (v *vpa) wording(rendered, handWritten string) string {
 	if v.rendered != nil {
 		return rendered
 	}
 	return handWritten
 }
 
-// setMinimum words how to give one container a minAllowed.
-func (v *vpa) setMinimum(container string, name corev1.ResourceName, amount admission.Amount) string {
+// minAllowedFix says how to give one container a minAllowed.
+func (v *vpa) minAllowedFix(container string, name corev1.ResourceName, amount admission.Amount) string {
 	switch {
 	case v.rendered != nil:
 		return fmt.Sprintf("put %s/%s=%s into vpagen.dev/min-allowed", container, name, amount.Text(name))
 	case policy.For(v.spec, container).ContainerName == policy.Everyone:
-		// A policy of its own replaces that one entirely.
-		return fmt.Sprintf(`copy the policy "*" for container %s, and set its minAllowed.%s to %s`, container, name, amount.Text(name))
+		// A container's own policy replaces "*" entirely, so it has to start as a copy.
+		return fmt.Sprintf(`copy the policy "*" for container %s, and set its minAllowed.%s to %s`,
+			container, name, amount.Text(name))
 	}
 	return fmt.Sprintf("set minAllowed.%s to %s for container %s", name, amount.Text(name), container)
 }
 
 func (v *vpa) mode() vpav1.UpdateMode { return policy.ModeOf(v.spec) }
 
-func (v *vpa) acts() bool { return v.mode() != vpav1.UpdateModeOff }
+func (v *vpa) updatesPods() bool { return v.mode() != vpav1.UpdateModeOff }
 
 func (v *vpa) evicts() bool {
 	return v.mode() == vpav1.UpdateModeRecreate || v.mode() == vpav1.UpdateModeInPlaceOrRecreate
@@ -110,14 +106,14 @@ func (v *vpa) minReplicas() int {
 // hasTooFewPods reports whether the updater is known to leave the running pods alone.
 func (v *vpa) hasTooFewPods() bool {
 	pods := max(replicas(v.workload), v.workload.Pods.Parallelism)
-	return pods > 0 && pods < v.minReplicas() || isStopped(v.workload)
+	return (pods > 0 && pods < v.minReplicas()) || isStopped(v.workload)
 }
 
 func isStopped(w *kube.Workload) bool {
 	return len(w.Scalers) == 0 && w.Pods.Replicas != nil && *w.Pods.Replicas == 0
 }
 
-// replicas returns the fewest pods that a workload runs, or zero if that is unknown or varies from none.
+// replicas returns the fewest pods that a workload runs. It is zero if that is unknown, or if it may run none.
 func replicas(w *kube.Workload) int {
 	switch kind, builtin := kube.BuiltinKind(w.GroupKind()); {
 	case builtin && !kind.Replicated:
