@@ -21,7 +21,7 @@ var cappedByLimit = Check{
 		"`vpactl report` says so too when the recommendation itself is above the limit.",
 	Fix: "Raise the limit, or use `controlledValues: RequestsAndLimits`.",
 	run: func(p *pass) {
-		for f := range p.forecasts(hasMinimum) {
+		for f := range p.forecasts(mayBeCapped) {
 			for _, c := range f.written.Containers {
 				reportCaps(p, f, c)
 			}
@@ -43,8 +43,9 @@ func reportCaps(p *pass, f forecast, c admission.Container) {
 	}
 }
 
-func hasMinimum(v *vpa) bool {
+// mayBeCapped reports whether a policy has a minAllowed and leaves the limits alone.
+func mayBeCapped(v *vpa) bool {
 	return v.updatesPods() && slices.ContainsFunc(policy.Entries(v.spec), func(p vpav1.ContainerResourcePolicy) bool {
-		return p.MinAllowed != nil
+		return p.MinAllowed != nil && policy.KeepsLimits(&p)
 	})
 }

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"iter"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -18,6 +19,9 @@ var evictionBlocked = Check{
 		"The budget refuses each eviction, so only a resize in place can ever happen.",
 	Fix: "Let the budget allow one disruption, run more replicas, or use the profile `initial`.",
 	run: func(p *pass) {
+		if !slices.ContainsFunc(p.Graph.Objects, func(o *kube.Object) bool { return o.Budget != nil }) {
+			return
+		}
 		// Many budgets that each select every pod would otherwise make the time and the findings quadratic.
 		const maxPerWorkload = 3
 		evicting := map[*kube.Workload][]*vpa{}

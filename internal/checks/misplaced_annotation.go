@@ -29,7 +29,8 @@ var misplacedAnnotation = Check{
 				reportMisplacedOptIn(p, w)
 			}
 		}
-		reportUnreadOverrides(p)
+		reportTemplateOverrides(p)
+		reportNamespaceOverrides(p)
 		for _, o := range p.Graph.Objects {
 			if o.GroupKind() == kube.NamespaceKind {
 				reportNamespaceLabel(p, o)
@@ -102,25 +103,46 @@ var overrideKeys = []string{
 	keys.UpdateMode, keys.MinAllowed, keys.MaxAllowed, keys.ExcludeContainers, keys.Ignore, keys.Rightsize,
 }
 
-// reportUnreadOverrides skips those that the workload has too, as it does under commonAnnotations.
-func reportUnreadOverrides(p *pass) {
-	type namespacedKey struct{ namespace, key string }
-	missing := map[namespacedKey]bool{}
+// lacksOverride is false if the workload has the annotation too, as it does under commonAnnotations,
+// or may take it from the Deployment whose template it borrows.
+func lacksOverride(w *Workload, key string) bool {
+	return w.Annotations[key] == "" && w.Pods.WorkloadRef == nil
+}
+
+func reportTemplateOverrides(p *pass) {
 	for _, w := range p.Rendered {
+		if w.Template == nil || len(w.Template.Annotations) == 0 {
+			continue
+		}
 		for _, key := range overrideKeys {
-			if w.Annotations[key] != "" || w.Pods.WorkloadRef != nil {
-				continue
-			}
-			missing[namespacedKey{p.Graph.Namespace(w.Object), key}] = true
-			if w.Template != nil && w.Template.Annotations[key] != "" {
+			if w.Template.Annotations[key] != "" && lacksOverride(w, key) {
 				p.report(w.Object, moveToWorkload, "%s is only on the pod template", key)
 			}
 		}
 	}
+}
+
+func reportNamespaceOverrides(p *pass) {
+	var namespaces []*kube.Object
 	for _, o := range p.Graph.Objects {
-		if o.GroupKind() != kube.NamespaceKind || o.IsLocalConfig() {
-			continue
+		isSet := func(key string) bool { return o.Annotations[key] != "" }
+		if o.GroupKind() == kube.NamespaceKind && !o.IsLocalConfig() && slices.ContainsFunc(overrideKeys, isSet) {
+			namespaces = append(namespaces, o)
 		}
+	}
+	if len(namespaces) == 0 {
+		return
+	}
+	type namespacedKey struct{ namespace, key string }
+	missing := map[namespacedKey]bool{}
+	for _, w := range p.Rendered {
+		for _, key := range overrideKeys {
+			if lacksOverride(w, key) {
+				missing[namespacedKey{p.Graph.Namespace(w.Object), key}] = true
+			}
+		}
+	}
+	for _, o := range namespaces {
 		for _, key := range overrideKeys {
 			if o.Annotations[key] != "" && missing[namespacedKey{o.Name, key}] {
 				p.report(o, "put it on each workload, or into a profile", "%s is not read on a Namespace", key).

@@ -5,6 +5,8 @@ import (
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/admission"
 )
 
 var qosChange = Check{
@@ -19,19 +21,37 @@ var qosChange = Check{
 	Fix: "For Guaranteed pods, use a profile with `controlledValues: RequestsAndLimits`, which moves the limits too. " +
 		"For pods with no requests, set some.",
 	run: func(p *pass) {
-		for f := range p.forecasts((*vpa).updatesPods) {
-			before, after := f.written.QoS(), f.Smallest(f.written).QoS()
+		mayChangeClass := func(v *vpa) bool {
+			return v.updatesPods() && (len(p.limitRangesOf(v.workload)) > 0 || !staysBurstable(v.workload))
+		}
+		for f := range p.forecasts(mayChangeClass) {
 			consequence := qosConsequences[f.mode()]
 			if f.hasTooFewPods() {
 				consequence = ""
 			}
-			if before == after || (before != corev1.PodQOSGuaranteed && consequence == "") {
+			before := f.written.QoS()
+			if before != corev1.PodQOSGuaranteed && consequence == "" {
 				continue
 			}
-			p.reportVPA(f.vpa, qosFix(f.vpa, before), "%s pods are %s and VPA makes them %s%s",
-				f.wording("its", "its target's"), before, after, consequence)
+			if after := f.Smallest(f.written).QoS(); after != before {
+				p.reportVPA(f.vpa, qosFix(f.vpa, before), "%s pods are %s and VPA makes them %s%s",
+					f.wording("its", "its target's"), before, after, consequence)
+			}
 		}
 	},
+}
+
+// staysBurstable spares most workloads a forecast. With no LimitRange, VPA adds no limit and removes no request,
+// so a pod that has a request and lacks a limit is Burstable both before and after.
+func staysBurstable(w *kube.Workload) bool {
+	var hasRequest, lacksLimit bool
+	for _, c := range containersOf(w) {
+		for _, name := range kube.Resources {
+			hasRequest = hasRequest || admission.Read(name, c.Requests) > 0
+			lacksLimit = lacksLimit || c.Limits.Text(name) == ""
+		}
+	}
+	return hasRequest && lacksLimit
 }
 
 var qosConsequences = map[vpav1.UpdateMode]string{

@@ -31,6 +31,9 @@ func (in *Input) overlapOf(v *vpa) (other *kube.Workload, container string) {
 	// Comparing all of many workloads that share one selector would be quadratic.
 	const maxCompared = 200
 	own := v.workload
+	if in.Graph.SelectsByUniqueLabel(own) {
+		return nil, ""
+	}
 	compared := 0
 	for other := range in.Graph.Selected(in.Graph.Namespace(own.Object), own.Selector()) {
 		compared++

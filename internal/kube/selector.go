@@ -70,6 +70,24 @@ func (g *Graph) Selected(namespace string, written *metav1.LabelSelector) iter.S
 	}
 }
 
+// SelectsByUniqueLabel reports whether a workload's selector requires a label that only its own pods have,
+// and so matches no other's. It is cheaper than Selected, which validates the selector by regular expressions.
+// It is not safe for concurrent use.
+func (g *Graph) SelectsByUniqueLabel(w *Workload) bool {
+	selector := w.Selector()
+	if selector == nil {
+		return false
+	}
+	g.indexPodLabels()
+	for key, value := range selector.MatchLabels {
+		holders := g.byPodLabel[podLabel{g.Namespace(w.Object), key, value, true}]
+		if len(holders) == 1 && holders[0] == w {
+			return true
+		}
+	}
+	return false
+}
+
 // fewestCandidates returns groups of workloads that hold every match of a selector. It uses the requirement
 // that the fewest workloads meet, so that matching a selector for each workload is not quadratic.
 func (g *Graph) fewestCandidates(namespace string, selector labels.Selector) [][]*Workload {

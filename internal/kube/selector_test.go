@@ -65,3 +65,22 @@ func TestASelectorOfOneWorkloadLooksAtNoOther(t *testing.T) {
 		}
 	}
 }
+
+func TestSelectsByUniqueLabel(t *testing.T) {
+	web := withPodLabels(map[string]string{"app": "web", "tier": "front"})
+	api := withPodLabels(map[string]string{"app": "api", "tier": "front"})
+	g := NewGraph([]*Object{web, api}, nil, "")
+	for _, c := range []struct {
+		matchLabels map[string]string
+		want        bool
+	}{
+		{map[string]string{"app": "web", "tier": "front"}, true},
+		{map[string]string{"tier": "front"}, false},
+		{map[string]string{"app": "api"}, false},
+	} {
+		web.Pods.selector = &metav1.LabelSelector{MatchLabels: c.matchLabels}
+		if got := g.SelectsByUniqueLabel(g.Workloads[0]); got != c.want {
+			t.Errorf("%v: got %t, want %t", c.matchLabels, got, c.want)
+		}
+	}
+}
