@@ -15,28 +15,28 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/policy"
 )
 
-// meaning is equal for two specs that VPA treats alike.
-func meaning(spec *vpav1.VerticalPodAutoscalerSpec) string {
+// specKey returns a string that is equal for two specs that VPA treats alike.
+func specKey(spec *vpav1.VerticalPodAutoscalerSpec) string {
 	text, _ := json.Marshal(policy.Canonical(spec)) // cannot fail on a VPA
 	return string(text)
 }
 
-// without returns the objects as they will be once the candidates are taken. It changes none.
-func without(objects []*kube.Object, taken []*candidate) (left []*kube.Object) {
-	instead := map[*kube.Object]*kube.Object{}
+// afterImport returns the objects as they will be once the candidates are taken. It does not modify its input.
+func afterImport(objects []*kube.Object, taken []*candidate) (left []*kube.Object) {
+	replacements := map[*kube.Object]*kube.Object{} // nil for an object that is removed
 	for _, c := range taken {
 		for _, item := range c.items() {
-			instead[item.Object] = nil
+			replacements[item.Object] = nil
 		}
 		if c.changesOptIn() {
 			changed := *c.optIn.on
 			changed.Annotations = maps.Clone(changed.Annotations)
 			changed.Annotations[c.optIn.key] = c.profile
-			instead[c.optIn.on] = &changed
+			replacements[c.optIn.on] = &changed
 		}
 	}
 	for _, o := range objects {
-		if changed, found := instead[o]; !found {
+		if changed, found := replacements[o]; !found {
 			left = append(left, o)
 		} else if changed != nil {
 			left = append(left, changed)
@@ -52,19 +52,21 @@ type outcome struct {
 }
 
 func vpasByTarget(result fn.Result, namespace string) map[kube.Key]outcome {
-	failures, outcomes := map[fn.Ref]string{}, map[kube.Key]outcome{}
+	failures := map[fn.Ref]string{}
 	for _, f := range result.Findings {
 		if f.Severity == fn.SeverityError {
 			failures[f.Object] = cmp.Or(failures[f.Object], f.Text())
 		}
 	}
+	outcomes := map[kube.Key]outcome{}
 	for _, d := range result.Decisions {
-		outcomes[kube.KeyOf(cmp.Or(d.Workload.Namespace, namespace), d.Workload)] = outcome{d, failures[d.Workload]}
+		key := kube.KeyOf(cmp.Or(d.Workload.Namespace, namespace), d.Workload)
+		outcomes[key] = outcome{Decision: d, failure: failures[d.Workload]}
 	}
 	return outcomes
 }
 
-// difference says how what was rendered for the candidate's workload is not the candidate, or returns "".
+// difference says how the VPA that was rendered for the workload differs from the candidate, or returns "".
 func (c *candidate) difference(got outcome, namespace string) string {
 	switch {
 	case got.failure != "":
@@ -75,15 +77,17 @@ func (c *candidate) difference(got outcome, namespace string) string {
 		return "its workload can get no VPA: " + got.Reason
 	case got.VPA.Name != c.Name:
 		return fmt.Sprintf("it would be named %s by %s; remove that", got.VPA.Name, got.Settings[0].Origin)
-	case meaning(&got.VPA.Spec) == meaning(c.spec):
+	case specKey(&got.VPA.Spec) == specKey(c.spec):
 		return ""
 	}
-	// The profile is the spec, so a setting that comes from elsewhere is the cause.
-	i := slices.IndexFunc(got.Settings[1:], func(s fn.Setting) bool { return !strings.Contains(s.Origin, "profile ") })
+	// The profile was made from the spec, so the cause is a setting from elsewhere. The first setting is the name.
+	settings := got.Settings[1:]
+	i := slices.IndexFunc(settings, func(s fn.Setting) bool { return !strings.Contains(s.Origin, "profile ") })
 	if i < 0 {
 		return "no profile renders its spec; keep it as it is"
 	}
-	setting, fix := got.Settings[1+i], "remove that annotation"
+	setting := settings[i]
+	fix := "remove that annotation"
 	if !strings.HasPrefix(setting.Origin, "annotation ") {
 		fix = "end that conflict in the VPA first, or keep it with onHPAConflict: ignore"
 	}

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -26,15 +25,19 @@ type configFile struct {
 }
 
 // openConfig finds the config that is in effect: one that the paths hold, or else the file at path.
-func openConfig(input *source.Input, path string, newText []byte) (_ *configFile, err error) {
-	c, disk := &configFile{path: path, line: 1, text: newText}, &source.Disk{}
-	if places := input.ConfigPlaces(); len(places) > 1 {
-		_, err := input.Config()
+func openConfig(input *source.Input, path string, newText []byte) (*configFile, error) {
+	places := input.ConfigPlaces()
+	if len(places) > 1 {
+		_, err := input.Config() // the error names the configs
 		return nil, err
-	} else if len(places) == 1 {
+	}
+	c := &configFile{path: path, line: 1, text: newText}
+	disk := &source.Disk{}
+	if len(places) == 1 {
 		c.path, c.line = places[0].File, max(places[0].Line, 1)
 		if !disk.Has(c.path) {
-			return nil, finding.Errorf(places[0], "this config is in no file that can be added to").WithFix("name its source, or a new file, with --config")
+			return nil, finding.Errorf(places[0], "this config is in no file that can be added to").
+				WithFix("name its source, or a new file, with --config")
 		}
 	}
 	if disk.Has(c.path) {
@@ -42,11 +45,13 @@ func openConfig(input *source.Input, path string, newText []byte) (_ *configFile
 			return nil, err
 		}
 	}
+	var err error
 	c.config, err = c.parse(c.text)
 	return c, err
 }
 
-// read leaves the text as it is for an empty file, such as the shell makes for the output.
+// read finds the config's document in the file.
+// An empty file, as a shell redirect of the output creates, leaves c.text as it is.
 func (c *configFile) read(disk *source.Disk) error {
 	data, err := disk.ReadFile(c.path)
 	if err != nil {
@@ -62,46 +67,41 @@ func (c *configFile) read(disk *source.Disk) error {
 			return err
 		}
 		if !yaml.IsNull(root) && (found == nil || yaml.Text(found, "kind") != kube.ConfigKind.Kind) {
-			found, c.text, c.line = root, chunk.Text, chunk.Line
+			found = root
+			c.text, c.line = chunk.Text, chunk.Line
 		}
 	}
 	if kind := yaml.Text(found, "kind"); kind != "" && kind != kube.ConfigKind.Kind {
-		return finding.Errorf(finding.Position{File: c.path, Line: c.line}, "a config inside a %s cannot be added to", kind).
+		at := finding.Position{File: c.path, Line: c.line}
+		return finding.Errorf(at, "a config inside a %s cannot be added to", kind).
 			WithFix("move it into a file of its own, or name a new one with --config")
 	}
 	return nil
 }
 
-// parse keeps the lines of the file.
+// parse pads the text, so that errors have the line numbers of the file.
 func (c *configFile) parse(text []byte) (*profiles.Config, error) {
 	return profiles.Parse(c.path, append(bytes.Repeat([]byte("\n"), c.line-1), text...))
 }
 
-// with gives each candidate its profile, and returns the config that has them all.
-func (c *configFile) with(taken []*candidate, graph *kube.Graph) (text []byte, _ *profiles.Config, err error) {
-	added, targets := assignProfiles(c.config, taken), yaml.Sequence()
-	listed := map[kube.Key]int{}
-	for i, t := range c.config.Targets {
-		listed[kube.KeyOf(t.Namespace, kube.Resolve(finding.Ref{APIVersion: t.APIVersion, Kind: t.Kind, Name: t.Name}))] = i
-	}
+// withCandidates gives each candidate its profile, and returns the config with them all, as text and parsed.
+func (c *configFile) withCandidates(taken []*candidate, graph *kube.Graph) ([]byte, *profiles.Config, error) {
+	added := assignProfiles(c.config, taken)
 	file, err := yamledit.Open(c.path, c.text)
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, v := range slices.SortedFunc(slices.Values(taken), byTarget) {
-		i, isListed := listed[kube.KeyOf(v.target.Namespace, v.target)]
-		// An entry with no namespace stands for a workload only if no other has that name.
-		if anywhere := (finding.Ref{APIVersion: v.target.APIVersion, Kind: v.target.Kind, Name: v.target.Name}); !isListed && v.workload != nil &&
-			graph.Find(&kube.Object{Ref: anywhere}, anywhere) == v.workload {
-			i, isListed = listed[kube.KeyOf("", v.target)]
-		}
+	listed := indexTargets(c.config)
+	targets := yaml.Sequence()
+	for _, vpa := range slices.SortedFunc(slices.Values(taken), compareTargets) {
+		i, isListed := listed.find(vpa, graph)
 		if !isListed {
-			targets.Content = append(targets.Content, v.entry())
-		} else if err := v.update(file, i); err != nil {
+			targets.Content = append(targets.Content, vpa.targetEntry())
+		} else if err := vpa.updateTargetEntry(file, i); err != nil {
 			return nil, nil, c.cannotEdit(err)
 		}
 	}
-	text, err = file.Edited()
+	text, err := file.Edited()
 	if err == nil && len(added.Content) > 0 {
 		text, err = yamledit.Append(text, 1, "profiles", added)
 	}
@@ -123,17 +123,56 @@ func (c *configFile) cannotEdit(err error) error {
 		WithFix("print a new one with --config and a file that does not exist, and merge the two by hand")
 }
 
-func byTarget(a, b *candidate) int {
-	return cmp.Or(cmp.Compare(a.key.Namespace, b.key.Namespace), cmp.Compare(a.key.Name, b.key.Name), cmp.Compare(a.key.Kind, b.key.Kind))
+// replacement returns an edit that puts text in place of the config's document, or appends it if the file has none.
+func (c *configFile) replacement(text []byte) editFunc {
+	return func(file []byte) ([]byte, error) {
+		if len(file) == 0 {
+			return text, nil
+		}
+		if !bytes.Contains(file, c.text) {
+			return slices.Concat(file, yaml.MissingBreak(file), text), nil
+		}
+		return bytes.Replace(file, c.text, text, 1), nil
+	}
 }
 
-// entry returns the candidate as one of targets.
-func (c *candidate) entry() *yaml.Node {
+// A targetIndex gives the position of each entry in a config's targets.
+type targetIndex map[kube.Key]int
+
+func indexTargets(config *profiles.Config) targetIndex {
+	index := targetIndex{}
+	for i, t := range config.Targets {
+		ref := kube.Resolve(finding.Ref{APIVersion: t.APIVersion, Kind: t.Kind, Name: t.Name})
+		index[kube.KeyOf(t.Namespace, ref)] = i
+	}
+	return index
+}
+
+// find returns the position of the entry for the candidate's target.
+func (index targetIndex) find(c *candidate, graph *kube.Graph) (i int, found bool) {
+	i, found = index[kube.KeyOf(c.target.Namespace, c.target)]
+	if found || c.workload == nil {
+		return i, found
+	}
+	// An entry with no namespace matches a workload only if no other workload has that name.
+	anywhere := finding.Ref{APIVersion: c.target.APIVersion, Kind: c.target.Kind, Name: c.target.Name}
+	if graph.Find(&kube.Object{Ref: anywhere}, anywhere) == c.workload {
+		i, found = index[kube.KeyOf("", c.target)]
+	}
+	return i, found
+}
+
+// targetEntry returns the candidate as an entry of targets.
+func (c *candidate) targetEntry() *yaml.Node {
 	entry := yaml.Map()
 	entry.Style = yaml.FlowStyle
 	for _, field := range [][2]string{
-		{"apiVersion", c.target.APIVersion}, {"kind", c.target.Kind}, {"namespace", c.target.Namespace}, {"name", c.target.Name},
-		{"profile", c.profile}, {"vpaName", c.Name},
+		{"apiVersion", c.target.APIVersion},
+		{"kind", c.target.Kind},
+		{"namespace", c.target.Namespace},
+		{"name", c.target.Name},
+		{"profile", c.profile},
+		{"vpaName", c.Name},
 	} {
 		if field[1] != "" {
 			yaml.Set(entry, field[0], yaml.String(field[1]))
@@ -142,8 +181,8 @@ func (c *candidate) entry() *yaml.Node {
 	return entry
 }
 
-// update makes an existing entry of targets stand for the candidate.
-func (c *candidate) update(file *yamledit.File, index int) error {
+// updateTargetEntry makes an existing entry of targets render the candidate.
+func (c *candidate) updateTargetEntry(file *yamledit.File, index int) error {
 	for _, field := range [][2]string{{"profile", c.profile}, {"vpaName", c.Name}} {
 		slot, err := file.FindIn(1, "targets", strconv.Itoa(index), field[0])
 		if err != nil {

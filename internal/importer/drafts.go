@@ -13,7 +13,6 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/kustomize"
-	"github.com/vpagen/vpagen/internal/yaml"
 	"github.com/vpagen/vpagen/internal/yaml/yamledit"
 )
 
@@ -40,13 +39,14 @@ type draft struct {
 
 func (d *draft) isChanged() bool { return !bytes.Equal(d.text, d.original.Text()) }
 
-// drafts has the files that were read, by their Canonical paths.
+// drafts holds the files that were read, by their Canonical paths.
 type drafts map[string]*draft
 
-// text is empty for a file that does not exist.
+// text returns a file's draft, and reads the file on first use. It is empty for a file that does not exist.
 func (all drafts) text(path string) ([]byte, error) {
-	key, disk := source.Canonical(path), &source.Disk{}
+	key := source.Canonical(path)
 	if all[key] == nil {
+		disk := &source.Disk{}
 		data, err := disk.ReadFile(path)
 		if err != nil && disk.Has(path) {
 			return nil, err
@@ -55,18 +55,22 @@ func (all drafts) text(path string) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		all[key] = &draft{file, file.Text()}
+		all[key] = &draft{original: file, text: file.Text()}
 	}
 	return all[key].text, nil
 }
 
-func (all drafts) change(path string, edit func([]byte) ([]byte, error)) error {
+// An editFunc returns the new text of a file.
+type editFunc func(text []byte) ([]byte, error)
+
+func (all drafts) change(path string, edit editFunc) error {
 	text, err := all.text(path)
 	if err != nil {
 		return err
 	}
 	if text, err = edit(text); err != nil {
-		return finding.Errorf(finding.Position{File: shown(path)}, "cannot edit this file: %v", err).WithFix(editByHand)
+		return finding.Errorf(finding.Position{File: displayPath(path)}, "cannot edit this file: %v", err).
+			WithFix(editByHand)
 	}
 	all[source.Canonical(path)].text = text
 	return nil
@@ -84,7 +88,7 @@ func (all drafts) isEmptied(path string) bool {
 	return err == nil && len(manifest.Items(documents)) == 0
 }
 
-// texts returns those that differ from their files.
+// texts returns the drafts that differ from their files.
 func (all drafts) texts() map[string][]byte {
 	texts := map[string][]byte{}
 	for path, d := range all {
@@ -98,13 +102,21 @@ func (all drafts) texts() map[string][]byte {
 // edits puts the config first and deletions last, so that a run which is cut short loses nothing.
 func (all drafts) edits(config string) (edits []Edit, err error) {
 	rank := func(path string) int {
-		return slices.Index([]bool{path == config, !all.isEmptied(path), true}, true)
+		switch {
+		case path == config:
+			return 0
+		case !all.isEmptied(path):
+			return 1
+		default:
+			return 2
+		}
 	}
 	byRank := func(a, b string) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b)) }
 	for _, path := range slices.SortedFunc(maps.Keys(all.texts()), byRank) {
-		edit := Edit{File: shown(path)}
+		edit := Edit{File: displayPath(path)}
 		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o222 == 0 {
-			return nil, finding.Errorf(finding.Position{File: edit.File}, "this file is read-only").WithFix("nothing was written; allow writing it")
+			return nil, finding.Errorf(finding.Position{File: edit.File}, "this file is read-only").
+				WithFix("nothing was written; allow writing it")
 		}
 		if !all.isEmptied(path) {
 			if edit.Text, err = all[path].original.Encode(all[path].text); err != nil {
@@ -116,22 +128,10 @@ func (all drafts) edits(config string) (edits []Edit, err error) {
 	return edits, nil
 }
 
-// replacement puts a new text in place of the config's document, which a new file does not have yet.
-func (c *configFile) replacement(text []byte) func([]byte) ([]byte, error) {
-	return func(file []byte) (edited []byte, _ error) {
-		if len(file) == 0 {
-			return text, nil
-		}
-		if !bytes.Contains(file, c.text) {
-			return slices.Concat(file, yaml.MissingBreak(file), text), nil
-		}
-		return bytes.Replace(file, c.text, text, 1), nil
-	}
-}
-
-// shown returns a Canonical path as a person would write it.
-func shown(path string) string {
-	if relative, err := filepath.Rel(source.Canonical("."), source.Canonical(path)); err == nil && filepath.IsLocal(relative) {
+// displayPath returns a path relative to the working directory, if it is inside that.
+func displayPath(path string) string {
+	relative, err := filepath.Rel(source.Canonical("."), source.Canonical(path))
+	if err == nil && filepath.IsLocal(relative) {
 		return relative
 	}
 	return path

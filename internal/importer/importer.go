@@ -1,5 +1,5 @@
 // Package importer turns hand-written VPAs into the profiles and targets of a config, and plans their removal.
-// It takes a VPA only once a render has given one of the same name that means the same.
+// It takes a VPA only if the new config renders an equivalent one of the same name.
 package importer
 
 import (
@@ -38,9 +38,9 @@ type Plan struct {
 	Profiles []string
 	// LeftOut has a finding for each VPA that is not taken. Notes say what changes for those that are.
 	LeftOut, Notes finding.List
-	// Unseen names what the run passed by, and so may have VPAs too.
+	// Unseen has the warnings of the load, such as for a source that was not built and may hold more VPAs.
 	Unseen finding.List
-	// Sources has the paths that are still there to render afterwards: not a dump, nor a file that is deleted.
+	// Sources has the paths to render afterwards: all but cluster dumps and deleted files.
 	Sources []string
 	// Edits is in the order in which to make them. It is empty unless Remove is set.
 	Edits []Edit
@@ -49,9 +49,10 @@ type Plan struct {
 // A run is one call of Plan.
 type run struct {
 	Importer
-	input  *source.Input
-	base   *configFile
-	graph  *kube.Graph
+	input *source.Input
+	base  *configFile
+	graph *kube.Graph
+	// before is the render of the input as it is.
 	before fn.Result
 
 	leftOut finding.List
@@ -67,26 +68,38 @@ func (i Importer) Plan() (*Plan, error) {
 	var files *remover
 	if i.Remove {
 		files = newRemover(r)
-		taken = r.keep(taken, files.obstacle)
+		taken = r.filter(taken, files.checkRemovable)
 	}
-	// Leaving a VPA out can change the profiles, so the rest are tried again.
+	// Leaving a VPA out can change the profiles, so the rest are tried again until none is left out.
 	var text []byte
 	var config *profiles.Config
-	for tried := -1; tried != len(taken); {
-		tried = len(taken)
-		if text, config, err = r.base.with(taken, r.graph); err != nil {
+	for {
+		if text, config, err = r.base.withCandidates(taken, r.graph); err != nil {
 			return nil, err
 		}
-		rendered := vpasByTarget(r.render(without(r.input.Objects(), taken), config), r.Namespace)
-		taken = r.keep(taken, func(c *candidate) string { return c.difference(rendered[c.key], r.Namespace) })
+		rendered := vpasByTarget(r.render(afterImport(r.input.Objects(), taken), config), r.Namespace)
+		tried := len(taken)
+		taken = r.filter(taken, func(c *candidate) string { return c.difference(rendered[c.key], r.Namespace) })
+		if len(taken) == tried {
+			break
+		}
 	}
-	plan := &Plan{Config: text, ConfigFile: r.base.path, Taken: len(taken), LeftOut: r.input.Redact(r.leftOut.Sorted())}
-	plan.Unseen = settings.Checks(config).Apply(r.input.Findings).Sorted()
+	var names []string
+	var notes finding.List
 	for _, c := range taken {
-		plan.Profiles, plan.Notes = append(plan.Profiles, c.profile), append(plan.Notes, r.notes(c, config)...)
+		names = append(names, c.profile)
+		notes = append(notes, r.notes(c, config)...)
 	}
-	slices.Sort(plan.Profiles)
-	plan.Profiles, plan.Notes = slices.Compact(plan.Profiles), r.input.Redact(plan.Notes.Sorted())
+	slices.Sort(names)
+	plan := &Plan{
+		Config:     text,
+		ConfigFile: r.base.path,
+		Taken:      len(taken),
+		Profiles:   slices.Compact(names),
+		LeftOut:    r.input.Redact(r.leftOut.Sorted()),
+		Notes:      r.input.Redact(notes.Sorted()),
+		Unseen:     settings.Checks(config).Apply(r.input.Findings).Sorted(),
+	}
 	if i.Remove && len(taken) > 0 {
 		plan.Edits, err = files.plan(taken, text, config)
 		plan.Sources = files.sources()
@@ -96,19 +109,20 @@ func (i Importer) Plan() (*Plan, error) {
 
 func (i Importer) newRun() (_ *run, err error) {
 	r := &run{Importer: i}
-	// An empty config, such as the shell makes for the output, must not keep the paths from being expanded.
-	first := map[string][]byte{}
+	// An empty config file, as a shell redirect of the output creates, must not keep the paths from being expanded.
+	overlay := map[string][]byte{}
 	if text, _ := (&source.Disk{}).ReadFile(i.ConfigFile); len(text) == 0 {
-		first[source.Canonical(i.ConfigFile)] = i.NewConfig
+		overlay[source.Canonical(i.ConfigFile)] = i.NewConfig
 	}
-	if r.input, err = i.Load(first); err != nil {
+	if r.input, err = i.Load(overlay); err != nil {
 		return nil, err
 	}
 	if r.base, err = openConfig(r.input, i.ConfigFile, i.NewConfig); err != nil {
 		return nil, err
 	}
 	objects := r.input.Objects()
-	r.graph, r.before = kube.NewGraph(objects, settings.Kinds(r.base.config), i.Namespace).Link(), r.render(objects, r.base.config)
+	r.graph = kube.NewGraph(objects, settings.Kinds(r.base.config), i.Namespace).Link()
+	r.before = r.render(objects, r.base.config)
 	return r, nil
 }
 
@@ -116,8 +130,8 @@ func (r *run) render(objects []*kube.Object, config *profiles.Config) fn.Result 
 	return fn.Render(object.Seal(objects), config, fn.Options{Namespace: r.Namespace, Explain: true})
 }
 
-// keep returns the candidates against which there is no reason, and records the others.
-func (r *run) keep(candidates []*candidate, reason func(*candidate) string) []*candidate {
+// filter drops the candidates for which reason returns a text, and records them as left out.
+func (r *run) filter(candidates []*candidate, reason func(*candidate) string) []*candidate {
 	return slices.DeleteFunc(candidates, func(c *candidate) bool {
 		why := reason(c)
 		if why != "" {

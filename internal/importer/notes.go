@@ -22,8 +22,10 @@ var toolPrefixes = []string{
 // notes says what a person has to know about a VPA that is taken.
 func (r *run) notes(c *candidate, config *profiles.Config) (notes finding.List) {
 	if c.changesOptIn() {
-		note := warning(c.optIn.on, "its annotation outranks targets, and the profile %s is not what VPA %s does", c.optIn.profile, c.Name)
-		note.Position, note.Fix = c.optIn.on.AnnotationPosition(c.optIn.key), "change it to "+c.profile
+		note := warning(c.optIn.on, "its annotation outranks targets, and the profile %s is not what VPA %s does",
+			c.optIn.profile, c.Name)
+		note.Position = c.optIn.on.AnnotationPosition(c.optIn.key)
+		note.Fix = "change it to " + c.profile
 		if r.Remove {
 			note.Fix = "it now names " + c.profile
 		}
@@ -31,23 +33,31 @@ func (r *run) notes(c *candidate, config *profiles.Config) (notes finding.List) 
 	}
 	switch w := c.workload; {
 	case w == nil && slices.ContainsFunc(r.graph.Workloads, func(w *kube.Workload) bool { return w.KnownKind }):
-		notes = append(notes, warning(c.Object, "its target, %s %s, is not in the input, and no check will say so again", c.target.Kind, c.target.Name).
-			WithFix("make sure that something else makes it"))
+		note := warning(c.Object, "its target, %s %s, is not in the input, and no check will say so again",
+			c.target.Kind, c.target.Name)
+		notes = append(notes, note.WithFix("make sure that something else makes it"))
 	case w != nil && w.Namespace == "" && c.Namespace != "":
-		notes = append(notes, warning(c.Object, "its workload has no namespace, so the rendered VPA has none either").
-			WithFix("apply both with -n "+c.Namespace))
+		note := warning(c.Object, "its workload has no namespace, so the rendered VPA has none either")
+		notes = append(notes, note.WithFix("apply both with -n "+c.Namespace))
 	}
 	if c.Annotations[keys.Ignore] != "" {
-		notes = append(notes, warning(c.Object, "its annotation %s is not carried over", keys.Ignore).WithFix("put it on the workload"))
+		note := warning(c.Object, "its annotation %s is not carried over", keys.Ignore)
+		notes = append(notes, note.WithFix("put it on the workload"))
 	}
-	dropped := slices.Concat(slices.Sorted(maps.Keys(c.Labels)), slices.Sorted(maps.Keys(c.Annotations)))
-	dropped = slices.DeleteFunc(dropped, func(key string) bool {
-		isCopied := c.workload != nil && slices.Contains(config.CopyLabels, key) && c.workload.Labels[key] == c.Labels[key]
-		return isCopied || key == keys.Ignore || slices.ContainsFunc(toolPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
-	})
-	if len(dropped) > 0 {
-		notes = append(notes, warning(c.Object, "the rendered VPA lacks its labels and annotations: %s", strings.Join(dropped, ", ")).
-			WithFix("copyLabels can give it those of its workload"))
+	if dropped := c.droppedMetadata(config); len(dropped) > 0 {
+		note := warning(c.Object, "the rendered VPA lacks its labels and annotations: %s", strings.Join(dropped, ", "))
+		notes = append(notes, note.WithFix("copyLabels can give it those of its workload"))
 	}
 	return notes
+}
+
+// droppedMetadata returns the keys of the author's labels and annotations that the rendered VPA will not have.
+func (c *candidate) droppedMetadata(config *profiles.Config) []string {
+	all := slices.Concat(slices.Sorted(maps.Keys(c.Labels)), slices.Sorted(maps.Keys(c.Annotations)))
+	return slices.DeleteFunc(all, func(key string) bool {
+		isCopied := c.workload != nil && slices.Contains(config.CopyLabels, key) &&
+			c.workload.Labels[key] == c.Labels[key]
+		isFromTool := slices.ContainsFunc(toolPrefixes, func(p string) bool { return strings.HasPrefix(key, p) })
+		return isCopied || isFromTool || key == keys.Ignore
+	})
 }

@@ -23,7 +23,7 @@ type remover struct {
 	drafts
 	checkout string
 	index    *kustomize.Index
-	// built has the Canonical kustomizations that the paths build, and what those read. It is in order.
+	// built has the Canonical paths of the kustomizations that are built and of the files that they read, sorted.
 	built []string
 }
 
@@ -44,15 +44,13 @@ func newRemover(r *run) *remover {
 	return m
 }
 
-func (c *candidate) items() []*manifest.Item { return append([]*manifest.Item{c.Item}, c.copies...) }
-
-// isDumped reports whether an item is only a record of a cluster's object, which is no source to edit.
+// isDumped reports whether an item comes from a dump of a cluster, and so has no source file to edit.
 func (m *remover) isDumped(item *manifest.Item) bool {
 	return item.Origin == nil && (item.ReadFrom == "stdin" || isLive(item) && slices.Contains(m.Paths, item.ReadFrom))
 }
 
-// written returns a VPA and its patches as the files have them. A nil stands for what is in no file.
-func (m *remover) written(c *candidate) (objects []*kube.Object) {
+// sourceObjects returns a VPA and its patches as the files have them. An element is nil if it is in no file.
+func (m *remover) sourceObjects(c *candidate) (objects []*kube.Object) {
 	for _, item := range c.items() {
 		switch {
 		case m.isDumped(item):
@@ -70,12 +68,13 @@ func (m *remover) written(c *candidate) (objects []*kube.Object) {
 	return objects
 }
 
+// wasNamed reports whether the VPA has a name now, or had it before the build renamed it.
 func (c *candidate) wasNamed(name string) bool {
 	return name == c.Name || c.Origin != nil && c.Origin.Written != nil && name == c.Origin.Written.Name
 }
 
-// holder returns the object whose file has the opt-in, or nil.
-func (o *optIn) holder() *kube.Object {
+// sourceObject returns the object or patch whose file has the annotation, or nil.
+func (o *optIn) sourceObject() *kube.Object {
 	if o.on.Origin == nil {
 		return o.on
 	}
@@ -87,11 +86,11 @@ func (o *optIn) holder() *kube.Object {
 	return nil
 }
 
-// obstacle says why a candidate cannot be removed, or returns "".
-func (m *remover) obstacle(c *candidate) string {
+// checkRemovable says why a candidate cannot be removed from its files, or returns "".
+func (m *remover) checkRemovable(c *candidate) string {
 	const byHand = "; without --write, vpagen import prints its config, and you can remove it by hand"
-	for _, o := range m.written(c) {
-		if why := m.whyUntouchable(o); why != "" {
+	for _, o := range m.sourceObjects(c) {
+		if why := m.checkEditable(o); why != "" {
 			return "it is " + why + byHand
 		}
 		text, err := m.text(o.Position.File)
@@ -102,28 +101,30 @@ func (m *remover) obstacle(c *candidate) string {
 			return fmt.Sprintf("it cannot be removed from %s: %v%s", o.Position.File, err, byHand)
 		}
 	}
-	if c.optIn == nil {
+	if c.optIn == nil || c.optInMatches(m.base.config) {
 		return ""
 	}
-	if chosen, err := m.base.config.Profile(c.optIn.profile); err == nil && fixedMeaning(chosen) == meaning(c.spec) {
-		return ""
-	}
-	if why := m.whyUntouchable(c.optIn.holder()); why != "" {
-		return fmt.Sprintf("the annotation %s of %s would outrank its target, and is %s; remove that annotation first", c.optIn.key, c.optIn.on.Ref, why)
+	if why := m.checkEditable(c.optIn.sourceObject()); why != "" {
+		return fmt.Sprintf("the annotation %s of %s would outrank its target, and is %s; remove that annotation first",
+			c.optIn.key, c.optIn.on.Ref, why)
 	}
 	return ""
 }
 
-func (m *remover) whyUntouchable(o *kube.Object) string {
+// checkEditable says why an object's file may not be edited, in words that follow "it is", or returns "".
+func (m *remover) checkEditable(o *kube.Object) string {
 	if o == nil || !(&source.Disk{}).Has(o.Position.File) {
 		return "in no file that can be edited"
 	}
 	file := source.Canonical(o.Position.File)
-	if !source.Contains(m.checkout, file) && !slices.ContainsFunc(m.Paths, func(path string) bool { return source.Contains(path, file) }) {
+	isInPaths := slices.ContainsFunc(m.Paths, func(path string) bool { return source.Contains(path, file) })
+	if !source.Contains(m.checkout, file) && !isInPaths {
 		return "in " + o.Position.File + ", outside of this checkout"
 	}
 	if link := m.index.LinkTo(file); link != "" {
-		return fmt.Sprintf("in %s, which the link %s leads to", shown(file), filepath.Join(shown(filepath.Dir(link)), filepath.Base(link)))
+		// Only the folder is resolved: resolving the link itself would give the file again.
+		link = filepath.Join(displayPath(filepath.Dir(link)), filepath.Base(link))
+		return fmt.Sprintf("in %s, which the link %s leads to", displayPath(file), link)
 	}
 	if user := m.otherUser(file); user != "" {
 		return fmt.Sprintf("in %s, which %s builds too, and that is no PATH", o.Position.File, user)
@@ -135,46 +136,60 @@ func (m *remover) whyUntouchable(o *kube.Object) string {
 func (m *remover) otherUser(file string) string {
 	for _, user := range m.index.Users(file) {
 		if _, isBuilt := slices.BinarySearch(m.built, user); !isBuilt {
-			return shown(filepath.Dir(user))
+			return displayPath(filepath.Dir(user))
 		}
 	}
 	return ""
 }
 
-// plan drafts all edits, and returns them once a render of the drafts is right.
+// plan drafts all edits, and returns them if a render of the drafts gives the same VPAs.
 func (m *remover) plan(taken []*candidate, configText []byte, config *profiles.Config) ([]Edit, error) {
-	if user := m.otherUser(source.Canonical(m.base.path)); user != "" {
-		return nil, finding.Errorf(finding.Position{File: m.base.path}, "%s builds with this config too, and would get these VPAs as well", user).
+	configPath := source.Canonical(m.base.path)
+	if user := m.otherUser(configPath); user != "" {
+		at := finding.Position{File: m.base.path}
+		return nil, finding.Errorf(at, "%s builds with this config too, and would get these VPAs as well", user).
 			WithFix("nothing was written; give each overlay a config of its own")
 	}
 	if err := m.setOptIns(taken); err != nil {
 		return nil, err
 	}
-	// The config's document may share a file with VPAs, so all goes from the last line up.
-	changes := map[finding.Position]func([]byte) ([]byte, error){}
-	changes[finding.Position{File: source.Canonical(m.base.path), Line: m.base.line}] = m.base.replacement(configText)
+	if err := m.moveToConfig(taken, configText); err != nil {
+		return nil, err
+	}
+	for _, file := range m.built {
+		if !kustomize.IsFileName(file) {
+			continue
+		}
+		prune := func(text []byte) ([]byte, error) { return m.pruneKustomization(file, text, taken) }
+		if err := m.change(file, prune); err != nil {
+			return nil, err
+		}
+	}
+	if err := m.verify(taken, config); err != nil {
+		return nil, err
+	}
+	return m.edits(configPath)
+}
+
+// moveToConfig drafts the new config, and removes the VPAs from their files.
+func (m *remover) moveToConfig(taken []*candidate, configText []byte) error {
+	changes := map[finding.Position]editFunc{
+		{File: source.Canonical(m.base.path), Line: m.base.line}: m.base.replacement(configText),
+	}
 	for _, c := range taken {
-		for _, o := range m.written(c) {
+		for _, o := range m.sourceObjects(c) {
 			at := finding.Position{File: source.Canonical(o.Position.File), Line: o.Position.Line}
 			changes[at] = func(text []byte) ([]byte, error) { return yamledit.RemoveObject(text, at.Line, o.Ref) }
 		}
 	}
-	for _, at := range slices.SortedFunc(maps.Keys(changes), func(a, b finding.Position) int { return cmp.Compare(b.Line, a.Line) }) {
+	// The config and the VPAs may share a file. Editing from the bottom up keeps the other line numbers valid.
+	bottomUp := func(a, b finding.Position) int { return cmp.Compare(b.Line, a.Line) }
+	for _, at := range slices.SortedFunc(maps.Keys(changes), bottomUp) {
 		if err := m.change(at.File, changes[at]); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	for _, file := range m.built {
-		if kustomize.IsFileName(file) {
-			if err := m.change(file, func(text []byte) ([]byte, error) { return m.unlist(file, text, taken) }); err != nil {
-				return nil, err
-			}
-		}
-	}
-	if err := m.rehearse(taken, config); err != nil {
-		return nil, err
-	}
-	return m.edits(source.Canonical(m.base.path))
+	return nil
 }
 
 func (m *remover) setOptIns(taken []*candidate) error {
@@ -182,38 +197,44 @@ func (m *remover) setOptIns(taken []*candidate) error {
 		if !c.changesOptIn() {
 			continue
 		}
-		o := c.optIn.holder()
-		if err := m.change(o.Position.File, func(text []byte) ([]byte, error) {
-			file, err := yamledit.Open(o.Position.File, text)
-			if err != nil {
-				return nil, err
-			}
-			slot, err := file.Find(o.Ref, o.Position.Line, "metadata", "annotations", c.optIn.key)
-			if err != nil {
-				return nil, err
-			}
-			slot.Set(c.profile)
-			return file.Edited()
-		}); err != nil {
+		o := c.optIn.sourceObject()
+		if err := m.change(o.Position.File, setAnnotation(o, c.optIn.key, c.profile)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// unlist takes out of a kustomization the files that are gone, and the patches for nothing but a VPA that is.
-func (m *remover) unlist(file string, text []byte, taken []*candidate) ([]byte, error) {
+func setAnnotation(o *kube.Object, key, value string) editFunc {
+	return func(text []byte) ([]byte, error) {
+		file, err := yamledit.Open(o.Position.File, text)
+		if err != nil {
+			return nil, err
+		}
+		slot, err := file.Find(o.Ref, o.Position.Line, "metadata", "annotations", key)
+		if err != nil {
+			return nil, err
+		}
+		slot.Set(value)
+		return file.Edited()
+	}
+}
+
+// pruneKustomization removes the entries for deleted files, and the patches that apply only to a removed VPA.
+func (m *remover) pruneKustomization(file string, text []byte, taken []*candidate) ([]byte, error) {
 	root, err := yaml.ParseOne(file, text)
 	if err != nil {
 		return nil, err
 	}
 	isTaken := func(kind, name string) bool {
-		return kind == kube.VPAKind.Kind && slices.ContainsFunc(taken, func(c *candidate) bool { return c.wasNamed(name) })
+		wasNamed := func(c *candidate) bool { return c.wasNamed(name) }
+		return kind == kube.VPAKind.Kind && slices.ContainsFunc(taken, wasNamed)
 	}
 	for _, key := range []string{"resources", "bases", "patches", "patchesStrategicMerge", "patchesJson6902"} {
 		for i, entry := range slices.Backward(yaml.Elements(root, key)) {
 			path := cmp.Or(entry.Value, yaml.Text(entry, "path"))
-			inline, _ := yaml.ParseOne("", []byte(cmp.Or(entry.Value, yaml.Text(entry, "patch")))) // it may be a path, or several patches
+			// The text may be a path, or several patches. Then it does not parse as an object, and ref is empty.
+			inline, _ := yaml.ParseOne("", []byte(cmp.Or(entry.Value, yaml.Text(entry, "patch"))))
 			ref := kube.RefOf(inline)
 			if target := yaml.Get(entry, "target"); target != nil {
 				ref.Kind, ref.Name = yaml.Text(target, "kind"), yaml.Text(target, "name")
@@ -228,10 +249,13 @@ func (m *remover) unlist(file string, text []byte, taken []*candidate) ([]byte, 
 	return text, nil
 }
 
+// sources returns the paths that are left to render once the edits are made.
 func (m *remover) sources() []string {
 	dumps := map[string]bool{"-": true}
 	for _, item := range m.input.Items() {
-		dumps[item.ReadFrom] = dumps[item.ReadFrom] || item.VPA != nil && m.isDumped(item)
+		if item.VPA != nil && m.isDumped(item) {
+			dumps[item.ReadFrom] = true
+		}
 	}
 	return slices.DeleteFunc(slices.Clone(m.Paths), func(path string) bool { return dumps[path] || m.isEmptied(path) })
 }

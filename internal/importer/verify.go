@@ -13,15 +13,17 @@ import (
 	"github.com/vpagen/vpagen/profiles"
 )
 
-// rehearse builds and renders the drafts. The VPAs must come out as they were, and nothing else may change.
-func (m *remover) rehearse(taken []*candidate, config *profiles.Config) error {
-	if difference := m.tryDrafts(taken, config); difference != "" {
-		return m.input.Redact(finding.List{finding.Errorf(finding.Position{}, "with the VPAs removed, %s", difference).WithFix(editByHand)})
+// verify builds and renders the drafts. The VPAs must come out as they were, and nothing else may change.
+func (m *remover) verify(taken []*candidate, config *profiles.Config) error {
+	if difference := m.compareBuild(taken, config); difference != "" {
+		failure := finding.Errorf(finding.Position{}, "with the VPAs removed, %s", difference).WithFix(editByHand)
+		return m.input.Redact(finding.List{failure})
 	}
 	return nil
 }
 
-func (m *remover) tryDrafts(taken []*candidate, config *profiles.Config) (difference string) {
+// compareBuild builds the drafts, and says what differs that should not, or returns "".
+func (m *remover) compareBuild(taken []*candidate, config *profiles.Config) (difference string) {
 	input, err := m.Load(m.texts())
 	if err != nil {
 		return "the build fails: " + finding.From(err)[0].String()
@@ -29,20 +31,22 @@ func (m *remover) tryDrafts(taken []*candidate, config *profiles.Config) (differ
 	if len(input.ConfigPlaces()) > 1 {
 		return "the paths hold more than one config; import them one at a time"
 	}
-	gone, reopted := map[kube.Key]bool{}, map[kube.Key]bool{}
+	gone, optInChanged := map[kube.Key]bool{}, map[kube.Key]bool{}
 	for _, c := range taken {
 		gone[c.Key(m.Namespace)] = true
 		if c.changesOptIn() {
-			reopted[c.optIn.on.Key(m.Namespace)] = true
+			optInChanged[c.optIn.on.Key(m.Namespace)] = true
 		}
 	}
-	items := slices.DeleteFunc(input.Items(), func(item *manifest.Item) bool { return gone[item.Key(m.Namespace)] && m.isDumped(item) })
+	items := slices.DeleteFunc(input.Items(), func(item *manifest.Item) bool {
+		return gone[item.Key(m.Namespace)] && m.isDumped(item)
+	})
 	before, after := m.contents(m.input.Items()), m.contents(items)
 	for _, item := range slices.Concat(m.input.Items(), items) {
 		switch key := item.Key(m.Namespace); {
 		case gone[key] && after[key] != "":
 			return fmt.Sprintf("%s is still built", item.Ref)
-		case !gone[key] && !reopted[key] && !item.IsLocalConfig() && before[key] != after[key]:
+		case !gone[key] && !optInChanged[key] && !item.IsLocalConfig() && before[key] != after[key]:
 			return fmt.Sprintf("%s changes too", item.Ref)
 		}
 	}
@@ -62,7 +66,8 @@ func (m *remover) compareVPAs(items []*manifest.Item, taken []*candidate, config
 			return "the render fails: " + f.String()
 		}
 	}
-	rendered, targets := vpasByTarget(result, m.Namespace), map[kube.Key]bool{}
+	rendered := vpasByTarget(result, m.Namespace)
+	targets := map[kube.Key]bool{}
 	for _, c := range taken {
 		targets[c.key] = true
 		if difference := c.difference(rendered[c.key], m.Namespace); difference != "" {
@@ -77,13 +82,14 @@ func (m *remover) compareVPAs(items []*manifest.Item, taken []*candidate, config
 	return ""
 }
 
-// contents leaves out what a chart makes, which no edit reaches, and which may hold random values.
+// contents returns the JSON of each object, to compare two builds.
+// A chart's objects get a placeholder: no edit reaches them, and they may hold random values.
 func (m *remover) contents(items []*manifest.Item) map[kube.Key]string {
 	contents := map[kube.Key]string{}
 	for _, item := range items {
 		text := []byte("from a chart")
 		if !item.IsFromChart() {
-			text, _ = yaml.JSON(item.Tree(), yaml.Modern) // what has no JSON form is alike on both sides
+			text, _ = yaml.JSON(item.Tree(), yaml.Modern) // a failure is the same in both builds
 		}
 		contents[item.Key(m.Namespace)] += string(text)
 	}
