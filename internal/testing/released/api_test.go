@@ -20,7 +20,8 @@ import (
 
 const module = "github.com/vpagen/vpagen"
 
-// findings is internal, but package fn hands its types out, and apidiff does not follow an alias into another package.
+// findings is internal, but package fn exports aliases of its types, and apidiff does not follow an alias into
+// another package.
 const findings = module + "/internal/finding"
 
 var publicFindingTypes = []string{"Finding", "Position", "Ref", "Severity"}
@@ -37,6 +38,7 @@ func TestGoAPIIsCompatible(t *testing.T) {
 			continue
 		}
 		for _, change := range apidiff.Changes(old, current[i]).Changes {
+			// A message starts with what changed, as in "(*Finding).Text: removed".
 			name := strings.FieldsFunc(change.Message, func(r rune) bool { return strings.ContainsRune("(*).:", r) })[0]
 			if !change.Compatible && (old.Path() != findings || slices.Contains(publicFindingTypes, name)) {
 				t.Errorf("%s: %s", old.Path(), change.Message)

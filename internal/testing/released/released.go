@@ -1,6 +1,6 @@
-// Package released holds the code to what the last release promised. The promises
+// Package released checks that the code keeps what the last release promised. The promises
 // are files under testdata, so no Git history is needed. At a release, run the
-// tests with PIN_RELEASE=1 to write them anew.
+// tests with PIN_RELEASE=1 to write them again.
 package released
 
 import (
@@ -29,7 +29,8 @@ func path(name string) string {
 func Keeps(t *testing.T, name string, lines []string) {
 	t.Helper()
 	if Pinning() {
-		testtools.WriteFile(t, path(name), strings.Join(slices.Compact(slices.Sorted(slices.Values(lines))), "\n")+"\n")
+		unique := slices.Compact(slices.Sorted(slices.Values(lines)))
+		testtools.WriteFile(t, path(name), strings.Join(unique, "\n")+"\n")
 	}
 	for promised := range strings.SplitSeq(strings.TrimSpace(testtools.ReadFile(t, path(name))), "\n") {
 		if !slices.Contains(lines, promised) {

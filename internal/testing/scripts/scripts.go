@@ -46,14 +46,19 @@ func With(more Commands) Commands {
 	return all
 }
 
-// Command adapts a function. Its error is what "!" expects; a fault in the script itself is fatal either way.
+// Command adapts a function that takes a fixed number of arguments. A script expects its error with "!".
+// A wrong number of arguments is fatal either way.
 func Command(arguments int, run func(script, []string) error) func(script, bool, []string) {
 	return func(ts script, negated bool, args []string) {
 		if len(args) != arguments {
 			ts.Fatalf("want %d arguments", arguments)
 		}
-		if err := run(ts, args); negated != (err != nil) {
-			ts.Fatalf("%v", cmp.Or(err, errors.New("unexpected success")))
+		err := run(ts, args)
+		switch {
+		case err != nil && !negated:
+			ts.Fatalf("%v", err)
+		case err == nil && negated:
+			ts.Fatalf("unexpected success")
 		}
 	}
 }
@@ -66,7 +71,8 @@ func copyExample(ts script, args []string) error {
 // replace FILE OLD NEW edits a file, which must hold OLD. In both, \n is a line break.
 func replace(ts script, args []string) error {
 	unescape := strings.NewReplacer(`\n`, "\n").Replace
-	text, old := ts.ReadFile(args[0]), unescape(args[1])
+	text := ts.ReadFile(args[0])
+	old := unescape(args[1])
 	if !strings.Contains(text, old) {
 		return fmt.Errorf("%q is not in %s", old, args[0])
 	}
@@ -96,13 +102,15 @@ func snapshot(ts script, args []string) error {
 
 // Objects reads a stream as Kubernetes' own tools do, and sorts it.
 func Objects(ts script, text string) (all []unstructured.Unstructured) {
-	for decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 4096); ; {
+	decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 4096)
+	for {
 		var object *unstructured.Unstructured
 		err := decoder.Decode(&object)
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		switch ts.Check(err); {
+		ts.Check(err)
+		switch {
 		case object == nil:
 		case object.IsList():
 			list, err := object.ToList()
@@ -113,7 +121,11 @@ func Objects(ts script, text string) (all []unstructured.Unstructured) {
 		}
 	}
 	slices.SortFunc(all, func(a, b unstructured.Unstructured) int {
-		return cmp.Or(cmp.Compare(a.GetKind(), b.GetKind()), cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+		return cmp.Or(
+			cmp.Compare(a.GetKind(), b.GetKind()),
+			cmp.Compare(a.GetNamespace(), b.GetNamespace()),
+			cmp.Compare(a.GetName(), b.GetName()),
+		)
 	})
 	return all
 }
@@ -135,8 +147,9 @@ func summarize(ts script, args []string) error {
 		}
 		var vpa vpav1.VerticalPodAutoscaler
 		ts.Check(runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(object.Object, &vpa, true))
-		spec := vpa.Spec
-		fmt.Fprintf(&lines, "%s %s/%s %s", strings.TrimPrefix(vpa.Namespace+"/"+vpa.Name, "/"), spec.TargetRef.Kind, spec.TargetRef.Name, *spec.UpdatePolicy.UpdateMode)
+		spec, target := vpa.Spec, vpa.Spec.TargetRef
+		name := strings.TrimPrefix(vpa.Namespace+"/"+vpa.Name, "/")
+		fmt.Fprintf(&lines, "%s %s/%s %s", name, target.Kind, target.Name, *spec.UpdatePolicy.UpdateMode)
 		for _, policy := range cmp.Or(spec.ResourcePolicy, &vpav1.PodResourcePolicy{}).ContainerPolicies {
 			if policy.ControlledResources != nil {
 				fmt.Fprintf(&lines, " %s", *policy.ControlledResources)
@@ -151,13 +164,19 @@ func summarize(ts script, args []string) error {
 	return err
 }
 
-// exitsWith is "exits STATUS PROGRAM ARG...": as "! exec", for one exit status only.
+// exits STATUS PROGRAM ARG... runs a program, which must end with exactly that status.
 func exitsWith(ts script, negated bool, args []string) {
 	if negated || len(args) < 2 {
 		ts.Fatalf("usage: exits STATUS PROGRAM ARG...")
 	}
 	err := ts.Exec(args[1], args[2:]...)
-	if exit, exited := errors.AsType[*exec.ExitError](err); !exited || strconv.Itoa(exit.ExitCode()) != args[0] {
+	status := 0
+	if exit, exited := errors.AsType[*exec.ExitError](err); exited {
+		status = exit.ExitCode()
+	} else {
+		ts.Check(err)
+	}
+	if strconv.Itoa(status) != args[0] {
 		ts.Fatalf("want exit status %s, got %v", args[0], err)
 	}
 }

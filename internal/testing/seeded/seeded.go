@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-// This runs before the command line is parsed, so that still has the last word.
+// This runs before the command line is parsed, so flags given there override these defaults.
 func init() {
 	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "300", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {

@@ -33,7 +33,7 @@ type Options struct {
 	Webhook bool
 	// Pods puts it in front of new pods too, and serves the metrics API from a CRD. It needs Webhook.
 	Pods bool
-	// Definitions has further CRDs for Pods, as YAML. VPA's parts look for kinds only as they start.
+	// Definitions has further CRDs for Pods, as YAML. VPA's components discover kinds only as they start.
 	Definitions string
 }
 
@@ -47,7 +47,7 @@ type Cluster struct {
 	environment *envtest.Environment
 	folder      string
 	stopWebhook func() error
-	policy      sync.Once
+	policyOnce  sync.Once
 }
 
 // CRDFile returns the path of the CRDs in the VPA module.
@@ -61,11 +61,11 @@ func CRDFile() (string, error) {
 	return filepath.Join(strings.TrimSpace(string(folder)), "deploy", "vpa-v1-crd-gen.yaml"), nil
 }
 
-var silenceLibrary = sync.OnceFunc(func() { log.SetLogger(logr.Discard()) })
+var discardLogs = sync.OnceFunc(func() { log.SetLogger(logr.Discard()) })
 
 // Start starts a cluster. The caller must Stop it.
 func Start(options Options) (_ *Cluster, err error) {
-	silenceLibrary()
+	discardLogs()
 	c := &Cluster{stopWebhook: func() error { return nil }}
 	if c.folder, err = os.MkdirTemp("", "testcluster-"); err != nil {
 		return nil, err
@@ -86,13 +86,16 @@ func newEnvironment(options Options, folder string) (*envtest.Environment, error
 	if err := errors.Join(etcdErr, apiServerErr, crdErr); err != nil {
 		return nil, err
 	}
-	const slowMachine = 3 * time.Minute
+	const timeout = 3 * time.Minute // enough for a slow machine
 	environment := &envtest.Environment{
-		UseExistingCluster:       new(false),
-		ControlPlane:             envtest.ControlPlane{Etcd: &envtest.Etcd{Path: etcd}, APIServer: &envtest.APIServer{Path: apiServer, CertDir: folder}},
-		ControlPlaneStartTimeout: slowMachine,
-		ControlPlaneStopTimeout:  slowMachine,
-		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: slowMachine},
+		UseExistingCluster: new(false),
+		ControlPlane: envtest.ControlPlane{
+			Etcd:      &envtest.Etcd{Path: etcd},
+			APIServer: &envtest.APIServer{Path: apiServer, CertDir: folder},
+		},
+		ControlPlaneStartTimeout: timeout,
+		ControlPlaneStopTimeout:  timeout,
+		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: timeout},
 	}
 	// With this plugin on, as in OpenShift, an ownerReference needs rights that the shipped roles must cover.
 	environment.ControlPlane.APIServer.Configure().

@@ -20,7 +20,8 @@ import (
 	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
-// Deployment returns a document with a Deployment of two replicas. Each annotation is "key: value", without vpagen.dev/.
+// Deployment returns a document with a Deployment of two replicas.
+// Each annotation is "key: value", without vpagen.dev/.
 func Deployment(name string, annotations ...string) string {
 	var lines strings.Builder
 	for _, annotation := range annotations {
@@ -59,9 +60,11 @@ spec:
 func (c *Cluster) VPA(t testing.TB, namespace, name string) *vpav1.VerticalPodAutoscaler {
 	t.Helper()
 	vpa := &vpav1.VerticalPodAutoscaler{}
-	if err := c.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: name}, vpa); apierrors.IsNotFound(err) {
+	err := c.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: name}, vpa)
+	if apierrors.IsNotFound(err) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		t.Fatal(err)
 	}
 	return vpa
@@ -71,52 +74,10 @@ func (c *Cluster) VPA(t testing.TB, namespace, name string) *vpav1.VerticalPodAu
 func (c *Cluster) PatchVPA(t testing.TB, namespace, name, manager, patch string) {
 	t.Helper()
 	vpa := &vpav1.VerticalPodAutoscaler{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
-	if err := c.Client.Patch(t.Context(), vpa, client.RawPatch(types.MergePatchType, []byte(patch)), client.FieldOwner(manager)); err != nil {
+	merge := client.RawPatch(types.MergePatchType, []byte(patch))
+	if err := c.Client.Patch(t.Context(), vpa, merge, client.FieldOwner(manager)); err != nil {
 		t.Fatal(err)
 	}
-}
-
-// policy is an admission policy that each VPA switches on by its own labels.
-const policy = `
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata: {name: test}
-spec:
-  matchConstraints:
-    resourceRules:
-    - {apiGroups: [autoscaling.k8s.io], apiVersions: ["*"], resources: [verticalpodautoscalers], operations: [CREATE, UPDATE, DELETE]}
-  variables:
-  - {name: marks, expression: "oldObject != null && has(oldObject.metadata.labels) ? oldObject.metadata.labels : {}"}
-  validations:
-  - expression: "request.operation != 'UPDATE' || !('frozen' in variables.marks) || object.spec == oldObject.spec"
-    message: spec is immutable
-  - expression: "request.operation == 'DELETE' || !has(object.spec.resourcePolicy) || !object.spec.resourcePolicy.containerPolicies.exists(p, p.containerName == 'banned')"
-    message: the container named banned may have no policy
-  - expression: "request.operation == 'DELETE' || !has(object.spec.resourcePolicy) || !object.spec.resourcePolicy.containerPolicies.exists(p, p.containerName == 'sensitive') || 'approved' in object.metadata.labels"
-    message: a policy for the container named sensitive needs approval
-  - expression: "request.operation != 'DELETE' || !('undeletable' in variables.marks)"
-    message: this VPA must stay
-    reason: Forbidden
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata: {name: test}
-spec: {policyName: test, validationActions: [Deny]}
-`
-
-// EnforcePolicy makes the spec of a VPA labelled frozen immutable, denies deleting
-// one labelled undeletable, and denies any policy for a container named banned, or
-// for one named sensitive unless the VPA is labelled approved.
-func (c *Cluster) EnforcePolicy(t testing.TB) {
-	t.Helper()
-	c.policy.Do(func() {
-		c.Apply(t, "", policy)
-		testtools.Eventually(t, "the policy is in force", func() bool {
-			probe := probe("default")
-			probe.Spec.ResourcePolicy = &vpav1.PodResourcePolicy{ContainerPolicies: []vpav1.ContainerResourcePolicy{{ContainerName: "banned"}}}
-			return apierrors.IsInvalid(c.Client.Create(t.Context(), probe, client.DryRunAll))
-		})
-	})
 }
 
 // Deploy applies a folder under deploy/ to a namespace, and returns a config
@@ -135,21 +96,30 @@ func (c *Cluster) Deploy(t testing.TB, folder, namespace, account string) *rest.
 	}
 	c.Apply(t, namespace, testtools.MustRun(t, exec.Command(testtools.Need(t, "kustomize"), "build", overlay)))
 	token := &authenticationv1.TokenRequest{}
-	subject := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: namespace + "-" + account}}
+	subject := &corev1.ServiceAccount{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: namespace + "-" + account},
+	}
 	if err := c.Client.SubResource("token").Create(t.Context(), subject, token); err != nil {
 		t.Fatal(err)
 	}
 	config := rest.AnonymousClientConfig(c.Config)
 	config.BearerToken = token.Status.Token
-	limited, err := client.New(config, client.Options{Scheme: c.Client.Scheme(), Mapper: c.Client.RESTMapper()})
-	if err != nil {
-		t.Fatal(err)
-	}
+	limited := c.newClient(t, config)
 	testtools.Eventually(t, "the roles are in force", func() bool {
 		return limited.List(t.Context(), &vpav1.VerticalPodAutoscalerList{}, client.InNamespace(namespace)) == nil &&
 			limited.List(t.Context(), &corev1.ConfigMapList{}, client.InNamespace(namespace)) == nil
 	})
 	return config
+}
+
+// newClient returns a client of the cluster that uses another config.
+func (c *Cluster) newClient(t testing.TB, config *rest.Config) client.Client {
+	t.Helper()
+	other, err := client.New(config, client.Options{Scheme: c.Client.Scheme(), Mapper: c.Client.RESTMapper()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return other
 }
 
 // RestartAPIServer stops the API server and starts it again at the same address.

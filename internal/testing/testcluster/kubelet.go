@@ -34,8 +34,10 @@ spec:
   scope: Namespaced
   names: {kind: PodMetrics, plural: pods, singular: podmetrics}
   versions:
-  - {name: v1beta1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+  - {name: v1beta1, served: true, storage: true, schema: ` + anySchema + `}
 `
+
+const anySchema = `{openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}`
 
 // The annotations of a pod that say what each of its containers uses. By default that is 200m and 400Mi.
 const (
@@ -43,12 +45,16 @@ const (
 	usedMemory = "usage.test/memory"
 )
 
-// RunPods plays the scheduler and the kubelet of one node until the test ends. Each pod runs at once, with a sample of its usage.
+const nodeName = "node"
+
+// RunPods plays the scheduler and the kubelet of one node until the test ends.
+// Each pod runs at once, with a sample of its usage.
 func (c *Cluster) RunPods(t testing.TB) {
 	t.Helper()
 	c.Apply(t, "", "{apiVersion: v1, kind: Node, metadata: {name: "+nodeName+"}}")
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: nodeName}}
-	if err := c.Client.Patch(t.Context(), node, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"taints": null}}`))); err != nil {
+	untaint := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"taints": null}}`))
+	if err := c.Client.Patch(t.Context(), node, untaint); err != nil {
 		t.Fatal(err)
 	}
 	ctx, stop := context.WithCancel(context.Background())
@@ -56,12 +62,12 @@ func (c *Cluster) RunPods(t testing.TB) {
 	lister := factory.Core().V1().Pods().Lister()
 	factory.Start(ctx.Done())
 	var running sync.WaitGroup
-	// It goes by the pods as they are. A queue of their events would fall ever further behind on a busy machine.
+	// Poll the cache: a queue of pod events would fall ever further behind on a busy machine.
 	running.Go(func() {
 		for ; ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
 			pods, _ := lister.List(labels.Everything()) // a cache does not fail
 			// Whatever fails is tried again in the next round.
-			parallel.Each(len(pods), 8, func(i int) { _ = c.tend(ctx, pods[i]) })
+			parallel.Each(len(pods), 8, func(i int) { _ = c.syncPod(ctx, pods[i]) })
 		}
 	})
 	t.Cleanup(func() {
@@ -71,46 +77,53 @@ func (c *Cluster) RunPods(t testing.TB) {
 	})
 }
 
-const nodeName = "node"
-
-// tend takes a pod one step on.
-func (c *Cluster) tend(ctx context.Context, pod *corev1.Pod) error {
+// syncPod moves a pod to its next state: bound, running, stopped or deleted.
+func (c *Cluster) syncPod(ctx context.Context, pod *corev1.Pod) error {
 	if pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodPending {
 		return nil
 	}
-	switch pod = pod.DeepCopy(); {
+	pod = pod.DeepCopy()
+	switch {
 	case pod.DeletionTimestamp != nil && pod.Status.Phase == corev1.PodRunning:
-		pod.Status.Phase, pod.Status.Conditions = corev1.PodFailed, nil
+		pod.Status.Phase = corev1.PodFailed
+		pod.Status.Conditions = nil
 		return c.Client.Status().Update(ctx, pod)
 	case pod.DeletionTimestamp != nil:
 		return c.Client.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID})
 	case pod.Spec.NodeName == "":
-		return c.Client.SubResource("binding").Create(ctx, pod, &corev1.Binding{ObjectMeta: pod.ObjectMeta, Target: corev1.ObjectReference{Name: nodeName}})
+		binding := &corev1.Binding{ObjectMeta: pod.ObjectMeta, Target: corev1.ObjectReference{Name: nodeName}}
+		return c.Client.SubResource("binding").Create(ctx, pod, binding)
 	}
-	if err := c.sample(ctx, pod); err != nil {
+	if err := c.createSample(ctx, pod); err != nil {
 		return err
 	}
-	return c.Client.Status().Update(ctx, started(pod))
+	markRunning(pod)
+	return c.Client.Status().Update(ctx, pod)
 }
 
-// started dates the start back: on as little history as a test has, the updater touches no pod that is under half a day old.
-func started(pod *corev1.Pod) *corev1.Pod {
+// markRunning backdates the start. With as little history as a test has, the updater leaves a pod alone until it is
+// half a day old.
+func markRunning(pod *corev1.Pod) {
 	yesterday := metav1.NewTime(time.Now().Add(-24 * time.Hour))
-	pod.Status.Phase, pod.Status.StartTime = corev1.PodRunning, &yesterday
-	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: yesterday}}
-	return pod
+	pod.Status.Phase = corev1.PodRunning
+	pod.Status.StartTime = &yesterday
+	pod.Status.Conditions = []corev1.PodCondition{
+		{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: yesterday},
+	}
 }
 
-func (c *Cluster) sample(ctx context.Context, pod *corev1.Pod) error {
+func (c *Cluster) createSample(ctx context.Context, pod *corev1.Pod) error {
 	sample := &metricsv1.PodMetrics{
 		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, Labels: pod.Labels},
-		Timestamp:  metav1.Now(), Window: metav1.Duration{Duration: time.Minute},
+		Timestamp:  metav1.Now(),
+		Window:     metav1.Duration{Duration: time.Minute},
 	}
 	for _, container := range pod.Spec.Containers {
-		sample.Containers = append(sample.Containers, metricsv1.ContainerMetrics{Name: container.Name, Usage: corev1.ResourceList{
+		usage := corev1.ResourceList{
 			corev1.ResourceCPU:    resource.MustParse(cmp.Or(pod.Annotations[usedCPU], "200m")),
 			corev1.ResourceMemory: resource.MustParse(cmp.Or(pod.Annotations[usedMemory], "400Mi")),
-		}})
+		}
+		sample.Containers = append(sample.Containers, metricsv1.ContainerMetrics{Name: container.Name, Usage: usage})
 	}
 	sample.SetGroupVersionKind(Samples().GroupVersionKind())
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(sample)

@@ -2,7 +2,6 @@ package testcluster
 
 import (
 	"io"
-	"net"
 	"net/http"
 	"os/exec"
 	"regexp"
@@ -13,7 +12,7 @@ import (
 	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
-// Loop is a part of VPA that works in passes.
+// Loop is a component of VPA that works in passes: the recommender or the updater.
 type Loop struct {
 	*Process
 	address string
@@ -22,25 +21,23 @@ type Loop struct {
 // Update runs VPA's own updater until the test ends. The cluster needs Options.Pods.
 func (c *Cluster) Update(t testing.TB) *Loop {
 	t.Helper()
-	return c.loop(t, "updater", []string{"--updater-interval", "1s", "--use-admission-controller-status=false", "--feature-gates", gates})
+	return c.startLoop(t, "updater", []string{
+		"--updater-interval", "1s",
+		"--use-admission-controller-status=false",
+		"--feature-gates", featureGates,
+	})
 }
 
-func (c *Cluster) loop(t testing.TB, part string, flags []string) *Loop {
+func (c *Cluster) startLoop(t testing.TB, component string, flags []string) *Loop {
 	t.Helper()
-	program, err := testtools.Build(vpaModule + "/pkg/" + part)
+	program, err := testtools.Build(vpaModule + "/pkg/" + component)
 	if err != nil {
 		t.Fatal(err)
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	address := listener.Addr().String()
-	if err := listener.Close(); err != nil {
-		t.Fatal(err)
-	}
-	flags = append(flags, "--kubeconfig", c.Kubeconfig, "--address", address, "--kube-api-qps", "1000", "--kube-api-burst", "1000")
-	return &Loop{Background(t, exec.Command(program, flags...)), address}
+	address := testtools.FreeAddress(t)
+	flags = append(flags, "--kubeconfig", c.Kubeconfig, "--address", address)
+	flags = append(flags, "--kube-api-qps", "1000", "--kube-api-burst", "1000")
+	return &Loop{Process: Background(t, exec.Command(program, flags...)), address: address}
 }
 
 var passCount = regexp.MustCompile(`execution_latency_seconds_count\{step="total"\} (\d+)`)
@@ -56,7 +53,7 @@ func (l *Loop) passes(t testing.TB) int {
 		return 0
 	}
 	defer response.Body.Close()
-	text, _ := io.ReadAll(response.Body) // then there is no count, and the next try has one
+	text, _ := io.ReadAll(response.Body) // a failed read counts as zero, and the caller asks again
 	match := passCount.FindSubmatch(text)
 	if match == nil {
 		return 0
@@ -65,8 +62,8 @@ func (l *Loop) passes(t testing.TB) int {
 	return count
 }
 
-// AwaitPasses returns once the program has had whole passes over the cluster as it is now.
-// That lets a test show that something does not happen, with no clock.
+// AwaitPasses returns once the program has made count whole passes over the cluster as it is now.
+// That lets a test show that something does not happen, without a fixed sleep.
 func (l *Loop) AwaitPasses(t testing.TB, count int) {
 	t.Helper()
 	wanted := l.passes(t) + count + 1

@@ -54,7 +54,8 @@ func Background(t testing.TB, cmd *exec.Cmd) *Process {
 		close(p.exited)
 	}()
 	t.Cleanup(func() {
-		if p.Kill(); t.Failed() {
+		p.Kill()
+		if t.Failed() {
 			t.Logf("%s:\n%s", cmd, p.Output())
 		}
 	})
@@ -82,10 +83,17 @@ func (c *Cluster) CollectGarbage(t testing.TB) {
 	c.RunControllers(t, "garbage-collector-controller")
 }
 
-// RunControllers runs some of kube-controller-manager's until the test ends.
+// RunControllers runs the named controllers of kube-controller-manager until the test ends.
 func (c *Cluster) RunControllers(t testing.TB, names ...string) {
 	t.Helper()
 	Background(t, exec.Command(testtools.Need(t, "kube-controller-manager"),
-		"--kubeconfig", c.Kubeconfig, "--controllers", strings.Join(names, ","), "--leader-elect=false", "--secure-port=0",
-		"--kube-api-qps=1000", "--kube-api-burst=1000", "--kube-api-content-type=application/json", "--horizontal-pod-autoscaler-sync-period=1s"))
+		"--kubeconfig", c.Kubeconfig,
+		"--controllers", strings.Join(names, ","),
+		"--leader-elect=false",
+		"--secure-port=0",
+		"--kube-api-qps=1000",
+		"--kube-api-burst=1000",
+		"--kube-api-content-type=application/json",
+		"--horizontal-pod-autoscaler-sync-period=1s",
+	))
 }

@@ -29,10 +29,15 @@ func (c *Cluster) Seed(t testing.TB, namespace string, usages ...Usage) {
 		}
 		checkpoint := &vpav1.VerticalPodAutoscalerCheckpoint{
 			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: usage.VPA + "-" + usage.Container},
-			Spec:       vpav1.VerticalPodAutoscalerCheckpointSpec{VPAObjectName: usage.VPA, ContainerName: usage.Container},
+			Spec: vpav1.VerticalPodAutoscalerCheckpointSpec{
+				VPAObjectName: usage.VPA,
+				ContainerName: usage.Container,
+			},
 			Status: vpav1.VerticalPodAutoscalerCheckpointStatus{
-				Version: "v3", LastUpdateTime: now,
-				FirstSampleStart: metav1.NewTime(now.Add(-usage.History)), LastSampleStart: now,
+				Version:           "v3",
+				LastUpdateTime:    now,
+				FirstSampleStart:  metav1.NewTime(now.Add(-usage.History)),
+				LastSampleStart:   now,
 				TotalSamplesCount: int(usage.History.Minutes()),
 				CPUHistogram:      histogram(usage.Millicores/firstCPUBucket, now),
 				MemoryHistogram:   histogram(usage.Mebibytes*(1<<20)/firstMemoryBucket, now),
@@ -59,5 +64,6 @@ func histogram(percentile float64, now metav1.Time) vpav1.HistogramCheckpoint {
 // reads checkpoints only as it starts, and only those of the VPAs that exist by then.
 func (c *Cluster) Recommend(t testing.TB, namespace string, flags ...string) *Loop {
 	t.Helper()
-	return c.loop(t, "recommender", append(flags, "--vpa-object-namespace", namespace, "--recommender-interval", "1s"))
+	flags = append(flags, "--vpa-object-namespace", namespace, "--recommender-interval", "1s")
+	return c.startLoop(t, "recommender", flags)
 }

@@ -18,7 +18,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
-// Interceptor decides the fate of a request. It calls next to let it reach the server.
+// Interceptor handles a request in place of the transport. It calls next to let the request reach the server.
 type Interceptor func(r *http.Request, next http.RoundTripper) (*http.Response, error)
 
 // Tap records the requests of a client, and may tamper with them.
@@ -53,15 +53,16 @@ func (tap *Tap) Take() (requests []string) {
 
 // TakeWrites is Take without the reads.
 func (tap *Tap) TakeWrites() []string {
-	return slices.DeleteFunc(tap.Take(), func(request string) bool { return strings.HasPrefix(request, http.MethodGet) })
+	isRead := func(request string) bool { return strings.HasPrefix(request, http.MethodGet) }
+	return slices.DeleteFunc(tap.Take(), isRead)
 }
 
-type tapped struct {
+type tapTransport struct {
 	tap  *Tap
 	next http.RoundTripper
 }
 
-func (t tapped) RoundTrip(r *http.Request) (*http.Response, error) {
+func (t tapTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	t.tap.mutex.Lock()
 	t.tap.requests = append(t.tap.requests, Describe(r))
 	intercept := t.tap.intercept
@@ -75,7 +76,7 @@ func (t tapped) RoundTrip(r *http.Request) (*http.Response, error) {
 // Wrap returns a copy of a config whose requests pass through the tap.
 func (tap *Tap) Wrap(config *rest.Config) *rest.Config {
 	config = rest.CopyConfig(config)
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return tapped{tap, next} })
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return tapTransport{tap, next} })
 	return config
 }
 
@@ -92,8 +93,10 @@ func (tap *Tap) Kubeconfig(t testing.TB, config *rest.Config, namespace string) 
 		t.Fatal(err)
 	}
 	proxy := httptest.NewServer(&httputil.ReverseProxy{
-		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(server) }, Transport: transport, FlushInterval: -1,
-		ErrorLog: log.New(io.Discard, "", 0),
+		Rewrite:       func(r *httputil.ProxyRequest) { r.SetURL(server) },
+		Transport:     transport,
+		FlushInterval: -1,
+		ErrorLog:      log.New(io.Discard, "", 0),
 	})
 	t.Cleanup(func() {
 		proxy.CloseClientConnections()
@@ -123,7 +126,9 @@ func Mutate(from, to string) Interceptor {
 		}
 		mutated := strings.NewReader(strings.ReplaceAll(string(body), from, to))
 		r = r.Clone(r.Context())
-		r.Body, r.GetBody, r.ContentLength = io.NopCloser(mutated), nil, mutated.Size()
+		r.Body = io.NopCloser(mutated)
+		r.GetBody = nil
+		r.ContentLength = mutated.Size()
 		return next.RoundTrip(r)
 	}
 }

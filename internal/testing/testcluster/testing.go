@@ -46,7 +46,7 @@ func Main(m *testing.M) {
 	os.Exit(status)
 }
 
-// Own returns a cluster that is one test's alone.
+// Own starts a cluster for one test, and stops it when the test ends.
 func Own(t testing.TB, options Options) *Cluster {
 	t.Helper()
 	c, err := Start(options)
@@ -86,7 +86,9 @@ func (c *Cluster) Apply(t testing.TB, namespace, text string) {
 		if namespaced, _ := c.Client.IsObjectNamespaced(&u); namespaced && item.Namespace == "" {
 			u.SetNamespace(namespace)
 		}
-		if err := c.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(&u), client.FieldOwner("test"), client.ForceOwnership); err != nil {
+		configuration := client.ApplyConfigurationFromUnstructured(&u)
+		err := c.Client.Apply(t.Context(), configuration, client.FieldOwner("test"), client.ForceOwnership)
+		if err != nil {
 			t.Fatalf("applying %s: %v", item.Ref, err)
 		}
 	}

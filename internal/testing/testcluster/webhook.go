@@ -33,14 +33,23 @@ import (
 func webhookOptions(options Options) envtest.WebhookInstallOptions {
 	rules := []admissionv1.RuleWithOperations{{
 		Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
-		Rule:       admissionv1.Rule{APIGroups: []string{"autoscaling.k8s.io"}, APIVersions: []string{"*"}, Resources: []string{"verticalpodautoscalers"}},
+		Rule: admissionv1.Rule{
+			APIGroups:   []string{"autoscaling.k8s.io"},
+			APIVersions: []string{"*"},
+			Resources:   []string{"verticalpodautoscalers"},
+		},
 	}}
 	if options.Pods {
 		rules = append(rules, admissionv1.RuleWithOperations{
 			Operations: []admissionv1.OperationType{admissionv1.Create},
-			Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}},
+			Rule: admissionv1.Rule{
+				APIGroups:   []string{""},
+				APIVersions: []string{"v1"},
+				Resources:   []string{"pods"},
+			},
 		})
 	}
+	service := &admissionv1.ServiceReference{Path: new("/")}
 	return envtest.WebhookInstallOptions{
 		LocalServingHost: "127.0.0.1",
 		MutatingWebhooks: []*admissionv1.MutatingWebhookConfiguration{{
@@ -50,7 +59,7 @@ func webhookOptions(options Options) envtest.WebhookInstallOptions {
 				AdmissionReviewVersions: []string{"v1"},
 				SideEffects:             new(admissionv1.SideEffectClassNone),
 				TimeoutSeconds:          new(int32(30)),
-				ClientConfig:            admissionv1.WebhookClientConfig{Service: &admissionv1.ServiceReference{Path: new("/")}},
+				ClientConfig:            admissionv1.WebhookClientConfig{Service: service},
 				Rules:                   rules,
 			}},
 		}},
@@ -58,40 +67,48 @@ func webhookOptions(options Options) envtest.WebhookInstallOptions {
 }
 
 // serveWebhook serves VPA's handler from this process, since VPA's own program listens on every interface.
-func (c *Cluster) serveWebhook(wanted Options) (err error) {
+func (c *Cluster) serveWebhook(options Options) (err error) {
 	admission := logic.NewAdmissionServer(pod.NewDefaultPreProcessor(), vpa.NewDefaultPreProcessor(), nil, nil, nil)
 	stop := make(chan struct{})
-	if wanted.Pods {
+	if options.Pods {
 		if admission, err = podAdmission(c.Config, stop); err != nil {
 			return err
 		}
 	}
-	options := c.environment.WebhookInstallOptions
-	listener, err := net.Listen("tcp", net.JoinHostPort(options.LocalServingHost, strconv.Itoa(options.LocalServingPort)))
+	serving := c.environment.WebhookInstallOptions
+	address := net.JoinHostPort(serving.LocalServingHost, strconv.Itoa(serving.LocalServingPort))
+	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return err
 	}
-	server := &http.Server{Handler: http.HandlerFunc(admission.Serve), ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
+	server := &http.Server{
+		Handler:           http.HandlerFunc(admission.Serve),
+		ReadHeaderTimeout: time.Minute,
+		ErrorLog:          log.New(io.Discard, "", 0),
+	}
 	c.stopWebhook = func() error {
 		close(stop)
 		return server.Close()
 	}
+	certFile := filepath.Join(serving.LocalServingCertDir, "tls.crt")
+	keyFile := filepath.Join(serving.LocalServingCertDir, "tls.key")
 	go func() {
 		// A server that fails here fails every write of a VPA, which the tests see.
-		_ = server.ServeTLS(listener, filepath.Join(options.LocalServingCertDir, "tls.crt"), filepath.Join(options.LocalServingCertDir, "tls.key"))
+		_ = server.ServeTLS(listener, certFile, keyFile)
 	}()
 	return nil
 }
 
-// gates are on for a cluster with Pods, in every part of VPA. For the webhook that means in the whole test binary.
-const gates = "InPlace=true,CPUStartupBoost=true"
+// featureGates are on in a cluster with Pods. The webhook runs in this process, so it turns them on for the whole
+// test binary.
+const featureGates = "InPlace=true,CPUStartupBoost=true"
 
 // podAdmission wires the handler up as VPA's admission controller does.
 func podAdmission(config *rest.Config, stop chan struct{}) (*logic.AdmissionServer, error) {
 	clients := kubernetes.NewForConfigOrDie(config)
 	factory := informers.NewSharedInformerFactory(clients, 0)
 	ranges, err := limitrange.NewLimitsRangeCalculator(factory)
-	if err := errors.Join(err, features.MutableFeatureGate.Set(gates)); err != nil {
+	if err := errors.Join(err, features.MutableFeatureGate.Set(featureGates)); err != nil {
 		return nil, err
 	}
 	_, vpas := vpautil.NewVpasListerWithIndexer(versioned.NewForConfigOrDie(config), stop, "")

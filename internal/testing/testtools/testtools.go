@@ -2,7 +2,6 @@
 package testtools
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -27,7 +26,11 @@ func cache(parts ...string) string {
 
 // searchPath puts KUBEBUILDER_ASSETS first, then what scripts/tools.sh chose, then PATH.
 func searchPath() []string {
-	return slices.Concat(filepath.SplitList(os.Getenv("KUBEBUILDER_ASSETS")), []string{cache("bin")}, filepath.SplitList(os.Getenv("PATH")))
+	return slices.Concat(
+		filepath.SplitList(os.Getenv("KUBEBUILDER_ASSETS")),
+		[]string{cache("bin")},
+		filepath.SplitList(os.Getenv("PATH")),
+	)
 }
 
 // Find returns the path of a program.
@@ -100,33 +103,4 @@ func built(t testing.TB, build func() (string, error)) string {
 // Path returns a PATH with the programs that were built, and all that Find finds.
 func Path() string {
 	return strings.Join(append([]string{cache("built")}, searchPath()...), string(filepath.ListSeparator))
-}
-
-// Outcome is how a program ended.
-type Outcome struct {
-	Stdout, Stderr string
-	Status         int
-}
-
-// Run runs a command to its end, with Path as its PATH.
-func Run(t testing.TB, cmd *exec.Cmd) Outcome {
-	t.Helper()
-	var stdout, stderr strings.Builder
-	cmd.Stdout, cmd.Stderr, cmd.Env = &stdout, &stderr, append(cmd.Environ(), "PATH="+Path())
-	if err := cmd.Run(); err != nil {
-		if _, exited := errors.AsType[*exec.ExitError](err); !exited {
-			t.Fatal(err)
-		}
-	}
-	return Outcome{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
-}
-
-// MustRun is Run for a command that has to succeed. It returns stdout.
-func MustRun(t testing.TB, cmd *exec.Cmd) string {
-	t.Helper()
-	outcome := Run(t, cmd)
-	if outcome.Status != 0 {
-		t.Fatalf("%s: exit status %d\n%s%s", cmd, outcome.Status, outcome.Stdout, outcome.Stderr)
-	}
-	return outcome.Stdout
 }
