@@ -1,21 +1,21 @@
 package e2e
 
 import (
-	"errors"
+	"fmt"
+	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/vpagen/vpagen/internal/testing/scripts"
 	"github.com/vpagen/vpagen/internal/testing/testcluster"
 	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
-// TestApply runs scripts against the real API server. Each has a namespace, $NS, as its context's.
+// TestApply runs scripts against the real API server. Each has its own namespace, $NS, set in its kubeconfig.
 func TestApply(t *testing.T) {
 	testtools.Vpagen(t)
 	testtools.Vpactl(t)
@@ -26,42 +26,37 @@ func TestApply(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/apply", RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
-			tap, namespace := &testcluster.Tap{}, cluster.Namespace(t)
+			tap := &testcluster.Tap{}
+			namespace := cluster.Namespace(t)
 			env.Values["tap"] = tap
 			env.Setenv("NS", namespace)
 			env.Setenv("HOME", env.WorkDir)
 			env.Setenv("KUBECONFIG", tap.Kubeconfig(t, cluster.Config, namespace))
-			if err := os.CopyFS(filepath.Join(env.WorkDir, "shop"), os.DirFS(filepath.Join(testtools.Root(), "examples", "shop"))); err != nil {
+			shop := os.DirFS(filepath.Join(testtools.Root(), "examples", "shop"))
+			if err := os.CopyFS(filepath.Join(env.WorkDir, "shop"), shop); err != nil {
 				return err
 			}
 			return setUpScript(env)
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"writes": printWrites, "exits": expectStatus, "edit": editFile},
+		Cmds: scripts.With(scripts.Commands{
+			"writes": scripts.Command(0, printWrites),
+			"edit":   scripts.Command(3, editFile),
+		}),
 	})
 }
 
-// printWrites prints the requests, other than reads, since it was last called.
-func printWrites(ts *testscript.TestScript, _ bool, _ []string) {
-	_, err := ts.Stdout().Write([]byte(strings.Join(ts.Value("tap").(*testcluster.Tap).TakeWrites(), "\n")))
-	ts.Check(err)
+// writes prints the requests, other than reads, since it was last called.
+func printWrites(ts *testscript.TestScript, _ []string) error {
+	writes := ts.Value("tap").(*testcluster.Tap).TakeWrites()
+	_, err := io.WriteString(ts.Stdout(), strings.Join(writes, "\n"))
+	return err
 }
 
-// expectStatus is "exits STATUS PROGRAM ARGS...".
-func expectStatus(ts *testscript.TestScript, _ bool, args []string) {
-	status := 0
-	if exit, ok := errors.AsType[*exec.ExitError](ts.Exec(args[1], args[2:]...)); ok {
-		status = exit.ExitCode()
-	}
-	if strconv.Itoa(status) != args[0] {
-		ts.Fatalf("exit status %d, want %s", status, args[0])
-	}
-}
-
-// editFile is "edit FILE OLD NEW".
-func editFile(ts *testscript.TestScript, _ bool, args []string) {
+// edit FILE OLD NEW replaces every OLD in a file, which must hold one.
+func editFile(ts *testscript.TestScript, args []string) error {
 	text := ts.ReadFile(args[0])
 	if !strings.Contains(text, args[1]) {
-		ts.Fatalf("%q is not in %s", args[1], args[0])
+		return fmt.Errorf("%q is not in %s", args[1], args[0])
 	}
-	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, args[1], args[2])), 0o600))
+	return os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, args[1], args[2])), 0o600)
 }

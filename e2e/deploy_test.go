@@ -18,7 +18,8 @@ import (
 
 func TestAlertsFireWhenTheyShould(t *testing.T) {
 	t.Parallel()
-	promtool, folder := testtools.Need(t, "promtool"), t.TempDir()
+	promtool := testtools.Need(t, "promtool")
+	folder := t.TempDir()
 	var shipped struct{ Spec json.RawMessage }
 	text := testtools.ReadFile(t, filepath.Join(testtools.Root(), "deploy", "alerts", "rules.yaml"))
 	if err := yaml.Unmarshal([]byte(text), &shipped); err != nil {
@@ -42,28 +43,33 @@ func TestEachShippedWatcherWorksWithItsOwnRole(t *testing.T) {
 	c := testcluster.Own(t, testcluster.Options{})
 	for _, folder := range []string{"watch-live", "watch-live-namespaced", "watch", "watch-namespaced"} {
 		t.Run(folder, func(t *testing.T) {
-			s := &stage{T: t, cluster: c, namespace: c.Namespace(t)}
-			s.kubeconfig = c.Kubeconfig
-			account := s.tap.Kubeconfig(t, c.Deploy(t, folder, s.namespace, "vpactl-watch"), s.namespace)
-			c.Apply(t, s.namespace, testcluster.Deployment("w0", "profile: observe"))
-			if apply := s.apply(0, 1); !strings.Contains(folder, "live") {
-				apply.Args = append(apply.Args, "-n", s.namespace)
+			h := &harness{T: t, cluster: c, namespace: c.Namespace(t), kubeconfig: c.Kubeconfig}
+			account := h.tap.Kubeconfig(t, c.Deploy(t, folder, h.namespace, "vpactl-watch"), h.namespace)
+			c.Apply(t, h.namespace, testcluster.Deployment("w0", "profile: observe"))
+			isLive := strings.Contains(folder, "live")
+			if !isLive {
+				apply := h.apply(0, 1)
+				apply.Args = append(apply.Args, "-n", h.namespace)
 				testtools.MustRun(t, apply)
 			}
-			s.kubeconfig = account
-			watcher := testcluster.Background(t, s.vpactl(s.shippedArguments(folder)...))
+			h.kubeconfig = account
+			watcher := testcluster.Background(t, h.vpactl(h.shippedArguments(folder)...))
 			isOff := func() bool {
-				v := c.VPA(t, s.namespace, "w0-deployment")
+				v := c.VPA(t, h.namespace, "w0-deployment")
 				return v != nil && *v.Spec.UpdatePolicy.UpdateMode == "Off" && len(v.OwnerReferences) == 1
 			}
 			testtools.Eventually(t, "the VPA is there", isOff)
-			c.PatchVPA(t, s.namespace, "w0-deployment", "person", `{"metadata":{"ownerReferences":null},"spec":{"updatePolicy":{"updateMode":"Initial"}}}`)
+			const edit = `{"metadata":{"ownerReferences":null},"spec":{"updatePolicy":{"updateMode":"Initial"}}}`
+			c.PatchVPA(t, h.namespace, "w0-deployment", "person", edit)
 			testtools.Eventually(t, "the edit is undone", isOff)
-			if strings.Contains(folder, "live") {
-				c.Apply(t, s.namespace, testcluster.Deployment("w0", "profile: none"))
-				testtools.Eventually(t, "the VPA is pruned", func() bool { return c.VPA(t, s.namespace, "w0-deployment") == nil })
+			if isLive {
+				c.Apply(t, h.namespace, testcluster.Deployment("w0", "profile: none"))
+				testtools.Eventually(t, "the VPA is pruned", func() bool {
+					return c.VPA(t, h.namespace, "w0-deployment") == nil
+				})
 			}
-			if log := watcher.Output(); strings.Contains(log, "forbidden") || strings.Contains(log, "checks do not run") {
+			log := watcher.Output()
+			if strings.Contains(log, "forbidden") || strings.Contains(log, "checks do not run") {
 				t.Error("the role lacks a right")
 			}
 		})
@@ -71,18 +77,24 @@ func TestEachShippedWatcherWorksWithItsOwnRole(t *testing.T) {
 }
 
 // shippedArguments fills in what the kubelet would, and keeps the listeners on loopback.
-func (s *stage) shippedArguments(folder string) []string {
+func (h *harness) shippedArguments(folder string) []string {
 	var watcher appsv1.Deployment
-	if err := s.cluster.Client.Get(s.Context(), client.ObjectKey{Namespace: s.namespace, Name: s.namespace + "-vpactl-watch"}, &watcher); err != nil {
-		s.Fatal(err)
+	key := client.ObjectKey{Namespace: h.namespace, Name: h.namespace + "-vpactl-watch"}
+	if err := h.cluster.Client.Get(h.Context(), key, &watcher); err != nil {
+		h.Fatal(err)
 	}
 	arguments := slices.Clone(watcher.Spec.Template.Spec.Containers[0].Args)
-	kubelet := strings.NewReplacer("$(INVENTORY)", "shop", "$(NAMESPACE)", s.namespace, "=:8080", "="+freeAddress(s.T), "=:8081", "="+freeAddress(s.T),
-		"/etc/vpagen", filepath.Join(testtools.Root(), "deploy", folder))
+	kubelet := strings.NewReplacer(
+		"$(INVENTORY)", "shop",
+		"$(NAMESPACE)", h.namespace,
+		"=:8080", "="+testtools.FreeAddress(h),
+		"=:8081", "="+testtools.FreeAddress(h),
+		"/etc/vpagen", filepath.Join(testtools.Root(), "deploy", folder),
+	)
 	for i, argument := range arguments {
 		arguments[i] = kubelet.Replace(argument)
 		if strings.Contains(arguments[i], "=:") {
-			s.Fatalf("%s would listen on every interface", arguments[i])
+			h.Fatalf("%s would listen on every interface", arguments[i])
 		}
 	}
 	return arguments

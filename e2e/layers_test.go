@@ -9,7 +9,7 @@ import (
 	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
-// TestLayers keeps each package from linking what it must not know of.
+// TestLayers checks that no package links a layer that it must stay independent of.
 func TestLayers(t *testing.T) {
 	const (
 		ours     = "github.com/vpagen/vpagen/"
@@ -30,7 +30,8 @@ func TestLayers(t *testing.T) {
 	} {
 		linked := strings.Fields(testtools.MustRun(t, exec.Command("go", "list", "-deps", ours+from)))
 		for _, prefix := range forbidden {
-			if i := slices.IndexFunc(linked, func(path string) bool { return strings.HasPrefix(path, prefix) }); i >= 0 {
+			isForbidden := func(path string) bool { return strings.HasPrefix(path, prefix) }
+			if i := slices.IndexFunc(linked, isForbidden); i >= 0 {
 				t.Errorf("%s links %s", from, linked[i])
 			}
 		}

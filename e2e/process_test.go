@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -22,102 +21,107 @@ import (
 	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
-// A stage is a namespace in which vpactl runs as a process, through a tap.
-type stage struct {
+// A harness is a namespace in which vpactl runs as a process, through a tap.
+type harness struct {
 	*testing.T
 	cluster               *testcluster.Cluster
 	namespace, kubeconfig string
 	tap                   testcluster.Tap
 }
 
-func newStage(t *testing.T) *stage {
+func newHarness(t *testing.T) *harness {
 	t.Parallel()
-	s := &stage{T: t, cluster: testcluster.Shared(t)}
-	s.namespace = s.cluster.Namespace(t)
-	s.kubeconfig = s.tap.Kubeconfig(t, s.cluster.Config, s.namespace)
-	return s
+	h := &harness{T: t, cluster: testcluster.Shared(t)}
+	h.namespace = h.cluster.Namespace(t)
+	h.kubeconfig = h.tap.Kubeconfig(t, h.cluster.Config, h.namespace)
+	return h
 }
 
-func (s *stage) vpactl(args ...string) *exec.Cmd {
-	return exec.Command(testtools.Vpactl(s), append(args, "--kubeconfig", s.kubeconfig)...)
+func (h *harness) vpactl(args ...string) *exec.Cmd {
+	return exec.Command(testtools.Vpactl(h), append(args, "--kubeconfig", h.kubeconfig)...)
 }
 
 // apply returns a command that applies the VPAs of Deployments w<from> to w<to-1>.
-func (s *stage) apply(from, to int) *exec.Cmd {
+func (h *harness) apply(from, to int) *exec.Cmd {
 	var workloads strings.Builder
 	for i := from; i < to; i++ {
 		workloads.WriteString(testcluster.Deployment(fmt.Sprint("w", i), "profile: observe"))
 	}
-	render := exec.Command(testtools.Vpagen(s))
+	render := exec.Command(testtools.Vpagen(h))
 	render.Stdin = strings.NewReader(workloads.String())
-	cmd := s.vpactl("apply", "-f", "-", "--inventory", "shop", "--allow-mass-prune")
-	cmd.Stdin = strings.NewReader(testtools.MustRun(s, render))
+	cmd := h.vpactl("apply", "-f", "-", "--inventory", "shop", "--allow-mass-prune")
+	cmd.Stdin = strings.NewReader(testtools.MustRun(h, render))
 	return cmd
 }
 
+func isVPAWrite(r *http.Request) bool {
+	return r.Method == http.MethodPatch && strings.Contains(r.URL.Path, "autoscalers/")
+}
+
 // signalMidway sends a signal to an apply of many VPAs, once the server has made the first.
-func (s *stage) signalMidway(signal os.Signal) *testcluster.Process {
+func (h *harness) signalMidway(signal os.Signal) *testcluster.Process {
 	midway, signalled := make(chan struct{}), make(chan struct{})
 	reached := sync.OnceFunc(func() { close(midway) })
-	s.tap.Intercept(func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+	h.tap.Intercept(func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 		response, err := next.RoundTrip(r)
-		if r.Method == http.MethodPatch && strings.Contains(r.URL.Path, "autoscalers/") {
+		if isVPAWrite(r) {
 			reached()
 			<-signalled
 		}
 		return response, err
 	})
-	process := testcluster.Background(s, s.apply(0, 200))
+	process := testcluster.Background(h, h.apply(0, 200))
 	<-midway
 	if err := process.Process.Signal(signal); err != nil {
-		s.Error(err)
+		h.Error(err)
 	}
 	close(signalled)
 	return process
 }
 
-func (s *stage) expect(text, pattern string) {
-	s.Helper()
+func (h *harness) expect(text, pattern string) {
+	h.Helper()
 	if !regexp.MustCompile(pattern).MatchString(text) {
-		s.Errorf("no match of %q in:\n%s", pattern, text)
+		h.Errorf("no match of %q in:\n%s", pattern, text)
 	}
 }
 
 func TestKilledApplyLeaksNothing(t *testing.T) {
-	s := newStage(t)
-	s.signalMidway(syscall.SIGKILL).Wait()
-	next := testtools.Run(t, s.apply(1000, 1001))
-	s.expect(next.Stderr, "waiting for the lock")
-	s.expect(next.Stdout, `1 created, \d+ pruned in`)
-	s.expect(testtools.MustRun(t, exec.Command(testtools.Need(t, "kubectl"), "--kubeconfig", s.kubeconfig, "--cache-dir", t.TempDir(), "get", "vpa", "-o", "name")),
-		`^\S+/w1000-deployment\n$`)
+	h := newHarness(t)
+	h.signalMidway(syscall.SIGKILL).Wait()
+	next := testtools.Run(t, h.apply(1000, 1001))
+	h.expect(next.Stderr, "waiting for the lock")
+	h.expect(next.Stdout, `1 created, \d+ pruned in`)
+	kubectl := exec.Command(testtools.Need(t, "kubectl"),
+		"--kubeconfig", h.kubeconfig, "--cache-dir", t.TempDir(), "get", "vpa", "-o", "name")
+	h.expect(testtools.MustRun(t, kubectl), `^\S+/w1000-deployment\n$`)
 }
 
 func TestSuspendedApplyStartsNoWriteOnAnExpiredLock(t *testing.T) {
-	s := newStage(t)
+	h := newHarness(t)
 	// Each worker is held with its first write done, so none is in flight when the process stops.
 	var written atomic.Int32
 	stopped := make(chan struct{})
-	s.tap.Intercept(func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+	h.tap.Intercept(func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 		response, err := next.RoundTrip(r)
-		if r.Method == http.MethodPatch && strings.Contains(r.URL.Path, "autoscalers/") {
+		if isVPAWrite(r) {
 			written.Add(1)
 			<-stopped
 		}
 		return response, err
 	})
-	first := testcluster.Background(t, s.apply(0, 400))
+	first := testcluster.Background(t, h.apply(0, 400))
 	testtools.Eventually(t, "every worker has written", func() bool { return written.Load() == cluster.Workers })
 	err := first.Process.Signal(syscall.SIGSTOP)
 	close(stopped)
-	s.expect(testtools.MustRun(t, s.apply(1000, 1001)), `1 created, 32 pruned`)
+	h.expect(testtools.MustRun(t, h.apply(1000, 1001)), `1 created, 32 pruned`)
 
-	s.tap.Take()
+	h.tap.Take()
 	if err := errors.Join(err, first.Process.Signal(syscall.SIGCONT)); err != nil || first.Wait() != 1 {
 		t.Errorf("the suspended run did not fail: %v", err)
 	}
-	s.expect(first.Output(), "lost the inventory's lock")
-	for _, write := range s.tap.TakeWrites() {
+	h.expect(first.Output(), "lost the inventory's lock")
+	for _, write := range h.tap.TakeWrites() {
 		// A write of the inventory names the version that it replaces, and so cannot land.
 		if !strings.HasSuffix(write, "/configmaps/shop") {
 			t.Errorf("it went on to %s", write)
@@ -126,18 +130,18 @@ func TestSuspendedApplyStartsNoWriteOnAnExpiredLock(t *testing.T) {
 }
 
 func TestInterruptedApplyReleasesTheLock(t *testing.T) {
-	s := newStage(t)
-	process := s.signalMidway(os.Interrupt)
+	h := newHarness(t)
+	process := h.signalMidway(os.Interrupt)
 	if status := process.Wait(); status != 1 {
 		t.Errorf("exit status %d", status)
 	}
-	s.expect(process.Output(), `\d+ created in .*\nerror: interrupted; the same command will finish the work`)
-	s.expect(testtools.MustRun(t, s.vpactl("list")), `shop +applied +200 +ready`)
+	h.expect(process.Output(), `\d+ created in .*\nerror: interrupted; the same command will finish the work`)
+	h.expect(testtools.MustRun(t, h.vpactl("list")), `shop +applied +200 +ready`)
 }
 
 func TestInterruptEndsTheWaitForStdin(t *testing.T) {
-	s := newStage(t)
-	cmd := s.vpactl("apply", "-f", "-", "--inventory", "shop")
+	h := newHarness(t)
+	cmd := h.vpactl("apply", "-f", "-", "--inventory", "shop")
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		t.Fatal(err)
@@ -149,16 +153,7 @@ func TestInterruptEndsTheWaitForStdin(t *testing.T) {
 		t.Fatal(err)
 	}
 	process.Wait()
-	s.expect(process.Output(), "error: interrupted")
-}
-
-func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = listener.Close() }()
-	return listener.Addr().String()
+	h.expect(process.Output(), "error: interrupted")
 }
 
 // fetch returns the body of a successful answer, or "".
@@ -175,24 +170,30 @@ func fetch(address, path string) string {
 }
 
 func TestStandbyTakesOverFromAKilledLeader(t *testing.T) {
-	s := newStage(t)
-	s.kubeconfig = s.tap.Kubeconfig(t, s.cluster.Deploy(t, "watch-live-namespaced", s.namespace, "vpactl-watch"), s.namespace)
+	h := newHarness(t)
+	account := h.cluster.Deploy(t, "watch-live-namespaced", h.namespace, "vpactl-watch")
+	h.kubeconfig = h.tap.Kubeconfig(t, account, h.namespace)
 	start := func() (process *testcluster.Process, metrics string) {
-		metrics, probes := freeAddress(t), freeAddress(t)
-		process = testcluster.Background(t, s.vpactl("watch", "--inventory", "live", "--live", "--leader-elect", "--watch-namespace", s.namespace,
+		metrics, probes := testtools.FreeAddress(t), testtools.FreeAddress(t)
+		process = testcluster.Background(t, h.vpactl(
+			"watch", "--inventory", "live", "--live", "--leader-elect", "--watch-namespace", h.namespace,
 			"--metrics-bind-address", metrics, "--health-probe-bind-address", probes))
-		testtools.Eventually(t, "the watcher is healthy and ready", func() bool { return fetch(probes, "/healthz") == "ok" && fetch(probes, "/readyz") == "ok" })
+		testtools.Eventually(t, "the watcher is healthy and ready", func() bool {
+			return fetch(probes, "/healthz") == "ok" && fetch(probes, "/readyz") == "ok"
+		})
 		return process, metrics
 	}
 	optIn := func(name string) {
-		s.cluster.Apply(t, s.namespace, testcluster.Deployment(name, "profile: observe"))
-		testtools.Eventually(t, name+" has its VPA", func() bool { return s.cluster.VPA(t, s.namespace, name+"-deployment") != nil })
+		h.cluster.Apply(t, h.namespace, testcluster.Deployment(name, "profile: observe"))
+		testtools.Eventually(t, name+" has its VPA", func() bool {
+			return h.cluster.VPA(t, h.namespace, name+"-deployment") != nil
+		})
 	}
 	leader, _ := start()
 	optIn("first")
 	standby, metrics := start()
 	optIn("second")
-	s.expect(fetch(metrics, "/metrics"), `vpagen_vpas_created_total{reason="opted-in"} 0\n`)
+	h.expect(fetch(metrics, "/metrics"), `vpagen_vpas_created_total{reason="opted-in"} 0\n`)
 
 	leader.Kill()
 	optIn("third")
@@ -200,7 +201,7 @@ func TestStandbyTakesOverFromAKilledLeader(t *testing.T) {
 		return strings.Contains(fetch(metrics, "/metrics"), `vpagen_managed_vpas{profile="observe"} 3`)
 	})
 	exposed := fetch(metrics, "/metrics")
-	s.expect(exposed, `vpagen_vpas_created_total{reason="opted-in"} 1\n`)
+	h.expect(exposed, `vpagen_vpas_created_total{reason="opted-in"} 1\n`)
 	checkAlertsAndDocs(t, exposed)
 
 	if err := standby.Process.Signal(syscall.SIGTERM); err != nil || standby.Wait() != 0 {
@@ -213,7 +214,7 @@ func TestStandbyTakesOverFromAKilledLeader(t *testing.T) {
 	}
 }
 
-// checkAlertsAndDocs keeps the alert rules and the manual to the metrics that exist.
+// checkAlertsAndDocs checks that the alert rules and the manual name only metrics that the watcher exposes.
 func checkAlertsAndDocs(t *testing.T, exposed string) {
 	for _, file := range []string{"deploy/alerts/rules.yaml", "docs/watching.md"} {
 		text, err := os.ReadFile(filepath.Join(testtools.Root(), file))
@@ -230,8 +231,8 @@ func checkAlertsAndDocs(t *testing.T, exposed string) {
 }
 
 func TestWatcherListensOnLoopbackByDefault(t *testing.T) {
-	s := newStage(t)
-	help := testtools.MustRun(t, s.vpactl("watch", "--help"))
-	s.expect(help, `--metrics-bind-address .*\(default "127.0.0.1:8080"\)`)
-	s.expect(help, `--health-probe-bind-address .*\(default "127.0.0.1:8081"\)`)
+	h := newHarness(t)
+	help := testtools.MustRun(t, h.vpactl("watch", "--help"))
+	h.expect(help, `--metrics-bind-address .*\(default "127.0.0.1:8080"\)`)
+	h.expect(help, `--health-probe-bind-address .*\(default "127.0.0.1:8081"\)`)
 }

@@ -31,7 +31,8 @@ func TestRemoteResourcesAreTheOperatorsChoice(t *testing.T) {
 	argocd := func(kustomization string, flags ...string) testtools.Outcome {
 		cmd := exec.Command(testtools.Vpagen(t), append([]string{"argocd"}, flags...)...)
 		cmd.Dir = t.TempDir()
-		testtools.WriteFile(t, filepath.Join(cmd.Dir, "kustomization.yaml"), strings.ReplaceAll(kustomization, "URL", server.URL))
+		kustomization = strings.ReplaceAll(kustomization, "URL", server.URL)
+		testtools.WriteFile(t, filepath.Join(cmd.Dir, "kustomization.yaml"), kustomization)
 		return testtools.Run(t, cmd)
 	}
 	for _, kustomization := range []string{
@@ -40,7 +41,8 @@ func TestRemoteResourcesAreTheOperatorsChoice(t *testing.T) {
 		"replacements: [{path: URL/service}]",
 		`transformers: ["{apiVersion: builtin, kind: PatchTransformer, metadata: {name: a}, path: 'URL/service'}"]`,
 	} {
-		if got := argocd(kustomization); got.Status != 1 || !strings.Contains(got.Stderr, "--allow-remote") || requests.Load() > 0 {
+		got := argocd(kustomization)
+		if got.Status != 1 || !strings.Contains(got.Stderr, "--allow-remote") || requests.Load() > 0 {
 			t.Errorf("%s: %d requests, and %+v", kustomization, requests.Load(), got)
 		}
 	}
@@ -48,7 +50,8 @@ func TestRemoteResourcesAreTheOperatorsChoice(t *testing.T) {
 		t.Errorf("with --allow-remote: %+v", got)
 	}
 	for path, want := range map[string]string{"endless": "larger than the limit of 64 MiB", "bomb": "aliases expand"} {
-		if got := argocd("resources: [URL/"+path+"]", "--allow-remote"); got.Status != 1 || !strings.Contains(got.Stderr, want) {
+		got := argocd("resources: [URL/"+path+"]", "--allow-remote")
+		if got.Status != 1 || !strings.Contains(got.Stderr, want) {
 			t.Errorf("%s: %+v", path, got)
 		}
 	}

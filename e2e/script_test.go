@@ -18,8 +18,3 @@ func setUpScript(env *testscript.Env) error {
 	env.Setenv("EXAMPLES", filepath.Join(testtools.Root(), "examples"))
 	return nil
 }
-
-func TestRender(t *testing.T) {
-	testtools.Vpagen(t)
-	testscript.Run(t, renderParams())
-}

@@ -1,4 +1,4 @@
-// Package argocd holds vpagen to Argo CD's own manifest generation, generators and plugin server.
+// Package argocd compares vpagen with Argo CD's own manifest generation, generators and plugin server.
 // It is a module of its own, to keep Argo CD out of the product's dependencies.
 package argocd
 
@@ -35,19 +35,25 @@ func check(err error) {
 	}
 }
 
-// TestMain starts the plugin server with the plugin.yaml that is shipped. Argo CD's code reads the process's environment.
+// TestMain starts the plugin server with the plugin.yaml that is shipped.
+// It sets variables for the whole process, because Argo CD's code reads them from there.
 func TestMain(m *testing.M) {
 	logrus.SetOutput(io.Discard)
 	scratch := must(os.MkdirTemp("", "argocd-"))
 	defer func() { check(os.RemoveAll(scratch)) }()
-	programs, sockets := filepath.Join(project, ".cache", "argocd"), filepath.Join(scratch, "sockets")
+	programs := filepath.Join(project, ".cache", "argocd")
+	sockets := filepath.Join(scratch, "sockets")
 	build := exec.Command("go", "build", "-C", project, "-o", filepath.Join(programs, "vpagen"), "./cmd/vpagen")
 	build.Stderr = os.Stderr
 	check(errors.Join(build.Run(), os.Mkdir(sockets, 0o700)))
+	path := []string{programs, filepath.Join(project, ".cache", "bin"), os.Getenv("PATH")}
 	for name, value := range map[string]string{
-		"PATH": strings.Join([]string{programs, filepath.Join(project, ".cache", "bin"), os.Getenv("PATH")}, string(filepath.ListSeparator)),
-		"HOME": scratch, "VPAGEN_CACHE_DIR": filepath.Join(scratch, "cache"), "KUBECONFIG": os.DevNull,
-		common.EnvPluginSockFilePath: sockets, common.EnvCMPWorkDir: scratch,
+		"PATH":                       strings.Join(path, string(filepath.ListSeparator)),
+		"HOME":                       scratch,
+		"VPAGEN_CACHE_DIR":           filepath.Join(scratch, "cache"),
+		"KUBECONFIG":                 os.DevNull,
+		common.EnvPluginSockFilePath: sockets,
+		common.EnvCMPWorkDir:         scratch,
 	} {
 		check(os.Setenv(name, value))
 	}
@@ -59,7 +65,8 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// TestScripts gives each script a checkout of https://git.example.com/fleet with the charts of e2e/repository, and its $CONFIG.
+// TestScripts gives each script a checkout of https://git.example.com/fleet,
+// with the charts and the $CONFIG of e2e/repository.
 func TestScripts(t *testing.T) {
 	shared := filepath.Join(project, "e2e", "repository", "testdata")
 	testscript.Run(t, testscript.Params{
@@ -71,7 +78,8 @@ func TestScripts(t *testing.T) {
 			env.Setenv("EXAMPLES", filepath.Join(project, "examples"))
 			setUp := exec.Command("sh", "-c", "git init -q && git remote add origin https://git.example.com/fleet")
 			setUp.Dir = env.WorkDir
-			return errors.Join(setUp.Run(), os.CopyFS(filepath.Join(env.WorkDir, "charts"), os.DirFS(filepath.Join(shared, "charts"))))
+			charts := os.DirFS(filepath.Join(shared, "charts"))
+			return errors.Join(setUp.Run(), os.CopyFS(filepath.Join(env.WorkDir, "charts"), charts))
 		},
 	})
 }
@@ -87,33 +95,38 @@ func runArgoCD(ts *testscript.TestScript, negated bool, args []string) {
 	}
 }
 
-// agree FILE COUNT wants the same VPAs, that many, from an expansion as from what Argo CD deploys. It prints them.
+// agree FILE COUNT checks that an expansion and Argo CD's own build give the same COUNT VPAs, and prints them.
 func agree(ts *testscript.TestScript, _ bool, args []string) {
 	var deployed strings.Builder
 	ts.Check(cluster{ts.MkAbs("."), &deployed}.deployStream(ts.ReadFile(args[0])))
 	render := func(stdin string, args ...string) string {
 		var stderr strings.Builder
 		cmd := exec.Command("vpagen", append(args, "--only-vpas", "--config", ts.Getenv("CONFIG"))...)
-		cmd.Dir, cmd.Stdin, cmd.Stderr = ts.MkAbs("."), strings.NewReader(stdin), &stderr
+		cmd.Dir = ts.MkAbs(".")
+		cmd.Stdin = strings.NewReader(stdin)
+		cmd.Stderr = &stderr
 		vpas, err := cmd.Output()
 		if err != nil {
 			ts.Fatalf("%s: %v\n%s", cmd, err, &stderr)
 		}
 		return string(vpas)
 	}
-	theirs, ours := render(deployed.String()), render("", "render", args[0], "--expand")
-	if count := fmt.Sprint(strings.Count(ours, "\nkind: VerticalPodAutoscaler")); ours != theirs || count != args[1] {
+	theirs := render(deployed.String())
+	ours := render("", "render", args[0], "--expand")
+	count := fmt.Sprint(strings.Count(ours, "\nkind: VerticalPodAutoscaler"))
+	if ours != theirs || count != args[1] {
 		ts.Fatalf("want %s VPAs. By expansion:\n%s\nFrom Argo CD:\n%s", args[1], ours, theirs)
 	}
 	_, _ = io.WriteString(ts.Stdout(), ours)
 }
 
-// With discover, Argo CD would build the folder itself here, and prune the VPAs.
+// If the plugin were matched by discover and not by name, Argo CD would build the folder itself and prune the VPAs.
 func TestNothingIsBuiltWhileTheSidecarIsDown(t *testing.T) {
 	example := filepath.Join(project, "examples", "argocd")
 	application := string(must(os.ReadFile(filepath.Join(example, "application.yaml"))))
 	var deployed strings.Builder
-	if err := (cluster{example, &deployed}).deployStream(application); err != nil || !strings.Contains(deployed.String(), "VerticalPodAutoscaler") {
+	err := cluster{example, &deployed}.deployStream(application)
+	if err != nil || !strings.Contains(deployed.String(), "VerticalPodAutoscaler") {
 		t.Fatalf("with the sidecar, want a VPA, got %v and:\n%s", err, &deployed)
 	}
 	t.Setenv(common.EnvPluginSockFilePath, t.TempDir())

@@ -36,11 +36,14 @@ type cluster struct {
 }
 
 func (c cluster) deployStream(text string) error {
-	for decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 4096); ; {
+	decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 4096)
+	for {
 		var object json.RawMessage
-		if err := decoder.Decode(&object); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&object)
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		if err := c.deploy(object, ""); err != nil {
@@ -72,7 +75,8 @@ func (c cluster) sync(app argo.Application) error {
 	root := must(filepath.EvalSymlinks(must(os.MkdirTemp("", "checkout-"))))
 	defer func() { check(os.RemoveAll(root)) }()
 	check(os.CopyFS(root, os.DirFS(c.checkout)))
-	checkouts, refs := argoio.NewRandomizedTempPaths(root), argo.RefTargetRevisionMapping{}
+	checkouts := argoio.NewRandomizedTempPaths(root)
+	refs := argo.RefTargetRevisionMapping{}
 	for _, source := range app.Spec.GetSources() {
 		checkouts.Add(git.NormalizeGitURL(source.RepoURL), root)
 		refs["$"+source.Ref] = &argo.RefTarget{Repo: argo.Repository{Repo: source.RepoURL}}
@@ -82,10 +86,18 @@ func (c cluster) sync(app argo.Application) error {
 			continue
 		}
 		request := &apiclient.ManifestRequest{
-			Repo: &argo.Repository{Repo: source.RepoURL}, ApplicationSource: &source, RefSources: refs, HasMultipleSources: app.Spec.HasMultipleSources(),
-			AppName: app.Name, Namespace: app.Spec.Destination.Namespace, ProjectName: app.Spec.Project, ProjectSourceRepos: []string{"*"}, KubeVersion: "1.34.0",
+			Repo:               &argo.Repository{Repo: source.RepoURL},
+			ApplicationSource:  &source,
+			RefSources:         refs,
+			HasMultipleSources: app.Spec.HasMultipleSources(),
+			AppName:            app.Name,
+			Namespace:          app.Spec.Destination.Namespace,
+			ProjectName:        app.Spec.Project,
+			ProjectSourceRepos: []string{"*"},
+			KubeVersion:        "1.34.0",
 		}
-		built, err := repository.GenerateManifests(context.Background(), filepath.Join(root, source.Path), root, "main", request,
+		appPath := filepath.Join(root, source.Path)
+		built, err := repository.GenerateManifests(context.Background(), appPath, root, "main", request,
 			false, git.NoopCredsStore{}, resource.MustParse("10M"), checkouts)
 		if err != nil {
 			return err
@@ -100,9 +112,14 @@ func (c cluster) sync(app argo.Application) error {
 }
 
 func (c cluster) generate(set argo.ApplicationSet) error {
-	all := map[string]generators.Generator{"List": generators.NewListGenerator(), "Git": generators.NewGitGenerator(c, "argocd")}
-	all["Matrix"], all["Merge"] = generators.NewMatrixGenerator(all), generators.NewMergeGenerator(all)
-	apps, _, err := template.GenerateApplications(logrus.NewEntry(logrus.StandardLogger()), set, all, &utils.Render{}, anyProject{})
+	all := map[string]generators.Generator{
+		"List": generators.NewListGenerator(),
+		"Git":  generators.NewGitGenerator(c, "argocd"),
+	}
+	all["Matrix"] = generators.NewMatrixGenerator(all)
+	all["Merge"] = generators.NewMergeGenerator(all)
+	logger := logrus.NewEntry(logrus.StandardLogger())
+	apps, _, err := template.GenerateApplications(logger, set, all, &utils.Render{}, anyProject{})
 	for _, app := range apps {
 		err = errors.Join(err, c.sync(app))
 	}

@@ -16,6 +16,8 @@ import (
 	"github.com/fluxcd/pkg/kustomize"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
 const repository = "../.."
@@ -27,7 +29,8 @@ func TestMain(m *testing.M) {
 	}
 	build := exec.Command("go", "build", "-C", repository, "-o", filepath.Join(programs, "vpagen"), "./cmd/vpagen")
 	build.Stderr = os.Stderr
-	if err := errors.Join(build.Run(), os.Setenv("PATH", programs+string(filepath.ListSeparator)+os.Getenv("PATH"))); err != nil {
+	path := programs + string(filepath.ListSeparator) + os.Getenv("PATH")
+	if err := errors.Join(build.Run(), os.Setenv("PATH", path)); err != nil {
 		log.Fatal(err)
 	}
 	m.Run()
@@ -61,11 +64,12 @@ func (e example) make(target string) error {
 
 func (e example) replace(file, old, replacement string) {
 	e.Helper()
-	text, err := os.ReadFile(filepath.Join(e.root, file))
-	if e.check(err); !strings.Contains(string(text), old) {
+	path := filepath.Join(e.root, file)
+	text := testtools.ReadFile(e, path)
+	if !strings.Contains(text, old) {
 		e.Fatalf("%q is not in %s", old, file)
 	}
-	e.check(os.WriteFile(filepath.Join(e.root, file), []byte(strings.Replace(string(text), old, replacement, 1)), 0o644))
+	testtools.WriteFile(e, path, strings.Replace(text, old, replacement, 1))
 }
 
 // kustomization returns the Flux Kustomization in a file under cluster.
@@ -73,9 +77,11 @@ func (e example) kustomization(name string) unstructured.Unstructured {
 	file, err := os.Open(filepath.Join(e.root, "cluster", name))
 	e.check(err)
 	defer file.Close()
-	for decoder := yaml.NewYAMLToJSONDecoder(file); ; {
+	decoder := yaml.NewYAMLToJSONDecoder(file)
+	for {
 		var object unstructured.Unstructured
-		if e.check(decoder.Decode(&object)); object.GetKind() == "Kustomization" {
+		e.check(decoder.Decode(&object))
+		if object.GetKind() == "Kustomization" {
 			return object
 		}
 	}
@@ -83,7 +89,8 @@ func (e example) kustomization(name string) unstructured.Unstructured {
 
 // reconcile builds a copy of a source as the controller does, and returns a line for each object.
 func (e example) reconcile(source, file string) (lines []string, err error) {
-	root, kustomization := e.TempDir(), e.kustomization(file)
+	root := e.TempDir()
+	kustomization := e.kustomization(file)
 	e.check(os.CopyFS(root, os.DirFS(filepath.Join(e.root, source))))
 	path, _, err := unstructured.NestedString(kustomization.Object, "spec", "path")
 	e.check(err)
@@ -110,7 +117,8 @@ func (e example) reconcile(source, file string) (lines []string, err error) {
 func (e example) mustBuild(source, file string, want ...string) {
 	e.Helper()
 	got, err := e.reconcile(source, file)
-	if e.check(err); !slices.Equal(got, want) {
+	e.check(err)
+	if !slices.Equal(got, want) {
 		e.Errorf("got:\n%s\nwant:\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
 	}
 }
@@ -165,7 +173,8 @@ func TestNamePrefixDoesNotReachTheTargets(t *testing.T) {
 	e := newExample(t)
 	e.replace("cluster/from-git.yaml", "prune: true", "namePrefix: p-")
 	got, err := e.reconcile(".", "from-git.yaml")
-	if e.check(err); !slices.Contains(got, "VerticalPodAutoscaler shop/p-web-deployment web InPlaceOrRecreate") {
+	e.check(err)
+	if !slices.Contains(got, "VerticalPodAutoscaler shop/p-web-deployment web InPlaceOrRecreate") {
 		t.Errorf("docs/hosts/flux.md warns of a stale target, but Flux built:\n%s", strings.Join(got, "\n"))
 	}
 }
@@ -174,8 +183,10 @@ func TestNamePrefixDoesNotReachTheTargets(t *testing.T) {
 func TestFluxRefusesTheFunction(t *testing.T) {
 	e := newExample(t)
 	e.replace("app/kustomization.yaml", "resources:", "transformers: [vpagen.yaml]\nresources:")
-	e.replace("app/vpagen.yaml", "  name: shop\n", "  name: shop\n  annotations: {config.kubernetes.io/function: 'exec: {path: vpagen}'}\n")
-	if _, err := e.reconcile(".", "from-git.yaml"); err == nil || !strings.Contains(err.Error(), "external plugins disabled") {
+	e.replace("app/vpagen.yaml", "  name: shop\n",
+		"  name: shop\n  annotations: {config.kubernetes.io/function: 'exec: {path: vpagen}'}\n")
+	_, err := e.reconcile(".", "from-git.yaml")
+	if err == nil || !strings.Contains(err.Error(), "external plugins disabled") {
 		t.Fatalf("want a refusal of plugins, got %v", err)
 	}
 	// vpagen builds such a folder all the same, so the artifact still works.

@@ -19,8 +19,9 @@ func TestPauseHoldsThroughAReconcile(t *testing.T) {
 	render := exec.Command(testtools.Vpagen(t), "--only-vpas")
 	render.Stdin = strings.NewReader(testcluster.Deployment("web", "profile: initial"))
 	rendered := testtools.MustRun(t, render)
-	flux := ssa.NewResourceManager(c.Client, polling.NewStatusPoller(c.Client, c.Client.RESTMapper(), polling.Options{}),
-		ssa.Owner{Field: "kustomize-controller", Group: "kustomize.toolkit.fluxcd.io"})
+	poller := polling.NewStatusPoller(c.Client, c.Client.RESTMapper(), polling.Options{})
+	owner := ssa.Owner{Field: "kustomize-controller", Group: "kustomize.toolkit.fluxcd.io"}
+	flux := ssa.NewResourceManager(c.Client, poller, owner)
 	reconcileTo := func(want string) {
 		t.Helper()
 		objects, err := ssautils.ReadObjects(strings.NewReader(rendered))
@@ -50,7 +51,8 @@ func TestPauseHoldsThroughAReconcile(t *testing.T) {
 	reconcileTo("Recreate")
 
 	// A person's own exclusion outlasts a pause.
-	c.PatchVPA(t, "default", "web-deployment", "person", `{"metadata":{"annotations":{"kustomize.toolkit.fluxcd.io/reconcile":"disabled"}}}`)
+	const exclude = `{"metadata":{"annotations":{"kustomize.toolkit.fluxcd.io/reconcile":"disabled"}}}`
+	c.PatchVPA(t, "default", "web-deployment", "person", exclude)
 	run("pause")
 	run("resume")
 	rendered = strings.Replace(rendered, "Recreate", "Initial", 1)

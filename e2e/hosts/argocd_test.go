@@ -39,13 +39,17 @@ type application struct {
 // does, with the current folder as the repository: it matches the plugin, then runs
 // its command in the app's folder, with no stdin, no shell and no expansion.
 func generate(ts script, args []string) error {
-	plugin, app := decode[plugin](ts, args[0]), decode[application](ts, args[1])
+	plugin := decode[plugin](ts, args[0])
+	app := decode[application](ts, args[1])
 	source := app.Spec.Source
 	folder := ts.MkAbs(source.Path)
 	matches, err := filepath.Glob(filepath.Join(folder, plugin.Spec.Discover.FileName))
 	ts.Check(err)
-	named, discovers := source.Plugin.Name != "", plugin.Spec.Discover.FileName != ""
-	if named && source.Plugin.Name != plugin.Metadata.Name || discovers && len(matches) == 0 || !discovers && !named {
+	named := source.Plugin.Name != ""
+	discovers := plugin.Spec.Discover.FileName != ""
+	wrongName := named && source.Plugin.Name != plugin.Metadata.Name
+	undiscovered := discovers && len(matches) == 0
+	if wrongName || undiscovered || !named && !discovers {
 		_, _ = io.WriteString(ts.Stderr(), "no plugin supports the app\n")
 		return errors.New("no plugin supports the app")
 	}
@@ -57,7 +61,9 @@ func generate(ts script, args []string) error {
 	ts.Check(err)
 	var stdout strings.Builder
 	cmd := exec.Command(filepath.Join(programs, words[0]), words[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = folder, io.MultiWriter(&stdout, ts.Stdout()), ts.Stderr()
+	cmd.Dir = folder
+	cmd.Stdout = io.MultiWriter(&stdout, ts.Stdout())
+	cmd.Stderr = ts.Stderr()
 	cmd.Env = []string{
 		"PATH=" + programs,
 		"ARGOCD_APP_NAME=" + app.Metadata.Name,

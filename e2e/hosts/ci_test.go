@@ -17,8 +17,8 @@ type workflow struct {
 	}
 }
 
-// workflow FILE JOB runs those steps of a GitHub Actions job that call vpagen,
-// vpactl or git, as a runner's bash does. If $GITHUB_SHA is set, it does the checkout too. The others install programs and credentials.
+// workflow FILE JOB runs those steps of a GitHub Actions job that call vpagen, vpactl or git, as a runner's bash does.
+// If $GITHUB_SHA is set, it does the checkout too. The other steps only install programs and credentials.
 func runJob(ts script, args []string) error {
 	workflow := decode[workflow](ts, args[0])
 	for name, value := range workflow.Env {

@@ -61,9 +61,9 @@ func withCluster(t *testing.T) map[string]string {
 	return map[string]string{"KUBECONFIG": testcluster.Shared(t).Kubeconfig}
 }
 
-// engine stands in for a container engine, so that no script reaches a real one.
+// fakeDocker stands in for a container engine, so that no script reaches a real one.
 // It notes how it was called, and runs what the image would.
-const engine = "#!/bin/sh\necho \"$@\" >\"$WORK/engine.log\"\nexec vpagen\n"
+const fakeDocker = "#!/bin/sh\necho \"$@\" >\"$WORK/engine.log\"\nexec vpagen\n"
 
 func runScripts(t *testing.T, folder string, options ...option) {
 	t.Parallel()
@@ -72,11 +72,11 @@ func runScripts(t *testing.T, folder string, options ...option) {
 	for _, provide := range options {
 		maps.Copy(variables, provide(t))
 	}
-	standIns := t.TempDir()
-	if err := os.WriteFile(filepath.Join(standIns, "docker"), []byte(engine), 0o755); err != nil {
+	fakes := t.TempDir()
+	if err := os.WriteFile(filepath.Join(fakes, "docker"), []byte(fakeDocker), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	variables["PATH"] = standIns + string(filepath.ListSeparator) + testtools.Path()
+	variables["PATH"] = fakes + string(filepath.ListSeparator) + testtools.Path()
 	testscript.Run(t, testscript.Params{
 		Dir: filepath.Join("testdata", folder), RequireExplicitExec: true, Cmds: commands,
 		Setup: func(env *testscript.Env) error {

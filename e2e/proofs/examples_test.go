@@ -70,7 +70,8 @@ func (e example) deployed(t *testing.T, root string) map[string]string {
 	return texts
 }
 
-// renderExamples returns what each deploys to each namespace. It changes the environment, so it runs as a test of its own.
+// renderExamples returns what each example deploys to each namespace.
+// It changes the environment, so it runs as a test of its own.
 func renderExamples(t *testing.T) map[string]string {
 	t.Helper()
 	t.Setenv("PATH", filepath.Dir(testtools.Need(t, "helm"))+string(filepath.ListSeparator)+os.Getenv("PATH"))
@@ -81,8 +82,11 @@ func renderExamples(t *testing.T) map[string]string {
 	}
 	folders, _ := fs.ReadDir(os.DirFS(root), ".")
 	for _, folder := range folders {
-		// The report's dump is of the shop.
-		if folder.Name() != "report" && !slices.ContainsFunc(examples, func(e example) bool { return strings.HasPrefix(e.path+"/", folder.Name()+"/") }) {
+		isListed := slices.ContainsFunc(examples, func(e example) bool {
+			return strings.HasPrefix(e.path+"/", folder.Name()+"/")
+		})
+		// examples/report only holds a dump of the shop.
+		if !isListed && folder.Name() != "report" {
 			t.Errorf("examples/%s is not listed here", folder.Name())
 		}
 	}
@@ -98,18 +102,20 @@ func renderExamples(t *testing.T) map[string]string {
 func TestEachVPAOfTheExamplesGetsARecommendation(t *testing.T) {
 	var texts map[string]string
 	t.Run("render", func(t *testing.T) { texts = renderExamples(t) })
-	c, all := newCluster(t), newTogether()
-	s := &stage{Cluster: c, recommender: c.Recommend(t, "")}
-	defer all.wait()
+	c := newCluster(t)
+	env := &environment{Cluster: c, recommender: c.Recommend(t, "")}
+	group := newSubtests()
+	defer group.wait()
 	for name, text := range texts {
-		all.run(t, name, func(t *testing.T) {
-			s.newScene(t, text).expect("vpas sampled", fmt.Sprintf("%d taken, 0 refused; all", strings.Count(text, "kind: VerticalPodAutoscaler")))
+		group.run(t, name, func(t *testing.T) {
+			want := fmt.Sprintf("%d taken, 0 refused; all", strings.Count(text, "kind: VerticalPodAutoscaler"))
+			env.deploy(t, text).expect("vpas sampled", want)
 		})
 	}
 }
 
 // sampled names the VPAs that recommend nothing above the recommender's floor.
-func (s *scene) sampled() string {
+func (s *scenario) sampled() string {
 	var lacking []string
 	for _, vpa := range s.vpas() {
 		targets := cmp.Or(vpa.Status.Recommendation, &vpav1.RecommendedPodResources{}).ContainerRecommendations

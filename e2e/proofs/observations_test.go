@@ -18,22 +18,22 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/admission"
 )
 
-// looks are what a proof can observe. A container uses 200m and 400Mi unless its pod says otherwise,
+// observations are what a proof can name under look. A container uses 200m and 400Mi unless its pod says otherwise,
 // for which VPA recommends 247m and 489Mi.
-var looks = map[string]func(*scene) string{
-	"vpas":        (*scene).accepted,
-	"recommended": (*scene).recommended,
-	"pods":        (*scene).fates,
-	"sampled":     (*scene).sampled,
-	"classes":     (*scene).classes,
-	"next-pod":    (*scene).nextPod,
-	"checkpoints": (*scene).checkpoints,
-	"job":         (*scene).job,
-	"replicas":    (*scene).replicas,
-	"release":     (*scene).afterRelease,
+var observations = map[string]func(*scenario) string{
+	"vpas":        (*scenario).accepted,
+	"recommended": (*scenario).recommended,
+	"pods":        (*scenario).podChanges,
+	"sampled":     (*scenario).sampled,
+	"classes":     (*scenario).classes,
+	"next-pod":    (*scenario).nextPod,
+	"checkpoints": (*scenario).checkpoints,
+	"job":         (*scenario).job,
+	"replicas":    (*scenario).replicas,
+	"release":     (*scenario).afterRelease,
 }
 
-func (s *scene) accepted() string {
+func (s *scenario) accepted() string {
 	return fmt.Sprintf("%d taken, %d refused", len(s.vpas()), len(s.refusals))
 }
 
@@ -42,7 +42,7 @@ func memory(list corev1.ResourceList) string {
 }
 
 // recommended gives the memory target of each container.
-func (s *scene) recommended() string {
+func (s *scenario) recommended() string {
 	var targets []string
 	for _, vpa := range s.vpas() {
 		for _, c := range cmp.Or(vpa.Status.Recommendation, &vpav1.RecommendedPodResources{}).ContainerRecommendations {
@@ -52,85 +52,103 @@ func (s *scene) recommended() string {
 	return cmp.Or(strings.Join(targets, ", "), "nothing")
 }
 
-// fates says what became of the pods that ran before there was a VPA.
-func (s *scene) fates() string {
+// podChanges says what became of the pods that ran before there was a VPA.
+func (s *scenario) podChanges() string {
 	now := s.pods()
-	var fates []string
+	var changes []string
 	for _, old := range s.before {
 		switch i := slices.IndexFunc(now, func(p corev1.Pod) bool { return p.UID == old.UID }); {
 		case i < 0:
-			fates = append(fates, "evicted")
+			changes = append(changes, "evicted")
 		case equality.Semantic.DeepEqual(now[i].Spec.Containers, old.Spec.Containers):
-			fates = append(fates, "untouched")
+			changes = append(changes, "untouched")
 		default:
-			fates = append(fates, "resized")
+			changes = append(changes, "resized")
 		}
 	}
-	return tally(fates)
+	return countWords(changes)
 }
 
-func (s *scene) classes() string {
+func (s *scenario) classes() string {
 	var classes []string
 	for _, pod := range s.pods() {
 		classes = append(classes, string(pod.Status.QOSClass))
 	}
-	return tally(classes)
+	return countWords(classes)
 }
 
-var refusalCause = regexp.MustCompile(`exceeded quota|(maximum|minimum) \w+ usage per \w+|ratio per \w+|aggregate container requests|failed calling webhook`)
+var refusalCause = regexp.MustCompile(
+	`exceeded quota|(maximum|minimum) \w+ usage per \w+|ratio per \w+|` +
+		`aggregate container requests|failed calling webhook`)
 
-// nextPod says what the cluster makes of one more pod like the first: its memory, as request/limit, or why it is refused.
-func (s *scene) nextPod() string {
-	old := s.before[0]
+// dryRunPod sends a pod like the given one through admission, and returns it as it would be created.
+func (s *scenario) dryRunPod(like corev1.Pod) (*corev1.Pod, error) {
 	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "next", Labels: old.Labels, OwnerReferences: old.OwnerReferences},
-		Spec:       *old.Spec.DeepCopy(),
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace:       s.namespace,
+			Name:            "next",
+			Labels:          like.Labels,
+			OwnerReferences: like.OwnerReferences,
+		},
+		Spec: *like.Spec.DeepCopy(),
 	}
-	if err := s.Client.Create(s.t.Context(), pod, client.DryRunAll); err != nil {
+	err := s.Client.Create(s.t.Context(), pod, client.DryRunAll)
+	return pod, err
+}
+
+// nextPod gives the memory of one more pod like the first, as request/limit, or says why it is refused.
+func (s *scenario) nextPod() string {
+	pod, err := s.dryRunPod(s.before[0])
+	if err != nil {
 		return "refused: " + cmp.Or(refusalCause.FindString(err.Error()), err.Error())
 	}
 	resources := pod.Spec.Containers[0].Resources
 	return strings.TrimSuffix(memory(resources.Requests)+"/"+memory(resources.Limits), "/0")
 }
 
-func (s *scene) checkpoints() string {
+func (s *scenario) checkpoints() string {
 	var list vpav1.VerticalPodAutoscalerCheckpointList
 	s.must(s.Client.List(s.t.Context(), &list, client.InNamespace(s.namespace)))
 	return fmt.Sprint(len(list.Items), " checkpoints")
 }
 
-func (s *scene) job() string {
+func (s *scenario) job() string {
 	var list batchv1.JobList
 	s.must(s.Client.List(s.t.Context(), &list, client.InNamespace(s.namespace)))
-	if slices.ContainsFunc(list.Items[0].Status.Conditions, func(c batchv1.JobCondition) bool { return c.Type == batchv1.JobFailed }) {
+	isFailed := func(c batchv1.JobCondition) bool { return c.Type == batchv1.JobFailed }
+	if slices.ContainsFunc(list.Items[0].Status.Conditions, isFailed) {
 		return "failed"
 	}
 	return "running"
 }
 
 // replicas says how many the HPA wants.
-func (s *scene) replicas() string {
+func (s *scenario) replicas() string {
 	var list autoscalingv2.HorizontalPodAutoscalerList
 	s.must(s.Client.List(s.t.Context(), &list, client.InNamespace(s.namespace)))
-	if hpa := list.Items[0]; hpa.Status.DesiredReplicas > *hpa.Spec.MinReplicas {
+	switch hpa := list.Items[0]; {
+	case hpa.Status.DesiredReplicas > *hpa.Spec.MinReplicas:
 		return "scaled out"
-	} else if len(hpa.Status.CurrentMetrics) == 0 {
+	case len(hpa.Status.CurrentMetrics) == 0:
 		return "unmeasured"
+	default:
+		return "steady"
 	}
-	return "steady"
 }
 
-// afterRelease is recommended, after a release whose pods have so far used little. Its first call makes that release.
-func (s *scene) afterRelease() string {
+// afterRelease gives the recommendation after a second release, whose pods have so far used little.
+// It deploys that release as soon as the first has a recommendation.
+func (s *scenario) afterRelease() string {
 	if !s.isReleased && s.recommended() != "nothing" {
 		s.isReleased = true
 		next := decode(s.t, strings.NewReplacer("v1.0", "v2.0", "memory: 2Gi", "memory: 400Mi").Replace(s.rendered))
 		s.must(s.apply(next[0]))
 		s.start(next[0])
 	}
-	if !slices.ContainsFunc(s.pods(), func(p corev1.Pod) bool {
+	runsRelease := func(p corev1.Pod) bool {
 		return p.Annotations["usage.test/memory"] == "400Mi" && p.Status.Phase == corev1.PodRunning
-	}) {
+	}
+	if !slices.ContainsFunc(s.pods(), runsRelease) {
 		return "not released"
 	}
 	return s.recommended()

@@ -27,7 +27,7 @@ type proof struct {
 	Check string `json:"check"`
 	// Says is a part of the finding.
 	Says string `json:"says"`
-	// Look names the observation that tells harm from none. See looks.
+	// Look names the observations that show whether the harm happens. See observations.
 	Look  string `json:"look"`
 	Harm  string `json:"harm"`
 	Fixes []fix  `json:"fixes"`
@@ -66,7 +66,8 @@ func readProofs(t *testing.T) (proofs []proof) {
 }
 
 func TestEachCheckOfVPAsBehaviourHasAProof(t *testing.T) {
-	proven := []string{"misplaced-annotation", "unseen-workloads", "version-range", "cluster-value", "several-clusters"} // these are about the input alone
+	// These checks are about the input alone, so there is no harm to show in a cluster.
+	proven := []string{"misplaced-annotation", "unseen-workloads", "version-range", "cluster-value", "several-clusters"}
 	for _, p := range readProofs(t) {
 		if len(p.Fixes) > 0 {
 			proven = append(proven, p.Check)
@@ -79,69 +80,75 @@ func TestEachCheckOfVPAsBehaviourHasAProof(t *testing.T) {
 	}
 }
 
-// A stage is a cluster in which pods run and VPA acts.
-type stage struct {
+// An environment is a cluster in which pods run and VPA acts.
+type environment struct {
 	*testcluster.Cluster
 	recommender, updater *testcluster.Loop
 }
 
-// newCluster has all but VPA's recommender and updater.
+// newCluster starts a cluster in which pods run, without VPA's recommender and updater.
 func newCluster(t *testing.T) *testcluster.Cluster {
 	t.Helper()
 	testtools.Need(t, "kube-controller-manager")
-	c := testcluster.Own(t, testcluster.Options{Webhook: true, Pods: true, Definitions: testtools.ReadFile(t, "testdata/definitions.yaml")})
-	c.RunControllers(t, "deployment", "replicaset", "statefulset", "daemonset", "job", "disruption", "resourcequota", "horizontalpodautoscaling")
+	definitions := testtools.ReadFile(t, "testdata/definitions.yaml")
+	c := testcluster.Own(t, testcluster.Options{Webhook: true, Pods: true, Definitions: definitions})
+	c.RunControllers(t, "deployment", "replicaset", "statefulset", "daemonset", "job",
+		"disruption", "resourcequota", "horizontalpodautoscaling")
 	c.RunPods(t)
 	return c
 }
 
-// together runs subtests beside each other. They mostly wait, so t.Parallel's limit of one for each core would be too low.
-type together struct{ errgroup.Group }
+// subtests runs tests concurrently. They mostly wait, so t.Parallel's limit of one for each core would be too low.
+type subtests struct{ errgroup.Group }
 
-func newTogether() *together {
-	g := &together{}
+func newSubtests() *subtests {
+	g := &subtests{}
 	g.SetLimit(24)
 	return g
 }
 
-func (g *together) run(t *testing.T, name string, test func(*testing.T)) {
+func (g *subtests) run(t *testing.T, name string, test func(*testing.T)) {
 	g.Go(func() error {
 		t.Run(name, test)
 		return nil
 	})
 }
 
-func (g *together) wait() { _ = g.Wait() } // a failure is its subtest's
+func (g *subtests) wait() { _ = g.Wait() } // each subtest reports its own failure
 
 func TestProofs(t *testing.T) {
 	c := newCluster(t)
-	s, all := &stage{c, c.Recommend(t, ""), c.Update(t)}, newTogether()
-	defer all.wait()
+	env := &environment{Cluster: c, recommender: c.Recommend(t, ""), updater: c.Update(t)}
+	group := newSubtests()
+	defer group.wait()
 	for _, p := range readProofs(t) {
-		all.run(t, p.name+"/harm", func(t *testing.T) {
+		group.run(t, p.name+"/harm", func(t *testing.T) {
 			rendered, findings := render(t, p.input, false)
-			if !slices.ContainsFunc(findings, func(line string) bool { return p.isShownBy(line, p.Says) }) {
+			if !p.hasFinding(findings, p.Says) {
 				t.Fatalf("no finding of %s says %q:\n%s", p.Check, p.Says, strings.Join(findings, "\n"))
 			}
-			s.newScene(t, rendered).expect(p.Look, p.Harm)
+			env.deploy(t, rendered).expect(p.Look, p.Harm)
 		})
 		for _, f := range p.Fixes {
-			all.run(t, p.name+"/"+f.Advice, func(t *testing.T) {
-				if _, findings := render(t, p.input, false); !slices.ContainsFunc(findings, func(line string) bool { return p.isShownBy(line, f.Advice) }) {
+			group.run(t, p.name+"/"+f.Advice, func(t *testing.T) {
+				if _, findings := render(t, p.input, false); !p.hasFinding(findings, f.Advice) {
 					t.Fatalf("no finding advises %q:\n%s", f.Advice, strings.Join(findings, "\n"))
 				}
 				rendered, findings := render(t, f.apply(t, p.input), f.Import)
 				if len(findings) > 0 {
 					t.Fatalf("the fix leaves findings:\n%s", strings.Join(findings, "\n"))
 				}
-				s.newScene(t, rendered).expect(cmp.Or(f.Look, p.Look), f.Then)
+				env.deploy(t, rendered).expect(cmp.Or(f.Look, p.Look), f.Then)
 			})
 		}
 	}
 }
 
-func (p proof) isShownBy(line, part string) bool {
-	return strings.HasSuffix(line, "["+p.Check+"]") && strings.Contains(line, part)
+// hasFinding reports whether a finding of the proof's check contains a text.
+func (p proof) hasFinding(findings []string, want string) bool {
+	return slices.ContainsFunc(findings, func(line string) bool {
+		return strings.HasSuffix(line, "["+p.Check+"]") && strings.Contains(line, want)
+	})
 }
 
 func (f fix) apply(t *testing.T, input string) string {
@@ -155,7 +162,8 @@ func (f fix) apply(t *testing.T, input string) string {
 	return input + "---\n" + f.Add
 }
 
-// render returns the output and the findings. An input turns its errors down to warnings, so that their harm can be seen.
+// render returns the output and the findings.
+// An input must turn its errors down to warnings, so that it renders and their harm can be seen.
 func render(t *testing.T, input string, importFirst bool) (rendered string, findings []string) {
 	t.Helper()
 	folder := t.TempDir()

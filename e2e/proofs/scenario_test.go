@@ -25,9 +25,9 @@ import (
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
-// A scene is a render, deployed into a namespace of its own. Its workloads run before their VPAs come.
-type scene struct {
-	*stage
+// A scenario is a render in a namespace of its own.
+type scenario struct {
+	*environment
 	t         *testing.T
 	namespace string
 	objects   []*unstructured.Unstructured
@@ -41,17 +41,31 @@ type scene struct {
 	isReleased bool
 }
 
-func (s *stage) newScene(t *testing.T, rendered string) *scene {
+// newScenario creates the namespace, and deploys nothing yet.
+func (e *environment) newScenario(t *testing.T, rendered string) *scenario {
 	t.Helper()
-	sc := &scene{stage: s, t: t, namespace: s.Namespace(t), rendered: rendered, objects: decode(t, rendered), uids: map[string]types.UID{}}
-	sc.deployWorkloads()
-	sc.before = sc.pods()
-	sc.deployVPAs()
-	// The recommender and the updater go through every VPA at each pass.
+	return &scenario{
+		environment: e,
+		t:           t,
+		namespace:   e.Namespace(t),
+		rendered:    rendered,
+		objects:     decode(t, rendered),
+		uids:        map[string]types.UID{},
+	}
+}
+
+// deploy applies a render: first the workloads, and the VPAs once their pods run.
+func (e *environment) deploy(t *testing.T, rendered string) *scenario {
+	t.Helper()
+	s := e.newScenario(t, rendered)
+	s.deployWorkloads()
+	s.before = s.pods()
+	s.deployVPAs()
+	// This only saves time: the recommender and the updater go through every VPA at each pass.
 	t.Cleanup(func() {
-		_ = s.Client.DeleteAllOf(context.Background(), &vpav1.VerticalPodAutoscaler{}, client.InNamespace(sc.namespace)) // only to save time
+		_ = e.Client.DeleteAllOf(context.Background(), &vpav1.VerticalPodAutoscaler{}, client.InNamespace(s.namespace))
 	})
-	return sc
+	return s
 }
 
 // decode leaves out the CRDs, which the cluster has already, and the Namespaces.
@@ -74,7 +88,7 @@ func decode(t *testing.T, rendered string) (objects []*unstructured.Unstructured
 	return objects
 }
 
-func (s *scene) must(err error) {
+func (s *scenario) must(err error) {
 	s.t.Helper()
 	if err != nil {
 		s.t.Fatal(err)
@@ -82,15 +96,16 @@ func (s *scene) must(err error) {
 }
 
 // apply goes through the same validation as kubectl's does.
-func (s *scene) apply(o *unstructured.Unstructured) error {
+func (s *scenario) apply(o *unstructured.Unstructured) error {
 	o.SetNamespace(s.namespace)
 	applied := o.DeepCopy()
-	err := s.Client.Apply(s.t.Context(), client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner("test"), client.ForceOwnership)
+	configuration := client.ApplyConfigurationFromUnstructured(applied)
+	err := s.Client.Apply(s.t.Context(), configuration, client.FieldOwner("test"), client.ForceOwnership)
 	s.uids[o.GetKind()+"/"+o.GetName()] = applied.GetUID()
 	return err
 }
 
-func (s *scene) deployWorkloads() {
+func (s *scenario) deployWorkloads() {
 	wanted := 0
 	for _, o := range s.objects {
 		if o.GetKind() == kube.VPAKind.Kind {
@@ -108,12 +123,16 @@ func (s *scene) deployWorkloads() {
 	testtools.Eventually(s.t, "the pods run", func() bool {
 		time.Sleep(200 * time.Millisecond)
 		pods := s.pods()
-		return len(pods) >= wanted && !slices.ContainsFunc(pods, func(p corev1.Pod) bool { return p.Status.Phase != corev1.PodRunning })
+		isNotRunning := func(p corev1.Pod) bool { return p.Status.Phase != corev1.PodRunning }
+		return len(pods) >= wanted && !slices.ContainsFunc(pods, isNotRunning)
 	})
 }
 
-func (s *scene) deployVPAs() {
-	for i, o := range slices.DeleteFunc(slices.Clone(s.objects), func(o *unstructured.Unstructured) bool { return o.GetKind() != kube.VPAKind.Kind }) {
+func (s *scenario) deployVPAs() {
+	vpas := slices.DeleteFunc(slices.Clone(s.objects), func(o *unstructured.Unstructured) bool {
+		return o.GetKind() != kube.VPAKind.Kind
+	})
+	for i, o := range vpas {
 		// Of two VPAs the older acts, and age is counted in seconds.
 		if i > 0 {
 			time.Sleep(time.Second)
@@ -124,8 +143,8 @@ func (s *scene) deployVPAs() {
 	}
 }
 
-// start does what the cluster has no controller for, and returns how many pods the object comes to.
-func (s *scene) start(o *unstructured.Unstructured) int {
+// start stands in for the controllers that do not run here, and returns how many pods the object will have.
+func (s *scenario) start(o *unstructured.Unstructured) int {
 	count := func(path ...string) int {
 		if number, found, _ := unstructured.NestedInt64(o.Object, path...); found {
 			return int(number)
@@ -136,7 +155,7 @@ func (s *scene) start(o *unstructured.Unstructured) int {
 	switch {
 	case o.GetKind() == "CronJob":
 		spec, _, _ := unstructured.NestedMap(o.Object, "spec", "jobTemplate", "spec")
-		s.must(s.apply(s.child(o, "batch/v1", "Job", spec)))
+		s.must(s.apply(s.newJob(o, spec)))
 		return count("spec", "jobTemplate", "spec", "parallelism")
 	case o.GetKind() == "Job":
 		return count("spec", "parallelism")
@@ -145,7 +164,9 @@ func (s *scene) start(o *unstructured.Unstructured) int {
 	case kube.IsCustom(o.GroupVersionKind().GroupKind()):
 		var pod corev1.Pod
 		s.must(runtime.DefaultUnstructuredConverter.FromUnstructured(template, &pod))
-		pod.Namespace, pod.GenerateName, pod.OwnerReferences = s.namespace, o.GetName()+"-", s.ownedBy(o)
+		pod.Namespace = s.namespace
+		pod.GenerateName = o.GetName() + "-"
+		pod.OwnerReferences = s.ownedBy(o)
 		for range count("spec", "replicas") {
 			s.must(s.Client.Create(s.t.Context(), pod.DeepCopy()))
 		}
@@ -153,48 +174,53 @@ func (s *scene) start(o *unstructured.Unstructured) int {
 	return count("spec", "replicas")
 }
 
-func (s *scene) ownedBy(o *unstructured.Unstructured) []metav1.OwnerReference {
+func (s *scenario) ownedBy(o *unstructured.Unstructured) []metav1.OwnerReference {
 	return []metav1.OwnerReference{{
-		APIVersion: o.GetAPIVersion(), Kind: o.GetKind(), Name: o.GetName(), UID: s.uids[o.GetKind()+"/"+o.GetName()], Controller: new(true),
+		APIVersion: o.GetAPIVersion(),
+		Kind:       o.GetKind(),
+		Name:       o.GetName(),
+		UID:        s.uids[o.GetKind()+"/"+o.GetName()],
+		Controller: new(true),
 	}}
 }
 
-func (s *scene) child(owner *unstructured.Unstructured, apiVersion, kind string, spec map[string]any) *unstructured.Unstructured {
+func (s *scenario) newJob(owner *unstructured.Unstructured, spec map[string]any) *unstructured.Unstructured {
 	o := &unstructured.Unstructured{}
-	o.SetAPIVersion(apiVersion)
-	o.SetKind(kind)
+	o.SetAPIVersion("batch/v1")
+	o.SetKind("Job")
 	o.SetName(fmt.Sprint(owner.GetName(), "-", len(s.uids)))
 	o.SetOwnerReferences(s.ownedBy(owner))
 	o.Object["spec"] = spec
 	return o
 }
 
-func (s *scene) pods() []corev1.Pod {
+func (s *scenario) pods() []corev1.Pod {
 	var list corev1.PodList
 	s.must(s.Client.List(s.t.Context(), &list, client.InNamespace(s.namespace)))
 	return slices.DeleteFunc(list.Items, func(p corev1.Pod) bool { return p.DeletionTimestamp != nil })
 }
 
-func (s *scene) vpas() []vpav1.VerticalPodAutoscaler {
+func (s *scenario) vpas() []vpav1.VerticalPodAutoscaler {
 	var list vpav1.VerticalPodAutoscalerList
 	s.must(s.Client.List(s.t.Context(), &list, client.InNamespace(s.namespace)))
 	return list.Items
 }
 
-// expect waits for an observation, and then for VPA to have had every chance of changing it.
-func (s *scene) expect(look, want string) {
+// expect waits until the named observations give want, then checks that they still do after more passes of VPA.
+// Alternatives in want are joined by " or ".
+func (s *scenario) expect(look, want string) {
 	s.t.Helper()
 	observe := func() string {
 		var seen []string
 		for name := range strings.FieldsSeq(look) {
-			seen = append(seen, looks[name](s))
+			seen = append(seen, observations[name](s))
 		}
 		return strings.Join(seen, "; ")
 	}
 	isWanted := func(seen string) bool { return slices.Contains(strings.Split(want, " or "), seen) }
 	s.recommender.AwaitPasses(s.t, 2)
-	const mostPasses = 120
-	for range mostPasses {
+	const maxPasses = 120
+	for range maxPasses {
 		if isWanted(observe()) {
 			break
 		}
@@ -208,8 +234,8 @@ func (s *scene) expect(look, want string) {
 	}
 }
 
-// tally returns a text like "2 evicted, 1 kept".
-func tally(words []string) string {
+// countWords returns a text like "2 evicted, 1 kept".
+func countWords(words []string) string {
 	counts := map[string]int{}
 	for _, word := range words {
 		counts[word]++

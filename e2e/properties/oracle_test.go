@@ -1,4 +1,4 @@
-// Package properties tests the renderer on generated input, with VPA's webhook and a real API server as judges.
+// Package properties tests the renderer on generated input, with VPA's webhook and a real API server as oracles.
 package properties
 
 import (
@@ -35,7 +35,8 @@ type oracle func(vpa []byte) error
 
 func webhookOracle(vpa []byte) error {
 	request := &admissionv1.AdmissionRequest{Operation: admissionv1.Create, Object: runtime.RawExtension{Raw: vpa}}
-	_, warnings, problems := webhook.NewResourceHandler(webhook.NewDefaultPreProcessor()).GetPatches(context.Background(), request)
+	handler := webhook.NewResourceHandler(webhook.NewDefaultPreProcessor())
+	_, warnings, problems := handler.GetPatches(context.Background(), request)
 	if len(problems)+len(warnings) > 0 {
 		return fmt.Errorf("%v %v", problems, warnings)
 	}
@@ -54,8 +55,9 @@ func apiServerOracle(t *testing.T) oracle {
 	}
 }
 
-func (judge oracle) byHand(s spec) error {
-	return judge(handWritten(s))
+// validateSpec says why the cluster refuses a hand-written VPA with that spec.
+func (validate oracle) validateSpec(s spec) error {
+	return validate(handWritten(s))
 }
 
 func handWritten(s spec) []byte {
@@ -67,14 +69,14 @@ func handWritten(s spec) []byte {
 }
 
 // mustAccept reads a stream of VPAs as kubectl does.
-func (judge oracle) mustAccept(t *rapid.T, stream []byte) {
+func (validate oracle) mustAccept(t *rapid.T, stream []byte) {
 	for document := range bytes.SplitSeq(stream, []byte("---\n")) {
 		if len(document) == 0 {
 			continue
 		}
 		vpa, err := yaml.YAMLToJSONStrict(document)
 		if err == nil {
-			err = judge(vpa)
+			err = validate(vpa)
 		}
 		if err != nil {
 			t.Fatalf("rendered, but the cluster says: %v\n%s", err, document)
@@ -91,13 +93,14 @@ func policyFor(s *spec, container string) (p vpav1.ContainerResourcePolicy) {
 	return p
 }
 
-// meaning spells a spec out for some containers, since two lists of policies can mean the same.
-func meaning(s spec) spec {
+// expandPolicies gives each of some containers its own policy, since two different lists of policies can mean the same.
+func expandPolicies(s spec) spec {
 	var policies []vpav1.ContainerResourcePolicy
 	for _, container := range []string{"app", "log", "istio-proxy", "injected"} {
 		policies = append(policies, policyFor(&s, container))
 	}
-	s.TargetRef, s.ResourcePolicy = nil, &vpav1.PodResourcePolicy{ContainerPolicies: policies}
+	s.TargetRef = nil
+	s.ResourcePolicy = &vpav1.PodResourcePolicy{ContainerPolicies: policies}
 	return s
 }
 
@@ -115,19 +118,21 @@ func drawGates(t *rapid.T) (on []string) {
 	return on
 }
 
-// agree checks both ways: a request renders exactly when the cluster accepts the same written by hand.
-// That one gets a warning exactly when the cluster refuses it.
-func agree(t *testing.T, judge oracle, crdFaults bool) {
+// checkAgreement checks that a request renders exactly when the cluster accepts the same VPA written by hand,
+// and that the hand-written VPA gets a warning exactly when the cluster refuses it.
+func checkAgreement(t *testing.T, validate oracle, crdFaults bool) {
 	var rendered, refused int
 	seeded.Check(t, func(t *rapid.T) {
-		gates, r := drawGates(t), specDrawer{t, crdFaults}.request()
-		verdict := judge.byHand(r.whole)
+		gates := drawGates(t)
+		r := specDrawer{t, crdFaults}.request()
+		verdict := validate.validateSpec(r.whole)
 		for i := 0; i < len(r.parts) && verdict == nil; i++ {
-			verdict = judge.byHand(r.parts[i])
+			verdict = validate.validateSpec(r.parts[i])
 		}
-		config := fmt.Sprintf("{apiVersion: vpagen.dev/v1, kind: VPAProfiles, featureGates: [%s]}\n---\n", strings.Join(gates, ", "))
+		config := fmt.Sprintf("{apiVersion: vpagen.dev/v1, kind: VPAProfiles, featureGates: [%s]}\n---\n",
+			strings.Join(gates, ", "))
 		_, checked := krm.Run(append([]byte(config), handWritten(r.whole)...), krm.Options{})
-		if own := judge.byHand(r.whole); checked.Failed() || (len(checked.Findings) > 0) != (own != nil) {
+		if own := validate.validateSpec(r.whole); checked.Failed() || (len(checked.Findings) > 0) != (own != nil) {
 			t.Fatalf("findings on it by hand: %v\nthe cluster: %v\n%s", checked.Findings, own, handWritten(r.whole))
 		}
 		output, result := krm.Run(r.stream(gates), krm.Options{OnlyVPAs: true})
@@ -139,19 +144,21 @@ func agree(t *testing.T, judge oracle, crdFaults bool) {
 			return
 		}
 		rendered++
-		judge.mustAccept(t, output)
-		if diff := cmp.Diff(meaning(r.whole), meaning(result.VPAs()[0].Spec), cmpopts.EquateEmpty()); diff != "" {
+		validate.mustAccept(t, output)
+		want, got := expandPolicies(r.whole), expandPolicies(result.VPAs()[0].Spec)
+		if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 			t.Fatalf("by hand and rendered:\n%s\n%s", diff, r.stream(gates))
 		}
 	})
-	if t.Logf("%d rendered, %d refused", rendered, refused); min(rendered, refused)*5 < rendered+refused {
+	t.Logf("%d rendered, %d refused", rendered, refused)
+	if min(rendered, refused)*5 < rendered+refused {
 		t.Error("the cases lean too far one way to show both")
 	}
 }
 
-func TestAgreesWithTheWebhook(t *testing.T) { agree(t, webhookOracle, false) }
+func TestAgreesWithTheWebhook(t *testing.T) { checkAgreement(t, webhookOracle, false) }
 
-func TestAgreesWithTheAPIServer(t *testing.T) { agree(t, apiServerOracle(t), true) }
+func TestAgreesWithTheAPIServer(t *testing.T) { checkAgreement(t, apiServerOracle(t), true) }
 
 // These trees add what cannot be written by hand: percentages, and narrowing for HPAs.
 func TestSoundTreesRenderWhatTheWebhookAccepts(t *testing.T) {

@@ -17,13 +17,20 @@ import (
 	"github.com/vpagen/vpagen/profiles"
 )
 
-// A tree is a sound input and its config.
+// A tree is a valid input and its config.
 type tree struct {
 	config    *profiles.Config
 	documents []string
 }
 
 func drawTree(t *rapid.T) tree {
+	const policy = `{containerName: "*", minAllowed: {cpu: %s, memory: %s}, maxAllowed: {cpu: %s, memory: %s}, ` +
+		`controlledValues: RequestsAndLimits}`
+	base := seeded.OneOf(t, "balanced", "memory", "observe")
+	minCPU := seeded.OneOf(t, "33.33%", "100%", "1")
+	minMemory := seeded.OneOf(t, "0.01%", "99.9%", "1Gi")
+	maxCPU := seeded.OneOf(t, "100%", "333%", "1")
+	maxMemory := seeded.OneOf(t, "100.01%", "1Gi")
 	config, err := profiles.Parse("config", fmt.Appendf(nil, `
 apiVersion: vpagen.dev/v1
 kind: VPAProfiles
@@ -33,11 +40,10 @@ profiles:
     extends: %s
     resourcePolicy:
       containerPolicies:
-      - {containerName: "*", minAllowed: {cpu: %s, memory: %s}, maxAllowed: {cpu: %s, memory: %s}, controlledValues: RequestsAndLimits}
+      - `+policy+`
 rules: [{match: {kinds: [StatefulSet]}, profile: share}]
 targets: [{apiVersion: apps/v1, kind: Deployment, name: w0, namespace: shop, profile: share}]
-`, seeded.OneOf(t, "balanced", "memory", "observe"), seeded.OneOf(t, "33.33%", "100%", "1"), seeded.OneOf(t, "0.01%", "99.9%", "1Gi"),
-		seeded.OneOf(t, "100%", "333%", "1"), seeded.OneOf(t, "100.01%", "1Gi")))
+`, base, minCPU, minMemory, maxCPU, maxMemory))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,33 +57,47 @@ targets: [{apiVersion: apps/v1, kind: Deployment, name: w0, namespace: shop, pro
 }
 
 func (tr *tree) add(apiVersion, kind, name, namespace, annotations, rest string) {
-	tr.documents = append(tr.documents, fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata:\n  name: %s # a comment\n  namespace: %q\n  annotations: {%s}\n%s",
-		apiVersion, kind, name, namespace, annotations, rest))
+	const format = "apiVersion: %s\nkind: %s\n" +
+		"metadata:\n  name: %s # a comment\n  namespace: %q\n  annotations: {%s}\n%s"
+	tr.documents = append(tr.documents, fmt.Sprintf(format, apiVersion, kind, name, namespace, annotations, rest))
 }
 
 func (tr *tree) addWorkload(t *rapid.T, name string) {
-	kind, namespace := seeded.OneOf(t, "Deployment", "StatefulSet"), seeded.OneOf(t, "shop", "blog", "")
-	annotations := "vpagen.dev/profile: " + seeded.OneOf(t, "share", "balanced", "null", "initial", "none") + seeded.OneOf(t, "",
-		", vpagen.dev/exclude-containers: log", ", vpagen.dev/min-allowed: app/memory=12.5%", ", vpagen.dev/max-allowed: cpu=150%", ", vpagen.dev/update-mode: off")
+	kind := seeded.OneOf(t, "Deployment", "StatefulSet")
+	namespace := seeded.OneOf(t, "shop", "blog", "")
+	annotations := "vpagen.dev/profile: " + seeded.OneOf(t, "share", "balanced", "null", "initial", "none")
+	annotations += seeded.OneOf(t,
+		"",
+		", vpagen.dev/exclude-containers: log",
+		", vpagen.dev/min-allowed: app/memory=12.5%",
+		", vpagen.dev/max-allowed: cpu=150%",
+		", vpagen.dev/update-mode: off",
+	)
 	requests := func() string {
 		return seeded.OneOf(t, "{cpu: 1m, memory: 1e9}", "{cpu: 7, memory: 1.1Gi}", "{cpu: 0.0005}", "{}")
 	}
-	tr.add("apps/v1", kind, name, namespace, annotations, fmt.Sprintf(
-		"spec:\n  template: {spec: {containers: [{name: app, resources: {requests: %s}}, {name: log, resources: {limits: %s}}]}}\n", requests(), requests()))
+	containers := fmt.Sprintf("{name: app, resources: {requests: %s}}, {name: log, resources: {limits: %s}}",
+		requests(), requests())
+	tr.add("apps/v1", kind, name, namespace, annotations, "spec:\n  template: {spec: {containers: ["+containers+"]}}\n")
 	target := fmt.Sprintf("{apiVersion: apps/v1, kind: %s, name: %s}", kind, name)
 	for i := range seeded.OneOf(t, 0, 1, 2) {
 		metric := seeded.OneOf(t, "resource: {name: cpu}", "resource: {name: memory}",
 			"containerResource: {name: cpu, container: log}", "containerResource: {name: memory, container: app}")
-		tr.add("autoscaling/v2", "HorizontalPodAutoscaler", fmt.Sprint(name, "-", i), namespace, "", "spec: {scaleTargetRef: "+target+", metrics: [{"+metric+"}]}\n")
+		hpaSpec := "spec: {scaleTargetRef: " + target + ", metrics: [{" + metric + "}]}\n"
+		tr.add("autoscaling/v2", "HorizontalPodAutoscaler", fmt.Sprint(name, "-", i), namespace, "", hpaSpec)
 	}
-	const vpa, managed = "VerticalPodAutoscaler", "  labels: {vpagen.dev/managed: \"true\"}\n"
-	switch vpaSpec := "spec: {targetRef: " + target + "}\n"; seeded.OneOf(t, "nothing", "by hand", "earlier", "earlier by another name", "rollout") {
+	const managed = "  labels: {vpagen.dev/managed: \"true\"}\n"
+	addVPA := func(name, annotations, labels string) {
+		rest := labels + "spec: {targetRef: " + target + "}\n"
+		tr.add("autoscaling.k8s.io/v1", "VerticalPodAutoscaler", name, namespace, annotations, rest)
+	}
+	switch seeded.OneOf(t, "nothing", "by hand", "earlier", "earlier by another name", "rollout") {
 	case "by hand":
-		tr.add("autoscaling.k8s.io/v1", vpa, name, namespace, "", vpaSpec)
+		addVPA(name, "", "")
 	case "earlier":
-		tr.add("autoscaling.k8s.io/v1", vpa, name+"-"+strings.ToLower(kind), namespace, "vpagen.dev/config: default", managed+vpaSpec)
+		addVPA(name+"-"+strings.ToLower(kind), "vpagen.dev/config: default", managed)
 	case "earlier by another name":
-		tr.add("autoscaling.k8s.io/v1", vpa, name, namespace, "vpagen.dev/config: "+seeded.OneOf(t, "default", "base"), managed+vpaSpec)
+		addVPA(name, "vpagen.dev/config: "+seeded.OneOf(t, "default", "base"), managed)
 	case "rollout":
 		tr.add("argoproj.io/v1alpha1", "Rollout", name, namespace, "", "spec: {workloadRef: "+target+"}\n")
 	}
@@ -88,7 +108,7 @@ func (tr *tree) stream() []byte { return []byte(strings.Join(tr.documents, "---\
 func (tr *tree) resourceList() []byte {
 	list := []byte("apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nitems:\n")
 	for _, document := range tr.documents {
-		list = append(list, entry(document)...)
+		list = append(list, listItem(document)...)
 	}
 	return list
 }
@@ -156,14 +176,20 @@ func TestStreamAndResourceListAgree(t *testing.T) {
 
 // A config's name is the one free text that reaches a VPA. Labels and annotations are checked first, or refused.
 func TestTextStaysAScalar(t *testing.T) {
-	pieces := []string{"a", "\n", "---", ": ", "#", "\"", "'", "\\", "\u2028", "\x00", "&", "*", "- ", "{", "kind: Secret", "no", "1e3", "~", "é"}
+	pieces := []string{
+		"a", "\n", "---", ": ", "#", "\"", "'", "\\", "\u2028", "\x00", "&", "*", "- ", "{",
+		"kind: Secret", "no", "1e3", "~", "é",
+	}
+	const input = `{"apiVersion": "vpagen.dev/v1", "kind": "VPAProfiles", ` +
+		`"metadata": {"name": %s}, "copyLabels": ["team"]}
+{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web", "labels": {"team": %s},
+ "annotations": {"vpagen.dev/profile": "observe", "vpagen.dev/name": %s}}}`
 	seeded.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 4).Draw(t, "text"), "")
 		name, team, given := `"vpa"`, `"shop"`, `"web"`
-		*seeded.OneOf(t, &name, &team, &given) = toJSON(text)
-		output, result := krm.Run(fmt.Appendf(nil, `{"apiVersion": "vpagen.dev/v1", "kind": "VPAProfiles", "metadata": {"name": %s}, "copyLabels": ["team"]}
-{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web", "labels": {"team": %s},
- "annotations": {"vpagen.dev/profile": "observe", "vpagen.dev/name": %s}}}`, name, team, given), krm.Options{OnlyVPAs: true})
+		field := seeded.OneOf(t, &name, &team, &given)
+		*field = toJSON(text)
+		output, result := krm.Run(fmt.Appendf(nil, input, name, team, given), krm.Options{OnlyVPAs: true})
 		if result.Failed() {
 			if len(output) > 0 || strings.Contains(result.Findings[0].String(), "\n") {
 				t.Fatalf("output %q, finding %q", output, result.Findings[0])

@@ -17,26 +17,26 @@ import (
 
 type spec = vpav1.VerticalPodAutoscalerSpec
 
-// A specDrawer draws specs that are mostly sound, with now and then a fault.
+// A specDrawer draws specs that are mostly valid, with now and then a fault.
 type specDrawer struct {
 	*rapid.T
 	// crdFaults adds the faults that the CRD refuses and the webhook does not.
 	crdFaults bool
 }
 
-// mostly draws one of the sound values, or rarely the faulty one.
-func mostly[T any](d specDrawer, faulty T, sound ...T) T {
+// mostly draws one of the valid values, or rarely the faulty one.
+func mostly[T any](d specDrawer, faulty T, valid ...T) T {
 	if seeded.OneIn(d.T, 25) {
 		return faulty
 	}
-	return seeded.OneOf(d.T, sound...)
+	return seeded.OneOf(d.T, valid...)
 }
 
-func mostlyForCRD[T any](d specDrawer, faulty T, sound ...T) T {
+func mostlyForCRD[T any](d specDrawer, faulty T, valid ...T) T {
 	if d.crdFaults && seeded.OneIn(d.T, 6) {
 		return faulty
 	}
-	return seeded.OneOf(d.T, sound...)
+	return seeded.OneOf(d.T, valid...)
 }
 
 func sometimes[T any](d specDrawer, value T) *T {
@@ -74,8 +74,10 @@ func (d specDrawer) bounds(isMax bool) corev1.ResourceList {
 }
 
 func (d specDrawer) boost() *vpav1.StartupBoost {
-	factor, amount := new(mostly[int32](d, 0, 1, 3)), new(resource.MustParse(d.amount("cpu", false)))
-	cpu := mostly(d, vpav1.GenericStartupBoost{Type: seeded.OneOf[vpav1.StartupBoostType](d.T, "", "Factor", "Quantity", "Turbo")},
+	factor := new(mostly[int32](d, 0, 1, 3))
+	amount := new(resource.MustParse(d.amount("cpu", false)))
+	anyType := seeded.OneOf[vpav1.StartupBoostType](d.T, "", "Factor", "Quantity", "Turbo")
+	cpu := mostly(d, vpav1.GenericStartupBoost{Type: anyType},
 		vpav1.GenericStartupBoost{Type: "Factor", Factor: factor, Quantity: mostlyForCRD(d, amount, nil)},
 		vpav1.GenericStartupBoost{Type: "Quantity", Quantity: amount, Factor: mostlyForCRD(d, factor, nil)})
 	cpu.DurationSeconds = sometimes(d, int32(30))
@@ -83,11 +85,15 @@ func (d specDrawer) boost() *vpav1.StartupBoost {
 }
 
 func (d specDrawer) policy(container string) vpav1.ContainerResourcePolicy {
+	type names = []corev1.ResourceName
+	type values = vpav1.ContainerControlledValues
 	p := vpav1.ContainerResourcePolicy{
-		ContainerName: mostly(d, "", container), MinAllowed: d.bounds(false), MaxAllowed: d.bounds(true),
+		ContainerName:       mostly(d, "", container),
+		MinAllowed:          d.bounds(false),
+		MaxAllowed:          d.bounds(true),
 		Mode:                sometimes(d, mostly[vpav1.ContainerScalingMode](d, "Manual", "Auto", "Off")),
-		ControlledResources: sometimes(d, mostly(d, []corev1.ResourceName{"storage"}, []corev1.ResourceName{"cpu"}, []corev1.ResourceName{"memory", "cpu"}, []corev1.ResourceName{})),
-		ControlledValues:    sometimes(d, mostlyForCRD[vpav1.ContainerControlledValues](d, "LimitsOnly", "RequestsOnly", "RequestsAndLimits")),
+		ControlledResources: sometimes(d, mostly(d, names{"storage"}, names{"cpu"}, names{"memory", "cpu"}, names{})),
+		ControlledValues:    sometimes(d, mostlyForCRD[values](d, "LimitsOnly", "RequestsOnly", "RequestsAndLimits")),
 		StartupBoost:        d.boost(),
 	}
 	if seeded.OneIn(d.T, 2) {
@@ -110,10 +116,12 @@ func (d specDrawer) spec() spec {
 		StartupBoost:   d.boost(),
 	}
 	if seeded.OneIn(d.T, 4) {
-		s.UpdatePolicy.EvictionRequirements = []*vpav1.EvictionRequirement{{
-			Resources:         mostlyForCRD(d, nil, []corev1.ResourceName{"cpu"}, []corev1.ResourceName{"cpu", "memory"}),
-			ChangeRequirement: mostlyForCRD[vpav1.EvictionChangeRequirement](d, "Always", "TargetHigherThanRequests", "TargetLowerThanRequests"),
-		}}
+		resources := mostlyForCRD(d, nil, []corev1.ResourceName{"cpu"}, []corev1.ResourceName{"cpu", "memory"})
+		change := mostlyForCRD[vpav1.EvictionChangeRequirement](d,
+			"Always", "TargetHigherThanRequests", "TargetLowerThanRequests")
+		s.UpdatePolicy.EvictionRequirements = []*vpav1.EvictionRequirement{
+			{Resources: resources, ChangeRequirement: change},
+		}
 	}
 	for range mostly(d, 2, 0, 0, 1) {
 		s.Recommenders = append(s.Recommenders, &vpav1.VerticalPodAutoscalerRecommenderSelector{Name: "frugal"})
@@ -137,14 +145,18 @@ type request struct {
 
 func (d specDrawer) request() request {
 	r := request{profile: d.spec(), annotations: map[string]string{"vpagen.dev/profile": "drawn"}}
-	r.parts, r.whole = []spec{r.profile}, *r.profile.DeepCopy()
+	r.parts = []spec{r.profile}
+	r.whole = *r.profile.DeepCopy()
 	if mode := sometimes(d, d.mode()); mode != nil {
-		r.annotations["vpagen.dev/update-mode"], r.whole.UpdatePolicy.UpdateMode = string(*mode), mode
+		r.annotations["vpagen.dev/update-mode"] = string(*mode)
+		r.whole.UpdatePolicy.UpdateMode = mode
 	}
 	for _, key := range []string{"vpagen.dev/min-allowed", "vpagen.dev/max-allowed"} {
 		if seeded.OneIn(d.T, 3) {
-			name, isMax := seeded.OneOf[corev1.ResourceName](d.T, "cpu", "memory"), strings.Contains(key, "max")
-			container, amount := seeded.OneOf(d.T, "", "app", "log"), d.amount(name, isMax)
+			isMax := strings.Contains(key, "max")
+			name := seeded.OneOf[corev1.ResourceName](d.T, "cpu", "memory")
+			container := seeded.OneOf(d.T, "", "app", "log")
+			amount := d.amount(name, isMax)
 			r.annotations[key] = strings.TrimPrefix(fmt.Sprintf("%s/%s=%s", container, name, amount), "/")
 			alone := spec{ResourcePolicy: &vpav1.PodResourcePolicy{}}
 			setBound(&alone, container, isMax, name, amount)
@@ -154,25 +166,33 @@ func (d specDrawer) request() request {
 	}
 	if container := sometimes(d, seeded.OneOf(d.T, "app", "istio-proxy")); container != nil {
 		r.annotations["vpagen.dev/exclude-containers"] = *container
-		*ownPolicy(&r.whole, *container) = vpav1.ContainerResourcePolicy{ContainerName: *container, Mode: new(vpav1.ContainerScalingModeOff)}
+		*ownPolicy(&r.whole, *container) = vpav1.ContainerResourcePolicy{
+			ContainerName: *container,
+			Mode:          new(vpav1.ContainerScalingModeOff),
+		}
 	}
 	return r
 }
 
+// ownPolicy returns the policy that names a container. If there is none, it adds a copy of the one in effect.
 func ownPolicy(s *spec, container string) *vpav1.ContainerResourcePolicy {
 	policies := &s.ResourcePolicy.ContainerPolicies
-	if i := slices.IndexFunc(*policies, func(p vpav1.ContainerResourcePolicy) bool { return p.ContainerName == container }); i >= 0 {
+	isOwn := func(p vpav1.ContainerResourcePolicy) bool { return p.ContainerName == container }
+	if i := slices.IndexFunc(*policies, isOwn); i >= 0 {
 		return &(*policies)[i]
 	}
 	*policies = append(*policies, policyFor(s, container))
 	return &(*policies)[len(*policies)-1]
 }
 
+// setBound sets a bound for one container, or, with no name, for each that is not off.
 func setBound(s *spec, container string, isMax bool, name corev1.ResourceName, amount string) {
 	ownPolicy(s, cmp.Or(container, "*"))
 	for i := range s.ResourcePolicy.ContainerPolicies {
 		p := &s.ResourcePolicy.ContainerPolicies[i]
-		if isOff := p.Mode != nil && *p.Mode == "Off"; p.ContainerName != container && (container != "" || isOff) {
+		isOff := p.Mode != nil && *p.Mode == "Off"
+		applies := p.ContainerName == container || container == "" && !isOff
+		if !applies {
 			continue
 		}
 		bounds := &p.MinAllowed
@@ -189,9 +209,11 @@ func setBound(s *spec, container string, isMax bool, name corev1.ResourceName, a
 // stream returns the request as a config and a workload.
 func (r request) stream(gates []string) []byte {
 	profile := strings.Replace(toJSON(r.profile), `"targetRef":null,`, "", 1)
-	return fmt.Appendf(nil, `{"apiVersion": "vpagen.dev/v1", "kind": "VPAProfiles", "featureGates": %s, "profiles": {"drawn": %s}}
-{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web", "annotations": %s},
- "spec": {"template": {"spec": {"containers": [{"name": "app"}, {"name": "log"}]}}}}`, toJSON(gates), profile, toJSON(r.annotations))
+	const config = `{"apiVersion": "vpagen.dev/v1", "kind": "VPAProfiles", ` +
+		`"featureGates": %s, "profiles": {"drawn": %s}}`
+	const workload = `{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web", "annotations": %s},
+ "spec": {"template": {"spec": {"containers": [{"name": "app"}, {"name": "log"}]}}}}`
+	return fmt.Appendf(nil, config+"\n"+workload, toJSON(gates), profile, toJSON(r.annotations))
 }
 
 func toJSON[T any](value T) string {

@@ -16,8 +16,10 @@ import (
 )
 
 func vpaOn(apiVersion, kind, name string) string {
-	return fmt.Sprintf("---\n{apiVersion: autoscaling.k8s.io/v1, kind: VerticalPodAutoscaler, metadata: {name: %s, labels: {vpagen.dev/managed: 'true'}},"+
-		" spec: {targetRef: {apiVersion: %s, kind: %s, name: %[1]s}}}\n", name, apiVersion, kind)
+	const format = "---\n{apiVersion: autoscaling.k8s.io/v1, kind: VerticalPodAutoscaler, " +
+		"metadata: {name: %s, labels: {vpagen.dev/managed: 'true'}}, " +
+		"spec: {targetRef: {apiVersion: %s, kind: %s, name: %[1]s}}}\n"
+	return fmt.Sprintf(format, name, apiVersion, kind)
 }
 
 // documentedRole returns the role in the manual, so that what it promises is tested.
@@ -30,28 +32,36 @@ func documentedRole(t *testing.T) string {
 
 func TestRights(t *testing.T) {
 	t.Parallel()
-	c, vpactl := testcluster.Shared(t), testtools.Vpactl(t)
+	c := testcluster.Shared(t)
+	vpactl := testtools.Vpactl(t)
 	namespace := c.Namespace(t)
-	shop, role := copyOfShop(t, namespace), documentedRole(t)
+	shop := copyOfShop(t, namespace)
+	role := documentedRole(t)
 	c.Apply(t, namespace, render(t, shop))
+	const binding = "---\n{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, " +
+		"metadata: {name: %s}, subjects: [{kind: User, name: %[1]s}], roleRef: {kind: ClusterRole, name: %[1]s}}"
 	as := func(user, role string, args ...string) testtools.Outcome {
-		c.Apply(t, namespace, strings.Replace(role, "vpactl-report", user, 1)+fmt.Sprintf("---\n{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, "+
-			"metadata: {name: %s}, subjects: [{kind: User, name: %[1]s}], roleRef: {kind: ClusterRole, name: %[1]s}}", user))
+		c.Apply(t, namespace, strings.Replace(role, "vpactl-report", user, 1)+fmt.Sprintf(binding, user))
 		testtools.Eventually(t, "the role holds", func() bool {
 			return testtools.Run(t, c.Command(vpactl, "report", "--as", user, "-n", namespace)).Status == 0
 		})
 		return testtools.Run(t, c.Command(vpactl, append(args, "--as", user, "-n", namespace)...))
 	}
 
-	if got, want := as("reader", role, "report"), testtools.Run(t, c.Command(vpactl, "report", "-n", namespace)); got != want {
+	got := as("reader", role, "report")
+	want := testtools.Run(t, c.Command(vpactl, "report", "-n", namespace))
+	if got != want {
 		t.Errorf("the documented role gives %+v, and an administrator gets %+v", got, want)
 	}
 	mustHave(t, as("reader", role, "rightsize", shop).Stderr, "0 changes in 0 files, 5 skipped")
 	mustHave(t, as("reader", role, "report", "-A").Stderr, "cannot list", "name another namespace with -n")
 
-	// Forbidden never means absent.
-	mustHave(t, as("no-statefulsets", strings.Replace(role, "statefulsets, ", "", 1), "report").Stdout, "orders-db-statefulset  target-unread", `cannot list resource "statefulsets"`)
-	mustHave(t, as("no-hpas", strings.Replace(role, "[horizontalpodautoscalers]", "[none]", 1), "rightsize", shop).Stderr, "error: without the HPAs")
+	// A kind that may not be listed is reported as unread, never as missing.
+	noStatefulSets := strings.Replace(role, "statefulsets, ", "", 1)
+	mustHave(t, as("no-statefulsets", noStatefulSets, "report").Stdout,
+		"orders-db-statefulset  target-unread", `cannot list resource "statefulsets"`)
+	noHPAs := strings.Replace(role, "[horizontalpodautoscalers]", "[none]", 1)
+	mustHave(t, as("no-hpas", noHPAs, "rightsize", shop).Stderr, "error: without the HPAs")
 }
 
 type countingTransport struct {
@@ -69,7 +79,9 @@ func TestRequestsGrowWithKindsAndNotWithVPAs(t *testing.T) {
 	c := testcluster.Shared(t)
 	namespace := c.Namespace(t)
 	for i := range 20 {
-		c.Apply(t, namespace, vpaOn("apps/v1", "Deployment", fmt.Sprint("web-", i))+vpaOn("example.com/v1", "Pool", fmt.Sprint("pool-", i)))
+		web := vpaOn("apps/v1", "Deployment", fmt.Sprint("web-", i))
+		pool := vpaOn("example.com/v1", "Pool", fmt.Sprint("pool-", i))
+		c.Apply(t, namespace, web+pool)
 	}
 	var requests atomic.Int64
 	config := rest.CopyConfig(c.Config)
@@ -79,11 +91,13 @@ func TestRequestsGrowWithKindsAndNotWithVPAs(t *testing.T) {
 		t.Fatal(err)
 	}
 	if got := requests.Load(); got != 10 {
-		t.Errorf("%d requests, want one each for VPAs, Deployments, HPAs, the six kinds of evidence and the discovery of Pool", got)
+		t.Errorf("%d requests, want one each for VPAs, Deployments, HPAs, the six kinds of evidence "+
+			"and the discovery of Pool", got)
 	}
 	var table strings.Builder
 	if err := snapshot.Write(&table, report.Table); err != nil {
 		t.Fatal(err)
 	}
-	mustHave(t, table.String(), "web-7  target-missing", "pool-7  target-unread", "does not serve Pool", "40 VPAs, 40 not working")
+	mustHave(t, table.String(),
+		"web-7  target-missing", "pool-7  target-unread", "does not serve Pool", "40 VPAs, 40 not working")
 }

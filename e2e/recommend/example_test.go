@@ -42,8 +42,15 @@ func pretendToRun(t *testing.T, c *testcluster.Cluster) {
 	}
 	kubectl("scale", "deployment/storefront", "--replicas=5")
 	kubectl("patch", "daemonset/log-agent", "--subresource=status", "-p", `{"status": {"desiredNumberScheduled": 6}}`)
-	for app, container := range map[string]string{"storefront": "web", "checkout": "api", "orders-db": "postgres", "log-agent": "agent"} {
-		c.Apply(t, "shop", fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {name: %s, labels: {app: %[1]s}}, spec: {containers: [{name: %s, image: none}]}}", app, container))
+	const pod = "{apiVersion: v1, kind: Pod, metadata: {name: %s, labels: {app: %[1]s}}, " +
+		"spec: {containers: [{name: %s, image: none}]}}"
+	for app, container := range map[string]string{
+		"storefront": "web",
+		"checkout":   "api",
+		"orders-db":  "postgres",
+		"log-agent":  "agent",
+	} {
+		c.Apply(t, "shop", fmt.Sprintf(pod, app, container))
 		kubectl("patch", "pod/"+app, "--subresource=status", "-p", `{"status": {"phase": "Running"}}`)
 	}
 }
@@ -55,29 +62,37 @@ var withoutClusters = cmpopts.AcyclicTransformer("withoutClusters", func(text st
 
 func TestTheClusterAndItsDumpAgreeWithTheShippedExample(t *testing.T) {
 	t.Parallel()
-	c, vpactl := testcluster.Shared(t), testtools.Vpactl(t)
+	c := testcluster.Shared(t)
+	vpactl := testtools.Vpactl(t)
 	c.Apply(t, "shop", render(t, exampleShop))
 	pretendToRun(t, c)
 	c.Seed(t, "shop", shopUsage...)
 	c.Recommend(t, "shop")
 	awaitVPAs(t, c, "shop", 5, hasStatus)
 
+	kubectl := testtools.Need(t, "kubectl")
 	dumps := []string{exampleDump}
 	for _, format := range []string{"yaml", "json"} {
-		dump := testtools.MustRun(t, c.Command(testtools.Need(t, "kubectl"), "get", dumpKinds, "-n", "shop", "-o", format))
+		dump := testtools.MustRun(t, c.Command(kubectl, "get", dumpKinds, "-n", "shop", "-o", format))
 		if *update && format == "yaml" {
 			testtools.WriteFile(t, exampleDump, dumpHeader+dump)
 		}
-		dumps = append(dumps, filepath.Join(t.TempDir(), "dump."+format))
-		testtools.WriteFile(t, dumps[len(dumps)-1], dump)
+		file := filepath.Join(t.TempDir(), "dump."+format)
+		testtools.WriteFile(t, file, dump)
+		dumps = append(dumps, file)
 	}
 	// The context's namespace is not shop: rightsize has to take it from the sources.
-	for _, args := range [][]string{{"report", "-n", "shop", "-o", "json", "--ready-for", "balanced"}, {"rightsize", exampleShop}} {
+	for _, args := range [][]string{
+		{"report", "-n", "shop", "-o", "json", "--ready-for", "balanced"},
+		{"rightsize", exampleShop},
+	} {
 		want := testtools.Run(t, c.Command(vpactl, args...))
 		mustHave(t, want.Stdout, "storefront")
 		for _, dump := range dumps {
-			if diff := cmp.Diff(want, testtools.Run(t, exec.Command(vpactl, append(args, "--from", dump)...)), withoutClusters); diff != "" {
-				t.Errorf("%s from %s differs from the cluster's (-cluster +dump); for the example, run this test with -update:\n%s", args[0], dump, diff)
+			got := testtools.Run(t, exec.Command(vpactl, append(args, "--from", dump)...))
+			if diff := cmp.Diff(want, got, withoutClusters); diff != "" {
+				t.Errorf("%s from %s differs from the cluster's (-cluster +dump); "+
+					"for the example, run this test with -update:\n%s", args[0], dump, diff)
 			}
 		}
 	}

@@ -35,8 +35,10 @@ func TestTheLoopClosesOnAHelmReleaseWithRealSamples(t *testing.T) {
 	c := testcluster.Own(t, testcluster.Options{Pods: true})
 	c.RunControllers(t, "deployment", "replicaset")
 	c.RunPods(t)
-	namespace, folder := c.Namespace(t), t.TempDir()
-	file, values := filepath.Join(folder, "release.yaml"), filepath.Join(t.TempDir(), "values.json")
+	namespace := c.Namespace(t)
+	folder := t.TempDir()
+	file := filepath.Join(folder, "release.yaml")
+	values := filepath.Join(t.TempDir(), "values.json")
 	testtools.WriteFile(t, file, fmt.Sprintf(release, namespace))
 	run := func(program string, args ...string) string {
 		t.Helper()
@@ -54,7 +56,8 @@ func TestTheLoopClosesOnAHelmReleaseWithRealSamples(t *testing.T) {
 		if err := errors.Join(err, jsonErr, os.WriteFile(values, text, 0o600)); err != nil {
 			t.Fatal(err)
 		}
-		c.Apply(t, namespace, testtools.MustRun(t, exec.Command(helm, "template", "web", "testdata/charts/app", "--values", values)))
+		template := exec.Command(helm, "template", "web", "testdata/charts/app", "--values", values)
+		c.Apply(t, namespace, testtools.MustRun(t, template))
 	}
 	expand := []string{file, "--expand", "--offline", "--mirror", "app=testdata/charts/app"}
 	vpas := filepath.Join(t.TempDir(), "vpas.yaml")
@@ -64,14 +67,18 @@ func TestTheLoopClosesOnAHelmReleaseWithRealSamples(t *testing.T) {
 	c.Recommend(t, namespace)
 	testtools.Eventually(t, "a checkpoint has samples", func() bool {
 		var list vpav1.VerticalPodAutoscalerCheckpointList
-		return c.Client.List(t.Context(), &list, client.InNamespace(namespace)) == nil && len(list.Items) == 1 && list.Items[0].Status.TotalSamplesCount > 0
+		err := c.Client.List(t.Context(), &list, client.InNamespace(namespace))
+		return err == nil && len(list.Items) == 1 && list.Items[0].Status.TotalSamplesCount > 0
 	})
 
-	rightsize := append([]string{"rightsize", "--write", "--threshold", "1%", "--contexts", currentContext(t, c)}, expand...)
-	mustHave(t, run(testtools.Vpactl(t), rightsize...), "not cut to 247m: it has 0 minutes of history, and a cut needs 1 day", "0 changes")
+	rightsize := []string{"rightsize", "--write", "--threshold", "1%", "--contexts", currentContext(t, c)}
+	rightsize = append(rightsize, expand...)
+	mustHave(t, run(testtools.Vpactl(t), rightsize...),
+		"not cut to 247m: it has 0 minutes of history, and a cut needs 1 day", "0 changes")
 	rightsize = append(rightsize, "--allow-low-confidence")
 	mustHave(t, run(testtools.Vpactl(t), rightsize...), "2 changes in 1 file")
-	if got := testtools.ReadFile(t, file); !strings.HasSuffix(got, "replicas: 2\n    resources:\n      requests:\n        cpu: 247m\n        memory: 489Mi\n") {
+	const want = "replicas: 2\n    resources:\n      requests:\n        cpu: 247m\n        memory: 489Mi\n"
+	if got := testtools.ReadFile(t, file); !strings.HasSuffix(got, want) {
 		t.Errorf("the release is now:\n%s", got)
 	}
 	deploy()

@@ -14,9 +14,11 @@ import (
 
 func TestTheLoopCloses(t *testing.T) {
 	t.Parallel()
-	c, program := testcluster.Shared(t), testtools.Vpactl(t)
+	c := testcluster.Shared(t)
+	program := testtools.Vpactl(t)
 	namespace := c.Namespace(t)
-	shop, rendered := copyOfShop(t, namespace), filepath.Join(t.TempDir(), "rendered.yaml")
+	shop := copyOfShop(t, namespace)
+	rendered := filepath.Join(t.TempDir(), "rendered.yaml")
 	vpactl := func(args ...string) string {
 		t.Helper()
 		outcome := testtools.Run(t, c.Command(program, append(args, "-n", namespace)...))

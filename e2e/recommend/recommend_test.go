@@ -26,15 +26,23 @@ func TestScripts(t *testing.T) {
 	testtools.Vpactl(t)
 	testtools.Vpagen(t)
 	testtools.Need(t, "helm")
-	testscript.Run(t, testscript.Params{Dir: "testdata", RequireExplicitExec: true, Cmds: scripts.With(commands), Setup: func(env *testscript.Env) error {
-		env.Setenv("VPAGEN_CACHE_DIR", filepath.Join(env.WorkDir, ".cache"))
-		if err := errors.Join(writeDumps(env.WorkDir), os.CopyFS(filepath.Join(env.WorkDir, "charts"), os.DirFS("testdata/charts"))); err != nil {
-			return err
-		}
-		env.Setenv("PATH", testtools.Path())
-		env.Setenv("DUMP", exampleDump)
-		return os.CopyFS(filepath.Join(env.WorkDir, "shop"), os.DirFS(exampleShop))
-	}})
+	testscript.Run(t, testscript.Params{
+		Dir:                 "testdata",
+		RequireExplicitExec: true,
+		Cmds:                scripts.With(commands),
+		Setup:               setUpScript,
+	})
+}
+
+func setUpScript(env *testscript.Env) error {
+	env.Setenv("VPAGEN_CACHE_DIR", filepath.Join(env.WorkDir, ".cache"))
+	env.Setenv("PATH", testtools.Path())
+	env.Setenv("DUMP", exampleDump)
+	return errors.Join(
+		writeDumps(env.WorkDir),
+		os.CopyFS(filepath.Join(env.WorkDir, "charts"), os.DirFS("testdata/charts")),
+		os.CopyFS(filepath.Join(env.WorkDir, "shop"), os.DirFS(exampleShop)),
+	)
 }
 
 var (
@@ -50,7 +58,8 @@ func copyOfShop(t *testing.T, namespace string) string {
 		t.Fatal(err)
 	}
 	path := filepath.Join(folder, "kustomization.yaml")
-	testtools.WriteFile(t, path, strings.Replace(testtools.ReadFile(t, path), "namespace: shop", "namespace: "+namespace, 1))
+	kustomization := testtools.ReadFile(t, path)
+	testtools.WriteFile(t, path, strings.Replace(kustomization, "namespace: shop", "namespace: "+namespace, 1))
 	return folder
 }
 
@@ -69,14 +78,17 @@ func mustHave(t *testing.T, text string, parts ...string) {
 }
 
 // awaitVPAs waits until a namespace has that many VPAs, and all are ready.
-func awaitVPAs(t *testing.T, c *testcluster.Cluster, namespace string, count int, ready func(vpav1.VerticalPodAutoscaler) bool) {
+func awaitVPAs(
+	t *testing.T, c *testcluster.Cluster, namespace string, count int, ready func(vpav1.VerticalPodAutoscaler) bool,
+) {
 	t.Helper()
 	testtools.Eventually(t, "the VPAs are ready", func() bool {
 		var list vpav1.VerticalPodAutoscalerList
 		if err := c.Client.List(t.Context(), &list, client.InNamespace(namespace)); err != nil {
 			t.Fatal(err)
 		}
-		return len(list.Items) == count && !slices.ContainsFunc(list.Items, func(v vpav1.VerticalPodAutoscaler) bool { return !ready(v) })
+		isNotReady := func(v vpav1.VerticalPodAutoscaler) bool { return !ready(v) }
+		return len(list.Items) == count && !slices.ContainsFunc(list.Items, isNotReady)
 	})
 }
 

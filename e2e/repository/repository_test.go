@@ -24,8 +24,8 @@ func TestFlux(t *testing.T)       { runScripts(t, "flux", "helm") }
 func TestArgoCD(t *testing.T)     { runScripts(t, "argocd", "helm") }
 func TestInit(t *testing.T)       { runScripts(t, "init", "helm") }
 
-// spy is the helm of the scripts. It notes each command line in $HOME/helm.log.
-const spy = "#!/bin/sh\necho \"$@\" >>\"$HOME/helm.log\"\nexec '%s' \"$@\"\n"
+// helmWrapper is the helm of the scripts. It logs each command line to $HOME/helm.log.
+const helmWrapper = "#!/bin/sh\necho \"$@\" >>\"$HOME/helm.log\"\nexec '%s' \"$@\"\n"
 
 // runScripts gives each script a checkout of https://git.example.com/fleet, with the test charts
 // under charts, and a config in $CONFIG whose VPAs show each request. See newServers for the rest.
@@ -33,25 +33,38 @@ func runScripts(t *testing.T, folder, helm string) {
 	t.Parallel()
 	testtools.Need(t, "kustomize")
 	testtools.Need(t, "flux")
-	programs, spies := filepath.Dir(testtools.Vpagen(t)), t.TempDir()
-	if err := os.WriteFile(filepath.Join(spies, "helm"), fmt.Appendf(nil, spy, testtools.Need(t, helm)), 0o755); err != nil {
+	programs := filepath.Dir(testtools.Vpagen(t))
+	wrappers := t.TempDir()
+	wrapper := fmt.Appendf(nil, helmWrapper, testtools.Need(t, helm))
+	if err := os.WriteFile(filepath.Join(wrappers, "helm"), wrapper, 0o755); err != nil {
 		t.Fatal(err)
 	}
 	servers := newServers(t)
 	testscript.Run(t, testscript.Params{
-		Dir: filepath.Join("testdata", folder), RequireExplicitExec: true, Cmds: scripts.With(nil), UpdateScripts: os.Getenv("UPDATE_GOLDEN") != "",
+		Dir:                 filepath.Join("testdata", folder),
+		RequireExplicitExec: true,
+		Cmds:                scripts.With(nil),
+		UpdateScripts:       os.Getenv("UPDATE_GOLDEN") != "",
 		Setup: func(env *testscript.Env) error {
 			home := t.TempDir()
 			for name, value := range map[string]string{
-				"PATH": spies + string(filepath.ListSeparator) + testtools.Path(), "PROGRAMS": programs,
-				"HOME": home, "TMPDIR": t.TempDir(), "VPAGEN_CACHE_DIR": filepath.Join(home, "cache"), "KUBECONFIG": os.DevNull,
-				"CONFIG": filepath.Join(testtools.Root(), "e2e", "repository", "testdata", "config.yaml"),
-				"REPO":   servers.repository, "REGISTRY": servers.registry, "PACKAGES": servers.packages,
+				"PATH":             wrappers + string(filepath.ListSeparator) + testtools.Path(),
+				"PROGRAMS":         programs,
+				"HOME":             home,
+				"TMPDIR":           t.TempDir(),
+				"VPAGEN_CACHE_DIR": filepath.Join(home, "cache"),
+				"KUBECONFIG":       os.DevNull,
+				"CONFIG":           filepath.Join(testtools.Root(), "e2e", "repository", "testdata", "config.yaml"),
+				"REPO":             servers.repository,
+				"REGISTRY":         servers.registry,
+				"PACKAGES":         servers.packages,
 			} {
 				env.Setenv(name, value)
 			}
-			testtools.WriteFile(t, filepath.Join(env.WorkDir, ".git", "config"), "[remote \"origin\"]\n\turl = git@git.example.com:fleet.git\n")
-			if err := fillIn(env.WorkDir, strings.NewReplacer("$REPO", servers.repository, "$REGISTRY", servers.registry)); err != nil {
+			const gitConfig = "[remote \"origin\"]\n\turl = git@git.example.com:fleet.git\n"
+			testtools.WriteFile(t, filepath.Join(env.WorkDir, ".git", "config"), gitConfig)
+			addresses := strings.NewReplacer("$REPO", servers.repository, "$REGISTRY", servers.registry)
+			if err := fillIn(env.WorkDir, addresses); err != nil {
 				return err
 			}
 			return os.CopyFS(filepath.Join(env.WorkDir, "charts"), os.DirFS(filepath.Join("testdata", "charts")))

@@ -25,7 +25,8 @@ type servers struct {
 
 func newServers(t *testing.T) servers {
 	packages := t.TempDir()
-	files, routes := http.FileServer(http.Dir(packages)), http.NewServeMux()
+	files := http.FileServer(http.Dir(packages))
+	routes := http.NewServeMux()
 	routes.Handle("/", files)
 	routes.HandleFunc("/private/", func(w http.ResponseWriter, r *http.Request) {
 		if user, password, _ := r.BasicAuth(); user != "me" || password != "letmein" {
@@ -34,11 +35,16 @@ func newServers(t *testing.T) servers {
 		}
 		http.StripPrefix("/private", files).ServeHTTP(w, r)
 	})
-	repository, oci := httptest.NewServer(routes), httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
+	repository := httptest.NewServer(routes)
+	oci := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
 	t.Cleanup(repository.Close)
 	t.Cleanup(oci.Close)
 
-	s := servers{repository.URL, strings.Replace(oci.URL, "http:", "oci:", 1) + "/charts", packages}
+	s := servers{
+		repository: repository.URL,
+		registry:   strings.Replace(oci.URL, "http:", "oci:", 1) + "/charts",
+		packages:   packages,
+	}
 	helm := func(args ...string) {
 		cmd := exec.Command(testtools.Need(t, "helm"), args...)
 		cmd.Env = []string{"HOME=" + t.TempDir()}
