@@ -20,12 +20,16 @@ import (
 
 // Apply makes the inventory's VPAs those of the source. The result says what
 // was done even when there is an error. After an error, running it again is always safe.
+//
+// Each change gets a Kubernetes event on its VPA. If the run plans to create more than 20 VPAs,
+// those get one VPAsCreated event on the inventory's ConfigMap instead.
 func (a *Applier) Apply(ctx context.Context, source Source, options Options) (Result, error) {
 	return a.withRun(ctx, source, options, func(ctx context.Context, r *applyRun) error {
 		if err := r.applyOthers(ctx); err != nil {
 			return err
 		}
 		outcome, err := r.executor.Run(ctx, r.plan)
+		r.recordCreateSummary(ctx, outcome)
 		r.excusePending(outcome.Steps)
 		r.report(ctx, outcome)
 		var ready map[vpa.Key]*vpav1.VerticalPodAutoscaler
@@ -166,6 +170,7 @@ func (r *applyRun) plan(ctx context.Context, state *inventory.State) (_ *plan.Pl
 		planner.Removal = plan.KeepUnwanted
 	}
 	p := planner.Plan()
+	r.plannedCreates = plan.Count(p.Steps, plan.Create)
 	return p, r.census.refusePlan(p, r.options)
 }
 

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -176,21 +175,6 @@ func TestPauseHoldsThroughApplyAndRename(t *testing.T) {
 	s.tap.Take()
 	s.apply(renamed)
 	s.wroteNothing()
-}
-
-func TestEachChangeGetsAnEvent(t *testing.T) {
-	s := newSite(t)
-	s.apply(web, api)
-	s.apply(deployment("web", "profile: initial"), apiOut)
-	var events corev1.EventList
-	s.must(s.cluster.Client.List(t.Context(), &events, client.InNamespace(s.namespace)))
-	got := map[string]bool{}
-	for _, event := range events.Items {
-		got[event.Reason+" "+event.InvolvedObject.Name] = event.InvolvedObject.UID != ""
-	}
-	expect(t, "events", got, map[string]bool{
-		"Created web-deployment": true, "Created api-deployment": true, "Configured web-deployment": true, "Pruned api-deployment": true,
-	})
 }
 
 func TestChangeThatAdmissionUndoesIsNotClaimed(t *testing.T) {

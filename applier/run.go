@@ -1,14 +1,10 @@
 package applier
 
 import (
-	"cmp"
-	"context"
-	"strings"
 	"sync/atomic"
 
 	"github.com/vpagen/vpagen/applier/internal/execute"
 	"github.com/vpagen/vpagen/applier/internal/inventory"
-	"github.com/vpagen/vpagen/applier/internal/plan"
 	"github.com/vpagen/vpagen/internal/cluster"
 )
 
@@ -19,6 +15,8 @@ type run struct {
 	executor *execute.Executor
 	result   Result
 	withText bool
+	// plannedCreates counts the creates in the latest plan, which is the one that is executed.
+	plannedCreates int
 	// eventErr is the first event that could not be written.
 	eventErr atomic.Pointer[error]
 }
@@ -31,7 +29,7 @@ func (a *Applier) newRun(options Options) (*run, error) {
 	r := &run{Applier: a, options: options, result: Result{Changes: []Change{}, Warnings: []string{}}}
 	r.executor = &execute.Executor{
 		Client: a.client, Store: store, Writer: inventory.Applied, MayRecreate: options.Recreate != RecreateNever,
-		LockTimeout: options.Timeout, Progress: options.Progress, Changed: r.sendEvent,
+		LockTimeout: options.Timeout, Progress: options.Progress, Changed: r.recordChange,
 		Waiting: func(holder string) { r.waiting("the lock on " + store.String() + ", held by " + holder) },
 	}
 	if options.DryRun {
@@ -43,18 +41,6 @@ func (a *Applier) newRun(options Options) (*run, error) {
 func (r *run) waiting(what string) {
 	if r.options.Waiting != nil {
 		r.options.Waiting(what)
-	}
-}
-
-func (r *run) sendEvent(ctx context.Context, step plan.Step) {
-	action := string(actions[step.Action])
-	event := execute.Event{
-		About:   execute.Reference(cmp.Or(step.Result, step.Live)),
-		Reason:  strings.ToUpper(action[:1]) + action[1:],
-		Message: strings.TrimSuffix(action+" by "+r.executor.Store.String()+": "+step.Detail, ": "),
-	}
-	if err := event.Send(ctx, r.client); err != nil {
-		r.eventErr.CompareAndSwap(nil, &err)
 	}
 }
 

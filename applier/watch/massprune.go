@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"maps"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/vpagen/vpagen/applier/internal/execute"
 	"github.com/vpagen/vpagen/applier/internal/inventory"
 	"github.com/vpagen/vpagen/applier/internal/plan"
@@ -91,6 +89,6 @@ func (w *watcher) tellMassPrune(ctx context.Context, held int) {
 	message := fmt.Sprintf("a mass prune is held: nothing opts in the workloads of %d of the inventory's %d VPAs any more, so check that the config is whole; "+
 		"to delete them, run kubectl -n %s annotate --overwrite configmap %s %s=%[1]d", held, len(w.state.Record), w.Namespace, w.Inventory, keys.AllowMassPrune)
 	w.Logger.Error(message, "reason", "MassPruneHeld")
-	about := corev1.ObjectReference{APIVersion: "v1", Kind: "ConfigMap", Namespace: w.Namespace, Name: w.Inventory, UID: w.state.UID()}
+	about := w.store.Reference(w.state)
 	w.send(ctx, execute.Event{About: about, Reason: "MassPruneHeld", Message: message, Warning: true})
 }

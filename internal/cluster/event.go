@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 )
 
-// CreateEvent sends an event as protobuf. Events are half the requests of a
-// large apply, and JSON costs the server more. Errors still come back as JSON.
+// CreateEvent sends an event as protobuf. Events can be half the requests of a
+// large run, and JSON costs the server more. Errors still come back as JSON.
 func (c *Client) CreateEvent(ctx context.Context, event *corev1.Event) error {
 	var body bytes.Buffer
 	if err := protobuf.NewSerializer(nil, nil).Encode(event, &body); err != nil {

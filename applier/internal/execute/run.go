@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/vpagen/vpagen/applier/internal/inventory"
 	"github.com/vpagen/vpagen/applier/internal/plan"
 	"github.com/vpagen/vpagen/internal/cluster"
@@ -49,6 +51,8 @@ type Planning func(context.Context, *inventory.State) (*plan.Plan, error)
 type Outcome struct {
 	Plan  *plan.Plan
 	Steps []plan.Step
+	// Inventory refers to the inventory's ConfigMap. It is nil unless the steps ran under its lock.
+	Inventory *corev1.ObjectReference
 }
 
 // Run plans and, unless there is nothing to do: locks, records its intent,
@@ -66,16 +70,16 @@ func (e *Executor) Run(ctx context.Context, planning Planning) (Outcome, error) 
 	case err != nil:
 		return Outcome{}, err
 	case lock == nil && e.Mode == cluster.DryRun:
-		return Outcome{p, e.Steps(ctx, ctx, p)}, context.Cause(ctx)
+		return Outcome{Plan: p, Steps: e.Steps(ctx, ctx, p)}, context.Cause(ctx)
 	case lock == nil:
-		return Outcome{p, p.Steps}, nil
+		return Outcome{Plan: p, Steps: p.Steps}, nil
 	}
 	work, stop := outlive(ctx, lock.Held())
 	defer stop()
 	if err := lock.Write(work, p.Intent()); err != nil {
 		return Outcome{}, errors.Join(err, release(ctx, lock.Release))
 	}
-	outcome := Outcome{p, e.fenced(work, lock).Steps(ctx, work, p)}
+	outcome := Outcome{Plan: p, Steps: e.fenced(work, lock).Steps(ctx, work, p), Inventory: new(lock.Reference())}
 	cut := cmp.Or(context.Cause(ctx), context.Cause(lock.Held()))
 	return outcome, cmp.Or(cut, release(ctx, func(ctx context.Context) error { return finish(ctx, lock, outcome) }))
 }
@@ -117,9 +121,14 @@ func outlive(ctx, parent context.Context) (context.Context, context.CancelFunc) 
 	return work, func() { unregister(); cancel() }
 }
 
+// WithGrace returns a context that ends a grace period after ctx does, for writes that an interrupt must not skip.
+func WithGrace(ctx context.Context) (context.Context, context.CancelFunc) {
+	return outlive(ctx, context.WithoutCancel(ctx))
+}
+
 // release runs the last writes of a run even if it was interrupted.
 func release(ctx context.Context, last func(context.Context) error) error {
-	ctx, stop := outlive(ctx, context.WithoutCancel(ctx))
+	ctx, stop := WithGrace(ctx)
 	defer stop()
 	return last(ctx)
 }

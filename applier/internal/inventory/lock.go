@@ -101,6 +101,11 @@ func (s *Store) Lock(ctx context.Context, state *State, writer Writer) (*Lock, e
 // No write is sent in it on a lock that may have expired.
 func (l *Lock) Held() context.Context { return l.held }
 
+// Reference points at the inventory's ConfigMap, which taking the lock may have created.
+func (l *Lock) Reference() corev1.ObjectReference {
+	return l.store.Reference(&State{parent: l.current()})
+}
+
 // checkFresh reads the clocks itself: in a process that was suspended, the timer may not have fired yet.
 // The monotonic clock stands still while a whole machine is, so the wall clock is asked too.
 func (l *Lock) checkFresh() error {

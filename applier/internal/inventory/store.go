@@ -16,7 +16,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/vpagen/vpagen/applier/internal/vpa"
 	"github.com/vpagen/vpagen/internal/cluster"
@@ -98,8 +97,14 @@ type State struct {
 // Exists reports whether the inventory was ever written.
 func (st *State) Exists() bool { return st.parent != nil }
 
-// UID is empty for an inventory that does not exist.
-func (st *State) UID() types.UID { return cmp.Or(st.parent, &corev1.ConfigMap{}).UID }
+// Reference points at the inventory's ConfigMap, for an event. It has no UID if the inventory does not exist.
+func (s *Store) Reference(state *State) corev1.ObjectReference {
+	ref := corev1.ObjectReference{APIVersion: "v1", Kind: "ConfigMap", Namespace: s.Namespace, Name: s.Name}
+	if state.Exists() {
+		ref.UID = state.parent.UID
+	}
+	return ref
+}
 
 // Read returns the inventory's present state.
 func (s *Store) Read(ctx context.Context) (*State, error) {

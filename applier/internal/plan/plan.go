@@ -77,6 +77,16 @@ func (s Step) Subject() *vpa.VPA {
 	return s.Live
 }
 
+// Count returns how many of the steps have an action.
+func Count(steps []Step, action Action) (n int) {
+	for i := range steps {
+		if steps[i].Action == action {
+			n++
+		}
+	}
+	return n
+}
+
 // Presence is what is known of a workload in the cluster.
 type Presence int
 
