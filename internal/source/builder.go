@@ -34,6 +34,7 @@ type Build struct {
 	// After has the deployers that its controller waits for.
 	After []kube.Key
 
+	// Make may run at the same time as that of any other Build.
 	Make func() (Output, error)
 }
 

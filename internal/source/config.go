@@ -75,16 +75,17 @@ func (c *configs) offer(o Offer) {
 	}
 }
 
-func (c *configs) offerFolder(disk *Disk, folder string) error {
+// readFolderConfig returns nil if the folder has none.
+func readFolderConfig(disk *Disk, folder string) (*Offer, error) {
 	path := filepath.Join(folder, ConfigFile)
 	if !disk.Has(path) {
-		return nil
+		return nil, nil
 	}
 	data, err := disk.ReadFile(path)
-	if err == nil {
-		c.offer(Offer{File: path, Data: data})
+	if err != nil {
+		return nil, err
 	}
-	return err
+	return &Offer{File: path, Data: data}, nil
 }
 
 // offerFunctionConfig passes over the empty ConfigMap that hosts send for none.
@@ -162,8 +163,12 @@ func ReadConfig(file, folder string) (*profiles.Config, error) {
 	var in Input
 	in.configs.name(&Disk{}, file)
 	if file == "" && folder != "" {
-		if err := in.configs.offerFolder(&Disk{}, folder); err != nil {
+		offer, err := readFolderConfig(&Disk{}, folder)
+		if err != nil {
 			return nil, err
+		}
+		if offer != nil {
+			in.configs.offer(*offer)
 		}
 	}
 	return in.Config()

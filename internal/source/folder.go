@@ -23,7 +23,7 @@ type plannedBuild struct {
 }
 
 func (l *load) folder(root string) error {
-	if err := l.configs.offerFolder(&l.run.Disk, root); err != nil {
+	if err := l.enqueueConfig(root); err != nil {
 		return err
 	}
 	found := contents{visited: map[string]bool{}}
@@ -42,7 +42,7 @@ func (l *load) folder(root string) error {
 			l.below = append(l.below, build.Folder)
 		}
 		if (build.Named || !included[Canonical(build.Folder)] && !build.Part) && l.firstVisit(build.Folder) {
-			l.report(l.build(build))
+			l.enqueueBuild(build)
 		}
 	}
 	for _, build := range found.unnamed {
@@ -54,23 +54,10 @@ func (l *load) folder(root string) error {
 		key := Canonical(path)
 		l.files[key] = max(l.files[key], skipped)
 		if !included[key] && !l.run.IsSetAside(root, path) && l.firstVisit(path) {
-			l.report(l.folderFile(path))
+			l.enqueue(func() error { return l.folderFile(path) })
 		}
 	}
 	return nil
-}
-
-func (l *load) build(build plannedBuild) error {
-	// A build reads only what it is told to, and would pass over the folder's config.
-	l.report(l.configs.offerFolder(&l.run.Disk, build.Folder))
-	made, err := build.Make()
-	made.Kind, made.File = build.Kind, build.File
-	for _, config := range made.Configs {
-		l.configs.offer(config)
-	}
-	l.Documents, l.Builds = append(l.Documents, made.Documents...), append(l.Builds, made)
-	l.Findings = append(l.Findings, made.Findings...)
-	return err
 }
 
 // passBy returns the files to leave unread for a build that is not made. A chart with no templating is read like any folder.
@@ -127,7 +114,7 @@ func (l *load) walk(site *Site, found *contents) error {
 		case IsManifestName(path):
 			found.files = append(found.files, path)
 		case err != nil && MayBeFolder(path):
-			l.report(l.run.Unreadable(path, err))
+			l.enqueueError(l.run.Unreadable(path, err))
 		}
 	}
 	return nil

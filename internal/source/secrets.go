@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,7 +32,9 @@ func (r *Run) KeepSecret(value string) {
 
 func (s *secrets) hider() *strings.Replacer {
 	var pairs []string
-	for _, value := range slices.SortedFunc(slices.Values(s.values), func(a, b string) int { return len(b) - len(a) }) {
+	// Builds add values in any order, so ties are broken too.
+	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
+	for _, value := range slices.SortedFunc(slices.Values(s.values), longestFirst) {
 		// A message may quote a value, or only its start.
 		pairs = append(pairs, value, "***", strings.Trim(fmt.Sprintf("%.100q", value), `"`), "***")
 	}

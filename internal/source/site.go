@@ -20,6 +20,8 @@ type Site struct {
 	Folder string
 	// Named is true for a folder that a path names, and false for one that was found below such a folder.
 	Named bool
+	// earlier has a channel for each folder that comes before this one, closed when its build has finished.
+	earlier []chan struct{}
 
 	// Item is the deployer, and Namespace the one that it is in.
 	Item      *manifest.Item

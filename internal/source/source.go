@@ -103,6 +103,7 @@ type load struct {
 	run      *Run
 	seen     map[string]bool
 	problems finding.List
+	queue    queue
 	// below has the folders of builds that may have passed something by, and passed what was.
 	below  []string
 	passed []*Build
@@ -119,8 +120,9 @@ func (l Loader) Load(paths []string) (*Input, error) {
 	load.configs.name(&load.run.Disk, l.ConfigFile)
 	load.report(l.Mirrors.check(&load.run.Disk))
 	for _, path := range paths {
-		load.report(load.path(path))
+		load.enqueueError(load.path(path))
 	}
+	load.runQueue()
 	if len(load.problems) == 0 {
 		if load.wantsExpansion() {
 			load.expand()
@@ -181,14 +183,11 @@ func (in *Input) add(name string, documents []*manifest.Document) {
 
 func (l *load) report(err error) { l.problems = append(l.problems, finding.From(err)...) }
 
+// path queues the work for one path.
 func (l *load) path(path string) error {
 	if path == "-" {
-		data, err := yaml.ReadAll(l.Stdin, "stdin", l.run.budget())
-		if err != nil {
-			return err
-		}
-		l.stdin = l.Stdin
-		return l.parse("stdin", data)
+		l.enqueue(l.readStdin)
+		return nil
 	}
 	info, err := l.run.Stat(path)
 	if err != nil {
@@ -199,7 +198,8 @@ func (l *load) path(path string) error {
 	}
 	if site := (&Site{Folder: path, Named: true}); filepath.Ext(path) == ".tgz" {
 		if build := l.plan(site); build != nil {
-			return l.build(plannedBuild{site, build})
+			l.enqueueBuild(plannedBuild{site, build})
+			return nil
 		}
 	}
 	// Naming a kustomization's file is naming its folder.
@@ -210,6 +210,20 @@ func (l *load) path(path string) error {
 		return nil
 	}
 	l.files[Canonical(path)] = named
+	l.enqueue(func() error { return l.readNamed(path) })
+	return nil
+}
+
+func (l *load) readStdin() error {
+	data, err := yaml.ReadAll(l.Stdin, "stdin", l.run.budget())
+	if err != nil {
+		return err
+	}
+	l.stdin = l.Stdin
+	return l.parse("stdin", data)
+}
+
+func (l *load) readNamed(path string) error {
 	data, err := l.run.ReadNamed(path)
 	if err != nil {
 		return err

@@ -46,9 +46,7 @@ func (d *disk) inflate(k *types.Kustomization, folder string, text []byte) error
 		home = cmp.Or(k.HelmGlobals.ChartHome, home)
 	}
 	results, errs := make([]Inflated, len(k.HelmCharts)), make([]error, len(k.HelmCharts))
-	// Helm is slow, and kustomize is idle meanwhile.
-	library.Unlock()
-	parallel.Compute(len(results), func(i int) {
+	render := func(i int) {
 		chart := Chart{HelmChart: k.HelmCharts[i], Home: d.asGiven(source.Resolve(folder, home)), InExpansion: d.Parent != nil}
 		chart.Namespace = cmp.Or(chart.Namespace, current.namespace)
 		chart.Inline = source.Layer{Entry: current.step.Position, Path: []string{"helmCharts", strconv.Itoa(i), "valuesInline"}}
@@ -65,8 +63,9 @@ func (d *disk) inflate(k *types.Kustomization, folder string, text []byte) error
 		}
 		results[i], errs[i] = d.Inflate(d.run, chart)
 		results[i].Files = append(results[i].Files, read...)
-	})
-	library.Lock()
+	}
+	// Helm is slow, and kustomize is idle meanwhile.
+	d.lock.yield(func() { parallel.Compute(len(results), render) })
 	root, _ := yaml.ParseOne("", text) // it has parsed before
 	var problems finding.List
 	for i, result := range results {

@@ -24,6 +24,7 @@ type disk struct {
 	filesys.FileSystem
 	Builder
 	Options
+	lock   *schemaLock
 	run    *source.Run
 	folder string
 	// forPlugin is true if what is built is the config of a transformer.
@@ -56,8 +57,15 @@ type level struct {
 	unread map[string][]role
 }
 
-func newDisk(b Builder, run *source.Run, folder string) *disk {
-	return &disk{FileSystem: filesys.MakeFsOnDisk(), Builder: b, run: run, folder: folder, charts: map[string][]byte{}}
+func newDisk(b Builder, lock *schemaLock, run *source.Run, folder string) *disk {
+	return &disk{
+		FileSystem: filesys.MakeFsOnDisk(),
+		Builder:    b,
+		lock:       lock,
+		run:        run,
+		folder:     folder,
+		charts:     map[string][]byte{},
+	}
 }
 
 func (d *disk) report(err error) error {
@@ -141,6 +149,14 @@ func (d *disk) take(path string) role {
 
 // enter starts a level, and returns the kustomization that kustomize is to see. file is empty for a generated one.
 func (d *disk) enter(file string, data []byte) ([]byte, error) {
+	text, err := d.rewriteKustomization(file, data)
+	if err != nil {
+		return nil, err
+	}
+	return text, d.guardGlobals(text)
+}
+
+func (d *disk) rewriteKustomization(file string, data []byte) ([]byte, error) {
 	folder := d.entering
 	d.entering = ""
 	entered := d.newLevel(folder, file)

@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
@@ -46,6 +45,9 @@ type Options struct {
 	Edit func(*types.Kustomization)
 	// Rewrite changes the text of each object after the build, and may mark its origin.
 	Rewrite func(built *resource.Resource, text []byte, origin *kube.Origin) ([]byte, error)
+
+	// awaitTurn, if set, is called before kustomize prints a warning.
+	awaitTurn func()
 }
 
 // Plan implements source.Builder.
@@ -60,18 +62,32 @@ func (b Builder) Plan(run *source.Run, site *source.Site) *source.Build {
 	k := peek(&run.Disk, file)
 	return &source.Build{
 		Kind: Kind, File: file, Includes: includes(k, site.Folder), Part: k.Kind == types.ComponentKind,
-		Make: func() (source.Output, error) { return b.Build(run, site.Folder, Options{}) },
+		Make: func() (source.Output, error) { return b.Build(run, site.Folder, Options{awaitTurn: site.AwaitTurn}) },
 	}
 }
 
-// library guards kustomize, which keeps its schema in package variables.
-var library sync.Mutex
-
 // Build builds a folder's kustomization. vpagen among its transformers is not run, but offers its config.
+// It is safe for concurrent use.
 func (b Builder) Build(run *source.Run, folder string, options Options) (source.Output, error) {
-	library.Lock()
-	defer library.Unlock()
-	d := newDisk(b, run, folder)
+	customSchema, err := scanInclusions(&run.Disk, folder)
+	if err != nil {
+		return source.Output{}, err
+	}
+	output, err := b.buildWith(&schemaLock{exclusive: customSchema}, run, folder, options)
+	if errors.Is(err, errCustomSchema) {
+		// The scan does not see remote bases, nor what the options add.
+		return b.buildWith(&schemaLock{exclusive: true}, run, folder, options)
+	}
+	return output, err
+}
+
+func (b Builder) buildWith(lock *schemaLock, run *source.Run, folder string, options Options) (source.Output, error) {
+	if lock.exclusive && options.awaitTurn != nil {
+		options.awaitTurn() // waiting with the lock held would block the earlier builds
+	}
+	lock.acquire()
+	defer lock.release()
+	d := newDisk(b, lock, run, folder)
 	d.Options = options
 	built, err := d.build()
 	if err != nil {
@@ -114,15 +130,15 @@ func movedTo(origin *kube.Origin, err error) error {
 }
 
 func (d *disk) build() (resmap.ResMap, error) {
-	if err := checkInclusions(&d.run.Disk, d.folder); err != nil {
-		return nil, err
-	}
 	options := krusty.MakeDefaultOptions()
 	options.Reorder = krusty.ReorderOptionUnspecified // as the kustomize command does
 	if d.AnyFile {
 		options.LoadRestrictions = types.LoadRestrictionsNone
 	}
 	built, err := runKustomize(options, d, source.Canonical(d.folder))
+	if d.lock.refused {
+		return nil, errCustomSchema
+	}
 	if len(d.problems) > 0 {
 		return nil, d.problems.Sorted()
 	}
@@ -171,8 +187,9 @@ func Patch(objects []byte, k types.Kustomization) (_ []byte, err error) {
 	if err := errors.Join(err, memory.WriteFile("kustomization.yaml", text), memory.WriteFile(k.Resources[0], objects)); err != nil {
 		return nil, err
 	}
-	library.Lock()
-	defer library.Unlock()
+	lock := schemaLock{merges: true}
+	lock.acquire()
+	defer lock.release()
 	built, err := runKustomize(krusty.MakeDefaultOptions(), memory, ".")
 	if err != nil {
 		return nil, errors.New(summarize(err))

@@ -11,8 +11,9 @@ import (
 // maxInclusions bounds the kustomizations of one build. A few levels that each include the next twice reach any number.
 const maxInclusions = 10_000
 
-// checkInclusions counts before the build, whose time grows with the square of its objects.
-func checkInclusions(disk *source.Disk, top string) error {
+// scanInclusions counts the kustomizations on disk before the build, whose time grows with the square of its objects.
+// It also reports whether one of them sets the OpenAPI schema.
+func scanInclusions(disk *source.Disk, top string) (customSchema bool, _ error) {
 	counts := map[string]int{}
 	var count func(folder string) int
 	count = func(folder string) int {
@@ -21,8 +22,10 @@ func checkInclusions(disk *source.Disk, top string) error {
 			return known
 		}
 		counts[key] = 0 // kustomize refuses a cycle
+		k := peek(disk, file)
+		customSchema = customSchema || len(k.OpenAPI) > 0
 		total := 1
-		for _, path := range includes(peek(disk, file), folder) {
+		for _, path := range includes(k, folder) {
 			if disk.IsDir(path) {
 				total = min(total+count(path), maxInclusions+1)
 			}
@@ -31,9 +34,10 @@ func checkInclusions(disk *source.Disk, top string) error {
 		return total
 	}
 	if count(top) <= maxInclusions {
-		return nil
+		return customSchema, nil
 	}
-	return finding.Errorf(finding.Position{File: disk.Shown(FileIn(disk, top))}, "it includes more kustomizations than the limit of %d", maxInclusions).
+	at := finding.Position{File: disk.Shown(FileIn(disk, top))}
+	return false, finding.Errorf(at, "it includes more kustomizations than the limit of %d", maxInclusions).
 		WithFix("build it in parts")
 }
 

@@ -63,8 +63,13 @@ func (d *disk) readTransformer(folder, kustomization, text string) (_ source.Off
 }
 
 func (d *disk) buildTransformer(folder string) ([]byte, error) {
-	inner := newDisk(d.Builder, d.run, folder)
-	inner.AnyFile, inner.forPlugin = d.AnyFile, true
+	if _, err := scanInclusions(&d.run.Disk, folder); err != nil {
+		return nil, err
+	}
+	inner := newDisk(d.Builder, d.lock, d.run, folder)
+	inner.AnyFile = d.AnyFile
+	inner.awaitTurn = d.awaitTurn
+	inner.forPlugin = true
 	built, err := inner.build()
 	d.output.Files = append(d.output.Files, inner.output.Files...)
 	if err != nil {
