@@ -29,7 +29,7 @@ const (
 	InBaseTransformer
 )
 
-// Offer is a config that a run came upon.
+// Offer is a config that a run found.
 type Offer struct {
 	// File is what findings call it.
 	File string
@@ -50,14 +50,14 @@ func (o Offer) parse() (*profiles.Config, error) {
 
 // configs holds the candidates for the config.
 type configs struct {
-	// named is the one of a flag, and namedErr why it could not be read.
+	// named is the one that a flag names, and namedErr says why it could not be read.
 	named    *Offer
 	namedErr error
 	// best has the different offers of the lowest rank.
 	best []Offer
 }
 
-func (c *configs) name(disk *Disk, path string) {
+func (c *configs) readNamed(disk *Disk, path string) {
 	if path == "" {
 		return
 	}
@@ -88,7 +88,7 @@ func readFolderConfig(disk *Disk, folder string) (*Offer, error) {
 	return &Offer{File: path, Data: data}, nil
 }
 
-// offerFunctionConfig passes over the empty ConfigMap that hosts send for none.
+// offerFunctionConfig ignores the empty ConfigMap that hosts send when there is no config.
 func (c *configs) offerFunctionConfig(list string, root *yaml.Node) {
 	data := yaml.Get(root, "data")
 	isBare := yaml.Text(root, "kind") == "ConfigMap" && (yaml.IsNull(data) || len(data.Content) == 0)
@@ -110,13 +110,15 @@ func (in *Input) candidates() (offers []Offer, places []finding.Position) {
 	}
 	covered := map[string]bool{}
 	for _, o := range in.configs.best {
-		offers, places = append(offers, o), append(places, finding.Position{File: o.File})
+		offers = append(offers, o)
+		places = append(places, finding.Position{File: o.File})
 		covered[Canonical(cmp.Or(o.list, o.File))] = true
 	}
-	// Passing over a subfolder's config in silence would drop the VPAs of its rules.
+	// Silently ignoring a subfolder's config would drop the VPAs of its rules.
 	for _, item := range manifest.Items(in.Documents) {
 		if item.GroupKind() == kube.ConfigKind && (len(covered) == 0 || !covered[Canonical(item.ReadFrom)]) {
-			offers, places = append(offers, Offer{File: item.Position.File, node: item.Node}), append(places, item.Position)
+			offers = append(offers, Offer{File: item.Position.File, node: item.Node})
+			places = append(places, item.Position)
 		}
 	}
 	return offers, places
@@ -137,7 +139,8 @@ func (in *Input) Config() (*profiles.Config, error) {
 		return profiles.Builtin(), nil
 	case len(offers) > 1:
 		return nil, finding.Errorf(places[1], "a second config, after %s", places[0]).
-			WithFix("keep one, render the folders one at a time, or choose one with --config or as the function's config")
+			WithFix("keep one, render the folders one at a time, or choose one with --config " +
+				"or as the function's config")
 	default:
 		return offers[0].parse()
 	}
@@ -152,7 +155,8 @@ func (in *Input) Configs() (all []*profiles.Config, err error) {
 	offers, _ := in.candidates()
 	for _, o := range offers {
 		config, err := o.parse()
-		all, problems = append(all, config), append(problems, finding.From(err)...)
+		all = append(all, config)
+		problems = append(problems, finding.From(err)...)
 	}
 	return all, problems.Err()
 }
@@ -161,7 +165,7 @@ func (in *Input) Configs() (all []*profiles.Config, err error) {
 // built-in one. Either name may be empty.
 func ReadConfig(file, folder string) (*profiles.Config, error) {
 	var in Input
-	in.configs.name(&Disk{}, file)
+	in.configs.readNamed(&Disk{}, file)
 	if file == "" && folder != "" {
 		offer, err := readFolderConfig(&Disk{}, folder)
 		if err != nil {

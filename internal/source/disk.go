@@ -26,7 +26,7 @@ type Disk struct {
 	parsed *atomic.Int64
 	// originals has the name of the file that each temporary copy is of. It is nil outside of a run.
 	originals *sync.Map
-	// showFrom is the current folder, where paths are absolute although the user's were not.
+	// showFrom, if set, is the folder that Shown makes paths relative to. A confined run works with absolute paths.
 	showFrom string
 }
 
@@ -47,18 +47,19 @@ func (d *Disk) Shown(path string) string {
 // ErrEscapes refuses a path that leads out of the Disk's roots.
 var ErrEscapes = errors.New("the path escapes the repository")
 
-// Stat follows links. Outside the roots it gives one answer, whether the file exists or not.
+// Stat follows links. Outside the roots it returns ErrEscapes, so as not to reveal whether the file exists.
 func (d *Disk) Stat(path string) (fs.FileInfo, error) {
 	if len(d.Roots) == 0 {
 		return os.Stat(path)
 	}
+	const separator = string(filepath.Separator)
 	if !filepath.IsAbs(path) {
-		// Not joined: cleaning would drop a "link/.." that opening the file follows.
-		path = Canonical(".") + string(filepath.Separator) + path
+		// filepath.Join would drop a "link/.." that opening the file follows.
+		path = Canonical(".") + separator + path
 	}
 	for _, top := range d.Roots {
-		if inside, found := strings.CutPrefix(path+string(filepath.Separator), top+string(filepath.Separator)); found {
-			return statIn(top, cmp.Or(strings.Trim(inside, string(filepath.Separator)), "."))
+		if inside, found := strings.CutPrefix(path+separator, top+separator); found {
+			return statIn(top, cmp.Or(strings.Trim(inside, separator), "."))
 		}
 	}
 	return nil, ErrEscapes
@@ -105,16 +106,18 @@ func (d *Disk) ReadDir(folder string) ([]fs.DirEntry, error) {
 	return entries, nil
 }
 
-// ReadFile reads a file that the run came upon. It refuses a pipe or a device, which might never end.
+// ReadFile reads a file that the user did not name. It refuses a pipe or a device, which might never end.
 func (d *Disk) ReadFile(path string) ([]byte, error) {
 	if info, err := d.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
-		return nil, finding.Errorf(finding.Position{File: d.Shown(path)}, "this is a pipe, a socket or a device, and not a file").
+		at := finding.Position{File: d.Shown(path)}
+		return nil, finding.Errorf(at, "this is a pipe, a socket or a device, and not a file").
 			WithFix("remove it, or name it on the command line")
 	}
 	return d.read(path)
 }
 
-// ReadNamed reads what the user named, which may be a pipe. Under Roots it is a tenant who named it, and it may not.
+// ReadNamed reads a file that the user named, which may be a pipe. Under Roots the user is a tenant, so pipes are
+// still refused.
 func (d *Disk) ReadNamed(path string) ([]byte, error) {
 	if len(d.Roots) > 0 {
 		return d.ReadFile(path)
@@ -139,6 +142,23 @@ func (d *Disk) read(path string) ([]byte, error) {
 	return yaml.ReadAll(file, d.Shown(path), d.budget())
 }
 
+// Walk calls visit for everything below a folder, by name, except Git's own folder. It enters a folder if visit
+// returns true for it, and follows no link.
+func (d *Disk) Walk(top string, visit func(name string, entry fs.DirEntry) (enter bool)) error {
+	var walk func(folder string) error
+	walk = func(folder string) error {
+		entries, err := d.ReadDir(filepath.Join(top, folder))
+		for _, entry := range entries {
+			name := filepath.ToSlash(filepath.Join(folder, entry.Name()))
+			if entry.Name() != ".git" && visit(name, entry) && entry.IsDir() {
+				err = errors.Join(err, walk(name))
+			}
+		}
+		return err
+	}
+	return walk("")
+}
+
 func (d *Disk) budget() int {
 	if d.parsed == nil {
 		return yaml.MaxInputBytes
@@ -146,7 +166,7 @@ func (d *Disk) budget() int {
 	return yaml.MaxInputBytes - int(d.parsed.Load())
 }
 
-// Unreadable words the error of a file operation.
+// Unreadable turns the error of a file operation into a finding.
 func (d *Disk) Unreadable(path string, err error) error {
 	problem := unreadable(path, err)
 	problem.File = d.Shown(path)
@@ -159,7 +179,8 @@ func unreadable(path string, err error) finding.Finding {
 		return finding.Errorf(at, "%v", err).WithFix("name a file in the repository")
 	}
 	if target, linkErr := os.Readlink(path); linkErr == nil && errors.Is(err, fs.ErrNotExist) {
-		return finding.Errorf(at, "this link leads to %s, which does not exist", target).WithFix("restore that, or remove the link")
+		return finding.Errorf(at, "this link leads to %s, which does not exist", target).
+			WithFix("restore that, or remove the link")
 	}
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathError.Err

@@ -13,24 +13,25 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 )
 
-// writtenAs identifies an object by its source, whatever steps have made of it.
-type writtenAs struct {
+// A sourceID identifies an object as its file has it, before any build changed it.
+type sourceID struct {
 	file string
 	ref  finding.Ref
 }
 
-func (e *expansion) writtenAs(item *manifest.Item) writtenAs {
+func (e *expansion) sourceOf(item *manifest.Item) sourceID {
 	written := item.Object
 	if item.Origin != nil {
 		written = cmp.Or(item.Origin.Written, written)
 	}
-	file, _ := Once(e.run, "canonical "+written.Position.File, func() (string, error) { return Canonical(written.Position.File), nil })
-	return writtenAs{file, written.Ref}
+	path := written.Position.File
+	file, _ := Once(e.run, "canonical "+path, func() (string, error) { return Canonical(path), nil })
+	return sourceID{file, written.Ref}
 }
 
 // shadow finds the objects of the paths that an expansion deploys from the same source. Those stay in the output,
 // but count only as they are deployed. It reports whether one of them is a deployer, which was then followed in vain.
-func (e *expansion) shadow(written map[writtenAs][]*manifest.Item, made []*manifest.Item) (deployer bool) {
+func (e *expansion) shadow(written map[sourceID][]*manifest.Item, made []*manifest.Item) (deployer bool) {
 	for _, item := range made {
 		deployers := item.Deployers()
 		top := deployers[len(deployers)-1]
@@ -38,7 +39,7 @@ func (e *expansion) shadow(written map[writtenAs][]*manifest.Item, made []*manif
 		if e.shadowed[top] {
 			continue
 		}
-		for _, root := range written[e.writtenAs(item)] {
+		for _, root := range written[e.sourceOf(item)] {
 			if root.Object != top && !root.IsManagedVPA() && !e.shadowed[root.Object] {
 				e.shadowed[root.Object] = true
 				deployer = deployer || root.Deploys != nil
@@ -48,14 +49,15 @@ func (e *expansion) shadow(written map[writtenAs][]*manifest.Item, made []*manif
 	return deployer
 }
 
-// keepOneOfEachWorkload leaves two of the paths' own to the checks, as in a run with no expansion.
+// keepOneOfEachWorkload drops the duplicates that an expansion made. Duplicates among the paths' own objects are left
+// to the checks, as in a run with no expansion.
 func (e *expansion) keepOneOfEachWorkload(roots []*manifest.Item) {
 	for _, item := range roots {
 		if e.isWorkload(item) && !e.shadowed[item.Object] && !item.IsLocalConfig() {
 			e.claimed[item.Key(e.run.namespace)] = item
 		}
 	}
-	// What is opted out makes way, so that a repository can leave out the deployers of another cluster.
+	// Workloads that are opted out come last, so that a repository can leave out the deployers of another cluster.
 	var wanted, optedOut []*manifest.Item
 	for _, item := range e.items {
 		if e.isWorkload(item) && e.isOptedOut(item) {
@@ -73,11 +75,11 @@ func (e *expansion) keepOneOfEachWorkload(roots []*manifest.Item) {
 }
 
 func (e *expansion) isOptedOut(item *manifest.Item) bool {
-	return e.choiceFor(item.Object) == keys.ProfileNone
+	return e.annotatedProfile(item.Object) == keys.ProfileNone
 }
 
-// choiceFor returns the profile that an object or its nearest deployer is annotated with, or "".
-func (e *expansion) choiceFor(o *kube.Object) string {
+// annotatedProfile returns the profile that an object or its nearest deployer is annotated with, or "".
+func (e *expansion) annotatedProfile(o *kube.Object) string {
 	for _, from := range append([]*kube.Object{o}, o.Deployers()...) {
 		if _, profile := from.OptIn(e.config.ProfileAnnotation); profile != "" {
 			return profile
@@ -95,43 +97,50 @@ func (e *expansion) claim(item *manifest.Item) bool {
 		return true
 	}
 	one, other := rootOf(first.Object), rootOf(item.Object)
+	sameCluster := ClusterOf(first.Object) == ClusterOf(item.Object)
 	switch {
-	case one == other && first.SameText(item) && ClusterOf(first.Object) == ClusterOf(item.Object):
+	case one == other && sameCluster && first.SameText(item):
 	case e.AllClusters && e.isWorkload(item) && (one.folder == other.folder || e.isOptedOut(item)):
 		return true
 	case e.isOptedOut(item):
 	case one.folder != other.folder:
-		e.rivals = append(e.rivals, rivalry{item, one.folder, other.folder})
+		e.conflicts = append(e.conflicts, conflict{item, one.folder, other.folder})
 	default:
-		fix := "name the file of one as the PATH, or annotate the other with " + e.config.ProfileAnnotation + ": none"
-		if first.Position == item.Position && one == other && ClusterOf(first.Object) != ClusterOf(item.Object) {
-			fix = "have their template set the annotation " + e.config.ProfileAnnotation + " to none for all clusters but one, or use the plugin"
+		annotation := e.config.ProfileAnnotation
+		fix := "name the file of one as the PATH, or annotate the other with " + annotation + ": none"
+		if first.Position == item.Position && one == other && !sameCluster {
+			fix = "have their template set the annotation " + annotation +
+				" to none for all clusters but one, or use the plugin"
 		}
-		e.findings = append(e.findings, item.Errorf(item.Position, "both %s and %s make it, and one render is one cluster",
-			makerOf(first.Object, one, other), makerOf(item.Object, other, one)).WithFix(fix))
+		problem := madeTwice(item, describeMaker(first.Object, one, other), describeMaker(item.Object, other, one))
+		e.findings = append(e.findings, problem.WithFix(fix))
 	}
 	return false
 }
 
-// A rivalry is an object that two folders make.
-type rivalry struct {
+func madeTwice(item *manifest.Item, one, other string) finding.Finding {
+	return item.Errorf(item.Position, "both %s and %s make it, and one render is one cluster", one, other)
+}
+
+// A conflict is an object that two folders make.
+type conflict struct {
 	item       *manifest.Item
 	one, other string
 }
 
-// reportRivals replaces the findings, most of which would only come of mixing clusters. It has one for each pair of folders.
-func (e *expansion) reportRivals() {
-	// Where clusters differ in their outer deployers, the overlays that those choose from are no roots to offer.
-	isInner := func(r rivalry) bool { return r.item.Deploys == nil || r.item.GroupKind() == kube.HelmReleaseKind }
-	if outer := slices.DeleteFunc(slices.Clone(e.rivals), isInner); len(outer) > 0 {
-		e.rivals = outer
+// reportConflicts replaces all findings by one for each pair of folders, since most would only come of mixing clusters.
+func (e *expansion) reportConflicts() {
+	// If outer deployers conflict, suggest only their folders. The overlays that they choose from are not clusters.
+	isInner := func(c conflict) bool { return c.item.Deploys == nil || c.item.GroupKind() == kube.HelmReleaseKind }
+	if outer := slices.DeleteFunc(slices.Clone(e.conflicts), isInner); len(outer) > 0 {
+		e.conflicts = outer
 	}
 	e.findings = nil
-	for _, r := range e.rivals {
-		if !slices.Contains(e.Choices, r.one) || !slices.Contains(e.Choices, r.other) {
-			e.Choices = append(e.Choices, r.one, r.other)
-			e.findings = append(e.findings, r.item.Errorf(r.item.Position, "both %s and %s make it, and one render is one cluster", r.one, r.other).
-				WithFix("name one of the two as the PATH"))
+	for _, c := range e.conflicts {
+		if !slices.Contains(e.Choices, c.one) || !slices.Contains(e.Choices, c.other) {
+			e.Choices = append(e.Choices, c.one, c.other)
+			problem := madeTwice(c.item, c.one, c.other)
+			e.findings = append(e.findings, problem.WithFix("name one of the two as the PATH"))
 		}
 	}
 }
@@ -159,10 +168,10 @@ func rootOf(o *kube.Object) root {
 	return r
 }
 
-// makerOf names an object's root, or its nearest deployer if the rival has the same root.
-func makerOf(o *kube.Object, own, rival root) string {
+// describeMaker names an object's root, or its nearest deployer if the other object has the same root.
+func describeMaker(o *kube.Object, own, other root) string {
 	maker := own.object
-	if own == rival {
+	if own == other {
 		maker = o.Deployers()[0]
 	}
 	return fmt.Sprintf("%s (%s)", maker.Ref, maker.Position)
@@ -186,9 +195,11 @@ func (e *expansion) warnOfClusters(items []*manifest.Item) {
 		}
 		first = cmp.Or(first, item)
 		if one, other := ClusterOf(first.Object), ClusterOf(item.Object); one != other {
-			e.note(item.Deployers()[0], checks.SeveralClusters.Finding(finding.Position{},
-				"name the deployers of one cluster as the PATH, or annotate the others with "+e.config.ProfileAnnotation+": none",
-				"it deploys to %s, and %s to %s", cmp.Or(other, "its own cluster"), first.Deployers()[0].Ref, cmp.Or(one, "its own cluster")))
+			fix := "name the deployers of one cluster as the PATH, or annotate the others with " +
+				e.config.ProfileAnnotation + ": none"
+			e.record(item.Deployers()[0], checks.SeveralClusters.Finding(finding.Position{}, fix,
+				"it deploys to %s, and %s to %s",
+				cmp.Or(other, "its own cluster"), first.Deployers()[0].Ref, cmp.Or(one, "its own cluster")))
 			return
 		}
 	}

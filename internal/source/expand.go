@@ -24,21 +24,21 @@ const (
 // An expansion follows the deployers among the paths' objects, and those among what they deploy.
 type expansion struct {
 	*load
-	known catalogue
+	known objectIndex
 	// claimed has the deployers and workloads so far: a cluster has each only once.
-	claimed map[kube.Key]*manifest.Item
+	claimed itemsByKey
 	pending []*task
 	done    int
 
-	builds   []Output
-	items    []*manifest.Item
-	findings finding.List
-	rivals   []rivalry
+	builds    []Output
+	items     []*manifest.Item
+	findings  finding.List
+	conflicts []conflict
 }
 
 // A task is a deployer that is yet to be built.
 type task struct {
-	site  *Site
+	req   *Request
 	build *Build
 	// waitedAt is how many tasks were done when this one last had to wait, or -1.
 	waitedAt int
@@ -49,24 +49,27 @@ func (l *load) expand() {
 	roots := manifest.Items(l.Documents)
 	l.shadowed = map[*kube.Object]bool{}
 	for {
-		type items = map[kube.Key]*manifest.Item
-		e := &expansion{load: l, known: catalogue{items{}, items{}}, claimed: items{}}
+		known := objectIndex{deployed: itemsByKey{}, written: itemsByKey{}}
+		e := &expansion{load: l, known: known, claimed: itemsByKey{}}
 		if e.follow(roots) {
-			l.Builds, l.expanded = append(l.Builds, e.builds...), e.items
+			l.Builds = append(l.Builds, e.builds...)
+			l.expanded = e.items
 			l.Findings = append(l.Findings, e.findings...)
 			return
 		}
 	}
 }
 
+// follow returns false if the expansion must start over.
 func (e *expansion) follow(roots []*manifest.Item) (finished bool) {
-	written := map[writtenAs][]*manifest.Item{}
+	written := map[sourceID][]*manifest.Item{}
 	for _, item := range roots {
 		if e.shadowed[item.Object] {
 			e.known.written[item.Key(e.run.namespace)] = item
 		} else if !item.IsLocalConfig() {
-			written[e.writtenAs(item)] = append(written[e.writtenAs(item)], item)
-			e.learn(item)
+			id := e.sourceOf(item)
+			written[id] = append(written[id], item)
+			e.register(item)
 		}
 	}
 	for len(e.pending) > 0 {
@@ -78,14 +81,14 @@ func (e *expansion) follow(roots []*manifest.Item) (finished bool) {
 	}
 	e.keepOneOfEachWorkload(roots)
 	e.warnOfMovedOutput()
-	if len(e.rivals) > 0 {
-		e.reportRivals()
+	if len(e.conflicts) > 0 {
+		e.reportConflicts()
 	}
 	return true
 }
 
-// learn makes an object known, and plans to follow it if it is a deployer.
-func (e *expansion) learn(item *manifest.Item) {
+// register makes an object known, and plans to follow it if it is a deployer.
+func (e *expansion) register(item *manifest.Item) {
 	key := item.Key(e.run.namespace)
 	e.known.deployed[key] = item
 	if item.Deploys == nil || e.Follows != nil && !e.Follows(item) {
@@ -93,70 +96,72 @@ func (e *expansion) learn(item *manifest.Item) {
 	}
 	item.Deploys.Followed = true
 	deployers := item.Deployers()
+	isItself := func(o *kube.Object) bool { return o.Key(e.run.namespace) == key }
 	switch {
-	case slices.ContainsFunc(deployers, func(o *kube.Object) bool { return o.Key(e.run.namespace) == key }):
-		// It manages itself, as Flux's first Kustomization and many an app of apps do.
+	case slices.ContainsFunc(deployers, isItself):
+		// It manages itself, as Flux's first Kustomization and an app of apps often do.
 	case IsUnknown(item.Name, item.Namespace) && item.GroupKind() != kube.HelmReleaseKind:
-		e.note(item.Object, nameIsUnknown)
+		e.record(item.Object, errUnknownName)
 	case len(deployers) >= maxDepth:
-		e.note(item.Object, finding.Errorf(item.Position, "deployers nest deeper here than the limit of %d", maxDepth).
-			WithFix("check whether one deploys a renamed copy of itself"))
+		problem := finding.Errorf(item.Position, "deployers nest deeper here than the limit of %d", maxDepth)
+		e.record(item.Object, problem.WithFix("check whether one deploys a renamed copy of itself"))
 	case e.done+len(e.pending) >= maxDeployers:
-		e.note(rootOf(item.Object).object, finding.Errorf(finding.Position{}, "there are more deployers than the limit of %d", maxDeployers).
-			WithFix("render the cluster in parts"))
+		problem := finding.Errorf(finding.Position{}, "there are more deployers than the limit of %d", maxDeployers)
+		e.record(rootOf(item.Object).object, problem.WithFix("render the cluster in parts"))
 	case IsUnknown(item.Name, item.Namespace) || e.claim(item):
-		site := newSite(item, key.Namespace, e.known)
-		if build := e.plan(site); build != nil {
-			e.pending = append(e.pending, &task{site, build, -1})
+		req := newRequest(item, key.Namespace, e.known)
+		if build := e.plan(req); build != nil {
+			e.pending = append(e.pending, &task{req: req, build: build, waitedAt: -1})
 		}
 	}
 }
 
-// nextBatch prefers tasks that may go on. When all wait for objects that nothing has made, some must do without.
+// nextBatch prefers tasks that are ready. When all wait for objects that nothing has made, some must do without.
 func (e *expansion) nextBatch() []*task {
-	among := func(keep func(*task) bool) []*task {
+	filter := func(keep func(*task) bool) []*task {
 		return slices.DeleteFunc(slices.Clone(e.pending), func(t *task) bool { return !keep(t) })
 	}
 	for _, late := range []bool{false, true} {
-		if batch := among(func(t *task) bool { return t.build.Late == late && e.mayGoOn(t) }); len(batch) > 0 {
+		if batch := filter(func(t *task) bool { return t.build.Late == late && e.isReady(t) }); len(batch) > 0 {
 			return batch
 		}
 	}
-	batch := among(func(t *task) bool { return !t.build.Late })
+	batch := filter(func(t *task) bool { return !t.build.Late })
 	if len(batch) == 0 {
 		batch = slices.Clone(e.pending)
 	} else {
 		// Only one gives up at a time, since it may make what the others wait for.
-		batch = []*task{e.leastPatient(batch)}
+		batch = []*task{e.firstToGiveUp(batch)}
 	}
 	for _, t := range batch {
-		t.site.givenUp = append(t.site.givenUp, t.site.awaited)
+		t.req.givenUp = append(t.req.givenUp, t.req.awaited)
 	}
 	return batch
 }
 
-func (e *expansion) mayGoOn(t *task) bool {
-	if t.waitedAt < 0 || t.site.awaited.Name == "" {
+func (e *expansion) isReady(t *task) bool {
+	if t.waitedAt < 0 || t.req.awaited.Name == "" {
 		return t.waitedAt != e.done
 	}
-	return e.known.deployed[t.site.awaited] != nil
+	return e.known.deployed[t.req.awaited] != nil
 }
 
-// leastPatient passes over a task that its controller would run after another of them.
-func (e *expansion) leastPatient(tasks []*task) *task {
+// firstToGiveUp returns the task that loses least by giving up. Among equals, it avoids one that its controller would
+// run after another of them.
+func (e *expansion) firstToGiveUp(tasks []*task) *task {
 	waiting := map[kube.Key]bool{}
 	for _, t := range tasks {
-		waiting[t.site.Item.Key(e.run.namespace)] = true
+		waiting[t.req.Item.Key(e.run.namespace)] = true
 	}
-	rank := func(t *task) patience {
+	rank := func(t *task) loss {
 		if slices.ContainsFunc(t.build.After, func(key kube.Key) bool { return waiting[key] }) {
-			return 2*t.site.patience + 1
+			return 2*t.req.loss + 1
 		}
-		return 2 * t.site.patience
+		return 2 * t.req.loss
 	}
-	// They take turns, so that none gives up twice while another has yet to make what it can.
+	// Ties go to the one that has given up least, so that each gets to make what it can before any gives up twice.
 	return slices.MinFunc(tasks, func(a, b *task) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(len(a.site.givenUp), len(b.site.givenUp)))
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(len(a.req.givenUp), len(b.req.givenUp)))
 	})
 }
 
@@ -181,12 +186,12 @@ func (e *expansion) runBatch(batch []*task) {
 		}
 		e.pending = slices.DeleteFunc(e.pending, func(other *task) bool { return other == t })
 		e.done++
-		e.note(t.site.Item.Object, errors.Join(outputs[i].Findings.Err(), errs[i]))
+		e.record(t.req.Item.Object, errors.Join(outputs[i].Findings.Err(), errs[i]))
 		e.builds = append(e.builds, outputs[i])
 		for _, item := range manifest.Items(outputs[i].Documents) {
 			if e.admit(item) {
 				e.items = append(e.items, item)
-				e.learn(item)
+				e.register(item)
 			}
 		}
 	}
@@ -196,32 +201,35 @@ func (e *expansion) runBatch(batch []*task) {
 func (e *expansion) warnOfMovedOutput() {
 	for _, build := range slices.Concat(e.Builds, e.builds) {
 		to := build.MovesOutputTo
-		if to != "" && slices.ContainsFunc(e.items, func(item *manifest.Item) bool { return e.isWorkload(item) && item.Namespace != to }) {
-			e.findings = append(e.findings, checks.DanglingTarget.Finding(build.ListsOutputAt, "give the output a folder and a deployer of its own",
+		isElsewhere := func(item *manifest.Item) bool { return e.isWorkload(item) && item.Namespace != to }
+		if to != "" && slices.ContainsFunc(e.items, isElsewhere) {
+			e.findings = append(e.findings, checks.DanglingTarget.Finding(build.ListsOutputAt,
+				"give the output a folder and a deployer of its own",
 				"it would move all VPAs of the output to the namespace %s, away from their workloads", to))
 		}
 	}
 }
 
-// note records what a builder says of an object, at the object's position unless it has one of its own.
-func (e *expansion) note(about *kube.Object, err error) {
+// record adds a builder's findings about an object. Those with no position get the object's.
+func (e *expansion) record(about *kube.Object, err error) {
 	for _, f := range finding.From(err).At(about.Position) {
 		f.Object = cmp.Or(f.Object, about.Ref)
-		if unwanted := f.Check == checks.UnseenWorkloads.Name && e.choiceFor(about) == keys.ProfileNone; !unwanted && !checks.IsIgnored(about, f.Check) {
+		optedOut := f.Check == checks.UnseenWorkloads.Name && e.annotatedProfile(about) == keys.ProfileNone
+		if !optedOut && !checks.IsIgnored(about, f.Check) {
 			e.findings = append(e.findings, f)
 		}
 	}
 }
 
-// admit readies an object of an expansion, and reports whether the render is to see it.
+// admit prepares an object of an expansion, and reports whether the render should see it.
 func (e *expansion) admit(item *manifest.Item) bool {
 	item.PlaceIn(e.run.namespace)
 	if item.IsManagedVPA() {
-		// One of this config is an earlier output. Another stays in the cluster whatever this run writes.
+		// A VPA of this config is an earlier output. One of another config stays in the cluster, so it counts.
 		delete(item.Labels, keys.Managed)
 		return !slices.Contains([]string{"", e.config.Name}, item.Annotations[keys.Config])
 	}
-	e.doubtScaling(item)
+	e.clearUnknownScaling(item)
 	return !item.IsLocalConfig() && (!e.isWorkload(item) || e.dropUnknown(item.Object))
 }
 

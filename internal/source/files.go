@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -25,8 +24,10 @@ func ReadArchive(name string, data []byte) (Files, error) {
 	if unzipped, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
 		stream = unzipped
 	}
-	files, budget := Files{}, yaml.MaxInputBytes
-	for archive := tar.NewReader(io.LimitReader(stream, 2*yaml.MaxInputBytes)); ; {
+	archive := tar.NewReader(io.LimitReader(stream, 2*yaml.MaxInputBytes))
+	files := Files{}
+	budget := yaml.MaxInputBytes
+	for {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) && len(files) > 0 {
 			return files, nil
@@ -41,16 +42,19 @@ func ReadArchive(name string, data []byte) (Files, error) {
 		if err != nil {
 			return nil, err
 		}
-		files[path.Clean(header.Name)], budget = content, budget-len(content)
+		files[path.Clean(header.Name)] = content
+		budget -= len(content)
 	}
 }
 
-// WithoutTop removes the folder that all files are in, if there is one. Archives of charts and of repositories have it.
+// WithoutTop removes the folder that all files are in, if there is one, as in an archive of a chart or a repository.
 func (f Files) WithoutTop() Files {
-	inner, tops := make(Files, len(f)), map[string]bool{}
+	inner := make(Files, len(f))
+	tops := map[string]bool{}
 	for name, data := range f {
 		top, rest, nested := strings.Cut(name, "/")
-		tops[top], inner[rest] = true, data
+		tops[top] = true
+		inner[rest] = data
 		if !nested || len(tops) > 1 {
 			return f
 		}
@@ -58,7 +62,8 @@ func (f Files) WithoutTop() Files {
 	return inner
 }
 
-// Write puts the files into a new folder that lasts as long as the run. shown, if set, gives the name of each in findings.
+// Write puts the files into a new folder that lasts as long as the run.
+// shown, if set, gives the name of each in findings.
 func (r *Run) Write(files Files, shown func(name string) string) (string, error) {
 	top, err := r.TempDir()
 	if err != nil {
@@ -77,39 +82,4 @@ func (r *Run) Write(files Files, shown func(name string) string) (string, error)
 		}
 	}
 	return top, nil
-}
-
-// Unpack returns a Canonical folder with what a mirror holds.
-func (r *Run) Unpack(mirror string) (string, error) {
-	disk := r.Anywhere()
-	if disk.IsDir(mirror) {
-		return Canonical(mirror), nil
-	}
-	return Once(r, "unpacked "+mirror, func() (string, error) {
-		data, err := disk.ReadFile(mirror)
-		if err != nil {
-			return "", err
-		}
-		files, err := ReadArchive(mirror, data)
-		if err != nil {
-			return "", err
-		}
-		return r.Write(files.WithoutTop(), func(name string) string { return filepath.Join(mirror, name) })
-	})
-}
-
-// Walk calls visit for everything below a folder, by name, except Git's own folder. It enters a folder if visit
-// returns true for it, and follows no link.
-func (d *Disk) Walk(top string, visit func(name string, entry fs.DirEntry) (enter bool)) error {
-	var walk func(folder string) error
-	walk = func(folder string) error {
-		entries, err := d.ReadDir(filepath.Join(top, folder))
-		for _, entry := range entries {
-			if name := path.Join(folder, entry.Name()); entry.Name() != ".git" && visit(name, entry) && entry.IsDir() {
-				err = errors.Join(err, walk(name))
-			}
-		}
-		return err
-	}
-	return walk("")
 }

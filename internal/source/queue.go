@@ -73,11 +73,3 @@ func (l *load) runQueue() {
 	}
 	l.queue = queue{}
 }
-
-// AwaitTurn blocks until the builds of all earlier folders have finished. A builder calls it before a side effect
-// whose order shows, such as a library's warning on stderr.
-func (s *Site) AwaitTurn() {
-	for _, done := range s.earlier {
-		<-done
-	}
-}

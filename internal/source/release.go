@@ -9,17 +9,18 @@ import (
 
 // Release is a chart as one build rendered it. It lets a caller trace a value back to where it is written.
 type Release struct {
-	// Layers rise from the one that yields to all others.
+	// Layers are in order of precedence, the lowest first.
 	Layers []Layer
 	// Chart has the chart's files, and those of its dependencies.
 	Chart Files
-	// Documents are as Helm made them, before any patch. Each object of the build that came of one has this in its origin.
+	// Documents are as Helm made them, before any patch. An object of the build names its own in Origin.Rendered.
 	Documents []*manifest.Document
 	// Render renders it again with more values, which outrank every layer.
 	Render func(run *Run, more *yaml.Node, validate bool) ([]*manifest.Document, error)
 }
 
-// Layer is one source of a release's values. It is written in a File, in a field of a Holder, or in an Entry of helmCharts.
+// Layer is one source of a release's values. It is written in a File, in a field of a Holder, or in an Entry of
+// helmCharts.
 type Layer struct {
 	// Data is the values, as YAML or JSON.
 	Data []byte
@@ -30,17 +31,10 @@ type Layer struct {
 	// Path leads to the values from the Holder, or from the top of the Entry's file. They need not be there yet.
 	Path []string
 
-	// Rank is higher for a layer that is more particular to this release than others at its place.
+	// Rank is higher for a layer that is more specific to this release than the others at its place.
 	Rank int
 	// Fixed names a layer that is never edited, as in "a parameter".
 	Fixed string
 	// Hidden is true if only the cluster knows what it holds.
 	Hidden bool
-}
-
-// WithRun lends a run to work that comes after a Load, and then removes its temporary files.
-func WithRun(work func(*Run)) {
-	run := Loader{}.newRun(nil)
-	defer run.end()
-	work(run)
 }

@@ -34,13 +34,15 @@ func (in *Input) CheckReplace(path string, output []byte, onlyVPAs bool) error {
 	case readable && foreign < 0 && len(items) > 0:
 		return nil
 	case onlyVPAs && foreign >= 0:
-		return items[foreign].Errorf(items[foreign].Position, "it would be lost, as --only-vpas replaces this file").WithFix(fix)
+		item := items[foreign]
+		return item.Errorf(item.Position, "it would be lost, as --only-vpas replaces this file").WithFix(fix)
 	case role == unrelated && (!onlyVPAs || !HoldsObjects(path, present)):
 		return nil
 	case readable && role != builtFrom && in.isEarlierOutput(items, role):
 		return nil
 	}
-	return finding.Errorf(finding.Position{File: path}, "this file would be lost: it may be a source, and is not vpagen's earlier output").
+	at := finding.Position{File: path}
+	return finding.Errorf(at, "this file would be lost: it may be a source, and is not vpagen's earlier output").
 		WithFix(fix)
 }
 
@@ -60,8 +62,9 @@ const (
 func (in *Input) roleOf(path string, info fs.FileInfo) role {
 	key := Canonical(path)
 	isKey := func(other string) bool { return Canonical(other) == key }
-	if filepath.Base(key) == ConfigFile || in.configs.named != nil && isKey(in.configs.named.File) ||
-		slices.ContainsFunc(in.Builds, func(build Output) bool { return slices.ContainsFunc(build.Files, isKey) }) {
+	wasRead := func(build Output) bool { return slices.ContainsFunc(build.Files, isKey) }
+	isConfig := filepath.Base(key) == ConfigFile || in.configs.named != nil && isKey(in.configs.named.File)
+	if isConfig || slices.ContainsFunc(in.Builds, wasRead) {
 		return builtFrom
 	}
 	if stdin, isFile := in.stdin.(fs.File); isFile {
@@ -73,7 +76,7 @@ func (in *Input) roleOf(path string, info fs.FileInfo) role {
 }
 
 // isEarlierOutput recognises a whole render: it repeats the input's workloads, has no local config, and ends with VPAs.
-// With no VPA to go by, it must have nothing that the input lacks, and some object to the letter.
+// If it has no VPA, all its objects must be in the input, and at least one with the same text.
 func (in *Input) isEarlierOutput(items []*manifest.Item, role role) bool {
 	if len(items) == 0 || slices.ContainsFunc(items, (*manifest.Item).IsLocalConfig) {
 		return false
@@ -82,21 +85,25 @@ func (in *Input) isEarlierOutput(items []*manifest.Item, role role) bool {
 	for _, item := range manifest.Items(in.Documents) {
 		inputs[item.Key("")] = item
 	}
+	isNew := func(item *manifest.Item) bool { return inputs[item.Key("")] == nil }
 	if items[len(items)-1].IsManagedVPA() {
-		return slices.ContainsFunc(items, func(item *manifest.Item) bool { return item.Pods != nil && inputs[item.Key("")] != nil })
+		return slices.ContainsFunc(items, func(item *manifest.Item) bool { return item.Pods != nil && !isNew(item) })
 	}
-	return role == skipped && !slices.ContainsFunc(items, func(item *manifest.Item) bool { return inputs[item.Key("")] == nil }) &&
-		slices.ContainsFunc(items, func(item *manifest.Item) bool { return item.SameText(inputs[item.Key("")]) })
+	isUnchanged := func(item *manifest.Item) bool { return item.SameText(inputs[item.Key("")]) }
+	return role == skipped && !slices.ContainsFunc(items, isNew) && slices.ContainsFunc(items, isUnchanged)
 }
 
-// The two sides of a conflict that Git left in a file.
-var conflict = regexp.MustCompile(`(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\r?\n(.*?)^>{7}[^\n]*\n?`)
+// mergeConflict captures the two sides of a conflict that Git left in a file.
+var mergeConflict = regexp.MustCompile(`(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\r?\n(.*?)^>{7}[^\n]*\n?`)
 
 // readEitherSide also reads a file with a merge conflict, which rendering again is meant to mend.
 func readEitherSide(path string, data []byte) (items []*manifest.Item, readable bool) {
 	versions := [][]byte{data}
-	if conflict.Match(data) {
-		versions = [][]byte{conflict.ReplaceAll(data, []byte("$1")), conflict.ReplaceAll(data, []byte("$2"))}
+	if mergeConflict.Match(data) {
+		versions = [][]byte{
+			mergeConflict.ReplaceAll(data, []byte("$1")),
+			mergeConflict.ReplaceAll(data, []byte("$2")),
+		}
 	}
 	for _, version := range versions {
 		documents, err := manifest.Reader{}.Read(path, version)

@@ -30,8 +30,8 @@ type shared struct {
 	config, output string
 	secrets        secrets
 
-	memos   sync.Map
-	scratch struct {
+	cache sync.Map
+	temp  struct {
 		sync.Once
 		folder string
 		err    error
@@ -41,7 +41,8 @@ type shared struct {
 // Within returns a run that reads nothing outside a Canonical folder. It takes absolute paths.
 func (r *Run) Within(root string) *Run {
 	confined := *r
-	confined.Roots, confined.showFrom = []string{root}, Canonical(".")
+	confined.Roots = []string{root}
+	confined.showFrom = Canonical(".")
 	return &confined
 }
 
@@ -54,28 +55,30 @@ func (r *Run) Anywhere() *Run {
 
 // Once makes a value only once in a run, however many builds ask for it at a time.
 func Once[T any](r *Run, key string, build func() (T, error)) (T, error) {
-	memo, _ := r.memos.LoadOrStore(key, sync.OnceValues(build))
-	return memo.(func() (T, error))()
+	cached, _ := r.cache.LoadOrStore(key, sync.OnceValues(build))
+	return cached.(func() (T, error))()
 }
 
 // TempDir returns a new Canonical folder that only this user can read. It is removed when the run ends.
 func (r *Run) TempDir() (string, error) {
-	r.scratch.Do(func() { r.scratch.folder, r.scratch.err = os.MkdirTemp("", "vpagen-") })
-	if r.scratch.err != nil {
-		return "", fmt.Errorf("%w; set TMPDIR to a folder that can be written", r.scratch.err)
+	r.temp.Do(func() { r.temp.folder, r.temp.err = os.MkdirTemp("", "vpagen-") })
+	if r.temp.err != nil {
+		return "", fmt.Errorf("%w; set TMPDIR to a folder that can be written", r.temp.err)
 	}
-	return os.MkdirTemp(Canonical(r.scratch.folder), "")
+	return os.MkdirTemp(Canonical(r.temp.folder), "")
 }
 
-func (r *Run) end() {
-	if r.scratch.folder != "" {
-		_ = os.RemoveAll(r.scratch.folder) // the system clears what is left
+func (r *Run) close() {
+	if r.temp.folder != "" {
+		_ = os.RemoveAll(r.temp.folder) // best effort: it is in the temporary folder
 	}
 }
 
-// IsSetAside reports whether a file that was found under a folder is that folder's config, or the run's own config or output.
-func (r *Run) IsSetAside(folder, path string) bool {
-	return path == filepath.Join(folder, ConfigFile) || r.IsOutput(path) || r.config != "" && Canonical(path) == r.config
+// IsConfigOrOutput reports whether a file that was found under a folder is that folder's config, or the run's own
+// config or output.
+func (r *Run) IsConfigOrOutput(folder, path string) bool {
+	isRunConfig := r.config != "" && Canonical(path) == r.config
+	return isRunConfig || path == filepath.Join(folder, ConfigFile) || r.IsOutput(path)
 }
 
 // IsOutput reports whether the run will write a file.
@@ -94,4 +97,11 @@ func (r *Run) Parse(name string, data []byte) ([]*manifest.Document, error) {
 		return nil, err
 	}
 	return r.reader.Read(name, data)
+}
+
+// WithRun calls work with a new run, for use after a Load, and then removes its temporary files.
+func WithRun(work func(*Run)) {
+	run := Loader{}.newRun(nil)
+	defer run.close()
+	work(run)
 }

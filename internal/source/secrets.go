@@ -16,21 +16,22 @@ type secrets struct {
 	values []string
 }
 
-// shortestSecret keeps words such as "true" in the findings.
+// shortestSecret keeps short words, such as "true", from being redacted everywhere.
 const shortestSecret = 6
 
-// KeepSecret keeps a value out of the run's findings.
-func (r *Run) KeepSecret(value string) {
+// MarkSecret keeps a value out of the run's findings.
+func (r *Run) MarkSecret(value string) {
 	r.secrets.mutex.Lock()
 	defer r.secrets.mutex.Unlock()
-	if value = strings.TrimSpace(value); len(value) >= shortestSecret && !IsUnknown(value) {
+	value = strings.TrimSpace(value)
+	if len(value) >= shortestSecret && !IsUnknown(value) {
 		// A substitution drops line breaks, and may change the case.
 		joined := strings.ReplaceAll(value, "\n", "")
 		r.secrets.values = append(r.secrets.values, value, joined, strings.ToUpper(joined), strings.ToLower(joined))
 	}
 }
 
-func (s *secrets) hider() *strings.Replacer {
+func (s *secrets) redactor() *strings.Replacer {
 	var pairs []string
 	// Builds add values in any order, so ties are broken too.
 	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
@@ -46,11 +47,14 @@ func (in *Input) Redact(findings finding.List) finding.List {
 	if in.secrets == nil {
 		return findings
 	}
-	hide, show := in.secrets.hider(), strings.NewReplacer(Unknown, "<unknown>")
+	hide := in.secrets.redactor()
+	show := strings.NewReplacer(Unknown, "<unknown>")
 	for i := range findings {
 		f := &findings[i]
-		f.Message, f.Fix = show.Replace(hide.Replace(f.Message)), hide.Replace(f.Fix)
-		f.Object.Name, f.Object.Namespace = show.Replace(f.Object.Name), show.Replace(f.Object.Namespace)
+		f.Message = show.Replace(hide.Replace(f.Message))
+		f.Fix = hide.Replace(f.Fix)
+		f.Object.Name = show.Replace(f.Object.Name)
+		f.Object.Namespace = show.Replace(f.Object.Namespace)
 	}
 	return findings
 }

@@ -5,7 +5,6 @@ package source
 import (
 	"cmp"
 	"io"
-	"maps"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -40,60 +39,13 @@ type Loader struct {
 	Offline bool
 	// Namespace is where an expansion deploys what names none. By default it is "default".
 	Namespace string
-	// AllClusters keeps each of the workloads of one name that one folder deploys, or that is opted out. Such input cannot be rendered.
+	// AllClusters keeps workloads of the same name if one folder deploys them, or if they are opted out.
+	// Such input cannot be rendered.
 	AllClusters bool
 	// Follows, if set, chooses the deployers that an expansion follows.
 	Follows func(*manifest.Item) bool
-	// Progress, if set, hears how many deployers are built, one call at a time.
+	// Progress, if set, is told how many deployers are built. Its calls do not overlap.
 	Progress func(done, total int)
-}
-
-// Input is what the paths held.
-type Input struct {
-	// Documents are those that a render passes on. What comes of an expansion is not among them.
-	Documents []*manifest.Document
-	// Builds has what each builder made: those of the paths in their order, then those of the expansion.
-	Builds []Output
-	// Findings leave the rest of the input usable. The config has yet to set the level of those of a check.
-	Findings finding.List
-	// Choices has the folders of several clusters, if the paths held more than one.
-	Choices []string
-
-	expanded []*manifest.Item
-	// shadowed has the objects of Documents that count only as an expansion deploys them.
-	shadowed map[*kube.Object]bool
-	configs  configs
-	secrets  *secrets
-	// files has the Canonical ones that paths named, or that were found in folders.
-	files     map[string]role
-	hasFolder bool
-	stdin     io.Reader
-}
-
-// Items returns all that is deployed: the items of Documents, then those of the expansion.
-func (in *Input) Items() []*manifest.Item {
-	items := slices.DeleteFunc(manifest.Items(in.Documents), func(item *manifest.Item) bool { return in.shadowed[item.Object] })
-	return append(items, in.expanded...)
-}
-
-// Objects returns those of Items.
-func (in *Input) Objects() []*kube.Object {
-	items := in.Items()
-	objects := make([]*kube.Object, len(items))
-	for i, item := range items {
-		objects[i] = item.Object
-	}
-	return objects
-}
-
-// Built reports whether a folder was built as a kind, such as a chart.
-func (in *Input) Built(kind string) bool {
-	return slices.ContainsFunc(in.Builds, func(build Output) bool { return build.Kind == kind })
-}
-
-// IsOnlyFolders reports whether no path was a file or a stream, which a failed command might have left empty.
-func (in *Input) IsOnlyFolders() bool {
-	return in.hasFolder && in.stdin == nil && !slices.Contains(slices.Collect(maps.Values(in.files)), named)
 }
 
 // A load is one call of Load.
@@ -104,30 +56,36 @@ type load struct {
 	seen     map[string]bool
 	problems finding.List
 	queue    queue
-	// below has the folders of builds that may have passed something by, and passed what was.
-	below  []string
-	passed []*Build
+	// builtFolders may have subfolders that their builds did not use. skippedBuilds were found, but not made.
+	builtFolders  []string
+	skippedBuilds []*Build
 	// These are set for an expansion.
 	config *profiles.Config
 	kinds  kube.CustomKinds
 }
 
-// Load reads the paths in order. Its error is a finding.List with every problem but those of the config.
+// Load reads the paths, and builds their folders in parallel. The result is in the order of the paths.
+// Its error is a finding.List with every problem but those of the config.
 func (l Loader) Load(paths []string) (*Input, error) {
-	load := &load{Loader: l, run: l.newRun(paths), seen: map[string]bool{}}
-	defer load.run.end()
-	load.files, load.secrets = map[string]role{}, &load.run.secrets
-	load.configs.name(&load.run.Disk, l.ConfigFile)
+	run := l.newRun(paths)
+	defer run.close()
+	load := &load{
+		Loader: l,
+		Input:  Input{files: map[string]role{}, secrets: &run.secrets},
+		run:    run,
+		seen:   map[string]bool{},
+	}
+	load.configs.readNamed(&load.run.Disk, l.ConfigFile)
 	load.report(l.Mirrors.check(&load.run.Disk))
 	for _, path := range paths {
-		load.enqueueError(load.path(path))
+		load.enqueueError(load.addPath(path))
 	}
 	load.runQueue()
 	if len(load.problems) == 0 {
 		if load.wantsExpansion() {
 			load.expand()
 		}
-		load.warnOfPassedBy()
+		load.warnOfUnusedBuilds()
 	}
 	load.Findings = load.Redact(load.Findings)
 	return &load.Input, load.Redact(load.problems).Err()
@@ -148,43 +106,33 @@ func (l Loader) newRun(paths []string) *Run {
 	if len(l.Roots) > 0 {
 		disk.showFrom = Canonical(".")
 	}
-	return &Run{disk, s, l.Offline}
+	return &Run{Disk: disk, shared: s, Offline: l.Offline}
 }
 
 // wantsExpansion is false with an invalid config: that is reported first.
 func (l *load) wantsExpansion() bool {
-	if !slices.ContainsFunc(manifest.Items(l.Documents), func(item *manifest.Item) bool {
-		return item.Deploys != nil && l.plan(newSite(item, "", catalogue{})) != nil
-	}) {
+	canFollow := func(item *manifest.Item) bool {
+		return item.Deploys != nil && l.plan(newRequest(item, "", objectIndex{})) != nil
+	}
+	if !slices.ContainsFunc(manifest.Items(l.Documents), canFollow) {
 		return false
 	}
 	configs, err := l.Configs()
 	if err != nil {
 		return false
 	}
-	l.config = append(configs, profiles.Builtin())[0]
+	l.config = profiles.Builtin()
+	if len(configs) > 0 {
+		l.config = configs[0]
+	}
 	l.kinds = settings.Kinds(l.config)
 	return l.Expand || l.config.Expand
 }
 
-// FromDocuments returns the input of documents that are parsed already.
-func FromDocuments(name string, documents []*manifest.Document) *Input {
-	in := &Input{}
-	in.add(name, documents)
-	return in
-}
-
-func (in *Input) add(name string, documents []*manifest.Document) {
-	in.Documents = append(in.Documents, documents...)
-	if list := manifest.ResourceList(documents); list != nil {
-		in.configs.offerFunctionConfig(name, yaml.Get(list.Envelope, "functionConfig"))
-	}
-}
-
 func (l *load) report(err error) { l.problems = append(l.problems, finding.From(err)...) }
 
-// path queues the work for one path.
-func (l *load) path(path string) error {
+// addPath queues the work for one path.
+func (l *load) addPath(path string) error {
 	if path == "-" {
 		l.enqueue(l.readStdin)
 		return nil
@@ -194,17 +142,19 @@ func (l *load) path(path string) error {
 		return l.run.Unreadable(path, err)
 	}
 	if info.IsDir() {
-		return l.folder(path)
+		return l.addFolder(path)
 	}
-	if site := (&Site{Folder: path, Named: true}); filepath.Ext(path) == ".tgz" {
-		if build := l.plan(site); build != nil {
-			l.enqueueBuild(plannedBuild{site, build})
+	if filepath.Ext(path) == ".tgz" {
+		req := &Request{Folder: path, Named: true}
+		if build := l.plan(req); build != nil {
+			l.enqueueBuild(plannedBuild{req, build})
 			return nil
 		}
 	}
 	// Naming a kustomization's file is naming its folder.
-	if build := l.plan(&Site{Folder: filepath.Dir(path), Named: true}); build != nil && build.File == filepath.Clean(path) {
-		return l.folder(filepath.Dir(path))
+	folder := filepath.Dir(path)
+	if build := l.plan(&Request{Folder: folder, Named: true}); build != nil && build.File == filepath.Clean(path) {
+		return l.addFolder(folder)
 	}
 	if !l.firstVisit(path) {
 		return nil
@@ -231,9 +181,9 @@ func (l *load) readNamed(path string) error {
 	return l.parse(path, data)
 }
 
-func (l *load) plan(site *Site) *Build {
+func (l *load) plan(req *Request) *Build {
 	for _, builder := range l.Builders {
-		if build := builder.Plan(l.run, site); build != nil {
+		if build := builder.Plan(l.run, req); build != nil {
 			return build
 		}
 	}

@@ -13,7 +13,7 @@ func WithoutLogin(text string) string { return login.ReplaceAllString(text, "$1"
 // urlParts takes URLs, scp's user@host:path, and host/path.
 var urlParts = regexp.MustCompile(`^(?:([a-z+]+)://)?(?:[^/@]*@)?([^/:]*)(?::(\d+)(?:/|$)|[:/]|$)(.*)$`)
 
-// An address is what is left of a URL once its spelling is taken away.
+// An address is a URL in a normal form, for comparing.
 type address struct{ scheme, host, port, path string }
 
 // Some hosts serve one repository under another name, or another path, for ssh than for https.

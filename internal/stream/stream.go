@@ -42,16 +42,18 @@ func Render(input *source.Input, options Options) fn.Result {
 	if len(input.Findings) > 0 {
 		result.Findings = append(settings.Checks(config).Apply(input.Findings), result.Findings...).Sorted()
 	}
-	if lack := emptiness(input, result); lack != "" && !options.AllowEmpty {
-		result.Findings = append(result.Findings, finding.Errorf(finding.Position{}, "%s, and empty output makes a deployment tool delete everything", lack).
-			WithFix("check the path or the command before the pipe, or pass --allow-empty"))
+	if reason := whyEmpty(input, result); reason != "" && !options.AllowEmpty {
+		problem := finding.Errorf(finding.Position{},
+			"%s, and empty output makes a deployment tool delete everything", reason).
+			WithFix("check the path or the command before the pipe, or pass --allow-empty")
+		result.Findings = append(result.Findings, problem)
 	}
 	return result
 }
 
-// emptiness says what an input lacks, if it looks like what a broken step before this one leaves.
+// whyEmpty says what an input lacks if it looks like the output of a failed command, and else returns "".
 // The VPAs of a config's targets do not make up for a stream or a file with no objects.
-func emptiness(input *source.Input, result fn.Result) string {
+func whyEmpty(input *source.Input, result fn.Result) string {
 	items := input.Items()
 	if len(items) == 0 && (!input.IsOnlyFolders() || len(result.VPAs()) == 0) {
 		return "the input has no objects"
@@ -69,7 +71,8 @@ func emptiness(input *source.Input, result fn.Result) string {
 
 // Write returns the documents without superseded VPAs and local config, followed by the rendered VPAs.
 func Write(input *source.Input, result fn.Result, options Options) ([]byte, error) {
-	items, replaced := input.Items(), map[*manifest.Item]bool{}
+	items := input.Items()
+	replaced := map[*manifest.Item]bool{}
 	for _, i := range result.Replaced {
 		replaced[items[i]] = true
 	}
@@ -104,8 +107,8 @@ func WriteVPAs(vpas []*vpav1.VerticalPodAutoscaler) ([]byte, error) {
 	return out.Bytes(), errors.Join(errs...)
 }
 
-// written is a VPA as it stands in a file: no status, and the keys in their usual order.
-type written struct {
+// vpaManifest is a VPA as it stands in a file: no status, and the keys in their usual order.
+type vpaManifest struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
 	Metadata   struct {
@@ -119,12 +122,15 @@ type written struct {
 
 // Node returns the tree of a rendered VPA.
 func Node(vpa *vpav1.VerticalPodAutoscaler) *yaml.Node {
-	w := written{APIVersion: vpa.APIVersion, Kind: vpa.Kind, Spec: &vpa.Spec}
-	w.Metadata.Name, w.Metadata.Namespace = vpa.Name, vpa.Namespace
-	w.Metadata.Labels, w.Metadata.Annotations = vpa.Labels, vpa.Annotations
-	root, _ := yaml.From(w) // cannot fail on a VPA
+	m := vpaManifest{APIVersion: vpa.APIVersion, Kind: vpa.Kind, Spec: &vpa.Spec}
+	m.Metadata.Name = vpa.Name
+	m.Metadata.Namespace = vpa.Namespace
+	m.Metadata.Labels = vpa.Labels
+	m.Metadata.Annotations = vpa.Annotations
+	root, _ := yaml.From(m) // cannot fail on a VPA
 	target := yaml.Get(root, "spec", "targetRef")
-	target.Content = slices.Concat(target.Content[4:], target.Content[:4]) // apiVersion before kind and name
+	// Move apiVersion before kind and name, whose keys and values are the first four nodes.
+	target.Content = slices.Concat(target.Content[4:], target.Content[:4])
 	// Quoted always, so that editing the mode to Off by hand cannot make it a boolean.
 	yaml.Get(root, "spec", "updatePolicy", "updateMode").Style = yaml.DoubleQuotedStyle
 	return root

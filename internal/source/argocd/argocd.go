@@ -16,20 +16,20 @@ type Builder struct {
 }
 
 // Plan implements source.Builder.
-func (b Builder) Plan(run *source.Run, site *source.Site) *source.Build {
-	if site.Item == nil {
+func (b Builder) Plan(run *source.Run, req *source.Request) *source.Build {
+	if req.Item == nil {
 		return nil
 	}
-	switch site.Item.GroupKind() {
+	switch req.Item.GroupKind() {
 	case kube.ApplicationKind:
-		return &source.Build{Make: (&application{Builder: b, run: run, Site: site}).build}
+		return &source.Build{Make: (&application{Builder: b, run: run, Request: req}).build}
 	case kube.ApplicationSetKind:
-		return &source.Build{Make: func() (source.Output, error) { return buildSet(run, site) }}
+		return &source.Build{Make: func() (source.Output, error) { return buildSet(run, req) }}
 	}
 	return nil
 }
 
-// repositoryAt returns the top of a repository that is here.
+// repositoryAt returns the top of a repository that is on disk, and a warning for any other.
 func repositoryAt(run *source.Run, url string) (string, error) {
 	top, err := run.Repository(url)
 	if top == "" && err == nil {

@@ -42,16 +42,22 @@ type helmOptions struct {
 func (s *appSource) buildChart() (source.Output, error) {
 	options := s.Helm
 	release := helm.Release{
-		Chart: s.chart(), Name: cmp.Or(options.ReleaseName, s.Item.Name), Namespace: cmp.Or(options.Namespace, s.spec.Destination.Namespace),
-		KubeVersion: string(options.KubeVersion), APIVersions: options.APIVersions, SkipSchema: options.SkipSchemaValidation,
-		SkipTests: true, InExpansion: true, Sensitive: s.Item.IsSensitive(),
+		Chart:       s.chart(),
+		Name:        cmp.Or(options.ReleaseName, s.Item.Name),
+		Namespace:   cmp.Or(options.Namespace, s.spec.Destination.Namespace),
+		KubeVersion: string(options.KubeVersion),
+		APIVersions: options.APIVersions,
+		SkipSchema:  options.SkipSchemaValidation,
+		SkipTests:   true,
+		InExpansion: true,
+		Sensitive:   s.Item.IsSensitive(),
 	}
-	var err error
-	if err = s.addValues(&release); err != nil {
+	if err := s.addValues(&release); err != nil {
 		return source.Output{}, err
 	}
 	for _, p := range options.Parameters {
-		release.Set = append(release.Set, helm.Setting{Path: p.Name, Value: escapeCommas(s.expand(string(p.Value))), AsString: p.ForceString})
+		value := escapeCommas(s.expand(string(p.Value)))
+		release.Set = append(release.Set, helm.Setting{Path: p.Name, Value: value, AsString: p.ForceString})
 		release.Layers = append(release.Layers, helm.SettingLayer(p.Name, "a parameter"))
 	}
 	rendered, err := s.Builder.Helm.Render(s.reader, release)
@@ -60,7 +66,8 @@ func (s *appSource) buildChart() (source.Output, error) {
 	}
 	rendered.Place(s.Step, release.Sensitive)
 	if s.folder == "" && release.Digest == "" && helm.IsRange(release.Version) {
-		rendered.Findings = append(slices.Clone(rendered.Findings), helm.RangeWarning(s.locate("targetRevision"), release.Chart))
+		warning := helm.RangeWarning(s.locate("targetRevision"), release.Chart)
+		rendered.Findings = append(slices.Clone(rendered.Findings), warning)
 	}
 	return rendered.Output, nil
 }
@@ -91,7 +98,7 @@ func escapeCommas(value string) string {
 	return comma.ReplaceAllString(value, `\,`)
 }
 
-// addValues rises from the files to what is written in the Application, where an object replaces a text whole.
+// addValues adds the files, and then the Application's own values. valuesObject, if set, replaces values entirely.
 func (s *appSource) addValues(release *helm.Release) error {
 	options := s.Helm
 	for _, name := range options.ValueFiles {
@@ -99,9 +106,15 @@ func (s *appSource) addValues(release *helm.Release) error {
 			return err
 		}
 	}
-	own := source.Layer{Data: []byte(options.Values), Holder: s.Item.Object, Path: s.pathOf("helm", "values"), Rank: len(release.Layers) - 1}
+	own := source.Layer{
+		Data:   []byte(options.Values),
+		Holder: s.Item.Object,
+		Path:   s.pathOf("helm", "values"),
+		Rank:   len(release.Layers) - 1,
+	}
 	if options.Values == "" || options.ValuesObject != nil && string(options.ValuesObject) != "null" {
-		own.Data, own.Path = options.ValuesObject, s.pathOf("helm", "valuesObject")
+		own.Data = options.ValuesObject
+		own.Path = s.pathOf("helm", "valuesObject")
 	}
 	fromFiles := yaml.Map()
 	for _, p := range options.FileParameters {
@@ -135,9 +148,11 @@ func (s *appSource) resolve(name string) (reader *source.Run, file string, _ err
 		top, err := repositoryAt(s.run, url)
 		return s.run.Within(top), filepath.Join(top, s.expand(rest)), err
 	}
-	switch name = s.expand(name); {
+	name = s.expand(name)
+	switch {
 	case source.IsUnknown(name), strings.Contains(name, "://"):
-		return nil, "", source.Unseen("keep that file in Git, or "+source.ListUnderTargets, "its values %.200s are not in Git", source.WithoutLogin(name))
+		return nil, "", source.Unseen("keep that file in Git, or "+source.ListUnderTargets,
+			"its values %.200s are not in Git", source.WithoutLogin(name))
 	case s.folder == "":
 		return nil, strings.TrimPrefix(name, "/"), nil
 	case path.IsAbs(name):
@@ -161,7 +176,8 @@ func (s *appSource) addValueFiles(release *helm.Release, name string) error {
 		if optional {
 			return nil
 		}
-		return finding.Errorf(s.locate("helm"), "its file of values %.200s does not exist", name).WithFix("correct the name, or set ignoreMissingValueFiles")
+		return finding.Errorf(s.locate("helm"), "its file of values %.200s does not exist", name).
+			WithFix("correct the name, or set ignoreMissingValueFiles")
 	}
 	for _, file := range files {
 		data, err := reader.ReadFile(file)
@@ -173,14 +189,15 @@ func (s *appSource) addValueFiles(release *helm.Release, name string) error {
 			layer.Fixed = helm.DefaultValues
 		}
 		s.Step.Files = append(s.Step.Files, layer.File)
-		release.Values, release.Layers = append(release.Values, helm.Values{Data: data}), append(release.Layers, layer)
+		release.Values = append(release.Values, helm.Values{Data: data})
+		release.Layers = append(release.Layers, layer)
 	}
 	return nil
 }
 
 func isGlob(name string) bool { return strings.ContainsAny(name, "*?[") }
 
-// matches leaves a file that is also listed by its name to that place in the order.
+// matches returns the files of a glob. It omits one that is also listed by name, which keeps that place in the order.
 func (s *appSource) matches(reader *source.Run, glob string) (files []string) {
 	base, pattern := doublestar.SplitPattern(filepath.ToSlash(glob))
 	_ = reader.Walk(base, func(name string, entry fs.DirEntry) bool { // a missing folder has no match

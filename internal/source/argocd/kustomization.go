@@ -32,14 +32,16 @@ type kustomizeOptions struct {
 }
 
 func (s *appSource) buildKustomization() (source.Output, error) {
-	// Whether Argo CD lifts the load restriction is a setting of its own. If the app syncs, it does or need not.
-	return s.Builder.Kustomize.Build(s.reader, s.folder, kustomize.Options{Parent: s.Step, AnyFile: true, Edit: s.edit})
+	// Argo CD may be set to lift the load restriction. That setting is not in view, so assume that it allows the app.
+	options := kustomize.Options{Parent: s.Step, AnyFile: true, Edit: s.edit}
+	return s.Builder.Kustomize.Build(s.reader, s.folder, options)
 }
 
 // edit does what Argo CD does with kustomize edit. Images are left out: nothing reads them.
 func (s *appSource) edit(k *types.Kustomization) {
 	options := s.Kustomize
-	k.NamePrefix, k.NameSuffix = cmp.Or(options.NamePrefix, k.NamePrefix), cmp.Or(options.NameSuffix, k.NameSuffix)
+	k.NamePrefix = cmp.Or(options.NamePrefix, k.NamePrefix)
+	k.NameSuffix = cmp.Or(options.NameSuffix, k.NameSuffix)
 	k.Namespace = cmp.Or(options.Namespace, k.Namespace)
 	k.Patches = append(k.Patches, options.Patches...)
 	for _, replica := range options.Replicas {
@@ -47,7 +49,11 @@ func (s *appSource) edit(k *types.Kustomization) {
 		k.Replicas = append(k.Replicas, types.Replica{Name: replica.Name, Count: count})
 	}
 	if len(options.CommonLabels) > 0 {
-		label := types.Label{Pairs: map[string]string{}, IncludeSelectors: !options.LabelWithoutSelector, IncludeTemplates: options.LabelIncludeTemplates}
+		label := types.Label{
+			Pairs:            map[string]string{},
+			IncludeSelectors: !options.LabelWithoutSelector,
+			IncludeTemplates: options.LabelIncludeTemplates,
+		}
 		for key, value := range options.CommonLabels {
 			label.Pairs[key] = s.expand(value)
 			delete(k.CommonLabels, key) //nolint:staticcheck // Users still write it.
@@ -64,7 +70,8 @@ func (s *appSource) edit(k *types.Kustomization) {
 		k.CommonAnnotations[key] = value
 	}
 	for _, component := range options.Components {
-		if !slices.Contains(k.Components, component) && (!options.IgnoreMissingComponents || s.reader.Has(filepath.Join(s.folder, component))) {
+		ignored := options.IgnoreMissingComponents && !s.reader.Has(filepath.Join(s.folder, component))
+		if !ignored && !slices.Contains(k.Components, component) {
 			k.Components = append(k.Components, component)
 		}
 	}

@@ -1,12 +1,10 @@
 package argocd
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -17,7 +15,7 @@ import (
 	"github.com/vpagen/vpagen/internal/suggest"
 )
 
-// App is an Application's part in a render.
+// App has what Argo CD tells the plugin about an Application.
 type App struct {
 	// Namespace is the destination, where Argo CD puts objects that have none.
 	Namespace string
@@ -42,6 +40,8 @@ const (
 	releaseParameter    = "release"
 )
 
+var parameterNames = []string{configParameter, strictParameter, allowEmptyParameter, valuesParameter, releaseParameter}
+
 type parameter struct {
 	Name   string            `json:"name"`
 	String string            `json:"string"`
@@ -51,17 +51,24 @@ type parameter struct {
 
 // ReadApp reads the Application whose source is the current folder. Its error has every problem.
 func ReadApp(getenv func(string) string) (App, error) {
-	app := App{Namespace: getenv("ARGOCD_APP_NAMESPACE"), Repository: repository(getenv("ARGOCD_APP_SOURCE_PATH"))}
-	// Argo CD puts its namespace before the name of an Application in another than its own.
+	app := App{
+		Namespace:  getenv("ARGOCD_APP_NAMESPACE"),
+		Repository: findRepository(getenv("ARGOCD_APP_SOURCE_PATH")),
+	}
+	// An Application outside Argo CD's own namespace is called NAMESPACE_NAME.
 	name := getenv("ARGOCD_APP_NAME")
 	app.Release = helm.Release{
-		Name: name[strings.Index(name, "_")+1:], Namespace: app.Namespace, IncludeCRDs: true,
-		KubeVersion: strings.TrimSuffix(getenv("KUBE_VERSION"), "+"), APIVersions: strings.Fields(strings.ReplaceAll(getenv("KUBE_API_VERSIONS"), ",", " ")),
+		Name:        name[strings.Index(name, "_")+1:],
+		Namespace:   app.Namespace,
+		IncludeCRDs: true,
+		KubeVersion: strings.TrimSuffix(getenv("KUBE_VERSION"), "+"),
+		APIVersions: strings.Fields(strings.ReplaceAll(getenv("KUBE_API_VERSIONS"), ",", " ")),
 	}
 	var parameters []parameter
 	if text := getenv("ARGOCD_APP_PARAMETERS"); text != "" {
 		if err := json.Unmarshal([]byte(text), &parameters); err != nil {
-			return App{}, fmt.Errorf(`ARGOCD_APP_PARAMETERS: %w; write it like [{"name":"strict","string":"true"}]`, err)
+			const example = `[{"name":"strict","string":"true"}]`
+			return App{}, fmt.Errorf("ARGOCD_APP_PARAMETERS: %w; write it like %s", err, example)
 		}
 	}
 	var problems finding.List
@@ -81,29 +88,37 @@ func (a *App) set(p parameter) (err error) {
 	case configParameter:
 		a.Config = p.String
 		if filepath.IsAbs(a.Config) {
-			err = fmt.Errorf("%.200q is an absolute path; name a file in the repository, relative to the app's folder", a.Config)
+			err = fmt.Errorf("%.200q is an absolute path; name a file in the repository, relative to the app's folder",
+				a.Config)
 		}
 	case valuesParameter:
-		for _, file := range slices.DeleteFunc(append(p.Array, p.String), func(file string) bool { return file == "" }) {
+		for _, file := range append(p.Array, p.String) {
+			if file == "" {
+				continue
+			}
 			// As for Argo CD's own Helm, a leading slash is the top of the repository.
 			if filepath.IsAbs(file) {
 				file = filepath.Join(a.Repository, file)
 			}
-			a.ValueFiles, a.SetsChart = append(a.ValueFiles, file), true
+			a.ValueFiles = append(a.ValueFiles, file)
+			a.SetsChart = true
 		}
 	case releaseParameter:
-		a.Release.Name, a.SetsChart = cmp.Or(p.String, a.Release.Name), a.SetsChart || p.String != ""
+		if p.String != "" {
+			a.Release.Name = p.String
+			a.SetsChart = true
+		}
 	case strictParameter:
 		a.Strict, err = parseSwitch(p.String)
 	case allowEmptyParameter:
 		a.AllowEmpty, err = parseSwitch(p.String)
 	default:
-		err = errors.New("there is no such parameter; " + suggest.Fix(p.Name, []string{configParameter, strictParameter, allowEmptyParameter, valuesParameter, releaseParameter}))
+		err = errors.New("there is no such parameter; " + suggest.Fix(p.Name, parameterNames))
 	}
 	return err
 }
 
-// Loader returns the one for the app. The operator may allow it to fetch.
+// Loader returns a loader that is confined to the app's repository. The operator may allow it to fetch.
 func (a App) Loader(allowRemote bool) source.Loader {
 	renderer := &helm.Renderer{Tenant: true, NoDownloads: !allowRemote}
 	kustomizer := kustomize.Builder{Remote: kustomize.NoRemote, Inflate: renderer.Inflate}
@@ -111,7 +126,11 @@ func (a App) Loader(allowRemote bool) source.Loader {
 		kustomizer.Remote = kustomize.TenantRemote
 	}
 	chart := helm.Builder{Renderer: renderer, Release: a.Release, ValueFiles: a.ValueFiles, AnyChart: true}
-	return source.Loader{Builders: []source.Builder{kustomizer, chart, Directory{Recurse: true}}, ConfigFile: a.Config, Roots: []string{a.Repository}}
+	return source.Loader{
+		Builders:   []source.Builder{kustomizer, chart, directory{Recurse: true}},
+		ConfigFile: a.Config,
+		Roots:      []string{a.Repository},
+	}
 }
 
 // parseSwitch takes "" for false: that is what a field cleared in the UI sends.
@@ -123,14 +142,17 @@ func parseSwitch(text string) (bool, error) {
 	return on, nil
 }
 
-// repository returns the top of the checkout that the current folder is in. Argo CD sends no .git, so that is
-// the nearest folder from which the source path leads here. In doubt it is a folder inside the repository.
-func repository(sourcePath string) string {
+// findRepository returns the top of the checkout that the current folder is in. Argo CD sends no .git, so that is
+// the nearest folder from which the source path leads here. Failing that it is the current folder, which is safe.
+func findRepository(sourcePath string) string {
 	here := source.Canonical(".")
 	for _, top := range source.FoldersAbove(here) {
-		// With no source path, a person is trying the plugin out.
-		if sourcePath == "" && (&source.Disk{}).Has(filepath.Join(top, ".git")) ||
-			sourcePath != "" && source.Canonical(filepath.Join(top, sourcePath)) == here {
+		isTop := source.Canonical(filepath.Join(top, sourcePath)) == here
+		if sourcePath == "" {
+			// A person is trying the plugin out, in a real checkout.
+			isTop = (&source.Disk{}).Has(filepath.Join(top, ".git"))
+		}
+		if isTop {
 			return top
 		}
 	}

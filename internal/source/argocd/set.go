@@ -25,17 +25,18 @@ type setSpec struct {
 type set struct {
 	setSpec
 	run *source.Run
-	// files has those that its generators read.
+	// files has the files that its generators read.
 	files []string
 }
 
 // buildSet makes the Applications, which the loader then follows like any other.
-func buildSet(run *source.Run, site *source.Site) (made source.Output, _ error) {
-	spec, err := source.DecodeSpec[setSpec](site.Item)
+func buildSet(run *source.Run, req *source.Request) (made source.Output, _ error) {
+	spec, err := source.DecodeSpec[setSpec](req.Item)
 	if err != nil {
 		return made, err
 	}
-	s, root := &set{setSpec: spec, run: run}, yaml.Get(site.Item.Tree(), "spec")
+	s := &set{setSpec: spec, run: run}
+	root := yaml.Get(req.Item.Tree(), "spec")
 	var errs []error
 	for _, generator := range yaml.Elements(root, "generators") {
 		all, err := s.generate(generator, 0)
@@ -46,17 +47,19 @@ func buildSet(run *source.Run, site *source.Site) (made source.Output, _ error) 
 			template = yaml.Merge(template, withoutBlanks(yaml.Get(body, "template")))
 		}
 		for _, parameters := range all {
-			documents, err := s.application(template, parameters, site.Namespace)
+			documents, err := s.application(template, parameters, req.Namespace)
 			if err != nil {
-				return made, finding.Errorf(run.Locate(site.Item.Object, "spec", "template"), "its template fails: %.500s", finding.From(err)[0].Message).
+				at := run.Locate(req.Item.Object, "spec", "template")
+				return made, finding.Errorf(at, "its template fails: %.500s", finding.From(err)[0].Message).
 					WithFix("correct it, or the generator's parameters")
 			}
 			made.Documents = append(made.Documents, documents...)
 		}
 	}
-	made.Files, site.Step.Files = s.files, s.files
+	made.Files = s.files
+	req.Step.Files = s.files
 	for _, o := range manifest.Objects(made.Documents) {
-		o.SetOrigin(&kube.Origin{Step: site.Step, Sensitive: site.Item.IsSensitive()})
+		o.SetOrigin(&kube.Origin{Step: req.Step, Sensitive: req.Item.IsSensitive()})
 	}
 	return made, errors.Join(errs...)
 }
@@ -71,15 +74,15 @@ func withoutBlanks(n *yaml.Node) *yaml.Node {
 	}
 	kept := yaml.Map()
 	for key, value := range yaml.Pairs(n) {
-		if value = withoutBlanks(value); value != nil {
-			yaml.Set(kept, key.Value, value)
+		if inner := withoutBlanks(value); inner != nil {
+			yaml.Set(kept, key.Value, inner)
 		}
 	}
 	return kept
 }
 
 func (s *set) application(template *yaml.Node, p parameters, namespace string) ([]*manifest.Document, error) {
-	root, err := s.fillTree(template, p)
+	root, err := s.renderTree(template, p)
 	if err != nil || !yaml.IsMap(root) {
 		return nil, cmp.Or(err, errors.New("there is none"))
 	}
@@ -88,7 +91,8 @@ func (s *set) application(template *yaml.Node, p parameters, namespace string) (
 		text, err = s.patch(text, p)
 	}
 	if err == nil {
-		text, err = jsonpatch.MergePatch(text, fmt.Appendf(nil, `{"apiVersion":"argoproj.io/v1alpha1","kind":"Application","metadata":{"namespace":%q}}`, namespace))
+		const header = `{"apiVersion":"argoproj.io/v1alpha1","kind":"Application","metadata":{"namespace":%q}}`
+		text, err = jsonpatch.MergePatch(text, fmt.Appendf(nil, header, namespace))
 	}
 	if err != nil {
 		return nil, err
@@ -97,7 +101,7 @@ func (s *set) application(template *yaml.Node, p parameters, namespace string) (
 }
 
 func (s *set) patch(application []byte, p parameters) ([]byte, error) {
-	text, err := s.fill(s.TemplatePatch, p)
+	text, err := s.render(s.TemplatePatch, p)
 	if err != nil {
 		return nil, err
 	}

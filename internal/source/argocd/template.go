@@ -43,45 +43,45 @@ func (p parameters) flat() map[string]string {
 	return flat
 }
 
-// over returns the parameters laid over others. Maps merge by key.
-func (p parameters) over(under parameters) parameters {
+// mergeOver returns the parameters laid over others. Maps merge by key.
+func (p parameters) mergeOver(under parameters) parameters {
 	merged := parameters{}
 	maps.Copy(merged, under)
 	for key, value := range p {
 		inner, isMap := value.(map[string]any)
 		if below, bothMaps := merged[key].(map[string]any); isMap && bothMaps {
-			value = map[string]any(parameters(inner).over(below))
+			value = map[string]any(parameters(inner).mergeOver(below))
 		}
 		merged[key] = value
 	}
 	return merged
 }
 
-// fillTree returns a copy of a tree with every string filled in, keys too.
-func (s *set) fillTree(n *yaml.Node, p parameters) (_ *yaml.Node, err error) {
+// renderTree returns a copy of a tree with every string filled in, keys too.
+func (s *set) renderTree(n *yaml.Node, p parameters) (_ *yaml.Node, err error) {
 	if n == nil {
 		return nil, nil
 	}
-	filled := *n
+	rendered := *n
 	if strings.Contains(n.Value, "{{") {
-		filled.Style = yaml.DoubleQuotedStyle
-		if filled.Value, err = s.fill(n.Value, p); err != nil {
+		rendered.Style = yaml.DoubleQuotedStyle
+		if rendered.Value, err = s.render(n.Value, p); err != nil {
 			return nil, err
 		}
 	}
-	filled.Content = slices.Clone(n.Content)
+	rendered.Content = slices.Clone(n.Content)
 	for i, child := range n.Content {
-		if filled.Content[i], err = s.fillTree(child, p); err != nil {
+		if rendered.Content[i], err = s.renderTree(child, p); err != nil {
 			return nil, err
 		}
 	}
-	return &filled, nil
+	return &rendered, nil
 }
 
 var placeholder = regexp.MustCompile(`\{\{(.*?)\}\}`)
 
-// fill runs a template in the set's syntax. The older one leaves a placeholder that it does not know.
-func (s *set) fill(text string, p parameters) (string, error) {
+// render runs a template in the set's syntax. The older one leaves a placeholder that it does not know.
+func (s *set) render(text string, p parameters) (string, error) {
 	if !s.GoTemplate {
 		return placeholder.ReplaceAllStringFunc(text, func(whole string) string {
 			if value, known := p[strings.TrimSpace(whole[2:len(whole)-2])].(string); known {
@@ -90,16 +90,8 @@ func (s *set) fill(text string, p parameters) (string, error) {
 			return whole
 		}), nil
 	}
-	parsed, err := source.Once(s.run, fmt.Sprint("template ", s.GoTemplateOptions, text), func() (*template.Template, error) {
-		t := template.New("").Funcs(functions())
-		for _, option := range s.GoTemplateOptions {
-			if !slices.Contains([]string{"missingkey=default", "missingkey=invalid", "missingkey=zero", "missingkey=error"}, option) {
-				return nil, fmt.Errorf("%.40q is not one of the goTemplateOptions", option)
-			}
-			t.Option(option)
-		}
-		return t.Parse(text)
-	})
+	key := fmt.Sprint("template ", s.GoTemplateOptions, text)
+	parsed, err := source.Once(s.run, key, func() (*template.Template, error) { return s.parseTemplate(text) })
 	if err != nil {
 		return "", err
 	}
@@ -108,18 +100,33 @@ func (s *set) fill(text string, p parameters) (string, error) {
 	return out.String(), err
 }
 
-// functions are Sprig's, less those that look outside, and Argo CD's own.
+var templateOptions = []string{"missingkey=default", "missingkey=invalid", "missingkey=zero", "missingkey=error"}
+
+func (s *set) parseTemplate(text string) (*template.Template, error) {
+	t := template.New("").Funcs(functions())
+	for _, option := range s.GoTemplateOptions {
+		if !slices.Contains(templateOptions, option) {
+			return nil, fmt.Errorf("%.40q is not one of the goTemplateOptions", option)
+		}
+		t.Option(option)
+	}
+	return t.Parse(text)
+}
+
+// functions are Argo CD's own, and Sprig's without those that read the environment or the network.
 var functions = sync.OnceValue(func() template.FuncMap {
 	all := sprig.TxtFuncMap()
 	for _, name := range []string{"env", "expandenv", "getHostByName"} {
 		delete(all, name)
 	}
-	all["normalize"], all["slugify"] = normalize, slugify
+	all["normalize"] = normalize
+	all["slugify"] = slugify
 	all["toYaml"] = func(value any) (string, error) {
 		text, err := sigsyaml.Marshal(value)
 		return strings.TrimSuffix(string(text), "\n"), err
 	}
-	all["fromYaml"], all["fromYamlArray"] = fromYAML[map[string]any], fromYAML[[]any]
+	all["fromYaml"] = fromYAML[map[string]any]
+	all["fromYamlArray"] = fromYAML[[]any]
 	return all
 })
 
@@ -141,7 +148,9 @@ func normalize(text string) string {
 
 // slugify takes the text last. Before it may come the longest length, and whether to cut only between words.
 func slugify(args ...any) (string, error) {
-	longest, betweenWords, text := 50, true, ""
+	longest := 50
+	betweenWords := true
+	var text string
 	for _, arg := range args {
 		switch arg := arg.(type) {
 		case int:
@@ -154,7 +163,8 @@ func slugify(args ...any) (string, error) {
 			return "", fmt.Errorf("slugify takes no %T", arg)
 		}
 	}
-	slug := strings.Join(strings.FieldsFunc(normalize(text), func(r rune) bool { return r == '-' || r == '.' }), "-")
+	isSeparator := func(r rune) bool { return r == '-' || r == '.' }
+	slug := strings.Join(strings.FieldsFunc(normalize(text), isSeparator), "-")
 	if longest <= 0 || len(slug) <= longest {
 		return slug, nil
 	}

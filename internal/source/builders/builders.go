@@ -25,26 +25,32 @@ type Options struct {
 	Namespace string
 }
 
-// Loader returns one for a person's own files.
+// Loader returns a loader that trusts its input, as it may for the user's own files.
 func (o Options) Loader() source.Loader {
 	renderer := &helm.Renderer{}
 	kustomizer := kustomize.Builder{Inflate: renderer.Inflate}
+	charts := helm.Builder{
+		Renderer:   renderer,
+		Release:    helm.Release{Name: o.Release, Namespace: o.Namespace},
+		ValueFiles: o.Values,
+		AnyChart:   o.Expand || o.Release != "" || len(o.Values) > 0,
+	}
 	return source.Loader{
 		Builders: []source.Builder{
 			kustomizer,
-			helm.Builder{
-				Renderer: renderer, Release: helm.Release{Name: o.Release, Namespace: o.Namespace}, ValueFiles: o.Values,
-				AnyChart: o.Expand || o.Release != "" || len(o.Values) > 0,
-			},
+			charts,
 			flux.Builder{Kustomize: kustomizer, Helm: renderer},
 			argocd.Builder{Kustomize: kustomizer, Helm: renderer},
-			foreign{},
+			unsupported{},
 		},
-		Expand: o.Expand, Mirrors: o.Mirrors, Offline: o.Offline, Namespace: o.Namespace,
+		Expand:    o.Expand,
+		Mirrors:   o.Mirrors,
+		Offline:   o.Offline,
+		Namespace: o.Namespace,
 	}
 }
 
-// CheckUsed refuses settings for a chart where no path was one: they would be passed over in silence.
+// CheckUsed refuses settings for a chart if no path was one, since they would be silently ignored.
 func (o Options) CheckUsed(input *source.Input) error {
 	if len(o.Values) == 0 && o.Release == "" || input.Built(helm.Kind) {
 		return nil
@@ -53,14 +59,13 @@ func (o Options) CheckUsed(input *source.Input) error {
 		WithFix("name the chart's folder, or leave them out")
 }
 
-// foreign comes last, and names each deployer that no other builder follows.
-type foreign struct{}
+// unsupported comes last, and warns of each deployer that no other builder follows.
+type unsupported struct{}
 
-func (foreign) Plan(_ *source.Run, site *source.Site) *source.Build {
-	if site.Item == nil {
+func (unsupported) Plan(_ *source.Run, req *source.Request) *source.Build {
+	if req.Item == nil {
 		return nil
 	}
-	return &source.Build{Make: func() (source.Output, error) {
-		return source.Output{}, source.Unseen(source.ListUnderTargets, "a %s of %s is not followed", site.Item.Kind, site.Item.Group())
-	}}
+	warning := source.Unseen(source.ListUnderTargets, "a %s of %s is not followed", req.Item.Kind, req.Item.Group())
+	return &source.Build{Make: func() (source.Output, error) { return source.Output{}, warning }}
 }

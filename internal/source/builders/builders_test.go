@@ -10,20 +10,24 @@ import (
 )
 
 func TestProgressCountsDeployersAsTheyAreFound(t *testing.T) {
-	const application = "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: %s}, spec: {source: {repoURL: example.com/fleet, path: %[1]s}}}"
+	const (
+		application = "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: %s}, " +
+			"spec: {source: {repoURL: example.com/fleet, path: %[1]s}}}"
+		configMap = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}"
+	)
 	top := t.TempDir()
 	testtools.WriteFile(t, filepath.Join(top, "root.yaml"), fmt.Sprintf(application, "apps"))
 	for _, name := range []string{"a", "b"} {
 		testtools.WriteFile(t, filepath.Join(top, "apps", name+".yaml"), fmt.Sprintf(application, name))
-		testtools.WriteFile(t, filepath.Join(top, name, "map.yaml"), "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}")
+		testtools.WriteFile(t, filepath.Join(top, name, "map.yaml"), configMap)
 	}
-	var heard []string
+	var got []string
 	loader := Options{Expand: true, Mirrors: map[string]string{"example.com/fleet": top}}.Loader()
-	loader.Progress = func(done, total int) { heard = append(heard, fmt.Sprintf("%d/%d", done, total)) }
+	loader.Progress = func(done, total int) { got = append(got, fmt.Sprintf("%d/%d", done, total)) }
 	if _, err := loader.Load([]string{filepath.Join(top, "root.yaml")}); err != nil {
 		t.Fatal(err)
 	}
-	if want := []string{"1/1", "2/3", "3/3"}; !slices.Equal(heard, want) {
-		t.Errorf("got %v, want %v", heard, want)
+	if want := []string{"1/1", "2/3", "3/3"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

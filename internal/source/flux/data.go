@@ -28,13 +28,13 @@ type data struct {
 	entries map[string]string
 	// hidden is true if only the cluster has the object, so that even its keys are unknown.
 	hidden bool
-	// absent is true for one that is optional and nowhere in view. It most likely does not exist.
+	// absent is true if the object is optional and not in view. It most likely does not exist.
 	absent    bool
 	sensitive bool
 }
 
-// encrypted starts a value that SOPS has encrypted.
-const encrypted = "ENC["
+// sopsPrefix starts a value that SOPS has encrypted.
+const sopsPrefix = "ENC["
 
 func (d deployer) dataOf(ref dataReference) (data, error) {
 	item, err := d.Find(kube.Key{GroupKind: schema.GroupKind{Kind: ref.Kind}, Namespace: d.Namespace, Name: ref.Name})
@@ -58,10 +58,10 @@ func (d deployer) dataOf(ref dataReference) (data, error) {
 		found.entries[key.Value] = value.Value
 	}
 	for key, value := range found.entries {
-		if strings.HasPrefix(value, encrypted) {
+		if strings.HasPrefix(value, sopsPrefix) {
 			found.entries[key] = source.Unknown
 		} else if isSecret {
-			d.run.KeepSecret(value)
+			d.run.MarkSecret(value)
 		}
 	}
 	// An empty Secret is one for an operator to fill.

@@ -19,17 +19,20 @@ type Builder struct {
 }
 
 // Plan implements source.Builder.
-func (b Builder) Plan(run *source.Run, site *source.Site) *source.Build {
-	if site.Item == nil {
+func (b Builder) Plan(run *source.Run, req *source.Request) *source.Build {
+	if req.Item == nil {
 		return nil
 	}
-	d := deployer{b, run, site}
-	switch site.Item.GroupKind() {
+	d := deployer{Builder: b, run: run, Request: req}
+	switch req.Item.GroupKind() {
 	case kube.FluxKustomizationKind:
 		build := &source.Build{Make: d.buildKustomization}
-		for _, n := range yaml.Elements(site.Item.Tree(), "spec", "dependsOn") {
-			key := kube.Key{GroupKind: kube.FluxKustomizationKind, Namespace: cmp.Or(yaml.Text(n, "namespace"), site.Namespace), Name: yaml.Text(n, "name")}
-			build.After = append(build.After, key)
+		for _, n := range yaml.Elements(req.Item.Tree(), "spec", "dependsOn") {
+			build.After = append(build.After, kube.Key{
+				GroupKind: kube.FluxKustomizationKind,
+				Namespace: cmp.Or(yaml.Text(n, "namespace"), req.Namespace),
+				Name:      yaml.Text(n, "name"),
+			})
 		}
 		return build
 	case kube.HelmReleaseKind:
@@ -42,11 +45,11 @@ func (b Builder) Plan(run *source.Run, site *source.Site) *source.Build {
 type deployer struct {
 	Builder
 	run *source.Run
-	*source.Site
+	*source.Request
 }
 
-// common is what the two kinds share.
-type common struct {
+// commonSpec has the fields that the two kinds share.
+type commonSpec struct {
 	TargetNamespace string `json:"targetNamespace"`
 	CommonMetadata  struct {
 		Labels      map[string]string `json:"labels"`
@@ -59,7 +62,7 @@ type common struct {
 }
 
 // finish gives the objects what the controller adds on applying them.
-func (d deployer) finish(made source.Output, spec common) {
+func (d deployer) finish(made source.Output, spec commonSpec) {
 	if name := cmp.Or(spec.KubeConfig.SecretRef.Name, spec.KubeConfig.ConfigMapRef.Name); name != "" {
 		d.Step.Cluster = "the cluster of kubeConfig " + name
 	}

@@ -25,7 +25,7 @@ codeship-steps.yml
 .flux.yaml
 `
 
-// ignores reports whether Flux leaves a file out of the artifact, by the source's rules or a .sourceignore above the file.
+// ignores reports whether Flux leaves a file out of the artifact, by the source's rules or a .sourceignore above it.
 func (a artifact) ignores(run *source.Run, file string) (ignored bool) {
 	name, _ := filepath.Rel(a.top, file) // both are absolute
 	parts := strings.Split(filepath.ToSlash(name), "/")
@@ -41,7 +41,8 @@ func (a artifact) ignores(run *source.Run, file string) (ignored bool) {
 	}
 	for i := range parts {
 		rulesFile := filepath.Join(a.top, filepath.Join(parts[:i]...), ".sourceignore")
-		rules, _ := source.Once(run, "rules "+rulesFile, func() ([]byte, error) { return run.ReadFile(rulesFile) }) // most folders have none
+		read := func() ([]byte, error) { return run.ReadFile(rulesFile) }
+		rules, _ := source.Once(run, "rules "+rulesFile, read) // most folders have none
 		apply(string(rules), parts[i:])
 	}
 	if a.ignore != defaultIgnore {

@@ -17,7 +17,7 @@ import (
 )
 
 type kustomizationSpec struct {
-	common
+	commonSpec
 	SourceRef               reference `json:"sourceRef"`
 	Path                    string    `json:"path"`
 	NamePrefix              string    `json:"namePrefix"`
@@ -59,11 +59,16 @@ func (p patchSpec) addTo(k *types.Kustomization) {
 		k.Patches = append(k.Patches, types.Patch{Patch: string(patch.Patch), Target: patch.Target})
 	}
 	for _, image := range p.Images {
-		k.Images = append(k.Images, types.Image{Name: image.Name, NewName: image.NewName, NewTag: string(image.NewTag), Digest: image.Digest})
+		k.Images = append(k.Images, types.Image{
+			Name:    image.Name,
+			NewName: image.NewName,
+			NewTag:  string(image.NewTag),
+			Digest:  image.Digest,
+		})
 	}
 }
 
-// warnOfUnknownTarget finds a patch that here matches nothing, and in the cluster may.
+// warnOfUnknownTarget warns of a patch that matches nothing here, but may in the cluster.
 func (p patchSpec) warnOfUnknownTarget() finding.List {
 	for _, patch := range p.Patches {
 		if patch.Target != nil && source.IsUnknown(patch.Target.String()) {
@@ -90,15 +95,22 @@ func (d deployer) buildKustomization() (source.Output, error) {
 	if err != nil {
 		return source.Output{}, err
 	}
-	run, folder := d.run.Within(from.top), from.resolve(spec.Path)
+	run := d.run.Within(from.top)
+	folder := from.resolve(spec.Path)
 	if run.WillCreate(folder) {
 		return source.Output{}, nil
 	}
 	if !run.IsDir(folder) {
-		return source.Output{}, finding.Errorf(d.run.Locate(d.Item.Object, "spec", "path"), "its path %.200s is no folder of its source, %s", spec.Path, from.name).
+		at := d.run.Locate(d.Item.Object, "spec", "path")
+		return source.Output{}, finding.Errorf(at, "its path %.200s is no folder of its source, %s",
+			spec.Path, from.name).
 			WithFix("correct it; it starts at the top of the repository, which --mirror URL=PATH can name")
 	}
-	options := kustomize.Options{Parent: d.Step, AnyFile: true, Edit: func(k *types.Kustomization) { spec.edit(k, run, folder) }}
+	options := kustomize.Options{
+		Parent:  d.Step,
+		AnyFile: true,
+		Edit:    func(k *types.Kustomization) { spec.edit(k, run, folder) },
+	}
 	if variables != nil {
 		options.Rewrite = variables.substitute
 	}
@@ -112,17 +124,19 @@ func (d deployer) buildKustomization() (source.Output, error) {
 		// Its patches may have carried a Secret's value along.
 		o.Origin.Sensitive = o.Origin.Sensitive || d.Item.IsSensitive()
 	}
-	if made.Findings = append(made.Findings, spec.warnOfUnknownTarget()...); variables != nil {
+	made.Findings = append(made.Findings, spec.warnOfUnknownTarget()...)
+	if variables != nil {
 		made.Findings = append(made.Findings, variables.findings...)
 	}
-	d.finish(made, spec.common)
+	d.finish(made, spec.commonSpec)
 	return made, err
 }
 
 // edit changes the folder's own kustomization, as Flux does: what both set is replaced, and not added to.
 func (spec kustomizationSpec) edit(k *types.Kustomization, run *source.Run, folder string) {
 	k.Namespace = cmp.Or(spec.TargetNamespace, k.Namespace)
-	k.NamePrefix, k.NameSuffix = cmp.Or(spec.NamePrefix, k.NamePrefix), cmp.Or(spec.NameSuffix, k.NameSuffix)
+	k.NamePrefix = cmp.Or(spec.NamePrefix, k.NamePrefix)
+	k.NameSuffix = cmp.Or(spec.NameSuffix, k.NameSuffix)
 	spec.addTo(k)
 	for _, component := range spec.Components {
 		if !spec.IgnoreMissingComponents || run.Has(filepath.Join(folder, component)) {
@@ -144,7 +158,7 @@ func generate(run *source.Run, from artifact, folder string) (*types.Kustomizati
 			}
 		case filepath.Ext(name) != ".yaml" && filepath.Ext(name) != ".yml", from.ignores(run, path):
 			return false
-		// Flux fails on other YAML unless it is told to ignore it, perhaps in a place that is not in view.
+		// Flux fails on other YAML unless a rule ignores it. That rule may be out of view, so assume that there is one.
 		case !run.IsOutput(path) && !holdsObjects(run, path):
 			return false
 		}

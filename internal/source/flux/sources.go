@@ -38,14 +38,15 @@ type reference struct {
 	Name      string `json:"name"`
 }
 
-// in returns the reference as an object in a namespace means it.
+// in returns the reference with the namespace of the object that holds it, unless it has its own.
 func (r reference) in(namespace string) reference {
 	r.Namespace = cmp.Or(r.Namespace, namespace)
 	return r
 }
 
 func (r reference) key() kube.Key {
-	return kube.Key{GroupKind: schema.GroupKind{Group: sourceGroup, Kind: r.Kind}, Namespace: r.Namespace, Name: r.Name}
+	kind := schema.GroupKind{Group: sourceGroup, Kind: r.Kind}
+	return kube.Key{GroupKind: kind, Namespace: r.Namespace, Name: r.Name}
 }
 
 func (r reference) isBootstrap() bool { return r.Kind == gitRepository && r.Name == bootstrap }
@@ -75,14 +76,16 @@ func (d deployer) findSource(ref reference) (item *manifest.Item, spec sourceSpe
 	if ref.isBootstrap() {
 		find = d.FindOptional
 	}
-	if item, err = find(ref.key()); item != nil {
+	item, err = find(ref.key())
+	if item != nil {
 		spec, err = source.DecodeSpec[sourceSpec](item)
 	}
 	return item, spec, err
 }
 
 func notInView(ref reference, mirror string) error {
-	return source.Unseen("add that to the paths, or pass --mirror "+mirror+"=PATH", "its source, %s, is not in view", ref)
+	fix := "add that to the paths, or pass --mirror " + mirror + "=PATH"
+	return source.Unseen(fix, "its source, %s, is not in view", ref)
 }
 
 // An artifact is the files of a source.
@@ -99,10 +102,11 @@ func (a artifact) resolve(name string) string { return filepath.Join(a.top, path
 // artifactOf returns the files of a source, which should have the path mustHave.
 func (d deployer) artifactOf(ref reference, mustHave string, depth int) (artifact, error) {
 	if depth > maxNesting {
-		return artifact{}, fmt.Errorf("its sources nest deeper than the limit of %d; check them for a cycle", maxNesting)
+		return artifact{}, fmt.Errorf("its sources nest deeper than the limit of %d; check them for a cycle",
+			maxNesting)
 	}
 	if ref.Kind == externalArtifact {
-		return d.generated(ref, depth)
+		return d.generatedArtifact(ref, depth)
 	}
 	item, spec, err := d.findSource(ref)
 	if err != nil {
@@ -118,7 +122,8 @@ func (d deployer) artifactOf(ref reference, mustHave string, depth int) (artifac
 	case err != nil:
 		return a, err
 	case a.top != "":
-	case ref.isBootstrap() && (item == nil || ref.Namespace == bootstrap), ref.Kind == gitRepository && d.isBootstrapURL(spec.URL):
+	case ref.isBootstrap() && (item == nil || ref.Namespace == bootstrap),
+		ref.Kind == gitRepository && d.isBootstrapURL(spec.URL):
 		a.top = d.run.Checkout(mustHave)
 	case spec.URL == "":
 		return a, notInView(ref, ref.Name)
@@ -130,7 +135,8 @@ func (d deployer) artifactOf(ref reference, mustHave string, depth int) (artifac
 }
 
 func (d deployer) isBootstrapURL(url string) bool {
-	_, spec, _ := d.findSource(reference{gitRepository, bootstrap, bootstrap}) // it is among the paths, or nowhere
+	ref := reference{Kind: gitRepository, Namespace: bootstrap, Name: bootstrap}
+	_, spec, _ := d.findSource(ref) // no use waiting for it: it is among the paths, or nowhere
 	return source.SameRepository(spec.URL, url)
 }
 
@@ -141,12 +147,14 @@ func (d deployer) withIncludes(own artifact, ref reference, spec sourceSpec, dep
 	}
 	copies := []copySpec{{source: own, pattern: "**"}}
 	for _, include := range spec.Include {
-		other, err := d.artifactOf(reference{gitRepository, ref.Namespace, include.Repository.Name}, include.FromPath, depth+1)
+		included := reference{Kind: gitRepository, Namespace: ref.Namespace, Name: include.Repository.Name}
+		other, err := d.artifactOf(included, include.FromPath, depth+1)
 		if err != nil {
 			return artifact{}, err
 		}
 		pattern := strings.TrimPrefix(path.Join("/", include.FromPath, "**"), "/")
-		copies = append(copies, copySpec{source: other, pattern: pattern, to: cmp.Or(include.ToPath, include.Repository.Name)})
+		to := cmp.Or(include.ToPath, include.Repository.Name)
+		copies = append(copies, copySpec{source: other, pattern: pattern, to: to})
 	}
 	return assemble(d.run, ref, copies)
 }

@@ -24,11 +24,12 @@ type postBuild struct {
 type variables struct {
 	values    map[string]string
 	sensitive map[string]bool
-	// open is true if the cluster has variables that Git does not, and ajar if it may.
-	open, ajar bool
-	// outranked has those that a later source, which only the cluster has, may redefine.
-	outranked map[string]dataReference
-	findings  finding.List
+	// hasHidden is true if the cluster has variables that Git does not. mayHaveHidden is true if an optional source
+	// is not in view.
+	hasHidden, mayHaveHidden bool
+	// overridable has the variables that a later source, which only the cluster has, may redefine.
+	overridable map[string]dataReference
+	findings    finding.List
 }
 
 // variablesOf returns nil if Flux substitutes nothing.
@@ -36,31 +37,40 @@ func (d deployer) variablesOf(spec *postBuild) (*variables, error) {
 	if spec == nil {
 		return nil, nil
 	}
-	v := &variables{values: map[string]string{}, sensitive: map[string]bool{}, outranked: map[string]dataReference{}}
+	v := &variables{
+		values:      map[string]string{},
+		sensitive:   map[string]bool{},
+		overridable: map[string]dataReference{},
+	}
 	for _, ref := range spec.SubstituteFrom {
 		found, err := d.dataOf(ref)
 		if err != nil {
 			return nil, err
 		}
-		v.open, v.ajar = v.open || found.hidden, v.ajar || found.absent
+		v.hasHidden = v.hasHidden || found.hidden
+		v.mayHaveHidden = v.mayHaveHidden || found.absent
 		if found.hidden {
 			for name := range v.values {
-				v.outranked[name] = ref
+				v.overridable[name] = ref
 			}
 		}
 		for name, value := range found.entries {
-			delete(v.outranked, name)
-			v.values[name], v.sensitive[name] = value, found.sensitive && value != source.Unknown
+			v.set(name, value, found.sensitive && value != source.Unknown)
 		}
 	}
 	for name, value := range spec.Substitute {
-		delete(v.outranked, name)
-		v.values[name], v.sensitive[name] = string(value), false
+		v.set(name, string(value), false)
 	}
-	if len(v.values) == 0 && !v.open && !v.ajar {
+	if len(v.values) == 0 && !v.hasHidden && !v.mayHaveHidden {
 		return nil, nil
 	}
 	return v, nil
+}
+
+func (v *variables) set(name, value string, sensitive bool) {
+	delete(v.overridable, name)
+	v.values[name] = value
+	v.sensitive[name] = sensitive
 }
 
 const substituteKey = "kustomize.toolkit.fluxcd.io/substitute"
@@ -69,36 +79,43 @@ func (v *variables) substitute(built *resource.Resource, text []byte, origin *ku
 	if built.GetLabels()[substituteKey] == "disabled" || built.GetAnnotations()[substituteKey] == "disabled" {
 		return text, nil
 	}
-	v.warnOfOutranked(built, text, origin)
+	v.warnOfOverridable(built, text, origin)
 	result, err := envsubst.Eval(v.withUnknowns(string(text)), func(name string) (string, bool) {
 		origin.Sensitive = origin.Sensitive || v.sensitive[name]
 		return strings.ReplaceAll(v.values[name], "\n", ""), true
 	})
 	if err != nil {
-		return nil, finding.Errorf(finding.Position{}, "postBuild cannot substitute in %s %s: %v", built.GetKind(), built.GetName(), err).
+		return nil, finding.Errorf(finding.Position{}, "postBuild cannot substitute in %s %s: %v",
+			built.GetKind(), built.GetName(), err).
 			WithFix("write $${ for a dollar that is meant, or annotate it with " + substituteKey + ": disabled")
 	}
 	return []byte(result), nil
 }
 
-// variableInName finds one in what names a workload or a release, in a text as kustomize writes it.
-var variableInName = regexp.MustCompile(`(?m)(?:^  (?:name|namespace|releaseName|targetNamespace)|ameOverride): .*?\$\{(\w+)`)
+// variableInName finds a variable in a field that names a workload or a release, in a text as kustomize writes it.
+// "ameOverride" covers nameOverride and fullnameOverride.
+var variableInName = regexp.MustCompile(
+	`(?m)(?:^  (?:name|namespace|releaseName|targetNamespace)|ameOverride): .*?\$\{(\w+)`)
 
-func (v *variables) warnOfOutranked(built *resource.Resource, text []byte, origin *kube.Origin) {
+func (v *variables) warnOfOverridable(built *resource.Resource, text []byte, origin *kube.Origin) {
 	kind := schema.GroupKind{Group: built.GetGvk().Group, Kind: built.GetKind()}
-	if _, isWorkload := kube.BuiltinKind(kind); !isWorkload && kind != kube.HelmReleaseKind && kind != kube.FluxKustomizationKind {
+	_, isWorkload := kube.BuiltinKind(kind)
+	if !isWorkload && kind != kube.HelmReleaseKind && kind != kube.FluxKustomizationKind {
 		return
 	}
 	for _, match := range variableInName.FindAllSubmatch(text, -1) {
-		if later, found := v.outranked[string(match[1])]; found && v.values[string(match[1])] != source.Unknown {
-			v.findings = append(v.findings, checks.ClusterValue.Finding(origin.Position(), "set it under postBuild.substitute, or list that source first",
-				"a name has the value that Git gives %s, but only the cluster knows whether %s %s redefines it", match[1], later.Kind, later.Name))
+		name := string(match[1])
+		if later, found := v.overridable[name]; found && v.values[name] != source.Unknown {
+			v.findings = append(v.findings, checks.ClusterValue.Finding(origin.Position(),
+				"set it under postBuild.substitute, or list that source first",
+				"a name has the value that Git gives %s, but only the cluster knows whether %s %s redefines it",
+				name, later.Kind, later.Name))
 			return
 		}
 	}
 }
 
-// expressionStart also matches the doubled dollar that stands for one.
+// expressionStart also matches "$$", the escape for a dollar, so that what follows it is not taken for an expression.
 var expressionStart = regexp.MustCompile(`\$\$|\$\{#?(\w+)`)
 
 // withUnknowns replaces each whole expression on a variable that only the cluster knows: a function
@@ -121,11 +138,12 @@ func (v *variables) withUnknowns(text string) string {
 	}
 }
 
-// isUnknown takes what follows the name. With no default, a variable that an optional source may have is meant to be there.
+// isUnknown takes a variable and the text after its name. One with no default is assumed to be set somewhere, so it
+// is unknown if an optional source may have it.
 func (v *variables) isUnknown(name, rest string) bool {
 	hasDefault := strings.HasPrefix(rest, ":=") || strings.HasPrefix(rest, ":-") || strings.HasPrefix(rest, "=")
 	value, defined := v.values[name]
-	return value == source.Unknown || !defined && (v.open || v.ajar && !hasDefault)
+	return value == source.Unknown || !defined && (v.hasHidden || v.mayHaveHidden && !hasDefault)
 }
 
 // closingBrace returns the index after the brace that closes an expression which is open at start, or zero.

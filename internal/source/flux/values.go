@@ -14,8 +14,8 @@ import (
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
-// gatherValues merges in the order of Flux's code, which its manual words otherwise: the release's own values come last,
-// but a targetPath changes them in place where the two share a map.
+// gatherValues merges in the order of Flux's code, which differs from its manual: the release's own values come
+// last, but a targetPath changes them in place where the two share a map.
 func (r *release) gatherValues(from []dataReference) error {
 	own, err := helm.ValuesOf(yaml.Get(r.Item.Tree(), "spec", "values"))
 	if err != nil {
@@ -47,7 +47,7 @@ func (r *release) gatherValues(from []dataReference) error {
 			r.Layers = append(r.Layers, layerOf(ref, holder, text, values))
 		}
 	}
-	// Since Flux's code and manual disagree on them, a targetPath counts as outranking all.
+	// Flux's code and manual disagree on a targetPath, so its layer is assumed to outrank all others.
 	r.Layers = slices.Concat(r.Layers, []source.Layer{ownLayer}, targeted)
 	text, err := yaml.JSON(yaml.Merge(merged, own), yaml.Modern)
 	r.Values = []helm.Values{{Data: text}}
@@ -57,7 +57,7 @@ func (r *release) gatherValues(from []dataReference) error {
 func layerOf(ref dataReference, holder *kube.Object, text string, values *yaml.Node) source.Layer {
 	layer := source.Layer{Holder: holder, Path: []string{"data", ref.key()}}
 	layer.Data, _ = yaml.JSON(values, yaml.Modern) // they were parsed from JSON
-	layer.Hidden = len(values.Content) == 0 && (text == source.Unknown || strings.Contains(text, encrypted))
+	layer.Hidden = len(values.Content) == 0 && (text == source.Unknown || strings.Contains(text, sopsPrefix))
 	if ref.Kind == kube.SecretKind.Kind || layer.Hidden {
 		layer.Fixed = ref.Kind + " " + ref.Name
 	}
@@ -67,19 +67,24 @@ func layerOf(ref dataReference, holder *kube.Object, text string, values *yaml.N
 func (ref dataReference) key() string { return cmp.Or(ref.ValuesKey, "values.yaml") }
 
 func (r *release) valuesText(ref dataReference) (text string, holder *kube.Object, found bool, _ error) {
-	held, err := r.dataOf(ref)
-	if err != nil || held.hidden {
+	known, err := r.dataOf(ref)
+	if err != nil || known.hidden {
 		return source.Unknown, nil, true, err
 	}
-	if text, found = held.entries[ref.key()]; !found && !ref.Optional {
-		return "", nil, false, finding.Errorf(r.run.Locate(r.Item.Object, "spec", "valuesFrom"), "%s %s has no key %.100q", ref.Kind, ref.Name, ref.key()).
-			WithFix("correct valuesKey")
+	text, found = known.entries[ref.key()]
+	if !found && !ref.Optional {
+		problem := finding.Errorf(r.locateValuesFrom(), "%s %s has no key %.100q", ref.Kind, ref.Name, ref.key())
+		return "", nil, false, problem.WithFix("correct valuesKey")
 	}
-	r.Sensitive = r.Sensitive || held.sensitive && text != source.Unknown
-	return text, held.holder, found, nil
+	r.Sensitive = r.Sensitive || known.sensitive && text != source.Unknown
+	return text, known.holder, found, nil
 }
 
-// typed reads the value for a targetPath, which quotes make a string.
+func (r *release) locateValuesFrom() finding.Position {
+	return r.run.Locate(r.Item.Object, "spec", "valuesFrom")
+}
+
+// typed reads the value for a targetPath. In quotes it is always a string.
 func typed(text string) *yaml.Node {
 	if len(text) > 1 && (text[0] == '"' || text[0] == '\'') && text[len(text)-1] == text[0] {
 		return yaml.String(strings.Trim(text, `"'`))
@@ -88,45 +93,44 @@ func typed(text string) *yaml.Node {
 }
 
 func (r *release) parseValues(ref dataReference, text string) (*yaml.Node, error) {
-	at := func() finding.Position { return r.run.Locate(r.Item.Object, "spec", "valuesFrom") }
 	values, err := helm.ParseValues([]byte(text))
-	// SOPS puts a file that it does not know for YAML under one key.
-	isOpaque := yaml.Get(values, "sops") != nil && strings.HasPrefix(yaml.Text(values, "data"), encrypted)
+	// SOPS puts a whole file under the key data if it does not recognise it as YAML.
+	isOpaque := yaml.Get(values, "sops") != nil && strings.HasPrefix(yaml.Text(values, "data"), sopsPrefix)
 	if text == source.Unknown || isOpaque {
 		r.Incomplete = true
-		r.findings = append(r.findings, checks.ClusterValue.Finding(at(),
+		r.findings = append(r.findings, checks.ClusterValue.Finding(r.locateValuesFrom(),
 			"if they hold no name and no resources, annotate it with "+keys.Ignore+": "+checks.ClusterValue.Name,
 			"only the cluster knows the values in %s %s, so the chart is rendered without them", ref.Kind, ref.Name))
 		return yaml.Map(), nil
 	}
 	if err != nil {
-		return nil, finding.Errorf(at(), "in %s %s, %v", ref.Kind, ref.Name, err)
+		return nil, finding.Errorf(r.locateValuesFrom(), "in %s %s, %v", ref.Kind, ref.Name, err)
 	}
 	if yaml.Get(values, "sops", "mac") != nil {
 		yaml.Delete(values, "sops")
 	}
 	hideEncrypted(values)
 	if ref.Kind == kube.SecretKind.Kind {
-		keepSecret(r.run, values)
+		markSecrets(r.run, values)
 	}
 	return values, nil
 }
 
 func hideEncrypted(values *yaml.Node) {
 	for n := range yaml.Walk(values) {
-		if strings.HasPrefix(n.Value, encrypted) {
+		if strings.HasPrefix(n.Value, sopsPrefix) {
 			n.Value = source.Unknown
 		}
 	}
 }
 
-// keepSecret keeps each value of a tree, but none of its keys, out of the findings.
-func keepSecret(run *source.Run, n *yaml.Node) {
-	run.KeepSecret(n.Value)
+// markSecrets keeps each value of a tree, but none of its keys, out of the findings.
+func markSecrets(run *source.Run, n *yaml.Node) {
+	run.MarkSecret(n.Value)
 	for _, value := range yaml.Pairs(n) {
-		keepSecret(run, value)
+		markSecrets(run, value)
 	}
 	for _, element := range yaml.Elements(n) {
-		keepSecret(run, element)
+		markSecrets(run, element)
 	}
 }

@@ -17,26 +17,30 @@ type Builder struct {
 	// Release has all but the chart and the values, which are in the files of ValueFiles.
 	Release    Release
 	ValueFiles []string
-	// AnyChart takes every folder with a Chart.yaml, as Argo CD does. Otherwise one that needs no Helm is read as plain manifests.
+	// AnyChart takes every folder with a Chart.yaml, as Argo CD does. Otherwise a chart that needs no Helm is read
+	// as plain manifests.
 	AnyChart bool
 }
 
 // Plan implements source.Builder.
-func (b Builder) Plan(run *source.Run, site *source.Site) *source.Build {
-	if site.Item != nil {
+func (b Builder) Plan(run *source.Run, req *source.Request) *source.Build {
+	if req.Item != nil {
 		return nil
 	}
-	file := filepath.Join(site.Folder, ChartFile)
-	if isArchive := site.Named && filepath.Ext(site.Folder) == ".tgz" && !run.IsDir(site.Folder); isArchive {
-		file = site.Folder
-	} else if !b.isChart(run, site.Folder) {
+	file := filepath.Join(req.Folder, ChartFile)
+	if req.Named && filepath.Ext(req.Folder) == ".tgz" && !run.IsDir(req.Folder) {
+		file = req.Folder
+	} else if !b.isChart(run, req.Folder) {
 		return nil
 	}
 	return &source.Build{
-		Kind: Kind, File: file, Whole: true, OnlyIfNamed: true,
+		Kind:             Kind,
+		File:             file,
+		CoversSubfolders: true,
+		OnlyIfNamed:      true,
 		Make: func() (source.Output, error) {
 			at := finding.Position{File: file}
-			made, err := b.build(run, site.Folder, at)
+			made, err := b.build(run, req.Folder, at)
 			made.Findings = made.Findings.At(at)
 			return made, finding.From(err).At(at).Err()
 		},
@@ -47,15 +51,20 @@ func (b Builder) isChart(run *source.Run, folder string) bool {
 	if !run.Has(filepath.Join(folder, ChartFile)) {
 		return false
 	}
+	if b.AnyChart {
+		return true
+	}
 	data, _ := run.ReadFile(filepath.Join(folder, ChartFile)) // building it will say what is wrong
-	return b.AnyChart || len(readMetadata(source.Files{ChartFile: data}, ChartFile).Dependencies) > 0 ||
-		run.Has(filepath.Join(folder, "charts")) || run.Has(filepath.Join(folder, "requirements.yaml")) || isTemplated(run, filepath.Join(folder, "templates"))
+	hasDependencies := len(readMetadata(source.Files{ChartFile: data}, ChartFile).Dependencies) > 0 ||
+		run.Has(filepath.Join(folder, "charts")) || run.Has(filepath.Join(folder, "requirements.yaml"))
+	return hasDependencies || isTemplated(run, filepath.Join(folder, "templates"))
 }
 
 func isTemplated(run *source.Run, templates string) (found bool) {
-	_ = run.Walk(templates, func(name string, entry fs.DirEntry) bool { // a chart need have none
+	// A chart need have no templates, and a file that cannot be read is reported when it is read as a manifest.
+	_ = run.Walk(templates, func(name string, entry fs.DirEntry) bool {
 		if !found && !entry.IsDir() && source.IsManifestName(name) {
-			data, _ := run.ReadFile(filepath.Join(templates, name)) // reading it as a manifest will say what is wrong
+			data, _ := run.ReadFile(filepath.Join(templates, name))
 			found = bytes.Contains(data, []byte("{{"))
 		}
 		return !found

@@ -10,11 +10,11 @@ import (
 	"path/filepath"
 )
 
-// CacheVariable names the cache's folder, if that is not to be vpagen's in the user's own.
-const CacheVariable = "VPAGEN_CACHE_DIR"
+// cacheVariable overrides the cache's folder, which by default is in the user's cache folder.
+const cacheVariable = "VPAGEN_CACHE_DIR"
 
-// A cache is a folder of entries that never change their meaning. It only saves time, so what cannot be read or
-// written is passed over. Each entry is replaced atomically and starts with its own digest, so runs may share it.
+// A cache is a folder of entries that never change their meaning. It only saves time, so errors in reading or
+// writing are ignored. Each entry is replaced atomically and starts with its own digest, so runs may share it.
 type cache string
 
 // The kinds of entry.
@@ -25,7 +25,7 @@ const (
 
 // path is empty if this user has no cache.
 func (c cache) path(key string) string {
-	folder := os.Getenv(CacheVariable)
+	folder := os.Getenv(cacheVariable)
 	if folder == "" {
 		own, err := os.UserCacheDir()
 		if err != nil {
@@ -61,7 +61,7 @@ func (c cache) put(key string, data []byte) {
 func hashOf[Part string | []byte](parts ...Part) string {
 	hash := sha256.New()
 	for _, part := range parts {
-		_, _ = fmt.Fprintf(hash, "%d:", len(part)) // a hash takes all
+		_, _ = fmt.Fprintf(hash, "%d:", len(part)) // writing to a hash never fails
 		hash.Write([]byte(part))
 	}
 	return hex.EncodeToString(hash.Sum(nil))

@@ -20,24 +20,28 @@ import (
 	"github.com/vpagen/vpagen/internal/source/kustomize"
 )
 
-// download returns a chart of a repository. One version is fetched once for good; a range is asked about in every run.
+// download returns a chart of a repository. A fixed version is fetched only once; a range is resolved in every run.
 func (r *Renderer) download(run *source.Run, chart Chart) (source.Files, error) {
 	from := source.WithoutLogin(chart.Repository)
 	what := fmt.Sprintf("chart %s of %.200s", describe(chart), from)
 	mirror := "pass --mirror " + chart.Name + "=PATH"
 	switch {
 	case chart.Repository == "" || strings.HasPrefix(chart.Repository, "file:"):
-		return nil, finding.Errorf(finding.Position{}, "chart %s is not here, and has no repository", describe(chart)).WithFix("add it, or " + mirror)
+		return nil, finding.Errorf(finding.Position{}, "chart %s is not here, and has no repository", describe(chart)).
+			WithFix("add it, or " + mirror)
 	case r.NoDownloads:
-		return nil, finding.Errorf(finding.Position{}, "%s: remote resources are turned off", what).WithFix(kustomize.AllowRemote)
+		return nil, finding.Errorf(finding.Position{}, "%s: remote resources are turned off", what).
+			WithFix(kustomize.AllowRemote)
 	}
-	key := hashOf(strings.TrimSuffix(from, "/"), chart.Name, chart.Version, chart.Digest, strconv.FormatBool(chart.Prerelease))
+	key := hashOf(strings.TrimSuffix(from, "/"), chart.Name, chart.Version, chart.Digest,
+		strconv.FormatBool(chart.Prerelease))
 	archive, cached := downloads.get(key)
 	switch {
 	case cached && (run.Offline || chart.Digest != "" || !IsRange(chart.Version)):
 		return unpack(what, archive)
 	case run.Offline:
-		return nil, finding.Errorf(finding.Position{}, "%s is not in the cache", what).WithFix("run once without --offline, or " + mirror)
+		return nil, finding.Errorf(finding.Position{}, "%s is not in the cache", what).
+			WithFix("run once without --offline, or " + mirror)
 	case cached:
 		mirror += ", or --offline for the copy in the cache"
 	}
@@ -45,12 +49,13 @@ func (r *Renderer) download(run *source.Run, chart Chart) (source.Files, error) 
 	if _, err := findHelm(run); err != nil {
 		return nil, err
 	}
-	archive, err := fetchOpenly(run, chart)
+	archive, err := fetchAnonymously(run, chart)
 	if err != nil {
 		archive, err = pull(run, chart)
 	}
 	if err != nil {
-		return nil, finding.Errorf(finding.Position{}, "cannot download %s: %.600s", what, source.WithoutLogin(err.Error())).
+		cause := source.WithoutLogin(err.Error())
+		return nil, finding.Errorf(finding.Position{}, "cannot download %s: %.600s", what, cause).
 			WithFix("check the name, the network and helm's login, or " + mirror)
 	}
 	files, err := unpack(what, archive)
@@ -68,10 +73,12 @@ func pull(run *source.Run, chart Chart) ([]byte, error) {
 	}
 	flags, reference := pullArguments(run, chart)
 	try := func(more ...string) error {
-		_, err := runHelm(run, slices.Concat([]string{"pull", "--destination=" + folder}, flags, more, []string{"--", reference})...)
+		args := slices.Concat([]string{"pull", "--destination=" + folder}, flags, more, []string{"--", reference})
+		_, err := runHelm(run, args...)
 		return err
 	}
-	if err = try(); err != nil && isLoopbackRegistry(chart.Repository) {
+	err = try()
+	if err != nil && isLoopbackRegistry(chart.Repository) {
 		err = try("--plain-http")
 	}
 	if err != nil {
@@ -84,7 +91,7 @@ func pull(run *source.Run, chart Chart) ([]byte, error) {
 	return (&source.Disk{}).ReadFile(filepath.Join(folder, entries[0].Name()))
 }
 
-var isTag = regexp.MustCompile(`^\w[\w.-]*$`)
+var validTag = regexp.MustCompile(`^\w[\w.-]*$`)
 
 func pullArguments(run *source.Run, chart Chart) (flags []string, reference string) {
 	if chart.PlainHTTP {
@@ -99,26 +106,27 @@ func pullArguments(run *source.Run, chart Chart) (flags []string, reference stri
 		switch _, err := semver.NewConstraint(chart.Version); {
 		case chart.Digest != "":
 			return flags, reference + "@" + chart.Digest
-		case err != nil && isTag.MatchString(chart.Version):
+		case err != nil && validTag.MatchString(chart.Version):
 			return flags, reference + ":" + chart.Version
 		}
 		return append(flags, version), reference
 	}
-	if name := knownAs(run, chart.Repository); name != "" {
+	if name := repositoryName(run, chart.Repository); name != "" {
 		return append(flags, version), name + "/" + chart.Name
 	}
 	return append(flags, version, "--repo="+chart.Repository), chart.Name
 }
 
-// knownAs returns the name under which the user has added a repository, with its index up to date, or "".
+// repositoryName returns the name under which the user has added a repository, with its index up to date, or "".
 // Helm uses a repository's login only when it is called by that name.
-func knownAs(run *source.Run, repository string) string {
+func repositoryName(run *source.Run, repository string) string {
 	name, _ := source.Once(run, "helm repository "+repository, func() (string, error) {
 		var known []struct{ Name, URL string }
 		text, _ := runHelm(run, "repo", "list", "--output=json") // fails if there is none
 		_ = json.Unmarshal(text, &known)
 		for _, entry := range known {
-			if "@"+entry.Name == repository || strings.TrimSuffix(entry.URL, "/") == strings.TrimSuffix(repository, "/") {
+			sameURL := strings.TrimSuffix(entry.URL, "/") == strings.TrimSuffix(repository, "/")
+			if sameURL || "@"+entry.Name == repository {
 				_, _ = runHelm(run, "repo", "update", "--", entry.Name) // the pull will say what is wrong
 				return entry.Name, nil
 			}
@@ -128,8 +136,11 @@ func knownAs(run *source.Run, repository string) string {
 	return name
 }
 
-// isLoopbackRegistry finds one that, as for container engines, need not speak TLS.
+// isLoopbackRegistry reports whether a registry is on this machine, where container engines do not require TLS either.
 func isLoopbackRegistry(repository string) bool {
 	address, err := url.Parse(repository)
-	return err == nil && address.Scheme == "oci" && (address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback())
+	if err != nil || address.Scheme != "oci" {
+		return false
+	}
+	return address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()
 }

@@ -22,8 +22,9 @@ const Kind = "chart"
 
 // Renderer renders releases. It is safe for concurrent use.
 type Renderer struct {
-	// Tenant is true if the charts are another's than the operator's, and NoDownloads if that one may fetch none.
-	Tenant, NoDownloads bool
+	// Tenant is true if the charts are not trusted, as in Argo CD's plugin.
+	Tenant      bool
+	NoDownloads bool
 }
 
 // Release is a chart, and what it is rendered with.
@@ -31,7 +32,7 @@ type Release struct {
 	Chart
 	// Name defaults to Helm's own placeholder. NameTemplate is Helm's flag of that name.
 	Name, NameTemplate, Namespace string
-	// Values rise from the first to the last. Set comes after them.
+	// Values are in order of precedence, the lowest first. Set outranks them all.
 	Values []Values
 	Set    []Setting
 	// OwnValues, if any, replace the chart's values.yaml.
@@ -68,16 +69,17 @@ type Setting struct {
 type Rendered struct {
 	source.Output
 	// folder is empty unless the chart is among the user's files.
-	folder string
-	doubts doubts
-	chart  *kube.Chart
+	folder      string
+	differences differences
+	chart       *kube.Chart
 }
 
 // Text returns the objects as a stream.
 func (r Rendered) Text() []byte {
 	var out yaml.Stream
 	for _, document := range r.Documents {
-		_ = document.AppendTo(&out, func(*manifest.Item) bool { return false }) // encodes nothing, as nothing is dropped
+		// This cannot fail: with nothing dropped, nothing is encoded.
+		_ = document.AppendTo(&out, func(*manifest.Item) bool { return false })
 	}
 	return out.Bytes()
 }
@@ -88,7 +90,8 @@ const placeholderName = "release-name"
 // Render renders a release. Its errors and warnings have no position unless a file is at fault.
 func (r *Renderer) Render(run *source.Run, release Release) (Rendered, error) {
 	if source.IsUnknown(release.Path, release.Repository, release.Chart.Name, release.Version) {
-		return Rendered{}, source.Unseen(source.CommitTheValue, "only the cluster knows its chart, or the chart's version")
+		return Rendered{}, source.Unseen(source.CommitTheValue,
+			"only the cluster knows its chart, or the chart's version")
 	}
 	if r.Tenant && strings.Contains(release.NameTemplate, "{{") {
 		return Rendered{}, errors.New("a nameTemplate can read the plugin's environment; use releaseName")
@@ -102,13 +105,18 @@ func (r *Renderer) Render(run *source.Run, release Release) (Rendered, error) {
 	if err != nil {
 		return rendered, err
 	}
-	if rendered.Documents, rendered.doubts, err = call.probe(); err != nil {
+	if rendered.Documents, rendered.differences, err = call.probe(); err != nil {
 		return rendered, err
 	}
-	rendered.Findings = slices.Concat(rendered.Findings, rendered.doubts.findings())
+	rendered.Findings = slices.Concat(rendered.Findings, rendered.differences.findings())
 	rendered.chart = &kube.Chart{Name: readMetadata(chart.files, ChartFile).Name}
 	rendered.Releases = map[*kube.Chart]*source.Release{
-		rendered.chart: {Layers: release.Layers, Chart: call.chart.files, Documents: rendered.Documents, Render: call.again},
+		rendered.chart: {
+			Layers:    release.Layers,
+			Chart:     call.chart.files,
+			Documents: rendered.Documents,
+			Render:    call.renderAgain,
+		},
 	}
 	if release.Name == "" && release.NameTemplate == "" {
 		rendered.Findings = append(rendered.Findings, warnOfPlaceholder(rendered.Documents)...)
@@ -130,7 +138,7 @@ var sourceComment = regexp.MustCompile(`(?m)^# Source: [^/\n]+/(.+?)\r?$`)
 
 // Place gives each object its origin. It stands at the deployer if there is one, and else at its template.
 func (r Rendered) Place(step *kube.Step, sensitive bool) {
-	r.doubts.settle(r.Documents)
+	r.differences.applyTo(r.Documents)
 	step.Files = append(step.Files, r.Files...)
 	for _, item := range manifest.Items(r.Documents) {
 		origin := &kube.Origin{Step: step, Chart: r.chart, Rendered: item.Ref, Sensitive: sensitive}

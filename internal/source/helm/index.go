@@ -13,24 +13,25 @@ import (
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
-// web is not the process's default client, which is kustomize's.
-var web = &http.Client{Timeout: time.Minute, Transport: &http.Transport{Proxy: http.ProxyFromEnvironment}}
+// httpClient has its own transport, since the default one carries the limits for kustomize.
+var httpClient = &http.Client{Timeout: time.Minute, Transport: &http.Transport{Proxy: http.ProxyFromEnvironment}}
 
 // indexEntry is one version of a chart in a repository's index.yaml.
 type indexEntry struct {
 	version, url, digest string
 }
 
-var errNotOpen = errors.New("this is for helm to fetch")
+var errNeedsHelm = errors.New("this is for helm to fetch")
 
-// fetchOpenly gets a chart from a repository that needs no login. It reads the index once for all of its charts,
-// where helm would read it, and start, for each. On any error the caller leaves the chart to helm.
-func fetchOpenly(run *source.Run, chart Chart) ([]byte, error) {
+// fetchAnonymously gets a chart from a repository that needs no login. It reads the index once for all of its charts,
+// where helm would start and read it again for each. On any error the caller leaves the chart to helm.
+func fetchAnonymously(run *source.Run, chart Chart) ([]byte, error) {
 	base, err := url.Parse(strings.TrimSuffix(chart.Repository, "/") + "/")
 	if err != nil || base.Scheme != "https" && base.Scheme != "http" || base.RawQuery != "" {
-		return nil, errNotOpen
+		return nil, errNeedsHelm
 	}
-	index, err := source.Once(run, "index "+base.String(), func() (map[string][]indexEntry, error) { return readIndex(base) })
+	read := func() (map[string][]indexEntry, error) { return readIndex(base) }
+	index, err := source.Once(run, "index "+base.String(), read)
 	if err != nil {
 		return nil, err
 	}
@@ -38,9 +39,9 @@ func fetchOpenly(run *source.Run, chart Chart) ([]byte, error) {
 	for _, entry := range index[chart.Name] {
 		versions = append(versions, entry.version)
 	}
-	i := choose(versions, chart)
+	i := selectVersion(versions, chart)
 	if i < 0 {
-		return nil, errNotOpen
+		return nil, errNeedsHelm
 	}
 	entry := index[chart.Name][i]
 	address, err := base.Parse(entry.url)
@@ -49,7 +50,7 @@ func fetchOpenly(run *source.Run, chart Chart) ([]byte, error) {
 	}
 	archive, err := get(address, yaml.MaxInputBytes)
 	if err == nil && fmt.Sprintf("%x", sha256.Sum256(archive)) != entry.digest {
-		return nil, errNotOpen
+		return nil, errNeedsHelm
 	}
 	return archive, err
 }
@@ -64,7 +65,11 @@ func readIndex(base *url.URL) (map[string][]indexEntry, error) {
 	for name, versions := range yaml.Pairs(yaml.Get(root, "entries")) {
 		for _, n := range yaml.Elements(versions) {
 			if urls := yaml.Elements(n, "urls"); len(urls) > 0 {
-				index[name.Value] = append(index[name.Value], indexEntry{yaml.Text(n, "version"), urls[0].Value, yaml.Text(n, "digest")})
+				index[name.Value] = append(index[name.Value], indexEntry{
+					version: yaml.Text(n, "version"),
+					url:     urls[0].Value,
+					digest:  yaml.Text(n, "digest"),
+				})
 			}
 		}
 	}
@@ -72,13 +77,13 @@ func readIndex(base *url.URL) (map[string][]indexEntry, error) {
 }
 
 func get(address *url.URL, limit int) ([]byte, error) {
-	response, err := web.Get(address.String())
+	response, err := httpClient.Get(address.String())
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, errNotOpen
+		return nil, errNeedsHelm
 	}
 	return yaml.ReadAll(response.Body, address.Redacted(), limit)
 }

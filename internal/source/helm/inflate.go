@@ -16,15 +16,21 @@ import (
 // Inflate renders an entry of a kustomization's helmCharts, with the values that kustomize would give it.
 func (r *Renderer) Inflate(run *source.Run, entry kustomize.Chart) (kustomize.Inflated, error) {
 	release := Release{
-		Chart: Chart{Repository: entry.Repo, Name: entry.Name, Version: entry.Version, Prerelease: entry.Devel},
-		Name:  entry.ReleaseName, NameTemplate: entry.NameTemplate, Namespace: entry.Namespace,
-		KubeVersion: entry.KubeVersion, APIVersions: entry.ApiVersions,
-		IncludeCRDs: entry.IncludeCRDs, SkipTests: entry.SkipTests, NoHooks: entry.SkipHooks, InExpansion: entry.InExpansion,
+		Chart:        Chart{Repository: entry.Repo, Name: entry.Name, Version: entry.Version, Prerelease: entry.Devel},
+		Name:         entry.ReleaseName,
+		NameTemplate: entry.NameTemplate,
+		Namespace:    entry.Namespace,
+		KubeVersion:  entry.KubeVersion,
+		APIVersions:  entry.ApiVersions,
+		IncludeCRDs:  entry.IncludeCRDs,
+		SkipTests:    entry.SkipTests,
+		NoHooks:      entry.SkipHooks,
+		InExpansion:  entry.InExpansion,
 	}
 	if entry.Name == "" {
 		return kustomize.Inflated{}, errors.New("an entry of helmCharts has no name; add it")
 	}
-	// kustomize takes what is there, with no look at its version.
+	// kustomize uses a chart that is already in this folder, without checking its version.
 	home := entry.Home
 	if entry.Version != "" && entry.Repo != "" {
 		home = filepath.Join(home, entry.Name+"-"+entry.Version)
@@ -51,7 +57,11 @@ func (r *Renderer) Inflate(run *source.Run, entry kustomize.Chart) (kustomize.In
 		release.Values = append(release.Values, values)
 	}
 	rendered, err := r.Render(run, release)
-	made := source.Output{Files: rendered.Files, Releases: rendered.Releases, Findings: append(findings, rendered.Findings...)}
+	made := source.Output{
+		Files:    rendered.Files,
+		Releases: rendered.Releases,
+		Findings: append(findings, rendered.Findings...),
+	}
 	return kustomize.Inflated{Output: made, Text: rendered.Text(), Chart: rendered.chart}, err
 }
 

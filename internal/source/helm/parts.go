@@ -22,7 +22,8 @@ type Part struct {
 func Parts(chart source.Files) []Part { return partsOf(chart, nil) }
 
 func partsOf(chart source.Files, key []string) (parts []Part) {
-	own, below := source.Files{}, map[string]source.Files{}
+	own := source.Files{}
+	below := map[string]source.Files{}
 	for name, data := range chart {
 		inCharts, isBelow := strings.CutPrefix(name, "charts/")
 		switch folder, rest, inFolder := strings.Cut(inCharts, "/"); {
@@ -50,7 +51,7 @@ func partsOf(chart source.Files, key []string) (parts []Part) {
 			}
 		}
 	}
-	return append(parts, Part{key, own})
+	return append(parts, Part{Key: key, Files: own})
 }
 
 // namesOf returns a dependency's aliases, or else its name.

@@ -19,7 +19,7 @@ import (
 // A template may cut, hash or compare a value that only the cluster knows, and so hide where it ends up.
 // So such a release is rendered with several stand-ins, and only what all of them agree on is believed.
 
-// A standIn is put for each unknown value: whole, as JSON, where that is all of a value, and else part.
+// A standIn replaces each Unknown. whole is JSON, for an Unknown that is all of a value. part is for one inside a text.
 type standIn struct{ whole, part string }
 
 const (
@@ -38,14 +38,20 @@ func (c call) hasUnknowns() bool {
 func (c call) standIns() []standIn {
 	all := []standIn{{strconv.Quote(otherUnknown), otherUnknown}}
 	var keys []string
-	for _, match := range wholeUnknown.FindAllSubmatch(bytes.Join(append(slices.Clone(c.values), []byte(strings.Join(c.flags, "\n"))), []byte("\n")), -1) {
+	texts := append(slices.Clone(c.values), []byte(strings.Join(c.flags, "\n")))
+	for _, match := range wholeUnknown.FindAllSubmatch(bytes.Join(texts, []byte("\n")), -1) {
 		keys = append(keys, string(match[1]))
 	}
 	if len(keys) == 0 {
 		return all
 	}
-	all = append(all, standIn{"true", source.Unknown}, standIn{"false", otherUnknown}, standIn{"2", source.Unknown})
-	comparison, literals := regexp.MustCompile(`\b(?:eq|ne) [^"}]*\.(?:`+strings.Join(keys, "|")+`)\b[^"}]*"([\w.-]+)"`), map[string]bool{}
+	all = append(all,
+		standIn{whole: "true", part: source.Unknown},
+		standIn{whole: "false", part: otherUnknown},
+		standIn{whole: "2", part: source.Unknown})
+	// Also try the words that templates compare those keys with, as in: eq .Values.mode "ha".
+	comparison := regexp.MustCompile(`\b(?:eq|ne) [^"}]*\.(?:` + strings.Join(keys, "|") + `)\b[^"}]*"([\w.-]+)"`)
+	literals := map[string]bool{}
 	for _, data := range c.chart.files {
 		for _, match := range comparison.FindAllSubmatch(data, -1) {
 			literals[string(match[1])] = true
@@ -61,7 +67,9 @@ func (c call) with(s standIn) call {
 	replace := func(text, whole string) string {
 		return strings.ReplaceAll(wholeUnknown.ReplaceAllString(text, "${1}${2}"+whole), source.Unknown, s.part)
 	}
-	c.Name, c.flags, c.values = strings.ReplaceAll(c.Name, source.Unknown, s.part), slices.Clone(c.flags), slices.Clone(c.values)
+	c.Name = strings.ReplaceAll(c.Name, source.Unknown, s.part)
+	c.flags = slices.Clone(c.flags)
+	c.values = slices.Clone(c.values)
 	for i, flag := range c.flags {
 		c.flags[i] = replace(flag, strings.Trim(s.whole, `"`))
 	}
@@ -89,20 +97,22 @@ func (c call) variants(render []*manifest.Document) (all []call) {
 
 var revision = regexp.MustCompile(`[$\w.]*\.Release\.Revision\b`)
 
-// atLaterRevision edits the templates, as helm template has no flag for that. It is never the first render's cache entry.
+// atLaterRevision edits the templates, as helm template has no flag for that. Its digest differs even if no template
+// does, so that the first render's cache entry cannot hide a random name.
 func (c call) atLaterRevision() call {
 	files := source.Files{}
 	for name, data := range c.chart.files {
-		if files[name] = data; strings.Contains(name, "templates/") {
-			files[name] = revision.ReplaceAll(data, []byte("2"))
+		if strings.Contains(name, "templates/") {
+			data = revision.ReplaceAll(data, []byte("2"))
 		}
+		files[name] = data
 	}
 	c.chart = &bundle{files: files, digest: hashOf("later", digestOf(files))}
 	return c
 }
 
-// doubts has what the stand-ins disagree on.
-type doubts struct {
+// differences has what the renders with different stand-ins disagree on.
+type differences struct {
 	// workloads are those that some renders lack, and resources the containers whose resources differ.
 	workloads map[workload]bool
 	resources map[container]bool
@@ -116,11 +126,12 @@ type container struct {
 	name string
 }
 
-// probe returns the render, and what is in doubt of it.
-func (c call) probe() ([]*manifest.Document, doubts, error) {
+// probe returns the render, and where its variants differ from it.
+func (c call) probe() ([]*manifest.Document, differences, error) {
 	first, err := c.documents()
-	if _, refused := errors.AsType[failure](err); err != nil && (!refused || !c.hasUnknowns()) {
-		return nil, doubts{}, c.explain(err)
+	_, refused := errors.AsType[helmError](err)
+	if err != nil && (!refused || !c.hasUnknowns()) {
+		return nil, differences{}, c.explain(err)
 	}
 	var renders [][]*manifest.Document
 	if err == nil {
@@ -133,9 +144,9 @@ func (c call) probe() ([]*manifest.Document, doubts, error) {
 	}
 	if err != nil && len(renders) < 2 {
 		c.Incomplete = c.Incomplete || len(renders) == 1
-		return nil, doubts{}, c.explain(err)
+		return nil, differences{}, c.explain(err)
 	}
-	d := doubts{map[workload]bool{}, map[container]bool{}}
+	d := differences{workloads: map[workload]bool{}, resources: map[container]bool{}}
 	for _, other := range renders[1:] {
 		d.compare(workloadsOf(renders[0]), workloadsOf(other))
 	}
@@ -153,8 +164,9 @@ func workloadsOf(documents []*manifest.Document) map[workload]*kube.Object {
 	return all
 }
 
-func (d doubts) compare(first, other map[workload]*kube.Object) {
-	// One with an Unknown in its name speaks for itself, and for what the other render calls it.
+func (d differences) compare(first, other map[workload]*kube.Object) {
+	// A workload with an Unknown in its name is reported elsewhere. The other render has it under another name, so
+	// new names of its kind are not differences.
 	renamed := map[string]bool{}
 	for w, o := range first {
 		switch twin := other[w]; {
@@ -164,7 +176,8 @@ func (d doubts) compare(first, other map[workload]*kube.Object) {
 			d.workloads[w] = true
 		default:
 			for _, c := range o.Pods.Containers() {
-				if slices.ContainsFunc(twin.Pods.Containers(), func(t *kube.Container) bool { return t.Name == c.Name && *t != *c }) {
+				differs := func(t *kube.Container) bool { return t.Name == c.Name && *t != *c }
+				if slices.ContainsFunc(twin.Pods.Containers(), differs) {
 					d.resources[container{w, c.Name}] = true
 				}
 			}
@@ -177,22 +190,25 @@ func (d doubts) compare(first, other map[workload]*kube.Object) {
 	}
 }
 
-func (d doubts) findings() finding.List {
+func (d differences) findings() finding.List {
 	var names []string
 	for w := range d.workloads {
 		names = append(names, w.kind+" "+w.name)
 	}
-	if slices.Sort(names); len(names) == 0 {
+	if len(names) == 0 {
 		return nil
 	}
+	slices.Sort(names)
 	return finding.List{checks.UnseenWorkloads.Finding(finding.Position{}, source.CommitTheValue,
-		"a value that only the cluster knows decides which workloads it makes, so these are not seen: %.300s", strings.Join(names, ", "))}
+		"a value that only the cluster knows decides which workloads it makes, so these are not seen: %.300s",
+		strings.Join(names, ", "))}
 }
 
-// settle takes the workloads that are in doubt out of a render, and makes such resources Unknown.
-func (d doubts) settle(documents []*manifest.Document) {
+// applyTo removes the workloads that differ from a render, and makes the resources that differ Unknown.
+func (d differences) applyTo(documents []*manifest.Document) {
+	differs := func(item *manifest.Item) bool { return d.workloads[workload{item.Kind, item.Name}] }
 	for _, document := range documents {
-		document.Items = slices.DeleteFunc(document.Items, func(item *manifest.Item) bool { return d.workloads[workload{item.Kind, item.Name}] })
+		document.Items = slices.DeleteFunc(document.Items, differs)
 	}
 	for w, o := range workloadsOf(documents) {
 		for _, c := range o.Pods.Containers() {

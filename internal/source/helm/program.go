@@ -23,16 +23,19 @@ const timeout = 3 * time.Minute
 // A program is the user's helm.
 type program struct{ path, version string }
 
-var supported = regexp.MustCompile(`(?m)^v?[34]\.\d+\S*`)
+var supportedVersion = regexp.MustCompile(`(?m)^v?[34]\.\d+\S*`)
 
 func findHelm(run *source.Run) (program, error) {
 	return source.Once(run, "helm", func() (p program, err error) {
 		if p.path, err = exec.LookPath("helm"); err != nil {
-			return p, finding.Errorf(finding.Position{}, "a chart needs helm, which is not on PATH").WithFix("install Helm 3 or 4")
+			return p, finding.Errorf(finding.Position{}, "a chart needs helm, which is not on PATH").
+				WithFix("install Helm 3 or 4")
 		}
-		said, err := p.run("version", "--short")
-		if p.version = string(supported.Find(said)); p.version == "" {
-			return p, finding.Errorf(finding.Position{}, "%s does not say that it is Helm 3 or 4, but %.200q", p.path, cmp.Or(string(said), fmt.Sprint(err))).
+		out, err := p.run("version", "--short")
+		p.version = string(supportedVersion.Find(out))
+		if p.version == "" {
+			return p, finding.Errorf(finding.Position{}, "%s does not say that it is Helm 3 or 4, but %.200q",
+				p.path, cmp.Or(string(out), fmt.Sprint(err))).
 				WithFix("put one of those on PATH")
 		}
 		return p, nil
@@ -47,21 +50,24 @@ func runHelm(run *source.Run, args ...string) ([]byte, error) {
 	return helm.run(args...)
 }
 
-// A failure is what helm said on exiting with an error.
-type failure string
+// A helmError is the message of a helm that exited with an error, or whose output is not valid.
+type helmError string
 
-func (f failure) Error() string { return string(f) }
+func (f helmError) Error() string { return string(f) }
 
-// chatter is what helm adds to its errors for a person at its own command line.
-var chatter = regexp.MustCompile(`(?s)^.*?Error: |Use --debug flag.*`)
+// errorNoise matches what helm prints around an error's own message.
+var errorNoise = regexp.MustCompile(`(?s)^.*?Error: |Use --debug flag.*`)
 
-// run involves no shell. Callers write each flag as --name=value, and put "--" before any other word from a repository.
+// run uses no shell. So that a repository cannot inject a flag, callers write each flag as --name=value, and put "--"
+// before any other word that comes from one.
 func (p program) run(args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	stdout, stderr := &limitedBuffer{room: yaml.MaxInputBytes, full: cancel}, &limitedBuffer{room: 1 << 20, full: cancel}
+	stdout := &limitedBuffer{limit: yaml.MaxInputBytes, onFull: cancel}
+	stderr := &limitedBuffer{limit: 1 << 20, onFull: cancel}
 	cmd := exec.CommandContext(ctx, p.path, args...)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdout, stderr, time.Second
+	cmd.Stdout, cmd.Stderr = stdout, stderr
+	cmd.WaitDelay = time.Second
 	// Debug output quotes values. A run is short, so collecting less garbage saves a good part of it.
 	cmd.Env = append(os.Environ(), "HELM_DEBUG=false", "GOGC=400", "GOMEMLIMIT=1GiB")
 	err := cmd.Run()
@@ -71,21 +77,21 @@ func (p program) run(args ...string) ([]byte, error) {
 	case ctx.Err() != nil:
 		return nil, fmt.Errorf("helm wrote more than the limit of %d MiB", yaml.MaxInputBytes>>20)
 	case exited:
-		said := strings.Join(strings.Fields(chatter.ReplaceAllString(string(stderr.data), "")), " ")
-		return nil, failure(cmp.Or(said, err.Error()))
+		message := strings.Join(strings.Fields(errorNoise.ReplaceAllString(string(stderr.data), "")), " ")
+		return nil, helmError(cmp.Or(message, err.Error()))
 	}
 	return stdout.data, err
 }
 
 type limitedBuffer struct {
-	data []byte
-	room int
-	full func()
+	data   []byte
+	limit  int
+	onFull func()
 }
 
 func (b *limitedBuffer) Write(more []byte) (int, error) {
-	if len(b.data)+len(more) > b.room {
-		b.full()
+	if len(b.data)+len(more) > b.limit {
+		b.onFull()
 		return 0, io.ErrShortWrite
 	}
 	b.data = append(b.data, more...)

@@ -77,7 +77,8 @@ func Typed(text string) *yaml.Node {
 		}
 		return list
 	}
-	if word := strings.ToLower(text); word == "true" || word == "false" || word == "null" || wholeNumber.MatchString(word) {
+	word := strings.ToLower(text)
+	if word == "true" || word == "false" || word == "null" || wholeNumber.MatchString(word) {
 		n, _ := yaml.ParseJSON([]byte(word), finding.Position{}) // these are JSON
 		return n
 	}

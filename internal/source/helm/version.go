@@ -24,11 +24,12 @@ func RangeWarning(at finding.Position, chart Chart) finding.Finding {
 	if chart.Version != "" {
 		version = fmt.Sprintf("the version %.60q", chart.Version)
 	}
-	return checks.VersionRange.Finding(at, "pin one version", "chart %s has %s, so its workloads can change with no commit", chart.Name, version)
+	return checks.VersionRange.Finding(at, "pin one version",
+		"chart %s has %s, so its workloads can change with no commit", chart.Name, version)
 }
 
-// choose returns the index of the version that helm would take, or -1.
-func choose(versions []string, chart Chart) int {
+// selectVersion returns the index of the version that helm would take, or -1.
+func selectVersion(versions []string, chart Chart) int {
 	if i := slices.Index(versions, chart.Version); i >= 0 {
 		return i
 	}
@@ -40,9 +41,11 @@ func choose(versions []string, chart Chart) int {
 	if err != nil {
 		return -1
 	}
-	best, highest := -1, (*semver.Version)(nil)
+	best := -1
+	var highest *semver.Version
 	for i, text := range versions {
-		if version, err := semver.NewVersion(text); err == nil && wanted.Check(version) && (best < 0 || version.GreaterThan(highest)) {
+		version, err := semver.NewVersion(text)
+		if err == nil && wanted.Check(version) && (best < 0 || version.GreaterThan(highest)) {
 			best, highest = i, version
 		}
 	}

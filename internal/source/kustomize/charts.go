@@ -36,36 +36,22 @@ type Inflated struct {
 	Chart *kube.Chart
 }
 
-// inflate turns helmCharts into resources. kustomize's own generator would download into the user's tree, and has no cache.
-func (d *disk) inflate(k *types.Kustomization, folder string, text []byte) error {
+// inflate turns helmCharts into resources. kustomize's own generator would download into the user's tree,
+// and has no cache.
+func (d *disk) inflate(k *types.Kustomization, text []byte) error {
 	if len(k.HelmCharts) == 0 || d.Inflate == nil {
 		return nil
 	}
-	current, home := d.levels[len(d.levels)-1], types.HelmDefaultHome
+	current := d.currentLevel()
+	home := types.HelmDefaultHome
 	if k.HelmGlobals != nil {
 		home = cmp.Or(k.HelmGlobals.ChartHome, home)
 	}
 	results, errs := make([]Inflated, len(k.HelmCharts)), make([]error, len(k.HelmCharts))
-	render := func(i int) {
-		chart := Chart{HelmChart: k.HelmCharts[i], Home: d.asGiven(source.Resolve(folder, home)), InExpansion: d.Parent != nil}
-		chart.Namespace = cmp.Or(chart.Namespace, current.namespace)
-		chart.Inline = source.Layer{Entry: current.step.Position, Path: []string{"helmCharts", strconv.Itoa(i), "valuesInline"}}
-		var read []string
-		chart.Read = func(name string) (layer source.Layer, err error) {
-			path := source.Resolve(folder, name)
-			if !d.AnyFile && !source.Contains(folder, path) {
-				return layer, fmt.Errorf("%.200s is not in or below the kustomization's folder, so kustomize refuses it", name)
-			}
-			layer.File = d.run.Shown(d.asGiven(path))
-			layer.Data, err = d.run.ReadFile(d.asGiven(path))
-			read = append(read, layer.File)
-			return layer, err
-		}
-		results[i], errs[i] = d.Inflate(d.run, chart)
-		results[i].Files = append(results[i].Files, read...)
-	}
 	// Helm is slow, and kustomize is idle meanwhile.
-	d.lock.yield(func() { parallel.Compute(len(results), render) })
+	d.lock.yield(func() {
+		parallel.Compute(len(results), func(i int) { results[i], errs[i] = d.inflateOne(k.HelmCharts[i], i, home) })
+	})
 	root, _ := yaml.ParseOne("", text) // it has parsed before
 	var problems finding.List
 	for i, result := range results {
@@ -74,12 +60,45 @@ func (d *disk) inflate(k *types.Kustomization, folder string, text []byte) error
 			step.Position.Line = entries[i].Line
 		}
 		problems = append(problems, finding.From(errs[i]).At(step.Position)...)
-		d.output.Add(source.Output{Files: result.Files, Releases: result.Releases, Findings: result.Findings.At(step.Position)})
+		d.output.Add(source.Output{
+			Files:    result.Files,
+			Releases: result.Releases,
+			Findings: result.Findings.At(step.Position),
+		})
 		name := fmt.Sprintf(".helmCharts[%d]", i)
-		originOf := func(ref finding.Ref) kube.Origin { return kube.Origin{Step: step, Chart: result.Chart, Rendered: ref} }
-		d.charts[filepath.Join(folder, name)] = d.origins.mark(append(result.Text, '\n'), asChart, originOf)
+		originOf := func(ref finding.Ref) kube.Origin {
+			return kube.Origin{Step: step, Chart: result.Chart, Rendered: ref}
+		}
+		d.charts[filepath.Join(current.folder, name)] = d.origins.mark(append(result.Text, '\n'), asChart, originOf)
 		k.Resources = append(k.Resources, name)
 	}
 	k.HelmCharts, k.HelmGlobals = nil, nil
 	return problems.Err()
+}
+
+func (d *disk) inflateOne(entry types.HelmChart, index int, home string) (Inflated, error) {
+	current := d.currentLevel()
+	entry.Namespace = cmp.Or(entry.Namespace, current.namespace)
+	var files []string
+	read := func(name string) (source.Layer, error) {
+		path := source.Resolve(current.folder, name)
+		if !d.AnyFile && !source.Contains(current.folder, path) {
+			return source.Layer{}, fmt.Errorf(
+				"%.200s is not in or below the kustomization's folder, so kustomize refuses it", name)
+		}
+		file := d.run.Shown(d.asGiven(path))
+		files = append(files, file)
+		data, err := d.run.ReadFile(d.asGiven(path))
+		return source.Layer{File: file, Data: data}, err
+	}
+	inlinePath := []string{"helmCharts", strconv.Itoa(index), "valuesInline"}
+	result, err := d.Inflate(d.run, Chart{
+		HelmChart:   entry,
+		Home:        d.asGiven(source.Resolve(current.folder, home)),
+		Read:        read,
+		Inline:      source.Layer{Entry: current.step.Position, Path: inlinePath},
+		InExpansion: d.Parent != nil,
+	})
+	result.Files = append(result.Files, files...)
+	return result, err
 }

@@ -27,20 +27,22 @@ func dataFilesOf(k *types.Kustomization, folder string) (files []dataFile) {
 	return files
 }
 
-// dataFilesIn returns the file behind each key of a generated ConfigMap. A generator's objects carry no mark, so this goes
-// by the name and the content. Of several that fit, the longest name wins, and then the outermost kustomization.
+// dataFilesIn returns the file behind each key of a generated ConfigMap. A generator's objects carry no mark, so this
+// goes by the name and the content. Of several that fit, the longest name wins, and then the outermost kustomization.
 func (d *disk) dataFilesIn(built *resource.Resource) (files map[string]string) {
 	if len(d.dataFiles) == 0 || built.GetKind() != kube.ConfigMapKind.Kind {
 		return nil
 	}
-	data, best := built.GetDataMap(), map[string]int{}
+	data := built.GetDataMap()
+	longestName := map[string]int{}
 	files = map[string]string{}
 	for _, f := range d.dataFiles {
-		if len(f.generator) <= best[f.key] || !strings.Contains(built.GetName(), f.generator) {
+		if len(f.generator) <= longestName[f.key] || !strings.Contains(built.GetName(), f.generator) {
 			continue
 		}
 		if content, err := d.run.ReadFile(d.asGiven(f.path)); err == nil && string(content) == data[f.key] {
-			files[f.key], best[f.key] = d.run.Shown(d.asGiven(f.path)), len(f.generator)
+			files[f.key] = d.run.Shown(d.asGiven(f.path))
+			longestName[f.key] = len(f.generator)
 		}
 	}
 	return files

@@ -10,7 +10,7 @@ import (
 	"github.com/vpagen/vpagen/internal/source"
 )
 
-// Index knows which kustomizations under a folder name which files, without building any. All its paths are Canonical.
+// Index knows which kustomizations under a folder name which files, without building any. Its paths are Canonical.
 type Index struct {
 	// uses has what each kustomization names, with a base as its kustomization's file. listers is the reverse.
 	uses, listers map[string][]string
@@ -18,9 +18,10 @@ type Index struct {
 	links map[string]string
 }
 
-// NewIndex reads the kustomizations under a folder. It passes over what it cannot read.
+// NewIndex reads the kustomizations under a folder. It skips what it cannot read.
 func NewIndex(top string) *Index {
-	x, disk := &Index{map[string][]string{}, map[string][]string{}, map[string]string{}}, &source.Disk{}
+	x := &Index{uses: map[string][]string{}, listers: map[string][]string{}, links: map[string]string{}}
+	disk := &source.Disk{}
 	_ = filepath.WalkDir(source.Canonical(top), func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -52,7 +53,8 @@ func (x *Index) add(disk *source.Disk, file string) {
 		}
 		if path != "" {
 			path = source.Canonical(path)
-			x.uses[file], x.listers[path] = append(x.uses[file], path), append(x.listers[path], file)
+			x.uses[file] = append(x.uses[file], path)
+			x.listers[path] = append(x.listers[path], file)
 		}
 	}
 }
@@ -60,16 +62,16 @@ func (x *Index) add(disk *source.Disk, file string) {
 // LinkTo returns a symbolic link to a file, or "".
 func (x *Index) LinkTo(file string) string { return x.links[file] }
 
-// IsListed reports whether a kustomization names a file, or the folder that another is the kustomization of.
+// IsListed reports whether a kustomization names a file. Naming a base counts as naming that base's kustomization.
 func (x *Index) IsListed(file string) bool { return len(x.listers[file]) > 0 }
 
 // Users returns the kustomizations whose builds read a file, in order.
-func (x *Index) Users(file string) []string { return reach(x.listers, x.listers[file]) }
+func (x *Index) Users(file string) []string { return reachable(x.listers, x.listers[file]) }
 
 // Within returns some kustomizations and all that their builds read, in order.
-func (x *Index) Within(kustomizations []string) []string { return reach(x.uses, kustomizations) }
+func (x *Index) Within(kustomizations []string) []string { return reachable(x.uses, kustomizations) }
 
-func reach(edges map[string][]string, from []string) []string {
+func reachable(edges map[string][]string, from []string) []string {
 	found := map[string]bool{}
 	for todo := slices.Clone(from); len(todo) > 0; todo = todo[1:] {
 		if !found[todo[0]] {

@@ -124,9 +124,12 @@ func (l *entries) add(as role, texts ...string) {
 func (l *entries) addData(sources types.KvPairSources) {
 	l.add(asData, sources.EnvSources...)
 	for _, file := range sources.FileSources {
-		l.add(asData, file[strings.Index(file, "=")+1:])
+		l.add(asData, withoutKey(file))
 	}
 }
+
+// withoutKey returns the value of "key=value", or all of a text that has no key.
+func withoutKey(text string) string { return text[strings.Index(text, "=")+1:] }
 
 func (l *entries) addPlugins(texts []string) {
 	l.add(asPluginConfig, texts...)
@@ -135,7 +138,7 @@ func (l *entries) addPlugins(texts []string) {
 	}
 }
 
-// mayBeFolder reports whether kustomize takes the entry for a base, a remote one too, if it is no file.
+// mayBeFolder reports whether kustomize takes the entry for a local or remote base, if it is not a file.
 func (e entry) mayBeFolder() bool { return e.role == asResource || e.role == asPluginConfig }
 
 // includes returns the files and folders that a kustomization builds on directly.

@@ -5,10 +5,6 @@ package kustomize
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
-	"regexp"
-	"slices"
-	"strings"
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
@@ -51,18 +47,22 @@ type Options struct {
 }
 
 // Plan implements source.Builder.
-func (b Builder) Plan(run *source.Run, site *source.Site) *source.Build {
-	if site.Item != nil {
+func (b Builder) Plan(run *source.Run, req *source.Request) *source.Build {
+	if req.Item != nil {
 		return nil
 	}
-	file := FileIn(&run.Disk, site.Folder)
+	file := FileIn(&run.Disk, req.Folder)
 	if file == "" {
 		return nil
 	}
 	k := peek(&run.Disk, file)
+	options := Options{awaitTurn: req.AwaitTurn}
 	return &source.Build{
-		Kind: Kind, File: file, Includes: includes(k, site.Folder), Part: k.Kind == types.ComponentKind,
-		Make: func() (source.Output, error) { return b.Build(run, site.Folder, Options{awaitTurn: site.AwaitTurn}) },
+		Kind:     Kind,
+		File:     file,
+		Includes: includes(k, req.Folder),
+		Part:     k.Kind == types.ComponentKind,
+		Make:     func() (source.Output, error) { return b.Build(run, req.Folder, options) },
 	}
 }
 
@@ -97,11 +97,12 @@ func (b Builder) buildWith(lock *schemaLock, run *source.Run, folder string, opt
 		origin := d.takeOrigin(made)
 		text, err := made.AsYAML()
 		if err != nil {
-			return d.output, append(d.suspects, finding.Errorf(origin.Position(), "kustomize cannot write %s: %v", made.CurId(), err))
+			problem := finding.Errorf(origin.Position(), "kustomize cannot write %s: %v", made.CurId(), err)
+			return d.output, append(d.parseErrors, problem)
 		}
 		if options.Rewrite != nil {
 			if text, err = options.Rewrite(made, text, origin); err != nil {
-				return d.output, movedTo(origin, err)
+				return d.output, atOrigin(origin, err)
 			}
 		}
 		documents, err := run.Parse(origin.Step.Position.File, text)
@@ -110,7 +111,7 @@ func (b Builder) buildWith(lock *schemaLock, run *source.Run, folder string, opt
 			err = errors.New("with the values of a Secret in it, this is no valid object; quote its variables")
 		}
 		if err != nil {
-			return d.output, movedTo(origin, err)
+			return d.output, atOrigin(origin, err)
 		}
 		for _, o := range manifest.Objects(documents) {
 			o.SetOrigin(origin)
@@ -118,15 +119,6 @@ func (b Builder) buildWith(lock *schemaLock, run *source.Run, folder string, opt
 		d.output.Documents = append(d.output.Documents, documents...)
 	}
 	return d.output, nil
-}
-
-// movedTo puts the problems of a built object at its source, since the built text is in no file.
-func movedTo(origin *kube.Origin, err error) error {
-	problems := finding.From(err)
-	for i := range problems {
-		problems[i].Position = origin.Position()
-	}
-	return problems
 }
 
 func (d *disk) build() (resmap.ResMap, error) {
@@ -148,34 +140,8 @@ func (d *disk) build() (resmap.ResMap, error) {
 	return built, nil
 }
 
-// explain puts what is wrong in the files that kustomize's error names before that error, which may lack the line.
-func (d *disk) explain(err error) error {
-	named := slices.DeleteFunc(slices.Clone(d.suspects), func(f finding.Finding) bool { return !strings.Contains(err.Error(), filepath.Base(f.File)) })
-	at, fix := finding.Position{}, "mend that; its controller would fail too"
-	if file := FileIn(&d.run.Disk, d.folder); file != "" {
-		at.File = d.run.Shown(file)
-	}
-	if d.Parent == nil {
-		fix = "mend that; if the build needs plugins, pipe kustomize build into vpagen"
-	}
-	return append(named, finding.Errorf(at, "kustomize: %s", summarize(err)).WithFix(fix))
-}
-
-// quotedObject finds where kustomize goes on to print a whole object, which may be a Secret.
-var quotedObject = regexp.MustCompile(` in object .*|( SecretGenerator) with config: .*`)
-
-// summarize shortens in the middle, since kustomize gives the cause last.
-func summarize(err error) string {
-	const kept = 1000
-	text := []rune(quotedObject.ReplaceAllString(strings.Join(strings.Fields(err.Error()), " "), "$1"))
-	if len(text) > 2*kept {
-		return string(text[:kept]) + " ... " + string(text[len(text)-kept:])
-	}
-	return string(text)
-}
-
 // Patch applies a kustomization that reads no files to a stream of objects, as a post-renderer does.
-func Patch(objects []byte, k types.Kustomization) (_ []byte, err error) {
+func Patch(objects []byte, k types.Kustomization) ([]byte, error) {
 	for _, e := range entriesOf(&k) {
 		if err := checkInline("", e.text); err != nil {
 			return nil, err
@@ -183,8 +149,12 @@ func Patch(objects []byte, k types.Kustomization) (_ []byte, err error) {
 	}
 	k.Resources = []string{"objects.yaml"}
 	text, err := sigsyaml.Marshal(k)
+	if err != nil {
+		return nil, err
+	}
 	memory := filesys.MakeFsInMemory()
-	if err := errors.Join(err, memory.WriteFile("kustomization.yaml", text), memory.WriteFile(k.Resources[0], objects)); err != nil {
+	err = errors.Join(memory.WriteFile("kustomization.yaml", text), memory.WriteFile(k.Resources[0], objects))
+	if err != nil {
 		return nil, err
 	}
 	lock := schemaLock{merges: true}

@@ -35,12 +35,17 @@ func TestKustomizeDecodesManifestsButNotData(t *testing.T) {
 	} {
 		testtools.WriteFile(t, filepath.Join(folder, name), text)
 	}
-	input, err := source.Loader{Builders: []source.Builder{Builder{}}, Reader: manifest.Reader{Keep: func(*kube.Object) bool { return true }}}.Load([]string{folder})
+	loader := source.Loader{
+		Builders: []source.Builder{Builder{}},
+		Reader:   manifest.Reader{Keep: func(*kube.Object) bool { return true }},
+	}
+	input, err := loader.Load([]string{folder})
 	items := manifest.Items(input.Documents)
 	if err != nil || len(items) != 2 || items[1].String() != "Service web" {
 		t.Fatalf("%d items: %v", len(items), err)
 	}
-	if got, want := yaml.Text(items[0].Node, "data", "data"), base64.StdEncoding.EncodeToString([]byte(utf16Data)); got != want {
+	want := base64.StdEncoding.EncodeToString([]byte(utf16Data))
+	if got := yaml.Text(items[0].Node, "data", "data"); got != want {
 		t.Errorf("the Secret holds %s, want %s", got, want)
 	}
 }
@@ -57,23 +62,35 @@ func load(t rapid.TB, folder string) *source.Input {
 func TestMarksLeaveKustomizesBytes(t *testing.T) {
 	folder := t.TempDir()
 	values := []string{
-		"no", "'on'", "0755", "1e3", "0.50", "~", "", "null", "{}", "[]", "{a}", "[a: b]", "2020-01-01", `"a\tb\u2028"`, "!!str 1", "!!binary YQ==",
-		">\n      a\n\n        b\n      c\n", "|+\n      a\n\n", "|2-\n        a\n      ---", "a\n\n      b", "'a\n      b'", "a # comment", "*labels",
-		"{a: , b: 2020-01-01T00:00:00Z, c: http://a}", "{<<: *labels, b: c}", "{annotations: {}}", "{<<: [*labels, {a: other}]}",
+		"no", "'on'", "0755", "1e3", "0.50", "~", "", "null", "{}", "[]", "{a}", "[a: b]", "2020-01-01",
+		`"a\tb\u2028"`, "!!str 1", "!!binary YQ==",
+		">\n      a\n\n        b\n      c\n", "|+\n      a\n\n", "|2-\n        a\n      ---",
+		"a\n\n      b", "'a\n      b'", "a # comment", "*labels",
+		"{a: , b: 2020-01-01T00:00:00Z, c: http://a}", "{<<: *labels, b: c}", "{annotations: {}}",
+		"{<<: [*labels, {a: other}]}",
 	}
+	annotations := []string{
+		"", "  annotations:\n", "  annotations: null\n", "  annotations: {}\n", "  annotations: *labels\n",
+		"  annotations: {n: 1}\n", "  annotations: # none\n", "  annotations: &own\n    <<: *labels\n    n: m\n",
+	}
+	generators := []string{
+		"", "configMapGenerator: [{name: z, files: [a.yaml, kustomization.yaml]}]", "generators: [generator.yaml]",
+	}
+	const thing = "apiVersion: example.com/v1\nkind: Thing\nmetadata:\n  name: a\n  labels: &labels {a: b}\n" +
+		"%sspec:\n  map:\n    %s: %s\n    z: %s\n"
+	testtools.WriteFile(t, filepath.Join(folder, "generator.yaml"),
+		"{apiVersion: builtin, kind: ConfigMapGenerator, metadata: {name: z}, "+
+			"files: [kustomization.yaml, a.yaml, patch.yaml]}")
 	seeded.Check(t, func(r *rapid.T) {
-		object := func(annotations string) string {
-			return fmt.Sprintf("apiVersion: example.com/v1\nkind: Thing\nmetadata:\n  name: a\n  labels: &labels {a: b}\n%sspec:\n  map:\n    %s: %s\n    z: %s\n",
-				annotations, seeded.OneOf(r, "x", "y"), seeded.OneOf(r, values...), seeded.OneOf(r, values...))
+		object := func() string {
+			return fmt.Sprintf(thing, seeded.OneOf(r, annotations...),
+				seeded.OneOf(r, "x", "y"), seeded.OneOf(r, values...), seeded.OneOf(r, values...))
 		}
-		annotations := []string{"", "  annotations:\n", "  annotations: null\n", "  annotations: {}\n", "  annotations: *labels\n", "  annotations: {n: 1}\n",
-			"  annotations: # none\n", "  annotations: &own\n    <<: *labels\n    n: m\n"}
-		testtools.WriteFile(t, filepath.Join(folder, "a.yaml"), object(seeded.OneOf(r, annotations...)))
-		testtools.WriteFile(t, filepath.Join(folder, "patch.yaml"), object(seeded.OneOf(r, annotations...)))
-		testtools.WriteFile(t, filepath.Join(folder, "kustomization.yaml"), "resources: [a.yaml]\n"+seeded.OneOf(r, "", "patches: [{path: patch.yaml}]\n")+
-			seeded.OneOf(r, "", "configMapGenerator: [{name: z, files: [a.yaml, kustomization.yaml]}]", "generators: [generator.yaml]"))
-		testtools.WriteFile(t, filepath.Join(folder, "generator.yaml"),
-			"{apiVersion: builtin, kind: ConfigMapGenerator, metadata: {name: z}, files: [kustomization.yaml, a.yaml, patch.yaml]}")
+		testtools.WriteFile(t, filepath.Join(folder, "a.yaml"), object())
+		testtools.WriteFile(t, filepath.Join(folder, "patch.yaml"), object())
+		patches := seeded.OneOf(r, "", "patches: [{path: patch.yaml}]\n")
+		testtools.WriteFile(t, filepath.Join(folder, "kustomization.yaml"),
+			"resources: [a.yaml]\n"+patches+seeded.OneOf(r, generators...))
 		options := krusty.MakeDefaultOptions()
 		options.Reorder = krusty.ReorderOptionUnspecified
 		plain, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), folder)
@@ -95,12 +112,13 @@ func TestMarksLeaveKustomizesBytes(t *testing.T) {
 }
 
 func TestAnOriginHasItsChainAndEachStepItsFiles(t *testing.T) {
+	const web = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\n"
 	t.Chdir(t.TempDir())
 	for name, text := range map[string]string{
 		"base/kustomization.yaml": "resources: [web.yaml]",
-		"base/web.yaml":           "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}}",
+		"base/web.yaml":           web,
 		"blue/kustomization.yaml": "{namePrefix: blue-, resources: [../base], patches: [{path: size.yaml}]}",
-		"blue/size.yaml":          "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 2}}",
+		"blue/size.yaml":          web + "spec: {replicas: 2}",
 		"prod/kustomization.yaml": "resources: [../blue, ../base]",
 	} {
 		testtools.WriteFile(t, name, text)
@@ -112,8 +130,12 @@ func TestAnOriginHasItsChainAndEachStepItsFiles(t *testing.T) {
 		}
 	}
 	want := map[string][]string{
-		"blue-web": {"base/kustomization.yaml base/web.yaml", "blue/kustomization.yaml blue/size.yaml", "prod/kustomization.yaml"},
-		"web":      {"base/kustomization.yaml base/web.yaml", "prod/kustomization.yaml"},
+		"blue-web": {
+			"base/kustomization.yaml base/web.yaml",
+			"blue/kustomization.yaml blue/size.yaml",
+			"prod/kustomization.yaml",
+		},
+		"web": {"base/kustomization.yaml base/web.yaml", "prod/kustomization.yaml"},
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q", got)

@@ -8,7 +8,8 @@ import (
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
-// maxInclusions bounds the kustomizations of one build. A few levels that each include the next twice reach any number.
+// maxInclusions bounds the kustomizations of one build. Their number doubles with each level that includes the next
+// one twice.
 const maxInclusions = 10_000
 
 // scanInclusions counts the kustomizations on disk before the build, whose time grows with the square of its objects.
@@ -17,7 +18,8 @@ func scanInclusions(disk *source.Disk, top string) (customSchema bool, _ error) 
 	counts := map[string]int{}
 	var count func(folder string) int
 	count = func(folder string) int {
-		key, file := source.Canonical(folder), FileIn(disk, folder)
+		key := source.Canonical(folder)
+		file := FileIn(disk, folder)
 		if known, counted := counts[key]; counted || file == "" {
 			return known
 		}
@@ -50,7 +52,8 @@ func checkInline(file, text string) error {
 	}
 	problems := finding.From(checkEmbedded(file, []byte(text)))
 	for i := range problems {
-		problems[i].Line, problems[i].Message = 0, "in an inline patch or transformer, "+problems[i].Message
+		problems[i].Line = 0
+		problems[i].Message = "in an inline patch or transformer, " + problems[i].Message
 	}
 	return problems.Err()
 }

@@ -17,38 +17,41 @@ import (
 )
 
 // kustomize renames objects, and says at most which file each came from. So each object and each patch gets an
-// annotation as it is read, which is taken off after the build. This prefix survives a patch of all annotations.
+// annotation, its mark, as it is read. The marks are removed after the build. kustomize keeps annotations with this
+// prefix even through a patch that replaces all of them.
 const (
 	markPrefix = "internal.config.kubernetes.io/vpagen-"
 	// originMark's value is an index in origins. A patch has its index in the key, so that several add up.
 	originMark = markPrefix + "origin"
 	patchMark  = markPrefix + "patch-"
-	// addedMark is in annotations that are there only for the marks.
+	// addedMark says that the object had no annotations before it was marked.
 	addedMark = markPrefix + "added"
 )
 
 // origins has one for each object or patch that was read.
 type origins []kube.Origin
 
-// mark returns a file with a mark on each object. It splices text, since the YAML library does not write
-// all that it reads back faithfully. What does not parse is left for kustomize to refuse.
+// mark returns a file with a mark on each object. It splices text, since encoding the tree again could change
+// values. What does not parse is left for kustomize to refuse.
 func (o *origins) mark(text []byte, as role, originOf func(finding.Ref) kube.Origin) (marked []byte) {
 	for _, chunk := range yaml.Split(text) {
 		root, _ := yaml.Parse(chunk.Text, finding.Position{Line: 1})
-		inserter, all := yamledit.NewInserter(chunk.Text), objectsIn(root)
+		inserter := yamledit.NewInserter(chunk.Text)
+		all := objectsIn(root)
 		// Items of a list may share their annotations by an alias, and one mark cannot stand for both.
 		users := map[*yaml.Node]int{}
 		for _, n := range all {
 			users[yaml.Get(n, "metadata", "annotations")]++
 		}
 		for _, n := range all {
-			key, index := originMark, strconv.Itoa(len(*o))
+			index := strconv.Itoa(len(*o))
+			key := originMark
 			if as == asPatch {
 				key = patchMark + index
 			}
 			marks := []string{fmt.Sprintf("%q: %q", key, index)}
 			if as == asChart {
-				// kustomize's namespace leaves alone what has this one.
+				// kustomize's namespace field skips objects with this annotation.
 				marks = append(marks, fmt.Sprintf(`%q: "true"`, konfig.HelmGeneratedAnnotation))
 			}
 			annotations := yaml.Get(n, "metadata", "annotations")
@@ -68,7 +71,8 @@ func originsIn(step *kube.Step, file string, written []*kube.Object) func(findin
 		byRef[object.Ref] = object
 	}
 	return func(ref finding.Ref) kube.Origin {
-		return kube.Origin{Step: step, Written: cmp.Or(byRef[ref], &kube.Object{Ref: ref, Position: finding.Position{File: file}})}
+		fallback := &kube.Object{Ref: ref, Position: finding.Position{File: file}}
+		return kube.Origin{Step: step, Written: cmp.Or(byRef[ref], fallback)}
 	}
 }
 
@@ -83,10 +87,16 @@ func objectsIn(n *yaml.Node) (objects []*yaml.Node) {
 }
 
 func annotate(inserter *yamledit.Inserter, object *yaml.Node, as role, marks []string) bool {
-	metadata, inFlow := yaml.Get(object, "metadata"), fmt.Sprintf(`{%s, %q: ""}`, strings.Join(marks, ", "), addedMark)
+	metadata := yaml.Get(object, "metadata")
+	inFlow := fmt.Sprintf(`{%s, %q: ""}`, strings.Join(marks, ", "), addedMark)
 	switch annotations := yaml.Get(metadata, "annotations"); {
 	case yaml.IsMap(annotations):
-		return !slices.ContainsFunc(marks, func(mark string) bool { return !inserter.Add(annotations, mark) })
+		for _, mark := range marks {
+			if !inserter.Add(annotations, mark) {
+				return false
+			}
+		}
+		return true
 	case annotations == nil:
 		return yaml.IsMap(metadata) && inserter.Add(metadata, `"annotations": `+inFlow)
 	default:
@@ -114,27 +124,29 @@ func (d *disk) takeOrigin(built *resource.Resource) *kube.Origin {
 	}
 	origin.DataFiles = d.dataFilesIn(built)
 	removeMarks(built.YNode())
-	// kustomize would have dropped them, but for the marks.
-	if annotations := yaml.Get(built.YNode(), "metadata", "annotations"); yaml.IsMap(annotations) && len(annotations.Content) == 0 {
-		yaml.Delete(yaml.Get(built.YNode(), "metadata"), "annotations")
+	// kustomize drops empty annotations, but the marks kept it from that.
+	metadata := yaml.Get(built.YNode(), "metadata")
+	if annotations := yaml.Get(metadata, "annotations"); yaml.IsMap(annotations) && len(annotations.Content) == 0 {
+		yaml.Delete(metadata, "annotations")
 	}
-	return d.outsideClones(origin)
+	return d.dropClonedFiles(origin)
 }
 
-// removeMarks looks everywhere, since an alias or a replacement may have copied them. It reports whether n is there only for them.
-func removeMarks(n *yaml.Node) (surplus bool) {
-	surplus = yaml.Get(n, addedMark) != nil
+// removeMarks searches the whole tree, since an alias or a replacement may have copied them.
+// It reports whether n was added only to hold marks.
+func removeMarks(n *yaml.Node) bool {
+	added := yaml.Get(n, addedMark) != nil
 	yaml.DeleteFunc(n, func(key string) bool { return strings.HasPrefix(key, markPrefix) })
 	for _, child := range slices.Clone(n.Content) {
 		if removeMarks(child) && yaml.Get(n, "annotations") == child {
 			yaml.Delete(n, "annotations")
 		}
 	}
-	return surplus && len(n.Content) == 0
+	return added && len(n.Content) == 0
 }
 
-// outsideClones drops what lies in the clone of a remote base, which is gone once the build is over.
-func (d *disk) outsideClones(origin *kube.Origin) *kube.Origin {
+// dropClonedFiles drops what lies in the clone of a remote base, which is gone once the build is over.
+func (d *disk) dropClonedFiles(origin *kube.Origin) *kube.Origin {
 	isGone := func(o *kube.Object) bool { return !d.stillExists(o.Position.File) }
 	origin.Patches = slices.DeleteFunc(origin.Patches, isGone)
 	if origin.Written != nil && isGone(origin.Written) {

@@ -27,9 +27,9 @@ type Remote int
 
 // The choices.
 const (
-	// AnyRemote is for a person's own files.
+	// AnyRemote is for the user's own files.
 	AnyRemote Remote = iota
-	// TenantRemote is for another's: it may fetch, but not from this machine's disk, nor for as long as it likes.
+	// TenantRemote is for files that are not trusted. They may fetch, but not from a file: URL, nor set a time limit.
 	TenantRemote
 	NoRemote
 )
@@ -54,15 +54,18 @@ func (d *disk) checkRemote(file string, e entry) error {
 	}
 	d.hasRemote = true
 	at := finding.Position{File: file}
+	shown := source.WithoutLogin(e.text)
+	isFileURL := strings.HasPrefix(strings.TrimPrefix(strings.ToLower(e.text), "git::"), "file:")
 	switch {
-	case d.Remote != AnyRemote && strings.HasPrefix(strings.TrimPrefix(strings.ToLower(e.text), "git::"), "file:"):
+	case d.Remote != AnyRemote && isFileURL:
 		return finding.Errorf(at, "%.200s: %v", e.text, source.ErrEscapes).WithFix("name a folder in the repository")
 	case d.Remote == TenantRemote && hasOwnTimeout(e.text):
-		return finding.Errorf(at, "%.200s: a repository may not set the time limit", source.WithoutLogin(e.text)).WithFix("remove timeout from the URL")
+		return finding.Errorf(at, "%.200s: a repository may not set the time limit", shown).
+			WithFix("remove timeout from the URL")
 	case d.Remote == NoRemote:
-		return finding.Errorf(at, "%.200s: %v", source.WithoutLogin(e.text), errNoRemote).WithFix(AllowRemote)
+		return finding.Errorf(at, "%.200s: %v", shown, errNoRemote).WithFix(AllowRemote)
 	case d.run.Offline:
-		return finding.Errorf(at, "%.200s cannot be fetched with --offline", source.WithoutLogin(e.text)).
+		return finding.Errorf(at, "%.200s cannot be fetched with --offline", shown).
 			WithFix("copy it into the repository, or pass --mirror URL=PATH for a remote base")
 	case d.Remote == AnyRemote:
 		d.run = d.run.Anywhere() // a clone lies outside the repository
@@ -70,7 +73,7 @@ func (d *disk) checkRemote(file string, e entry) error {
 	return nil
 }
 
-// localize spells each entry that only looks remote as the path that it is, and replaces a remote base by its mirror.
+// localize replaces each remote base that has a mirror by that, and puts "./" before a path that only looks remote.
 func (d *disk) localize(k *types.Kustomization, folder string) (changed bool) {
 	for _, entries := range [][]string{k.Resources, k.Components, k.Generators, k.Transformers, k.Validators} {
 		for i, text := range entries {
@@ -78,9 +81,12 @@ func (d *disk) localize(k *types.Kustomization, folder string) (changed bool) {
 				continue
 			}
 			if relative, err := filepath.Rel(folder, d.run.MirrorBelow(text)); err == nil {
-				entries[i], changed, d.run = relative, true, d.run.Anywhere()
+				entries[i] = relative
+				d.run = d.run.Anywhere() // a mirror may lie outside the repository
+				changed = true
 			} else if !strings.Contains(text, "://") && d.run.Has(filepath.Join(folder, text)) {
-				entries[i], changed = "./"+text, true
+				entries[i] = "./" + text
+				changed = true
 			}
 		}
 	}
@@ -95,21 +101,24 @@ func hasOwnTimeout(text string) bool {
 }
 
 // LimitDownloads holds every URL that kustomize fetches to the limits, or refuses them all.
-// kustomize offers no client to replace but the process's default, so this is for a program to call.
-func LimitDownloads(allowed bool) { http.DefaultTransport = downloads{direct, allowed} }
+// kustomize always uses the process's default transport, so only a main package should call this.
+func LimitDownloads(allowed bool) {
+	http.DefaultTransport = limitedTransport{defaultTransport, allowed}
+}
 
-var direct = http.DefaultTransport
+var defaultTransport = http.DefaultTransport
 
-type downloads struct {
+type limitedTransport struct {
 	http.RoundTripper
 	allowed bool
 }
 
-func (d downloads) RoundTrip(request *http.Request) (*http.Response, error) {
+func (d limitedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if !d.allowed {
 		return nil, fmt.Errorf("%w; %s", errNoRemote, AllowRemote)
 	}
-	ctx, cancel := context.WithTimeoutCause(request.Context(), downloadTimeout, fmt.Errorf("it took longer than the limit of %v", downloadTimeout))
+	tooSlow := fmt.Errorf("it took longer than the limit of %v", downloadTimeout)
+	ctx, cancel := context.WithTimeoutCause(request.Context(), downloadTimeout, tooSlow)
 	defer cancel()
 	response, err := d.RoundTripper.RoundTrip(request.WithContext(ctx))
 	if err != nil {
@@ -132,7 +141,7 @@ func (d downloads) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 // LimitClones makes kustomize clone remote bases into a new folder, and keeps git from writing a file that is
-// larger than all input may be. Both are settings of the process, so this is for a program to call.
+// larger than all input may be. Both are settings of the process, so only a main package should call this.
 func LimitClones() (folder string, remove func(), err error) {
 	if folder, err = os.MkdirTemp("", "vpagen-"); err != nil {
 		return "", nil, err

@@ -18,7 +18,8 @@ func (silentServer) RoundTrip(request *http.Request) (*http.Response, error) {
 
 func TestADownloadHasATimeLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		response, err := downloads{silentServer{}, true}.RoundTrip(httptest.NewRequest(http.MethodGet, "/", nil))
+		transport := limitedTransport{RoundTripper: silentServer{}, allowed: true}
+		response, err := transport.RoundTrip(httptest.NewRequest(http.MethodGet, "/", nil))
 		if err == nil {
 			_ = response.Body.Close()
 		}

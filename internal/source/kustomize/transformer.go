@@ -15,8 +15,8 @@ import (
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
-// takeOverTransformers removes vpagen from a kustomization's transformers: this run takes its place, and its config.
-func (d *disk) takeOverTransformers(k *types.Kustomization, folder, file string) {
+// removeOwnTransformers removes vpagen from a kustomization's transformers: this run takes its place, and its config.
+func (d *disk) removeOwnTransformers(k *types.Kustomization, folder, file string) {
 	k.Transformers = slices.DeleteFunc(k.Transformers, func(text string) bool {
 		config, found := d.readTransformer(folder, file, text)
 		if !found {
@@ -38,7 +38,8 @@ func (d *disk) takeOverTransformers(k *types.Kustomization, folder, file string)
 	})
 }
 
-// readTransformer returns the config that an entry stands for. It leaves what is missing or broken for kustomize to report.
+// readTransformer returns the config that an entry stands for.
+// It leaves what is missing or broken for kustomize to report.
 func (d *disk) readTransformer(folder, kustomization, text string) (_ source.Offer, found bool) {
 	if root, _ := yaml.ParseOne("", []byte(text)); yaml.IsMap(root) || strings.Contains(text, "\n") {
 		return source.Offer{File: kustomization + " (inline transformer)", Data: []byte(text)}, true
@@ -53,7 +54,8 @@ func (d *disk) readTransformer(folder, kustomization, text string) (_ source.Off
 		data, err := d.buildTransformer(d.asGiven(path))
 		return source.Offer{File: file + " (as built)", Data: data}, err == nil
 	case !d.AnyFile && !source.Contains(folder, path):
-		_ = d.report(finding.Errorf(finding.Position{File: kustomization}, "the transformer %s is not in or below this folder, so kustomize refuses it", text).
+		_ = d.report(finding.Errorf(finding.Position{File: kustomization},
+			"the transformer %s is not in or below this folder, so kustomize refuses it", text).
 			WithFix("move it here, or list a folder whose own kustomization has it under resources"))
 		return source.Offer{}, false
 	}
@@ -78,13 +80,14 @@ func (d *disk) buildTransformer(folder string) ([]byte, error) {
 	return built.AsYaml()
 }
 
-// isVpagen goes by the config's kind, or by the very name of the program or image that it runs.
+// isVpagen goes by the config's kind, or by the exact name of the program or image that it runs.
 func isVpagen(config *yaml.Node) bool {
 	ref := finding.Ref{APIVersion: yaml.Text(config, "apiVersion"), Kind: yaml.Text(config, "kind")}
 	if kube.GroupKindOf(ref) == kube.ConfigKind {
 		return true
 	}
-	function, _ := yaml.ParseOne("", []byte(yaml.Text(config, "metadata", "annotations", "config.kubernetes.io/function")))
+	annotation := yaml.Text(config, "metadata", "annotations", "config.kubernetes.io/function")
+	function, _ := yaml.ParseOne("", []byte(annotation))
 	program := strings.TrimSuffix(path.Base(filepath.ToSlash(yaml.Text(function, "exec", "path"))), ".exe")
 	image, _, _ := strings.Cut(yaml.Text(function, "container", "image"), "@")
 	image, _, _ = strings.Cut(path.Base(image), ":")

@@ -12,32 +12,34 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 )
 
-// warnOfPassedBy names what could have been built below the folders that were, and that no build used.
-func (l *load) warnOfPassedBy() {
+// warnOfUnusedBuilds warns of what could have been built below the built folders, but that no build used.
+func (l *load) warnOfUnusedBuilds() {
 	used := map[string]bool{}
 	for _, build := range l.Builds {
 		for _, file := range build.Files {
 			used[Canonical(file)] = true
 		}
 	}
-	passed := map[string][]string{}
-	for _, folder := range l.below {
-		l.passed = slices.AppendSeq(l.passed, l.buildsBelow(folder))
+	for _, folder := range l.builtFolders {
+		l.skippedBuilds = slices.AppendSeq(l.skippedBuilds, l.buildsBelow(folder))
 	}
-	for _, build := range l.passed {
+	unused := map[string][]string{}
+	for _, build := range l.skippedBuilds {
 		if key := Canonical(build.File); !used[key] && !build.Part {
-			used[key], passed[build.Kind] = true, append(passed[build.Kind], build.File)
+			used[key] = true
+			unused[build.Kind] = append(unused[build.Kind], build.File)
 		}
 	}
-	for _, kind := range slices.Sorted(maps.Keys(passed)) {
-		files := passed[kind]
+	for _, kind := range slices.Sorted(maps.Keys(unused)) {
+		files := unused[kind]
 		l.Findings = append(l.Findings, checks.UnseenWorkloads.Finding(finding.Position{File: files[0]},
-			"name its folder as a PATH, or use it in what is built", "%s passed by, as nothing that was built uses it",
-			checks.ThisAndMore(kind, len(files))))
+			"name its folder as a PATH, or use it in what is built",
+			"%s passed by, as nothing that was built uses it", checks.ThisAndMore(kind, len(files))))
 	}
 }
 
-// buildsBelow yields what builders would build in the folders below one. A link may lead anywhere, so it is not followed further.
+// buildsBelow yields what builders would build in the subfolders of top. It asks about a link, but does not descend
+// into it, since it may lead anywhere.
 func (l *load) buildsBelow(top string) iter.Seq[*Build] {
 	return func(yield func(*Build) bool) {
 		for queue := []string{top}; len(queue) > 0; queue = queue[1:] {
@@ -47,11 +49,11 @@ func (l *load) buildsBelow(top string) iter.Seq[*Build] {
 					continue
 				}
 				folder := filepath.Join(queue[0], entry.Name())
-				build := l.plan(&Site{Folder: folder})
+				build := l.plan(&Request{Folder: folder})
 				if build != nil && !yield(build) {
 					return
 				}
-				if entry.IsDir() && (build == nil || !build.Whole) {
+				if entry.IsDir() && (build == nil || !build.CoversSubfolders) {
 					queue = append(queue, folder)
 				}
 			}

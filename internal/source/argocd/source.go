@@ -1,0 +1,170 @@
+package argocd
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	sigsyaml "sigs.k8s.io/yaml"
+
+	"github.com/vpagen/vpagen/internal/checks"
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/source/helm"
+	"github.com/vpagen/vpagen/internal/source/kustomize"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// location is the part of a source that no override can change.
+type location struct {
+	RepoURL        string      `json:"repoURL"`
+	Path           string      `json:"path"`
+	Chart          string      `json:"chart"`
+	TargetRevision yaml.Scalar `json:"targetRevision"`
+	Ref            string      `json:"ref"`
+}
+
+// tools says how a source is built. At most one is set.
+type tools struct {
+	Helm      helmOptions      `json:"helm"`
+	Kustomize kustomizeOptions `json:"kustomize"`
+	Directory directory        `json:"directory"`
+	Plugin    *struct {
+		Name string `json:"name"`
+	} `json:"plugin"`
+}
+
+// An appSource is one source of an application.
+type appSource struct {
+	*application
+	location
+	tools
+	// index is -1 for spec.source.
+	index int
+	// top and folder are empty for a chart of a Helm repository.
+	top, folder string
+	reader      *source.Run
+}
+
+// locate returns the line of a field of the source.
+func (s *appSource) locate(field string) finding.Position {
+	return s.run.Locate(s.Item.Object, s.pathOf(field)...)
+}
+
+// pathOf returns the path of a field of the source in its Application.
+func (s *appSource) pathOf(field ...string) []string {
+	switch {
+	case s.index >= 0:
+		return append([]string{"spec", "sources", strconv.Itoa(s.index)}, field...)
+	case s.spec.Source == nil:
+		return append([]string{"spec", "sourceHydrator", "drySource"}, field...)
+	}
+	return append([]string{"spec", "source"}, field...)
+}
+
+func (s *appSource) build(written []byte) (source.Output, error) {
+	if source.IsUnknown(s.Path) {
+		return source.Output{}, source.Unseen(source.CommitTheValue, "only the cluster knows its path")
+	}
+	if s.Chart == "" && !s.isOCIChart(written) {
+		var err error
+		if written, err = s.open(written); err != nil || s.reader.WillCreate(s.folder) {
+			return source.Output{}, err
+		}
+	}
+	if err := json.Unmarshal(written, &s.tools); err != nil {
+		return source.Output{}, fmt.Errorf("a source is malformed: %w; correct it", err)
+	}
+	usesHelm, usesKustomize, usesDirectory := isSet(s.Helm), isSet(s.Kustomize), isSet(s.Directory)
+	used := []bool{usesHelm, usesKustomize, usesDirectory, s.Plugin != nil}
+	used = slices.DeleteFunc(used, func(set bool) bool { return !set })
+	switch {
+	case len(used) > 1:
+		return source.Output{}, errors.New(
+			"a source has more than one of helm, kustomize, directory and plugin; keep one, as Argo CD requires")
+	case s.Plugin != nil && s.Plugin.Name == "vpagen":
+		fix := "if its own config covers them, annotate it with " + keys.Ignore + ": " + checks.UnseenWorkloads.Name
+		return source.Output{}, source.Unseen(fix, "the vpagen plugin renders their VPAs in the app itself")
+	case s.Plugin != nil:
+		return source.Output{}, source.Unseen(source.ListUnderTargets, "the plugin %.100q builds it", s.Plugin.Name)
+	case usesHelm, s.folder == "":
+		return s.buildChart()
+	case usesKustomize, !usesDirectory && kustomize.FileIn(&s.reader.Disk, s.folder) != "":
+		return s.buildKustomization()
+	case !usesDirectory && s.reader.Has(filepath.Join(s.folder, helm.ChartFile)):
+		return s.buildChart()
+	}
+	return s.Directory.read(s.reader, s.folder, s.Step)
+}
+
+// isSet is false for empty options, which Argo CD drops.
+func isSet[Options any](options Options) bool { return !reflect.ValueOf(options).IsZero() }
+
+// isOCIChart finds a chart that is named as an OCI artifact, and not as one of a Helm repository.
+func (s *appSource) isOCIChart(written []byte) bool {
+	if !strings.HasPrefix(s.RepoURL, "oci://") || path.Clean(s.Path) != "." || s.run.Mirror(s.RepoURL) != "" {
+		return false
+	}
+	var t tools
+	usesHelm := json.Unmarshal(written, &t) == nil && isSet(t.Helm)
+	return usesHelm || helm.HasMirror(s.run, helm.Chart{Name: path.Base(s.RepoURL)})
+}
+
+// open finds the source's folder, and returns the source with that folder's overrides.
+func (s *appSource) open(written []byte) (_ []byte, err error) {
+	if s.top, err = repositoryAt(s.run, s.RepoURL); err != nil {
+		return nil, err
+	}
+	s.reader = s.run.Within(s.top)
+	s.folder = filepath.Join(s.top, s.Path)
+	if !s.reader.IsDir(s.folder) && !s.reader.WillCreate(s.folder) {
+		return nil, finding.Errorf(s.locate("path"), "its path %.200s is no folder of the repository at %s",
+			s.Path, s.reader.Shown(s.top)).
+			WithFix("correct it; it starts at the top of the repository")
+	}
+	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + s.Item.Name + ".yaml"} {
+		file := filepath.Join(s.folder, name)
+		if !s.reader.Has(file) {
+			continue
+		}
+		s.Step.Files = append(s.Step.Files, s.reader.Shown(file))
+		patch, err := s.reader.ReadFile(file)
+		if err == nil {
+			patch, err = sigsyaml.YAMLToJSON(patch)
+		}
+		if err == nil && string(patch) != "null" {
+			written, err = jsonpatch.MergePatch(written, patch)
+		}
+		if err != nil {
+			return nil, finding.From(err).At(finding.Position{File: s.reader.Shown(file)})
+		}
+	}
+	return written, nil
+}
+
+// expand fills in Argo CD's build environment. A revision is not known before it is committed.
+func (s *appSource) expand(text string) string {
+	return os.Expand(text, func(name string) string {
+		if strings.HasPrefix(name, "ARGOCD_APP_REVISION") {
+			return source.Unknown
+		}
+		return map[string]string{
+			"$":                                 "$",
+			"ARGOCD_APP_NAME":                   s.Item.Name,
+			"ARGOCD_APP_NAMESPACE":              s.spec.Destination.Namespace,
+			"ARGOCD_APP_PROJECT_NAME":           s.spec.Project,
+			"ARGOCD_APP_SOURCE_REPO_URL":        s.RepoURL,
+			"ARGOCD_APP_SOURCE_PATH":            s.Path,
+			"ARGOCD_APP_SOURCE_TARGET_REVISION": string(s.TargetRevision),
+		}[name]
+	})
+}
