@@ -38,7 +38,8 @@ func isSimple(n *Node) bool {
 		if n.Style == DoubleQuotedStyle {
 			return n.Tag == tagString && isVerbatim(n.Value)
 		}
-		return n.Style == 0 && (n.Tag == tagString && (isWord(n.Value) || isAmountWithUnit(n.Value)) || isSmallInteger(n))
+		isPlainString := n.Tag == tagString && (isWord(n.Value) || isAmountWithUnit(n.Value))
+		return n.Style == 0 && (isPlainString || isSmallInteger(n))
 	}
 	if n.Style != 0 || n.Tag != "" {
 		return false

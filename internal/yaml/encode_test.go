@@ -2,6 +2,7 @@ package yaml
 
 import (
 	"encoding/json"
+	"errors"
 	"strings"
 	"testing"
 
@@ -24,7 +25,8 @@ func drawText(t *rapid.T) string {
 	case seeded.OneIn(t, 2):
 		return rapid.StringMatching(`[a-zA-Z0-9._/-]{0,6}`).Draw(t, "word")
 	}
-	return seeded.OneOf(t, "web", "*", "Off", "n", "NULL", "~", "100m", "0Mi", "1e3", "0x1F", "1_0", "12:30", "2024-01-02", ".inf", "<<", "=", "a: b", " #", "<&>")
+	return seeded.OneOf(t, "web", "*", "Off", "n", "NULL", "~", "100m", "0Mi", "1e3", "0x1F", "1_0", "12:30",
+		"2024-01-02", ".inf", "<<", "=", "a: b", " #", "<&>")
 }
 
 // drawJSON draws the text of a value, without repeated keys.
@@ -41,7 +43,8 @@ func drawJSON(t *rapid.T, depth int) string {
 	}
 	var parts []string
 	for _, key := range rapid.SliceOfNDistinct(rapid.Custom(drawText), 0, 3, rapid.ID).Draw(t, "keys") {
-		if value := drawJSON(t, depth-1); shape == "map" {
+		value := drawJSON(t, depth-1)
+		if shape == "map" {
 			parts = append(parts, quote(key)+": "+value)
 		} else {
 			parts = append(parts, value)
@@ -53,10 +56,11 @@ func drawJSON(t *rapid.T, depth int) string {
 	return "[" + strings.Join(parts, ", ") + "]"
 }
 
-func sameJSON(t rapid.TB, want, got []byte) {
+func expectSameJSON(t rapid.TB, got, want []byte) {
 	t.Helper()
-	var wantValue, gotValue any
-	if json.Unmarshal(want, &wantValue) != nil || json.Unmarshal(got, &gotValue) != nil || !cmp.Equal(wantValue, gotValue) {
+	var gotValue, wantValue any
+	err := errors.Join(json.Unmarshal(got, &gotValue), json.Unmarshal(want, &wantValue))
+	if err != nil || !cmp.Equal(gotValue, wantValue) {
 		t.Fatalf("want %s\ngot  %s", want, got)
 	}
 }
@@ -84,7 +88,7 @@ func TestEncodeEqualsTheLibrary(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%v\n%s", err, written)
 		}
-		sameJSON(t, text, readByKubectl)
+		expectSameJSON(t, readByKubectl, text)
 	})
 	if fast == 0 {
 		t.Error("no tree took the fast path")

@@ -69,7 +69,7 @@ func ParseOne(name string, data []byte) (root *Node, err error) {
 		case err != nil:
 			return nil, err
 		case n != nil && root != nil:
-			return nil, finding.Errorf(f.At(n.Line), "a second document starts here").WithFix("keep one document in this file")
+			return nil, secondDocument(f.At(n.Line))
 		case n != nil:
 			root = n
 		}

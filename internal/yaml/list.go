@@ -3,13 +3,11 @@ package yaml
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
-	"io"
 	"slices"
 )
 
-// A CutList is a document whose top-level "items" are taken apart as text, so that they can be parsed one
-// at a time and passed on unencoded. The cut is a guess: it stands only if every part parses.
+// A CutList is a document whose top-level "items" are split as text, so that they can be parsed one at a time and
+// passed on without being encoded again. The split is a guess, which only holds if every part parses.
 type CutList struct {
 	// Envelope is the document with blank lines in place of the items.
 	Envelope []byte
@@ -25,9 +23,14 @@ func (l CutList) Fits(envelope *Node, firstLine int) bool {
 		return false
 	}
 	for key, value := range Pairs(envelope) {
-		if key.Value == "items" {
-			return l.keyLine == 0 || key.Line == firstLine+l.keyLine-1 && IsNull(value) && value.Value == "" && envelope.Style == 0
+		if key.Value != "items" {
+			continue
 		}
+		if l.keyLine == 0 {
+			return true // JSON is cut by a parser, so there is no doubt
+		}
+		isEmpty := IsNull(value) && value.Value == ""
+		return key.Line == firstLine+l.keyLine-1 && isEmpty && envelope.Style == 0
 	}
 	return false
 }
@@ -37,7 +40,8 @@ func cutYAMLList(text []byte) (list CutList, ok bool) {
 	if !bytes.Contains(text, []byte("items:")) {
 		return list, false
 	}
-	inItems, end := false, Chunk{Offset: len(text)}
+	inItems := false
+	end := Chunk{Offset: len(text)}
 	for line := range lines(text) {
 		if !inItems {
 			inItems = hasMarker(line.Text, "items:") && isBlank(line.Text[len("items:"):])
@@ -53,13 +57,15 @@ func cutYAMLList(text []byte) (list CutList, ok bool) {
 			list.Indent = indent
 		}
 		if indent == list.Indent && hasMarker(content, "-") {
-			if list.Items = append(list.Items, line); len(list.Items) > maxDocuments {
+			list.Items = append(list.Items, line)
+			if len(list.Items) > maxDocuments {
 				return list, false
 			}
 		} else if indent <= list.Indent {
-			if end = line; indent > 0 {
+			if indent > 0 {
 				return list, false
 			}
+			end = line
 			break
 		}
 	}
@@ -68,7 +74,8 @@ func cutYAMLList(text []byte) (list CutList, ok bool) {
 	}
 	next := end.Offset
 	for i, item := range slices.Backward(list.Items) {
-		list.Items[i].Text, next = text[item.Offset:next], item.Offset
+		list.Items[i].Text = text[item.Offset:next]
+		next = item.Offset
 	}
 	gap := bytes.Repeat([]byte("\n"), max(0, end.Line-list.Items[0].Line))
 	list.Envelope = slices.Concat(text[:next], gap, text[end.Offset:])
@@ -101,50 +108,4 @@ func cutJSONList(text []byte) (list CutList, ok bool) {
 		return list, ok
 	}
 	return list, false
-}
-
-// splitJSON cuts concatenated JSON, or one array, into its values. It fails on anything else.
-func splitJSON(text []byte) ([]Chunk, bool) {
-	trimmed := bytes.TrimLeft(text, " \t\r\n")
-	if len(trimmed) == 0 || trimmed[0] != '{' && trimmed[0] != '[' {
-		return nil, false
-	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	if trimmed[0] == '[' {
-		_, _ = decoder.Token()
-	}
-	values, ok := jsonValues(decoder, text)
-	if trimmed[0] == '[' {
-		closer, _ := decoder.Token()
-		ok = ok && closer == json.Delim(']')
-	}
-	_, err := decoder.Token()
-	return values, ok && errors.Is(err, io.EOF)
-}
-
-// skipped takes a JSON value without keeping it.
-type skipped struct{ size int }
-
-func (s *skipped) UnmarshalJSON(text []byte) error {
-	s.size = len(text)
-	return nil
-}
-
-// jsonValues returns the decoder's values up to the end of the current array or stream.
-// It gives up at one more than maxDocuments.
-func jsonValues(decoder *json.Decoder, text []byte) (values []Chunk, ok bool) {
-	previous := Chunk{Line: 1}
-	for decoder.More() {
-		var value skipped
-		if decoder.Decode(&value) != nil {
-			return nil, false
-		}
-		end := int(decoder.InputOffset())
-		start := end - value.size
-		previous = Chunk{text[start:end], previous.Line + bytes.Count(text[previous.Offset:start], []byte("\n")), start}
-		if values = append(values, previous); len(values) > maxDocuments {
-			return values, false
-		}
-	}
-	return values, true
 }

@@ -1,4 +1,4 @@
-// Package yaml splits YAML and JSON as people save it into documents, and parses, reads, builds and writes their node trees.
+// Package yaml splits YAML and JSON files into documents, and parses, reads, builds and writes their node trees.
 package yaml
 
 import (
@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Node is the YAML library's own, so that a caller needs only this package.
+// Node is the YAML library's node, aliased so that a caller needs only this package.
 type Node = yaml.Node
 
 // Kind is what a node holds.
@@ -74,7 +74,8 @@ func keyIndex(n *Node, key string) int {
 
 // Text returns the scalar at a path without surrounding space, or "" if there is none.
 func Text(n *Node, path ...string) string {
-	if n = Get(n, path...); IsNull(n) || n.Kind != ScalarNode {
+	n = Get(n, path...)
+	if IsNull(n) || n.Kind != ScalarNode {
 		return ""
 	}
 	return strings.TrimSpace(n.Value)
@@ -82,7 +83,8 @@ func Text(n *Node, path ...string) string {
 
 // Elements returns the sequence at a path, or nil if there is none.
 func Elements(n *Node, path ...string) []*Node {
-	if n = Get(n, path...); n == nil || n.Kind != SequenceNode {
+	n = Get(n, path...)
+	if n == nil || n.Kind != SequenceNode {
 		return nil
 	}
 	return n.Content
@@ -111,7 +113,7 @@ func Set(n *Node, key string, value *Node) {
 	n.Content = append(n.Content, String(key), value)
 }
 
-// Slot returns where a mapping holds the value of a key, which it adds with no value if need be.
+// Slot returns a pointer to the value of a mapping's key. It adds a missing key, with a nil value.
 func Slot(n *Node, key string) **Node {
 	if keyIndex(n, key) < 0 {
 		Set(n, key, nil)
@@ -128,7 +130,10 @@ func Delete(n *Node, key string) {
 
 // DeleteFunc removes the keys of a mapping that drop selects.
 func DeleteFunc(n *Node, drop func(key string) bool) {
-	for i := len(n.Content) - 2; i >= 0 && IsMap(n); i -= 2 {
+	if !IsMap(n) {
+		return
+	}
+	for i := len(n.Content) - 2; i >= 0; i -= 2 {
 		if drop(n.Content[i].Value) {
 			n.Content = slices.Delete(n.Content, i, i+2)
 		}
@@ -140,11 +145,23 @@ func Walk(root *Node) iter.Seq[*Node] {
 	return func(yield func(*Node) bool) { walk(root, yield) }
 }
 
+// walk reports whether to go on.
 func walk(n *Node, yield func(*Node) bool) bool {
-	return n == nil || yield(n) && !slices.ContainsFunc(n.Content, func(child *Node) bool { return !walk(child, yield) })
+	if n == nil {
+		return true
+	}
+	if !yield(n) {
+		return false
+	}
+	for _, child := range n.Content {
+		if !walk(child, yield) {
+			return false
+		}
+	}
+	return true
 }
 
-// ForgetLines marks a tree as standing in no file that a person could open.
+// ForgetLines clears the line numbers of a tree that comes from no file which a person could open.
 func ForgetLines(root *Node) {
 	for n := range Walk(root) {
 		n.Line = 0
@@ -157,43 +174,6 @@ func Map() *Node { return &Node{Kind: MappingNode} }
 // Sequence returns a sequence of the elements.
 func Sequence(elements ...*Node) *Node {
 	return &Node{Kind: SequenceNode, Content: elements}
-}
-
-// String returns a scalar that parsers of YAML 1.1 and 1.2 alike read back as this string.
-func String(value string) *Node {
-	n := &Node{Kind: ScalarNode, Tag: tagString, Value: value}
-	if !isWord(value) && !isAmountWithUnit(value) {
-		n.Style = DoubleQuotedStyle
-	}
-	return n
-}
-
-func isWord(s string) bool {
-	if s == "" || !isLetter(s[0]) {
-		return false
-	}
-	for i := range len(s) {
-		if c := s[i]; !isLetter(c) && (c < '0' || c > '9') && c != '-' && c != '.' && c != '/' && c != '_' {
-			return false
-		}
-	}
-	if len(s) <= len("false") {
-		switch strings.ToLower(s) {
-		case "y", "n", "yes", "no", "on", "off", "true", "false", "null":
-			return false
-		}
-	}
-	return true
-}
-
-func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
-
-func isAmountWithUnit(s string) bool {
-	switch unit := strings.TrimLeft(s, "0123456789"); unit {
-	case "m", "k", "M", "G", "T", "Ki", "Mi", "Gi", "Ti":
-		return unit != s
-	}
-	return false
 }
 
 // Merge lays one tree over another, as Helm does values: mappings merge by key, and all else replaces.

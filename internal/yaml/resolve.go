@@ -2,15 +2,16 @@ package yaml
 
 import "github.com/vpagen/vpagen/internal/finding"
 
-// MaxDepth is how deep a document may nest.
-const MaxDepth = 500
+// maxDepth is how deep a document may nest.
+const maxDepth = 500
 
-// Aliases may add aliasAllowance bytes and aliasFactor times the document's size, up to aliasCeiling.
+// Aliases may add aliasAllowance bytes plus aliasFactor times the document's size, up to aliasCeiling.
 const (
 	aliasAllowance = 32 << 10
 	aliasFactor    = 100
 	aliasCeiling   = 16 << 20
-	nodeWeight     = 8
+	// nodeWeight is what a node counts for, in bytes, beside its text.
+	nodeWeight = 8
 )
 
 // extent is the size of a subtree with its aliases expanded.
@@ -43,7 +44,8 @@ func (r *resolver) visit(slot **Node, depth int) (extent, error) {
 	}
 	size := extent{bytes: nodeWeight + len(n.Value)}
 	if n.Kind != ScalarNode {
-		if size.depth = 1; depth >= MaxDepth {
+		size.depth = 1
+		if depth >= maxDepth {
 			return size, tooDeep(r.at(n))
 		}
 	}
@@ -58,10 +60,11 @@ func (r *resolver) visit(slot **Node, depth int) (extent, error) {
 		if r.anchored == nil {
 			r.anchored = map[*Node]extent{}
 		}
-		r.anchored[n], n.Anchor = size, ""
+		r.anchored[n] = size
+		n.Anchor = ""
 	}
 	if n.Kind == MappingNode {
-		return size, r.settleKeys(n)
+		return size, r.resolveKeys(n)
 	}
 	return size, nil
 }
@@ -73,15 +76,15 @@ func (r *resolver) expand(alias *Node, depth int) (extent, error) {
 	case !complete:
 		return size, finding.Errorf(r.at(alias), "an alias refers to a value that holds it").WithFix("break the cycle")
 	case r.budget < 0:
-		return size, pastLimit(r.at(alias), "nest fewer aliases", "aliases expand this document past the limit")
-	case depth+size.depth > MaxDepth:
+		return size, limitErrorf(r.at(alias), "nest fewer aliases", "aliases expand this document past the limit")
+	case depth+size.depth > maxDepth:
 		return size, tooDeep(r.at(alias))
 	}
 	return size, nil
 }
 
-// settleKeys refuses repeated keys and replaces a merge key by the pairs that it stands for.
-func (r *resolver) settleKeys(n *Node) error {
+// resolveKeys refuses repeated keys and replaces a merge key by the pairs that it stands for.
+func (r *resolver) resolveKeys(n *Node) error {
 	merge := -1
 	for i := 0; i < len(n.Content); i += 2 {
 		switch key := n.Content[i]; {
@@ -124,7 +127,8 @@ func repeatedKey(n *Node) (first, second *Node) {
 }
 
 func (r *resolver) merge(n *Node, at int) error {
-	key, sources := n.Content[at], n.Content[at+1:at+2]
+	key := n.Content[at]
+	sources := n.Content[at+1 : at+2]
 	if sources[0].Kind == SequenceNode {
 		sources = sources[0].Content
 	}
@@ -135,7 +139,8 @@ func (r *resolver) merge(n *Node, at int) error {
 	pairs := n.Content[:at:at]
 	for _, source := range sources {
 		if !IsMap(source) {
-			return finding.Errorf(r.at(key), "<< merges something that is not a map").WithFix("point it at an anchored map")
+			return finding.Errorf(r.at(key), "<< merges something that is not a map").
+				WithFix("point it at an anchored map")
 		}
 		for name, value := range Pairs(source) {
 			if !present[name.Value] {

@@ -18,14 +18,19 @@ func TestLimitsAreExact(t *testing.T) {
 		return string(text)
 	}
 	for _, c := range []struct{ name, input, want string }{
-		{"at the depth", nested(MaxDepth, ""), ""},
-		{"past the depth", nested(MaxDepth+1, ""), "nesting is deeper than the limit of 500"},
+		{"at the depth", nested(maxDepth, ""), ""},
+		{"past the depth", nested(maxDepth+1, ""), "nesting is deeper than the limit of 500"},
 		{"past the library's depth", nested(20000, ""), "nesting is deeper than the limit of 500"},
-		{"past the depth by an alias", "a: &a " + nested(300, "") + "\nb: " + nested(300, "*a"), "in:2: error: nesting is deeper"},
+		{
+			"past the depth by an alias",
+			"a: &a " + nested(300, "") + "\nb: " + nested(300, "*a"),
+			"in:2: error: nesting is deeper",
+		},
 		{"a thousand copies", aliases(3), ""},
 		{"ten thousand copies", aliases(4), "in:5: error: aliases expand this document past the limit"},
 	} {
-		if _, err := Parse([]byte(c.input), start); (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+		_, err := Parse([]byte(c.input), start)
+		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %q", c.name, err, c.want)
 		}
 	}

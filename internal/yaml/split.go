@@ -31,7 +31,8 @@ func split(text []byte, most int) []Chunk {
 			start.Text = text[start.Offset:line.Offset]
 			chunks = append(chunks, start)
 		}
-		start, blank, directives, ended = line, true, false, false
+		start = line
+		blank, directives, ended = true, false, false
 	}
 	for line := range lines(text) {
 		if len(chunks) > most {
@@ -67,6 +68,7 @@ func lines(text []byte) iter.Seq[Chunk] {
 	return func(yield func(Chunk) bool) {
 		number, start := 1, 0
 		for i := 0; i < len(text); i++ {
+			// No line break starts with a byte in this range.
 			if c := text[i]; c > '\r' && c < 0xC2 {
 				continue
 			}
@@ -74,7 +76,9 @@ func lines(text []byte) iter.Seq[Chunk] {
 				if !yield(Chunk{text[start : i+width], number, start}) {
 					return
 				}
-				number, start, i = number+1, i+width, i+width-1
+				number++
+				start = i + width
+				i = start - 1
 			}
 		}
 		if start < len(text) {
@@ -110,8 +114,8 @@ func isBlank(line []byte) bool {
 	return len(line) == 0 || line[0] == '#' || breakWidth(line) > 0
 }
 
-// parseable readies a document for the YAML library, which knows neither a byte
-// order mark after the first byte, nor YAML 1.2's directive, nor an end with no start.
+// parseable prepares a document for the YAML library, which accepts neither a byte order mark after the first byte,
+// nor YAML 1.2's directive, nor an end marker with no document before it.
 // It returns nil for a document of only comments and markers.
 func parseable(document []byte) []byte {
 	if bytes.Contains(document, byteOrderMark) {

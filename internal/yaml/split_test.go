@@ -48,9 +48,18 @@ var lateDirective = regexp.MustCompile(`[\n\r\x{85}\x{2028}\x{2029}]%`)
 
 func FuzzSplit(f *testing.F) {
 	for _, seed := range []string{
-		"", "a: 1", "a: 1\n---\nb: 2\n", "---\n---\n", "# c\n--- # d\na\n...\n# e\n---\nb", "a: |\n  ---\n  x\n---\nb: 2",
-		"a\r\n---\r\nb\r---\rc\u0085---\u2028d", "--- a\n--- [b]\n---\t{c: d}\n", "a\n----\n---b\n ---\n", "--- |\n a\n...\n...\n--- >+\n b\n\n---\n",
-		"%YAML 1.1\n---\na\n...\n%TAG !e! tag:e,\n# c\n---\n!e!x b\n", "a: &x 1\nb: *x\n---\nc: \"d\n  --- e\"\n",
+		"",
+		"a: 1",
+		"a: 1\n---\nb: 2\n",
+		"---\n---\n",
+		"# c\n--- # d\na\n...\n# e\n---\nb",
+		"a: |\n  ---\n  x\n---\nb: 2",
+		"a\r\n---\r\nb\r---\rc\u0085---\u2028d",
+		"--- a\n--- [b]\n---\t{c: d}\n",
+		"a\n----\n---b\n ---\n",
+		"--- |\n a\n...\n...\n--- >+\n b\n\n---\n",
+		"%YAML 1.1\n---\na\n...\n%TAG !e! tag:e,\n# c\n---\n!e!x b\n",
+		"a: &x 1\nb: *x\n---\nc: \"d\n  --- e\"\n",
 	} {
 		f.Add([]byte(seed))
 	}

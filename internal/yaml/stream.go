@@ -10,7 +10,8 @@ func (s *Stream) Bytes() []byte { return bytes.Join(s.parts, nil) }
 
 // Add appends the text of one document, and whatever must separate it from the one before.
 func (s *Stream) Add(text []byte) {
-	if text = bytes.TrimPrefix(text, byteOrderMark); len(text) == 0 {
+	text = bytes.TrimPrefix(text, byteOrderMark)
+	if len(text) == 0 {
 		return
 	}
 	if len(s.parts) > 0 {
@@ -50,8 +51,9 @@ func (s *Stream) separator(next []byte) []byte {
 
 // Indent shifts each line to the right.
 func Indent(text []byte, spaces int) (indented []byte) {
+	indent := bytes.Repeat([]byte(" "), spaces)
 	for line := range lines(text) {
-		indented = append(append(indented, bytes.Repeat([]byte(" "), spaces)...), line.Text...)
+		indented = append(append(indented, indent...), line.Text...)
 	}
 	return indented
 }

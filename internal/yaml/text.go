@@ -41,7 +41,8 @@ func ToUTF8(name string, data []byte) ([]byte, error) {
 	if order, wide := utf16Order(data); wide {
 		decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data)
 		if err != nil || len(data)%2 != 0 {
-			return nil, finding.Errorf(finding.Position{File: name}, "the UTF-16 text is cut short").WithFix("save the file again, as UTF-8")
+			return nil, finding.Errorf(finding.Position{File: name}, "the UTF-16 text is cut short").
+				WithFix("save the file again, as UTF-8")
 		}
 		data = decoded
 	}
@@ -59,7 +60,7 @@ func ToUTF8(name string, data []byte) ([]byte, error) {
 	return nil, finding.Errorf(at, "the text is neither UTF-8 nor UTF-16").WithFix("save the file as UTF-8")
 }
 
-// utf16Order goes by the byte order mark, or by the zero half of a first ASCII character.
+// utf16Order detects UTF-16 by the byte order mark, or by the zero byte of a first ASCII character.
 func utf16Order(data []byte) (order unicode.Endianness, wide bool) {
 	switch {
 	case len(data) < 2:

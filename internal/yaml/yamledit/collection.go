@@ -81,8 +81,9 @@ func (d *document) appendTo(at place, more *yaml.Node) ([]splice, error) {
 	var after, indent int
 	switch {
 	case len(n.Content) == 0 && at.key != nil:
-		// What stands for nothing, such as [] or null, makes way.
-		start, written := d.afterColon(at.key), bytes.TrimSpace(d.line(at.key.Line))
+		// Remove the empty value, such as [] or null.
+		start := d.afterColon(at.key)
+		written := bytes.TrimSpace(d.line(at.key.Line))
 		written, _, _ = bytes.Cut(written[bytes.IndexByte(written, ':')+1:], []byte(" #"))
 		splices = append(splices, splice{start, start + len(bytes.TrimRight(written, " ")), ""})
 		after, indent = at.key.Line, at.key.Column-1
@@ -101,7 +102,7 @@ func (d *document) appendTo(at place, more *yaml.Node) ([]splice, error) {
 	return append(splices, splice{end, end, strings.ReplaceAll(lines, "\n", d.lineEnd(after))}), nil
 }
 
-// appendToFlow writes JSON, which fits YAML too.
+// appendToFlow writes JSON, which is valid YAML too.
 func (d *document) appendToFlow(n, more *yaml.Node) ([]splice, error) {
 	text, err := yaml.JSON(more, yaml.Modern)
 	if err != nil {

@@ -26,19 +26,19 @@ type document struct {
 	editOf map[*yaml.Node]*edit
 	// embedded has the documents that were opened in block scalars.
 	embedded map[*yaml.Node]*embedded
-	// usualBreak is for a document that has only one line.
-	usualBreak string
+	// defaultBreak is the line break for a document that has only one line.
+	defaultBreak string
 }
 
 type span struct{ start, end int }
 
-// One line of JSON can hold several objects.
+// An objectKey has more than the line, since one line of JSON can hold several objects.
 type objectKey struct {
 	line                  int
 	kind, namespace, name string
 }
 
-// The breaks that the library counts.
+// lineBreak matches the breaks that the library counts.
 var lineBreak = regexp.MustCompile(`\r\n|[\n\r\x{85}\x{2028}\x{2029}]`)
 
 func parseDocument(chunk yaml.Chunk) (*document, error) {
@@ -46,8 +46,16 @@ func parseDocument(chunk yaml.Chunk) (*document, error) {
 	if err != nil {
 		return nil, fmt.Errorf("it is not one plain YAML or JSON document (%w)", err)
 	}
-	d := &document{Chunk: chunk, root: root, aliased: map[*yaml.Node]bool{}, objects: map[objectKey]*yaml.Node{}, editOf: map[*yaml.Node]*edit{}}
-	d.lines, d.embedded, d.usualBreak = lineSpans(chunk.Text), map[*yaml.Node]*embedded{}, "\n"
+	d := &document{
+		Chunk:        chunk,
+		root:         root,
+		lines:        lineSpans(chunk.Text),
+		aliased:      map[*yaml.Node]bool{},
+		objects:      map[objectKey]*yaml.Node{},
+		editOf:       map[*yaml.Node]*edit{},
+		embedded:     map[*yaml.Node]*embedded{},
+		defaultBreak: "\n",
+	}
 	d.index(root)
 	return d, nil
 }
@@ -55,23 +63,25 @@ func parseDocument(chunk yaml.Chunk) (*document, error) {
 func lineSpans(text []byte) (lines []span) {
 	start := 0
 	for _, at := range lineBreak.FindAllIndex(text, -1) {
-		lines, start = append(lines, span{start, at[0]}), at[1]
+		lines = append(lines, span{start, at[0]})
+		start = at[1]
 	}
 	return append(lines, span{start, len(text)})
 }
 
 func parse(text []byte) (*yaml.Node, error) {
+	// The library only knows version 1.1.
 	if at := bytes.Index(text, []byte("%YAML 1.2")); at == 0 || at > 0 && text[at-1] == '\n' {
-		text = bytes.Replace(text, []byte("%YAML 1.2"), []byte("%YAML 1.1"), 1) // the only version that the library knows
+		text = bytes.Replace(text, []byte("%YAML 1.2"), []byte("%YAML 1.1"), 1)
 	}
-	var first, surplus yaml.Node
+	var first, second yaml.Node
 	decoder := goyaml.NewDecoder(bytes.NewReader(text))
 	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
 		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Line: 1, Column: 1}, nil
 	} else if err != nil {
 		return nil, err
 	}
-	if err := decoder.Decode(&surplus); !errors.Is(err, io.EOF) {
+	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) {
 		return nil, errors.New("more follows it")
 	}
 	return first.Content[0], nil
@@ -82,7 +92,7 @@ func (d *document) index(n *yaml.Node) {
 		d.aliased[n.Alias] = true
 	}
 	if metadata := field(n, "metadata"); metadata != nil {
-		d.objects[objectKey{d.Line + n.Line - 1, text(n, "kind"), text(metadata, "namespace"), text(metadata, "name")}] = n
+		d.objects[objectKey{d.fileLine(n), text(n, "kind"), text(metadata, "namespace"), text(metadata, "name")}] = n
 	}
 	for _, child := range n.Content {
 		d.index(child)
@@ -125,6 +135,9 @@ func field(n *yaml.Node, key string) *yaml.Node {
 
 func text(n *yaml.Node, key string) string { return yaml.Text(field(n, key)) }
 
+// fileLine returns a node's line in the whole file.
+func (d *document) fileLine(n *yaml.Node) int { return d.Line + n.Line - 1 }
+
 // offset returns where a node starts. The library counts columns in characters.
 func (d *document) offset(n *yaml.Node) int {
 	at := d.lines[min(n.Line, len(d.lines))-1].start
@@ -135,7 +148,7 @@ func (d *document) offset(n *yaml.Node) int {
 	return at
 }
 
-// An anchor and a tag come before a node's own text.
+// properties matches the anchor and the tag, which come before a node's own text.
 var properties = regexp.MustCompile(`^([&!]\S*\s+(#.*\s+)*)*`)
 
 func (d *document) contentOffset(n *yaml.Node) int {
@@ -148,7 +161,8 @@ func (d *document) scalar(n *yaml.Node) (_ span, ok bool) {
 	if n.Kind != yaml.ScalarNode || n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
 		return span{}, false
 	}
-	start, written := d.contentOffset(n), quoteOf(n)+n.Value+quoteOf(n)
+	start := d.contentOffset(n)
+	written := quoteOf(n) + n.Value + quoteOf(n)
 	return span{start, start + len(written)}, written != "" && bytes.HasPrefix(d.Text[start:], []byte(written))
 }
 
@@ -164,8 +178,9 @@ func quoteOf(n *yaml.Node) string {
 
 // lineEnd returns the break of a line, or of the one before if it has none.
 func (d *document) lineEnd(line int) string {
-	if line = min(line, len(d.lines)-1); line == 0 {
-		return d.usualBreak
+	line = min(line, len(d.lines)-1)
+	if line == 0 {
+		return d.defaultBreak
 	}
 	return string(d.Text[d.lines[line-1].end:d.lines[line].start])
 }

@@ -15,27 +15,29 @@ type embedded struct {
 	at span
 }
 
-// within returns the document in a literal block scalar.
-func (d *document) within(n *yaml.Node) (*document, error) {
+// openEmbedded returns the document in a literal block scalar.
+func (d *document) openEmbedded(n *yaml.Node) (*document, error) {
 	if inner := d.embedded[n]; inner != nil {
 		return inner.document, nil
 	}
-	line := d.Line + n.Line - 1
+	line := d.fileLine(n)
 	if n.Style&yaml.LiteralStyle == 0 || n.Line >= len(d.lines) {
 		return nil, fmt.Errorf("the text on line %d is not a block that starts with |", line)
 	}
 	count := len(lineSpans(bytes.TrimRight([]byte(n.Value), "\r\n")))
 	at := span{d.lines[n.Line].start, d.lines[min(n.Line+count, len(d.lines))-1].end}
 	text := bytes.Clone(d.Text[at.start:at.end])
-	// An indented marker is none, so it is passed over, with the comments before it.
+	// The parser would not take an indented "---" for a marker, so skip it and the comments before it.
 	if marker := leadingMarker.Find(text); marker != nil {
-		at.start, text, line = at.start+len(marker), text[len(marker):], line+bytes.Count(marker, []byte("\n"))
+		at.start += len(marker)
+		text = text[len(marker):]
+		line += bytes.Count(marker, []byte("\n"))
 	}
 	inner, err := parseDocument(yaml.Chunk{Text: text, Line: line + 1})
 	if err != nil {
 		return nil, err
 	}
-	inner.usualBreak = d.lineEnd(n.Line)
+	inner.defaultBreak = d.lineEnd(n.Line)
 	d.embedded[n] = &embedded{inner, at}
 	return inner, nil
 }

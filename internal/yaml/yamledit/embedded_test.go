@@ -28,9 +28,10 @@ func TestYAMLInABlockScalarIsEditedInPlace(t *testing.T) {
 		"text: |-\n    b: 1\nnext: 1\n":              "text: |-\n    b: 1\n    a:\n      cpu: 5m\nnext: 1\n",
 		"text: |\n  # top\n  ---\n  a:\n    b: 1\n":  "text: |\n  # top\n  ---\n  a:\n    b: 1\n    cpu: 5m\n",
 	} {
-		expectBothLineEnds(t, before, want, setAt("text", "a", "cpu"))
+		expectBothLineEnds(t, setAt("text", "a", "cpu"), before, want)
 	}
-	if _, err := setAt("text", "a")([]byte(`text: "a: 1"`)); err == nil || !strings.Contains(err.Error(), "not a block that starts with |") {
+	_, err := setAt("text", "a")([]byte(`text: "a: 1"`))
+	if err == nil || !strings.Contains(err.Error(), "not a block that starts with |") {
 		t.Errorf("a quoted text gives %v", err)
 	}
 }

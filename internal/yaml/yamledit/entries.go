@@ -47,7 +47,7 @@ func RemoveElement(text []byte, line int, key string, index int) ([]byte, error)
 
 // RemoveObject takes out the object that starts at a line: a whole document, or an item of a list.
 func RemoveObject(text []byte, line int, object finding.Ref) ([]byte, error) {
-	f := &File{text: text, chunks: yaml.Split(text), documents: map[int]*document{}}
+	f := fromText(text)
 	d, err := f.documentAt(line)
 	if err != nil {
 		return nil, err
@@ -65,9 +65,17 @@ func RemoveObject(text []byte, line int, object finding.Ref) ([]byte, error) {
 	return f.replaceDocument(d, d.fileHeader()), nil
 }
 
+// fromText is Open for text that is in UTF-8 already, and keeps a byte order mark.
+func fromText(text []byte) *File {
+	return &File{text: text, chunks: yaml.Split(text), documents: map[int]*document{}}
+}
+
 // fileHeader returns the comments that start a file and stand apart from its first object, as a licence does.
 func (d *document) fileHeader() []byte {
-	for line := d.root.Line - 1; d.Line == 1 && line > 0; line-- {
+	if d.Line != 1 {
+		return nil
+	}
+	for line := d.root.Line - 1; line > 0; line-- {
 		if len(bytes.TrimSpace(d.line(line))) == 0 {
 			return d.Text[:d.lines[line-1].start]
 		}
@@ -75,9 +83,10 @@ func (d *document) fileHeader() []byte {
 	return nil
 }
 
-// restructure has edit change a copy of a document's tree, and checks that its splices make the text say just that.
+// restructure calls edit, which changes a copy of the document's tree and returns the splices for the same change.
+// It fails unless the spliced text parses to that tree.
 func restructure(text []byte, line int, edit func(d *document, want *yaml.Node) ([]splice, error)) ([]byte, error) {
-	f := &File{text: text, chunks: yaml.Split(text), documents: map[int]*document{}}
+	f := fromText(text)
 	d, err := f.documentAt(line)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,7 @@ import (
 )
 
 // expectBothLineEnds runs an edit on a text, and on the same with Windows' line ends.
-func expectBothLineEnds(t *testing.T, before, want string, edit func([]byte) ([]byte, error)) {
+func expectBothLineEnds(t *testing.T, edit func([]byte) ([]byte, error), before, want string) {
 	t.Helper()
 	for _, end := range []string{"\n", "\r\n"} {
 		got, err := edit([]byte(strings.ReplaceAll(before, "\n", end)))
@@ -21,6 +21,9 @@ func expectBothLineEnds(t *testing.T, before, want string, edit func([]byte) ([]
 }
 
 func TestAppend(t *testing.T) {
+	appendZ := func(text []byte) ([]byte, error) {
+		return yamledit.Append(text, 1, "list", yaml.Sequence(yaml.String("z")))
+	}
 	for before, want := range map[string]string{
 		"a: 1\n":                                 "a: 1\nlist:\n- z\n",
 		"a: 1\n# end":                            "a: 1\nlist:\n- z\n# end",
@@ -32,9 +35,7 @@ func TestAppend(t *testing.T) {
 		"{\"a\": [1, 2]\n}\n":                    "{\"a\": [1, 2], \"list\":[\"z\"]\n}\n",
 		"{list: [], a: 1}\n":                     "{list: [\"z\"], a: 1}\n",
 	} {
-		expectBothLineEnds(t, before, want, func(text []byte) ([]byte, error) {
-			return yamledit.Append(text, 1, "list", yaml.Sequence(yaml.String("z")))
-		})
+		expectBothLineEnds(t, appendZ, before, want)
 	}
 }
 
@@ -51,7 +52,8 @@ func TestRemoveElement(t *testing.T) {
 		{"list: [x, {a: [1, 2]}]\n", 1, "list: [x]\n"},
 		{"{list: [ x ], a: 1}\n", 0, "{list: [], a: 1}\n"},
 	} {
-		expectBothLineEnds(t, c.before, c.want, func(text []byte) ([]byte, error) { return yamledit.RemoveElement(text, 1, "list", c.index) })
+		remove := func(text []byte) ([]byte, error) { return yamledit.RemoveElement(text, 1, "list", c.index) }
+		expectBothLineEnds(t, remove, c.before, c.want)
 	}
 }
 
@@ -66,14 +68,19 @@ func TestRemoveObject(t *testing.T) {
 		{"b: 1\n---\n" + object + "---\nc: 1\n", 3, "b: 1\n---\nc: 1\n"},
 		{"items:\n- {b: 1}\n- kind: A\n  metadata: {name: a}\nkind: List\n", 3, "items:\n- {b: 1}\nkind: List\n"},
 	} {
-		expectBothLineEnds(t, c.before, c.want, func(text []byte) ([]byte, error) {
+		remove := func(text []byte) ([]byte, error) {
 			return yamledit.RemoveObject(text, c.line, finding.Ref{Kind: "A", Name: "a"})
-		})
+		}
+		expectBothLineEnds(t, remove, c.before, c.want)
 	}
 }
 
 func TestWhatWouldChangeMoreIsRefused(t *testing.T) {
-	for _, text := range []string{"list:\n- &x a\nother: *x\n", "list: &l [a]\nother: *l\n", "list: [a]\nsops: {mac: m}\n"} {
+	for _, text := range []string{
+		"list:\n- &x a\nother: *x\n",
+		"list: &l [a]\nother: *l\n",
+		"list: [a]\nsops: {mac: m}\n",
+	} {
 		if got, err := yamledit.RemoveElement([]byte(text), 1, "list", 0); err == nil {
 			t.Errorf("%q became %q", text, got)
 		}

@@ -40,7 +40,7 @@ func Open(name string, data []byte) (*File, error) {
 // Text returns the file as it was opened, in UTF-8.
 func (f *File) Text() []byte { return f.text }
 
-// Reset drops the edits. Slots found before are of no more use.
+// Reset drops the edits. Slots that were found before it become invalid.
 func (f *File) Reset() { clear(f.documents) }
 
 func (f *File) documentAt(line int) (*document, error) {
@@ -64,7 +64,8 @@ type splice struct {
 	text       string
 }
 
-// Edited returns the text with all edits, in UTF-8. It fails if that would mean anything but the old data with the new values.
+// Edited returns the text with all edits, in UTF-8.
+// It fails if that text parses to anything but the old data with the new values.
 func (f *File) Edited() ([]byte, error) {
 	var out []byte
 	for i, chunk := range f.chunks {
@@ -74,7 +75,7 @@ func (f *File) Edited() ([]byte, error) {
 			continue
 		}
 		text := applySplices(chunk.Text, d.splices())
-		if !d.means(text) {
+		if !d.parsesAsEdited(text) {
 			return nil, unsafeLayout(chunk.Line)
 		}
 		out = append(out, text...)

@@ -28,8 +28,9 @@ func (in *Inserter) Add(mapping *yaml.Node, pair string) bool {
 	}
 	for key := range yaml.Pairs(mapping) {
 		start := in.lines[key.Line-1].start
-		// A key that was merged in stands in another mapping.
-		if indent := in.Text[start:in.offset(key)]; key.Line >= mapping.Line && len(bytes.TrimLeft(indent, " ")) == 0 {
+		// A key on an earlier line was merged in from another mapping.
+		indent := in.Text[start:in.offset(key)]
+		if key.Line >= mapping.Line && len(bytes.TrimLeft(indent, " ")) == 0 {
 			in.splices = append(in.splices, splice{start, start, string(indent) + pair + "\n"})
 			return true
 		}
@@ -43,7 +44,8 @@ func (in *Inserter) Fill(null *yaml.Node, value string) bool {
 		return false
 	}
 	start := in.offset(null)
-	if !bytes.HasSuffix(bytes.TrimRight(in.Text[:start], " "), []byte(":")) || !bytes.HasPrefix(in.Text[start:], []byte(null.Value)) {
+	followsColon := bytes.HasSuffix(bytes.TrimRight(in.Text[:start], " "), []byte(":"))
+	if !followsColon || !bytes.HasPrefix(in.Text[start:], []byte(null.Value)) {
 		return false
 	}
 	in.splices = append(in.splices, splice{start, start + len(null.Value), " " + value})

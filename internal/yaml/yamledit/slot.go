@@ -1,10 +1,8 @@
 package yamledit
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -24,11 +22,11 @@ type Slot struct {
 type place struct{ node, key, parent *yaml.Node }
 
 // Line returns the slot's line in the file, or that of the nearest thing above it.
-func (s Slot) Line() int { return s.document.Line + s.node.Line - 1 }
+func (s Slot) Line() int { return s.document.fileLine(s.node) }
 
-// Find returns the slot at a path in the object that starts at a line. In a
-// list, a step of the path picks the element of that name. A path may go on into a block scalar that holds YAML. It refuses a slot
-// that an anchor shares with another place, since an edit would change both.
+// Find returns the slot at a path in the object that starts at a line. In a list, a step of the path picks the
+// element of that name. A path may go on into a block scalar that holds YAML. Find refuses a slot that an anchor
+// shares with another place, since an edit would change both.
 func (f *File) Find(object finding.Ref, line int, path ...string) (Slot, error) {
 	d, err := f.documentAt(line)
 	if err != nil {
@@ -44,8 +42,11 @@ func (f *File) Find(object finding.Ref, line int, path ...string) (Slot, error) 
 var errNotThere = errors.New("it is not at that place in the file")
 
 func (d *document) object(ref finding.Ref, line int) *yaml.Node {
+	if n := d.objects[objectKey{line, ref.Kind, ref.Namespace, ref.Name}]; n != nil {
+		return n
+	}
 	// The items of a DeploymentList have no kind.
-	return cmp.Or(d.objects[objectKey{line, ref.Kind, ref.Namespace, ref.Name}], d.objects[objectKey{line, "", ref.Namespace, ref.Name}])
+	return d.objects[objectKey{line, "", ref.Namespace, ref.Name}]
 }
 
 // FindIn is Find for a path from the top of the document at a line. In a list, a step may also be an index.
@@ -70,22 +71,30 @@ func (d *document) find(at place, path []string) (Slot, error) {
 			return Slot{}, err
 		}
 		if at.node.Kind == yaml.ScalarNode && !yaml.IsNull(at.node) && at.node != d.root {
-			inner, err := d.within(at.node)
+			inner, err := d.openEmbedded(at.node)
 			if err != nil {
 				return Slot{}, err
 			}
 			return inner.find(place{node: inner.root}, path[i:])
 		}
 		next := descend(at.node, step)
-		if next.node == nil && (yaml.IsMap(at.node) || yaml.IsNull(at.node) && (at.key != nil || at.node == d.root && at.node.Value == "")) {
-			return Slot{d, at, path[i:]}, nil
-		}
 		if next.node == nil {
-			return Slot{}, fmt.Errorf("line %d has no place for %s", d.Line+at.node.Line-1, step)
+			if !d.canAddKey(at) {
+				return Slot{}, fmt.Errorf("line %d has no place for %s", d.fileLine(at.node), step)
+			}
+			return Slot{d, at, path[i:]}, nil
 		}
 		at = next
 	}
 	return d.scalarSlot(at)
+}
+
+// canAddKey reports whether a place is a mapping, a key's null value, or an empty document.
+func (d *document) canAddKey(at place) bool {
+	if !yaml.IsNull(at.node) {
+		return yaml.IsMap(at.node)
+	}
+	return at.key != nil || at.node == d.root && at.node.Value == ""
 }
 
 // scalarSlot refuses a value that is there, but cannot simply be replaced.
@@ -94,7 +103,9 @@ func (d *document) scalarSlot(at place) (Slot, error) {
 		return Slot{}, err
 	}
 	slot := Slot{document: d, place: at}
-	if _, plain := d.scalar(at.node); !plain && !yaml.IsNull(at.node) || at.node.Style&yaml.TaggedStyle != 0 && at.node.Tag != "!!str" {
+	_, plain := d.scalar(at.node)
+	hasOtherTag := at.node.Style&yaml.TaggedStyle != 0 && at.node.Tag != "!!str"
+	if !plain && !yaml.IsNull(at.node) || hasOtherTag {
 		return Slot{}, fmt.Errorf("the value on line %d is not a simple scalar", slot.Line())
 	}
 	if strings.Contains(at.node.LineComment, "kpt-set:") {
@@ -110,8 +121,10 @@ func descend(n *yaml.Node, step string) place {
 		}
 	}
 	elements := yaml.Elements(n)
-	if i := slices.IndexFunc(elements, func(element *yaml.Node) bool { return text(element, "name") == step }); i >= 0 {
-		return place{node: elements[i]}
+	for _, element := range elements {
+		if text(element, "name") == step {
+			return place{node: element}
+		}
 	}
 	if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(elements) {
 		return place{node: elements[i]}
@@ -127,9 +140,9 @@ func (d *document) checkUnshared(n *yaml.Node, key string) error {
 		return nil
 	}
 	if anchored.Anchor == "" {
-		return fmt.Errorf("it is merged in from line %d", d.Line+anchored.Line-1)
+		return fmt.Errorf("it is merged in from line %d", d.fileLine(anchored))
 	}
-	return fmt.Errorf("it is shared through the anchor &%s on line %d", anchored.Anchor, d.Line+anchored.Line-1)
+	return fmt.Errorf("it is shared through the anchor &%s on line %d", anchored.Anchor, d.fileLine(anchored))
 }
 
 // An edit is all that is set at or under one node.
@@ -153,7 +166,8 @@ func (s Slot) Set(value string) {
 	e := d.editOf[s.node]
 	if e == nil {
 		e = &edit{s.place, yaml.Map()}
-		d.editOf[s.node], d.edits = e, append(d.edits, e)
+		d.editOf[s.node] = e
+		d.edits = append(d.edits, e)
 	}
 	n := e.value
 	for _, key := range s.missing {

@@ -13,9 +13,11 @@ func isFlow(n *yaml.Node) bool { return n != nil && n.Style&yaml.FlowStyle != 0 
 
 func (d *document) splices() (splices []splice) {
 	// Where two additions meet at one line's end, the inner one has to come first.
-	edits := slices.SortedStableFunc(slices.Values(d.edits), func(a, b *edit) int { return cmp.Compare(b.node.Column, a.node.Column) })
+	edits := slices.Clone(d.edits)
+	slices.SortStableFunc(edits, func(a, b *edit) int { return cmp.Compare(b.node.Column, a.node.Column) })
 	for _, inner := range d.embedded {
-		splices = append(splices, splice{inner.at.start, inner.at.end, string(applySplices(inner.Text, inner.splices()))})
+		text := applySplices(inner.Text, inner.splices())
+		splices = append(splices, splice{inner.at.start, inner.at.end, string(text)})
 	}
 	for _, e := range edits {
 		switch {
@@ -50,7 +52,8 @@ func quoteFor(e *edit) string {
 // fillEmpty writes the first entries of a document that has at most comments.
 func (d *document) fillEmpty(e *edit) splice {
 	last := len(d.lines)
-	lines, lineEnd := d.blockEntries(e, last, 0), d.lineEnd(last)
+	lines := d.blockEntries(e, last, 0)
+	lineEnd := d.lineEnd(last)
 	if len(d.line(last)) == 0 {
 		lines.text = strings.TrimPrefix(lines.text, lineEnd) + lineEnd
 	}
@@ -154,8 +157,10 @@ func (d *document) lastLine(n *yaml.Node) int {
 	for i > 0 && lastLeaf(n.Content[i+1]).Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
 		i -= 2
 	}
-	indent, last := n.Content[i].Column-1, lastLeaf(n.Content[i+1]).Line
-	if lastLeaf(n.Content[i+1]).Value == "" {
+	indent := n.Content[i].Column - 1
+	leaf := lastLeaf(n.Content[i+1])
+	last := leaf.Line
+	if leaf.Value == "" {
 		last = n.Content[i].Line // the library puts an empty value where the next thing starts
 	}
 	for line := last + 1; line <= len(d.lines); line++ {

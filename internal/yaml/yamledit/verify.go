@@ -6,15 +6,15 @@ import (
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
-// means reports whether text is the document with its edits, and nothing else.
-func (d *document) means(text []byte) bool {
+// parsesAsEdited reports whether text is the document with its edits, and nothing else.
+func (d *document) parsesAsEdited(text []byte) bool {
 	got, err := parse(text)
 	return err == nil && d.same(d.root, got)
 }
 
 func (d *document) same(want, got *yaml.Node) bool {
 	if inner := d.embedded[want]; inner != nil {
-		return got.Kind == yaml.ScalarNode && inner.means([]byte(got.Value))
+		return got.Kind == yaml.ScalarNode && inner.parsesAsEdited([]byte(got.Value))
 	}
 	if e := d.editOf[want]; e != nil && yaml.IsMap(want) {
 		want = &yaml.Node{Kind: yaml.MappingNode, Content: slices.Concat(want.Content, e.value.Content)}

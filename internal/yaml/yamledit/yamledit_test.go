@@ -22,10 +22,10 @@ func setRequests(data []byte) ([]byte, error) {
 		return nil, err
 	}
 	for _, o := range manifest.Objects(documents) {
+		if o.Name != "web" {
+			continue
+		}
 		for _, set := range [][2]string{{"cpu", "7m"}, {"memory", "9Mi"}} {
-			if o.Name != "web" {
-				continue
-			}
 			slot, err := file.Find(o.Ref, o.Position.Line, "spec", "containers", "app", "resources", "requests", set[0])
 			if err != nil {
 				return nil, err
@@ -51,45 +51,173 @@ var layouts = map[string]string{
         # a core
         cpu:   "«1|7m»"
 `,
-	"a number":              head + "  - name: app\n    resources: {requests: {cpu: «0.5|7m», memory: «1e9|9Mi»}}\n",
-	"after wide characters": head + "  - {name: app, args: [\"日本é🙂\"], resources: {requests: {cpu: «1|7m», memory: «2|9Mi»}}}\n",
-	"on its own line":       head + "  - name: app\n    resources:\n      requests:\n        cpu:\n          «1|7m»\n        memory: «2|9Mi»\n",
-	"an anchor nobody uses": head + "  - name: app\n    resources: &r\n      requests: {cpu: &c «1|7m», memory: !!str «2|9Mi»}\n",
-	"one is missing":        head + "  - name: app\n    resources:\n      requests:\n        cpu: «1|7m» # c«|\n        memory: 9Mi»\n      # the limits\n      limits: {}\n",
-	"only limits":           head + "  - name: app\n    resources:\n      limits:\n        cpu: 1«|\n      requests:\n        cpu: 7m\n        memory: 9Mi»\n\n  - name: b\n",
-	"no resources":          head + "  - name: app\n    args:\n    - a\n    - b«|\n    resources:\n      requests:\n        cpu: 7m\n        memory: 9Mi»\n  # next\n  - name: b\n",
-	"a block scalar last":   head + "  - name: app«|\n    resources:\n      requests:\n        cpu: 7m\n        memory: 9Mi»\n    args:\n    - |+\n      # text\n\n  - name: b\n",
-	"an empty value last":   head + "  - name: app\n    env:«|\n    resources:\n      requests:\n        cpu: 7m\n        memory: 9Mi»\n  - name: b\n",
-	"an open list last":     head + "  - name: app\n    args: [\n      a,\n    ]«|\n    resources:\n      requests:\n        cpu: 7m\n        memory: 9Mi»\n",
-	"empty braces":          head + "  - name: app\n    resources:« {}|» # none«|\n      requests:\n        cpu: 7m\n        memory: 9Mi»\n    image: x\n",
-	"null":                  head + "  - name: app\n    resources:\n      requests:« null|\n        cpu: 7m\n        memory: 9Mi»\n",
-	"nothing":               head + "  - name: app\n    resources: # later«|\n      requests:\n        cpu: 7m\n        memory: 9Mi»\n    image: x\n",
-	"null values":           head + "  - name: app\n    resources:\n      requests:\n        cpu:«| 7m»\n        memory: «~|9Mi»\n",
-	"flow":                  head + "  - {name: app, image: x«|, resources: {requests: {cpu: 7m, memory: 9Mi}}»}\n",
-	"flow with limits":      head + "  - name: app\n    resources: { «|requests: {cpu: 7m, memory: 9Mi}, »limits: {cpu: 1} }\n",
-	"flow and empty":        head + "  - {name: app, resources: {«|requests: {cpu: 7m, memory: 9Mi}»}}\n",
-	"its own key over a merge": head + "  - &base {name: other, image: x}\n  - <<: *base\n    name: app«|\n    resources:\n      requests:\n" +
-		"        cpu: 7m\n        memory: 9Mi»\n",
-	"four spaces": "apiVersion: v1\nkind: Pod\nmetadata:\n    name: web\nspec:\n    containers:\n        - name: app«|\n          resources:\n" +
-		"              requests:\n                  cpu: 7m\n                  memory: 9Mi»\n",
-	"a later document": "# first\n---\n" + strings.Replace(head, "web", "other", 1) + "  - name: app\n...\n%YAML 1.2\n--- # second\n" + head +
+	"a number": head + `  - name: app
+    resources: {requests: {cpu: «0.5|7m», memory: «1e9|9Mi»}}
+`,
+	"after wide characters": head +
+		`  - {name: app, args: ["日本é🙂"], resources: {requests: {cpu: «1|7m», memory: «2|9Mi»}}}
+`,
+	"on its own line": head + `  - name: app
+    resources:
+      requests:
+        cpu:
+          «1|7m»
+        memory: «2|9Mi»
+`,
+	"an anchor nobody uses": head + `  - name: app
+    resources: &r
+      requests: {cpu: &c «1|7m», memory: !!str «2|9Mi»}
+`,
+	"one is missing": head + `  - name: app
+    resources:
+      requests:
+        cpu: «1|7m» # c«|
+        memory: 9Mi»
+      # the limits
+      limits: {}
+`,
+	"only limits": head + `  - name: app
+    resources:
+      limits:
+        cpu: 1«|
+      requests:
+        cpu: 7m
+        memory: 9Mi»
+
+  - name: b
+`,
+	"no resources": head + `  - name: app
+    args:
+    - a
+    - b«|
+    resources:
+      requests:
+        cpu: 7m
+        memory: 9Mi»
+  # next
+  - name: b
+`,
+	"a block scalar last": head + `  - name: app«|
+    resources:
+      requests:
+        cpu: 7m
+        memory: 9Mi»
+    args:
+    - |+
+      # text
+
+  - name: b
+`,
+	"an empty value last": head + `  - name: app
+    env:«|
+    resources:
+      requests:
+        cpu: 7m
+        memory: 9Mi»
+  - name: b
+`,
+	"an open list last": head + `  - name: app
+    args: [
+      a,
+    ]«|
+    resources:
+      requests:
+        cpu: 7m
+        memory: 9Mi»
+`,
+	"empty braces": head + `  - name: app
+    resources:« {}|» # none«|
+      requests:
+        cpu: 7m
+        memory: 9Mi»
+    image: x
+`,
+	"null": head + `  - name: app
+    resources:
+      requests:« null|
+        cpu: 7m
+        memory: 9Mi»
+`,
+	"nothing": head + `  - name: app
+    resources: # later«|
+      requests:
+        cpu: 7m
+        memory: 9Mi»
+    image: x
+`,
+	"null values": head + `  - name: app
+    resources:
+      requests:
+        cpu:«| 7m»
+        memory: «~|9Mi»
+`,
+	"flow": head + `  - {name: app, image: x«|, resources: {requests: {cpu: 7m, memory: 9Mi}}»}
+`,
+	"flow with limits": head + `  - name: app
+    resources: { «|requests: {cpu: 7m, memory: 9Mi}, »limits: {cpu: 1} }
+`,
+	"flow and empty": head + `  - {name: app, resources: {«|requests: {cpu: 7m, memory: 9Mi}»}}
+`,
+	"its own key over a merge": head + `  - &base {name: other, image: x}
+  - <<: *base
+    name: app«|
+    resources:
+      requests:
+        cpu: 7m
+        memory: 9Mi»
+`,
+	"four spaces": `apiVersion: v1
+kind: Pod
+metadata:
+    name: web
+spec:
+    containers:
+        - name: app«|
+          resources:
+              requests:
+                  cpu: 7m
+                  memory: 9Mi»
+`,
+	"a later document": "# first\n---\n" + strings.Replace(head, "web", "other", 1) +
+		"  - name: app\n...\n%YAML 1.2\n--- # second\n" + head +
 		"  - name: app\n    resources: {requests: {cpu: «1|7m»«|, memory: 9Mi»}}\n---\n",
-	"a list": "apiVersion: v1\nkind: PodList\nitems:\n- metadata: {name: other}\n- metadata: {name: web}\n  spec:\n    containers:\n" +
-		"    - {name: app, resources: {requests: {cpu: «1|7m», memory: «2|9Mi»}}}\n",
-	"compact JSON": `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"web"},"spec":{"containers":[{"name":"app","resources":{"requests":{"cpu":«1|"7m", "memory": "9Mi"»}}}]}}` + "\n",
-	"indented JSON": "{\n\t\"apiVersion\": \"v1\",\n\t\"kind\": \"Pod\",\n\t\"metadata\": {\"name\": \"web\"},\n\t\"spec\": {\"containers\": [{\n" +
-		"«|\t\t\"resources\": {\"requests\": {\"cpu\": \"7m\", \"memory\": \"9Mi\"}},\n»\t\t\"name\": \"app\"\n\t}]}\n}\n",
+	"a list": `apiVersion: v1
+kind: PodList
+items:
+- metadata: {name: other}
+- metadata: {name: web}
+  spec:
+    containers:
+    - {name: app, resources: {requests: {cpu: «1|7m», memory: «2|9Mi»}}}
+`,
+	"compact JSON": `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"web"},"spec":` +
+		`{"containers":[{"name":"app","resources":{"requests":{"cpu":«1|"7m", "memory": "9Mi"»}}}]}}` + "\n",
+	"indented JSON": `{
+	"apiVersion": "v1",
+	"kind": "Pod",
+	"metadata": {"name": "web"},
+	"spec": {"containers": [{
+«|		"resources": {"requests": {"cpu": "7m", "memory": "9Mi"}},
+»		"name": "app"
+	}]}
+}
+`,
 }
 
+// sides returns a layout as it is before and after the edit.
 func sides(layout string) (before, after string) {
 	for {
 		common, rest, marked := strings.Cut(layout, "«")
-		if before, after = before+common, after+common; !marked {
+		before += common
+		after += common
+		if !marked {
 			return before, after
 		}
 		change, rest, _ := strings.Cut(rest, "»")
 		was, is, _ := strings.Cut(change, "|")
-		before, after, layout = before+was, after+is, rest
+		before += was
+		after += is
+		layout = rest
 	}
 }
 
@@ -125,20 +253,26 @@ func TestOnlyTheValuesChange(t *testing.T) {
 }
 
 func TestWhatCannotBeEditedAloneIsRefused(t *testing.T) {
-	for containers, want := range map[string]string{
-		"  - {name: b, resources: &r {requests: {cpu: 1}}}\n  - {name: app, resources: *r}\n":               "anchor &r on line 7",
-		"  - {name: app, resources: &r {}}\n  - {name: b, resources: *r}\n":                                 "anchor &r on line 7",
-		"  - {name: app, resources: {requests: {cpu: &c 1}, limits: {cpu: *c}}}\n":                          "anchor &c on line 7",
-		"  - &b {name: b, resources: {}}\n  - {<<: *b, name: app}\n":                                        "anchor &b on line 7",
-		"  - {name: b, x: &x {}, y: &y {cpu: 1}}\n  - {name: app, resources: {requests: {<<: [*x, *y]}}}\n": "anchor &y on line 7",
-		"  - &a {name: app}\n  initContainers: [*a]\n":                                                      "anchor &a on line 7",
-		"  - name: app\n    resources:\n      requests:\n        cpu: >-\n          1\n":                    "line 10 is not a simple scalar",
-		"  - name: app\n    resources: {requests: {cpu: !!int 1}}\n":                                        "line 8 is not a simple scalar",
-		"  - name: app\n    resources: []\n":                                                                "line 8 has no place for requests",
-		"  - name: app\n    resources:\n      limits: {cpu: \"1\n   \"}\n":                                  "does not allow a safe edit",
+	for _, c := range []struct{ containers, want string }{
+		{"  - {name: b, resources: &r {requests: {cpu: 1}}}\n  - {name: app, resources: *r}\n", "anchor &r on line 7"},
+		{"  - {name: app, resources: &r {}}\n  - {name: b, resources: *r}\n", "anchor &r on line 7"},
+		{"  - {name: app, resources: {requests: {cpu: &c 1}, limits: {cpu: *c}}}\n", "anchor &c on line 7"},
+		{"  - &b {name: b, resources: {}}\n  - {<<: *b, name: app}\n", "anchor &b on line 7"},
+		{
+			"  - {name: b, x: &x {}, y: &y {cpu: 1}}\n  - {name: app, resources: {requests: {<<: [*x, *y]}}}\n",
+			"anchor &y on line 7",
+		},
+		{"  - &a {name: app}\n  initContainers: [*a]\n", "anchor &a on line 7"},
+		{
+			"  - name: app\n    resources:\n      requests:\n        cpu: >-\n          1\n",
+			"line 10 is not a simple scalar",
+		},
+		{"  - name: app\n    resources: {requests: {cpu: !!int 1}}\n", "line 8 is not a simple scalar"},
+		{"  - name: app\n    resources: []\n", "line 8 has no place for requests"},
+		{"  - name: app\n    resources:\n      limits: {cpu: \"1\n   \"}\n", "does not allow a safe edit"},
 	} {
-		if _, err := setRequests([]byte(head + containers)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q, for:\n%s", err, want, containers)
+		if _, err := setRequests([]byte(head + c.containers)); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v, want %q, for:\n%s", err, c.want, c.containers)
 		}
 	}
 }

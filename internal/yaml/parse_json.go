@@ -67,7 +67,8 @@ func (s *jsonScanner) value() *Node {
 
 func (s *jsonScanner) collection(n *Node, closer byte) *Node {
 	n.Content = make([]*Node, 0, 8)
-	for s.rest = s.rest[1:]; s.peek() != closer; {
+	s.rest = s.rest[1:]
+	for s.peek() != closer {
 		n.Content = append(n.Content, s.value())
 	}
 	s.rest = s.rest[1:]
@@ -78,7 +79,8 @@ func (s *jsonScanner) text() string {
 	end, escaped := 1, false
 	for ; s.rest[end] != '"'; end++ {
 		if s.rest[end] == '\\' {
-			end, escaped = end+1, true
+			end++
+			escaped = true
 		}
 	}
 	quoted := s.rest[:end+1]
