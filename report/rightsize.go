@@ -22,7 +22,8 @@ func LoadSources(paths []string, stdin io.Reader, configFile string) (*Sources, 
 	return SourceOptions{}.Load(paths, stdin, configFile)
 }
 
-// SourceOptions says how far sources reach into a repository. The zero value follows no deployer, unless the config says to.
+// SourceOptions says how far sources reach into a repository. The zero value follows no deployer, unless the config
+// says to.
 type SourceOptions struct {
 	// Expand follows Flux Kustomizations and HelmReleases, and Argo CD Applications and ApplicationSets.
 	Expand bool
@@ -30,10 +31,10 @@ type SourceOptions struct {
 	Mirrors map[string]string
 	// Offline allows only mirrors and the cache.
 	Offline bool
-	// Values, which names files, and Release are for a path that is a chart.
+	// Values names the values files, and Release the release, for a path that is a chart.
 	Values  []string
 	Release string
-	// Namespace is that chart's, and that of a deployer which names none.
+	// Namespace is used for that chart, and for a deployer that names none.
 	Namespace string
 }
 
@@ -46,7 +47,7 @@ func (o SourceOptions) Load(paths []string, stdin io.Reader, configFile string) 
 	return &Sources{loaded}, nil
 }
 
-// Namespaces returns those that the workloads are in, with fallback for the ones that name none.
+// Namespaces returns the namespaces of the workloads, with fallback for those that name none.
 func (s *Sources) Namespaces(fallback string) []string { return s.loaded.Namespaces(fallback) }
 
 // RightsizeOptions adjusts Rightsize.
@@ -66,7 +67,8 @@ type RightsizeOptions struct {
 // Plan holds edits that are not yet written.
 type Plan struct{ plan *rightsize.Plan }
 
-// Rightsize plans to set the sources' requests to the snapshot's recommendations, by the policy in their config. It writes nothing.
+// Rightsize plans to set the sources' requests to the snapshot's recommendations, by the policy in their config.
+// It writes nothing.
 func (s *Snapshot) Rightsize(sources *Sources, options RightsizeOptions) (*Plan, error) {
 	plan, err := rightsize.NewPlan(sources.loaded, s.readings, rightsize.Options(options))
 	if err != nil {

@@ -16,11 +16,13 @@ import (
 	"github.com/vpagen/vpagen/report/internal/rightsize/sources"
 )
 
-// warnOfBounds renders the sources before and after the changes. A bound that differs is a percentage of a request.
+// warnOfBounds warns of each VPA bound that the new requests would move, because it is a percentage of a request.
+// It finds them by rendering the sources before and after the changes.
 func (p *planner) warnOfBounds() {
 	changed := map[*sources.Load][]*subject{}
 	for _, s := range p.subjects {
-		if !s.Bystander && len(s.Sightings) > 0 && s.Sightings[0].VPA != nil && slices.ContainsFunc(s.Values, (*decide.Value).Changes) {
+		hasVPA := len(s.Sightings) > 0 && s.Sightings[0].VPA != nil
+		if !s.Indirect && hasVPA && slices.ContainsFunc(s.Values, (*decide.Value).Changes) {
 			changed[s.source.Load] = append(changed[s.source.Load], s)
 		}
 	}
@@ -36,8 +38,12 @@ func (p *planner) warnOfBounds() {
 	}
 }
 
-// render returns a load's VPAs by their targets, with other templates for some of its workloads.
-func (p *planner) render(load *sources.Load, subjects []*subject, templateOf func(*subject) *kube.Template) map[kube.Key]*vpav1.VerticalPodAutoscaler {
+type vpasByTarget map[kube.Key]*vpav1.VerticalPodAutoscaler
+
+// render returns a load's VPAs, with the subjects' templates replaced by those from templateOf.
+func (p *planner) render(
+	load *sources.Load, subjects []*subject, templateOf func(*subject) *kube.Template,
+) vpasByTarget {
 	for _, s := range subjects {
 		if template := s.source.Pods.Template(s.Template.Path); template != nil {
 			original := *template
@@ -46,7 +52,7 @@ func (p *planner) render(load *sources.Load, subjects []*subject, templateOf fun
 		}
 	}
 	result := stream.Render(load.Input, stream.Options{Options: fn.Options{Namespace: p.Namespace}})
-	vpas := map[kube.Key]*vpav1.VerticalPodAutoscaler{}
+	vpas := vpasByTarget{}
 	for _, decision := range result.Decisions {
 		vpas[kube.KeyOf(decision.Workload.Namespace, decision.Workload)] = decision.VPA
 	}
@@ -56,7 +62,8 @@ func (p *planner) render(load *sources.Load, subjects []*subject, templateOf fun
 func (p *planner) compareBounds(s *subject, deployed *live.VPA, old, next *vpav1.VerticalPodAutoscaler) {
 	switch {
 	case old == nil && deployed.Bounded:
-		p.warnAt(s, "its VPA does not render from these sources, so a percentage bound may move unseen", "pass its config with --config")
+		p.warnAt(s, "its VPA does not render from these sources, so a percentage bound may move unseen",
+			"pass its config with --config")
 	case old != nil && next == nil:
 		p.warnAt(s, "with the new requests its VPA no longer renders", "run vpagen check to see why")
 	case old != nil:
@@ -78,8 +85,8 @@ func (p *planner) compareBound(s *subject, v *decide.Value, bound live.Bound, wa
 		return "none"
 	}
 	if text(was) != text(is) {
-		p.warnAt(s,
-			fmt.Sprintf("%s.%s of container %s is a percentage of the request, and moves from %s to %s", bound, v.Resource, v.Container.Name, text(was), text(is)),
-			"make it an amount to hold it still")
+		message := fmt.Sprintf("%s.%s of container %s is a percentage of the request, and moves from %s to %s",
+			bound, v.Resource, v.Container.Name, text(was), text(is))
+		p.warnAt(s, message, "make it an amount to hold it still")
 	}
 }

@@ -19,7 +19,8 @@ func byRelease(subjects []*subject) (groups [][]*subject) {
 			continue
 		}
 		if _, known := index[release]; !known {
-			index[release], groups = len(groups), append(groups, nil)
+			index[release] = len(groups)
+			groups = append(groups, nil)
 		}
 		groups[index[release]] = append(groups[index[release]], s)
 	}
@@ -34,7 +35,9 @@ func (p *planner) probe(subjects []*subject) {
 	groups := byRelease(subjects)
 	results := make([]*probe.Result, len(groups))
 	source.WithRun(func(run *source.Run) {
-		parallel.Compute(len(groups), func(i int) { results[i] = probe.Release(run, groups[i][0].source.Release, p.wantedFields(groups[i])) })
+		parallel.Compute(len(groups), func(i int) {
+			results[i] = probe.Release(run, groups[i][0].source.Release, p.wantedFields(groups[i]))
+		})
 	})
 	for i, group := range groups {
 		p.locator.Probes[group[0].source.Release] = results[i]
@@ -60,7 +63,7 @@ func (p *planner) wantedFields(subjects []*subject) (fields []probe.Field) {
 	return fields
 }
 
-// sizesOf returns the fields of a release that its subjects answer for.
+// sizesOf returns the fields of a release that are its subjects' requests and limits.
 func sizesOf(subjects []*subject) map[probe.Field]bool {
 	fields := map[probe.Field]bool{}
 	for _, s := range subjects {
@@ -73,19 +76,21 @@ func sizesOf(subjects []*subject) map[probe.Field]bool {
 	return fields
 }
 
-// noteStrangers keeps a value from falling if it also sizes something that is no subject, such as a hook with a generated name.
-func (p *planner) noteStrangers() {
+// noteOtherUsers keeps a chart's value from being cut if it also sizes an object that is no subject,
+// such as a hook with a generated name.
+func (p *planner) noteOtherUsers() {
 	for _, group := range byRelease(p.subjects) {
 		result := p.locator.Probes[group[0].source.Release]
 		if result == nil {
 			continue
 		}
-		strangers := locate.Strangers(result, sizesOf(group))
+		others := locate.OtherUsers(result, sizesOf(group))
 		for _, s := range group {
 			for _, v := range s.Values {
 				for _, place := range []*decide.Place{v.Request, v.Limit} {
-					if names := strangers[place.Key]; len(names) > 0 && place.Others == "" {
-						place.Others = place.Key + " also sizes " + sources.Listed(names) + ", with no evidence in view; " + locate.AfterChart(s.source)
+					if names := others[place.Key]; len(names) > 0 && place.Others == "" {
+						place.Others = place.Key + " also sizes " + sources.JoinNames(names) +
+							", with no evidence in view; " + locate.FixAfterChart(s.source)
 					}
 				}
 			}

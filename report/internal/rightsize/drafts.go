@@ -1,7 +1,6 @@
 package rightsize
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -13,7 +12,7 @@ import (
 	"github.com/vpagen/vpagen/report/internal/rightsize/locate"
 )
 
-// A change is a new amount at a location, as one of the values that use it sees it.
+// A change is a new amount at a location, for one of the values that use it.
 type change struct {
 	*locate.Location
 	subject *subject
@@ -23,7 +22,7 @@ type change struct {
 
 func (c change) text() string { return live.Text(c.value.Resource, c.To) }
 
-// changes yields a shared location once for each of its values.
+// changes yields the changes of some subjects. A shared location comes once for each of its values.
 func (p *planner) changes(subjects ...*subject) iter.Seq[change] {
 	return func(yield func(change) bool) {
 		for _, s := range subjects {
@@ -38,15 +37,18 @@ func (p *planner) changes(subjects ...*subject) iter.Seq[change] {
 	}
 }
 
-// areWritable puts an obstacle at each location that cannot take its change, and reports whether there was none.
-func (p *planner) areWritable() (all bool) {
-	all = true
+// blockUnwritable puts an obstacle at each location that cannot take its change, and reports whether there was any.
+func (p *planner) blockUnwritable() (blocked bool) {
 	for c := range p.changes(p.subjects...) {
 		_, err := p.files.Check(c.Address)
-		if err = cmp.Or(err, p.checkDefinition(c)); err == nil {
+		if err == nil {
+			err = p.checkDefinition(c)
+		}
+		if err == nil {
 			continue
 		}
-		c.Obstacle, all = &decide.Obstacle{Cause: err.Error(), Fix: locate.ByHand}, false
+		blocked = true
+		c.Obstacle = &decide.Obstacle{Cause: err.Error(), Fix: locate.ByHand}
 		switch {
 		case errors.Is(err, edit.ErrReadOnly) && c.Key == "":
 			c.Obstacle.Fix = "make it writable, or use --patch"
@@ -54,17 +56,19 @@ func (p *planner) areWritable() (all bool) {
 			c.Obstacle.Fix = "by hand"
 		}
 	}
-	return all
+	return blocked
 }
 
-// checkDefinition keeps an edited definition valid by itself, for the overlays that do not patch it as this one does.
+// checkDefinition checks that an edited definition is valid by itself, since other overlays may not patch it as
+// this one does.
 func (p *planner) checkDefinition(c change) error {
 	if c.Own == nil {
 		return nil
 	}
 	edited := *c.Own
 	for _, section := range kube.Sections {
-		if other := p.locations[*c.value.Place(section)]; other != nil && other.To > 0 && other.Position == c.Position {
+		other := p.locations[*c.value.Place(section)]
+		if other != nil && other.To > 0 && other.Position == c.Position {
 			edited.In(section).Set(c.value.Resource, live.Text(c.value.Resource, other.To))
 		}
 	}
@@ -75,15 +79,18 @@ func (p *planner) checkDefinition(c change) error {
 	return nil
 }
 
-// settings puts what is only written out first, so that a change outranks it.
+// settings returns the edits to make. Copies of a chart's defaults come first, so that a change overrides them.
 func (p *planner) settings() []edit.Setting {
 	var blocks, changed []edit.Setting
 	seen := map[*locate.Location]bool{}
 	for c := range p.changes(p.subjects...) {
-		if !seen[c.Location] {
-			block, own := c.Settings(c.text())
-			blocks, changed, seen[c.Location] = append(blocks, block...), append(changed, own), true
+		if seen[c.Location] {
+			continue
 		}
+		seen[c.Location] = true
+		block, own := c.Settings(c.text())
+		blocks = append(blocks, block...)
+		changed = append(changed, own)
 	}
 	return append(blocks, changed...)
 }

@@ -16,34 +16,40 @@ import (
 // A match is what the clusters show of a workload of the sources.
 type match struct {
 	sightings []decide.Sighting
-	// refusal says why a VPA that fits is not taken for its own.
-	refusal string
+	// ambiguity says why a VPA that fits cannot be assigned to the workload.
+	ambiguity string
 }
 
-// A liveWorkload is one in one cluster.
+// A liveWorkload identifies a workload in one cluster.
 type liveWorkload struct {
 	cluster *live.State
 	key     kube.Key
 }
 
-// A matcher finds the VPAs of workloads. One with no namespace is in the assumed one, or in any if that is empty.
+// A matcher finds the VPAs of workloads. A workload with no namespace matches in Options.Namespace,
+// or in any namespace if that is empty.
 type matcher struct {
 	*planner
-	// byTemplate files each VPA under its namespace, and under none.
+	// byTemplate indexes each VPA by the workload that holds its pod template, with and without its namespace.
 	byTemplate map[liveWorkload][]*live.VPA
-	// claims has the workloads that may be the source of each live one, and vpas the first VPA on that.
-	claims  map[liveWorkload][]*sources.Workload
-	vpas    map[liveWorkload]*live.VPA
-	order   []liveWorkload
-	matches map[*sources.Workload]*match
-	sourced map[*live.VPA]bool
-	guesses finding.List
+	// candidates has the possible sources of each live workload. order lists its keys as they were found.
+	candidates map[liveWorkload][]*sources.Workload
+	order      []liveWorkload
+	// vpas has the first VPA on each live workload.
+	vpas      map[liveWorkload]*live.VPA
+	matches   map[*sources.Workload]*match
+	hasSource map[*live.VPA]bool
+	guesses   finding.List
 }
 
 func (p *planner) match(workloads []*sources.Workload) *matcher {
 	m := &matcher{
-		planner: p, byTemplate: map[liveWorkload][]*live.VPA{}, claims: map[liveWorkload][]*sources.Workload{}, vpas: map[liveWorkload]*live.VPA{},
-		matches: map[*sources.Workload]*match{}, sourced: map[*live.VPA]bool{},
+		planner:    p,
+		byTemplate: map[liveWorkload][]*live.VPA{},
+		candidates: map[liveWorkload][]*sources.Workload{},
+		vpas:       map[liveWorkload]*live.VPA{},
+		matches:    map[*sources.Workload]*match{},
+		hasSource:  map[*live.VPA]bool{},
 	}
 	for _, cluster := range p.clusters {
 		for _, v := range cluster.VPAs {
@@ -59,27 +65,35 @@ func (p *planner) match(workloads []*sources.Workload) *matcher {
 	}
 	for _, w := range workloads {
 		m.matches[w] = &match{}
-		m.claim(w)
+		m.addCandidate(w)
 	}
 	for _, at := range m.order {
-		m.award(at)
+		m.assign(at)
 	}
 	return m
 }
 
-func (m *matcher) claim(w *sources.Workload) {
+// addCandidate records a workload as a possible source of the live workloads that it matches.
+func (m *matcher) addCandidate(w *sources.Workload) {
 	found := map[*live.State]*live.VPA{}
 	var first *live.VPA
 	for _, cluster := range m.clusters {
 		var vpas []*live.VPA
 		for _, o := range w.Runners() {
-			vpas = append(vpas, m.byTemplate[liveWorkload{cluster, kube.KeyOf(cmp.Or(o.Namespace, w.Namespace, m.Namespace), o.Ref)}]...)
+			key := kube.KeyOf(cmp.Or(o.Namespace, w.Namespace, m.Namespace), o.Ref)
+			vpas = append(vpas, m.byTemplate[liveWorkload{cluster, key}]...)
 		}
+		if len(vpas) == 0 {
+			continue
+		}
+		found[cluster] = vpas[0]
+		first = cmp.Or(first, vpas[0])
 		for _, v := range vpas {
-			m.sourced[v], found[cluster], first = true, vpas[0], cmp.Or(first, v)
+			m.hasSource[v] = true
 		}
 		if targets := targetsOf(vpas); len(targets) > 1 {
-			m.matches[w].refusal = fmt.Sprintf("it matches %d live workloads: %s; choose a namespace with -n", len(targets), sources.Listed(targets))
+			m.matches[w].ambiguity = fmt.Sprintf("it matches %d live workloads: %s; choose a namespace with -n",
+				len(targets), sources.JoinNames(targets))
 			return
 		}
 	}
@@ -88,19 +102,21 @@ func (m *matcher) claim(w *sources.Workload) {
 	}
 	for _, cluster := range m.clusters {
 		at := liveWorkload{cluster, cmp.Or(found[cluster], first).TargetKey()}
-		// A cluster that runs it with no VPA has a say too.
+		// A cluster that runs it with no VPA counts too, since an edit reaches that cluster as well.
 		if found[cluster] == nil && cluster.Workload(at.key) == nil {
 			continue
 		}
-		if m.claims[at] == nil {
+		if m.candidates[at] == nil {
 			m.order = append(m.order, at)
 		}
-		m.claims[at], m.vpas[at] = append(m.claims[at], w), found[cluster]
+		m.candidates[at] = append(m.candidates[at], w)
+		m.vpas[at] = found[cluster]
 	}
 }
 
-// award gives a live workload to its source. Where that could be several, it takes the largest need for all, or else no guess.
-func (m *matcher) award(at liveWorkload) {
+// assign gives a live workload's evidence to the candidates that pair chooses, and tells ambiguous ones why they
+// get none.
+func (m *matcher) assign(at liveWorkload) {
 	sighting := decide.Sighting{VPA: m.vpas[at], Live: at.cluster.Workload(at.key)}
 	if sighting.VPA != nil {
 		sighting.Live = sighting.VPA.Workload
@@ -110,30 +126,32 @@ func (m *matcher) award(at liveWorkload) {
 	}
 	var clusters []string
 	for _, cluster := range m.clusters {
-		if m.claims[liveWorkload{cluster, at.key}] != nil {
+		if m.candidates[liveWorkload{cluster, at.key}] != nil {
 			clusters = append(clusters, cluster.Cluster)
 		}
 	}
-	winners, rivals := pair(m.claims[at], at.cluster.Cluster, clusters)
-	for _, w := range winners {
+	chosen, ambiguous := pair(m.candidates[at], at.cluster.Cluster, clusters)
+	for _, w := range chosen {
 		m.matches[w].sightings = append(m.matches[w].sightings, sighting)
-		if len(m.claims[at]) > 1 && len(m.clusters) > 1 && !isNamesake(at.cluster.Cluster, w) {
+		if len(m.candidates[at]) > 1 && len(m.clusters) > 1 && !isNamedAfter(w, at.cluster.Cluster) {
 			m.guesses = append(m.guesses, finding.Finding{
-				Message: w.Label() + " is taken to run in the cluster " + at.cluster.Cluster, Fix: "if it does not, name each dump or context after its overlay",
+				Message: w.Label() + " is taken to run in the cluster " + at.cluster.Cluster,
+				Fix:     "if it does not, name each dump or context after its overlay",
 			})
 		}
 	}
 	var places []string
-	for _, w := range rivals {
+	for _, w := range ambiguous {
 		places = append(places, cmp.Or(rootName(w), w.Position.String()))
 	}
-	for _, w := range rivals {
-		m.matches[w].refusal = fmt.Sprintf("%d sources match the live %s %s/%s: %s; name only the path that is deployed, or give each its cluster",
-			len(places), at.key.Kind, at.key.Namespace, at.key.Name, sources.Listed(places))
+	for _, w := range ambiguous {
+		m.matches[w].ambiguity = fmt.Sprintf(
+			"%d sources match the live %s %s/%s: %s; name only the path that is deployed, or give each its cluster",
+			len(places), at.key.Kind, at.key.Namespace, at.key.Name, sources.JoinNames(places))
 	}
 }
 
-// rootName is empty where the workload's own position says as much.
+// rootName returns the workload's label, or "" if that adds nothing to its position.
 func rootName(w *sources.Workload) string {
 	if w.Label() == w.Root && sources.Contains(w.Root, w.Position.File) {
 		return ""
@@ -149,19 +167,21 @@ func targetsOf(vpas []*live.VPA) (targets []string) {
 	return slices.Compact(targets)
 }
 
-// unsourced counts the VPAs that match no workload. It is an error if none does.
-func (m *matcher) unsourced() (int, error) {
-	vpas, unmanaged := 0, 0
+// countWithoutSource counts the VPAs that match no workload. It fails if no VPA matches any.
+func (m *matcher) countWithoutSource() (int, error) {
+	var vpas, unmanaged int
 	for _, cluster := range m.clusters {
-		vpas, unmanaged = vpas+len(cluster.VPAs), unmanaged+cluster.Unmanaged
+		vpas += len(cluster.VPAs)
+		unmanaged += cluster.Unmanaged
 	}
-	if len(m.sourced) > 0 {
-		return vpas - len(m.sourced), nil
+	if len(m.hasSource) > 0 {
+		return vpas - len(m.hasSource), nil
 	}
 	fix := "check -n or -A; if kustomize renames the workloads, name the overlay and not its base"
 	if unmanaged > 0 {
 		fix += fmt.Sprintf("; --unmanaged adds %d that vpagen did not render", unmanaged)
 	}
 	workloads := slices.DeleteFunc(m.set.Workloads(), (*sources.Workload).IsOperated)
-	return 0, fmt.Errorf("no VPA targets the sources' %s, of %d found; %s", output.Count(len(workloads), "workload"), vpas, fix)
+	return 0, fmt.Errorf("no VPA targets the sources' %s, of %d found; %s",
+		output.Count(len(workloads), "workload"), vpas, fix)
 }

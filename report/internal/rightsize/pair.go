@@ -10,40 +10,44 @@ import (
 	"github.com/vpagen/vpagen/report/internal/rightsize/sources"
 )
 
-// pair chooses among the sources that build a workload of one name, such as two overlays, for one of the clusters that run it.
-// It returns those that get the cluster's evidence, or else the rivals that cannot be told apart.
-func pair(claimants []*sources.Workload, cluster string, clusters []string) (winners, rivals []*sources.Workload) {
-	named := slices.DeleteFunc(slices.Clone(claimants), func(w *sources.Workload) bool { return w.Load.Bystander })
-	if len(claimants) == 1 {
-		return claimants, nil
+// pair chooses which of the sources that build a workload of one name, such as two overlays, runs in a cluster.
+// clusters lists all that run the workload. It returns the sources that get the cluster's evidence, or else those
+// that cannot be told apart.
+func pair(candidates []*sources.Workload, cluster string, clusters []string) (chosen, ambiguous []*sources.Workload) {
+	if len(candidates) == 1 {
+		return candidates, nil
 	}
-	namesakes, paired, unpairedClusters := map[string]*sources.Workload{}, map[*sources.Workload]bool{}, 0
+	byCluster := map[string]*sources.Workload{}
+	paired := map[*sources.Workload]bool{}
+	unpairedClusters := 0
 	for _, name := range clusters {
-		// What the user did not name is paired only beyond doubt.
-		if w := namesakeOf(name, claimants); w != nil && (!w.Load.Bystander || isNamesake(name, w)) {
-			namesakes[name], paired[w] = w, true
+		// A source that the user did not name is paired only if it has every word of the cluster's name.
+		if w := bestNameMatch(candidates, name); w != nil && (!w.Load.Indirect || isNamedAfter(w, name)) {
+			byCluster[name] = w
+			paired[w] = true
 		} else {
 			unpairedClusters++
 		}
 	}
+	named := slices.DeleteFunc(slices.Clone(candidates), func(w *sources.Workload) bool { return w.Load.Indirect })
 	unpaired := slices.DeleteFunc(slices.Clone(named), func(w *sources.Workload) bool { return paired[w] })
-	switch namesake := namesakes[cluster]; {
-	case namesake != nil && (!namesake.Load.Bystander || len(unpaired) == 0):
-		return []*sources.Workload{namesake}, nil
-	case namesake != nil && isBaseOf(unpaired[0], namesake):
-		return append(unpaired, namesake), nil
+	switch best := byCluster[cluster]; {
+	case best != nil && (!best.Load.Indirect || len(unpaired) == 0):
+		return []*sources.Workload{best}, nil
+	case best != nil && isBaseOf(unpaired[0], best):
+		return append(unpaired, best), nil
 	case len(unpaired) < len(named):
-		// Where names mean something, a cluster that fits none is no evidence for the source that is left over.
+		// Some sources are paired by name, so a cluster that fits no name is no evidence for the leftover source.
 		return slices.DeleteFunc(named, func(w *sources.Workload) bool { return !paired[w] }), nil
 	case len(unpaired) > max(unpairedClusters, 1):
 		return nil, unpaired
-	case len(claimants) == 2 && len(named) == 1 && isBaseOf(named[0], claimants[1]):
-		return claimants, nil
+	case len(candidates) == 2 && len(named) == 1 && isBaseOf(named[0], candidates[1]):
+		return candidates, nil
 	}
 	return unpaired, nil
 }
 
-// isBaseOf reports whether a workload is only a stage of another, as it is when a base is named and not its overlay.
+// isBaseOf reports whether overlay is built from base. Both are candidates if the user names only the base.
 func isBaseOf(base, overlay *sources.Workload) bool {
 	if base.Origin == nil {
 		return sources.Contains(base.Position.File, overlay.Position.File)
@@ -56,19 +60,23 @@ func isBaseOf(base, overlay *sources.Workload) bool {
 	return false
 }
 
-// namesakeOf returns the one source whose root has most words of a cluster's name, as overlays/prod has of prod-eu, or nil.
-func namesakeOf(cluster string, claimants []*sources.Workload) (best *sources.Workload) {
-	roots, count := make([][]string, len(claimants)), map[string]int{}
-	for i, w := range claimants {
-		roots[i] = wordsAround(w)
-		for _, word := range roots[i] {
+// bestNameMatch returns the source that shares most words with a cluster's name, as overlays/prod does with prod-eu.
+// It returns nil if none shares a word, or on a tie.
+func bestNameMatch(candidates []*sources.Workload, cluster string) (best *sources.Workload) {
+	words := make([][]string, len(candidates))
+	count := map[string]int{}
+	for i, w := range candidates {
+		words[i] = sourceWords(w)
+		for _, word := range words[i] {
 			count[word]++
 		}
 	}
-	bestScore, name := []int{0, 0}, wordsOf(cluster)
-	for i, w := range claimants {
-		own := slices.DeleteFunc(roots[i], func(word string) bool { return count[word] == len(claimants) })
-		missed := len(without(own, name))
+	clusterWords := splitWords(cluster)
+	bestScore := []int{0, 0}
+	for i, w := range candidates {
+		// A word that all candidates have distinguishes none.
+		own := slices.DeleteFunc(words[i], func(word string) bool { return count[word] == len(candidates) })
+		missed := len(unmatchedWords(own, clusterWords))
 		score := []int{len(own) - missed, -missed}
 		switch order := slices.Compare(score, bestScore); {
 		case score[0] > 0 && order > 0:
@@ -80,37 +88,42 @@ func namesakeOf(cluster string, claimants []*sources.Workload) (best *sources.Wo
 	return best
 }
 
-// isNamesake reports whether a workload's root has every word of a cluster's name.
-func isNamesake(cluster string, w *sources.Workload) bool {
-	return len(without(wordsOf(cluster), wordsAround(w))) == 0
+// isNamedAfter reports whether a source has every word of a cluster's name.
+func isNamedAfter(w *sources.Workload, cluster string) bool {
+	return len(unmatchedWords(splitWords(cluster), sourceWords(w))) == 0
 }
 
-func without(words, others []string) []string {
+// unmatchedWords returns the words that match none of others.
+func unmatchedWords(words, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(words), func(word string) bool {
-		return slices.ContainsFunc(others, func(other string) bool { return isAlike(word, other) })
+		return slices.ContainsFunc(others, func(other string) bool { return wordsMatch(word, other) })
 	})
 }
 
-// wordsAround returns those of a workload's root, of the cluster that it is deployed to, and of its deployers' names.
-func wordsAround(w *sources.Workload) []string {
+// sourceWords returns the words of a workload's root, of the cluster that it is deployed to, and of its deployers.
+func sourceWords(w *sources.Workload) []string {
 	names := []string{strings.TrimSuffix(w.Root, filepath.Ext(w.Root)), source.ClusterOf(w.Object)}
 	for _, deployer := range w.Deployers() {
 		names = append(names, deployer.Name)
 	}
-	return wordsOf(strings.Join(names, " "))
+	return splitWords(strings.Join(names, " "))
 }
 
-func wordsOf(text string) []string {
-	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+func splitWords(text string) []string {
+	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	words := strings.FieldsFunc(strings.ToLower(text), isSeparator)
 	slices.Sort(words)
 	return slices.Compact(words)
 }
 
-// isAlike takes prod for production, but not prod1 for prod12.
-func isAlike(one, other string) bool {
+// wordsMatch accepts an abbreviation: prod matches production, but prod1 does not match prod12.
+func wordsMatch(one, other string) bool {
 	const shortest = 3
+	if one == other {
+		return true
+	}
 	if len(one) > len(other) {
 		one, other = other, one
 	}
-	return one == other || len(one) >= shortest && strings.HasPrefix(other, one) && !strings.ContainsFunc(other, unicode.IsDigit)
+	return len(one) >= shortest && strings.HasPrefix(other, one) && !strings.ContainsFunc(other, unicode.IsDigit)
 }

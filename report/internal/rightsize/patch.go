@@ -12,23 +12,32 @@ import (
 // assumePatch lays the patch over a workload that was built without it. Otherwise a
 // recommendation that returns to the source's value would leave the patch's in force.
 func (p *planner) assumePatch(s *subject) {
-	if p.patch == nil || s.Bystander {
+	if p.patch == nil || s.Indirect {
 		return
 	}
 	earlier := p.patch.Earlier(locate.PatchTarget(s.source), s.Template.Path)
-	patched := locate.Patched(s.source)
-	if earlier == nil || patched.Origin != nil && slices.ContainsFunc(patched.Origin.Patches, func(o *kube.Object) bool { return p.isPatch(o.Position.File) }) {
+	if earlier == nil {
 		return
 	}
-	if patched.Origin != nil {
-		p.plan.warn(finding.Finding{Position: finding.Position{File: p.Patch},
-			Message: "the build does not use this patch", Fix: "list it under patches in the kustomization"})
+	if origin := locate.Patched(s.source).Origin; origin != nil {
+		if slices.ContainsFunc(origin.Patches, func(o *kube.Object) bool { return p.isPatch(o.Position.File) }) {
+			return
+		}
+		p.plan.warn(finding.Finding{
+			Position: finding.Position{File: p.Patch},
+			Message:  "the build does not use this patch",
+			Fix:      "list it under patches in the kustomization",
+		})
 	}
 	for i, c := range s.Template.Containers {
+		entry := earlier.Container(c.Name)
+		if entry == nil {
+			continue
+		}
 		for _, section := range kube.Sections {
 			for _, name := range kube.Resources {
-				if entry := earlier.Container(c.Name); entry != nil && entry.In(section).Text(name) != "" {
-					s.Template.Containers[i].In(section).Set(name, entry.In(section).Text(name))
+				if amount := entry.In(section).Text(name); amount != "" {
+					s.Template.Containers[i].In(section).Set(name, amount)
 				}
 			}
 		}
@@ -38,16 +47,21 @@ func (p *planner) assumePatch(s *subject) {
 func (p *planner) draftPatch() ([]edit.Draft, error) {
 	for c := range p.changes(p.subjects...) {
 		w := c.subject.source
-		p.patch.Set(locate.PatchTarget(w), c.subject.Template, c.value.Container.Name, c.section, string(c.value.Resource), c.text())
+		target := locate.PatchTarget(w)
+		p.patch.Set(target, c.subject.Template, c.value.Container.Name, c.section, string(c.value.Resource), c.text())
 		if w.Origin != nil && w.Origin.Written == nil && w.Release == nil {
-			p.plan.warn(finding.Finding{Object: w.Ref, Position: finding.Position{File: p.Patch},
-				Message: "the patch uses the built name, as no file here defines it", Fix: "if kustomize finds no such target, take off the overlay's own prefix and namespace"})
+			p.plan.warn(finding.Finding{
+				Object:   w.Ref,
+				Position: finding.Position{File: p.Patch},
+				Message:  "the patch uses the built name, as no file here defines it",
+				Fix:      "if kustomize finds no such target, take off the overlay's own prefix and namespace",
+			})
 		}
 	}
-	// Also with no change, since the HelmRelease's own post-renderers may have moved on from the patch's copy.
+	// Do this even with no change: the HelmRelease's own post-renderers may no longer match the patch's copy.
 	for _, group := range byRelease(p.subjects) {
 		w := group[0].source
-		if others, known := p.locator.PostRenderers(p.Patch, w); known && !group[0].Bystander {
+		if others, known := p.locator.PostRenderers(p.Patch, w); known && !group[0].Indirect {
 			if err := p.patch.PostRender(locate.PatchTarget(w).Release, others); err != nil {
 				return nil, err
 			}

@@ -2,7 +2,6 @@ package rightsize
 
 import (
 	"path/filepath"
-	"slices"
 
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/report/internal/rightsize/decide"
@@ -11,7 +10,13 @@ import (
 )
 
 func (s *subject) figure(v *decide.Value, section kube.Section) locate.Figure {
-	return locate.Figure{Workload: s.source, Sized: s.Template, Container: v.Container, Section: section, Resource: v.Resource}
+	return locate.Figure{
+		Workload:  s.source,
+		Sized:     s.Template,
+		Container: v.Container,
+		Section:   section,
+		Resource:  v.Resource,
+	}
 }
 
 // locate gives each figure of a subject its place.
@@ -21,42 +26,59 @@ func (p *planner) locate(s *subject, others *sources.Others) {
 			switch {
 			case p.Patch == "":
 				found := p.locator.InPlace(s.figure(v, section))
-				if found.OverHidden && v.DiffersFromLive() {
-					found.Obstacle = &decide.Obstacle{Cause: "values that only the cluster knows seem to set it", Fix: "there"}
+				if found.OverridesHidden && v.DiffersFromLive() {
+					const cause = "values that only the cluster knows seem to set it"
+					found.Obstacle = &decide.Obstacle{Cause: cause, Fix: "there"}
 				}
 				p.place(v, section, found)
 				noteUsers(s, found, found.File, others)
 			case v.IsRegular():
 				found := p.inPatch(s.figure(v, section))
 				p.place(v, section, found)
-				noteUsers(s, found, p.patchUsers, others)
+				noteUsers(s, found, p.patchOwner, others)
 			}
 		}
 	}
 }
 
 func (p *planner) inPatch(f locate.Figure) *locate.Location {
-	if root := p.files.Canonical(filepath.Dir(p.Patch)); p.roots[root] && f.Origin != nil && len(f.Deployers()) == 0 &&
-		!slices.ContainsFunc(slices.Collect(f.Chain()), func(step *kube.Step) bool { return p.files.Canonical(filepath.Dir(step.Position.File)) == root }) {
+	if p.isInAnotherOverlay(f.Workload) {
 		return locate.Blocked("the patch is in another overlay", "write one for each")
 	}
 	return p.locator.InPatch(p.Patch, f)
 }
 
-// noteUsers tells a place of those that use its file and have not been built.
+// isInAnotherOverlay reports whether the patch lies in one of the named overlays, and a workload is not built by it.
+func (p *planner) isInAnotherOverlay(w *sources.Workload) bool {
+	overlay := p.files.Canonical(filepath.Dir(p.Patch))
+	if !p.roots[overlay] || w.Origin == nil || len(w.Deployers()) > 0 {
+		return false
+	}
+	for step := range w.Chain() {
+		if p.files.Canonical(filepath.Dir(step.Position.File)) == overlay {
+			return false
+		}
+	}
+	return true
+}
+
+// noteUsers records at a location which users of its file have not been built.
 func noteUsers(s *subject, at *locate.Location, file string, others *sources.Others) {
-	if at.File == "" || at.Others != "" || s.Bystander {
+	if at.File == "" || at.Others != "" || s.Indirect {
 		return
 	}
 	var names []string
 	for _, user := range others.Unseen(s.source, file, len(s.Sightings)) {
-		names, at.MayBeLimited = append(names, user.Name), at.MayBeLimited || user.MayLimit
+		names = append(names, user.Name)
+		at.MayBeLimited = at.MayBeLimited || user.MayLimit
 	}
 	if len(names) > 0 {
-		at.Others = at.File + " is also used by " + sources.Listed(names) + ", with no evidence in view; " + includeOrPatch
+		at.Others = at.File + " is also used by " + sources.JoinNames(names) +
+			", with no evidence in view; " + includeOrPatch
 	}
 }
 
 func (p *planner) place(v *decide.Value, section kube.Section, at *locate.Location) {
-	*v.Place(section), p.locations[&at.Place] = &at.Place, at
+	*v.Place(section) = &at.Place
+	p.locations[&at.Place] = at
 }

@@ -1,5 +1,5 @@
-// Package rightsize carries recommendations into source manifests. It matches each workload to its VPAs,
-// and then has the packages below it take turns until they agree: decide, locate, edit and verify.
+// Package rightsize carries recommendations into source manifests. It matches each workload to its VPAs, and locates
+// its requests and limits. Then it repeats decide, edit and verify until the edits build what was decided.
 package rightsize
 
 import (
@@ -30,12 +30,6 @@ type Options struct {
 	Resource string
 }
 
-// A subject is a workload of the sources, as package decide sees it.
-type subject struct {
-	*decide.Workload
-	source *sources.Workload
-}
-
 type planner struct {
 	Options
 	set      *sources.Set
@@ -45,46 +39,48 @@ type planner struct {
 	subjects []*subject
 	files    *edit.Files
 	locator  *locate.Locator
-	// locations has that of each place in use.
+	// locations maps each place in use to its location.
 	locations map[*decide.Place]*locate.Location
 	// patch is nil unless one is to be written.
 	patch *edit.Patch
-	// patchUsers is the file whose users get the patch: the kustomization beside it, or else itself.
-	patchUsers string
-	// roots has the Canonical ones of the paths' workloads, if there is a patch.
+	// patchOwner is the file whose users get the patch: the kustomization beside it, or else the patch itself.
+	patchOwner string
+	// roots holds the canonical roots of the paths' workloads. It is only set with a patch.
 	roots map[string]bool
 	// guesses has a warning for each source that is paired with a cluster of another name.
 	guesses finding.List
-	// deployed is for isMeantToChange.
-	deployed map[string]bool
 }
 
 // NewPlan decides what to change, by the readings of one or more clusters. It writes nothing.
-func NewPlan(set *sources.Set, readings []*live.Reading, options Options) (_ *Plan, err error) {
+func NewPlan(set *sources.Set, readings []*live.Reading, options Options) (*Plan, error) {
 	if name := corev1.ResourceName(options.Resource); name != "" && !slices.Contains(kube.Resources, name) {
 		return nil, fmt.Errorf("unknown resource %.40q; use cpu or memory", name)
 	}
-	p := &planner{Options: options, set: set, plan: newPlan(set), files: edit.NewFiles(), locations: map[*decide.Place]*locate.Location{}}
-	p.locator = locate.New(set, p.files)
-	for _, reading := range readings {
-		state, err := reading.Link(set.Kinds)
-		if err != nil {
-			return nil, err
-		}
-		if state.ScalersUnread != nil {
-			return nil, fmt.Errorf("without the HPAs, a request that one scales on might be changed: %w", state.ScalersUnread)
-		}
-		p.clusters = append(p.clusters, state)
+	clusters, err := linkClusters(readings, set.Kinds)
+	if err != nil {
+		return nil, err
+	}
+	files := edit.NewFiles()
+	p := &planner{
+		Options:   options,
+		set:       set,
+		clusters:  clusters,
+		plan:      emptyPlan(set),
+		files:     files,
+		locator:   locate.New(set, files),
+		locations: map[*decide.Place]*locate.Location{},
 	}
 	if options.Patch != "" {
-		if p.patch, err = edit.ReadPatch(options.Patch); err != nil {
+		p.patch, err = edit.ReadPatch(options.Patch)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if err := p.gather(); err != nil {
 		return nil, err
 	}
-	if p.plan.Drafts, err = p.settle(); err != nil {
+	p.plan.Drafts, err = p.settle()
+	if err != nil {
 		return nil, err
 	}
 	p.warnOfBounds()
@@ -92,29 +88,51 @@ func NewPlan(set *sources.Set, readings []*live.Reading, options Options) (_ *Pl
 	return p.plan, nil
 }
 
-func (p *planner) deciding() decide.Options {
-	return decide.Options{Threshold: p.Threshold, AllowLowConfidence: p.AllowLowConfidence, Only: corev1.ResourceName(p.Resource)}
+func linkClusters(readings []*live.Reading, kinds kube.CustomKinds) ([]*live.State, error) {
+	var clusters []*live.State
+	for _, reading := range readings {
+		state, err := reading.Link(kinds)
+		if err != nil {
+			return nil, err
+		}
+		if err := state.ScalersUnread; err != nil {
+			return nil, fmt.Errorf("without the HPAs, a request that one scales on might be changed: %w", err)
+		}
+		clusters = append(clusters, state)
+	}
+	return clusters, nil
 }
 
-// settle decides again after each obstacle that writing or building turns up. Each round but the last finds one.
+func (p *planner) decideOptions() decide.Options {
+	return decide.Options{
+		Threshold:          p.Threshold,
+		AllowLowConfidence: p.AllowLowConfidence,
+		Only:               corev1.ResourceName(p.Resource),
+	}
+}
+
+// settle decides, drafts and verifies until the drafts build what was decided.
+// It terminates because every round but the last blocks or moves a place.
 func (p *planner) settle() ([]edit.Draft, error) {
-	workloads, quotas := make([]*decide.Workload, len(p.subjects)), p.quotas()
+	workloads := make([]*decide.Workload, len(p.subjects))
 	for i, s := range p.subjects {
 		workloads[i] = s.Workload
 	}
-	for r := newRehearsal(p); ; {
-		p.deciding().Settle(workloads, quotas)
+	quotas := p.quotas()
+	check := newVerifier(p)
+	for {
+		p.decideOptions().Settle(workloads, quotas)
 		if p.patch != nil {
 			return p.draftPatch()
 		}
-		if !p.areWritable() {
+		if p.blockUnwritable() {
 			continue
 		}
 		drafts, err := p.files.Draft(p.settings())
 		if err != nil || len(drafts) == 0 {
 			return nil, err
 		}
-		if held, err := r.run(drafts); held || err != nil {
+		if ok, err := check.run(drafts); ok || err != nil {
 			return drafts, err
 		}
 	}

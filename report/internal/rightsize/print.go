@@ -27,20 +27,13 @@ func (p *Plan) Explain(painter terminal.Painter) string {
 		verb, text string
 	}
 	var lines []line
-	roots := map[finding.Position]map[string]bool{}
 	for _, o := range p.Changes {
-		text := o.Request.Text(o.Resource) + ", " + o.Reason
-		if o.Request.From == o.Request.To {
-			text = o.Reason
-		}
-		if path := cmp.Or(o.Request.ValuesPath, cmp.Or(o.Limit, &Step{}).ValuesPath); path != "" {
-			text += " [" + path + "]"
-		}
-		lines = append(lines, line{o, painter.Paint(terminal.Green, "change"), text})
+		lines = append(lines, line{o, painter.Paint(terminal.Green, "change"), o.changeText()})
 	}
 	for _, o := range p.Skipped {
 		lines = append(lines, line{o, "skip  ", o.Reason})
 	}
+	roots := map[finding.Position]map[string]bool{}
 	for _, l := range lines {
 		if roots[l.position] == nil {
 			roots[l.position] = map[string]bool{}
@@ -48,7 +41,11 @@ func (p *Plan) Explain(painter terminal.Painter) string {
 		roots[l.position][l.Root] = true
 	}
 	slices.SortFunc(lines, func(a, b line) int {
-		return cmp.Or(cmp.Compare(a.position.File, b.position.File), cmp.Compare(a.position.Line, b.position.Line), cmp.Compare(a.order, b.order))
+		return cmp.Or(
+			cmp.Compare(a.position.File, b.position.File),
+			cmp.Compare(a.position.Line, b.position.Line),
+			cmp.Compare(a.order, b.order),
+		)
 	})
 	var out strings.Builder
 	last := ""
@@ -61,7 +58,11 @@ func (p *Plan) Explain(painter terminal.Painter) string {
 			out.WriteString(heading + "\n")
 		}
 		last = heading
-		fmt.Fprintf(&out, "  %s  %s\n", l.verb, finding.Printable(strings.TrimPrefix(l.Container+" "+l.Resource+": "+l.text, " : ")))
+		text := l.text
+		if l.Resource != "" {
+			text = l.Container + " " + l.Resource + ": " + text
+		}
+		fmt.Fprintf(&out, "  %s  %s\n", l.verb, finding.Printable(text))
 	}
 	for _, warning := range p.Warnings {
 		out.WriteString(painter.Paint(terminal.Yellow, warning) + "\n")
@@ -69,9 +70,26 @@ func (p *Plan) Explain(painter terminal.Painter) string {
 	return out.String() + p.Summary() + "\n"
 }
 
+// changeText describes a change, with its path in a chart's values if it has one.
+func (o Outcome) changeText() string {
+	text := o.Reason
+	if o.Request.From != o.Request.To {
+		text = o.Request.Text(o.Resource) + ", " + text
+	}
+	path := o.Request.ValuesPath
+	if path == "" && o.Limit != nil {
+		path = o.Limit.ValuesPath
+	}
+	if path != "" {
+		text += " [" + path + "]"
+	}
+	return text
+}
+
 // Summary counts the outcomes.
 func (p *Plan) Summary() string {
-	text := fmt.Sprintf("%s in %s, %d skipped", output.Count(len(p.Changes), "change"), output.Count(len(p.Drafts), "file"), len(p.Skipped))
+	text := fmt.Sprintf("%s in %s, %d skipped",
+		output.Count(len(p.Changes), "change"), output.Count(len(p.Drafts), "file"), len(p.Skipped))
 	if p.WithoutVPA > 0 {
 		text += fmt.Sprintf(", %s with no VPA", output.Count(p.WithoutVPA, "workload"))
 	}

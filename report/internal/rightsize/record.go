@@ -3,6 +3,7 @@ package rightsize
 import (
 	"cmp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/vpagen/vpagen/internal/finding"
@@ -10,13 +11,13 @@ import (
 	"github.com/vpagen/vpagen/report/internal/rightsize/decide"
 )
 
-// record words what was settled.
+// record turns the decisions into the outcomes, the cost and the warnings of the plan.
 func (p *planner) record() {
 	plan := p.plan
 	recorded := map[*live.VPA]bool{}
 	for _, s := range p.subjects {
 		// A named file, and the kustomization that builds it, are one workload.
-		if !s.Bystander || len(s.Sightings) == 0 || !recorded[s.Sightings[0].VPA] {
+		if !s.Indirect || len(s.Sightings) == 0 || !recorded[s.Sightings[0].VPA] {
 			p.recordSubject(s)
 		}
 		for _, sighting := range s.Sightings {
@@ -33,57 +34,79 @@ func (p *planner) record() {
 	for _, cluster := range p.clusters {
 		plan.Clusters = append(plan.Clusters, cluster.Cluster)
 	}
-	for _, draft := range plan.Drafts {
-		plan.Files = append(plan.Files, draft.Path)
-		if p.Patch == "" && !p.set.IsWithin(draft.Path) && !p.isMeantToChange(draft.Path) {
-			plan.warn(finding.Finding{Position: finding.Position{File: draft.Path},
-				Message: "this file is outside the paths given, and whatever else is built on it changes too", Fix: "to change one overlay alone, use --patch"})
-		}
-	}
-	for _, warning := range slices.Compact(plan.warnings.Sorted()) {
+	p.recordFiles()
+	for _, warning := range plan.warnings.Sorted() {
 		plan.Warnings = append(plan.Warnings, warning.String())
 	}
 }
 
-// isMeantToChange reports whether a file is one that a deployer among the paths deploys, or that --values names.
-func (p *planner) isMeantToChange(file string) bool {
-	if p.deployed == nil {
-		p.deployed = map[string]bool{}
-		for c := range p.changes(p.subjects...) {
-			if w := c.subject.source; !c.subject.Bystander && (len(w.Deployers()) > 0 || w.Release != nil && w.Origin.Step.Parent == nil) {
-				p.deployed[p.files.Canonical(c.File)] = true
-			}
+// recordFiles lists the drafts, and warns of each one that the user may not expect to change.
+func (p *planner) recordFiles() {
+	expected := sync.OnceValue(p.expectedFiles)
+	for _, draft := range p.plan.Drafts {
+		p.plan.Files = append(p.plan.Files, draft.Path)
+		if p.Patch == "" && !p.set.IsWithin(draft.Path) && !expected()[p.files.Canonical(draft.Path)] {
+			p.plan.warn(finding.Finding{
+				Position: finding.Position{File: draft.Path},
+				Message:  "this file is outside the paths given, and whatever else is built on it changes too",
+				Fix:      "to change one overlay alone, use --patch",
+			})
 		}
 	}
-	return p.deployed[p.files.Canonical(file)]
+}
+
+// expectedFiles returns the changed files that a deployer among the paths deploys, or that --values names.
+func (p *planner) expectedFiles() map[string]bool {
+	files := map[string]bool{}
+	for c := range p.changes(p.subjects...) {
+		w := c.subject.source
+		isNamedChart := w.Release != nil && w.Origin.Step.Parent == nil
+		if !c.subject.Indirect && (len(w.Deployers()) > 0 || isNamedChart) {
+			files[p.files.Canonical(c.File)] = true
+		}
+	}
+	return files
 }
 
 func (p *planner) recordSubject(s *subject) {
 	w := s.source
-	base := Outcome{Namespace: w.Namespace, Kind: w.Kind, Workload: w.Name, Root: w.Label(), position: w.Position}
+	base := Outcome{
+		Namespace: w.Namespace,
+		Kind:      w.Kind,
+		Workload:  w.Name,
+		Root:      w.Label(),
+		Reason:    s.skipReason(),
+		position:  w.Position,
+	}
+	seen := len(s.Sightings) > 0
 	// A source with no namespace may have matched in any, and the reader has to see whose figures these are.
-	if len(s.Sightings) > 0 {
+	if seen {
 		base.Namespace = namespaceOf(s.Sightings[0])
 	}
-	changes, seen := slices.ContainsFunc(s.Values, (*decide.Value).Changes), len(s.Sightings) > 0
-	if !seen && s.Unseen == noVPA && !w.IsOperated() {
+	if s.lacksVPA && !w.IsOperated() {
 		p.plan.WithoutVPA++
 	}
-	switch base.Reason = s.obstacle(); {
-	case !changes && (s.Bystander || !seen && s.Unseen == noVPA):
-		return
-	case !changes && base.Reason != "":
-		p.plan.add(&p.plan.Skipped, base)
-		return
+	if !slices.ContainsFunc(s.Values, (*decide.Value).Changes) {
+		if s.Indirect || s.lacksVPA {
+			return
+		}
+		if base.Reason != "" {
+			p.plan.add(&p.plan.Skipped, base)
+			return
+		}
 	}
 	for _, v := range s.Values {
 		outcome := base
-		outcome.Container, outcome.Resource, outcome.Reason = v.Container.Name, string(v.Resource), v.Why
-		switch isAsked := v.IsRegular() && seen && !s.Bystander && (p.Resource == "" || p.Resource == outcome.Resource); {
+		outcome.Container = v.Container.Name
+		outcome.Resource = string(v.Resource)
+		outcome.Reason = v.Why
+		isSelected := p.Resource == "" || p.Resource == outcome.Resource
+		switch {
 		case v.Changes():
 			p.describeChange(s, v, &outcome)
+			p.warnOfChange(s, v, outcome.Evidence)
 			p.plan.add(&p.plan.Changes, outcome)
-		case isAsked:
+		case isSelected && v.IsRegular() && seen && !s.Indirect:
 			outcome.Evidence = p.evidenceOf(s, v)
 			p.describeSteps(v, v.Wanted, &outcome)
 			p.plan.add(&p.plan.Skipped, outcome)
@@ -96,13 +119,13 @@ func (p *Plan) add(list *[]Outcome, o Outcome) {
 	*list = append(*list, o)
 }
 
-// obstacle says why nothing of a subject is sized, or returns "".
-func (s *subject) obstacle() string {
+// skipReason says why nothing of a subject is sized, or returns "".
+func (s *subject) skipReason() string {
 	switch {
 	case len(s.Sightings) == 0:
 		return s.Unseen
-	case !slices.ContainsFunc(s.Sightings, func(in decide.Sighting) bool { return in.Fault() == "" }):
-		return s.Sightings[0].Fault()
+	case !slices.ContainsFunc(s.Sightings, func(in decide.Sighting) bool { return in.Problem() == "" }):
+		return s.Sightings[0].Problem()
 	}
 	return s.Obstacle()
 }
@@ -110,26 +133,36 @@ func (s *subject) obstacle() string {
 func (p *planner) describeChange(s *subject, v *decide.Value, outcome *Outcome) {
 	p.describeSteps(v, v.To(), outcome)
 	outcome.Evidence = p.evidenceOf(s, v)
-	for _, sighting := range s.Sightings {
-		if v.IsRegular() {
-			outcome.MonthlyCost += live.MonthlyCost(p.set.Config().Prices, v.Resource, podsOf(s, sighting)*(v.To().Request-v.From.Request))
+	if v.IsRegular() {
+		prices := p.set.Config().Prices
+		perPod := v.To().Request - v.From.Request
+		for _, sighting := range s.Sightings {
+			outcome.MonthlyCost += live.MonthlyCost(prices, v.Resource, podsOf(s, sighting)*perPod)
 		}
 	}
 	outcome.MonthlyCost = live.Cents(outcome.MonthlyCost)
-	subject := v.Container.Name + " " + string(v.Resource)
-	if limit := v.PassedLimit(); limit != "" {
-		p.warnAt(s, "the new request for "+subject+" is above the live limit of "+limit, "if an overlay sets that limit, name the overlay instead")
+}
+
+func (p *planner) warnOfChange(s *subject, v *decide.Value, evidence []Evidence) {
+	name := v.Container.Name + " " + string(v.Resource)
+	if limit := v.ExceededLiveLimit(); limit != "" {
+		p.warnAt(s, "the new request for "+name+" is above the live limit of "+limit,
+			"if an overlay sets that limit, name the overlay instead")
 	}
 	if v.Doubt != "" {
-		p.warnAt(s, v.Doubt+" hides the range of "+subject+", and so how much history is behind the cut", "check that the VPA has run for a day or more")
+		p.warnAt(s, v.Doubt+" hides the range of "+name+", and so how much history is behind the cut",
+			"check that the VPA has run for a day or more")
 	}
 	if others := v.Request.Others; others != "" {
 		p.warnAt(s, "others get its raise too: "+others, "")
 	}
-	isUnknown := func(e Evidence) bool { return e.HistoryDays == nil }
-	if v.To().Request < v.From.Request && s.Policy.MinHistory > 24*time.Hour && slices.ContainsFunc(outcome.Evidence, isUnknown) {
-		p.plan.warn(finding.Finding{Message: "without VPA's checkpoints, some cuts go by the range, and not by minHistory",
-			Fix: "add vpacheckpoint to the dump, or the right to list them to the role"})
+	isCut := v.To().Request < v.From.Request
+	lacksCheckpoint := slices.ContainsFunc(evidence, func(e Evidence) bool { return e.HistoryDays == nil })
+	if isCut && lacksCheckpoint && s.Policy.MinHistory > 24*time.Hour {
+		p.plan.warn(finding.Finding{
+			Message: "without VPA's checkpoints, some cuts go by the range, and not by minHistory",
+			Fix:     "add vpacheckpoint to the dump, or the right to list them to the role",
+		})
 	}
 }
 
@@ -139,7 +172,7 @@ func (p *planner) describeSteps(v *decide.Value, to decide.Size, outcome *Outcom
 		if at := p.locations[place]; at != nil && place.To > 0 {
 			s.File = at.File
 			if p.Patch == "" {
-				s.Line, _ = p.files.Check(at.Address) // it has passed
+				s.Line, _ = p.files.Check(at.Address) // blockUnwritable has checked it
 			}
 		}
 		return s
@@ -162,8 +195,12 @@ func (p *planner) evidenceOf(s *subject, v *decide.Value) (all []Evidence) {
 			}
 			r := c.For(v.Resource)
 			e := Evidence{
-				Cluster: cmp.Or(sighting.Cluster, p.clusters[0].Cluster), VPA: vpa.Name, Pods: podsOf(s, sighting),
-				Target: r.Target, LowerBound: r.Lower, UpperBound: r.Upper,
+				Cluster:    cmp.Or(sighting.Cluster, p.clusters[0].Cluster),
+				VPA:        vpa.Name,
+				Pods:       podsOf(s, sighting),
+				Target:     r.Target,
+				LowerBound: r.Lower,
+				UpperBound: r.Upper,
 			}
 			if c.Checkpoint != nil {
 				e.HistoryDays = new(live.Days(c.Checkpoint.History))

@@ -55,11 +55,11 @@ type Outcome struct {
 	MonthlyCost float64    `json:"monthlyCost,omitempty"`
 
 	position finding.Position
-	// order is its place among all outcomes.
+	// order is its index among all outcomes.
 	order int
 }
 
-// Step is a figure before and after, and where it is written.
+// Step is a request or a limit before and after, and where it is written.
 type Step struct {
 	// From is zero for none.
 	From int64  `json:"from"`
@@ -82,11 +82,15 @@ type Evidence struct {
 	HistoryDays *float64 `json:"historyDays,omitempty"`
 }
 
-func newPlan(set *sources.Set) *Plan {
+func emptyPlan(set *sources.Set) *Plan {
 	prices := set.Config().Prices
 	return &Plan{
-		Changes: []Outcome{}, Skipped: []Outcome{}, Files: []string{}, Warnings: []string{},
-		Cost: Cost{Currency: prices.Currency, Estimated: prices.Estimated}, warnings: slices.Clone(set.Warnings),
+		Changes:  []Outcome{},
+		Skipped:  []Outcome{},
+		Cost:     Cost{Currency: prices.Currency, Estimated: prices.Estimated},
+		Files:    []string{},
+		Warnings: []string{},
+		warnings: slices.Clone(set.Warnings),
 	}
 }
 
@@ -95,7 +99,7 @@ func (p *Plan) warn(warning finding.Finding) {
 	p.warnings = append(p.warnings, warning)
 }
 
-// Ref returns the workload's.
+// Ref identifies the workload.
 func (o Outcome) Ref() finding.Ref {
 	return finding.Ref{Kind: o.Kind, Namespace: o.Namespace, Name: o.Workload}
 }

@@ -16,29 +16,32 @@ import (
 	"github.com/vpagen/vpagen/report/internal/rightsize/verify"
 )
 
-// A rehearsal compares what the drafts build with what was decided, and corrects the places where the two differ.
-type rehearsal struct {
+// A verifier compares what the drafts build with what was decided, and corrects the places where the two differ.
+type verifier struct {
 	*planner
-	// moved has the figures that were found to be at another place than it seemed. None moves twice.
+	// moved has the figures whose place was corrected. None moves twice, so that the rounds come to an end.
 	moved map[**decide.Place]bool
-	// corrections are made once all is compared, since each would confuse the next comparison.
+	// corrections are applied after all comparisons, since each would distort the next comparison.
 	corrections []func()
-	// edited has the Canonical files of the drafts.
+	// edited has the canonical paths of the drafts.
 	edited map[string]bool
 }
 
-func newRehearsal(p *planner) *rehearsal {
-	return &rehearsal{planner: p, moved: map[**decide.Place]bool{}}
+func newVerifier(p *planner) *verifier {
+	return &verifier{planner: p, moved: map[**decide.Place]bool{}}
 }
 
-// run reports whether all came out as it was decided.
-func (r *rehearsal) run(drafts []edit.Draft) (held bool, _ error) {
-	r.corrections, r.edited = nil, map[string]bool{}
+// run reports whether the drafts build what was decided.
+func (r *verifier) run(drafts []edit.Draft) (ok bool, _ error) {
+	r.corrections = nil
+	r.edited = map[string]bool{}
 	for _, draft := range drafts {
 		r.edited[r.files.Canonical(draft.Path)] = true
 	}
+	// The subjects of one load are adjacent.
 	for start := 0; start < len(r.subjects); {
-		load, end := r.subjects[start].source.Load, start
+		load := r.subjects[start].source.Load
+		end := start
 		for end < len(r.subjects) && r.subjects[end].source.Load == load {
 			end++
 		}
@@ -53,13 +56,13 @@ func (r *rehearsal) run(drafts []edit.Draft) (held bool, _ error) {
 	return len(r.corrections) == 0, nil
 }
 
-func (r *rehearsal) compare(load *sources.Load, subjects []*subject, drafts []edit.Draft) error {
+func (r *verifier) compare(load *sources.Load, subjects []*subject, drafts []edit.Draft) error {
 	if len(load.Input.Builds) == 0 {
 		return nil
 	}
 	rebuilt, err := verify.Rebuild(load, drafts)
 	if err != nil {
-		if r.blameCharts(subjects) {
+		if r.blockRejectedByCharts(subjects) {
 			return nil
 		}
 		return fmt.Errorf("with the edits the sources no longer build, so nothing was written: %w", err)
@@ -70,65 +73,75 @@ func (r *rehearsal) compare(load *sources.Load, subjects []*subject, drafts []ed
 			r.compareSizes(s, rebuilt.Template(s.source, s.Template))
 		}
 	}
-	// A size that went astray would show as a side effect too.
+	// A size that landed in the wrong place would show as a side effect too.
 	if len(r.corrections) == before {
 		r.findSideEffects(subjects, rebuilt)
 	}
 	return nil
 }
 
-// blameCharts renders each edited release alone, and reports whether one refuses its edits.
-func (r *rehearsal) blameCharts(subjects []*subject) (found bool) {
+// blockRejectedByCharts renders each edited release alone, and blocks the changes that its chart rejects.
+// It reports whether there were any.
+func (r *verifier) blockRejectedByCharts(subjects []*subject) (found bool) {
 	source.WithRun(func(run *source.Run) {
 		for _, group := range byRelease(subjects) {
-			refusal := r.refusalOf(run, group...)
-			if refusal == "" {
-				continue
+			if r.blockRejected(run, group) {
+				found = true
 			}
-			alone := false
-			for _, s := range group {
-				if own := r.refusalOf(run, s); own != "" {
-					alone = r.block(own, s)
-				}
-			}
-			found = alone || r.block(refusal, group...) || found
 		}
 	})
 	return found
 }
 
-// refusalOf says why a chart, or its schema, does not take the changes of some of its workloads, or returns "".
-func (r *rehearsal) refusalOf(run *source.Run, subjects ...*subject) string {
+// blockRejected blocks the subjects of a release whose changes fail on their own, or all if they only fail together.
+func (r *verifier) blockRejected(run *source.Run, group []*subject) (found bool) {
+	rejection := r.rejection(run, group...)
+	if rejection == "" {
+		return false
+	}
+	for _, s := range group {
+		if own := r.rejection(run, s); own != "" {
+			found = r.block(own, s)
+		}
+	}
+	return found || r.block(rejection, group...)
+}
+
+// rejection says why a chart, or its schema, does not take the changes of some of its workloads, or returns "".
+func (r *verifier) rejection(run *source.Run, subjects ...*subject) string {
 	var blocks, changed []probe.Setting
 	for c := range r.changes(subjects...) {
 		if c.ValuesPath != nil {
-			blocks, changed = append(blocks, c.Block...), append(changed, probe.Setting{Path: c.ValuesPath, Value: c.text()})
+			blocks = append(blocks, c.Block...)
+			changed = append(changed, probe.Setting{Path: c.ValuesPath, Value: c.text()})
 		}
 	}
 	release := subjects[0].source.Release
-	if len(changed) == 0 || r.locator.Probes[release] == nil {
+	probed := r.locator.Probes[release]
+	if len(changed) == 0 || probed == nil {
 		return ""
 	}
-	if _, err := release.Render(run, r.locator.Probes[release].Overlay(append(blocks, changed...)), true); err != nil {
+	if _, err := release.Render(run, probed.Overlay(append(blocks, changed...)), true); err != nil {
 		return "the chart refuses " + changed[0].Path.String() + ": " + finding.From(err)[0].Message
 	}
 	return ""
 }
 
 // block puts an obstacle at each change of some subjects. It reports whether they have any.
-func (r *rehearsal) block(cause string, subjects ...*subject) (found bool) {
+func (r *verifier) block(cause string, subjects ...*subject) (found bool) {
 	for c := range r.changes(subjects...) {
 		obstacle := &decide.Obstacle{Cause: cause, Fix: "use --patch", Harmful: true}
 		if c.Key != "" {
-			obstacle.Fix = locate.AfterChart(c.subject.source)
+			obstacle.Fix = locate.FixAfterChart(c.subject.source)
 		}
-		r.corrections, found = append(r.corrections, func() { c.Obstacle = obstacle }), true
+		r.corrections = append(r.corrections, func() { c.Obstacle = obstacle })
+		found = true
 	}
 	return found
 }
 
-// blame blocks the changes that are nearest to a subject: its own, else those of its release, else all.
-func (r *rehearsal) blame(s *subject, cause string) {
+// blockNearest blocks the changes that are nearest to a subject: its own, else those of its release, else all.
+func (r *verifier) blockNearest(s *subject, cause string) {
 	siblings := slices.DeleteFunc(slices.Clone(r.subjects), func(other *subject) bool {
 		return s.source.Release == nil || other.source.Release != s.source.Release
 	})
@@ -137,26 +150,26 @@ func (r *rehearsal) blame(s *subject, cause string) {
 	}
 }
 
-func (r *rehearsal) compareSizes(s *subject, got *kube.Template) {
+func (r *verifier) compareSizes(s *subject, got *kube.Template) {
 	want := s.Resized().AllContainers()
 	if got == nil || len(got.AllContainers()) != len(want) {
-		r.blame(s, "the edit would change which containers "+s.Name+" has")
+		r.blockNearest(s, "the edit would change which containers "+s.Name+" has")
 		return
 	}
 	containers := got.AllContainers()
 	for i, v := range s.Values {
-		i /= len(kube.Resources)
+		container := i / len(kube.Resources)
 		for _, section := range kube.Sections {
-			is := containers[i].In(section).Text(v.Resource)
-			if !locate.IsSameAmount(is, want[i].In(section).Text(v.Resource)) {
+			is := containers[container].In(section).Text(v.Resource)
+			if !locate.IsSameAmount(is, want[container].In(section).Text(v.Resource)) {
 				r.correct(s, v, section, is)
 			}
 		}
 	}
 }
 
-// correct deals with a figure that is not what was decided: it has not taken its edit, or has taken another's.
-func (r *rehearsal) correct(s *subject, v *decide.Value, section kube.Section, is string) {
+// correct handles a figure that is not what was decided: its edit had no effect, or another's edit reached it.
+func (r *verifier) correct(s *subject, v *decide.Value, section kube.Section, is string) {
 	place := v.Place(section)
 	var found *locate.Location
 	if locate.IsSameAmount(is, v.Container.In(section).Text(v.Resource)) {
@@ -169,16 +182,18 @@ func (r *rehearsal) correct(s *subject, v *decide.Value, section kube.Section, i
 		found = r.sourceOf(s, v, section, is)
 	}
 	if found == nil {
-		r.blame(s, fmt.Sprintf("the edit would also set %s.%s of %s, container %s, to %s", section, v.Resource, s.Name, v.Container.Name, cmp.Or(is, "nothing")))
+		r.blockNearest(s, fmt.Sprintf("the edit would also set %s.%s of %s, container %s, to %s",
+			section, v.Resource, s.Name, v.Container.Name, cmp.Or(is, "nothing")))
 		return
 	}
 	r.moved[place] = true
 	r.corrections = append(r.corrections, func() { r.place(v, section, found) })
 }
 
-// sourceOf returns the one changed location that an amount can have come from, or nil. That may be by
+// sourceOf returns the one changed location that an amount can have come from, or nil. It may have come through
 // a replacement, a chart's fallback, or a layer of values under the one that would be edited for the subject.
-func (r *rehearsal) sourceOf(s *subject, v *decide.Value, section kube.Section, amount string) (found *locate.Location) {
+func (r *verifier) sourceOf(s *subject, v *decide.Value, section kube.Section, amount string) *locate.Location {
+	var found *locate.Location
 	files := r.locator.FilesOf(s.source)
 	for c := range r.changes(r.subjects...) {
 		if c.value.Resource != v.Resource || !locate.IsSameAmount(c.text(), amount) {
@@ -187,7 +202,11 @@ func (r *rehearsal) sourceOf(s *subject, v *decide.Value, section kube.Section, 
 		if c.Key != "" && c.Key == (*v.Place(section)).Key && r.locator.IsLayerOf(c.Location, s.source) {
 			return c.Location
 		}
-		if other := c.subject.source; other.Release != s.source.Release || other.Load != s.source.Load && !slices.Contains(files, r.files.Canonical(c.File)) {
+		other := c.subject.source
+		if other.Release != s.source.Release {
+			continue
+		}
+		if other.Load != s.source.Load && !slices.Contains(files, r.files.Canonical(c.File)) {
 			continue
 		}
 		if found != nil && found != c.Location && c.section == kube.Requests {
@@ -198,7 +217,7 @@ func (r *rehearsal) sourceOf(s *subject, v *decide.Value, section kube.Section, 
 	return found
 }
 
-func (r *rehearsal) findSideEffects(subjects []*subject, rebuilt *verify.Rebuilt) {
+func (r *verifier) findSideEffects(subjects []*subject, rebuilt *verify.Rebuilt) {
 	for _, group := range byRelease(subjects) {
 		probed := r.locator.Probes[group[0].source.Release]
 		if probed == nil || !r.readsEditedFile(group[0]) {
@@ -208,11 +227,11 @@ func (r *rehearsal) findSideEffects(subjects []*subject, rebuilt *verify.Rebuilt
 			culprit := slices.IndexFunc(group, func(s *subject) bool {
 				return s.source.Origin.Rendered.Name == field.Name && s.source.Kind == field.Kind
 			})
-			r.blame(group[max(0, culprit)], "the edit would also change "+field.String())
+			r.blockNearest(group[max(0, culprit)], "the edit would also change "+field.String())
 		}
 	}
 }
 
-func (r *rehearsal) readsEditedFile(s *subject) bool {
+func (r *verifier) readsEditedFile(s *subject) bool {
 	return slices.ContainsFunc(r.locator.FilesOf(s.source), func(file string) bool { return r.edited[file] })
 }

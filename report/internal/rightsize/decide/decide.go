@@ -15,7 +15,7 @@ import (
 	"github.com/vpagen/vpagen/report/internal/live"
 )
 
-// UsualThreshold is that of vpactl rightsize with no flag.
+// UsualThreshold is the default of vpactl rightsize --threshold.
 const UsualThreshold = 10
 
 // Options are the same for all workloads.
@@ -27,7 +27,7 @@ type Options struct {
 	Only corev1.ResourceName
 }
 
-// Workload is one that the sources build.
+// Workload is a workload that the sources build.
 type Workload struct {
 	// Name is what a message about another workload calls it.
 	Name     string
@@ -40,8 +40,8 @@ type Workload struct {
 	Unseen    string
 	// Frozen says why nothing of it may change.
 	Frozen string
-	// Bystander is true for one that was not asked for, and only has a say in the values that it shares.
-	Bystander bool
+	// Indirect is true if the user did not name it. It then only counts for the values that it shares.
+	Indirect bool
 
 	Values []*Value
 
@@ -52,7 +52,7 @@ type Workload struct {
 type Sighting struct {
 	// Cluster is empty if there is only one.
 	Cluster string
-	// Each is nil if the cluster has none, or that is unknown.
+	// VPA and Live are nil if the cluster has none, or if that is unknown.
 	VPA  *live.VPA
 	Live *live.Workload
 }
@@ -67,21 +67,25 @@ type Value struct {
 	Resource  corev1.ResourceName
 	// Request and Limit are where the two are written, or would be.
 	Request, Limit *Place
-	// Heap is the container's fixed one, if any.
+	// Heap is the container's fixed heap, if any.
 	Heap kube.Heap
 	// From is what the pod gets today, with all that the API server and a LimitRange fill in.
 	From Size
 
-	// These are set by Settle. Why says how a change came about, or why there is none. Doubt says what hides the history behind a cut.
-	Why, Doubt string
-	// Wanted is the size that it would have, but for an obstacle at its places.
+	// Settle sets the fields below.
+
+	// Why says how a change came about, or why there is none.
+	Why string
+	// Doubt says what hides the history behind a cut.
+	Doubt string
+	// Wanted is the size that it would get if its places had no obstacle.
 	Wanted Size
 
 	need        need
 	wantedLimit int64
 }
 
-// Place is where a figure is written.
+// Place is where a request or a limit is written.
 type Place struct {
 	// Key is its path in a chart's values, if that is where it is.
 	Key string
@@ -96,8 +100,9 @@ type Place struct {
 	// To is set by Settle, and is zero for no change.
 	To int64
 
-	// These are what Settle has found to do harm: any change, or one to above the ceiling.
+	// refusal is set once Settle has found that any change here does harm.
 	refusal string
+	// ceiling is set once Settle has found that a larger amount does harm.
 	ceiling bound
 }
 
@@ -116,8 +121,14 @@ func (w *Workload) Prepare() {
 	for i, c := range w.Template.AllContainers() {
 		for _, name := range kube.Resources {
 			size := sized[i].Size(name)
-			from := Size{unitsOf(name, size.Request), unitsOf(name, size.Limit)}
-			w.Values = append(w.Values, &Value{Workload: w, Container: c, Resource: name, Request: &Place{}, Limit: &Place{}, From: from})
+			w.Values = append(w.Values, &Value{
+				Workload:  w,
+				Container: c,
+				Resource:  name,
+				Request:   &Place{},
+				Limit:     &Place{},
+				From:      Size{ceilUnits(name, size.Request), ceilUnits(name, size.Limit)},
+			})
 		}
 	}
 }
@@ -155,8 +166,8 @@ func (v *Value) followsLimit() bool {
 // isTied is true if the request must stay equal to the limit.
 func (v *Value) isTied() bool { return v.Workload.guaranteed || v.Request == v.Limit }
 
-// lead returns the place that decides the request.
-func (v *Value) lead() *Place {
+// requestPlace returns the place that decides the request.
+func (v *Value) requestPlace() *Place {
 	if v.isTied() && v.followsLimit() {
 		return v.Limit
 	}
@@ -172,7 +183,7 @@ func (v *Value) policy() profiles.ResourcePolicy {
 
 func (v *Value) text(amount int64) string { return live.Text(v.Resource, amount) }
 
-// name is what a message about another value calls this one.
+// name returns what a message about another value calls this one.
 func (v *Value) name(about *Value) string {
 	if v.Workload == about.Workload {
 		return "container " + v.Container.Name
@@ -183,7 +194,8 @@ func (v *Value) name(about *Value) string {
 // Resized returns a copy of the template with the changes.
 func (w *Workload) Resized() *kube.Template {
 	after := *w.Template
-	after.Containers, after.InitContainers = slices.Clone(after.Containers), slices.Clone(after.InitContainers)
+	after.Containers = slices.Clone(after.Containers)
+	after.InitContainers = slices.Clone(after.InitContainers)
 	containers := after.AllContainers()
 	for i, v := range w.Values {
 		for _, section := range kube.Sections {
@@ -197,15 +209,15 @@ func (w *Workload) Resized() *kube.Template {
 
 const mebibyte = 1 << 20
 
-// unitsOf rounds up.
-func unitsOf(name corev1.ResourceName, amount admission.Amount) int64 {
+// ceilUnits converts an amount to live.Units, rounding up.
+func ceilUnits(name corev1.ResourceName, amount admission.Amount) int64 {
 	if name == corev1.ResourceCPU {
 		return int64(amount)
 	}
 	return int64(amount.ScaleUp(1, mebibyte))
 }
 
-// unitsUnder rounds down.
-func unitsUnder(name corev1.ResourceName, amount admission.Amount) int64 {
-	return unitsOf(name, amount.Whole(name))
+// floorUnits converts an amount to live.Units, rounding down.
+func floorUnits(name corev1.ResourceName, amount admission.Amount) int64 {
+	return ceilUnits(name, amount.Whole(name))
 }

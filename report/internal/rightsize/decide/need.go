@@ -14,7 +14,7 @@ import (
 // A need is the request that a value would have if it shared its place with no other.
 type need struct {
 	amount int64
-	// held says why it asks for what it has. With frozen, it may not be raised either.
+	// held says why the request keeps its amount. A shared place may still raise it, unless it is frozen.
 	held   string
 	frozen bool
 	// steps say how the amount came about.
@@ -37,7 +37,7 @@ func (v *Value) freeze(format string, args ...any) need {
 // Wants reports whether a value has evidence for a change that is worth making.
 func (o Options) Wants(v *Value) bool {
 	n := o.needOf(v)
-	return v.IsRegular() && n.held == "" && o.isWorthIt(v.From.Request, n.amount)
+	return v.IsRegular() && n.held == "" && o.meetsThreshold(v.From.Request, n.amount)
 }
 
 // needOf returns the largest need among the clusters.
@@ -116,22 +116,22 @@ func (w *Workload) Obstacle() string {
 	return ""
 }
 
-// Fault says why a sighting is no evidence at all, or returns "".
-func (s Sighting) Fault() string {
+// Problem says why a sighting is no evidence at all, or returns "".
+func (s Sighting) Problem() string {
 	if s.VPA == nil {
 		return "it has no VPA"
 	}
 	vpas := s.VPAs()
 	if len(vpas) > 1 && slices.ContainsFunc(vpas, func(v *live.VPA) bool { return v.Acts }) {
-		return faultOf(s.VPA, live.Duplicate)
+		return problemOf(s.VPA, live.Duplicate)
 	}
-	if slices.ContainsFunc(vpas, isSound) {
+	if slices.ContainsFunc(vpas, isUsable) {
 		return ""
 	}
-	return faultOf(s.VPA, blocking...)
+	return problemOf(s.VPA, blocking...)
 }
 
-// VPAs returns all that are on the workload.
+// VPAs returns all the VPAs that target the workload.
 func (s Sighting) VPAs() []*live.VPA {
 	if s.VPA == nil {
 		return nil
@@ -139,12 +139,12 @@ func (s Sighting) VPAs() []*live.VPA {
 	return append([]*live.VPA{s.VPA}, s.VPA.Rivals...)
 }
 
-// blocking leaves out the problems under which a recommendation still holds.
+// blocking lists the problems that invalidate a recommendation.
 var blocking = []live.Reason{live.TargetMissing, live.ConfigUnsupported, live.Paused, live.NoRecommendation}
 
-func isSound(v *live.VPA) bool { return faultOf(v, blocking...) == "" }
+func isUsable(v *live.VPA) bool { return problemOf(v, blocking...) == "" }
 
-func faultOf(v *live.VPA, reasons ...live.Reason) string {
+func problemOf(v *live.VPA, reasons ...live.Reason) string {
 	for _, problem := range v.Problems {
 		if slices.Contains(reasons, problem.Reason) {
 			return fmt.Sprintf("VPA %s is not working: %s", v.Name, problem.Message)
@@ -153,16 +153,18 @@ func faultOf(v *live.VPA, reasons ...live.Reason) string {
 	return ""
 }
 
-// needIn returns the larger need of the VPAs that watch a workload in one cluster. One that has nothing to say blocks no other.
+// needIn returns the largest need by the VPAs of a workload in one cluster.
+// A VPA with no recommendation does not block the others.
 func (o Options) needIn(v *Value, s Sighting) need {
-	if fault := s.Fault(); fault != "" {
-		return v.hold("%s", fault)
+	if problem := s.Problem(); problem != "" {
+		return v.hold("%s", problem)
 	}
 	var sized, held []need
 	var largestTarget int64
-	for _, vpa := range slices.DeleteFunc(s.VPAs(), func(vpa *live.VPA) bool { return !isSound(vpa) }) {
+	for _, vpa := range slices.DeleteFunc(s.VPAs(), func(vpa *live.VPA) bool { return !isUsable(vpa) }) {
 		n, target := o.needBy(v, s, vpa)
-		if largestTarget = max(largestTarget, target); n.held == "" {
+		largestTarget = max(largestTarget, target)
+		if n.held == "" {
 			sized = append(sized, n)
 		} else {
 			held = append(held, n)
@@ -181,7 +183,7 @@ func (o Options) needIn(v *Value, s Sighting) need {
 	return n
 }
 
-// needBy weighs the evidence of one VPA. It also returns that one's target, trusted or not, if samples are behind it.
+// needBy returns the need by one VPA. It also returns the VPA's target, trusted or not, if that has samples.
 func (o Options) needBy(v *Value, s Sighting, vpa *live.VPA) (_ need, target int64) {
 	c := vpa.Container(v.Container.Name)
 	switch {
@@ -201,7 +203,8 @@ func (o Options) needBy(v *Value, s Sighting, vpa *live.VPA) (_ need, target int
 	return o.size(v, evidence{s, c, r}), r.Target
 }
 
-// OptOut says why a workload is frozen, by the first of some objects that has the annotation. Any word but "enabled" opts out.
+// OptOut says why a workload is frozen, going by the first of some objects that has the annotation.
+// Any value but "enabled" opts out.
 func OptOut(holders ...*kube.Object) string {
 	for _, o := range holders {
 		switch value := o.Annotations[keys.Rightsize]; {

@@ -9,20 +9,21 @@ import (
 	"github.com/vpagen/vpagen/profiles"
 )
 
-// keepsAllSound looks at each pod as it would be. It takes back the changes that would harm one, and reports whether there were none.
-func keepsAllSound(workloads []*Workload) (sound bool) {
-	sound = true
+// enforcePodRules checks each pod as it would be after the changes, and refuses those that would harm it.
+// It reports whether all passed.
+func enforcePodRules(workloads []*Workload) (passed bool) {
+	passed = true
 	for _, w := range workloads {
-		if slices.ContainsFunc(w.Values, (*Value).isWritten) && !w.keepsSound() {
-			sound = false
+		if slices.ContainsFunc(w.Values, (*Value).isWritten) && !w.enforcePodRules() {
+			passed = false
 		}
 	}
-	return sound
+	return passed
 }
 
 func (v *Value) isWritten() bool { return v.Request.To > 0 || v.Limit.To > 0 }
 
-// refuse takes back the changes at a value's places.
+// refuse keeps the next round from changing the value's places again.
 func (v *Value) refuse(format string, args ...any) {
 	for _, place := range []*Place{v.Request, v.Limit} {
 		if place.To > 0 && place.refusal == "" {
@@ -31,7 +32,7 @@ func (v *Value) refuse(format string, args ...any) {
 	}
 }
 
-func (w *Workload) keepsSound() bool {
+func (w *Workload) enforcePodRules() (passed bool) {
 	resized := w.Resized()
 	before, after := admission.NewPod(w.Template, w.Ranges), admission.NewPod(resized, w.Ranges)
 	sizes := slices.Concat(after.Containers, after.InitContainers)
@@ -46,7 +47,8 @@ func (w *Workload) keepsSound() bool {
 		for _, refusal := range newRefusals(w.Ranges.Refusals(before, name), w.Ranges.Refusals(after, name)) {
 			for _, v := range slices.Backward(written) {
 				if v.Resource == name && (refusal.Container == "" || refusal.Container == v.Container.Name) {
-					v.refuse("the %s of LimitRange %s would refuse the pods of %s", refusal.Field, refusal.LimitRange.Name, w.Name)
+					v.refuse("the %s of LimitRange %s would refuse the pods of %s",
+						refusal.Field, refusal.LimitRange.Name, w.Name)
 					return false
 				}
 			}
@@ -61,15 +63,19 @@ func (w *Workload) keepsSound() bool {
 
 // harm says what is wrong with a value's new size, or returns "".
 func (v *Value) harm(size admission.Size) string {
-	switch to := v.To(); {
-	case !v.isWritten():
+	if !v.isWritten() {
+		return ""
+	}
+	to := v.To()
+	limitMayFall := v.policy().Limit == profiles.LimitFollow && v.IsRegular()
+	switch {
 	case v.need.frozen:
 		return "would change too, although " + v.need.held
 	case size.Limit > 0 && size.Request > size.Limit:
 		return "would have a request above its limit"
 	case v.Workload.guaranteed && size.Request != size.Limit:
 		return "would no longer be Guaranteed"
-	case to.Limit < v.From.Limit && (v.policy().Limit != profiles.LimitFollow || !v.IsRegular()), to.Limit > 0 && v.From.Limit == 0:
+	case to.Limit < v.From.Limit && !limitMayFall, to.Limit > 0 && v.From.Limit == 0:
 		return "would get a lower limit in container " + v.Container.Name
 	case to.Request < min(v.From.Request, v.need.amount):
 		return "would get less than it needs"
@@ -77,7 +83,8 @@ func (v *Value) harm(size admission.Size) string {
 	return ""
 }
 
-// newRefusals leaves out those that a pod meets already: the LimitRange may then be of another time or place.
+// newRefusals returns the refusals that the changes cause. A LimitRange that refuses the pod already may be out of
+// date, or meant for another cluster.
 func newRefusals(before, after []admission.Refusal) []admission.Refusal {
 	return slices.DeleteFunc(after, func(r admission.Refusal) bool {
 		return slices.ContainsFunc(before, func(old admission.Refusal) bool {
@@ -86,7 +93,8 @@ func newRefusals(before, after []admission.Refusal) []admission.Refusal {
 	})
 }
 
-// keepBurstable stops one unit short of making every request its limit. The next run would then raise the limits too.
+// keepBurstable holds one request a unit under its limit. Otherwise the pod would become Guaranteed,
+// and the next run would raise its limits too.
 func (w *Workload) keepBurstable(written []*Value) {
 	for _, v := range slices.Backward(written) {
 		if v.From.Request < v.From.Limit && v.Request.To > 1 {

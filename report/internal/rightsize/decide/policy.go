@@ -13,26 +13,30 @@ import (
 	"github.com/vpagen/vpagen/report/internal/live"
 )
 
-// evidence is one VPA's word on a value.
+// evidence is one VPA's recommendation for a value.
 type evidence struct {
 	Sighting
 	container *live.Container
 	*live.Recommendation
 }
 
-// size applies the policy: target, headroom, maxCut, min, and rounding. What keeps a cut safe comes before the rounding.
+// size applies the policy in this order: target, headroom, maxCut, min, the safety floors, and rounding.
 func (o Options) size(v *Value, e evidence) need {
-	p, from := v.policy(), v.From.Request
+	p := v.policy()
+	from := v.From.Request
 	n := need{amount: cmp.Or(e.Unfloored, e.Target), upper: e.Upper, steps: e.describe(v)}
 	if p.Headroom > 0 {
 		n.lift(percentOf(n.amount, 100+p.Headroom), fmt.Sprintf("plus %v%% headroom", p.Headroom))
 	}
 	if e.AtFloor && e.Unfloored == 0 && e.Capped != live.MinAllowed && n.amount > from {
-		return v.hold("its target %s is only VPA's floor, which is no reason to raise it; a checkpoint would show its real usage", v.text(e.Target))
+		return v.hold("its target %s is only VPA's floor, which is no reason to raise it; "+
+			"a checkpoint would show its real usage", v.text(e.Target))
 	}
-	// The cluster may have more than the sources show, and what falls under that is a cut too.
+	isCut := n.amount < from
+	least := live.Units(v.Resource, p.Min)
+	// The cluster may have more than the sources show, and an amount under that is a cut too.
 	deployed, _ := v.liveSize(e.Sighting)
-	least, isCut, present := live.Units(v.Resource, p.Min), n.amount < from, max(from, deployed.Request)
+	present := max(from, deployed.Request)
 	if max(n.amount, least) < present {
 		if reason := cmp.Or(o.refuseCut(v, e), n.limitCut(v, e)); reason != "" {
 			return v.hold("not cut to %s: %s", v.text(n.amount), reason)
@@ -55,7 +59,8 @@ func (o Options) size(v *Value, e evidence) need {
 // lift raises the amount, and says so if that changes it.
 func (n *need) lift(amount int64, step string) {
 	if amount > n.amount {
-		n.amount, n.steps = amount, append(n.steps, step)
+		n.amount = amount
+		n.steps = append(n.steps, step)
 	}
 }
 
@@ -80,7 +85,8 @@ func (e evidence) describe(v *Value) []string {
 
 // refuseCut says why a request may not fall at all, or returns "".
 func (o Options) refuseCut(v *Value, e evidence) string {
-	killed, needed := e.container.Killed, v.Workload.Policy.MinHistory
+	killed := e.container.Killed
+	needed := v.Workload.Policy.MinHistory
 	switch c := e.container.Checkpoint; {
 	case c != nil && c.History < needed && !o.AllowLowConfidence:
 		return fmt.Sprintf("it has %s of history, and a cut needs %s", live.Age(c.History), live.Age(needed))
@@ -106,7 +112,8 @@ func (n *need) limitCut(v *Value, e evidence) (refusal string) {
 	if !known && n.amount < percentOf(v.From.Request, 100-maxCut) {
 		return "maxCut starts from the live request, which is unknown; let the dump, or the role, include the workload"
 	}
-	n.lift(percentOf(deployed.Request, 100-maxCut), fmt.Sprintf("held by maxCut, %v%% off the live %s", maxCut, v.text(deployed.Request)))
+	step := fmt.Sprintf("held by maxCut, %v%% off the live %s", maxCut, v.text(deployed.Request))
+	n.lift(percentOf(deployed.Request, 100-maxCut), step)
 	return ""
 }
 
@@ -116,19 +123,22 @@ type bound struct {
 	note   string
 }
 
-// floors returns what a request may not fall under. None but a LimitRange's is a reason to raise the present one.
+// floors returns what a request may not fall under. Only a LimitRange's floor can raise the present request.
 func (v *Value) floors(e evidence, present int64) []bound {
 	limit := admission.AmountOf(v.Resource, live.Quantity(v.Resource, v.From.Limit))
 	if v.isTied() || v.policy().Limit == profiles.LimitFollow {
 		limit = 0
 	}
-	floors := []bound{{unitsOf(v.Resource, v.Workload.Ranges.SmallestRequest(v.Resource, limit)), "held by a LimitRange"}}
+	smallest := v.Workload.Ranges.SmallestRequest(v.Resource, limit)
+	floors := []bound{{ceilUnits(v.Resource, smallest), "held by a LimitRange"}}
 	if v.Resource == corev1.ResourceMemory && v.Heap.Bytes > 0 {
-		heap := unitsOf(v.Resource, admission.Amount(v.Heap.Bytes).ScaleUp(5, 4))
-		floors = append(floors, bound{min(heap, cmp.Or(present, heap)), "held by its fixed heap, " + v.Heap.Setting + ", and a quarter beside it"})
+		heap := ceilUnits(v.Resource, admission.Amount(v.Heap.Bytes).ScaleUp(5, 4))
+		note := "held by its fixed heap, " + v.Heap.Setting + ", and a quarter beside it"
+		floors = append(floors, bound{min(heap, cmp.Or(present, heap)), note})
 	}
 	if v.isTied() && v.policy().Limit == profiles.LimitFollow {
-		floors = append(floors, bound{min(e.Upper, v.From.Request), "held by VPA's upper bound, as it is the limit too"})
+		const note = "held by VPA's upper bound, as it is the limit too"
+		floors = append(floors, bound{min(e.Upper, v.From.Request), note})
 	}
 	return floors
 }
@@ -143,6 +153,6 @@ func percentOf(amount int64, percent float64) int64 {
 	return int64(admission.Amount(amount).ScaleUp(admission.Amount(math.Round(percent*100)), 100*100))
 }
 
-func (o Options) isWorthIt(from, to int64) bool {
+func (o Options) meetsThreshold(from, to int64) bool {
 	return to != from && math.Abs(float64(to-from))*100 >= o.Threshold*float64(from)
 }

@@ -13,31 +13,57 @@ type group []*Value
 // Settle gives each place its new amount, and each value its reason. It starts afresh on each call.
 func (o Options) Settle(workloads []*Workload, quotas []Quota) {
 	var values []*Value
-	var groups []group
-	index := map[*Place]int{}
 	for _, w := range workloads {
-		for _, v := range w.Values {
-			v.need, values = o.needOf(v), append(values, v)
-			v.Request.refusal, v.Request.ceiling, v.Limit.refusal, v.Limit.ceiling = "", bound{}, "", bound{}
-			if _, known := index[v.lead()]; !known {
-				index[v.lead()], groups = len(groups), append(groups, nil)
-			}
-			groups[index[v.lead()]] = append(groups[index[v.lead()]], v)
-		}
+		values = append(values, w.Values...)
 	}
-	// Each round but the last refuses a place, or lowers its ceiling.
-	for settled := false; !settled; settled = keepsAllSound(workloads) && fitsAll(quotas) {
+	for _, v := range values {
+		v.need = o.needOf(v)
+		v.Request.clearRefusals()
+		v.Limit.clearRefusals()
+	}
+	groups := groupByPlace(values)
+	// The loop ends, because each round but the last refuses a place or lowers its ceiling.
+	for {
 		for _, v := range values {
-			v.Request.To, v.Limit.To, v.wantedLimit, v.Wanted, v.Doubt = 0, 0, v.From.Limit, Size{}, ""
+			v.clearProposal()
 		}
 		for _, g := range groups {
 			o.propose(g)
 		}
 		settleLimits(values)
+		if enforcePodRules(workloads) && enforceQuotas(quotas) {
+			break
+		}
 	}
 	for _, v := range values {
-		v.finishWhy()
+		v.explainLimit()
 	}
+}
+
+func (p *Place) clearRefusals() {
+	p.refusal = ""
+	p.ceiling = bound{}
+}
+
+func (v *Value) clearProposal() {
+	v.Request.To, v.Limit.To = 0, 0
+	v.wantedLimit = v.From.Limit
+	v.Wanted = Size{}
+	v.Doubt = ""
+}
+
+func groupByPlace(values []*Value) (groups []group) {
+	index := map[*Place]int{}
+	for _, v := range values {
+		i, known := index[v.requestPlace()]
+		if !known {
+			i = len(groups)
+			index[v.requestPlace()] = i
+			groups = append(groups, nil)
+		}
+		groups[i] = append(groups[i], v)
+	}
+	return groups
 }
 
 // propose sets a group's place to the largest need that all of its values can take.
@@ -51,7 +77,7 @@ func (o Options) propose(g group) {
 			}
 		}
 	}
-	holder, reason := o.objection(g, leader, to, steps)
+	holder, reason := o.skipReason(g, leader, to, steps)
 	if reason == "" {
 		holder, reason = nil, g.obstacle(leader, to)
 	}
@@ -64,31 +90,37 @@ func (o Options) propose(g group) {
 		case reason != "":
 			v.Why = reason
 		case v == leader:
-			v.Why, v.Doubt = strings.Join(steps, ", "), leader.need.doubt
+			v.Why = strings.Join(steps, ", ")
+			v.Doubt = leader.need.doubt
 		default:
 			v.Why = fmt.Sprintf("%s uses the same value: %s", leader.name(v), strings.Join(steps, ", "))
 		}
 		if reason == "" {
-			v.lead().To, v.wantedLimit = to, v.limitFor(to, leader)
+			v.requestPlace().To = to
+			v.wantedLimit = v.limitFor(to, leader)
 		}
 	}
 }
 
-// objection says why a group stays as it is, and for which value's sake. It returns "" if the group may change.
-func (o Options) objection(g group, leader *Value, to int64, steps []string) (holder *Value, reason string) {
+// skipReason says why a group stays as it is, and which value is the cause. It returns "" if the group may change.
+func (o Options) skipReason(g group, leader *Value, to int64, steps []string) (holder *Value, reason string) {
 	if i := slices.IndexFunc(g, func(v *Value) bool { return v.need.frozen }); i >= 0 {
 		return g[i], g[i].need.held
 	}
 	from := leader.From.Request
-	switch asks := func(v *Value) bool { return v.IsRegular() && v.need.held == "" && !v.Workload.Bystander }; {
+	wantsChange := func(v *Value) bool {
+		return v.IsRegular() && v.asksForChange() && o.meetsThreshold(v.From.Request, to)
+	}
+	switch {
 	case leader.need.held != "":
 		return leader, leader.need.held
 	case to <= 0:
 		return nil, "the request would be zero"
 	case to == from:
 		return leader, fmt.Sprintf("already %s: %s", leader.text(to), strings.Join(steps, ", "))
-	case !slices.ContainsFunc(g, func(v *Value) bool { return asks(v) && o.isWorthIt(v.From.Request, to) }):
-		return leader, fmt.Sprintf("%s → %s is under the threshold of %v%%: %s", leader.text(from), leader.text(to), o.Threshold, strings.Join(steps, ", "))
+	case !slices.ContainsFunc(g, wantsChange):
+		return leader, fmt.Sprintf("%s → %s is under the threshold of %v%%: %s",
+			leader.text(from), leader.text(to), o.Threshold, strings.Join(steps, ", "))
 	}
 	for _, v := range g {
 		if to < min(v.From.Request, v.need.amount) {
@@ -97,17 +129,19 @@ func (o Options) objection(g group, leader *Value, to int64, steps []string) (ho
 		if hidden := v.hiddenLimit(to); hidden != "" {
 			return v, hidden
 		}
-		if to < v.From.Request && v.lead().Others != "" {
-			return nil, fmt.Sprintf("not cut to %s: %s", v.text(to), v.lead().Others)
+		if to < v.From.Request && v.requestPlace().Others != "" {
+			return nil, fmt.Sprintf("not cut to %s: %s", v.text(to), v.requestPlace().Others)
 		}
-		if v.lead().MayBeLimited {
-			return nil, fmt.Sprintf("not raised to %s, which could pass a limit that is not in view: %s", v.text(to), v.lead().Others)
+		if v.requestPlace().MayBeLimited {
+			return nil, fmt.Sprintf("not raised to %s, which could pass a limit that is not in view: %s",
+				v.text(to), v.requestPlace().Others)
 		}
 	}
 	return nil, ""
 }
 
-// obstacle says why a change cannot be made at one of the places that it needs, or returns "". So a request never moves without its limit.
+// obstacle says why a change cannot be made at one of the places that it needs, or returns "".
+// It checks the limits too, so that a request never moves without its limit.
 func (g group) obstacle(leader *Value, to int64) string {
 	var blocked *Place
 	var settings []string
@@ -117,11 +151,12 @@ func (g group) obstacle(leader *Value, to int64) string {
 			blocked = place
 		}
 		if place.Key != "" && !seen[place] {
-			seen[place], settings = true, append(settings, place.Key+": "+leader.text(amount))
+			seen[place] = true
+			settings = append(settings, place.Key+": "+leader.text(amount))
 		}
 	}
 	for _, v := range g {
-		consider(v.lead(), to)
+		consider(v.requestPlace(), to)
 		if limit := v.limitFor(to, leader); limit != v.From.Limit {
 			consider(v.Limit, limit)
 		}
@@ -157,18 +192,21 @@ func settleLimits(values []*Value) {
 		}
 	}
 	for _, v := range values {
-		if v.wantedLimit != v.From.Limit && largest[v.Limit] != v.From.Limit && v.lead() != v.Limit {
+		if v.wantedLimit != v.From.Limit && largest[v.Limit] != v.From.Limit && v.requestPlace() != v.Limit {
 			v.Limit.To = largest[v.Limit]
 		}
 	}
 }
 
-func (v *Value) finishWhy() {
-	switch limit := v.describeLimit(); {
-	case limit == "":
-	case v.To().Request == v.From.Request:
-		v.Why = fmt.Sprintf("its limit is shared, and goes %s → %s", v.text(v.From.Limit), v.text(v.To().Limit))
+// explainLimit adds the change of the limit, if there is one, to Why.
+func (v *Value) explainLimit() {
+	switch to := v.To(); {
+	case to.Limit == v.From.Limit:
+	case to.Request == v.From.Request:
+		v.Why = fmt.Sprintf("its limit is shared, and goes %s → %s", v.text(v.From.Limit), v.text(to.Limit))
+	case v.Workload.guaranteed:
+		v.Why += ", with its limit, to stay Guaranteed"
 	default:
-		v.Why += ", " + limit
+		v.Why += fmt.Sprintf(", with its limit, %s → %s", v.text(v.From.Limit), v.text(to.Limit))
 	}
 }

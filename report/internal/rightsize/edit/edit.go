@@ -15,10 +15,10 @@ import (
 	"github.com/vpagen/vpagen/internal/yaml/yamledit"
 )
 
-// Address is a value in a file, written or yet to be.
+// Address locates a value in a file. The value need not exist yet.
 type Address struct {
 	finding.Position
-	// Object is the one that starts at the line. Without it, the path starts at the top of the line's document.
+	// Object is the object that starts at the line. Without it, the path starts at the top of the line's document.
 	Object finding.Ref
 	Path   []string
 }
@@ -35,7 +35,7 @@ type Setting struct {
 	Value string
 }
 
-// Files has one editor for a file, whatever path leads to it.
+// Files keeps one editor for each file, whatever path leads to it.
 type Files struct {
 	canonical map[string]string
 	open      map[string]*file
@@ -49,10 +49,10 @@ type file struct {
 	err error
 }
 
-// NewFiles returns one with none open.
+// NewFiles returns a Files with no file open.
 func NewFiles() *Files { return &Files{map[string]string{}, map[string]*file{}} }
 
-// Canonical is source.Canonical, which it spares most of its calls.
+// Canonical is source.Canonical with a cache.
 func (f *Files) Canonical(path string) string {
 	if f.canonical[path] == "" {
 		f.canonical[path] = source.Canonical(path)
@@ -60,7 +60,7 @@ func (f *Files) Canonical(path string) string {
 	return f.canonical[path]
 }
 
-// ErrReadOnly is the cause for a file that is left alone.
+// ErrReadOnly is the error for a file that may not be written.
 var ErrReadOnly = errors.New("is read-only")
 
 func (f *Files) file(path string) *file {
@@ -70,7 +70,8 @@ func (f *Files) file(path string) *file {
 	}
 	opened = &file{path: path}
 	f.open[f.Canonical(path)] = opened
-	switch opened.data, opened.err = (&source.Disk{}).ReadFile(path); {
+	opened.data, opened.err = (&source.Disk{}).ReadFile(path)
+	switch {
 	case opened.err != nil:
 		opened.err = fmt.Errorf("%s is not a regular file", path)
 	case atomicfile.IsReadOnly(path):
@@ -104,7 +105,8 @@ func (f *Files) Check(at Address) (line int, _ error) {
 	return slot.Line(), nil
 }
 
-// Draft returns the files with the settings made, in the order of their paths. Of two settings for one address, the later counts.
+// Draft returns the files with the settings made, in the order of their paths.
+// Of two settings for one address, the later wins.
 func (f *Files) Draft(settings []Setting) (drafts []Draft, _ error) {
 	edited := map[*file]bool{}
 	for _, setting := range settings {
@@ -119,16 +121,23 @@ func (f *Files) Draft(settings []Setting) (drafts []Draft, _ error) {
 		}
 		slot.Set(setting.Value)
 	}
-	for _, opened := range slices.SortedFunc(maps.Keys(edited), func(a, b *file) int { return strings.Compare(a.path, b.path) }) {
-		draft := Draft{Path: opened.path, Before: opened.editor.Text(), old: opened.data}
-		var err error
-		if draft.After, err = opened.editor.Edited(); err == nil {
-			draft.data, err = opened.editor.Encode(draft.After)
-		}
+	byPath := func(a, b *file) int { return strings.Compare(a.path, b.path) }
+	for _, opened := range slices.SortedFunc(maps.Keys(edited), byPath) {
+		draft, err := opened.draft()
 		if err != nil {
-			return nil, finding.Errorf(finding.Position{File: opened.path}, "%v", err).WithFix("reformat it, or use --patch; nothing was written")
+			return nil, finding.Errorf(finding.Position{File: opened.path}, "%v", err).
+				WithFix("reformat it, or use --patch; nothing was written")
 		}
 		drafts = append(drafts, draft)
 	}
 	return drafts, nil
+}
+
+func (f *file) draft() (Draft, error) {
+	after, err := f.editor.Edited()
+	if err != nil {
+		return Draft{}, err
+	}
+	raw, err := f.editor.Encode(after)
+	return Draft{Path: f.path, Before: f.editor.Text(), After: after, rawBefore: f.data, rawAfter: raw}, err
 }

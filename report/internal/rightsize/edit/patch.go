@@ -16,7 +16,7 @@ import (
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
-// mark makes a file, or a post-renderer, ours to rewrite.
+// mark starts each file and each post-renderer that rightsize wrote, and may therefore rewrite.
 const mark = "# Written by vpactl rightsize."
 
 // Patch is a file of strategic merge patches: one for each workload, or for the HelmRelease that makes it.
@@ -25,8 +25,9 @@ type Patch struct {
 	old       []byte
 	documents []*yaml.Node
 	byRef     map[finding.Ref]*yaml.Node
-	// entries has the patch of each workload, and rendered those of each HelmRelease's, in order.
-	entries  map[Target]*yaml.Node
+	// entries has the patch of each workload.
+	entries map[Target]*yaml.Node
+	// rendered has the entries that go into each HelmRelease's post-renderer, in order.
 	rendered map[finding.Ref][]*yaml.Node
 }
 
@@ -35,47 +36,85 @@ type Target struct{ Release, Workload finding.Ref }
 
 // ReadPatch starts from an earlier run's patch. Once that is part of the build
 // its values need no change, and writing only the changes would drop them.
-func ReadPatch(path string) (_ *Patch, err error) {
-	p := &Patch{path: path, byRef: map[finding.Ref]*yaml.Node{}, entries: map[Target]*yaml.Node{}, rendered: map[finding.Ref][]*yaml.Node{}}
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+func ReadPatch(path string) (*Patch, error) {
+	old, err := readPatchFile(path)
+	if err != nil {
+		return nil, err
+	}
+	p := &Patch{
+		path:     path,
+		old:      old,
+		byRef:    map[finding.Ref]*yaml.Node{},
+		entries:  map[Target]*yaml.Node{},
+		rendered: map[finding.Ref][]*yaml.Node{},
+	}
+	if len(old) == 0 {
 		return p, nil
 	}
-	switch p.old, err = os.ReadFile(path); {
-	case err != nil:
-		return nil, fmt.Errorf("%w; give --patch the name of a file", err)
-	case len(p.old) > 0 && !bytes.HasPrefix(p.old, []byte(mark)):
-		return nil, finding.Errorf(finding.Position{File: path}, "this file is not a patch that rightsize wrote").WithFix("give --patch another name")
-	case atomicfile.IsReadOnly(path):
-		return nil, finding.Errorf(finding.Position{File: path}, "this file %v", ErrReadOnly).WithFix("make it writable, or give --patch another name")
-	}
-	_, body, _ := bytes.Cut(p.old, []byte("\n"))
-	documents, err := manifest.Reader{Keep: func(*kube.Object) bool { return true }}.Read(path, append([]byte("\n"), body...))
+	// Blank the first line, so that the mark is not kept as a comment and the line numbers still hold.
+	_, body, _ := bytes.Cut(old, []byte("\n"))
+	reader := manifest.Reader{Keep: func(*kube.Object) bool { return true }}
+	documents, err := reader.Read(path, append([]byte("\n"), body...))
 	for _, item := range manifest.Items(documents) {
-		p.documents, p.byRef[item.Ref], p.entries[Target{Workload: item.Ref}] = append(p.documents, item.Node), item.Node, item.Node
-		for _, renderer := range slices.DeleteFunc(slices.Clone(PostRenderers(item.Node)), isOthers) {
-			for _, entry := range yaml.Elements(renderer, "kustomize", "patches") {
-				if root, _ := yaml.ParseOne(path, []byte(strings.TrimPrefix(yaml.Text(entry, "patch"), mark))); yaml.IsMap(root) {
-					p.entries[Target{item.Ref, kube.RefOf(root)}], p.rendered[item.Ref] = root, append(p.rendered[item.Ref], root)
-				}
-			}
-		}
+		p.documents = append(p.documents, item.Node)
+		p.byRef[item.Ref] = item.Node
+		p.entries[Target{Workload: item.Ref}] = item.Node
+		p.readPostRenderers(item)
 	}
 	return p, err
 }
 
-// PostRenderers returns those of a HelmRelease.
+// readPatchFile returns nil for a new file, and for a device such as /dev/stdout.
+func readPatchFile(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	isDevice := err == nil && !info.Mode().IsRegular() && !info.IsDir()
+	if isDevice || errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	at := finding.Position{File: path}
+	data, err := os.ReadFile(path)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%w; give --patch the name of a file", err)
+	case len(data) > 0 && !bytes.HasPrefix(data, []byte(mark)):
+		return nil, finding.Errorf(at, "this file is not a patch that rightsize wrote").
+			WithFix("give --patch another name")
+	case atomicfile.IsReadOnly(path):
+		return nil, finding.Errorf(at, "this file %v", ErrReadOnly).
+			WithFix("make it writable, or give --patch another name")
+	}
+	return data, nil
+}
+
+// readPostRenderers adds the entries that an earlier run put into a HelmRelease.
+func (p *Patch) readPostRenderers(release *manifest.Item) {
+	for _, renderer := range PostRenderers(release.Node) {
+		if !isOurs(renderer) {
+			continue
+		}
+		for _, entry := range yaml.Elements(renderer, "kustomize", "patches") {
+			text := strings.TrimPrefix(yaml.Text(entry, "patch"), mark)
+			if root, _ := yaml.ParseOne(p.path, []byte(text)); yaml.IsMap(root) {
+				p.entries[Target{release.Ref, kube.RefOf(root)}] = root
+				p.rendered[release.Ref] = append(p.rendered[release.Ref], root)
+			}
+		}
+	}
+}
+
+// PostRenderers returns the post-renderers of a HelmRelease.
 func PostRenderers(release *yaml.Node) []*yaml.Node {
 	return yaml.Elements(release, "spec", "postRenderers")
 }
 
-// OthersPostRenderers returns those of a HelmRelease that no Patch has added.
-func OthersPostRenderers(release *yaml.Node) []*yaml.Node {
-	return slices.DeleteFunc(slices.Clone(PostRenderers(release)), func(renderer *yaml.Node) bool { return !isOthers(renderer) })
+// UserPostRenderers returns the post-renderers of a HelmRelease that no Patch has added.
+func UserPostRenderers(release *yaml.Node) []*yaml.Node {
+	return slices.DeleteFunc(slices.Clone(PostRenderers(release)), isOurs)
 }
 
-func isOthers(renderer *yaml.Node) bool {
+func isOurs(renderer *yaml.Node) bool {
 	patches := yaml.Elements(renderer, "kustomize", "patches")
-	return len(patches) == 0 || !strings.HasPrefix(yaml.Text(patches[0], "patch"), mark)
+	return len(patches) > 0 && strings.HasPrefix(yaml.Text(patches[0], "patch"), mark)
 }
 
 // Earlier returns what the patch sets in a workload's template, or nil.
@@ -91,7 +130,9 @@ func (p *Patch) Earlier(target Target, templatePath string) *kube.Template {
 }
 
 // Set gives a value to a field below the resources of a container.
-func (p *Patch) Set(target Target, template *kube.Template, container string, section kube.Section, resource, value string) {
+func (p *Patch) Set(
+	target Target, template *kube.Template, container string, section kube.Section, resource, value string,
+) {
 	spec := child(p.entry(target), append(strings.Split(template.Path, "."), "spec")...)
 	// kustomize puts a patch's containers first, in its order. Naming them all keeps the pod's own.
 	for _, c := range template.Containers {
@@ -154,7 +195,8 @@ func child(n *yaml.Node, path ...string) *yaml.Node {
 	return n
 }
 
-// PostRender writes out a HelmRelease's entries. kustomize replaces a list of a custom kind whole, so the others come along.
+// PostRender writes a HelmRelease's entries as its last post-renderer.
+// kustomize replaces a list of a custom kind whole, so the patch has to repeat the other post-renderers.
 func (p *Patch) PostRender(release finding.Ref, others []*yaml.Node) error {
 	patches := yaml.Sequence()
 	for _, root := range p.rendered[release] {
@@ -162,7 +204,8 @@ func (p *Patch) PostRender(release finding.Ref, others []*yaml.Node) error {
 		if err != nil {
 			return err
 		}
-		entry, body := yaml.Map(), yaml.String(mark+"\n"+string(text))
+		entry := yaml.Map()
+		body := yaml.String(mark + "\n" + string(text))
 		body.Style = yaml.LiteralStyle
 		yaml.Set(child(entry, "target"), "kind", yaml.Get(root, "kind"))
 		yaml.Set(child(entry, "target"), "name", yaml.Get(root, "metadata", "name"))
@@ -172,12 +215,13 @@ func (p *Patch) PostRender(release finding.Ref, others []*yaml.Node) error {
 	if len(patches.Content) > 0 {
 		ours := yaml.Map()
 		yaml.Set(child(ours, "kustomize"), "patches", patches)
-		yaml.Set(child(p.document(release), "spec"), "postRenderers", yaml.Sequence(append(slices.Clone(others), ours)...))
+		renderers := yaml.Sequence(append(slices.Clone(others), ours)...)
+		yaml.Set(child(p.document(release), "spec"), "postRenderers", renderers)
 	}
 	return nil
 }
 
-// Draft returns none if the patch says what its file does.
+// Draft returns the patch as one draft, or none if it is empty or its file is up to date.
 func (p *Patch) Draft() ([]Draft, error) {
 	texts := make([][]byte, len(p.documents))
 	for i, root := range p.documents {
@@ -186,9 +230,10 @@ func (p *Patch) Draft() ([]Draft, error) {
 			return nil, err
 		}
 	}
-	data := append([]byte(mark+" List it under patches in the kustomization.\n"), bytes.Join(texts, []byte("---\n"))...)
+	const header = mark + " List it under patches in the kustomization.\n"
+	data := append([]byte(header), bytes.Join(texts, []byte("---\n"))...)
 	if len(texts) == 0 || bytes.Equal(data, p.old) {
 		return nil, nil
 	}
-	return []Draft{{Path: p.path, Before: p.old, After: data, old: p.old, data: data}}, nil
+	return []Draft{{Path: p.path, Before: p.old, After: data, rawBefore: p.old, rawAfter: data}}, nil
 }

@@ -15,8 +15,8 @@ import (
 type Draft struct {
 	Path          string
 	Before, After []byte
-	// These are the bytes on disk, which may be UTF-16.
-	old, data []byte
+	// rawBefore and rawAfter are the bytes on disk, which may be UTF-16.
+	rawBefore, rawAfter []byte
 }
 
 // Save replaces each file atomically. It writes none if one has changed since it was read.
@@ -29,12 +29,13 @@ func Save(drafts []Draft) error {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		if !bytes.Equal(present, d.old) {
-			return finding.Errorf(finding.Position{File: d.Path}, "the file changed during this run").WithFix("run it again; nothing was written")
+		if !bytes.Equal(present, d.rawBefore) {
+			return finding.Errorf(finding.Position{File: d.Path}, "the file changed during this run").
+				WithFix("run it again; nothing was written")
 		}
 	}
 	for i, d := range drafts {
-		if err := atomicfile.Write(d.Path, d.data); err != nil {
+		if err := atomicfile.Write(d.Path, d.rawAfter); err != nil {
 			return fmt.Errorf("%w; %d of %d files were written, and another run does the rest", err, i, len(drafts))
 		}
 	}

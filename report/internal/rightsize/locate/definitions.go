@@ -21,7 +21,8 @@ import (
 	"github.com/vpagen/vpagen/report/internal/rightsize/sources"
 )
 
-// definitions reads files as they are written, with no patch and no substitution. It has the objects of each by their lines.
+// definitions reads files as they are written, with no patch and no substitution.
+// It caches their objects by file and line.
 type definitions map[string]map[int]*yaml.Node
 
 // tree returns nil if the file does not have the object.
@@ -38,7 +39,7 @@ func (d definitions) tree(definition *kube.Object) *yaml.Node {
 	return d[file][definition.Position.Line]
 }
 
-// document returns the first one of a file that has content.
+// document returns the first document of a file that is not empty.
 func (definitions) document(file string) (finding.Position, *yaml.Node) {
 	data, _ := (&source.Disk{}).ReadFile(file) // editing it will say what is wrong
 	text, _ := yaml.ToUTF8(file, data)
@@ -57,31 +58,37 @@ func (d definitions) wholeFile(file string) layer {
 	return layer{Address: edit.Address{Position: at}, values: cmp.Or(root, yaml.Map())}
 }
 
-// A piece is an object's definition, one of its patches, or one operation of a JSON patch.
-type piece struct {
+// A fragment is an object's definition, one of its patches, or one operation of a JSON patch.
+type fragment struct {
 	edit.Address
 	root *yaml.Node
 	// pointer is the part of the object that an operation sets.
 	pointer []string
-	// general is true for a patch that does not name the object.
-	general bool
+	// generic is true for a patch that does not name the object.
+	generic bool
 }
 
 // layersIn returns the places in which a field of an object is written, or could be, in the order in which they apply.
 func (d definitions) layersIn(holder *kube.Object, field []string) (layers []layer) {
-	for i, p := range d.piecesOf(holder) {
+	for i, p := range d.fragmentsOf(holder) {
 		shared := min(len(field), len(p.pointer))
 		if !slices.Equal(field[:shared], p.pointer[:shared]) {
 			continue
 		}
 		rest := probe.Path(field[shared:])
-		found := layer{Address: p.Below(rest...), values: rest.In(p.root), prefix: p.pointer[shared:], onlyIfSet: p.general}
+		found := layer{
+			Address:   p.Below(rest...),
+			values:    rest.In(p.root),
+			prefix:    p.pointer[shared:],
+			onlyIfSet: p.generic,
+		}
 		// A patch replaces a list or a text whole, so it must have that already.
 		isMergeable := holder.GroupKind() == kube.HelmReleaseKind || i == 0 && p.Object.Kind != ""
 		if found.values == nil && !isMergeable {
 			continue
 		}
-		if isText := found.values != nil && found.values.Kind == yaml.ScalarNode && len(found.prefix) == 0; isText {
+		// Values that are given as text replace all earlier ones.
+		if found.values != nil && found.values.Kind == yaml.ScalarNode && len(found.prefix) == 0 {
 			found.values, _ = yaml.ParseOne("", []byte(found.values.Value))
 			layers = nil
 		}
@@ -90,16 +97,19 @@ func (d definitions) layersIn(holder *kube.Object, field []string) (layers []lay
 	return layers
 }
 
-func (d definitions) piecesOf(o *kube.Object) []piece {
-	var pieces []piece
+func (d definitions) fragmentsOf(o *kube.Object) []fragment {
+	var fragments []fragment
 	written := sources.Written(o)
 	add := func(definition *kube.Object) {
 		if root := d.tree(definition); root != nil {
-			general := definition.Name != written.Name && definition.Name != o.Name
-			pieces = append(pieces, piece{Address: edit.Address{Position: definition.Position, Object: definition.Ref}, root: root, general: general})
+			fragments = append(fragments, fragment{
+				Address: edit.Address{Position: definition.Position, Object: definition.Ref},
+				root:    root,
+				generic: definition.Name != written.Name && definition.Name != o.Name,
+			})
 		}
 	}
-	// A patch of a component is on no step. It applies after the steps before the next patch that is.
+	// A component's patch belongs to no step, so it is added along with the next patch that does.
 	rest := definitionsOf(o)
 	for step := range o.Chain() {
 		for i, definition := range slices.Backward(rest) {
@@ -111,41 +121,42 @@ func (d definitions) piecesOf(o *kube.Object) []piece {
 				break
 			}
 		}
-		pieces = append(pieces, d.listedPatches(step, o)...)
+		fragments = append(fragments, d.listedPatches(step, o)...)
 	}
 	for _, definition := range rest {
 		add(definition)
 	}
-	return pieces
+	return fragments
 }
 
-// listedPatches returns the inline patches of an object, and the JSON patches, that a kustomization or a Flux Kustomization lists.
-func (d definitions) listedPatches(step *kube.Step, o *kube.Object) (pieces []piece) {
-	var list piece
+// listedPatches returns an object's inline and JSON patches in a kustomization or a Flux Kustomization.
+func (d definitions) listedPatches(step *kube.Step, o *kube.Object) (fragments []fragment) {
+	var list fragment
 	switch {
 	case step.Kind == kustomize.Kind:
 		list.Position, list.root = d.document(step.Position.File)
 		list.Path = []string{"patches"}
 	case step.Deployer != nil && step.Deployer.GroupKind() == kube.FluxKustomizationKind:
 		written := sources.Written(step.Deployer)
-		list = piece{Address: edit.Address{Position: written.Position, Object: written.Ref, Path: []string{"spec", "patches"}}, root: d.tree(written)}
+		list.Address = edit.Address{Position: written.Position, Object: written.Ref, Path: []string{"spec", "patches"}}
+		list.root = d.tree(written)
 	}
 	for i, entry := range yaml.Elements(list.root, list.Path...) {
-		patch := piece{Address: list.Below(strconv.Itoa(i), "patch")}
+		patch := fragment{Address: list.Below(strconv.Itoa(i), "patch")}
 		patch.root, _ = yaml.ParseOne("", []byte(cmp.Or(yaml.Get(entry, "patch"), yaml.String("")).Value))
 		if path := yaml.Text(entry, "path"); path != "" {
 			patch.Address = edit.Address{}
 			patch.Position, patch.root = d.document(source.Resolve(filepath.Dir(list.File), path))
 			if yaml.Elements(patch.root) == nil {
-				continue // the loader knows this one
+				continue // a strategic merge patch in a file is among Origin.Patches already
 			}
 		}
 		if applies, named := targets(cmp.Or(yaml.Get(entry, "target"), selfTarget(patch.root)), o); applies {
-			patch.general = !named
-			pieces = append(pieces, patch.operations()...)
+			patch.generic = !named
+			fragments = append(fragments, patch.operations()...)
 		}
 	}
-	return pieces
+	return fragments
 }
 
 func selfTarget(patch *yaml.Node) *yaml.Node {
@@ -155,32 +166,33 @@ func selfTarget(patch *yaml.Node) *yaml.Node {
 	return target
 }
 
-// targets reports whether a patch's target is known to take an object, and whether it does so by that very name.
+// targets reports whether a patch's target is known to select an object, and whether it does so by its exact name.
 func targets(target *yaml.Node, o *kube.Object) (applies, named bool) {
 	kind, name := yaml.Text(target, "kind"), yaml.Text(target, "name")
 	named = name == o.Name || name == sources.Written(o).Name
-	fits, _ := regexp.MatchString("^(?:"+cmp.Or(name, ".*")+")$", o.Name) // kustomize has taken it
+	fits, _ := regexp.MatchString("^(?:"+cmp.Or(name, ".*")+")$", o.Name) // kustomize has accepted it
 	selector, err := labels.Parse(yaml.Text(target, "labelSelector"))
 	isSelected := err == nil && selector.Matches(labels.Set(o.Labels)) && yaml.Text(target, "annotationSelector") == ""
-	return (kind == o.Kind || kind == "" && name != "") && (named || fits) && isSelected, named
+	kindFits := kind == o.Kind || kind == "" && name != ""
+	return kindFits && (named || fits) && isSelected, named
 }
 
 var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
 
-// operations splits a JSON patch into those that set something. It returns any other patch whole.
-func (p piece) operations() (pieces []piece) {
+// operations splits a JSON patch into the operations that set a value. It returns any other patch whole.
+func (p fragment) operations() (fragments []fragment) {
 	if yaml.IsMap(p.root) {
-		return []piece{p}
+		return []fragment{p}
 	}
 	for i, operation := range yaml.Elements(p.root) {
 		if verb := yaml.Text(operation, "op"); verb != "add" && verb != "replace" {
 			continue
 		}
-		next := piece{Address: p.Below(strconv.Itoa(i), "value"), root: yaml.Get(operation, "value"), general: true}
+		next := fragment{Address: p.Below(strconv.Itoa(i), "value"), root: yaml.Get(operation, "value"), generic: true}
 		for step := range strings.SplitSeq(strings.TrimPrefix(yaml.Text(operation, "path"), "/"), "/") {
 			next.pointer = append(next.pointer, pointerEscapes.Replace(step))
 		}
-		pieces = append(pieces, next)
+		fragments = append(fragments, next)
 	}
-	return pieces
+	return fragments
 }

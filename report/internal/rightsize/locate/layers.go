@@ -18,15 +18,16 @@ import (
 // A layer is one place in one file that holds values of a release, or could.
 type layer struct {
 	edit.Address
-	// values are as they are written there. They stand for what is at the prefix: a JSON patch sets only a part.
+	// values are as the file has them, and belong at prefix: a JSON patch sets only a part of the values.
 	values *yaml.Node
 	prefix probe.Path
-	// depth grows from a base to the overlays above it. rank is source.Layer's.
+	// depth grows from a base to the overlays above it. rank is source.Layer.Rank.
 	depth, rank int
-	// onlyIfSet is true for one that other releases may share, so that nothing is added to it.
+	// onlyIfSet is true if other releases may share the layer. Its values may change, but none is added.
 	onlyIfSet bool
-	// fixed and hidden are source.Layer's.
-	fixed  string
+	// fixed names a layer that cannot be edited, and is empty for any other.
+	fixed string
+	// hidden is true if only the cluster knows its values.
 	hidden bool
 }
 
@@ -50,7 +51,8 @@ func (l layer) sets(path probe.Path) bool {
 	return len(l.prefix) > 0
 }
 
-// score is higher for a better place to write a value. Of equally specific ones, it prefers that which has most of the path.
+// score is higher for a better place to write a value. Among equally specific layers it prefers the one that sets
+// the value, and then the one that has most of the path.
 func (l layer) score(path probe.Path, isSetter bool) []int {
 	present := 0
 	for i := len(l.prefix); i <= len(path) && l.at(path[:i]) != nil; i++ {
@@ -62,7 +64,7 @@ func (l layer) score(path probe.Path, isSetter bool) []int {
 	return []int{l.depth, l.rank, present}
 }
 
-// layersOf returns those of a workload's release, rising.
+// layersOf returns the layers of a workload's release, lowest precedence first.
 func (l *Locator) layersOf(w *sources.Workload) []layer {
 	if _, known := l.layers[w.Release]; known || w.Release == nil {
 		return l.layers[w.Release]
@@ -72,8 +74,10 @@ func (l *Locator) layersOf(w *sources.Workload) []layer {
 		for _, found := range l.expand(from) {
 			found.rank += from.Rank
 			if found.fixed == "" {
-				found.fixed = l.reasonToLeave(found)
-				found.depth, found.onlyIfSet = max(0, depthOf(w, found.File)), found.onlyIfSet || depthOf(w, found.File) < 0 || l.isShared(w, found)
+				found.fixed = l.uneditable(found)
+				depth := depthOf(w, found.File)
+				found.depth = max(0, depth)
+				found.onlyIfSet = found.onlyIfSet || depth < 0 || l.isShared(w, found)
 			}
 			layers = append(layers, found)
 		}
@@ -82,17 +86,19 @@ func (l *Locator) layersOf(w *sources.Workload) []layer {
 	return layers
 }
 
-func (l *Locator) reasonToLeave(found layer) string {
+// uneditable names a file that must not be edited, or returns "".
+func (l *Locator) uneditable(found layer) string {
 	switch {
 	case yaml.Get(found.values, "sops", "mac") != nil:
 		return "the encrypted file " + found.File
-	case l.Set.IsMirrored(found.File):
+	case l.set.IsMirrored(found.File):
 		return "another repository's " + found.File
 	}
 	return ""
 }
 
-// depthOf counts the builds from a release out to the one that reads a file. It is -1 for a file of a component, which is on no object's chain.
+// depthOf counts the builds from a release out to the one that reads a file.
+// It is -1 for a file of a component, which is on no object's chain.
 func depthOf(w *sources.Workload, file string) int {
 	depth := 0
 	for step := range w.Chain() {
@@ -109,11 +115,12 @@ func depthOf(w *sources.Workload, file string) int {
 	return 1
 }
 
-// isShared reports whether a file of values also serves the releases of other deployers, while this one could hold values of its own.
+// isShared reports whether a values file also serves other deployers' releases,
+// and the workload's own deployer could hold the values instead.
 func (l *Locator) isShared(w *sources.Workload, found layer) bool {
 	if l.readers == nil {
 		l.readers = map[string]map[finding.Position]bool{}
-		for _, other := range l.Set.Workloads() {
+		for _, other := range l.set.Workloads() {
 			l.addReader(other)
 		}
 	}
@@ -124,22 +131,23 @@ func (l *Locator) addReader(w *sources.Workload) {
 	if w.Deployer == nil {
 		return
 	}
+	deployer := sources.Written(w.Deployer.Object).Position
 	for _, from := range w.Release.Layers {
 		file := from.File
 		if from.Holder != nil && from.Holder != w.Deployer.Object {
 			file = cmp.Or(dataFile(from), sources.Written(from.Holder).Position.File)
 		}
-		if file == "" || file == sources.Written(w.Deployer.Object).Position.File {
+		if file == "" || file == deployer.File {
 			continue
 		}
 		if l.readers[file] == nil {
 			l.readers[file] = map[finding.Position]bool{}
 		}
-		l.readers[file][sources.Written(w.Deployer.Object).Position] = true
+		l.readers[file][deployer] = true
 	}
 }
 
-// dataFile returns the one that a generator has read a ConfigMap's values from, or "".
+// dataFile returns the file that a generator has read a ConfigMap's values from, or "".
 func dataFile(from source.Layer) string {
 	if from.Holder == nil || from.Holder.Origin == nil {
 		return ""
@@ -147,11 +155,13 @@ func dataFile(from source.Layer) string {
 	return from.Holder.Origin.DataFiles[from.Path[len(from.Path)-1]]
 }
 
-// expand returns the places that a layer of the loader's is written in.
+// expand returns the places in which a source.Layer is written.
 func (l *Locator) expand(from source.Layer) []layer {
-	values, _ := helm.ParseValues(from.Data) // Helm has taken them
+	values, _ := helm.ParseValues(from.Data) // Helm has accepted them
 	fixed := func(name string) []layer { return []layer{{values: values, fixed: name, hidden: from.Hidden}} }
-	switch holder, file := from.Holder, cmp.Or(from.File, dataFile(from)); {
+	holder := from.Holder
+	file := cmp.Or(from.File, dataFile(from))
+	switch {
 	case from.Fixed != "":
 		return fixed(from.Fixed)
 	case file != "":
@@ -161,16 +171,22 @@ func (l *Locator) expand(from source.Layer) []layer {
 		return []layer{{Address: edit.Address{Position: at, Path: from.Path}, values: probe.Path(from.Path).In(root)}}
 	case holder.IsFromChart():
 		return fixed("a chart's template, " + holder.Origin.Position().String())
-	case holder.Origin != nil && holder.Origin.Written == nil && holder.Origin.Step.Kind == kube.ApplicationSetKind.Kind:
+	case isFromApplicationSet(holder):
+		deployer := holder.Origin.Step.Deployer
+		layers := l.definitions.layersIn(deployer, slices.Concat([]string{"spec", "template"}, from.Path))
 		// One template feeds many applications, so any file of values is more specific.
-		layers := l.definitions.layersIn(holder.Origin.Step.Deployer, slices.Concat([]string{"spec", "template"}, from.Path))
 		for i := range layers {
 			layers[i].rank--
 		}
-		return orFixed(layers, fixed("the template of "+holder.Origin.Step.Deployer.String()))
+		return orFixed(layers, fixed("the template of "+deployer.String()))
 	default:
-		return orFixed(l.definitions.layersIn(holder, from.Path), fixed(strings.Join(from.Path, ".")+" of "+holder.String()))
+		name := strings.Join(from.Path, ".") + " of " + holder.String()
+		return orFixed(l.definitions.layersIn(holder, from.Path), fixed(name))
 	}
+}
+
+func isFromApplicationSet(o *kube.Object) bool {
+	return o.Origin != nil && o.Origin.Written == nil && o.Origin.Step.Kind == kube.ApplicationSetKind.Kind
 }
 
 func orFixed(layers, fixed []layer) []layer {
@@ -183,6 +199,7 @@ func orFixed(layers, fixed []layer) []layer {
 // IsLayerOf reports whether a location is in one of the layers of a workload's release.
 func (l *Locator) IsLayerOf(at *Location, w *sources.Workload) bool {
 	return slices.ContainsFunc(l.layersOf(w), func(candidate layer) bool {
-		return candidate.fixed == "" && candidate.Line == at.Line && l.Files.Canonical(candidate.File) == l.Files.Canonical(at.File)
+		return candidate.fixed == "" && candidate.Line == at.Line &&
+			l.files.Canonical(candidate.File) == l.files.Canonical(at.File)
 	})
 }

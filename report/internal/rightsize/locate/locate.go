@@ -26,7 +26,7 @@ type Figure struct {
 	Resource  corev1.ResourceName
 }
 
-// path leads to it in its object.
+// path returns the figure's path in its object.
 func (f Figure) path() []string {
 	return append(f.Sized.ResourcesPath(f.Container), string(f.Section), string(f.Resource))
 }
@@ -34,36 +34,34 @@ func (f Figure) path() []string {
 // Field returns it as a field of its chart's render.
 func (f Figure) Field() probe.Field { return probe.FieldOf(f.Origin.Rendered, f.path()...) }
 
-// Location is a place, and how to write it. Figures that are written once get the same one.
+// Location is a place, and how to write it. Figures that are written in one place share one Location.
 type Location struct {
 	decide.Place
 	// Address has no file if there is an obstacle.
 	edit.Address
 	// ValuesPath is set for one of a chart's values.
 	ValuesPath probe.Path
-	// Block has what must be written along with it, since a chart's own default ends where a value of the user's starts.
+	// Block has the chart's defaults that must be written along with it, since the user's first value ends them.
 	Block []probe.Setting
-	// OverHidden is true if it would outrank values that only the cluster knows, and none in view sets it.
-	OverHidden bool
+	// OverridesHidden is true if it would override values that only the cluster knows, and no layer in view sets it.
+	OverridesHidden bool
 	// Own is the container as the same definition has it. It is nil for one of a chart's values.
 	Own *kube.Container
 }
 
-// Settings returns what gives the location a value.
+// Settings returns the edits that give the location a value: those of its Block, and its own.
 func (l *Location) Settings(value string) (block []edit.Setting, own edit.Setting) {
+	// A path ends in a section and a resource, such as requests.cpu. The block starts above those.
 	top := l.Address
-	top.Path = top.Path[:len(top.Path)-min(len(top.Path), 2)]
+	top.Path = top.Path[:max(0, len(top.Path)-2)]
 	for _, s := range l.Block {
 		block = append(block, edit.Setting{Address: top.Below(s.Path[len(s.Path)-2:]...), Value: s.Value})
 	}
 	return block, edit.Setting{Address: l.Address, Value: value}
 }
 
-// The ways out where a location has an obstacle.
-const (
-	ByHand   = "edit it by hand, or use --patch"
-	InValues = "in the chart's values"
-)
+// ByHand is the usual fix where a location has an obstacle.
+const ByHand = "edit it by hand, or use --patch"
 
 // Overridden is the cause for a value that something sets after the place where it is written.
 const Overridden = "an inline patch, a JSON patch or a transformer sets it"
@@ -75,11 +73,11 @@ func Blocked(cause, fix string) *Location {
 
 // Locator finds locations.
 type Locator struct {
-	Set   *sources.Set
-	Files *edit.Files
-	// Probes has the releases that were probed. No figure of another has a location.
+	// Probes has the releases that were probed. The figures of any other release are blocked.
 	Probes map[*source.Release]*probe.Result
 
+	set         *sources.Set
+	files       *edit.Files
 	known       map[string]*Location
 	layers      map[*source.Release][]layer
 	definitions definitions
@@ -87,11 +85,15 @@ type Locator struct {
 	readers map[string]map[finding.Position]bool
 }
 
-// New returns one that has found nothing yet.
+// New returns a Locator for a set of sources.
 func New(set *sources.Set, files *edit.Files) *Locator {
 	return &Locator{
-		Set: set, Files: files, Probes: map[*source.Release]*probe.Result{},
-		known: map[string]*Location{}, layers: map[*source.Release][]layer{}, definitions: definitions{},
+		Probes:      map[*source.Release]*probe.Result{},
+		set:         set,
+		files:       files,
+		known:       map[string]*Location{},
+		layers:      map[*source.Release][]layer{},
+		definitions: definitions{},
 	}
 }
 
@@ -103,8 +105,8 @@ func (l *Locator) InPlace(f Figure) *Location {
 	return l.inManifest(f)
 }
 
-// once returns the first location that was found under a key.
-func (l *Locator) once(found *Location, key ...string) *Location {
+// intern returns the first location that was found under a key, so that figures written in one place share it.
+func (l *Locator) intern(found *Location, key ...string) *Location {
 	joined := strings.Join(key, "\x00")
 	if l.known[joined] == nil {
 		l.known[joined] = found
@@ -112,18 +114,19 @@ func (l *Locator) once(found *Location, key ...string) *Location {
 	return l.known[joined]
 }
 
-func (l *Locator) at(found *Location) *Location {
-	return l.once(found, append([]string{l.Files.Canonical(found.File), fmt.Sprint(found.Line, found.Object)}, found.Path...)...)
+func (l *Locator) internByAddress(found *Location) *Location {
+	key := []string{l.files.Canonical(found.File), fmt.Sprint(found.Line, found.Object)}
+	return l.intern(found, append(key, found.Path...)...)
 }
 
-// FilesOf returns the Canonical files in which a workload's figures may be written.
+// FilesOf returns the canonical paths of the files in which a workload's figures may be written.
 func (l *Locator) FilesOf(w *sources.Workload) (files []string) {
 	for _, definition := range definitionsOf(w.Object) {
-		files = append(files, l.Files.Canonical(definition.Position.File))
+		files = append(files, l.files.Canonical(definition.Position.File))
 	}
 	for _, layer := range l.layersOf(w) {
 		if layer.fixed == "" {
-			files = append(files, l.Files.Canonical(layer.File))
+			files = append(files, l.files.Canonical(layer.File))
 		}
 	}
 	return files

@@ -44,25 +44,36 @@ func (f Figure) isSetIn(definition *kube.Object) bool {
 
 func isPatchedAfterChart(f Figure) bool { return slices.ContainsFunc(f.Origin.Patches, f.isSetIn) }
 
-// inManifest finds the definition that has the last word on a figure.
+// hasNoDefinition reports whether a build made the workload, and no file defines its pods or sets the figure.
+func (f Figure) hasNoDefinition() bool {
+	if f.Origin == nil || f.Release != nil {
+		return false
+	}
+	isWritten := f.Origin.Written != nil && f.Origin.Written.Pods != nil
+	return !isWritten && !isPatchedAfterChart(f)
+}
+
+// inManifest finds the definition that decides a figure.
 func (l *Locator) inManifest(f Figure) *Location {
 	switch {
 	case f.Origin == nil && f.Position.File == "stdin":
 		return Blocked("it was read from stdin", ByHand)
-	case f.Origin != nil && f.Release == nil && (f.Origin.Written == nil || f.Origin.Written.Pods == nil) && !isPatchedAfterChart(f):
+	case f.hasNoDefinition():
 		return Blocked("no file here defines it", ByHand)
 	}
 	at := func(in *kube.Object) *Location {
-		return l.at(&Location{Address: edit.Address{Position: in.Position, Object: in.Ref, Path: f.path()}, Own: f.containerIn(in)})
+		address := edit.Address{Position: in.Position, Object: in.Ref, Path: f.path()}
+		return l.internByAddress(&Location{Address: address, Own: f.containerIn(in)})
 	}
-	declarers := slices.DeleteFunc(slices.Clone(definitionsOf(f.Object)), func(in *kube.Object) bool { return f.containerIn(in) == nil })
+	lacksContainer := func(in *kube.Object) bool { return f.containerIn(in) == nil }
+	declarers := slices.DeleteFunc(slices.Clone(definitionsOf(f.Object)), lacksContainer)
 	setters := slices.DeleteFunc(slices.Clone(declarers), func(in *kube.Object) bool { return !f.isSetIn(in) })
 	built, isSet := f.Container.In(f.Section).Get(f.Resource)
 	if !isSet && len(setters) == 0 && len(declarers) > 0 {
 		return at(declarers[0])
 	}
 	if len(setters) > 1 && setters[0] == f.Origin.Written {
-		setters = setters[1:] // any patch outranks it
+		setters = setters[1:] // any patch overrides the original
 	}
 	setters = slices.DeleteFunc(setters, func(in *kube.Object) bool {
 		written, _ := f.containerIn(in).In(f.Section).Get(f.Resource)

@@ -13,7 +13,7 @@ import (
 	"github.com/vpagen/vpagen/report/internal/rightsize/sources"
 )
 
-// PatchTarget names a workload in a patch. It goes by first names: kustomize finds an object by that at every level.
+// PatchTarget names a workload in a patch. It uses the original name, which kustomize matches at every level.
 func PatchTarget(w *sources.Workload) edit.Target {
 	if isOfHelmRelease(w) {
 		return edit.Target{Release: sources.Written(w.Deployer.Object).Ref, Workload: w.Origin.Rendered}
@@ -39,43 +39,48 @@ func isOfHelmRelease(w *sources.Workload) bool {
 // InPatch returns a figure's entry in a patch file.
 func (l *Locator) InPatch(file string, f Figure) *Location {
 	patched := Patched(f.Workload)
-	switch _, known := l.PostRenderers(file, f.Workload); {
+	_, known := l.PostRenderers(file, f.Workload)
+	switch {
 	case patched.IsFromChart() && !isKustomized(patched):
-		return Blocked("no kustomization builds on the chart that makes it", "leave --patch out, to edit the chart's values")
+		return Blocked("no kustomization builds on the chart that makes it",
+			"leave --patch out, to edit the chart's values")
 	case !isBuiltWith(patched, file):
-		return Blocked(patched.Deployers()[0].String()+" builds it from another folder than the patch's", "give --patch a file in that folder, or use --write")
+		return Blocked(patched.Deployers()[0].String()+" builds it from another folder than the patch's",
+			"give --patch a file in that folder, or use --write")
 	case kube.IsCustom(f.GroupKind()):
 		return Blocked("kustomize would replace all of a "+f.Kind+"'s containers with the patch", "use --write")
 	case !known:
 		return Blocked("the patch would replace post-renderers that no file of the HelmRelease shows", "use --write")
 	}
 	found := &Location{Address: edit.Address{Position: finding.Position{File: file}}}
-	return l.once(found, append([]string{fmt.Sprint(PatchTarget(f.Workload))}, f.path()...)...)
+	return l.intern(found, append([]string{fmt.Sprint(PatchTarget(f.Workload))}, f.path()...)...)
 }
 
-// PostRenderers returns those that a workload's HelmRelease has without a patch file, as they are written.
+// PostRenderers returns the post-renderers that a workload's HelmRelease has without a patch file, as they are written.
+// known is false if the built HelmRelease has others, which the patch would drop.
 func (l *Locator) PostRenderers(file string, w *sources.Workload) (renderers []*yaml.Node, known bool) {
 	if !isOfHelmRelease(w) {
 		return nil, true
 	}
 	listed := false
 	for _, definition := range definitionsOf(w.Deployer.Object) {
-		if root := l.definitions.tree(definition); l.Files.Canonical(definition.Position.File) == l.Files.Canonical(file) {
+		if l.files.Canonical(definition.Position.File) == l.files.Canonical(file) {
 			listed = true
-		} else if yaml.Get(root, "spec", "postRenderers") != nil {
-			renderers = edit.OthersPostRenderers(root)
+		} else if root := l.definitions.tree(definition); yaml.Get(root, "spec", "postRenderers") != nil {
+			renderers = edit.UserPostRenderers(root)
 		}
 	}
 	return renderers, listed || len(renderers) == len(edit.PostRenderers(w.Deployer.Tree()))
 }
 
-// isKustomized reports whether a kustomization has the last word on a chart's object, so that a patch can reach it.
+// isKustomized reports whether a kustomization builds on a chart's object, so that a patch can reach it.
 func isKustomized(o *kube.Object) bool {
 	step := o.Origin.Step
 	return step.Deployer == nil && step.Parent != nil && step.Parent.Kind == kustomize.Kind
 }
 
-// isBuiltWith reports whether a patch lies where an expanded object's build can list it. Any other build would fail on it.
+// isBuiltWith reports whether a patch lies where an expanded object's build can list it.
+// Any other build would fail on it.
 func isBuiltWith(o *kube.Object, patch string) bool {
 	folder := ""
 	for step := range o.Chain() {

@@ -11,6 +11,7 @@ import (
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/quantity"
 	"github.com/vpagen/vpagen/internal/yaml"
+	"github.com/vpagen/vpagen/report/internal/rightsize/decide"
 	"github.com/vpagen/vpagen/report/internal/rightsize/probe"
 	"github.com/vpagen/vpagen/report/internal/rightsize/sources"
 )
@@ -18,8 +19,8 @@ import (
 // OverriddenInChart is Overridden for what a chart makes.
 const OverriddenInChart = "a post-renderer, a patch or a later layer of values overrides it"
 
-// AfterChart says how to set what a chart's values do not reach.
-func AfterChart(w *sources.Workload) string {
+// FixAfterChart says how to set what a chart's values do not reach.
+func FixAfterChart(w *sources.Workload) string {
 	switch {
 	case isOfHelmRelease(w):
 		return "use --patch for a post-renderer"
@@ -32,31 +33,31 @@ func AfterChart(w *sources.Workload) string {
 func (l *Locator) inValues(f Figure) *Location {
 	result := l.Probes[f.Release]
 	if result == nil {
-		return Blocked("its chart was not probed", AfterChart(f.Workload))
+		return Blocked("its chart was not probed", FixAfterChart(f.Workload))
 	}
 	path := result.Paths[f.Field()]
+	afterChart := FixAfterChart(f.Workload)
 	switch {
 	case path == nil && result.Err != nil:
-		return Blocked("its chart does not render with other sizes: "+finding.From(result.Err)[0].Message, AfterChart(f.Workload))
+		return Blocked("its chart does not render with other sizes: "+finding.From(result.Err)[0].Message, afterChart)
 	case path == nil:
-		return Blocked("it is unreachable: no value of chart "+f.Origin.Chart.Name+" sets it", AfterChart(f.Workload))
+		return Blocked("it is unreachable: no value of chart "+f.Origin.Chart.Name+" sets it", afterChart)
 	case !IsSameAmount(result.Plain[f.Field()], f.Container.In(f.Section).Text(f.Resource)):
-		return Blocked(OverriddenInChart, "change it there, or "+AfterChart(f.Workload))
+		return Blocked(OverriddenInChart, "change it there, or "+afterChart)
 	}
-	chosen, cause, fix := choose(l.layersOf(f.Workload), path, result.Values)
-	found := &Location{}
-	if chosen == nil {
-		found = Blocked(cause, fix)
-	}
-	found.Key, found.ValuesPath, found.Block = path.String(), path, blockOf(f, path, result)
+	found := &Location{ValuesPath: path, Block: blockOf(f, path, result)}
+	found.Key = path.String()
 	found.EndsDefaults = len(found.Block) > 0
+	layers := l.layersOf(f.Workload)
+	chosen, cause, fix := choose(layers, path, result.Values)
 	if chosen == nil {
-		return l.once(found, fmt.Sprintf("%p", f.Release), found.Key)
+		found.Obstacle = &decide.Obstacle{Cause: cause, Fix: fix}
+		return l.intern(found, fmt.Sprintf("%p", f.Release), found.Key)
 	}
-	setter := setterOf(l.layersOf(f.Workload), path)
-	found.OverHidden = setter >= 0 && l.layersOf(f.Workload)[setter].hidden
+	setter := setterOf(layers, path)
+	found.OverridesHidden = setter >= 0 && layers[setter].hidden
 	found.Address = chosen.Below(path[len(chosen.prefix):]...)
-	return l.at(found)
+	return l.internByAddress(found)
 }
 
 // IsSameAmount reports whether two texts are equal, or are equal quantities.
@@ -66,7 +67,8 @@ func IsSameAmount(one, other string) bool {
 	return one == other || errA == nil && errB == nil && a.Cmp(b) == 0
 }
 
-// blockOf returns all the resources that a container has from a chart's preset or fallback, which any value at the path would end.
+// blockOf returns the resources that a container has from a chart's preset or fallback.
+// Any value at the path would end those, so they have to be written out with it.
 func blockOf(f Figure, path probe.Path, result *probe.Result) (block []probe.Setting) {
 	if len(path) < 3 || path[len(path)-2] != string(f.Section) {
 		return nil
@@ -82,14 +84,18 @@ func blockOf(f Figure, path probe.Path, result *probe.Result) (block []probe.Set
 	resources := probe.FieldOf(f.Origin.Rendered, f.Sized.ResourcesPath(f.Container)...)
 	for field, text := range result.Plain {
 		rest, isBelow := strings.CutPrefix(field.Path, resources.Path+".")
-		section, name, _ := strings.Cut(rest, ".")
-		if _, err := quantity.Parse(text); isBelow && field.Kind == resources.Kind && field.Name == resources.Name && err == nil {
+		if !isBelow || field.Kind != resources.Kind || field.Name != resources.Name {
+			continue
+		}
+		if _, err := quantity.Parse(text); err == nil {
+			section, name, _ := strings.Cut(rest, ".")
 			block = append(block, probe.Setting{Path: slices.Concat(top, probe.Path{section, name}), Value: text})
 		}
 	}
 	// Requests come first, as people write them.
 	slices.SortFunc(block, func(a, b probe.Setting) int {
-		return cmp.Or(cmp.Compare(b.Path[len(top)], a.Path[len(top)]), cmp.Compare(a.Path[len(top)+1], b.Path[len(top)+1]))
+		section, name := len(top), len(top)+1
+		return cmp.Or(cmp.Compare(b.Path[section], a.Path[section]), cmp.Compare(a.Path[name], b.Path[name]))
 	})
 	return block
 }
@@ -100,7 +106,8 @@ func choose(layers []layer, path probe.Path, effective *yaml.Node) (chosen *laye
 	eligible := layers[max(setter, 0):]
 	if hasList(effective, path) {
 		if setter < 0 {
-			return nil, "it is in a list of the chart's, which Helm replaces whole", "in a copy of that list " + InValues
+			return nil, "it is in a list of the chart's, which Helm replaces whole",
+				"in a copy of that list in the chart's values"
 		}
 		eligible = eligible[:1]
 	}
@@ -109,7 +116,8 @@ func choose(layers []layer, path probe.Path, effective *yaml.Node) (chosen *laye
 	}
 	var best []int
 	for i := range eligible {
-		layer, isSetter := &eligible[i], setter >= 0 && i == 0
+		layer := &eligible[i]
+		isSetter := setter >= 0 && i == 0
 		if layer.fixed != "" || !isSetter && layer.onlyIfSet || !layer.covers(path) {
 			continue
 		}
@@ -152,8 +160,8 @@ func isPlaceholder(n *yaml.Node) bool {
 	return yaml.Text(n) != "" && err != nil
 }
 
-// Strangers names the objects, other than some workloads, that a location's value also sizes.
-func Strangers(result *probe.Result, known map[probe.Field]bool) map[string][]string {
+// OtherUsers names, by the path of each of a chart's values, the objects that it sizes outside the known fields.
+func OtherUsers(result *probe.Result, known map[probe.Field]bool) map[string][]string {
 	byKey := map[string]map[string]bool{}
 	for field, path := range result.Paths {
 		if !known[field] {

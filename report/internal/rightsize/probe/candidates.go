@@ -33,21 +33,25 @@ func (c candidate) leaves() (leaves []candidate) {
 	return leaves
 }
 
-// A collection has each candidate once.
-type collection struct {
+// A candidateSet holds each candidate once.
+type candidateSet struct {
 	values *yaml.Node
 	found  map[string]candidate
 }
 
-// addBlock takes a path at which the values have a map, or nothing yet.
-func (c collection) addBlock(path Path) {
-	if !slices.ContainsFunc(candidate{path: path}.leaves(), func(leaf candidate) bool { return !c.hasRoom(leaf.path) }) {
-		c.found[path.String()] = candidate{path: path}
+// addBlock adds a path as a block of resources, if the values have a map there, or nothing yet.
+func (c candidateSet) addBlock(path Path) {
+	block := candidate{path: path}
+	for _, leaf := range block.leaves() {
+		if !c.hasRoom(leaf.path) {
+			return
+		}
 	}
+	c.found[path.String()] = block
 }
 
 // hasRoom reports whether a scalar can be set at a path without replacing anything else.
-func (c collection) hasRoom(path Path) bool {
+func (c candidateSet) hasRoom(path Path) bool {
 	n := c.values
 	for _, step := range path {
 		next := Path{step}.In(n)
@@ -59,7 +63,7 @@ func (c collection) hasRoom(path Path) bool {
 	return n.Kind == yaml.ScalarNode
 }
 
-func (c collection) sorted() (all []candidate) {
+func (c candidateSet) sorted() (all []candidate) {
 	for _, key := range slices.Sorted(maps.Keys(c.found)) {
 		all = append(all, c.found[key])
 	}
@@ -81,13 +85,16 @@ func isResources(key string) bool { return strings.HasSuffix(strings.ToLower(key
 
 func isSection(key string) bool { return slices.Contains(kube.Sections, kube.Section(key)) }
 
-var mention = regexp.MustCompile(`\.Values((?:\.\w+)*\.\w*[rR]esources)\b(?:\.(\w+))?`)
+var valuesReference = regexp.MustCompile(`\.Values((?:\.\w+)*\.\w*[rR]esources)\b(?:\.(\w+))?`)
 
-// likelyCandidates returns the keys that end in "resources" or hold requests or limits, and the paths that the templates mention.
+// likelyCandidates returns the keys that end in "resources" or hold requests or limits,
+// and the paths that the templates mention.
 func likelyCandidates(parts []helm.Part, values *yaml.Node) []candidate {
-	c := collection{values, map[string]candidate{}}
+	c := candidateSet{values, map[string]candidate{}}
 	walk(values, nil, func(n *yaml.Node, path Path) {
-		hasSection := slices.ContainsFunc(kube.Sections, func(s kube.Section) bool { return yaml.Get(n, string(s)) != nil })
+		hasSection := slices.ContainsFunc(kube.Sections, func(s kube.Section) bool {
+			return yaml.Get(n, string(s)) != nil
+		})
 		if len(path) > 0 && (isResources(path[len(path)-1]) || hasSection) {
 			c.addBlock(path)
 		}
@@ -97,7 +104,7 @@ func likelyCandidates(parts []helm.Part, values *yaml.Node) []candidate {
 			if !strings.HasPrefix(name, "templates/") {
 				continue
 			}
-			for _, match := range mention.FindAllSubmatch(text, -1) {
+			for _, match := range valuesReference.FindAllSubmatch(text, -1) {
 				path := Path(part.Key).below(strings.Split(string(match[1][1:]), ".")...)
 				if next := string(match[2]); next != "" && !isSection(next) {
 					path = path.below(next)
@@ -109,25 +116,28 @@ func likelyCandidates(parts []helm.Part, values *yaml.Node) []candidate {
 	return c.sorted()
 }
 
-// guessedCandidates adds "resources" to each map that looks like a container or a patch of one, and takes single quantities too.
+// guessedCandidates returns "resources" under each map that looks like a container or a patch of one,
+// and the single quantities whose names suggest a request or a limit.
 func guessedCandidates(values *yaml.Node, wanted []Field, likely []candidate) []candidate {
-	c, containers := collection{values, map[string]candidate{}}, map[string]bool{}
+	c := candidateSet{values, map[string]candidate{}}
+	containers := map[string]bool{}
 	for _, field := range wanted {
 		if _, rest, found := strings.Cut(field.Path, "containers."); found {
-			containers[bare(strings.Split(rest, ".")[0])] = true
+			containers[normalize(strings.Split(rest, ".")[0])] = true
 		}
 	}
 	walk(values, nil, func(n *yaml.Node, path Path) {
 		last, above := "", ""
 		if len(path) > 0 {
-			last, above = path[len(path)-1], bare(path[max(0, len(path)-2)])
+			last = path[len(path)-1]
+			above = normalize(path[max(0, len(path)-2)])
 		}
 		switch {
 		case !yaml.IsMap(n):
 			if unit := unitOf(n, path); unit != "" {
 				c.found[path.String()] = candidate{path, unit}
 			}
-		case len(path) == 0, last == "merge", strings.HasSuffix(above, "containers"), containers[bare(last)],
+		case len(path) == 0, last == "merge", strings.HasSuffix(above, "containers"), containers[normalize(last)],
 			yaml.Get(n, "image") != nil, yaml.Get(n, "replicas") != nil, yaml.Get(n, "replicaCount") != nil:
 			c.addBlock(path.below("resources"))
 		}
@@ -142,10 +152,13 @@ func guessedCandidates(values *yaml.Node, wanted []Field, likely []candidate) []
 
 var sizeWord = regexp.MustCompile(`request|limit|resources`)
 
-// unitOf returns that of a value which may be a request or a limit by its name, as memoryLimit may, or "".
+// unitOf returns the unit of a value whose name suggests a request or a limit, as memoryLimit does, or "".
 func unitOf(n *yaml.Node, path Path) string {
-	name := bare(path[max(0, len(path)-2):].String())
-	if _, err := quantity.Parse(n.Value); n.Kind != yaml.ScalarNode || !sizeWord.MatchString(name) || err != nil && yaml.Text(n) != "" {
+	name := normalize(path[max(0, len(path)-2):].String())
+	if n.Kind != yaml.ScalarNode || !sizeWord.MatchString(name) {
+		return ""
+	}
+	if _, err := quantity.Parse(n.Value); err != nil && yaml.Text(n) != "" {
 		return ""
 	}
 	switch {
@@ -159,4 +172,4 @@ func unitOf(n *yaml.Node, path Path) string {
 
 var separators = strings.NewReplacer("-", "", "_", "")
 
-func bare(name string) string { return separators.Replace(strings.ToLower(name)) }
+func normalize(name string) string { return separators.Replace(strings.ToLower(name)) }

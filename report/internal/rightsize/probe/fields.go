@@ -18,7 +18,7 @@ type Field struct {
 	Path string
 }
 
-// FieldOf returns the one at a path in an object.
+// FieldOf returns the field at a path in an object.
 func FieldOf(object finding.Ref, path ...string) Field {
 	return Field{object.Kind, object.Name, strings.Join(path, ".")}
 }

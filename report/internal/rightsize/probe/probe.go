@@ -5,7 +5,6 @@ package probe
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/vpagen/vpagen/internal/kube"
@@ -15,36 +14,6 @@ import (
 	"github.com/vpagen/vpagen/internal/source/helm"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
-
-// Path leads to one of a chart's values. An index is written as a number.
-type Path []string
-
-// String writes it as --set takes it.
-func (p Path) String() string {
-	var text strings.Builder
-	for _, step := range p {
-		if _, err := strconv.Atoi(step); err == nil {
-			text.WriteString("[" + step + "]")
-		} else {
-			text.WriteString("." + strings.ReplaceAll(step, ".", `\.`))
-		}
-	}
-	return strings.TrimPrefix(text.String(), ".")
-}
-
-// In returns the node at the path, or nil.
-func (p Path) In(n *yaml.Node) *yaml.Node {
-	for _, step := range p {
-		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(yaml.Elements(n)) {
-			n = n.Content[i]
-		} else {
-			n = yaml.Get(n, step)
-		}
-	}
-	return n
-}
-
-func (p Path) below(steps ...string) Path { return slices.Concat(p, steps) }
 
 // Result is what a probe has found.
 type Result struct {
@@ -58,8 +27,8 @@ type Result struct {
 	Err error
 }
 
-// mostRenders bounds the search for the candidates that a chart fails on.
-const mostRenders = 32
+// maxRenders bounds the search for the candidates that a chart fails on.
+const maxRenders = 32
 
 type prober struct {
 	run     *source.Run
@@ -82,51 +51,30 @@ func Release(run *source.Run, release *source.Release, wanted []Field) *Result {
 	return p.Result
 }
 
-func effectiveValues(parts []helm.Part, layers []source.Layer) *yaml.Node {
-	merged := yaml.Map()
-	add := func(key []string, data []byte) {
-		values, err := helm.ParseValues(data)
-		if err != nil {
-			return // Helm has taken it, but it gives no hint
-		}
-		for _, step := range slices.Backward(key) {
-			values = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{yaml.String(step), values}}
-		}
-		merged = yaml.Merge(merged, values)
-	}
-	for _, part := range parts {
-		add(part.Key, part.Files["values.yaml"])
-	}
-	for _, layer := range layers {
-		add(nil, layer.Data)
-	}
-	return merged
-}
-
 // search renders with all the candidates that the chart takes, and returns those.
 func (p *prober) search(candidates []candidate) []candidate {
 	if len(candidates) == 0 || p.try(candidates) {
 		return candidates
 	}
-	kept := p.accepted(nil, candidates)
+	kept := p.bisect(nil, candidates)
 	if len(kept) > 0 {
 		p.try(kept)
 	}
 	return kept
 }
 
-// accepted halves some candidates that fail together, until it has those that render beside the ones that are kept already.
-func (p *prober) accepted(kept, failing []candidate) []candidate {
+// bisect halves candidates that fail together. It returns kept, and those of them that render along with kept.
+func (p *prober) bisect(kept, failing []candidate) []candidate {
 	if len(failing) < 2 {
 		return kept
 	}
 	for half := range slices.Chunk(failing, (len(failing)+1)/2) {
 		switch {
-		case p.renders >= mostRenders:
+		case p.renders >= maxRenders:
 		case p.try(slices.Concat(kept, half)):
 			kept = slices.Concat(kept, half)
 		default:
-			kept = p.accepted(kept, half)
+			kept = p.bisect(kept, half)
 		}
 	}
 	return kept
@@ -135,9 +83,11 @@ func (p *prober) accepted(kept, failing []candidate) []candidate {
 // firstMarker is far above any real size, so that what a chart derives from one differs too.
 const firstMarker = 700_001
 
-// try renders with markers, and keeps what it finds if that works. Each limit gets a larger one than its request.
+// try renders with a marker at each candidate, and keeps the result if that works.
+// Each limit gets a larger marker than its request.
 func (p *prober) try(candidates []candidate) bool {
-	values, byMarker := yaml.Map(), map[int64]Path{}
+	values := yaml.Map()
+	byMarker := map[int64]Path{}
 	for _, c := range candidates {
 		for _, leaf := range c.leaves() {
 			marker := firstMarker + int64(len(byMarker))
@@ -145,7 +95,7 @@ func (p *prober) try(candidates []candidate) bool {
 				marker += firstMarker
 			}
 			text := fmt.Sprint(marker, leaf.unit)
-			amount, _ := quantity.Parse(text) // it is one
+			amount, _ := quantity.Parse(text) // a marker is always valid
 			byMarker[amount.MilliValue()] = leaf.path
 			set(values, p.Values, leaf.path, yaml.String(text))
 		}
@@ -158,7 +108,9 @@ func (p *prober) try(candidates []candidate) bool {
 		}
 		return false
 	}
-	p.Paths, p.Marked, p.Err = map[Field]Path{}, FieldsOf(manifest.Items(documents)), nil
+	p.Err = nil
+	p.Marked = FieldsOf(manifest.Items(documents))
+	p.Paths = map[Field]Path{}
 	for field, text := range p.Marked {
 		if !field.IsSize() {
 			continue
@@ -170,51 +122,12 @@ func (p *prober) try(candidates []candidate) bool {
 	return true
 }
 
-// Overlay returns values that set some paths. Helm replaces a list whole, so one on the way is copied.
-func (r *Result) Overlay(settings []Setting) *yaml.Node {
-	values := yaml.Map()
-	for _, s := range settings {
-		set(values, r.Values, s.Path, yaml.String(s.Value))
-	}
-	return values
-}
-
-// Setting is a value at a path.
-type Setting struct {
-	Path  Path
-	Value string
-}
-
-func set(values, effective *yaml.Node, path Path, value *yaml.Node) {
-	n := values
-	for i, step := range path[:len(path)-1] {
-		next := Path{step}.In(n)
-		if yaml.IsNull(next) || next.Kind == yaml.ScalarNode {
-			next = yaml.Map()
-			if list := path[:i+1].In(effective); yaml.Elements(list) != nil {
-				next = clone(list)
-			}
-			yaml.Set(n, step, next)
-		}
-		n = next
-	}
-	yaml.Set(n, path[len(path)-1], value)
-}
-
-func clone(n *yaml.Node) *yaml.Node {
-	copied := *n
-	copied.Content = nil
-	for _, child := range n.Content {
-		copied.Content = append(copied.Content, clone(child))
-	}
-	return &copied
-}
-
 // IsDerived reports whether the chart works a heap out from a container's size, so that it is not fixed.
 func (r *Result) IsDerived(heap kube.Heap) bool {
-	figure := heap.Setting[strings.LastIndexAny(heap.Setting, "= ")+1:]
+	size := heap.Setting[strings.LastIndexAny(heap.Setting, "= ")+1:]
 	for field, text := range r.Plain {
-		if marked := r.Marked[field]; marked != "" && !field.IsSize() && strings.Contains(text, figure) && !strings.Contains(marked, figure) {
+		marked := r.Marked[field]
+		if marked != "" && !field.IsSize() && strings.Contains(text, size) && !strings.Contains(marked, size) {
 			return true
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // artifacts has what Flux's ArtifactGenerators copy from the checkout, by the name of each artifact.
 type artifacts map[string][]artifactCopy
 
-// An artifactCopy has a folder of the checkout, and the one that it is in the artifact.
+// An artifactCopy maps a folder of the checkout to its folder in the artifact.
 type artifactCopy struct{ from, to string }
 
 func (a artifacts) read(generator *yaml.Node) {
@@ -27,7 +27,7 @@ func (a artifacts) read(generator *yaml.Node) {
 			if folder, pattern := doublestar.SplitPattern(from); strings.Contains(pattern, "*") {
 				a[name] = append(a[name], artifactCopy{folder, to})
 			} else {
-				// Whether a folder itself is copied, or its content, is left open.
+				// The copy may be of the folder itself or of its content, so allow for both.
 				a[name] = append(a[name], artifactCopy{from, to}, artifactCopy{from, path.Join(to, path.Base(from))})
 			}
 		}

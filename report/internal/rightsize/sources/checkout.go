@@ -15,7 +15,7 @@ import (
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
-// A checkout is what a search of its files shows of who deploys what. Nothing is built for it.
+// A checkout records who deploys what, as far as a search of its files shows. Nothing is built for it.
 type checkout struct {
 	top       string
 	deployers []deployer
@@ -23,9 +23,10 @@ type checkout struct {
 	charts map[string][]byte
 }
 
-// readCheckout passes over what it cannot read.
+// readCheckout searches a folder, and skips what it cannot read.
 func readCheckout(top string) *checkout {
-	c, disk := &checkout{top: top, charts: map[string][]byte{}}, &source.Disk{}
+	c := &checkout{top: top, charts: map[string][]byte{}}
+	disk := &source.Disk{}
 	var items []*manifest.Item
 	chart := ""
 	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
@@ -52,10 +53,10 @@ func readCheckout(top string) *checkout {
 	return c
 }
 
-var ofInterest = regexp.MustCompile(`fluxcd\.io|argoproj\.io|kind"?: *"?ConfigMap`)
+var relevantKinds = regexp.MustCompile(`fluxcd\.io|argoproj\.io|kind"?: *"?ConfigMap`)
 
 func readObjects(file string, data []byte) []*manifest.Item {
-	if !ofInterest.Match(data) {
+	if !relevantKinds.Match(data) {
 		return nil
 	}
 	documents, _ := manifest.Reader{}.Read(file, data)
@@ -63,7 +64,8 @@ func readObjects(file string, data []byte) []*manifest.Item {
 }
 
 func deployersAmong(top string, items []*manifest.Item) (deployers []deployer) {
-	configMaps, generated := map[string][]string{}, artifacts{}
+	configMaps := map[string][]string{}
+	generated := artifacts{}
 	for _, item := range items {
 		switch item.Kind {
 		case kube.ConfigMapKind.Kind:
@@ -88,26 +90,26 @@ func deployersAmong(top string, items []*manifest.Item) (deployers []deployer) {
 	return deployers
 }
 
-// chartsNaming returns the charts of Applications that spell out the path of a file, of its folder, or of a kustomization that builds it.
+// chartsNaming returns the charts of Applications that spell out the path of a file, of its folder,
+// or of a kustomization that builds it.
 func (c *checkout) chartsNaming(file string, kustomizations []string) (folders []string) {
 	if len(c.charts) == 0 {
 		return nil
 	}
-	paths := []string{file}
+	patterns := []*regexp.Regexp{c.pathPattern(`[\s/"'\[]`, file)}
 	for _, path := range append(slices.Clone(kustomizations), file) {
-		paths = append(paths, filepath.Dir(path))
+		patterns = append(patterns, c.pathPattern(`path: *["']?(\./)?`, filepath.Dir(path)))
 	}
 	for _, folder := range slices.Sorted(maps.Keys(c.charts)) {
-		if slices.ContainsFunc(paths, func(path string) bool {
-			relative, _ := filepath.Rel(c.top, path) // both are absolute
-			before := `path: *["']?(\./)?`
-			if path == file {
-				before = `[\s/"'\[]`
-			}
-			return regexp.MustCompile(before + regexp.QuoteMeta(filepath.ToSlash(relative)) + `/?[\s"'\],}]`).Match(c.charts[folder])
-		}) {
+		if slices.ContainsFunc(patterns, func(pattern *regexp.Regexp) bool { return pattern.Match(c.charts[folder]) }) {
 			folders = append(folders, folder)
 		}
 	}
 	return folders
+}
+
+// pathPattern matches a whole path, relative to the top of the checkout, after the expression before.
+func (c *checkout) pathPattern(before, path string) *regexp.Regexp {
+	relative, _ := filepath.Rel(c.top, path) // both are absolute
+	return regexp.MustCompile(before + regexp.QuoteMeta(filepath.ToSlash(relative)) + `/?[\s"'\],}]`)
 }

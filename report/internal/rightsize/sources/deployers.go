@@ -14,11 +14,13 @@ import (
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
-// A deployer is one of Flux or Argo CD as it is written, and what it names in the checkout.
+// A deployer is a Flux or Argo CD object as it is written, and the paths that it names in the checkout.
 type deployer struct {
 	*kube.Object
-	// folders are built by their kustomizations. Of plain, the files are deployed, and of trees also those in folders below.
-	folders, plain, trees []string
+	// folders are built by their kustomizations.
+	folders []string
+	// plain has the folders whose files are deployed, and trees those whose subfolders are deployed too.
+	plain, trees []string
 	// values has the files of its charts' values.
 	values []string
 	// mayLimit is true if it has limits in its own patches or values, or adds components.
@@ -42,14 +44,16 @@ func readDeployer(top string, item *manifest.Item, generated artifacts) deployer
 		}
 	}
 	if item.GroupKind() == kube.ApplicationSetKind {
-		paths.generators, spec = yaml.Get(spec, "generators"), yaml.Get(spec, "template", "spec")
+		paths.generators = yaml.Get(spec, "generators")
+		spec = yaml.Get(spec, "template", "spec")
 	}
 	for _, n := range append(slices.Clone(yaml.Elements(spec, "sources")), yaml.Get(spec, "source")) {
 		d.addFolders(paths, yaml.Text(n, "path"), yaml.Text(n, "directory", "recurse") == "true")
 		for _, name := range yaml.Elements(n, "helm", "valueFiles") {
 			file := filepath.Join(yaml.Text(n, "path"), name.Value)
-			if _, rest, _ := strings.Cut(name.Value, "/"); strings.HasPrefix(name.Value, "/") || strings.HasPrefix(name.Value, "$") {
-				file = rest
+			// A name that starts with / or with a $ref is relative to the top of the repository.
+			if strings.HasPrefix(name.Value, "/") || strings.HasPrefix(name.Value, "$") {
+				_, file, _ = strings.Cut(name.Value, "/")
 			}
 			d.values = append(d.values, paths.expand(file)...)
 		}
@@ -58,8 +62,9 @@ func readDeployer(top string, item *manifest.Item, generated artifacts) deployer
 }
 
 func (d *deployer) addFolders(paths expander, path string, recursive bool) {
+	disk := &source.Disk{}
 	for _, folder := range paths.expand(path) {
-		switch disk := (&source.Disk{}); {
+		switch {
 		case folder == paths.top: // more likely the whole of another source
 		case kustomize.FileIn(disk, folder) != "":
 			d.folders = append(d.folders, folder)
@@ -83,7 +88,7 @@ var variable = regexp.MustCompile(`\{\{.*?\}\}|\$\{.*?\}`)
 
 func (e expander) expand(path string) (found []string) {
 	patterns := []string{variable.ReplaceAllString(path, "*")}
-	// A path that is nothing but variables is one of those that the generators have.
+	// A path made only of variables can be any path that the generators list.
 	if strings.Trim(patterns[0], "*/.") == "" {
 		patterns = nil
 		for n := range yaml.Walk(e.generators) {
@@ -101,13 +106,21 @@ func (e expander) expand(path string) (found []string) {
 	return found
 }
 
-// deploys reports whether it reads a file itself, or builds one of some kustomizations that do.
+// deploys reports whether the deployer reads a file itself, or builds one of the kustomizations that read it.
 func (d deployer) deploys(file string, kustomizations []string) bool {
 	inTree := func(path string) bool {
 		return slices.ContainsFunc(d.trees, func(tree string) bool { return isReachedFrom(tree, path) })
 	}
-	return slices.Contains(d.values, file) || slices.Contains(d.plain, filepath.Dir(file)) || len(kustomizations) == 0 && inTree(file) ||
-		slices.ContainsFunc(kustomizations, func(k string) bool { return slices.Contains(d.folders, filepath.Dir(k)) || inTree(filepath.Dir(k)) })
+	if slices.Contains(d.values, file) || slices.Contains(d.plain, filepath.Dir(file)) {
+		return true
+	}
+	if len(kustomizations) == 0 {
+		return inTree(file)
+	}
+	return slices.ContainsFunc(kustomizations, func(kustomization string) bool {
+		folder := filepath.Dir(kustomization)
+		return slices.Contains(d.folders, folder) || inTree(folder)
+	})
 }
 
 // isReachedFrom reports whether a walk of a tree gets to a path. It goes no further than a kustomization.
@@ -120,7 +133,7 @@ func isReachedFrom(tree, path string) bool {
 	return isUnder(tree, path)
 }
 
-// isUnder takes Canonical paths.
+// isUnder reports whether a path lies below a folder. Both must be canonical.
 func isUnder(folder, path string) bool {
 	return strings.HasPrefix(path, folder+string(filepath.Separator))
 }

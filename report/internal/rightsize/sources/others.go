@@ -15,32 +15,38 @@ import (
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
-// Others knows what else in the checkout uses the files of a set. All its paths are Canonical.
+// Others knows what else in the checkout uses the files of a set. All its paths are canonical.
 type Others struct {
-	// Loads has the kustomizations that could be built, so that their workloads can speak for themselves.
+	// Loads has the other kustomizations that could be built. Their workloads can be matched to VPAs too.
 	Loads []*Load
 
 	index    *kustomize.Index
 	checkout *checkout
 	// inView has the files that the set has read, and followed the deployers that it has expanded.
 	inView   map[string]bool
-	followed map[writtenAs]bool
+	followed map[deployerKey]bool
 	// built has the kustomizations of Loads that have shown all of their workloads.
 	built map[string]bool
 	users map[string]users
 }
 
-type writtenAs struct{ file, name string }
+type deployerKey struct{ file, name string }
 
 // FindOthers searches the checkout, and builds the other kustomizations that read some files.
-// A file is true if it holds a chart's values, which only an expansion can follow.
+// A file maps to true if it holds a chart's values, which only an expansion can follow.
 func (s *Set) FindOthers(files map[string]bool) *Others {
-	o := &Others{inView: map[string]bool{}, followed: map[writtenAs]bool{}, built: map[string]bool{}, users: map[string]users{}}
-	for _, l := range s.Loads {
-		o.learn(l.Input)
+	o := &Others{
+		inView:   map[string]bool{},
+		followed: map[deployerKey]bool{},
+		built:    map[string]bool{},
+		users:    map[string]users{},
 	}
-	top := s.topOf(files)
-	o.index, o.checkout = kustomize.NewIndex(top), readCheckout(top)
+	for _, l := range s.Loads {
+		o.markInView(l.Input)
+	}
+	top := s.searchRoot(files)
+	o.index = kustomize.NewIndex(top)
+	o.checkout = readCheckout(top)
 	shared := map[string][]string{}
 	for file := range files {
 		for _, build := range o.buildsOf(file) {
@@ -55,7 +61,7 @@ func (s *Set) FindOthers(files map[string]bool) *Others {
 	return o
 }
 
-func (o *Others) learn(input *source.Input) {
+func (o *Others) markInView(input *source.Input) {
 	read := map[string]bool{}
 	for _, build := range input.Builds {
 		for _, file := range build.Files {
@@ -70,13 +76,14 @@ func (o *Others) learn(input *source.Input) {
 	for file := range read {
 		o.inView[source.Canonical(file)] = true
 	}
-	o.learnDeployers(input)
+	o.markFollowed(input)
 }
 
-func (o *Others) learnDeployers(input *source.Input) {
+func (o *Others) markFollowed(input *source.Input) {
 	for _, object := range slices.Concat(input.Objects(), manifest.Objects(input.Documents)) {
 		if object.Deploys != nil && object.Deploys.Followed {
-			o.followed[writtenAs{source.Canonical(Written(object).Position.File), Written(object).Name}] = true
+			written := Written(object)
+			o.followed[deployerKey{source.Canonical(written.Position.File), written.Name}] = true
 		}
 	}
 }
@@ -89,18 +96,18 @@ func Written(o *kube.Object) *kube.Object {
 	return o
 }
 
-// topOf returns the folder to search. Outside of Git, that has at least the files.
-func (s *Set) topOf(files map[string]bool) string {
+// searchRoot returns the folder to search: the Git checkout, or else a folder that holds the files.
+func (s *Set) searchRoot(files map[string]bool) string {
 	top := source.CheckoutOf(s.Paths[0])
 	if (&source.Disk{}).Has(filepath.Join(top, ".git")) {
 		return top
 	}
-	if home, _ := os.UserHomeDir(); top == filepath.Dir(top) || top == home {
+	if home, _ := os.UserHomeDir(); isRoot(top) || top == home {
 		top = source.FoldersAbove(s.Paths[0])[0]
 	}
 	for file := range files {
-		// A file that shares no folder but the first with the paths is from elsewhere.
-		for above := top; filepath.Dir(filepath.Dir(above)) != filepath.Dir(above); above = filepath.Dir(above) {
+		// Stop short of the root and its children: a file that shares only those with the paths is from elsewhere.
+		for above := top; !isRoot(filepath.Dir(above)); above = filepath.Dir(above) {
 			if isUnder(above, file) {
 				top = above
 				break
@@ -110,40 +117,60 @@ func (s *Set) topOf(files map[string]bool) string {
 	return top
 }
 
-// buildsOf returns the kustomizations that read a file and are deployed as they are: those that no other lists, and those that a deployer names.
+func isRoot(folder string) bool { return folder == filepath.Dir(folder) }
+
+// buildsOf returns the kustomizations that read a file and are deployed as they are:
+// those that no other lists, and those that a deployer names.
 func (o *Others) buildsOf(file string) []string {
-	return slices.DeleteFunc(o.index.Users(file), func(k string) bool {
-		return o.index.IsListed(k) && !slices.ContainsFunc(o.checkout.deployers, func(d deployer) bool { return slices.Contains(d.folders, filepath.Dir(k)) })
+	return slices.DeleteFunc(o.index.Users(file), func(kustomization string) bool {
+		buildsIt := func(d deployer) bool { return slices.Contains(d.folders, filepath.Dir(kustomization)) }
+		return o.index.IsListed(kustomization) && !slices.ContainsFunc(o.checkout.deployers, buildsIt)
 	})
 }
 
 // build loads a kustomization, and expands only the releases that may take values from some files.
 func (o *Others) build(s *Set, kustomization string, valuesFiles []string) {
 	loader := s.loader
-	loader.Expand, loader.Progress = len(valuesFiles) > 0, nil
-	loader.Follows = func(item *manifest.Item) bool {
-		definitions := []*kube.Object{Written(item.Object)}
-		if item.Origin != nil {
-			definitions = append(definitions, item.Origin.Patches...)
-		}
-		return len(valuesFiles) > 0 && item.GroupKind() != kube.FluxKustomizationKind && (yaml.Get(item.Tree(), "spec", "valuesFrom") != nil ||
-			slices.ContainsFunc(definitions, func(d *kube.Object) bool { return slices.Contains(valuesFiles, source.Canonical(d.Position.File)) }))
-	}
-	l, err := load(loader, []string{shown(filepath.Dir(kustomization))})
+	loader.Expand = len(valuesFiles) > 0
+	loader.Progress = nil
+	loader.Follows = func(item *manifest.Item) bool { return mayTakeValuesFrom(item, valuesFiles) }
+	l, err := load(loader, []string{displayPath(filepath.Dir(kustomization))})
 	if err != nil {
 		return
 	}
-	l.Bystander, l.inherited = true, s.Config()
+	l.Indirect = true
+	l.inherited = s.Config()
 	l.findWorkloads(s.Kinds)
 	o.Loads = append(o.Loads, l)
-	o.learnDeployers(l.Input)
-	isUnseen := func(f finding.Finding) bool { return f.Check == checks.UnseenWorkloads.Name && f.Object.Name != "" }
-	o.built[kustomization] = len(valuesFiles) == 0 || !slices.ContainsFunc(l.Input.Findings, isUnseen) &&
-		slices.ContainsFunc(l.Workloads, func(w *Workload) bool { return w.Release != nil })
+	o.markFollowed(l.Input)
+	o.built[kustomization] = len(valuesFiles) == 0 || l.isFullyExpanded()
 }
 
-// shown returns a path from the current folder, if it is near that.
-func shown(path string) string {
+func mayTakeValuesFrom(item *manifest.Item, files []string) bool {
+	if len(files) == 0 || item.GroupKind() == kube.FluxKustomizationKind {
+		return false
+	}
+	if yaml.Get(item.Tree(), "spec", "valuesFrom") != nil {
+		return true
+	}
+	definitions := []*kube.Object{Written(item.Object)}
+	if item.Origin != nil {
+		definitions = append(definitions, item.Origin.Patches...)
+	}
+	return slices.ContainsFunc(definitions, func(d *kube.Object) bool {
+		return slices.Contains(files, source.Canonical(d.Position.File))
+	})
+}
+
+// isFullyExpanded reports whether a load has a chart's workloads, and no deployer whose workloads are unseen.
+func (l *Load) isFullyExpanded() bool {
+	isUnseen := func(f finding.Finding) bool { return f.Check == checks.UnseenWorkloads.Name && f.Object.Name != "" }
+	isFromChart := func(w *Workload) bool { return w.Release != nil }
+	return !slices.ContainsFunc(l.Input.Findings, isUnseen) && slices.ContainsFunc(l.Workloads, isFromChart)
+}
+
+// displayPath returns a path relative to the current folder, if that is shorter.
+func displayPath(path string) string {
 	if relative, err := filepath.Rel(source.Canonical("."), path); err == nil && len(relative) < len(path) {
 		return relative
 	}

@@ -1,4 +1,5 @@
-// Package sources loads the manifests to rightsize as they would be deployed, and finds the other builds that share their files.
+// Package sources loads the manifests to rightsize as they would be deployed, and finds the other builds that share
+// their files.
 package sources
 
 import (
@@ -22,9 +23,9 @@ import (
 // Set is what the paths hold.
 type Set struct {
 	Paths []string
-	// Loads has one for all the paths, or one for each where they are those of several clusters.
+	// Loads has one load for all the paths, or one for each path if they belong to several clusters.
 	Loads []*Load
-	// Kinds has those of all the configs: folders with one each are fine here.
+	// Kinds has the custom kinds of all the configs. Each folder may have a config of its own.
 	Kinds    kube.CustomKinds
 	Warnings finding.List
 
@@ -38,25 +39,28 @@ type Load struct {
 	Input     *source.Input
 	Graph     *kube.Graph
 	Workloads []*Workload
-	// Bystander is true for a build that was not asked for.
-	Bystander bool
+	// Indirect is true for a build that the user did not name.
+	Indirect bool
 
 	configs []*profiles.Config
-	// inherited gives the policy and the prices where there is none of those.
+	// inherited gives the policy and the prices if configs is empty.
 	inherited *profiles.Config
 }
 
 // Read reads paths. configFile is empty for the config that they hold.
 func Read(paths []string, stdin io.Reader, configFile string, options builders.Options) (*Set, error) {
 	s := &Set{Paths: paths, Kinds: kube.CustomKinds{}, loader: options.Loader()}
-	s.loader.Stdin, s.loader.ConfigFile, s.loader.AllClusters = stdin, configFile, true
+	s.loader.Stdin = stdin
+	s.loader.ConfigFile = configFile
+	s.loader.AllClusters = true
 	together, err := load(s.loader, paths)
 	s.Loads = []*Load{together}
 	if len(together.Input.Choices) > 0 && len(paths) > 1 && !slices.Contains(paths, "-") {
 		s.Loads, err = nil, nil
 		for _, path := range paths {
 			one, problem := load(s.loader, []string{path})
-			s.Loads, err = append(s.Loads, one), errors.Join(err, problem)
+			s.Loads = append(s.Loads, one)
+			err = errors.Join(err, problem)
 		}
 	}
 	if err := cmp.Or(err, options.CheckUsed(together.Input)); err != nil {
@@ -69,39 +73,48 @@ func Read(paths []string, stdin io.Reader, configFile string, options builders.O
 		}
 		for _, config := range l.configs {
 			maps.Copy(s.Kinds, settings.Kinds(config))
-			s.Warnings = slices.DeleteFunc(s.Warnings, func(f finding.Finding) bool { return config.Checks[f.Check] == profiles.LevelOff })
+			s.Warnings = slices.DeleteFunc(s.Warnings, func(f finding.Finding) bool {
+				return config.Checks[f.Check] == profiles.LevelOff
+			})
 		}
 	}
 	for _, l := range s.Loads {
 		l.findWorkloads(s.Kinds)
 	}
 	if len(s.Workloads()) == 0 {
-		return nil, s.noWorkload()
+		return nil, s.noWorkloadError()
 	}
 	return s, nil
 }
 
-func (s *Set) noWorkload() error {
+func (s *Set) noWorkloadError() error {
 	fix := "name the files or folders that hold the manifests"
-	if slices.ContainsFunc(s.Loads[0].Input.Objects(), func(o *kube.Object) bool { return o.Deploys != nil && !o.Deploys.Followed }) {
+	isUnfollowed := func(o *kube.Object) bool { return o.Deploys != nil && !o.Deploys.Followed }
+	if slices.ContainsFunc(s.Loads[0].Input.Objects(), isUnfollowed) {
 		fix = "add --expand to follow Flux and Argo CD to the workloads that they deploy"
 	}
-	return append(s.Warnings.Sorted(), finding.Errorf(finding.Position{}, "there is no workload in %s", Listed(s.Paths)).WithFix(fix))
+	problem := finding.Errorf(finding.Position{}, "there is no workload in %s", JoinNames(s.Paths)).WithFix(fix)
+	return append(s.Warnings.Sorted(), problem)
 }
 
-// inheritConfig takes the nearest one above a load's first path, so that naming a part of a repository does not shed its policy.
+// inheritConfig takes the nearest config above a load's first path,
+// so that a part of a repository is sized by the policy of the whole.
 func (s *Set) inheritConfig(l *Load) {
 	top := source.CheckoutOf(l.Paths[0])
 	for _, folder := range source.FoldersAbove(l.Paths[0]) {
-		file := shown(filepath.Join(folder, source.ConfigFile))
+		file := displayPath(filepath.Join(folder, source.ConfigFile))
 		if !source.Contains(top, folder) || !(&source.Disk{}).Has(file) {
 			continue
 		}
 		if config, err := source.ReadConfig(file, ""); err == nil {
 			l.inherited = config
 		} else {
-			s.Warnings = append(s.Warnings, finding.Finding{Severity: finding.Warning, Position: finding.Position{File: file},
-				Message: "this config is invalid, so its rightsize policy is not used", Fix: "run vpagen check on its folder to see why"})
+			s.Warnings = append(s.Warnings, finding.Finding{
+				Severity: finding.Warning,
+				Position: finding.Position{File: file},
+				Message:  "this config is invalid, so its rightsize policy is not used",
+				Fix:      "run vpagen check on its folder to see why",
+			})
 		}
 		return
 	}
@@ -113,10 +126,11 @@ func load(loader source.Loader, paths []string) (*Load, error) {
 		inputErr = input.Findings.Sorted()
 	}
 	configs, configErr := input.Configs()
-	return &Load{Paths: paths, Loader: loader, Input: input, configs: configs, inherited: profiles.Builtin()}, errors.Join(configErr, inputErr)
+	l := &Load{Paths: paths, Loader: loader, Input: input, configs: configs, inherited: profiles.Builtin()}
+	return l, errors.Join(configErr, inputErr)
 }
 
-// Workloads returns those of all the loads.
+// Workloads returns the workloads of all the loads.
 func (s *Set) Workloads() (all []*Workload) {
 	for _, l := range s.Loads {
 		all = append(all, l.Workloads...)
@@ -124,7 +138,7 @@ func (s *Set) Workloads() (all []*Workload) {
 	return all
 }
 
-// Namespaces returns those that the workloads are in, with fallback for the ones that name none.
+// Namespaces returns the namespaces of the workloads, with fallback for those that name none.
 func (s *Set) Namespaces(fallback string) []string {
 	namespaces := map[string]bool{}
 	for _, w := range s.Workloads() {
@@ -133,7 +147,7 @@ func (s *Set) Namespaces(fallback string) []string {
 	return slices.Sorted(maps.Keys(namespaces))
 }
 
-// Config returns the first, for what all workloads have in common.
+// Config returns the first config, for the settings that all workloads share.
 func (s *Set) Config() *profiles.Config {
 	for _, l := range s.Loads {
 		if len(l.configs) > 0 {
@@ -145,20 +159,24 @@ func (s *Set) Config() *profiles.Config {
 
 // configFor returns the config in the nearest folder above a root, or else the first.
 func (l *Load) configFor(root string) *profiles.Config {
-	best, nearest := append(l.configs, l.inherited)[0], ""
-	if len(l.configs) < 2 {
-		return best
+	switch len(l.configs) {
+	case 0:
+		return l.inherited
+	case 1:
+		return l.configs[0]
 	}
+	best, nearest := l.configs[0], ""
 	for i, place := range l.Input.ConfigPlaces() {
-		if folder := source.Canonical(filepath.Dir(place.File)); len(folder) > len(nearest) && source.Contains(folder, root) {
+		folder := source.Canonical(filepath.Dir(place.File))
+		if len(folder) > len(nearest) && source.Contains(folder, root) {
 			best, nearest = l.configs[i], folder
 		}
 	}
 	return best
 }
 
-// Listed joins names, and counts those past the first few.
-func Listed(names []string) string {
+// JoinNames joins names, and counts those past the first few.
+func JoinNames(names []string) string {
 	const most = 4
 	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)

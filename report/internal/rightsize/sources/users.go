@@ -22,13 +22,16 @@ type User struct {
 }
 
 type users struct {
-	// apart are other deployments than the set's. Any of around may be the one that deploys the set itself.
-	apart, around []User
-	// isFollowed is true if the set itself gets to the file by a deployer, so that none is around it.
+	// certain are known to be other deployments than the set's.
+	certain []User
+	// possible may include the one that deploys the set itself.
+	possible []User
+	// isFollowed is true if the set reaches the file through a deployer of its own. All users are then certain.
 	isFollowed bool
 }
 
-// Unseen returns the users of a workload's file, or of a deployer on the way to it. clusters is how many have evidence for it.
+// Unseen returns the users of a workload's file, or of a deployer on the way to it.
+// clusters is the number of clusters that have evidence for the workload.
 func (o *Others) Unseen(w *Workload, file string, clusters int) (all []User) {
 	files := []string{file}
 	for _, deployer := range w.Deployers() {
@@ -46,8 +49,10 @@ func (o *Others) Unseen(w *Workload, file string, clusters int) (all []User) {
 			found = o.usersOf(source.Canonical(file))
 			o.users[file] = found
 		}
-		if all = append(all, found.apart...); len(found.around) > max(clusters, 1) {
-			all = append(all, found.around...)
+		all = append(all, found.certain...)
+		// Each cluster in view accounts for one of the possible users.
+		if len(found.possible) > max(clusters, 1) {
+			all = append(all, found.possible...)
 		}
 	}
 	slices.SortFunc(all, func(a, b User) int { return strings.Compare(a.Name, b.Name) })
@@ -68,39 +73,40 @@ func (o *Others) usersOf(file string) users {
 		if o.inView[build] || o.built[build] {
 			continue
 		}
-		user := User{shown(filepath.Dir(build)), o.mentionsLimits(o.index.Within([]string{build}))}
+		user := User{displayPath(filepath.Dir(build)), o.mentionsLimits(o.index.Within([]string{build}))}
 		if len(own) > 0 {
-			found.apart = append(found.apart, user)
+			found.certain = append(found.certain, user)
 		} else {
-			found.around = append(found.around, user)
+			found.possible = append(found.possible, user)
 		}
 	}
 	for _, chart := range o.checkout.chartsNaming(file, own) {
 		if chartFile := filepath.Join(chart, helm.ChartFile); o.inView[chartFile] {
-			found.apart, found.isFollowed = append(found.apart, o.deployersOf(chartFile, nil).apart...), true
+			found.certain = append(found.certain, o.deployersOf(chartFile, nil).certain...)
+			found.isFollowed = true
 		} else {
-			found.around = append(found.around, User{Name: "the chart " + shown(chart)})
+			found.possible = append(found.possible, User{Name: "the chart " + displayPath(chart)})
 		}
 	}
 	if found.isFollowed {
-		return users{apart: slices.Concat(found.apart, found.around)}
+		return users{certain: slices.Concat(found.certain, found.possible)}
 	}
 	return found
 }
 
-// deployersOf returns those that were not followed, and that read a file or build one of some kustomizations.
+// deployersOf returns the deployers that were not followed, and that read a file or build one of some kustomizations.
 func (o *Others) deployersOf(file string, kustomizations []string) (found users) {
 	for _, d := range o.checkout.deployers {
 		switch {
 		case !d.deploys(file, kustomizations):
-		case o.followed[writtenAs{d.Position.File, d.Name}]:
+		case o.followed[deployerKey{d.Position.File, d.Name}]:
 			found.isFollowed = true
 		default:
-			found.around = append(found.around, o.usersBy(d)...)
+			found.possible = append(found.possible, o.usersBy(d)...)
 		}
 	}
 	if found.isFollowed {
-		found.apart, found.around = found.around, nil
+		found.certain, found.possible = found.possible, nil
 	}
 	return found
 }
@@ -109,22 +115,25 @@ func (o *Others) deployersOf(file string, kustomizations []string) (found users)
 func (o *Others) usersBy(d deployer) (all []User) {
 	mayLimit := d.mayLimit || o.mentionsLimits(d.values)
 	builds := o.buildsOf(d.Position.File)
+	user := func(path string, mayLimit bool) User {
+		return User{fmt.Sprintf("%s %s (%s)", d.Kind, d.Name, displayPath(path)), mayLimit}
+	}
 	if len(builds) < 2 {
-		return []User{{fmt.Sprintf("%s %s (%s)", d.Kind, d.Name, shown(d.Position.File)), mayLimit}}
+		return []User{user(d.Position.File, mayLimit)}
 	}
 	for _, build := range builds {
-		all = append(all, User{fmt.Sprintf("%s %s (%s)", d.Kind, d.Name, shown(filepath.Dir(build))), mayLimit || o.mentionsLimits([]string{build})})
+		all = append(all, user(filepath.Dir(build), mayLimit || o.mentionsLimits([]string{build})))
 	}
 	return all
 }
 
-// mentionsLimits looks at the files that the set has not read.
+// mentionsLimits reports whether one of the files that the set has not read might set a limit.
 func (o *Others) mentionsLimits(files []string) bool {
 	return slices.ContainsFunc(files, func(file string) bool {
 		if o.inView[file] {
 			return false
 		}
-		data, _ := (&source.Disk{}).ReadFile(file) // then it sets nothing
+		data, _ := (&source.Disk{}).ReadFile(file) // an unreadable file sets nothing
 		return bytes.Contains(data, []byte(kube.Limits))
 	})
 }

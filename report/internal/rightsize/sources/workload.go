@@ -16,7 +16,6 @@ import (
 // Workload is an object of the sources that has containers to size.
 type Workload struct {
 	*kube.Workload
-	Item *manifest.Item
 	Load *Load
 	// Root is the folder or the file that the chain to it starts from.
 	Root   string
@@ -29,32 +28,42 @@ type Workload struct {
 }
 
 func (l *Load) findWorkloads(kinds kube.CustomKinds) {
-	builds, releases := map[*kube.Object]*source.Output{}, map[*kube.Chart]*source.Release{}
+	builds := map[*kube.Object]*source.Output{}
+	releases := map[*kube.Chart]*source.Release{}
 	for i, build := range l.Input.Builds {
 		maps.Copy(releases, build.Releases)
 		for _, o := range manifest.Objects(build.Documents) {
 			builds[o] = &l.Input.Builds[i]
 		}
 	}
-	items, configs := map[*kube.Object]*manifest.Item{}, map[string]*profiles.Config{}
+	items := map[*kube.Object]*manifest.Item{}
 	for _, item := range l.Input.Items() {
 		items[item.Object] = item
 	}
 	l.Graph = kube.NewGraph(l.Input.Objects(), kinds, "").Link()
+	configs := map[string]*profiles.Config{}
 	for _, w := range l.Graph.Workloads {
-		if w.Name == "" || w.Deploys != nil || w.IsLocalConfig() || w.Lender != nil || !hasContainers(w) && !mayBeOperated(w) {
+		if !isSizable(w) {
 			continue
 		}
-		found := &Workload{Workload: w, Item: items[w.Object], Load: l, Root: RootOf(w.Object), Build: builds[w.Object]}
+		found := &Workload{Workload: w, Load: l, Root: rootOf(w.Object), Build: builds[w.Object]}
 		if configs[found.Root] == nil {
 			configs[found.Root] = l.configFor(found.Root)
 		}
 		found.Config = configs[found.Root]
 		if w.IsFromChart() {
-			found.Release, found.Deployer = releases[w.Origin.Chart], items[w.Origin.Step.Deployer]
+			found.Release = releases[w.Origin.Chart]
+			found.Deployer = items[w.Origin.Step.Deployer]
 		}
 		l.Workloads = append(l.Workloads, found)
 	}
+}
+
+func isSizable(w *kube.Workload) bool {
+	if w.Name == "" || w.Deploys != nil || w.IsLocalConfig() || w.Lender != nil {
+		return false
+	}
+	return hasContainers(w) || mayBeOperated(w)
 }
 
 // hasContainers is false for a Rollout whose template has labels alone.
@@ -63,7 +72,8 @@ func hasContainers(w *kube.Workload) bool {
 	return len(templates) > 0 && len(templates[0].Containers) > 0
 }
 
-// mayBeOperated takes each custom resource of a chart, as that may leave spec.resources out until it has a value.
+// mayBeOperated reports whether an operator may run pods for a custom resource. That holds for any in a chart,
+// since a chart may leave spec.resources out until it has a value.
 func mayBeOperated(w *kube.Workload) bool {
 	return !w.KnownKind && (w.Pods.HasOwnResources() || w.IsFromChart())
 }
@@ -71,7 +81,7 @@ func mayBeOperated(w *kube.Workload) bool {
 // IsOperated reports whether it has no pod template, so that only a VPA on it shows that it runs pods.
 func (w *Workload) IsOperated() bool { return !hasContainers(w.Workload) }
 
-// Templates returns those that could be the one with some containers. It returns at least one.
+// Templates returns the pod templates that could hold some containers. It returns at least one.
 func (w *Workload) Templates(containers ...string) []*kube.Template {
 	if w.IsOperated() {
 		return []*kube.Template{w.Pods.OperatedTemplate(kube.MainContainer(w.Kind, containers))}
@@ -79,7 +89,7 @@ func (w *Workload) Templates(containers ...string) []*kube.Template {
 	return w.PossibleTemplates(containers...)
 }
 
-// Label tells it from a workload of the same name: by its root, and by its cluster if a deployer names one.
+// Label distinguishes workloads of one name: by the root, and by the cluster if a deployer names one.
 func (w *Workload) Label() string {
 	if cluster := source.ClusterOf(w.Object); cluster != "" {
 		return w.Root + " for " + source.WithoutLogin(cluster)
@@ -92,38 +102,39 @@ func (w *Workload) Runners() []*kube.Workload {
 	return append([]*kube.Workload{w.Workload}, w.Borrowers...)
 }
 
-// RootOf returns the folder or the file that the chain to an object starts from.
-func RootOf(o *kube.Object) string {
+// rootOf returns the folder or the file that the chain to an object starts from.
+func rootOf(o *kube.Object) string {
 	root := o.Position.File
 	for step := range o.Chain() {
-		if root = step.Position.File; step.Deployer == nil && filepath.Ext(root) != ".tgz" {
+		root = step.Position.File
+		if step.Deployer == nil && filepath.Ext(root) != ".tgz" {
 			root = filepath.Dir(root)
 		}
 	}
 	return root
 }
 
-// Identity tells an object from all others of a load, and is the same in a load of edited files.
+// Identity distinguishes an object from all others of a load, and stays the same in a load of the edited files.
 type Identity struct {
 	root     string
 	deployer finding.Ref
 	ref      finding.Ref
 }
 
-// IdentityOf returns that of a built object.
+// IdentityOf returns the identity of a built object.
 func IdentityOf(o *kube.Object) Identity {
-	id := Identity{root: RootOf(o), ref: o.Ref}
+	id := Identity{root: rootOf(o), ref: o.Ref}
 	if deployers := o.Deployers(); len(deployers) > 0 {
 		id.deployer = deployers[0].Ref
 	}
 	return id
 }
 
-// IsBeside reports whether an object of the same load goes to the workload's cluster, as far as that can be told.
+// SharesClusterWith reports whether an object of the same load seems to go to the workload's cluster.
 // Two kustomizations are more often two overlays than two parts of one.
-func (w *Workload) IsBeside(o *kube.Object) bool {
+func (w *Workload) SharesClusterWith(o *kube.Object) bool {
 	isOverlay := func(o *kube.Object) bool { return o.Origin != nil && len(o.Deployers()) == 0 }
-	return !isOverlay(w.Object) || !isOverlay(o) || RootOf(o) == w.Root
+	return !isOverlay(w.Object) || !isOverlay(o) || rootOf(o) == w.Root
 }
 
 // Contains reports whether path is folder, or lies under it. A kustomization stands for its folder.
@@ -142,7 +153,8 @@ func (s *Set) IsWithin(file string) bool {
 // IsMirrored reports whether a file is in the mirror of a chart or of another repository.
 func (s *Set) IsMirrored(file string) bool {
 	for _, mirror := range s.loader.Mirrors {
-		if source.Contains(mirror, file) && !slices.ContainsFunc(s.Paths, func(path string) bool { return source.Contains(mirror, path) }) {
+		inMirror := func(path string) bool { return source.Contains(mirror, path) }
+		if inMirror(file) && !slices.ContainsFunc(s.Paths, inMirror) {
 			return true
 		}
 	}

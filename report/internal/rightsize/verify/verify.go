@@ -1,4 +1,5 @@
-// Package verify builds the sources again with edits, since patches, replacements and templates can hide an edit or spread it.
+// Package verify builds the sources again with the edits, since patches, replacements and templates can hide an edit
+// or spread it.
 package verify
 
 import (
@@ -17,16 +18,16 @@ import (
 
 // Rebuilt is a load, and what it would be with the drafts.
 type Rebuilt struct {
-	before, after catalogue
+	before, after index
 }
 
-type catalogue struct {
+type index struct {
 	objects map[sources.Identity]*kube.Object
 	charts  map[*kube.Chart][]*manifest.Item
 }
 
-func catalogueOf(input *source.Input) catalogue {
-	c := catalogue{map[sources.Identity]*kube.Object{}, map[*kube.Chart][]*manifest.Item{}}
+func newIndex(input *source.Input) index {
+	c := index{map[sources.Identity]*kube.Object{}, map[*kube.Chart][]*manifest.Item{}}
 	for _, item := range input.Items() {
 		c.objects[sources.IdentityOf(item.Object)] = item.Object
 		if item.IsFromChart() {
@@ -43,14 +44,16 @@ func Rebuild(load *sources.Load, drafts []edit.Draft) (*Rebuilt, error) {
 	for _, draft := range drafts {
 		loader.Drafts[source.Canonical(draft.Path)] = draft.After
 	}
-	input, err := loader.Load(slices.DeleteFunc(slices.Clone(load.Paths), func(path string) bool { return path == "-" }))
-	if err == nil && input.Findings.Failed() {
-		err = slices.DeleteFunc(input.Findings.Sorted(), func(f finding.Finding) bool { return f.Severity != finding.Error })
-	}
+	paths := slices.DeleteFunc(slices.Clone(load.Paths), func(path string) bool { return path == "-" })
+	input, err := loader.Load(paths)
 	if err != nil {
 		return nil, err
 	}
-	return &Rebuilt{catalogueOf(load.Input), catalogueOf(input)}, nil
+	if input.Findings.Failed() {
+		isNoError := func(f finding.Finding) bool { return f.Severity != finding.Error }
+		return nil, slices.DeleteFunc(input.Findings.Sorted(), isNoError)
+	}
+	return &Rebuilt{newIndex(load.Input), newIndex(input)}, nil
 }
 
 // Template returns what one of a workload's templates would be, or nil if it would be gone.
@@ -68,22 +71,29 @@ func (r *Rebuilt) Template(w *sources.Workload, like *kube.Template) *kube.Templ
 // SideEffect returns a field that the edits would change in a workload's release, and that is neither one of the
 // sizes that the caller checks, nor derived from a size.
 //
-// What the chart derives, or draws at random, differs again in the probe's render, where the sizes are others.
-// What comes of a key merely being there is the same in both.
-func (r *Rebuilt) SideEffect(w *sources.Workload, probed *probe.Result, checked map[probe.Field]bool) (_ probe.Field, found bool) {
-	twin := r.after.objects[sources.IdentityOf(w.Object)]
-	if twin == nil || !twin.IsFromChart() {
+// A field that the chart derives from a size, or draws at random, differs again in the probe's render, which has
+// other sizes. A field that changes merely because a key is now set is the same in both.
+func (r *Rebuilt) SideEffect(
+	w *sources.Workload, probed *probe.Result, checked map[probe.Field]bool,
+) (_ probe.Field, found bool) {
+	rebuilt := r.after.objects[sources.IdentityOf(w.Object)]
+	if rebuilt == nil || !rebuilt.IsFromChart() {
 		return probe.FieldOf(w.Ref, "metadata", "name"), true
 	}
-	before, after := probe.FieldsOf(r.before.charts[w.Origin.Chart]), probe.FieldsOf(r.after.charts[twin.Origin.Chart])
+	before := probe.FieldsOf(r.before.charts[w.Origin.Chart])
+	after := probe.FieldsOf(r.after.charts[rebuilt.Origin.Chart])
 	dropRenamed(before, after, probed.Marked)
+	isExplained := func(field probe.Field) bool {
+		if field.IsSize() {
+			return probed.Paths[field] != nil
+		}
+		return after[field] != probed.Marked[field]
+	}
 	all := maps.Clone(before)
 	maps.Copy(all, after)
 	var effects []probe.Field
 	for field := range all {
-		switch {
-		case before[field] == after[field], checked[field]:
-		case field.IsSize() && probed.Paths[field] == nil, !field.IsSize() && after[field] == probed.Marked[field]:
+		if before[field] != after[field] && !checked[field] && !isExplained(field) {
 			effects = append(effects, field)
 		}
 	}
@@ -93,14 +103,17 @@ func (r *Rebuilt) SideEffect(w *sources.Workload, probed *probe.Result, checked 
 	return slices.MinFunc(effects, func(a, b probe.Field) int { return cmp.Compare(a.String(), b.String()) }), true
 }
 
-// dropRenamed leaves out the objects whose names hold a hash or a random word: those of a kind that has a new name in each render.
+// dropRenamed removes the objects whose names hold a hash or a random word.
+// It recognises them by their kind, which has a new name in each render.
 func dropRenamed(before, after, marked probe.Fields) {
 	isIn := func(fields probe.Fields, f probe.Field) bool {
 		return fields[probe.Field{Kind: f.Kind, Name: f.Name, Path: "kind"}] != ""
 	}
 	renamed := map[string]bool{}
 	for field := range after {
-		renamed[field.Kind] = renamed[field.Kind] || !isIn(before, field) && !isIn(marked, field)
+		if !isIn(before, field) && !isIn(marked, field) {
+			renamed[field.Kind] = true
+		}
 	}
 	old := maps.Clone(before)
 	maps.DeleteFunc(before, func(f probe.Field, _ string) bool { return renamed[f.Kind] && !isIn(after, f) })
