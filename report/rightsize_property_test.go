@@ -57,7 +57,10 @@ func anyTree(t *rapid.T) tree {
 	web := func(containers string) string {
 		return strings.Replace(deployment("web", 2, containers), ", namespace: shop", "", 1)
 	}
-	files := map[string]string{"base/kustomization.yaml": "resources: [web.yaml]", "base/web.yaml": web(containers(seeded.OneOf(t, []string{"app"}, []string{"app", "proxy"})...))}
+	files := map[string]string{
+		"base/kustomization.yaml": "resources: [web.yaml]",
+		"base/web.yaml":           web(containers(seeded.OneOf(t, []string{"app"}, []string{"app", "proxy"})...)),
+	}
 	for _, name := range overlays {
 		files[name+"/kustomization.yaml"] = "namespace: " + name + "\nresources: [../base]\n"
 		if seeded.OneIn(t, 2) {
@@ -68,7 +71,8 @@ func anyTree(t *rapid.T) tree {
 	policy := ""
 	if seeded.OneIn(t, 2) {
 		limit := seeded.OneOf(t, "keep", "raise", "follow")
-		policy = fmt.Sprintf("cpu: {headroom: 10%%, round: 10m, maxCut: 50%%, limit: %s}, memory: {round: 16Mi, min: 32Mi, limit: %[1]s}", limit)
+		policy = fmt.Sprintf("cpu: {headroom: 10%%, round: 10m, maxCut: 50%%, limit: %s}, "+
+			"memory: {round: 16Mi, min: 32Mi, limit: %[1]s}", limit)
 	}
 	files["vpagen.yaml"] = "{apiVersion: vpagen.dev/v1, kind: VPAProfiles, rightsize: {" + policy + "}}"
 	return tree{files, policy}
@@ -77,12 +81,14 @@ func anyTree(t *rapid.T) tree {
 // podsIn builds each overlay. It returns the pods, and the objects as a dump.
 func podsIn(t *rapid.T, folder string) (pods map[string]admission.Pod, dump string) {
 	pods = map[string]admission.Pod{}
-	input, err := builders.Options{}.Loader().Load([]string{filepath.Join(folder, "dev"), filepath.Join(folder, "prod")})
+	paths := []string{filepath.Join(folder, "dev"), filepath.Join(folder, "prod")}
+	input, err := builders.Options{}.Loader().Load(paths)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, item := range input.Items() {
-		pods[item.Namespace], dump = admission.NewPod(item.Pods.Template("spec.template"), nil), dump+"---\n"+string(item.Text())
+		pods[item.Namespace] = admission.NewPod(item.Pods.Template("spec.template"), nil)
+		dump += "---\n" + string(item.Text())
 	}
 	return pods, dump
 }
@@ -99,7 +105,8 @@ func isValid(pod admission.Pod) bool {
 }
 
 func TestNoTreeAndNoFiguresDoHarm(t *testing.T) {
-	top, edits := t.TempDir(), map[corev1.PodQOSClass]int{}
+	top := t.TempDir()
+	edits := map[corev1.PodQOSClass]int{}
 	seeded.Check(t, func(t *rapid.T) {
 		folder, err := os.MkdirTemp(top, "")
 		must := func(err error) {
@@ -122,11 +129,14 @@ func TestNoTreeAndNoFiguresDoHarm(t *testing.T) {
 		targets := map[string]admission.Container{}
 		for _, namespace := range overlays[:seeded.OneOf(t, 1, 2, 2)] {
 			target := admission.Container{}
-			target.CPU.Request, target.Memory.Request = admission.Amount(rapid.IntRange(26, 1500).Draw(t, "cpu")), admission.Amount(rapid.IntRange(1, 1500).Draw(t, "memory")<<20)
+			target.CPU.Request = admission.Amount(rapid.IntRange(26, 1500).Draw(t, "cpu"))
+			target.Memory.Request = admission.Amount(rapid.IntRange(1, 1500).Draw(t, "memory") << 20)
 			figures := fmt.Sprintf("target: {cpu: %dm, memory: '%d'}", target.CPU.Request, target.Memory.Request)
-			targets[namespace], dump = target, dump+strings.Replace(vpa("web", "", recommends(figures)), "shop", namespace, 1)
+			targets[namespace] = target
+			dump += strings.Replace(vpa("web", "", recommends(figures)), "shop", namespace, 1)
 		}
-		paths, options := overlays[:seeded.OneOf(t, 1, 2)], RightsizeOptions{Threshold: seeded.OneOf(t, 0.0, 10)}
+		paths := overlays[:seeded.OneOf(t, 1, 2)]
+		options := RightsizeOptions{Threshold: seeded.OneOf(t, 0.0, 10)}
 		run := func() *Plan {
 			snapshot, err := FromDump("dump", strings.NewReader(dump), Scope{})
 			must(err)
@@ -148,8 +158,9 @@ func TestNoTreeAndNoFiguresDoHarm(t *testing.T) {
 		if !second.Empty() {
 			t.Fatalf("a second run changes more:\n%v\n%s", tree.files, &story)
 		}
+		limitsMayFall := strings.Contains(tree.policy, "follow")
 		for _, namespace := range overlays {
-			if harm := harmOf(before[namespace], after[namespace], targets[namespace], strings.Contains(tree.policy, "follow")); harm != "" {
+			if harm := harmOf(before[namespace], after[namespace], targets[namespace], limitsMayFall); harm != "" {
 				t.Fatalf("in %s %s:\n%v\n%s", namespace, harm, tree.files, &story)
 			}
 		}
@@ -162,10 +173,10 @@ func TestNoTreeAndNoFiguresDoHarm(t *testing.T) {
 	}
 }
 
-// harmOf takes the target of the container app, which is zero with no evidence.
+// harmOf says what is wrong with a pod's change. target is that of the container app, and is zero with no evidence.
 func harmOf(before, after admission.Pod, target admission.Container, limitsMayFall bool) string {
-	// A pod with no request at all gets its first.
-	if before.QoS() != after.QoS() && (before.QoS() != corev1.PodQOSBestEffort || after.QoS() != corev1.PodQOSBurstable) {
+	getsFirstRequest := before.QoS() == corev1.PodQOSBestEffort && after.QoS() == corev1.PodQOSBurstable
+	if before.QoS() != after.QoS() && !getsFirstRequest {
 		return "the QoS class changes"
 	}
 	for i, c := range after.Containers {

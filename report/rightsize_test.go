@@ -40,13 +40,15 @@ func rightsized(t *testing.T, source string, snapshot *Snapshot, options Rightsi
 	}
 	data := testtools.ReadFile(t, path)
 	if again := planOf(t, path, snapshot, options); !again.Empty() {
-		t.Fatalf("a second run changes more.\nFirst:\n%s\nbecame:\n%s\nand then:\n%s", source, data, again.plan.Drafts[0].After)
+		t.Fatalf("a second run changes more.\nFirst:\n%s\nbecame:\n%s\nand then:\n%s",
+			source, data, again.plan.Drafts[0].After)
 	}
 	return data, explanation.String()
 }
 
 func hpa(metric string) string {
-	return "---\napiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {name: scaler, namespace: shop}\n" +
+	return "---\napiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\n" +
+		"metadata: {name: scaler, namespace: shop}\n" +
 		"spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, metrics: [" + metric + "]}\n"
 }
 
@@ -64,7 +66,7 @@ type sizeCase struct {
 	figures string
 	// deployed is the live container's resources, which by default are none.
 	deployed string
-	// These hold further objects.
+	// inCluster and inSource hold further objects.
 	inCluster, inSource string
 	options             RightsizeOptions
 }
@@ -77,11 +79,12 @@ const (
 )
 
 func runCases(t *testing.T, cases []sizeCase) {
+	web := func(resources string) string { return deployment("web", 2, "{name: app, resources: {"+resources+"}}") }
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			web := func(resources string) string { return deployment("web", 2, "{name: app, resources: {"+resources+"}}") }
 			rest := c.inSource + "---\n{apiVersion: vpagen.dev/v1, kind: VPAProfiles, rightsize: {" + c.policy + "}}\n"
-			snapshot := snapshotOf(t, Scope{}, web(c.deployed), vpa("web", c.spec, recommends(cmp.Or(c.figures, usualTarget))), c.inCluster)
+			status := recommends(cmp.Or(c.figures, usualTarget))
+			snapshot := snapshotOf(t, Scope{}, web(c.deployed), vpa("web", c.spec, status), c.inCluster)
 			after, said := rightsized(t, web(c.before)+rest, snapshot, c.options)
 			if want := web(cmp.Or(c.after, c.before)) + rest; after != want || !strings.Contains(said, c.said) {
 				t.Errorf("got%s\nwant%s\nand want %q in:\n%s", after, want, c.said, said)
@@ -93,34 +96,69 @@ func runCases(t *testing.T, cases []sizeCase) {
 func TestWhatIsLeftAlone(t *testing.T) {
 	runCases(t, []sizeCase{
 		{name: "nothing", before: large, after: bothSized, said: "app memory: 1024Mi → 392Mi"},
-		{name: "no request is under no threshold", after: bothSized, options: RightsizeOptions{Threshold: 500}, said: "app cpu: none → 200m"},
+		{
+			name:    "no request is under no threshold",
+			after:   bothSized,
+			options: RightsizeOptions{Threshold: 500},
+			said:    "app cpu: none → 200m",
+		},
 		{
 			name: "a change under the threshold", options: RightsizeOptions{Threshold: 20},
 			before: "requests: {cpu: 250m, memory: 489Mi}", after: "requests: {cpu: 200m, memory: 489Mi}",
 			said: "489Mi → 392Mi is under the threshold of 20%",
 		},
 		{name: "the same amount", before: "requests: {cpu: 0.2, memory: 410771395}", said: "already 200m"},
-		{name: "the other resource", options: RightsizeOptions{Resource: "cpu"}, before: large, after: cpuSized, said: "1 change in 1 file, 0 skipped"},
 		{
-			name: "what the VPA does not control", spec: "resourcePolicy: {containerPolicies: [{containerName: '*', controlledResources: [cpu]}]}",
-			before: large, after: cpuSized, said: "memory: the VPA does not control it",
+			name:    "the other resource",
+			options: RightsizeOptions{Resource: "cpu"},
+			before:  large,
+			after:   cpuSized,
+			said:    "1 change in 1 file, 0 skipped",
 		},
 		{
-			name: "what a live HPA scales on", inCluster: hpa("{resource: {name: memory, target: {averageUtilization: 70}}}"),
-			before: large, after: cpuSized, said: "memory: HorizontalPodAutoscaler scaler scales on it",
+			name:   "what the VPA does not control",
+			spec:   "resourcePolicy: {containerPolicies: [{containerName: '*', controlledResources: [cpu]}]}",
+			before: large,
+			after:  cpuSized,
+			said:   "memory: the VPA does not control it",
 		},
 		{
-			name: "what an undeployed HPA scales on", inSource: hpa("{containerResource: {name: memory, container: app, target: {averageUtilization: 70}}}"),
-			before: large, after: cpuSized, said: "memory: HorizontalPodAutoscaler scaler scales on it",
+			name:      "what a live HPA scales on",
+			inCluster: hpa("{resource: {name: memory, target: {averageUtilization: 70}}}"),
+			before:    large,
+			after:     cpuSized,
+			said:      "memory: HorizontalPodAutoscaler scaler scales on it",
 		},
-		{name: "nothing for an HPA on another container", inCluster: hpa("{containerResource: {name: cpu, container: other}}"), before: large, after: bothSized},
-		{name: "a placeholder", before: "requests: {cpu: 1, memory: $M}", after: "requests: {cpu: 200m, memory: $M}", said: `"$M" is not a quantity`},
-		{name: "one name twice", before: large + "}}, {name: app, resources: {", said: "two of its containers are named app"},
+		{
+			name:     "what an undeployed HPA scales on",
+			inSource: hpa("{containerResource: {name: memory, container: app, target: {averageUtilization: 70}}}"),
+			before:   large,
+			after:    cpuSized,
+			said:     "memory: HorizontalPodAutoscaler scaler scales on it",
+		},
+		{
+			name:      "nothing for an HPA on another container",
+			inCluster: hpa("{containerResource: {name: cpu, container: other}}"),
+			before:    large,
+			after:     bothSized,
+		},
+		{
+			name:   "a placeholder",
+			before: "requests: {cpu: 1, memory: $M}",
+			after:  "requests: {cpu: 200m, memory: $M}",
+			said:   `"$M" is not a quantity`,
+		},
+		{
+			name:   "one name twice",
+			before: large + "}}, {name: app, resources: {",
+			said:   "two of its containers are named app",
+		},
 		{name: "a file that SOPS has signed", inSource: "sops: {mac: x}\n", before: large, said: "SOPS has signed"},
 		{
 			name:   "a kpt setter's value",
-			before: "requests: {cpu: 1, memory: 1Gi # kpt-set: ${m}\n }", after: "requests: {cpu: 200m, memory: 1Gi # kpt-set: ${m}\n }",
-			said: "a kpt setter",
+			before: "requests: {cpu: 1, memory: 1Gi # kpt-set: ${m}\n }",
+			after:  "requests: {cpu: 200m, memory: 1Gi # kpt-set: ${m}\n }",
+			said:   "a kpt setter",
 		},
 	})
 }
@@ -130,7 +168,8 @@ func TestSaveKeepsAnEditMadeMeanwhile(t *testing.T) {
 	plan := planOf(t, path, snapshotOf(t, Scope{}, vpa("web", "", recommends("target: {cpu: 1}"))), RightsizeOptions{})
 	testtools.WriteFile(t, path, "newer")
 	err := plan.Save()
-	if data := testtools.ReadFile(t, path); data != "newer" || err == nil || !strings.Contains(err.Error(), "changed during this run") {
+	data := testtools.ReadFile(t, path)
+	if data != "newer" || err == nil || !strings.Contains(err.Error(), "changed during this run") {
 		t.Errorf("the file has %q, and the error is %v", data, err)
 	}
 }
