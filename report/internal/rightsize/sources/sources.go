@@ -30,6 +30,8 @@ type Set struct {
 	Warnings finding.List
 
 	loader source.Loader
+	// roots has the canonical form of each path, with a kustomization as its folder.
+	roots map[string]bool
 }
 
 // Load is one reading of some paths.
@@ -49,7 +51,7 @@ type Load struct {
 
 // Read reads paths. configFile is empty for the config that they hold.
 func Read(paths []string, stdin io.Reader, configFile string, options builders.Options) (*Set, error) {
-	s := &Set{Paths: paths, Kinds: kube.CustomKinds{}, loader: options.Loader()}
+	s := &Set{Paths: paths, Kinds: kube.CustomKinds{}, loader: options.Loader(), roots: canonicalRoots(paths)}
 	s.loader.Stdin = stdin
 	s.loader.ConfigFile = configFile
 	s.loader.AllClusters = true

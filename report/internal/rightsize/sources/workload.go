@@ -3,13 +3,11 @@ package sources
 import (
 	"maps"
 	"path/filepath"
-	"slices"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/source"
-	"github.com/vpagen/vpagen/internal/source/kustomize"
 	"github.com/vpagen/vpagen/profiles"
 )
 
@@ -135,28 +133,4 @@ func IdentityOf(o *kube.Object) Identity {
 func (w *Workload) SharesClusterWith(o *kube.Object) bool {
 	isOverlay := func(o *kube.Object) bool { return o.Origin != nil && len(o.Deployers()) == 0 }
 	return !isOverlay(w.Object) || !isOverlay(o) || rootOf(o) == w.Root
-}
-
-// Contains reports whether path is folder, or lies under it. A kustomization stands for its folder.
-func Contains(folder, path string) bool {
-	if kustomize.IsFileName(folder) {
-		folder = filepath.Dir(folder)
-	}
-	return source.Contains(folder, path)
-}
-
-// IsWithin reports whether a file is among the paths, or under one.
-func (s *Set) IsWithin(file string) bool {
-	return slices.ContainsFunc(s.Paths, func(path string) bool { return Contains(path, file) })
-}
-
-// IsMirrored reports whether a file is in the mirror of a chart or of another repository.
-func (s *Set) IsMirrored(file string) bool {
-	for _, mirror := range s.loader.Mirrors {
-		inMirror := func(path string) bool { return source.Contains(mirror, path) }
-		if inMirror(file) && !slices.ContainsFunc(s.Paths, inMirror) {
-			return true
-		}
-	}
-	return false
 }
