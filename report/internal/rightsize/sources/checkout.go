@@ -19,6 +19,8 @@ import (
 type checkout struct {
 	top       string
 	deployers []deployer
+	// byPath has the indexes of the deployers that name each file or folder.
+	byPath map[string][]int
 	// charts has the text of each chart that makes Applications, by its folder.
 	charts map[string][]byte
 }
@@ -49,8 +51,44 @@ func readCheckout(top string) *checkout {
 	maps.DeleteFunc(c.charts, func(_ string, text []byte) bool {
 		return !bytes.Contains(text, []byte("kind: "+kube.ApplicationKind.Kind))
 	})
-	c.deployers = deployersAmong(top, items)
+	c.setDeployers(deployersAmong(top, items))
 	return c
+}
+
+func (c *checkout) setDeployers(deployers []deployer) {
+	c.deployers = deployers
+	c.byPath = map[string][]int{}
+	for i, d := range deployers {
+		for _, path := range slices.Concat(d.folders, d.plain, d.trees, d.values) {
+			c.byPath[path] = append(c.byPath[path], i)
+		}
+	}
+}
+
+// deployersOf returns the deployers that read a file or build one of some kustomizations, in their order.
+// It asks only those that name such a file or a folder above one, since each workload may have its own deployer.
+func (c *checkout) deployersOf(file string, kustomizations []string) (found []deployer) {
+	var candidates []int
+	for _, start := range append([]string{file}, kustomizations...) {
+		for path := range selfAndParents(start) {
+			candidates = append(candidates, c.byPath[path]...)
+		}
+	}
+	slices.Sort(candidates)
+	for _, i := range slices.Compact(candidates) {
+		if c.deployers[i].deploys(file, kustomizations) {
+			found = append(found, c.deployers[i])
+		}
+	}
+	return found
+}
+
+// isDeployed reports whether a deployer builds a kustomization.
+func (c *checkout) isDeployed(kustomization string) bool {
+	folder := filepath.Dir(kustomization)
+	return slices.ContainsFunc(c.byPath[folder], func(i int) bool {
+		return slices.Contains(c.deployers[i].folders, folder)
+	})
 }
 
 var relevantKinds = regexp.MustCompile(`fluxcd\.io|argoproj\.io|kind"?: *"?ConfigMap`)

@@ -28,6 +28,8 @@ type Others struct {
 	// built has the kustomizations of Loads that have shown all of their workloads.
 	built map[string]bool
 	users map[string]users
+	// mayLimit caches buildMayLimit.
+	mayLimit map[string]bool
 }
 
 type deployerKey struct{ file, name string }
@@ -40,6 +42,7 @@ func (s *Set) FindOthers(files map[string]bool) *Others {
 		followed: map[deployerKey]bool{},
 		built:    map[string]bool{},
 		users:    map[string]users{},
+		mayLimit: map[string]bool{},
 	}
 	for _, l := range s.Loads {
 		o.markInView(l.Input)
@@ -123,8 +126,7 @@ func isRoot(folder string) bool { return folder == filepath.Dir(folder) }
 // those that no other lists, and those that a deployer names.
 func (o *Others) buildsOf(file string) []string {
 	return slices.DeleteFunc(o.index.Users(file), func(kustomization string) bool {
-		buildsIt := func(d deployer) bool { return slices.Contains(d.folders, filepath.Dir(kustomization)) }
-		return o.index.IsListed(kustomization) && !slices.ContainsFunc(o.checkout.deployers, buildsIt)
+		return o.index.IsListed(kustomization) && !o.checkout.isDeployed(kustomization)
 	})
 }
 

@@ -73,7 +73,7 @@ func (o *Others) usersOf(file string) users {
 		if o.inView[build] || o.built[build] {
 			continue
 		}
-		user := User{displayPath(filepath.Dir(build)), o.mentionsLimits(o.index.Within([]string{build}))}
+		user := User{displayPath(filepath.Dir(build)), o.buildMayLimit(build)}
 		if len(own) > 0 {
 			found.certain = append(found.certain, user)
 		} else {
@@ -96,12 +96,10 @@ func (o *Others) usersOf(file string) users {
 
 // deployersOf returns the deployers that were not followed, and that read a file or build one of some kustomizations.
 func (o *Others) deployersOf(file string, kustomizations []string) (found users) {
-	for _, d := range o.checkout.deployers {
-		switch {
-		case !d.deploys(file, kustomizations):
-		case o.followed[deployerKey{d.Position.File, d.Name}]:
+	for _, d := range o.checkout.deployersOf(file, kustomizations) {
+		if o.followed[deployerKey{d.Position.File, d.Name}] {
 			found.isFollowed = true
-		default:
+		} else {
 			found.possible = append(found.possible, o.usersBy(d)...)
 		}
 	}
@@ -125,6 +123,17 @@ func (o *Others) usersBy(d deployer) (all []User) {
 		all = append(all, user(filepath.Dir(build), mayLimit || o.mentionsLimits([]string{build})))
 	}
 	return all
+}
+
+// buildMayLimit is mentionsLimits for all the files of a kustomization.
+// It is cached, since it is asked again for each of those files.
+func (o *Others) buildMayLimit(kustomization string) bool {
+	mayLimit, known := o.mayLimit[kustomization]
+	if !known {
+		mayLimit = o.mentionsLimits(o.index.Within([]string{kustomization}))
+		o.mayLimit[kustomization] = mayLimit
+	}
+	return mayLimit
 }
 
 // mentionsLimits reports whether one of the files that the set has not read might set a limit.
