@@ -25,10 +25,16 @@ type verifier struct {
 	corrections []func()
 	// edited has the canonical paths of the drafts.
 	edited map[string]bool
+	// releases has the subjects of each release.
+	releases map[*source.Release][]*subject
 }
 
 func newVerifier(p *planner) *verifier {
-	return &verifier{planner: p, moved: map[**decide.Place]bool{}}
+	releases := map[*source.Release][]*subject{}
+	for _, group := range byRelease(p.subjects) {
+		releases[group[0].source.Release] = group
+	}
+	return &verifier{planner: p, moved: map[**decide.Place]bool{}, releases: releases}
 }
 
 // run reports whether the drafts build what was decided.
@@ -142,10 +148,7 @@ func (r *verifier) block(cause string, subjects ...*subject) (found bool) {
 
 // blockNearest blocks the changes that are nearest to a subject: its own, else those of its release, else all.
 func (r *verifier) blockNearest(s *subject, cause string) {
-	siblings := slices.DeleteFunc(slices.Clone(r.subjects), func(other *subject) bool {
-		return s.source.Release == nil || other.source.Release != s.source.Release
-	})
-	if !r.block(cause, s) && !r.block(cause, siblings...) {
+	if !r.block(cause, s) && !r.block(cause, r.releases[s.source.Release]...) {
 		r.block(cause, r.subjects...)
 	}
 }
