@@ -17,7 +17,8 @@ import (
 	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
-// A browser is a real Chromium with one tab. It fails the test if a page throws, or asks for anything but its own file.
+// A browser is a real Chromium with one tab.
+// It fails the test if a page throws, or asks for anything but its own file.
 type browser struct {
 	*testing.T
 	ctx context.Context
@@ -25,10 +26,16 @@ type browser struct {
 
 func newBrowser(t *testing.T) browser {
 	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testtools.Need(t, "chromium")), chromedp.UserDataDir(t.TempDir()),
-		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		chromedp.WSURLReadTimeout(2*time.Minute))
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(testtools.Need(t, "chromium")),
+		chromedp.UserDataDir(t.TempDir()),
+		chromedp.DisableGPU,
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.WSURLReadTimeout(2*time.Minute),
+	)
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, _ := chromedp.NewContext(allocator)
 	var mutex sync.Mutex
@@ -75,8 +82,8 @@ func (b browser) open(snapshot *Snapshot, width int64) {
 	b.do(chromedp.EmulateViewport(width, 940), chromedp.Navigate("file://"+path))
 }
 
-// ask evaluates an expression in the page, where $ and $$ find elements.
-func ask[T any](b browser, expression string) T {
+// eval evaluates an expression in the page, where $ and $$ find elements.
+func eval[T any](b browser, expression string) T {
 	b.Helper()
 	const helpers = "const $ = (s) => document.querySelector(s), $$ = (s) => [...document.querySelectorAll(s)];"
 	return result(b, chromedp.Evaluate[T]("(() => {"+helpers+" return "+expression+"})()", chromedp.EvalAwaitPromise))
@@ -94,31 +101,36 @@ func result[T any](b browser, action chromedp.Action[T]) T {
 // showOn has the page laid out for a medium, such as print.
 func (b browser) showOn(medium string) {
 	b.Helper()
-	if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Media: medium}); err != nil {
+	params := emulation.SetEmulatedMediaParams{Media: medium}
+	if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, params); err != nil {
 		b.Fatal(err)
 	}
 }
 
 func (b browser) text(selector string) string {
 	b.Helper()
-	return ask[string](b, "$(`"+selector+"`)?.innerText ?? ''")
+	return eval[string](b, "$(`"+selector+"`)?.innerText ?? ''")
 }
 
 // press uses the keyboard alone.
 func (b browser) press(selector string) {
 	b.Helper()
-	ask[bool](b, "($(`"+selector+"`).focus({preventScroll: true}), true)")
+	eval[bool](b, "($(`"+selector+"`).focus({preventScroll: true}), true)")
 	b.do(chromedp.KeyEvent("\r"))
 }
 
 func (b browser) choose(field, value string) {
 	b.Helper()
-	ask[bool](b, "($('[name="+field+"]').value = '"+value+"', $('[name="+field+"]').dispatchEvent(new Event('input', {bubbles: true})))")
+	box := "$('[name=" + field + "]')"
+	eval[bool](b, "("+box+".value = '"+value+"', "+box+".dispatchEvent(new Event('input', {bubbles: true})))")
 }
 
 // back returns once the page has followed the address.
 func (b browser) back() {
 	b.Helper()
-	const step = "new Promise((done) => { addEventListener('popstate', () => setTimeout(() => done(true)), {once: true}); history.back(); })"
-	ask[bool](b, step)
+	const step = `new Promise((done) => {
+		addEventListener('popstate', () => setTimeout(() => done(true)), {once: true});
+		history.back();
+	})`
+	eval[bool](b, step)
 }

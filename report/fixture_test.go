@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
 
@@ -21,7 +23,16 @@ func deployment(name string, replicas int, containers string) string {
 func vpa(target, spec, status string) string {
 	return fmt.Sprintf("---\napiVersion: autoscaling.k8s.io/v1\nkind: VerticalPodAutoscaler\n"+
 		"metadata: {name: %q, namespace: shop, labels: {vpagen.dev/managed: 'true', vpagen.dev/profile: observe}}\n"+
-		"spec: {targetRef: {apiVersion: apps/v1, kind: Deployment, name: %q}, %s}\nstatus: {%s}\n", target+"-vpa", target, spec, status)
+		"spec: {targetRef: {apiVersion: apps/v1, kind: Deployment, name: %q}, %s}\nstatus: {%s}\n",
+		target+"-vpa", target, spec, status)
+}
+
+// modeOff is the spec of a VPA that only recommends.
+const modeOff = "updatePolicy: {updateMode: 'Off'}"
+
+// annotatedVPA adds annotations, the content of a YAML flow mapping, to a VPA.
+func annotatedVPA(vpa, annotations string) string {
+	return strings.Replace(vpa, "labels:", "annotations: {"+annotations+"}, labels:", 1)
 }
 
 // recommends returns a status for the container app.
@@ -55,22 +66,40 @@ func reportOf(t testing.TB, snapshot *Snapshot) (report sizing.Report) {
 	return report
 }
 
+func expect[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
 // fleet returns a dump of many workloads, in twenty namespaces, with every kind of row.
 func fleet(size int) string {
 	var dump strings.Builder
-	services := []string{"search", "cart", "payments-gateway", "notifier", "catalog-indexer", "auth", "media-transcoder"}
+	services := []string{
+		"search", "cart", "payments-gateway", "notifier", "catalog-indexer", "auth", "media-transcoder",
+	}
+	profiles := []string{"observe", "balanced", "memory"}
+	amounts := func(cpu, memory int) string { return fmt.Sprintf("{cpu: %dm, memory: %dMi}", cpu, memory) }
 	random := rand.New(rand.NewPCG(3, 4))
 	for i := range size {
 		name := fmt.Sprintf("%s-%d", services[i%len(services)], i)
 		cpu, memory := 40+random.IntN(700), 250+random.IntN(2500)
-		status := recommends(fmt.Sprintf("target: {cpu: %dm, memory: %dMi}, lowerBound: {cpu: %dm, memory: %dMi}, upperBound: {cpu: %dm, memory: %dMi}, uncappedTarget: {cpu: %dm}",
-			cpu, memory, cpu*6/10, memory*8/10, cpu*(12+i%23)/10, memory*14/10, cpu-i%9/8*10))
+		uncapped := cpu
+		if i%9 == 8 {
+			uncapped -= 10
+		}
+		status := recommends(fmt.Sprintf("target: %s, lowerBound: %s, upperBound: %s, uncappedTarget: {cpu: %dm}",
+			amounts(cpu, memory), amounts(cpu*6/10, memory*8/10), amounts(cpu*(12+i%23)/10, memory*14/10), uncapped))
 		if i%50 == 49 {
 			status += ", conditions: [{type: NoPodsMatched, status: 'True'}]"
 		}
-		objects := deployment(name, 1+random.IntN(1+random.IntN(12)), fmt.Sprintf("{name: app, resources: {requests: {cpu: %dm, memory: %dMi}}}", 125<<random.IntN(4), 512<<random.IntN(4))) +
-			vpa(name, "updatePolicy: {updateMode: 'Off'}", status)
-		dump.WriteString(strings.NewReplacer("namespace: shop", fmt.Sprintf("namespace: team-%d", i%20), "observe", []string{"observe", "balanced", "memory"}[i%3]).Replace(objects))
+		replicas := 1 + random.IntN(1+random.IntN(12))
+		requests := amounts(125<<random.IntN(4), 512<<random.IntN(4))
+		objects := deployment(name, replicas, "{name: app, resources: {requests: "+requests+"}}") +
+			vpa(name, modeOff, status)
+		namespace := fmt.Sprintf("namespace: team-%d", i%20)
+		dump.WriteString(strings.NewReplacer("namespace: shop", namespace, "observe", profiles[i%3]).Replace(objects))
 	}
 	return dump.String()
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -9,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/report/internal/live"
@@ -20,7 +20,7 @@ var picture = flag.String("picture", "", "save a screenshot of a page of 2,000 r
 
 const firstRow = "#containers .row b"
 
-func (b browser) rows() int { return ask[int](b, "$$('#containers .row').length") }
+func (b browser) rows() int { return eval[int](b, "$$('#containers .row').length") }
 
 func (b browser) shows(selector string, parts ...string) {
 	b.Helper()
@@ -31,12 +31,16 @@ func (b browser) shows(selector string, parts ...string) {
 	}
 }
 
-// showsTotal holds the page's own sums to the program's.
+// showsTotal checks the sums that the page adds up against those of the JSON.
 func (b browser) showsTotal(total sizing.Total) {
 	b.Helper()
-	expect(b.T, "the tile", live.Brief("cpu", total.CPU.Spare), b.text("#tiles strong"))
+	expect(b.T, "the tile", b.text("#tiles strong"), live.Brief("cpu", total.CPU.Spare))
 	headline := strings.ReplaceAll(b.text("#headline"), ",", "")
-	for _, part := range []string{fmt.Sprint(total.Containers, " containers"), fmt.Sprintf("%.2f USD is spare", total.Cost.Spare), fmt.Sprintf("%.2f USD is reachable", total.Cost.Reachable)} {
+	for _, part := range []string{
+		fmt.Sprint(total.Containers, " containers"),
+		fmt.Sprintf("%.2f USD is spare", total.Cost.Spare),
+		fmt.Sprintf("%.2f USD is reachable", total.Cost.Reachable),
+	} {
 		if !strings.Contains(headline, part) {
 			b.Errorf("%q is missing from: %s", part, headline)
 		}
@@ -45,7 +49,8 @@ func (b browser) showsTotal(total sizing.Total) {
 
 func TestThePageInABrowser(t *testing.T) {
 	large := snapshotOf(t, Scope{}, fleet(2000))
-	report, b := reportOf(t, large), newBrowser(t)
+	report := reportOf(t, large)
+	b := newBrowser(t)
 	run := func(name string, test func(browser, sizing.Report)) {
 		t.Run(name, func(t *testing.T) {
 			b := browser{t, b.ctx}
@@ -71,95 +76,110 @@ func TestThePageInABrowser(t *testing.T) {
 func addressKeepsTheView(b browser, report sizing.Report) {
 	team := report.Namespaces[0]
 	b.showsTotal(report.Total)
-	expect(b.T, "the largest", report.Containers[0].Workload, b.text(firstRow))
+	expect(b.T, "the largest", b.text(firstRow), report.Containers[0].Workload)
 	b.press("#namespaces tbody button")
-	expect(b.T, "the focus", team.Name, ask[string](b, "document.activeElement.innerText"))
+	expect(b.T, "the focus", eval[string](b, "document.activeElement.innerText"), team.Name)
 	b.press("[data-sort=name]")
 	first := b.text(firstRow)
 	b.do(chromedp.Reload())
 	b.showsTotal(team)
-	expect(b.T, "the first row after a reload", first, b.text(firstRow))
-	expect(b.T, "the box", team.Name, ask[string](b, "$('[name=namespace]').value"))
+	expect(b.T, "the first row after a reload", b.text(firstRow), first)
+	expect(b.T, "the box", eval[string](b, "$('[name=namespace]').value"), team.Name)
 	b.back()
 	b.back()
 	b.showsTotal(report.Total)
-	expect(b.T, "the box after Back", "", ask[string](b, "$('[name=namespace]').value"))
+	expect(b.T, "the box after Back", eval[string](b, "$('[name=namespace]').value"), "")
 
 	b.do(chromedp.SendKeys(chromedp.CSS("[name=text]"), "1996 CART"))
 	b.shows("#shown", "1 of 2,000 containers")
-	expect(b.T, "the row of two words", "cart-1996", b.text(firstRow))
+	expect(b.T, "the row of two words", b.text(firstRow), "cart-1996")
 	b.back()
 	b.showsTotal(report.Total)
 
-	ask[string](b, "location.hash = 'namespace=gone&sort=constructor'")
+	eval[string](b, "location.hash = 'namespace=gone&sort=constructor'")
 	b.do(chromedp.Reload())
 	b.showsTotal(report.Total)
 }
 
 func rowsBehindATile(b browser, report sizing.Report) {
-	short := slices.DeleteFunc(slices.Clone(report.Containers), func(r sizing.Row) bool { return r.Memory.Total.Short == 0 })
-	shortest := slices.MaxFunc(short, func(x, y sizing.Row) int { return int(x.Memory.Total.Short - y.Memory.Total.Short) })
+	short := slices.DeleteFunc(slices.Clone(report.Containers), func(r sizing.Row) bool {
+		return r.Memory.Total.Short == 0
+	})
+	shortest := slices.MaxFunc(short, func(x, y sizing.Row) int {
+		return cmp.Compare(x.Memory.Total.Short, y.Memory.Total.Short)
+	})
 	const tile = "[data-key='tile memory.short']"
 	before := b.text(tile + " strong")
 	b.press(tile)
-	expect(b.T, "the first", shortest.Workload, b.text(firstRow))
-	expect(b.T, "the tile of those rows", before, b.text(tile+" strong"))
-	expect(b.T, "the focus", "true", ask[string](b, "document.activeElement.ariaPressed"))
+	expect(b.T, "the first", b.text(firstRow), shortest.Workload)
+	expect(b.T, "the tile of those rows", b.text(tile+" strong"), before)
+	expect(b.T, "the focus", eval[string](b, "document.activeElement.ariaPressed"), "true")
 	b.press("#next")
-	expect(b.T, "rows after Show more", 200, b.rows())
+	expect(b.T, "rows after Show more", b.rows(), 200)
 	b.press("#all")
-	expect(b.T, "rows after Show all", len(short), b.rows())
-	expect(b.T, "the focus after its button has gone", "toggle", ask[string](b, "document.activeElement.className"))
+	expect(b.T, "rows after Show all", b.rows(), len(short))
+	expect(b.T, "the focus after its button has gone", eval[string](b, "document.activeElement.className"), "toggle")
 }
 
 func sorting(b browser, _ sizing.Report) {
-	ask[bool](b, "(scrollTo(0, 3000), true)")
+	eval[bool](b, "(scrollTo(0, 3000), true)")
 	b.press("[data-sort=name]")
-	expect(b.T, "by name", "auth-5", b.text(firstRow))
-	expect(b.T, "the first row is in view", true, ask[bool](b, "$('.row').getBoundingClientRect().top >= $('#containers thead').getBoundingClientRect().bottom - 1"))
-	expect(b.T, "the heading", "ascending", ask[string](b, "document.activeElement.closest('th').ariaSort"))
+	expect(b.T, "by name", b.text(firstRow), "auth-5")
+	const isBelowHeadings = `$('.row').getBoundingClientRect().top >=
+		$('#containers thead').getBoundingClientRect().bottom - 1`
+	expect(b.T, "the first row is in view", eval[bool](b, isBelowHeadings), true)
+	expect(b.T, "the heading", eval[string](b, "document.activeElement.closest('th').ariaSort"), "ascending")
 	b.press("[data-sort=name]")
-	expect(b.T, "reversed", "search-1995", b.text(firstRow))
-	expect(b.T, "sorted headings", 1, ask[int](b, "$$('[aria-sort]').length"))
+	expect(b.T, "reversed", b.text(firstRow), "search-1995")
+	expect(b.T, "sorted headings", eval[int](b, "$$('[aria-sort]').length"), 1)
 }
 
 func printing(b browser, _ sizing.Report) {
 	b.choose("state", "capped")
-	ask[bool](b, "(addEventListener('beforeprint', () => { window.printed = $$('#containers .row').length; }), true)")
+	eval[bool](b, "(addEventListener('beforeprint', () => { window.printed = $$('#containers .row').length; }), true)")
 	result(b, chromedp.PrintToPDF())
-	expect(b.T, "printed rows", 222, ask[int](b, "window.printed"))
+	expect(b.T, "printed rows", eval[int](b, "window.printed"), 222)
 	b.showOn("print")
-	expect(b.T, "the filter is on paper", true, ask[bool](b, "$('#shown').checkVisibility()"))
+	expect(b.T, "the filter is on paper", eval[bool](b, "$('#shown').checkVisibility()"), true)
 	b.shows("#shown", "222 of 2,000 containers: Held by a bound")
 	b.showOn("screen")
 }
 
 func threeWidths(b browser, _ sizing.Report) {
+	const (
+		pageWidth    = "document.documentElement.scrollWidth"
+		isTileInView = "$('#tiles strong').getBoundingClientRect().bottom + scrollY < innerHeight"
+		cutCells     = `$$('.row td, .name small, #containers th')
+			.filter((e) => e.scrollWidth > e.clientWidth + 1).map((e) => e.innerText).slice(0, 3)`
+	)
 	for _, width := range []int64{390, 800, 1280} {
 		b.do(chromedp.EmulateViewport(width, 844))
 		b.press(".toggle")
-		expect(b.T, fmt.Sprint("the page's width at ", width), width, ask[int64](b, "document.documentElement.scrollWidth"))
-		expect(b.T, fmt.Sprint("a figure is in view at ", width), true, ask[bool](b, "$('#tiles strong').getBoundingClientRect().bottom + scrollY < innerHeight"))
-		cut := ask[[]string](b, "$$('.row td, .name small, #containers th').filter((e) => e.scrollWidth > e.clientWidth + 1).map((e) => e.innerText).slice(0, 3)")
-		expect(b.T, fmt.Sprint("what is cut off at ", width), "", strings.Join(cut, ", "))
+		expect(b.T, fmt.Sprint("the page's width at ", width), eval[int64](b, pageWidth), width)
+		expect(b.T, fmt.Sprint("a figure is in view at ", width), eval[bool](b, isTileInView), true)
+		cut := eval[[]string](b, cutCells)
+		expect(b.T, fmt.Sprint("what is cut off at ", width), strings.Join(cut, ", "), "")
 		b.shows(".row", "Off")
 	}
 }
 
 func whatBearsOnARow(b browser, _ sizing.Report) {
 	web := deployment("web", 3, "{name: app, resources: {requests: {cpu: 1, memory: 1Gi}, limits: {memory: 8Gi}}}")
-	paused := strings.Replace(vpa("held", "updatePolicy: {updateMode: 'Off'}", recommends("target: {cpu: 90m}, uncappedTarget: {cpu: 4}")),
-		"labels:", "annotations: {vpagen.dev/paused: 'true'}, labels:", 1)
-	b.open(snapshotOf(b.T, Scope{}, web, vpa("web", "", recommends("target: {cpu: 200m, memory: 4631Mi}")), history(8*day), killed("web-1", day),
-		hpa("{resource: {name: cpu, target: {averageUtilization: 70}}}"), deployment("held", 1, "{name: app}"), paused), 1280)
+	capped := vpa("held", modeOff, recommends("target: {cpu: 90m}, uncappedTarget: {cpu: 4}"))
+	b.open(snapshotOf(b.T, Scope{},
+		web, vpa("web", "", recommends("target: {cpu: 200m, memory: 4631Mi}")),
+		history(8*day), killed("web-1", day), hpa(metricOnCPU),
+		deployment("held", 1, "{name: app}"), annotatedVPA(capped, "vpagen.dev/paused: 'true'"),
+	), 1280)
 	b.shows(".row", "an HPA scales on it", "lately OOM-killed", "pods may differ from the template", "4631Mi")
 	b.shows(".row + .row", "not working: paused", "unknown confidence", "VPA wants 4000m")
 	b.press(".toggle")
-	expect(b.T, "the block", "resources:\n  requests:\n    cpu: 1\n    memory: 4631Mi\n  limits:\n    memory: 8Gi\n", ask[string](b, "$('.details pre').textContent"))
+	const block = "resources:\n  requests:\n    cpu: 1\n    memory: 4631Mi\n  limits:\n    memory: 8Gi\n"
+	expect(b.T, "the block", eval[string](b, "$('.details pre').textContent"), block)
 	b.shows(".usage", "p90", "177m", "request", "1000m")
 	b.press(".details button")
 	b.shows(".details", "HorizontalPodAutoscaler scaler scales on it")
-	expect(b.T, "what is selected", true, ask[bool](b, "getSelection().containsNode($('.details pre').firstChild)"))
+	expect(b.T, "what is selected", eval[bool](b, "getSelection().containsNode($('.details pre').firstChild)"), true)
 }
 
 func oddReports(b browser, _ sizing.Report) {
@@ -167,18 +187,11 @@ func oddReports(b browser, _ sizing.Report) {
 	b.shows("#headline", "0 VPAs")
 	b.open(snapshotOf(b.T, Scope{}, vpa("web", "", recommends(usualTarget))), 1280)
 	b.shows("#tiles", "unknown", "requests unknown for 1 container")
-	expect(b.T, "a claim on unknown requests", false, strings.Contains(b.text("#tiles"), "nothing is requested"))
+	expect(b.T, "a claim on unknown requests", strings.Contains(b.text("#tiles"), "nothing is requested"), false)
 	b.open(asked(b.T, snapshotOf(b.T, Scope{}, hostileDump()), Questions{By: "team", ReadyFor: "balanced"}), 1280)
-	expect(b.T, "a hostile name", finding.Printable(hostileName), ask[string](b, "$('"+firstRow+"').textContent"))
-	expect(b.T, "its images", 0, ask[int](b, "document.images.length"))
-	expect(b.T, "its page's title", "VPA recommendations", ask[string](b, "document.title"))
+	expect(b.T, "a hostile name", eval[string](b, "$('"+firstRow+"').textContent"), finding.Printable(hostileName))
+	expect(b.T, "its images", eval[int](b, "document.images.length"), 0)
+	expect(b.T, "its page's title", eval[string](b, "document.title"), "VPA recommendations")
 	b.shows("#readiness", "Ready for balanced: 0 of 1 workload", "not ready")
 	b.shows("#groups", "team", "(none)")
-}
-
-func expect[T comparable](t *testing.T, what string, want, got T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
 }

@@ -41,19 +41,28 @@ func configured(t *testing.T, snapshot *Snapshot, body string) *Snapshot {
 	return snapshot
 }
 
-const inOff = "updatePolicy: {updateMode: 'Off'}"
+// inTeam adds the label team to a workload.
+func inTeam(workload, team string) string {
+	return strings.Replace(workload, "metadata: {", "metadata: {labels: {team: "+team+"}, ", 1)
+}
+
+// metricOnCPU is that of an HPA which scales on cpu.
+const metricOnCPU = "{resource: {name: cpu, target: {averageUtilization: 70}}}"
 
 func TestCostAndWhatIsReachable(t *testing.T) {
 	web := deployment("web", 2, "{name: app, resources: {requests: {cpu: 1, memory: 2Gi}}}")
-	snapshot := snapshotOf(t, Scope{}, web, vpa("web", inOff, recommends("target: {cpu: 500m, memory: 1Gi}")), hpa("{resource: {name: cpu, target: {averageUtilization: 70}}}"))
-	expect(t, "by default an estimate", true, reportOf(t, snapshot).Prices.Estimated)
+	recommendation := recommends("target: {cpu: 500m, memory: 1Gi}")
+	snapshot := snapshotOf(t, Scope{}, web, vpa("web", modeOff, recommendation), hpa(metricOnCPU))
+	expect(t, "by default an estimate", reportOf(t, snapshot).Prices.Estimated, true)
 	// The HPA keeps the cpu, and maxCut half of the spare memory.
-	snapshot = configured(t, snapshot, "prices: {cpu: 1, memory: 0.1, currency: EUR}\nrightsize: {memory: {maxCut: 25%}}")
+	snapshot = configured(t, snapshot, "prices: {cpu: 1, memory: 0.1, currency: EUR}\n"+
+		"rightsize: {memory: {maxCut: 25%}}")
 	report := reportOf(t, snapshot)
-	expect(t, "the cost", sizing.Cost{Requested: 1460 + 292, Spare: 730 + 146, Reachable: 73}, report.Total.Cost)
-	expect(t, "a namespace's", report.Total.Cost, report.Namespaces[0].Cost)
+	expect(t, "the cost", report.Total.Cost, sizing.Cost{Requested: 1460 + 292, Spare: 730 + 146, Reachable: 73})
+	expect(t, "a namespace's", report.Namespaces[0].Cost, report.Total.Cost)
 	for as, want := range map[Format]string{
-		Table:    "Spare: 1000m of cpu and 2Gi of memory, 876.00 EUR a month.\nOf that, rightsize can reach 0m of cpu and 1024Mi of memory, 73.00 EUR",
+		Table: "Spare: 1000m of cpu and 2Gi of memory, 876.00 EUR a month.\n" +
+			"Of that, rightsize can reach 0m of cpu and 1024Mi of memory, 73.00 EUR",
 		Markdown: "| `shop` | 1000m | 0m | 2Gi | 0Mi | 876.00 | 73.00 |",
 		CSV:      ",hpa,,0,1460,730,0,0,EUR,false,dump,",
 	} {
@@ -64,12 +73,15 @@ func TestCostAndWhatIsReachable(t *testing.T) {
 }
 
 func TestGroupsGoByTheWorkloadsLabelOrItsNamespaces(t *testing.T) {
-	labelled := strings.Replace(deployment("web", 1, "{name: app}"), "metadata: {", "metadata: {labels: {team: front}, ", 1)
-	dump := labelled + deployment("api", 1, "{name: app}") + vpa("web", "", recommends(usualTarget)) + vpa("api", "", recommends("target: {cpu: 9}"))
+	dump := inTeam(deployment("web", 1, "{name: app}"), "front") + vpa("web", "", recommends(usualTarget)) +
+		deployment("api", 1, "{name: app}") + vpa("api", "", recommends("target: {cpu: 9}"))
 	const namespace = "---\n{apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {team: retail}}}\n"
-	report := reportOf(t, asked(t, snapshotOf(t, Scope{Namespaces: []string{"shop"}}, dump, namespace), Questions{By: "team"}))
-	expect(t, "the groups", "retail front, 0", fmt.Sprint(report.Groups[0].Name, " ", report.Groups[1].Name, ", ", len(report.Warnings)))
-	if text := written(t, asked(t, snapshotOf(t, Scope{}, dump), Questions{By: "team"}), Table); !strings.Contains(text, "add ns to the dump") {
+	byTeam := Questions{By: "team"}
+	report := reportOf(t, asked(t, snapshotOf(t, Scope{Namespaces: []string{"shop"}}, dump, namespace), byTeam))
+	expect(t, "the groups", report.Groups[0].Name+" "+report.Groups[1].Name, "retail front")
+	expect(t, "the warnings", len(report.Warnings), 0)
+	text := written(t, asked(t, snapshotOf(t, Scope{}, dump), byTeam), Table)
+	if !strings.Contains(text, "add ns to the dump") {
 		t.Errorf("nothing says that the Namespaces are missing:\n%s", text)
 	}
 }
@@ -85,26 +97,37 @@ type readyCase struct {
 }
 
 func TestReadiness(t *testing.T) {
+	const budget = "---\n{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: b, namespace: shop}, " +
+		"spec: {maxUnavailable: 0, selector: {}}}\n"
+	handWritten := strings.NewReplacer("web-vpa", "mine", "vpagen.dev/managed", "a").Replace(vpa("web", "", ""))
 	week := history(8 * day)
 	for _, c := range []readyCase{
-		{name: "in place", more: week, effect: "3 pods would be resized in place, or else evicted: app cpu 1000m → 200m, app memory 1024Mi → 392Mi"},
+		{
+			name: "in place", more: week,
+			effect: "3 pods would be resized in place, or else evicted: " +
+				"app cpu 1000m → 200m, app memory 1024Mi → 392Mi",
+		},
 		{
 			name: "within the profile's bounds", profile: "bounded", effect: "app cpu 1000m → 500m",
-			config: "profiles: {bounded: {extends: balanced, resourcePolicy: {containerPolicies: [{containerName: '*', minAllowed: {cpu: 50%}}]}}}",
+			config: "profiles: {bounded: {extends: balanced, " +
+				"resourcePolicy: {containerPolicies: [{containerName: '*', minAllowed: {cpu: 50%}}]}}}",
 		},
 		{name: "only new pods", profile: "initial", more: week, effect: "nothing; new pods get app cpu 1000m → 200m"},
-		{name: "by eviction", profile: "hard", config: "profiles: {hard: {updatePolicy: {updateMode: Recreate}}}", effect: "3 pods would be evicted"},
+		{
+			name: "by eviction", profile: "hard", effect: "3 pods would be evicted",
+			config: "profiles: {hard: {updatePolicy: {updateMode: Recreate}}}",
+		},
 		{name: "near enough", resources: "requests: {cpu: 205m, memory: 392Mi}", effect: "nothing; new pods get"},
 		{name: "within the range", resources: "requests: {cpu: 300m, memory: 392Mi}", effect: "if over 12 hours old"},
 		{name: "a check", replicas: 1, reason: "[single-replica]", effect: "fewer pods than minReplicas"},
-		{name: "a budget", more: "---\n{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: b, namespace: shop}, spec: {maxUnavailable: 0, selector: {}}}\n", reason: "[eviction-blocked]"},
-		{name: "a hand-written VPA", more: strings.NewReplacer("web-vpa", "mine", "vpagen.dev/managed", "a").Replace(vpa("web", "", "")), reason: "[duplicate-vpa]"},
+		{name: "a budget", more: budget, reason: "[eviction-blocked]"},
+		{name: "a hand-written VPA", more: handWritten, reason: "[duplicate-vpa]"},
 		{name: "short history", more: history(3 * time.Hour), reason: "has 3 hours of history, and needs 1 day"},
 		{name: "the policy's history", more: week, config: "rightsize: {minHistory: 10d}", reason: "needs 10 days"},
 		{name: "a wide range", figures: ranged("20m/240Mi", "200m/392Mi", "9/400Mi"), reason: "low confidence"},
 		{name: "no samples", figures: ranged("25m/250Mi", "25m/250Mi", "25m/250Mi"), reason: "no evidence"},
 		{name: "an OOM kill", more: week + killed("web-1", day), reason: "OOM-killed"},
-		{name: "a resource that was not watched", figures: "target: {cpu: 200m}", reason: "no recommendation for memory"},
+		{name: "an unwatched resource", figures: "target: {cpu: 200m}", reason: "no recommendation for memory"},
 		{
 			name: "the floor", more: week, resources: "requests: {cpu: 200m, memory: 12Mi}", profile: "initial",
 			figures: ranged("150m/250Mi", "200m/250Mi", "300m/250Mi"), reason: "raised from 12Mi to VPA's floor",
@@ -113,10 +136,15 @@ func TestReadiness(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			figures := cmp.Or(c.figures, ranged("150m/300Mi", "200m/392Mi", "400m/700Mi"))
 			web := deployment("web", cmp.Or(c.replicas, 3), "{name: app, resources: {"+cmp.Or(c.resources, large)+"}}")
-			snapshot := configured(t, snapshotOf(t, Scope{}, web, vpa("web", inOff, recommends(figures)), c.more), c.config)
+			snapshot := snapshotOf(t, Scope{}, web, vpa("web", modeOff, recommends(figures)), c.more)
+			snapshot = configured(t, snapshot, c.config)
 			v := reportOf(t, asked(t, snapshot, Questions{ReadyFor: cmp.Or(c.profile, "balanced")})).Verdicts[0]
-			isJudged := v.Ready == (c.reason == "") && strings.Contains(strings.Join(v.Reasons, "\n"), c.reason) && (v.Promotion != "") == v.Ready
-			if !isJudged || !strings.Contains(v.Effect, c.effect) || v.Effect != "" && v.ByRange == strings.Contains(c.more, "Checkpoint") {
+			expect(t, "ready", v.Ready, c.reason == "")
+			expect(t, "it has a promotion", v.Promotion != "", v.Ready)
+			if v.Effect != "" {
+				expect(t, "judged by the range", v.ByRange, !strings.Contains(c.more, "Checkpoint"))
+			}
+			if !strings.Contains(strings.Join(v.Reasons, "\n"), c.reason) || !strings.Contains(v.Effect, c.effect) {
 				t.Errorf("got %+v, want the reason %q and the effect %q", v, c.reason, c.effect)
 			}
 		})
@@ -125,34 +153,43 @@ func TestReadiness(t *testing.T) {
 
 func TestThePrintedRulesPromoteTheReadyAlone(t *testing.T) {
 	ruled := func(name, figures string) string {
-		return strings.Replace(vpa(name, inOff, recommends(figures)), "labels:", "annotations: {vpagen.dev/opt-in: rule}, labels:", 1)
+		return annotatedVPA(vpa(name, modeOff, recommends(figures)), "vpagen.dev/opt-in: rule")
 	}
 	var workloads string
 	for _, name := range []string{"web", "api", "young", "unwatched"} {
 		workloads += deployment(name, 2, "{name: app, resources: {"+large+"}}")
 	}
-	young := ruled("young", usualTarget+", upperBound: {cpu: 9}")
+	const wideRange = usualTarget + ", upperBound: {cpu: 9}"
+	young := ruled("young", wideRange)
 	// api is ready in one cluster only.
 	snapshot, err := Join(map[string]*Snapshot{
 		"eu": snapshotOf(t, Scope{}, workloads, ruled("web", usualTarget), ruled("api", usualTarget), young),
-		"us": snapshotOf(t, Scope{}, workloads, ruled("web", usualTarget), ruled("api", usualTarget+", upperBound: {cpu: 9}"), young),
+		"us": snapshotOf(t, Scope{}, workloads, ruled("web", usualTarget), ruled("api", wideRange), young),
 	})
 	objects, parseErr := fn.Parse("apps.yaml", []byte(workloads))
 	if err := cmp.Or(err, parseErr); err != nil {
 		t.Fatal(err)
 	}
 	snapshot = asked(t, snapshot, Questions{ReadyFor: "balanced"})
-	survey := reportOf(t, snapshot).Survey
-	expect(t, "those with no VPA are judged too", true, slices.ContainsFunc(survey.Verdicts, func(v readiness.Verdict) bool {
+	result := reportOf(t, snapshot).Readiness
+	isJudged := slices.ContainsFunc(result.Verdicts, func(v readiness.Verdict) bool {
 		return v.Workload == "unwatched" && v.Cluster == "us" && strings.Contains(v.Reasons[0], "no VPA in view")
-	}))
+	})
+	expect(t, "those with no VPA are judged too", isJudged, true)
+
 	var profilesOf []string
-	for _, d := range fn.Render(objects, configOf(t, "rules:\n"+survey.Rules+"- profile: observe\n"), fn.Options{}).Decisions {
+	config := configOf(t, "rules:\n"+result.Rules+"- profile: observe\n")
+	for _, d := range fn.Render(objects, config, fn.Options{}).Decisions {
 		profilesOf = append(profilesOf, d.Profile)
 	}
-	expect(t, "the profiles", "balanced observe observe observe", strings.Join(profilesOf, " "))
-	for as, want := range map[Format]string{Table: "Ready for balanced: 3 of 8 workloads.", Markdown: "```yaml\n- match:", CSV: "shop,,Deployment,unwatched,"} {
-		if text := written(t, snapshot, as); !strings.Contains(text, want) || !strings.Contains(text, "judged by the range") {
+	expect(t, "the profiles", strings.Join(profilesOf, " "), "balanced observe observe observe")
+	for as, want := range map[Format]string{
+		Table:    "Ready for balanced: 3 of 8 workloads.",
+		Markdown: "```yaml\n- match:",
+		CSV:      "shop,,Deployment,unwatched,",
+	} {
+		text := written(t, snapshot, as)
+		if !strings.Contains(text, want) || !strings.Contains(text, "judged by the range") {
 			t.Errorf("%q, or the word on unknown history, is missing from:\n%s", want, text)
 		}
 	}

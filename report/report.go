@@ -23,10 +23,10 @@ import (
 	"github.com/vpagen/vpagen/internal/settings"
 	"github.com/vpagen/vpagen/internal/yaml"
 	"github.com/vpagen/vpagen/profiles"
+	"github.com/vpagen/vpagen/report/internal/fetch"
 	"github.com/vpagen/vpagen/report/internal/format"
 	"github.com/vpagen/vpagen/report/internal/live"
 	"github.com/vpagen/vpagen/report/internal/sizing"
-	"github.com/vpagen/vpagen/report/internal/survey"
 )
 
 // Scope selects VPAs. The zero value selects the managed ones in all namespaces.
@@ -39,9 +39,9 @@ type Scope struct {
 // Snapshot holds VPAs, their targets and the HPAs on those, as they were at one time, in one cluster or several.
 type Snapshot struct{ *contents }
 
-// contents are behind a pointer, so that snapshots can be compared.
+// contents is behind a pointer to keep Snapshot a comparable type, which it is in the released API.
 type contents struct {
-	// Each has one for each cluster.
+	// readings and states have one entry for each cluster.
 	readings []*live.Reading
 	states   []*live.State
 	options  sizing.Options
@@ -53,12 +53,12 @@ func FromCluster(ctx context.Context, config *rest.Config, scope Scope) (*Snapsh
 	if err != nil {
 		return nil, err
 	}
-	reading, err := survey.Read(ctx, client, live.Scope(scope))
+	reading, err := fetch.Read(ctx, client, live.Scope(scope))
 	if err != nil {
 		return nil, err
 	}
 	reading.Cluster = config.Host
-	return link(sizing.Options{}, reading)
+	return newSnapshot(sizing.Options{}, reading)
 }
 
 // FromDump reads a snapshot from the YAML or JSON of kubectl get. Errors give name as their place.
@@ -71,7 +71,7 @@ func FromDump(name string, dump io.Reader, scope Scope) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	return link(sizing.Options{}, reading)
+	return newSnapshot(sizing.Options{}, reading)
 }
 
 // Join returns one snapshot of several clusters, each under the name that is its key.
@@ -83,13 +83,16 @@ func Join(clusters map[string]*Snapshot) (*Snapshot, error) {
 		}
 		readings = append(readings, clusters[name].readings[0].Named(name))
 	}
-	return link(sizing.Options{}, readings...)
+	return newSnapshot(sizing.Options{}, readings...)
 }
 
-func link(options sizing.Options, readings ...*live.Reading) (*Snapshot, error) {
+// newSnapshot links the objects of each cluster, with the custom kinds of the config.
+func newSnapshot(options sizing.Options, readings ...*live.Reading) (*Snapshot, error) {
 	options.Config = cmp.Or(options.Config, profiles.Builtin())
-	if _, err := options.Config.Profile(options.ReadyFor); err != nil && options.ReadyFor != "" {
-		return nil, err
+	if options.ReadyFor != "" {
+		if _, err := options.Config.Profile(options.ReadyFor); err != nil {
+			return nil, err
+		}
 	}
 	s := &Snapshot{&contents{readings: readings, options: options}}
 	for _, reading := range readings {
@@ -107,7 +110,7 @@ func link(options sizing.Options, readings ...*live.Reading) (*Snapshot, error) 
 func (s *Snapshot) WithConfig(config *profiles.Config) (*Snapshot, error) {
 	options := s.options
 	options.Config = config
-	return link(options, s.readings...)
+	return newSnapshot(options, s.readings...)
 }
 
 // Questions are what a report answers beyond its rows and totals. Each may be empty.
@@ -123,7 +126,7 @@ func (s *Snapshot) Ask(q Questions) (*Snapshot, error) {
 	if q.By != "" && len(validation.IsQualifiedName(q.By)) > 0 {
 		return nil, fmt.Errorf("%.100q is no label's key; write it like team or example.com/team", q.By)
 	}
-	return link(sizing.Options{Config: s.options.Config, By: q.By, ReadyFor: q.ReadyFor}, s.readings...)
+	return newSnapshot(sizing.Options{Config: s.options.Config, By: q.By, ReadyFor: q.ReadyFor}, s.readings...)
 }
 
 // Row is one container of a report, with the fields of the JSON output: the Subject's, its Container and Replicas,

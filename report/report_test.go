@@ -20,15 +20,18 @@ import (
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
 
-// laterFigures leaves out what has tests of its own.
-var laterFigures = cmp.Options{
-	cmpopts.IgnoreFields(sizing.Comparison{}, "Rightsize", "Total", "Cost"), cmpopts.IgnoreFields(sizing.Total{}, "Cost"), cmpopts.IgnoreFields(sizing.Sum{}, "Reachable"),
+// ignoreCosts leaves out the fields that have tests of their own.
+var ignoreCosts = cmp.Options{
+	cmpopts.IgnoreFields(sizing.Comparison{}, "Rightsize", "Total", "Cost"),
+	cmpopts.IgnoreFields(sizing.Total{}, "Cost"),
+	cmpopts.IgnoreFields(sizing.Sum{}, "Reachable"),
 }
 
 func TestFiguresAreRoundedUpWeightedAndRanked(t *testing.T) {
 	got := reportOf(t, snapshotOf(t, Scope{},
 		deployment("big-gap", 1, "{name: app, resources: {limits: {cpu: 100m, memory: 1Gi}}}"),
-		vpa("big-gap", "", recommends("target: {cpu: 200m, memory: '410771395'}, uncappedTarget: {cpu: 900m, memory: 100Mi}")),
+		vpa("big-gap", "", recommends("target: {cpu: 200m, memory: '410771395'}, "+
+			"uncappedTarget: {cpu: 900m, memory: 100Mi}")),
 		deployment("many", 10, "{name: app, resources: {requests: {cpu: '0.5'}}}"),
 		vpa("many", "", recommends("target: {cpu: 400m, memory: 1M}")),
 		deployment("injected", 3, "{name: other}"),
@@ -38,28 +41,31 @@ func TestFiguresAreRoundedUpWeightedAndRanked(t *testing.T) {
 	for _, row := range got.Containers {
 		order = append(order, row.Workload)
 	}
-	if diff := cmp.Diff([]string{"many", "big-gap", "injected"}, order, laterFigures); diff != "" {
+	if diff := cmp.Diff([]string{"many", "big-gap", "injected"}, order, ignoreCosts); diff != "" {
 		t.Fatal(diff)
 	}
-	want := &sizing.Comparison{Request: new(int64(1024)), Target: 392, LowerBound: 392, UpperBound: 392, UncappedTarget: 100,
-		Difference: new(int64(-632)), Capped: live.MinAllowed, Confidence: live.Normal}
-	if diff := cmp.Diff(want, got.Containers[1].Memory, laterFigures); diff != "" {
+	want := &sizing.Comparison{
+		Request: new(int64(1024)), Target: 392, LowerBound: 392, UpperBound: 392, UncappedTarget: 100,
+		Difference: new(int64(-632)), Capped: live.MinAllowed, Confidence: live.Normal,
+	}
+	if diff := cmp.Diff(want, got.Containers[1].Memory, ignoreCosts); diff != "" {
 		t.Error(diff)
 	}
-	if capped, request := got.Containers[1].CPU.Capped, got.Containers[2].CPU.Request; capped != live.MaxAllowed || request != nil {
-		t.Errorf("capped by %q, and an injected container requests %v", capped, request)
-	}
+	expect(t, "the bound on cpu", got.Containers[1].CPU.Capped, live.MaxAllowed)
+	expect(t, "the request of an injected container", got.Containers[2].CPU.Request, nil)
 	total := sizing.Total{Containers: 3,
 		CPU:    sizing.Sum{Requested: 5100, Recommended: 4200, Spare: 1000, Short: 100},
 		Memory: sizing.Sum{Requested: 1024, Recommended: 402, Spare: 632, Short: 10}}
 	byNamespace, byProfile := total, total
 	byNamespace.Name, byProfile.Name = "shop", "observe"
-	if diff := cmp.Diff([]sizing.Total{total, byNamespace, byProfile}, slices.Concat([]sizing.Total{got.Total}, got.Namespaces, got.Profiles), laterFigures); diff != "" {
+	totals := slices.Concat([]sizing.Total{got.Total}, got.Namespaces, got.Profiles)
+	if diff := cmp.Diff([]sizing.Total{total, byNamespace, byProfile}, totals, ignoreCosts); diff != "" {
 		t.Error(diff)
 	}
 }
 
 func TestEachKindGivesItsRequestsAndPods(t *testing.T) {
+	const lenderRef = "{apiVersion: apps/v1, kind: Deployment, name: lender}"
 	const template = "{spec: {containers: [{name: app, resources: {requests: {cpu: 70m}}}]}}"
 	for _, test := range []struct {
 		apiVersion, kind, body string
@@ -69,23 +75,26 @@ func TestEachKindGivesItsRequestsAndPods(t *testing.T) {
 		{"apps/v1", "DaemonSet", "spec: {template: " + template + "}\nstatus: {desiredNumberScheduled: 40}", 40},
 		{"batch/v1", "CronJob", "spec: {jobTemplate: {spec: {parallelism: 3, template: " + template + "}}}", 3},
 		{"example.com/v1", "Pool", "spec: {worker: {pod: " + template + "}}\nstatus: {replicas: 7}", 7},
-		{"argoproj.io/v1alpha1", "Rollout", "spec: {replicas: 4, workloadRef: {apiVersion: apps/v1, kind: Deployment, name: lender}}", 4},
+		{"argoproj.io/v1alpha1", "Rollout", "spec: {replicas: 4, workloadRef: " + lenderRef + "}", 4},
 	} {
-		rows := reportOf(t, snapshotOf(t, Scope{},
-			deployment("lender", 0, "{name: app, resources: {requests: {cpu: 70m}}}"),
-			fmt.Sprintf("---\napiVersion: %s\nkind: %s\nmetadata: {name: web, namespace: shop}\n%s\n", test.apiVersion, test.kind, test.body),
-			strings.Replace(vpa("web", "", recommends("target: {cpu: 50m}")), "apps/v1, kind: Deployment", test.apiVersion+", kind: "+test.kind, 1))).Containers
-		if diff := cmp.Diff([]*int64{&test.pods, new(int64(70))}, []*int64{rows[0].Replicas, rows[0].CPU.Request}); diff != "" {
-			t.Errorf("%s: %s", test.kind, diff)
-		}
+		lender := deployment("lender", 0, "{name: app, resources: {requests: {cpu: 70m}}}")
+		workload := fmt.Sprintf("---\napiVersion: %s\nkind: %s\nmetadata: {name: web, namespace: shop}\n%s\n",
+			test.apiVersion, test.kind, test.body)
+		itsVPA := strings.Replace(vpa("web", "", recommends("target: {cpu: 50m}")),
+			"apps/v1, kind: Deployment", test.apiVersion+", kind: "+test.kind, 1)
+		row := reportOf(t, snapshotOf(t, Scope{}, lender, workload, itsVPA)).Containers[0]
+		expect(t, test.kind+"'s pods", row.Replicas, &test.pods)
+		expect(t, test.kind+"'s request", row.CPU.Request, new(int64(70)))
 	}
 }
 
 func TestEachVPAThatIsNotWorkingSaysWhy(t *testing.T) {
-	web, good := deployment("web", 1, "{name: app}"), recommends("target: {cpu: 50m}")
-	unmanaged := strings.NewReplacer("web-vpa", "by-hand", "'true'", "'false'", "apiVersion: apps/v1, ", "").Replace(vpa("web", "", good))
+	web := deployment("web", 1, "{name: app}")
+	good := recommends("target: {cpu: 50m}")
+	unmanaged := strings.NewReplacer("web-vpa", "by-hand", "'true'", "'false'", "apiVersion: apps/v1, ", "").
+		Replace(vpa("web", "", good))
 	paused := func(mode string) string {
-		return strings.Replace(vpa("web", "updatePolicy: {updateMode: '"+mode+"'}", good), "labels:", "annotations: {vpagen.dev/paused: 'true'}, labels:", 1)
+		return annotatedVPA(vpa("web", "updatePolicy: {updateMode: '"+mode+"'}", good), "vpagen.dev/paused: 'true'")
 	}
 	for _, test := range []struct {
 		dump  string
@@ -95,12 +104,22 @@ func TestEachVPAThatIsNotWorkingSaysWhy(t *testing.T) {
 	}{
 		{dump: web + vpa("web", "", good+", conditions: [{type: NoPodsMatched, status: 'False'}]"), rows: 1},
 		{dump: web + vpa("web", "", ""), want: "no-recommendation: no recommendation yet"},
-		{dump: web + vpa("web", "", good+", conditions: [{type: NoPodsMatched, status: 'True'}]"), want: "no-pods: no pods match", rows: 1},
-		{dump: web + vpa("web", "", "conditions: [{type: ConfigUnsupported, status: 'True', message: has a parent}]"), want: "config-unsupported: .*has a parent$"},
+		{
+			dump: web + vpa("web", "", good+", conditions: [{type: NoPodsMatched, status: 'True'}]"),
+			want: "no-pods: no pods match", rows: 1,
+		},
+		{
+			dump: web + vpa("web", "",
+				"conditions: [{type: ConfigUnsupported, status: 'True', message: has a parent}]"),
+			want: "config-unsupported: .*has a parent$",
+		},
 		{dump: web + vpa("gone", "", good), want: "target-missing: Deployment gone does not exist"},
 		{dump: vpa("web", "", good), want: "target-unread: .*the dump has no Deployment", rows: 1},
 		{dump: web + vpa("web", "", good) + unmanaged, want: "duplicate: by-hand has the same target", rows: 1},
-		{dump: web + vpa("web", "", good) + unmanaged, scope: Scope{Unmanaged: true}, want: "duplicate: web-vpa has.*\nduplicate: by-hand has", rows: 1},
+		{
+			dump: web + vpa("web", "", good) + unmanaged, scope: Scope{Unmanaged: true},
+			want: "duplicate: web-vpa has.*\nduplicate: by-hand has", rows: 1,
+		},
 		{dump: web + vpa("web", "", good) + vpa("web", "", good), rows: 1},
 		{dump: web + vpa("web", "", ""), scope: Scope{Namespaces: []string{"other"}}},
 		{dump: web + paused("Off"), want: "paused: .*vpactl resume Deployment/web -n shop", rows: 1},
@@ -112,8 +131,10 @@ func TestEachVPAThatIsNotWorkingSaysWhy(t *testing.T) {
 			problems = append(problems, string(p.Reason)+": "+p.Message)
 		}
 		text := strings.Join(problems, "\n")
-		if !regexp.MustCompile("^"+test.want+".*$").MatchString(text) || (text == "") != (test.want == "") || len(got.Containers) != test.rows {
-			t.Errorf("got %q and %d rows, want %q and %d, for:\n%s", text, len(got.Containers), test.want, test.rows, test.dump)
+		matches := regexp.MustCompile("^"+test.want+".*$").MatchString(text) && (text == "") == (test.want == "")
+		if !matches || len(got.Containers) != test.rows {
+			t.Errorf("got %q and %d rows, want %q and %d, for:\n%s",
+				text, len(got.Containers), test.want, test.rows, test.dump)
 		}
 	}
 }
@@ -132,27 +153,36 @@ func TestConfidenceIsReadFromTheRange(t *testing.T) {
 		{capped, recommends("target: {cpu: 100m, memory: 1Gi}, upperBound: {cpu: 200m, memory: 9Gi}"), live.Low},
 		{capped, recommends("target: {cpu: 100m, memory: 1Gi}, upperBound: {cpu: 200m, memory: 2Gi}"), live.Normal},
 	} {
-		if got := reportOf(t, snapshotOf(t, Scope{}, vpa("web", test.spec, test.status))).Containers[0].CPU.Confidence; got != test.want {
+		report := reportOf(t, snapshotOf(t, Scope{}, vpa("web", test.spec, test.status)))
+		if got := report.Containers[0].CPU.Confidence; got != test.want {
 			t.Errorf("got %s, want %s, for %s %s", got, test.want, test.spec, test.status)
 		}
 	}
 }
 
-const hostileName = "=cmd|'/c x'!A0;@team \x1b[2J\u009b\u202e\r\n`</script><img src=x onerror=document.title='run'> [a](b)"
+const hostileName = "=cmd|'/c x'!A0;@team \x1b[2J\u009b\u202e\r\n" +
+	"`</script><img src=x onerror=document.title='run'> [a](b)"
 
 // hostileDump has hostileName wherever a name can be.
 func hostileDump() string {
 	quoted := strconv.Quote(hostileName)
-	objects := deployment(hostileName, 1, "{name: app}") +
-		vpa(hostileName, "updatePolicy: {updateMode: app}", recommends("target: {cpu: 50m}")+", conditions: [{type: ConfigUnsupported, status: 'True', message: app}]")
-	return strings.NewReplacer(": app}", ": "+quoted+"}", ": app,", ": "+quoted+",", "shop", quoted, "observe", quoted).Replace(objects)
+	status := recommends("target: {cpu: 50m}") +
+		", conditions: [{type: ConfigUnsupported, status: 'True', message: app}]"
+	objects := deployment(hostileName, 1, "{name: app}") + vpa(hostileName, "updatePolicy: {updateMode: app}", status)
+	return strings.NewReplacer(
+		": app}", ": "+quoted+"}",
+		": app,", ": "+quoted+",",
+		"shop", quoted,
+		"observe", quoted,
+	).Replace(objects)
 }
 
 func TestNamesStayText(t *testing.T) {
 	snapshot := snapshotOf(t, Scope{}, hostileDump())
 	for _, as := range []Format{Table, JSON, CSV, Markdown, HTML} {
 		text := written(t, snapshot, as)
-		if i := strings.IndexFunc(text, func(r rune) bool { return r != '\n' && !strconv.IsPrint(r) }); i >= 0 || strings.Count(text, "onerror") < 5 {
+		i := strings.IndexFunc(text, func(r rune) bool { return r != '\n' && !strconv.IsPrint(r) })
+		if i >= 0 || strings.Count(text, "onerror") < 5 {
 			t.Errorf("%s has a control character at %d, or lacks the names:\n%q", as, i, text)
 		}
 	}
@@ -177,7 +207,8 @@ func TestNamesStayText(t *testing.T) {
 		} else if columns == 0 {
 			columns = strings.Count(line, "|")
 		}
-		if outside := regexp.MustCompile("`[^`]+`").ReplaceAllString(line, ""); strings.ContainsAny(outside, "<@[`") || strings.Count(line, "|") != columns {
+		outside := regexp.MustCompile("`[^`]+`").ReplaceAllString(line, "")
+		if strings.ContainsAny(outside, "<@[`") || strings.Count(line, "|") != columns {
 			t.Errorf("a name breaks out of its code span or its cell: %s", line)
 		}
 	}
@@ -195,7 +226,8 @@ func TestTheTableFitsItsTerminal(t *testing.T) {
 				t.Fatalf("wider than %d: %s", width, line)
 			}
 		}
-		if strings.Contains(out.String(), "RANGE") != hasRange || strings.Contains(out.String(), "…") != (width < 100) {
+		isCut := strings.Contains(out.String(), "…")
+		if strings.Contains(out.String(), "RANGE") != hasRange || isCut != (width < 100) {
 			t.Errorf("at %d columns:\n%.500s", width, &out)
 		}
 	}

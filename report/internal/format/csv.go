@@ -15,112 +15,162 @@ import (
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
 
-var (
-	subjectColumns   = []string{"namespace", "vpa", "kind", "workload", "profile", "mode"}
-	containerColumns = []string{"container", "replicas", "resource", "unit", "request", "target", "lowerBound", "upperBound", "uncappedTarget", "difference", "capped", "confidence"}
-	// These come after the problems, where a script that counts columns does not meet them.
-	laterColumns     = []string{"historyDays", "notes", "group", "reachable", "requestedCost", "spareCost", "shortCost", "reachableCost"}
-	contextColumns   = []string{"currency", "estimated", "cluster", "time"}
-	readinessColumns = []string{"ready", "reasons", "effect", "promotion"}
-)
-
-// A sheet is a report on its way to CSV.
-type sheet struct {
-	*sizing.Report
-	out      *csv.Writer
-	problems map[sizing.Subject][]string
-	verdicts map[sheetWorkload]readiness.Verdict
-	// These have what is on the sheet so far.
-	listed    map[sizing.Subject]bool
-	workloads map[sheetWorkload]bool
+// csvColumns has the columns in their order. New ones go last, so that scripts which count columns keep working.
+var csvColumns = []string{
+	"namespace", "vpa", "kind", "workload", "profile", "mode",
+	"container", "replicas", "resource", "unit",
+	"request", "target", "lowerBound", "upperBound", "uncappedTarget", "difference", "capped", "confidence",
+	"problems", "historyDays", "notes", "group",
+	"reachable", "requestedCost", "spareCost", "shortCost", "reachableCost",
+	"currency", "estimated", "cluster", "time",
 }
 
-type sheetWorkload struct {
+// readinessColumns follow them if a profile was asked about.
+var readinessColumns = []string{"ready", "reasons", "effect", "promotion"}
+
+// A record has the fields of one line, by column. A column that it lacks is empty.
+type record map[string]string
+
+type csvWriter struct {
+	report   *sizing.Report
+	out      *csv.Writer
+	columns  []string
+	problems map[sizing.Subject][]string
+	verdicts map[workloadKey]readiness.Verdict
+
+	writtenVPAs      map[sizing.Subject]bool
+	writtenWorkloads map[workloadKey]bool
+}
+
+type workloadKey struct {
 	cluster string
 	finding.Ref
 }
 
-// CSV writes a record for each resource of each container, then one for each VPA that has only problems, and each workload that has only a verdict.
-func CSV(w io.Writer, r *sizing.Report) error {
-	s := &sheet{r, csv.NewWriter(w), map[sizing.Subject][]string{}, map[sheetWorkload]readiness.Verdict{}, map[sizing.Subject]bool{}, map[sheetWorkload]bool{}}
-	for _, p := range r.Problems {
-		s.problems[p.Subject] = append(s.problems[p.Subject], string(p.Reason))
+// CSV writes a record for each resource of each container, then one for each VPA that has only problems,
+// and one for each workload that has only a verdict.
+func CSV(out io.Writer, r *sizing.Report) error {
+	w := &csvWriter{
+		report:           r,
+		out:              csv.NewWriter(out),
+		columns:          csvColumns,
+		problems:         map[sizing.Subject][]string{},
+		verdicts:         map[workloadKey]readiness.Verdict{},
+		writtenVPAs:      map[sizing.Subject]bool{},
+		writtenWorkloads: map[workloadKey]bool{},
 	}
-	columns := slices.Concat(subjectColumns, containerColumns, []string{"problems"}, laterColumns, contextColumns)
+	for _, p := range r.Problems {
+		w.problems[p.Subject] = append(w.problems[p.Subject], string(p.Reason))
+	}
 	var verdicts []readiness.Verdict
-	if r.Survey != nil {
-		columns, verdicts = append(columns, readinessColumns...), r.Verdicts
+	if r.Readiness != nil {
+		w.columns = slices.Concat(csvColumns, readinessColumns)
+		verdicts = r.Verdicts
 	}
 	for _, v := range verdicts {
-		s.verdicts[sheetWorkload{v.Cluster, v.Ref()}] = v
+		w.verdicts[workloadKey{v.Cluster, v.Ref()}] = v
 	}
-	_ = s.out.Write(columns) // the writer keeps its first error for Error
+
+	_ = w.out.Write(w.columns) // the writer keeps its first error for Error
 	for _, row := range r.Containers {
-		s.writeRow(row)
+		w.writeRow(row)
 	}
 	for _, p := range r.Problems {
-		if !s.listed[p.Subject] {
-			s.writeBare(p.Subject)
+		if !w.writtenVPAs[p.Subject] {
+			w.write(p.Subject, record{})
 		}
 	}
 	for _, v := range verdicts {
-		if !s.workloads[sheetWorkload{v.Cluster, v.Ref()}] {
-			s.writeBare(sizing.Subject{Namespace: v.Namespace, Kind: v.Kind, Workload: v.Workload, Cluster: v.Cluster})
+		if !w.writtenWorkloads[workloadKey{v.Cluster, v.Ref()}] {
+			subject := sizing.Subject{Namespace: v.Namespace, Kind: v.Kind, Workload: v.Workload, Cluster: v.Cluster}
+			w.write(subject, record{})
 		}
 	}
-	s.out.Flush()
-	return s.out.Error()
+	w.out.Flush()
+	return w.out.Error()
 }
 
-func (s *sheet) writeRow(row sizing.Row) {
-	days := ""
-	if row.HistoryDays != nil {
-		days = decimal(*row.HistoryDays)
-	}
+func (w *csvWriter) writeRow(row sizing.Row) {
 	for _, name := range kube.Resources {
 		c := row.For(name)
 		if c == nil {
 			continue
 		}
-		var words []string
-		for _, n := range slices.Concat(notesOn(row, name), notesOn(row, "")) {
-			words = append(words, n.Word)
+		fields := record{
+			"container":      escapeField(row.Container),
+			"replicas":       number(row.Replicas),
+			"resource":       string(name),
+			"unit":           live.Unit(name),
+			"request":        number(c.Request),
+			"target":         number(&c.Target),
+			"lowerBound":     number(&c.LowerBound),
+			"upperBound":     number(&c.UpperBound),
+			"uncappedTarget": number(&c.UncappedTarget),
+			"difference":     number(c.Difference),
+			"capped":         string(c.Capped),
+			"confidence":     string(c.Confidence),
+			"notes":          strings.Join(wordsOf(resourceNotes(row, name), rowNotes(row)), " "),
+			"group":          escapeField(row.Group),
 		}
-		later := []string{days, strings.Join(words, " "), label(row.Group), "", "", "", "", ""}
+		if row.HistoryDays != nil {
+			fields["historyDays"] = decimal(*row.HistoryDays)
+		}
 		if c.Request != nil {
-			later = append(later[:3], number(&c.Total.Reachable), decimal(c.Cost.Requested), decimal(c.Cost.Spare), decimal(c.Cost.Short), decimal(c.Cost.Reachable))
+			fields["reachable"] = number(&c.Total.Reachable)
+			fields["requestedCost"] = decimal(c.Cost.Requested)
+			fields["spareCost"] = decimal(c.Cost.Spare)
+			fields["shortCost"] = decimal(c.Cost.Short)
+			fields["reachableCost"] = decimal(c.Cost.Reachable)
 		}
-		s.write(row.Subject, []string{
-			label(row.Container), number(row.Replicas), string(name), strings.TrimPrefix(live.Text(name, 0), "0"),
-			number(c.Request), number(&c.Target), number(&c.LowerBound), number(&c.UpperBound), number(&c.UncappedTarget), number(c.Difference),
-			string(c.Capped), string(c.Confidence),
-		}, later)
+		w.write(row.Subject, fields)
 	}
 }
 
-func (s *sheet) writeBare(subject sizing.Subject) {
-	s.write(subject, make([]string, len(containerColumns)), make([]string, len(laterColumns)))
+// write adds the fields that every record has, and writes it.
+func (w *csvWriter) write(subject sizing.Subject, fields record) {
+	fields["namespace"] = escapeField(subject.Namespace)
+	fields["vpa"] = escapeField(subject.VPA)
+	fields["kind"] = escapeField(subject.Kind)
+	fields["workload"] = escapeField(subject.Workload)
+	fields["profile"] = escapeField(subject.Profile)
+	fields["mode"] = escapeField(subject.Mode)
+	fields["problems"] = strings.Join(w.problems[subject], " ")
+	fields["currency"] = escapeField(w.report.Prices.Currency)
+	fields["estimated"] = strconv.FormatBool(w.report.Prices.Estimated)
+
+	cluster := w.clusterOf(subject)
+	fields["cluster"] = escapeField(cluster.Name)
+	if !cluster.Time.IsZero() {
+		fields["time"] = cluster.Time.Format(time.RFC3339)
+	}
+
+	workload := workloadKey{subject.Cluster, subject.Target()}
+	verdict := w.verdicts[workload]
+	fields["ready"] = strconv.FormatBool(verdict.Ready)
+	fields["reasons"] = escapeSentence(strings.Join(reasons(verdict), ". "))
+	fields["effect"] = escapeSentence(verdict.Effect)
+	fields["promotion"] = escapeSentence(verdict.Promotion)
+
+	line := make([]string, len(w.columns))
+	for i, column := range w.columns {
+		line[i] = fields[column]
+	}
+	_ = w.out.Write(line)
+	w.writtenVPAs[subject] = true
+	w.writtenWorkloads[workload] = true
 }
 
-func (s *sheet) write(of sizing.Subject, container, later []string) {
-	cluster := s.Clusters[max(0, slices.IndexFunc(s.Clusters, func(c sizing.Cluster) bool { return c.Name == of.Cluster }))]
-	at, workload := when(!cluster.Time.IsZero(), "%s", cluster.Time.Format(time.RFC3339)), sheetWorkload{of.Cluster, of.Target()}
-	record := slices.Concat(
-		[]string{label(of.Namespace), label(of.VPA), label(of.Kind), label(of.Workload), label(of.Profile), label(of.Mode)},
-		container, []string{strings.Join(s.problems[of], " ")}, later,
-		[]string{label(s.Prices.Currency), strconv.FormatBool(s.Prices.Estimated), label(cluster.Name), at})
-	if v := s.verdicts[workload]; s.Survey != nil {
-		reasons := strings.Join(append(slices.Clone(v.Reasons), when(v.ByRange, byRange)), ". ")
-		record = append(record, strconv.FormatBool(v.Ready), sentence(strings.TrimSuffix(reasons, ". ")), sentence(v.Effect), sentence(v.Promotion))
+func (w *csvWriter) clusterOf(subject sizing.Subject) sizing.Cluster {
+	for _, cluster := range w.report.Clusters {
+		if cluster.Name == subject.Cluster {
+			return cluster
+		}
 	}
-	_ = s.out.Write(record)
-	s.listed[of], s.workloads[workload] = true, true
+	// A subject names no cluster if the report has only one.
+	return w.report.Clusters[0]
 }
 
 func decimal(number float64) string { return strconv.FormatFloat(number, 'f', -1, 64) }
-
-// sentence is label for our own words, whose semicolons need not be spelled out.
-func sentence(text string) string { return label(strings.ReplaceAll(text, ";", ",")) }
 
 func number(n *int64) string {
 	if n == nil {
@@ -129,11 +179,14 @@ func number(n *int64) string {
 	return strconv.FormatInt(*n, 10)
 }
 
-// label keeps a spreadsheet from running text as a formula, also where it splits fields at semicolons.
-func label(text string) string {
+// escapeField keeps a spreadsheet from running text as a formula, also where it splits fields at semicolons.
+func escapeField(text string) string {
 	text = strings.ReplaceAll(finding.Printable(text), ";", `\x3b`)
 	if strings.IndexAny(strings.TrimLeft(text, " "), "=+-@") == 0 {
 		return "'" + text
 	}
 	return text
 }
+
+// escapeSentence is escapeField for our own messages, whose semicolons read better as commas than as escapes.
+func escapeSentence(text string) string { return escapeField(strings.ReplaceAll(text, ";", ",")) }

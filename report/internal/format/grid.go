@@ -13,11 +13,11 @@ import (
 const gap = "  "
 
 type column struct {
-	title string
-	right bool
-	// narrowest is what a column may be cut down to, or zero if it is never cut.
-	narrowest int
-	// optional columns go when cutting is not enough.
+	title      string
+	alignRight bool
+	// minWidth is what a column may be cut down to, or zero if it is never cut.
+	minWidth int
+	// An optional column is dropped when cutting is not enough.
 	optional bool
 	// below lets the last column's text go on a line of its own, if that is what makes the others fit.
 	below bool
@@ -60,12 +60,12 @@ func (g *grid) widths(line int) []int {
 	if line == 0 {
 		return natural
 	}
-	if widths, fits := g.squeeze(natural, line); fits {
+	if widths, fits := g.shrink(natural, line); fits {
 		return widths
 	}
 	if last := len(g.columns) - 1; g.columns[last].below {
 		natural[last] = 0
-		if widths, fits := g.squeeze(natural, line); fits {
+		if widths, fits := g.shrink(natural, line); fits {
 			return widths
 		}
 	}
@@ -74,29 +74,30 @@ func (g *grid) widths(line int) []int {
 			natural[i] = 0
 		}
 	}
-	widths, _ := g.squeeze(natural, line)
+	widths, _ := g.shrink(natural, line)
 	return widths
 }
 
-// squeeze takes from whichever column has the most to give.
-func (g *grid) squeeze(natural []int, line int) (widths []int, fits bool) {
-	widths, excess := slices.Clone(natural), -line-len(gap)
+// shrink narrows the columns one character at a time, always the one that is furthest above its minWidth.
+func (g *grid) shrink(natural []int, line int) (widths []int, fits bool) {
+	widths = slices.Clone(natural)
+	excess := -line - len(gap) // there is no gap after the last column
 	for _, width := range widths {
 		if width > 0 {
 			excess += width + len(gap)
 		}
 	}
 	for ; excess > 0; excess-- {
-		giver, most := -1, 0
+		widest, mostSlack := -1, 0
 		for i, c := range g.columns {
-			if slack := widths[i] - c.narrowest; c.narrowest > 0 && slack > most {
-				giver, most = i, slack
+			if slack := widths[i] - c.minWidth; c.minWidth > 0 && slack > mostSlack {
+				widest, mostSlack = i, slack
 			}
 		}
-		if giver < 0 {
+		if widest < 0 {
 			return widths, false
 		}
-		widths[giver]--
+		widths[widest]--
 	}
 	return widths, true
 }
@@ -114,10 +115,11 @@ func (g *grid) write(out *bufio.Writer, screen Screen) {
 			if text != "" {
 				text = screen.Painter.Paint(c.color, text)
 			}
-			if g.columns[i].right {
-				text, padding = padding, text
+			if g.columns[i].alignRight {
+				line.WriteString(padding + text + gap)
+			} else {
+				line.WriteString(text + padding + gap)
 			}
-			line.WriteString(text + padding + gap)
 		}
 		writeLine(out, strings.TrimRight(line.String(), " "))
 		if last := len(row) - 1; n > 0 && g.columns[last].below && widths[last] == 0 && row[last].text != "" {
@@ -131,8 +133,10 @@ func shorten(text string, width int) string {
 	if utf8.RuneCountInString(text) <= width {
 		return text
 	}
-	runes, head := []rune(text), (width-1)/2
-	return string(runes[:head]) + "…" + string(runes[len(runes)-(width-1-head):])
+	runes := []rune(text)
+	head := (width - 1) / 2
+	tail := width - 1 - head
+	return string(runes[:head]) + "…" + string(runes[len(runes)-tail:])
 }
 
 // wrap breaks text between words, and indents each line.
@@ -143,9 +147,11 @@ func wrap(text, indent string, width int) string {
 		length := utf8.RuneCountInString(word)
 		separator := " "
 		if used == 0 {
-			separator, used = indent, len(indent)-1
+			separator = indent
+			used = len(indent) - 1
 		} else if width > 0 && used+1+length > width {
-			separator, used = "\n"+indent, len(indent)-1
+			separator = "\n" + indent
+			used = len(indent) - 1
 		}
 		out.WriteString(separator + word)
 		used += 1 + length

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	_ "embed" // for the page's parts
 	"encoding/base64"
-	"fmt"
 	"html/template"
 	"io"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/report/internal/readiness"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
@@ -55,7 +55,7 @@ type pageData struct {
 type pageRow struct {
 	sizing.Row
 	Impact int64 `json:"impact"`
-	// These are by resource. The notes of the whole row are under "".
+	// Notes and Ranges are by resource. The notes on the whole row are under "".
 	Notes  map[corev1.ResourceName][]note `json:"notes"`
 	Ranges map[corev1.ResourceName]string `json:"ranges"`
 }
@@ -71,74 +71,98 @@ func HTML(w io.Writer, r *sizing.Report) error {
 	if err != nil {
 		return err
 	}
+	// Should a name ever become markup, the browser would still neither run nor fetch it.
+	policy := "default-src 'none'; base-uri 'none'; " +
+		"style-src " + digest(pageStyle) + "; script-src " + digest(pageScript)
 	return parsed.Execute(w, page{
-		Data: dataOf(r), Provenance: provenance(r, finding.Printable), PriceNote: priceNote(r),
-		// Should a name ever become markup, the browser would still neither run nor fetch it.
-		Policy: "default-src 'none'; base-uri 'none'; style-src " + digest(pageStyle) + "; script-src " + digest(pageScript),
-		Style:  template.CSS(pageStyle), Script: template.JS(pageScript),
+		Data:       dataOf(r),
+		Provenance: provenance(r, finding.Printable),
+		PriceNote:  priceNote(r),
+		Policy:     policy,
+		Style:      template.CSS(pageStyle),
+		Script:     template.JS(pageScript),
 	})
 }
 
 func dataOf(r *sizing.Report) pageData {
 	data := pageData{
-		Rows: []pageRow{}, Problems: slices.Clone(r.Problems), Verdicts: []pageVerdict{}, By: r.By, Currency: r.Prices.Currency,
+		Rows:     []pageRow{},
+		Problems: slices.Clone(r.Problems),
+		Verdicts: []pageVerdict{},
+		By:       r.By,
+		Currency: r.Prices.Currency,
 		Warnings: append([]string{}, r.Warnings...),
 	}
 	if r.LeftOut > 0 {
-		data.Warnings = append(data.Warnings, fmt.Sprintf("--unmanaged adds %d that vpagen did not render.", r.LeftOut))
+		data.Warnings = append(data.Warnings, unmanagedHint(r))
 	}
 	for _, row := range r.Containers {
 		data.Rows = append(data.Rows, rowOf(row))
 	}
 	for i := range data.Problems {
-		spellSubject(&data.Problems[i].Subject)
-		spell(&data.Problems[i].Message)
+		escapeSubject(&data.Problems[i].Subject)
+		escape(&data.Problems[i].Message)
 	}
-	if r.Survey != nil {
-		data.ReadyFor, data.Rules = r.Profile, r.Rules
+	if r.Readiness != nil {
+		data.ReadyFor = r.Profile
+		data.Rules = r.Rules
 		for _, v := range r.Verdicts {
 			lines := details(v)
-			spellAll(lines)
-			v.Reasons, v.Effect, v.Promotion = nil, "", ""
-			spell(&v.Cluster, &v.Namespace, &v.Kind, &v.Workload)
+			escapeAll(lines)
+			v.Reasons, v.Effect, v.Promotion = nil, "", "" // Details has them
+			escape(&v.Cluster, &v.Namespace, &v.Kind, &v.Workload)
 			data.Verdicts = append(data.Verdicts, pageVerdict{v, lines})
 		}
 	}
-	spell(&data.Currency, &data.ReadyFor)
-	spellAll(data.Warnings)
+	escape(&data.Currency, &data.ReadyFor)
+	escapeAll(data.Warnings)
 	return data
 }
 
 func rowOf(row sizing.Row) pageRow {
-	shown := pageRow{row, row.Impact(), map[corev1.ResourceName][]note{"": notesOn(row, "")}, map[corev1.ResourceName]string{}}
-	for name, c := range map[corev1.ResourceName]**sizing.Comparison{cpu: &shown.CPU, memory: &shown.Memory} {
-		shown.Notes[name] = notesOn(row, name)
-		if *c != nil {
-			*c = new(**c)
-			_, _, shown.Ranges[name], _ = figures(name, *c)
-			spell(&(*c).ScaledBy, &(*c).Rightsize)
+	shown := pageRow{
+		Row:    row,
+		Impact: row.Impact(),
+		Notes:  map[corev1.ResourceName][]note{"": rowNotes(row)},
+		Ranges: map[corev1.ResourceName]string{},
+	}
+	for _, name := range kube.Resources {
+		shown.Notes[name] = resourceNotes(row, name)
+		if c := row.For(name); c != nil {
+			shown.Ranges[name] = rangeText(name, c)
 		}
 	}
-	spellSubject(&shown.Subject)
-	spell(&shown.Container, &shown.Group)
+	shown.CPU = escapedCopy(row.CPU)
+	shown.Memory = escapedCopy(row.Memory)
+	escapeSubject(&shown.Subject)
+	escape(&shown.Container, &shown.Group)
 	return shown
 }
 
-// spell writes out the characters that would turn the text around them, or hide in it.
-func spell(texts ...*string) {
+func escapedCopy(c *sizing.Comparison) *sizing.Comparison {
+	if c == nil {
+		return nil
+	}
+	escaped := *c
+	escape(&escaped.ScaledBy, &escaped.Rightsize)
+	return &escaped
+}
+
+// escape writes out control characters, which could reverse the text around them or hide in it.
+func escape(texts ...*string) {
 	for _, text := range texts {
 		*text = finding.Printable(*text)
 	}
 }
 
-func spellAll(texts []string) {
+func escapeAll(texts []string) {
 	for i := range texts {
-		spell(&texts[i])
+		escape(&texts[i])
 	}
 }
 
-func spellSubject(s *sizing.Subject) {
-	spell(&s.Namespace, &s.VPA, &s.Kind, &s.Workload, &s.Profile, &s.Mode, &s.Cluster)
+func escapeSubject(s *sizing.Subject) {
+	escape(&s.Namespace, &s.VPA, &s.Kind, &s.Workload, &s.Profile, &s.Mode, &s.Cluster)
 }
 
 func digest(text string) string {

@@ -28,10 +28,14 @@ func Markdown(w io.Writer, r *sizing.Report) error {
 		fmt.Fprintf(&out, "\n%s\n", prose(warning))
 	}
 	if len(r.Containers) > 0 {
-		fmt.Fprintf(&out, "\n- %s\n\n%s\n", strings.Join(verdict(r, prose), "\n- "), priceNote(r))
-		used, nameOf := legend{}, workloadNamer(r)
-		out.WriteString("\n| Workload | Container | Pods | Days | Request | Target | Range | Change | Note |\n|---|---|--:|--:|--:|--:|--:|--:|---|\n")
-		writeRows(&out, r.Containers, containerBudget, func(row sizing.Row) string { return containerLines(nameOf(row), row, used) })
+		fmt.Fprintf(&out, "\n- %s\n\n%s\n", strings.Join(totalSentences(r, prose), "\n- "), priceNote(r))
+		used := legend{}
+		nameOf := workloadNamer(r)
+		out.WriteString("\n| Workload | Container | Pods | Days | Request | Target | Range | Change | Note |\n")
+		out.WriteString("|---|---|--:|--:|--:|--:|--:|--:|---|\n")
+		writeRows(&out, r.Containers, containerBudget, func(row sizing.Row) string {
+			return containerLines(nameOf(row), row, used)
+		})
 		if len(used) > 0 {
 			fmt.Fprintf(&out, "\n%s\n", used)
 		}
@@ -39,13 +43,13 @@ func Markdown(w io.Writer, r *sizing.Report) error {
 			writeTotals(&out, prose(b.title), b.totals)
 		}
 	}
-	if r.Survey != nil {
-		writeReadinessMarkdown(&out, r.Survey)
+	if r.Readiness != nil {
+		writeReadinessMarkdown(&out, r.Readiness)
 	}
 	if len(r.Problems) > 0 {
 		out.WriteString("\n### Not working\n\n| VPA | Reason | Why |\n|---|---|---|\n")
 		writeRows(&out, r.Problems, problemBudget, func(p sizing.Problem) string {
-			return tableLine(code(inCluster(p.Cluster, p.Namespace+"/"+p.VPA)), string(p.Reason), prose(p.Message))
+			return tableLine(code(vpaName(p.Subject)), string(p.Reason), prose(p.Message))
 		})
 	}
 	_, err := io.WriteString(w, out.String())
@@ -58,7 +62,8 @@ func containerLines(workload string, row sizing.Row, used legend) string {
 	for _, name := range kube.Resources {
 		if c := row.For(name); c != nil {
 			request, target, span, difference := figures(name, c)
-			lines.WriteString(tableLine(workload, container, pods, days, request, target, span, difference, strings.Join(used.words(row, name), ", ")))
+			notes := strings.Join(used.words(row, name), ", ")
+			lines.WriteString(tableLine(workload, container, pods, days, request, target, span, difference, notes))
 			workload, container, pods, days = "", "", "", ""
 		}
 	}
@@ -66,16 +71,19 @@ func containerLines(workload string, row sizing.Row, used legend) string {
 }
 
 func writeTotals(out *strings.Builder, title string, totals []sizing.Total) {
-	fmt.Fprintf(out, "\n| %s | CPU spare | CPU short | Memory spare | Memory short | Spare cost | Reachable |\n|---|--:|--:|--:|--:|--:|--:|\n", title)
+	fmt.Fprintf(out, "\n| %s | CPU spare | CPU short | Memory spare | Memory short | Spare cost | Reachable |\n", title)
+	out.WriteString("|---|--:|--:|--:|--:|--:|--:|\n")
 	writeRows(out, totals, totalBudget, func(t sizing.Total) string {
 		return tableLine(append([]string{code(totalName(t))}, sums(t)...)...)
 	})
 }
 
+// writeRows stops once the rows have used up the budget, in bytes, and says how many are left.
 func writeRows[Row any](out *strings.Builder, rows []Row, budget int, linesOf func(Row) string) {
 	for i, row := range rows {
 		lines := linesOf(row)
-		if budget -= len(lines); budget < 0 {
+		budget -= len(lines)
+		if budget < 0 {
 			fmt.Fprintf(out, "\n%d more are left out; JSON has them all.\n", len(rows)-i)
 			return
 		}
@@ -96,11 +104,12 @@ func code(text string) string {
 	return "`" + spanBreakers.Replace(finding.Printable(text)) + "`"
 }
 
-// Links need a dot or a colon, and emoji a colon before a letter.
-var inert = regexp.MustCompile(`^([A-Za-z0-9 ,;'/%→-]|: |\d\.\d+ )*$`)
+// plainText matches text with no markup in it. A link needs a dot or a colon, and an emoji a colon before a letter.
+var plainText = regexp.MustCompile(`^([A-Za-z0-9 ,;'/%→-]|: |\d\.\d+ )*$`)
 
+// prose leaves plain text as it is, and puts any other in a code span.
 func prose(text string) string {
-	if inert.MatchString(text) {
+	if plainText.MatchString(text) {
 		return text
 	}
 	return code(text)

@@ -1,7 +1,7 @@
 package format
 
 import (
-	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,113 +10,100 @@ import (
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
 
-// A mark is a short note on a row, or on one of its comparisons.
-type mark struct {
-	word, meaning string
-	// say returns the note in full, or "" if it does not apply. One about the whole row is asked with no comparison.
-	say func(row sizing.Row, name corev1.ResourceName, c *sizing.Comparison) string
-}
-
-func when(applies bool, format string, args ...any) string {
-	if !applies {
-		return ""
-	}
-	return fmt.Sprintf(format, args...)
-}
-
-func onComparison(say func(corev1.ResourceName, *sizing.Comparison) string) func(sizing.Row, corev1.ResourceName, *sizing.Comparison) string {
-	return func(_ sizing.Row, name corev1.ResourceName, c *sizing.Comparison) string {
-		if c == nil {
-			return ""
-		}
-		return say(name, c)
-	}
-}
-
-func onRow(say func(sizing.Row) string) func(sizing.Row, corev1.ResourceName, *sizing.Comparison) string {
-	return func(row sizing.Row, _ corev1.ResourceName, c *sizing.Comparison) string {
-		if c != nil {
-			return ""
-		}
-		return say(row)
-	}
-}
-
-func capped(bound live.Bound) func(sizing.Row, corev1.ResourceName, *sizing.Comparison) string {
-	return onComparison(func(name corev1.ResourceName, c *sizing.Comparison) string {
-		return when(c.Capped == bound, "held by %s; VPA wants %s", bound, live.Text(name, c.UncappedTarget))
-	})
-}
-
-var marks = []mark{
-	{"min", "raised to minAllowed", capped(live.MinAllowed)},
-	{"max", "cut to maxAllowed", capped(live.MaxAllowed)},
-	{"low", "low confidence", onComparison(func(_ corev1.ResourceName, c *sizing.Comparison) string {
-		return when(c.Confidence == live.Low, "low confidence")
-	})},
-	{"unsure", "a bound hides the range, and so the confidence", onComparison(func(_ corev1.ResourceName, c *sizing.Comparison) string {
-		return when(c.Confidence == live.Unknown, "unknown confidence")
-	})},
-	{"floor", "VPA gives no less", onComparison(func(_ corev1.ResourceName, c *sizing.Comparison) string {
-		return when(c.AtFloor, "at VPA's floor")
-	})},
-	{"limit", "the target is above the limit", onComparison(func(name corev1.ResourceName, c *sizing.Comparison) string {
-		return when(c.PassedLimit > 0, "above the limit of %s", live.Text(name, c.PassedLimit))
-	})},
-	{"hpa", "an HPA scales on it", onComparison(func(_ corev1.ResourceName, c *sizing.Comparison) string {
-		return when(c.ScaledBy != "", "an HPA scales on it")
-	})},
-	{"oom", "lately OOM-killed", onRow(func(row sizing.Row) string { return when(row.OOMKilled, "lately OOM-killed") })},
-	{"fault", "its VPA is not working", onRow(func(row sizing.Row) string { return when(row.NotWorking != "", "not working: %s", row.NotWorking) })},
-	{"acts", "VPA acts, so the pods may already differ from the template", onRow(func(row sizing.Row) string {
-		return when(row.Acting, "pods may differ from the template")
-	})},
-}
-
-// A note is a mark that applies.
+// A note is a fact that bears on a row. Tables show its word, and the page shows its text.
 type note struct {
 	Word string `json:"word"`
 	Text string `json:"text"`
 }
 
-// notesOn returns those of one resource, or with no name those of the whole row.
-func notesOn(row sizing.Row, name corev1.ResourceName) []note {
+// meanings explains each word, in the order of the legend.
+var meanings = []note{
+	{"min", "raised to minAllowed"},
+	{"max", "cut to maxAllowed"},
+	{"low", "low confidence"},
+	{"unsure", "a bound hides the range, and so the confidence"},
+	{"floor", "VPA gives no less"},
+	{"limit", "the target is above the limit"},
+	{"hpa", "an HPA scales on it"},
+	{"oom", "lately OOM-killed"},
+	{"fault", "its VPA is not working"},
+	{"acts", "VPA acts, so the pods may already differ from the template"},
+}
+
+// resourceNotes returns the notes on a row's cpu or memory. It never returns nil, which JSON would write as null.
+func resourceNotes(row sizing.Row, name corev1.ResourceName) []note {
 	notes := []note{}
-	var c *sizing.Comparison
-	if name != "" {
-		if c = row.For(name); c == nil {
-			return notes
-		}
+	c := row.For(name)
+	if c == nil {
+		return notes
 	}
-	for _, m := range marks {
-		if text := m.say(row, name, c); text != "" {
-			notes = append(notes, note{m.word, text})
-		}
+	switch c.Capped {
+	case live.MinAllowed:
+		notes = append(notes, note{"min", "held by minAllowed; VPA wants " + live.Text(name, c.UncappedTarget)})
+	case live.MaxAllowed:
+		notes = append(notes, note{"max", "held by maxAllowed; VPA wants " + live.Text(name, c.UncappedTarget)})
+	}
+	switch c.Confidence {
+	case live.Low:
+		notes = append(notes, note{"low", "low confidence"})
+	case live.Unknown:
+		notes = append(notes, note{"unsure", "unknown confidence"})
+	}
+	if c.AtFloor {
+		notes = append(notes, note{"floor", "at VPA's floor"})
+	}
+	if c.PassedLimit > 0 {
+		notes = append(notes, note{"limit", "above the limit of " + live.Text(name, c.PassedLimit)})
+	}
+	if c.ScaledBy != "" {
+		notes = append(notes, note{"hpa", "an HPA scales on it"})
 	}
 	return notes
 }
 
-// A legend remembers the marks that were used.
+// rowNotes returns the notes on a whole row. It never returns nil either.
+func rowNotes(row sizing.Row) []note {
+	notes := []note{}
+	if row.OOMKilled {
+		notes = append(notes, note{"oom", "lately OOM-killed"})
+	}
+	if row.NotWorking != "" {
+		notes = append(notes, note{"fault", "not working: " + row.NotWorking})
+	}
+	if row.Acting {
+		notes = append(notes, note{"acts", "pods may differ from the template"})
+	}
+	return notes
+}
+
+func wordsOf(notes ...[]note) (words []string) {
+	for _, n := range slices.Concat(notes...) {
+		words = append(words, n.Word)
+	}
+	return words
+}
+
+// A legend is the set of words that a table has used.
 type legend map[string]bool
 
-// words returns the marks of a row's line for one resource. Those of the whole row go on its first.
+// words returns the words for the line of one resource, and adds them to the legend.
+// The notes on the whole row go on its first line.
 func (l legend) words(row sizing.Row, name corev1.ResourceName) []string {
-	notes := notesOn(row, name)
+	words := wordsOf(resourceNotes(row, name))
 	if name == cpu || row.CPU == nil {
-		notes = append(notes, notesOn(row, "")...)
+		words = append(words, wordsOf(rowNotes(row))...)
 	}
-	words := make([]string, len(notes))
-	for i, n := range notes {
-		words[i], l[n.Word] = n.Word, true
+	for _, word := range words {
+		l[word] = true
 	}
 	return words
 }
 
 func (l legend) String() string {
 	var entries []string
-	for _, m := range marks {
-		if l[m.word] {
-			entries = append(entries, m.word+": "+m.meaning+".")
+	for _, meaning := range meanings {
+		if l[meaning.Word] {
+			entries = append(entries, meaning.Word+": "+meaning.Text+".")
 		}
 	}
 	return strings.Join(entries, " ")

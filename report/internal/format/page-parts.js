@@ -1,5 +1,5 @@
 "use strict";
-// What the other two parts build the page from.
+// Helpers for building elements, and for formatting and adding up figures. The three scripts are joined into one.
 
 const UNITS = { cpu: "m", memory: "Mi" };
 const TITLES = { cpu: "CPU", memory: "Memory" };
@@ -26,9 +26,11 @@ function styled(node, properties) {
   return node;
 }
 
-// A button's key finds it again once it is drawn anew, so that it keeps the focus.
+// The key lets the button get the focus back after a redraw.
 function button(className, key, onclick, ...children) {
-  return Object.assign(withAttributes(element("button", className, ...children), { type: "button", "data-key": key }), { onclick });
+  const node = element("button", className, ...children);
+  node.onclick = onclick;
+  return withAttributes(node, { type: "button", "data-key": key });
 }
 
 function fill(parent, children) {
@@ -55,13 +57,14 @@ function brief(resource, value) {
 const PARTS = ["requested", "spare", "short", "reachable"];
 
 function total(rows) {
-  const nothing = () => Object.fromEntries(PARTS.map((part) => [part, 0]));
-  const sums = { impact: 0, cost: nothing() };
+  const zeros = () => Object.fromEntries(PARTS.map((part) => [part, 0]));
+  const sums = { impact: 0, cost: zeros() };
   for (const row of rows) sums.impact += row.impact;
   for (const resource of RESOURCES) {
-    const sum = (sums[resource] = { ...nothing(), cost: nothing(), unknown: 0 });
+    const sum = { ...zeros(), cost: zeros(), unknown: 0 };
+    sums[resource] = sum;
     for (const comparison of rows.map((row) => row[resource]).filter(Boolean)) {
-      sum.unknown += comparison.request === null;
+      if (comparison.request === null) sum.unknown++;
       for (const part of PARTS) {
         sum[part] += comparison.total[part];
         sum.cost[part] += comparison.cost[part];

@@ -1,14 +1,23 @@
 // The filters and the sort. They live in the address, and all that is shown follows from that.
 
-const PAGE = 100;
+const PAGE_SIZE = 100;
 const form = find("#filters");
 const FIELDS = { cluster: "Cluster", group: report.by, namespace: "Namespace", profile: "Profile" };
-const USUAL = { text: "", cluster: "", group: "", namespace: "", profile: "", state: "", sort: "-impact" };
+const SEARCHED = ["cluster", "group", "vpa", "kind", "container", "profile", "mode", "reason"];
+const DEFAULT_QUERY = { text: "", cluster: "", group: "", namespace: "", profile: "", state: "", sort: "-impact" };
 
-const hasNote = (...words) => (row) => Object.values(row.notes).flat().some((note) => words.includes(note.word));
+function hasNote(...words) {
+  return (row) => Object.values(row.notes).some((notes) => notes.some((note) => words.includes(note.word)));
+}
+
+const hasSome = (resource, part) => (row) => row[resource]?.total[part] > 0;
+
+// The choices of the state filter, each as a title and a test of a row.
 const STATES = {
-  ...Object.fromEntries(RESOURCES.flatMap((resource) => ["spare", "short"].map((side) =>
-    [`${resource}.${side}`, [`${TITLES[resource]} ${side}`, (row) => row[resource]?.total[side] > 0]]))),
+  "cpu.spare": ["CPU spare", hasSome("cpu", "spare")],
+  "cpu.short": ["CPU short", hasSome("cpu", "short")],
+  "memory.spare": ["Memory spare", hasSome("memory", "spare")],
+  "memory.short": ["Memory short", hasSome("memory", "short")],
   reachable: ["Reachable", (row) => RESOURCES.some((resource) => row[resource]?.total.reachable > 0)],
   capped: ["Held by a bound", hasNote("min", "max")],
   low: ["Low confidence", hasNote("low")],
@@ -20,7 +29,7 @@ const STATES = {
   fault: ["Not working", hasNote("fault")],
 };
 
-const known = (comparison, value) => (comparison && comparison.request !== null ? value(comparison) : null);
+// The choices of the sort, each as a title and the value of a row.
 const SORTS = {
   impact: ["impact", (row) => row.impact],
   name: ["name", (row) => [row.workload, row.namespace, row.container].join(" ")],
@@ -28,108 +37,175 @@ const SORTS = {
   days: ["days of history", (row) => row.historyDays],
   "cost.spare": ["cost of spare", (row) => row.sums.cost.spare],
   "cost.reachable": ["reachable cost", (row) => row.sums.cost.reachable],
-  ...Object.fromEntries(RESOURCES.flatMap((r) => [
-    [r + ".spare", [TITLES[r] + " spare", (row) => known(row[r], (c) => c.total.spare)]],
-    [r + ".short", [TITLES[r] + " short", (row) => known(row[r], (c) => c.total.short)]],
-    [r + ".request", [TITLES[r] + " request", (row) => row[r]?.request]],
-    [r + ".target", [TITLES[r] + " target", (row) => row[r]?.target]],
-    [r + ".ratio", [TITLES[r] + " request ÷ target", (row) => known(row[r], (c) => c.request / Math.max(1, c.target))]],
-  ])),
+  ...resourceSorts("cpu"),
+  ...resourceSorts("memory"),
 };
 
-const view = { asked: USUAL, rows: [], shown: PAGE, open: new Set(), printing: false, typing: false };
+function resourceSorts(resource) {
+  const title = TITLES[resource];
+  const ifKnown = (value) => (row) => (row[resource] && row[resource].request !== null ? value(row[resource]) : null);
+  return {
+    [resource + ".spare"]: [title + " spare", ifKnown((c) => c.total.spare)],
+    [resource + ".short"]: [title + " short", ifKnown((c) => c.total.short)],
+    [resource + ".request"]: [title + " request", (row) => row[resource]?.request],
+    [resource + ".target"]: [title + " target", (row) => row[resource]?.target],
+    [resource + ".ratio"]: [title + " request ÷ target", ifKnown((c) => c.request / Math.max(1, c.target))],
+  };
+}
+
+const view = { query: DEFAULT_QUERY, rows: [], shown: PAGE_SIZE, open: new Set(), printing: false, typing: false };
 const sortOf = ({ sort }) => ({ key: sort.replace(/^-/, ""), descending: sort.startsWith("-") });
 
-// What the address names and the report lacks is dropped, so that the boxes and the rows agree.
-function readAddress() {
+// A value that its box does not offer is dropped, so that the boxes and the rows agree.
+function readQuery() {
+  const query = { ...DEFAULT_QUERY };
   const address = new URLSearchParams(location.hash.slice(1));
-  const offers = (name, value) => name === "text" || [...form.elements[name].options].some((option) => option.value === value);
-  return Object.fromEntries(Object.entries(USUAL).map(([name, usual]) => [name, address.has(name) && offers(name, address.get(name)) ? address.get(name) : usual]));
+  for (const name of Object.keys(query).filter((name) => address.has(name))) {
+    const value = address.get(name);
+    const isOffered = name === "text" || [...form.elements[name].options].some((option) => option.value === value);
+    if (isOffered) query[name] = value;
+  }
+  return query;
 }
 
 // One run of typing is one step for Back.
-function ask(changes, typing = false) {
-  const entries = Object.entries({ ...view.asked, ...changes }).filter(([name, value]) => value !== USUAL[name]);
-  const hash = "#" + new URLSearchParams(entries);
-  if (hash !== (location.hash || "#")) history[typing && view.typing ? "replaceState" : "pushState"](null, "", hash);
+function navigate(changes, typing = false) {
+  const entries = Object.entries({ ...view.query, ...changes });
+  const hash = "#" + new URLSearchParams(entries.filter(([name, value]) => value !== DEFAULT_QUERY[name]));
+  if (hash !== (location.hash || "#")) {
+    if (typing && view.typing) history.replaceState(null, "", hash);
+    else history.pushState(null, "", hash);
+  }
   view.typing = typing;
   draw();
+  revealFirstRow();
+}
+
+function revealFirstRow() {
   const top = find("#containers").getBoundingClientRect().top;
   const covered = getComputedStyle(form).position === "sticky" ? form.offsetHeight : 0;
   if (top < covered) scrollBy(0, top - covered);
 }
 
 function sorted(rows) {
-  const { key, descending } = sortOf(view.asked);
+  const { key, descending } = sortOf(view.query);
+  const [, valueOf] = SORTS[key];
   const collator = new Intl.Collator("en", { numeric: true });
-  const order = (a, b) => (typeof a === "string" ? collator.compare(a, b) : a - b) * (descending ? -1 : 1);
-  // Rows with no such value go last, in either direction.
-  return rows.map((row) => [SORTS[key][1](row) ?? null, row])
-    .sort(([a], [b]) => (a === null || b === null ? (a === null) - (b === null) : order(a, b)))
-    .map(([, row]) => row);
+  function compare(a, b) {
+    // Rows with no such value go last, in either direction.
+    if (a === null || b === null) return (a === null) - (b === null);
+    const order = typeof a === "string" ? collator.compare(a, b) : a - b;
+    return descending ? -order : order;
+  }
+  return rows
+    .map((row) => ({ row, value: valueOf(row) ?? null }))
+    .sort((a, b) => compare(a.value, b.value))
+    .map(({ row }) => row);
 }
 
 const workloadKey = (item) => [item.cluster, item.namespace, item.kind, item.workload].join("\n");
-const vpaName = (item) => (item.cluster ? item.cluster + ":" : "") + item.namespace + "/" + item.vpa;
+const inCluster = (item, name) => (item.cluster ? `${item.cluster}:${name}` : name);
+const vpaName = (item) => inCluster(item, `${item.namespace}/${item.vpa}`);
+
+// Returns the rows, problems and verdicts that a query leaves.
+function filter(query) {
+  const words = query.text.toLowerCase().split(/\s+/);
+  const matches = (item) =>
+    Object.keys(FIELDS).every((field) => !query[field] || named(item[field]) === query[field]) &&
+    words.every((word) => item.words.includes(word));
+  const rows = report.rows.filter((row) => matches(row) && (!query.state || STATES[query.state][1](row)));
+  // A problem or a verdict is shown with its workload's rows. With no such row, it must match by itself,
+  // and the only state that it can match is that of not working.
+  const workloads = new Set(rows.map(workloadKey));
+  const keeps = (item, matchesState) => workloads.has(workloadKey(item)) || (matches(item) && matchesState);
+  return {
+    rows,
+    problems: report.problems.filter((problem) => keeps(problem, !query.state || query.state === "fault")),
+    verdicts: report.verdicts.filter((verdict) => keeps(verdict, !query.state)),
+  };
+}
 
 function draw() {
   const focused = document.activeElement?.dataset?.key;
-  const asked = (view.asked = readAddress());
-  for (const [name, value] of Object.entries(asked)) if (form.elements[name].value !== value) form.elements[name].value = value;
-  const words = asked.text.toLowerCase().split(/\s+/);
-  const matches = (item) => Object.keys(FIELDS).every((field) => !asked[field] || named(item[field]) === asked[field]) &&
-    words.every((word) => item.words.includes(word));
-  view.rows = sorted(report.rows.filter((row) => matches(row) && (!asked.state || STATES[asked.state][1](row))));
-  view.shown = PAGE;
-  // A problem or a verdict goes with its workload's rows. One that has none has no state but that of not working.
-  const workloads = new Set(view.rows.map(workloadKey));
-  const belongs = (item) => workloads.has(workloadKey(item)) || (matches(item) && (!asked.state || (asked.state === "fault" && item.reason)));
-  const problems = report.problems.filter(belongs);
+  view.query = readQuery();
+  for (const [name, value] of Object.entries(view.query)) {
+    if (form.elements[name].value !== value) form.elements[name].value = value;
+  }
+  const { rows, problems, verdicts } = filter(view.query);
+  view.rows = sorted(rows);
+  view.shown = PAGE_SIZE;
   const sums = total(view.rows);
   drawHeadline(sums, problems);
+  drawQuery();
   drawTiles(sums);
-  fill(find("#totals"), Object.keys(FIELDS).filter((field) => !form.elements[field].hidden).map(totalsCard));
+  drawTotals();
   drawProblems(problems);
-  drawVerdicts(report.verdicts.filter(belongs));
+  drawVerdicts(verdicts);
   drawHeadings();
   drawRows();
   refocus(focused);
 }
 
 function refocus(key) {
-  [...document.querySelectorAll("[data-key]")].find((node) => node.dataset.key === key)?.focus({ preventScroll: true });
+  const control = [...document.querySelectorAll("[data-key]")].find((node) => node.dataset.key === key);
+  control?.focus({ preventScroll: true });
 }
 
-function drawHeadline(sums, problems) {
-  const { asked, rows } = view;
+function drawHeadline({ cost }, problems) {
   const failing = new Set(problems.map(vpaName));
-  const vpas = new Set([...rows.map(vpaName), ...failing]);
-  const costs = sums.cost.requested ? ` They request ${money(sums.cost.requested)} a month; ${money(sums.cost.spare)} is spare, of which ${money(sums.cost.reachable)} is reachable.` : "";
-  find("#headline").textContent = `${counted(vpas.size, "VPA")}, ${whole.format(failing.size)} not working; ${counted(rows.length, "container")} with a recommendation.${costs}`;
-  const filters = [
-    ...Object.keys(FIELDS).filter((field) => asked[field]).map((field) => `${FIELDS[field]} ${asked[field]}`),
-    asked.state && STATES[asked.state][0], asked.text.trim() && `“${asked.text.trim()}”`,
-  ].filter(Boolean);
-  const part = filters.length ? `${whole.format(rows.length)} of ${counted(report.rows.length, "container")}: ${filters.join(", ")}. ` : "";
-  find("#shown").textContent = part + form.elements.sort.selectedOptions[0].text + ".";
+  const vpas = new Set([...view.rows.map(vpaName), ...failing]);
+  let text = `${counted(vpas.size, "VPA")}, ${whole.format(failing.size)} not working; `;
+  text += `${counted(view.rows.length, "container")} with a recommendation.`;
+  if (cost.requested) {
+    text += ` They request ${money(cost.requested)} a month; `;
+    text += `${money(cost.spare)} is spare, of which ${money(cost.reachable)} is reachable.`;
+  }
+  find("#headline").textContent = text;
+}
+
+// The filters and the sort are also shown as text, since the boxes are not printed.
+function drawQuery() {
+  const { query, rows } = view;
+  const filters = [];
+  for (const [field, title] of Object.entries(FIELDS)) {
+    if (query[field]) filters.push(`${title} ${query[field]}`);
+  }
+  if (query.state) filters.push(STATES[query.state][0]);
+  if (query.text.trim()) filters.push(`“${query.text.trim()}”`);
+  const count = `${whole.format(rows.length)} of ${counted(report.rows.length, "container")}`;
+  const filtered = filters.length ? `${count}: ${filters.join(", ")}. ` : "";
+  find("#shown").textContent = filtered + form.elements.sort.selectedOptions[0].text + ".";
 }
 
 function drawTiles(sums) {
-  fill(find("#tiles"), ["spare", "short"].flatMap((side) => RESOURCES.map((resource) => {
-    const sum = sums[resource];
-    const state = `${resource}.${side}`;
-    const lines = [
-      sum.requested ? `${Math.round((100 * sum[side]) / sum.requested)}% of ${brief(resource, sum.requested)} requested` : !sum.unknown && "nothing is requested",
-      sum[side] > 0 && `${money(sum.cost[side])} a month`,
-      side === "spare" && sum.spare > 0 && `${brief(resource, sum.reachable)} reachable, ${money(sum.cost.reachable)}`,
-      sum.unknown > 0 && `requests unknown for ${counted(sum.unknown, "container")}`,
-    ].filter(Boolean);
-    const isChosen = view.asked.state === state;
-    const figure = sum.unknown && !sum.requested && !sum.short ? "unknown" : brief(resource, sum[side]);
-    const tile = button("card", "tile " + state, () => ask(isChosen ? { state: "" } : { state, sort: "-" + state }),
-      STATES[state][0], element("strong", side, figure), ...lines.map((line) => element("small", "", line)));
-    return withAttributes(tile, { "aria-pressed": isChosen });
-  })));
+  const tiles = ["spare", "short"].flatMap((side) => RESOURCES.map((resource) => tile(resource, side, sums[resource])));
+  fill(find("#tiles"), tiles);
+}
+
+function tile(resource, side, sum) {
+  const lines = [];
+  if (sum.requested) {
+    lines.push(`${Math.round((100 * sum[side]) / sum.requested)}% of ${brief(resource, sum.requested)} requested`);
+  } else if (!sum.unknown) {
+    lines.push("nothing is requested");
+  }
+  if (sum[side] > 0) lines.push(`${money(sum.cost[side])} a month`);
+  if (side === "spare" && sum.spare > 0) {
+    lines.push(`${brief(resource, sum.reachable)} reachable, ${money(sum.cost.reachable)}`);
+  }
+  if (sum.unknown > 0) lines.push(`requests unknown for ${counted(sum.unknown, "container")}`);
+
+  const state = `${resource}.${side}`;
+  const isChosen = view.query.state === state;
+  const choose = () => navigate(isChosen ? { state: "" } : { state, sort: "-" + state });
+  const figure = sum.unknown && !sum.requested && !sum.short ? "unknown" : brief(resource, sum[side]);
+  const content = [STATES[state][0], element("strong", side, figure), ...lines.map((l) => element("small", "", l))];
+  return withAttributes(button("card", "tile " + state, choose, ...content), { "aria-pressed": isChosen });
+}
+
+function drawTotals() {
+  const fields = Object.keys(FIELDS).filter((field) => !form.elements[field].hidden);
+  fill(find("#totals"), fields.map(totalsCard));
 }
 
 function totalsCard(field) {
@@ -140,38 +216,61 @@ function totalsCard(field) {
     groups.get(name).push(row);
   }
   const totals = [...groups].map(([name, rows]) => ({ name, ...total(rows) })).sort((a, b) => b.impact - a.impact);
-  const lines = totals.map((sums) => {
-    const isChosen = view.asked[field] === sums.name;
-    const choose = withAttributes(button("", `${field} ${sums.name}`, () => ask({ [field]: isChosen ? "" : sums.name }), sums.name), { "aria-pressed": isChosen });
-    const both = (r) => element("td", "number", element("span", "spare", brief(r, sums[r].spare)), element("small", "", brief(r, sums[r].short) + " short"));
-    const cost = element("td", "number", cents.format(sums.cost.spare), element("small", "", cents.format(sums.cost.reachable) + " reachable"));
-    return element("tr", "", element("td", "", choose), ...RESOURCES.map(both), cost);
+  const lines = totals.map((sums) => totalsRow(field, sums));
+  const body = element("tbody", "");
+  fill(body, lines);
+  const titles = ["CPU spare", "Memory spare", "A month"].map((title) => element("th", "number", title));
+  const head = element("thead", "", element("tr", "", element("th", "", FIELDS[field]), ...titles));
+  return withAttributes(element("div", "card", element("table", "", head, body)), { id: field + "s" });
+}
+
+function totalsRow(field, sums) {
+  const isChosen = view.query[field] === sums.name;
+  const choose = () => navigate({ [field]: isChosen ? "" : sums.name });
+  const name = withAttributes(button("", `${field} ${sums.name}`, choose, sums.name), { "aria-pressed": isChosen });
+  const figure = (main, minor) => element("td", "number", main, element("small", "", minor));
+  const amounts = RESOURCES.map((resource) => {
+    const { spare, short } = sums[resource];
+    return figure(element("span", "spare", brief(resource, spare)), brief(resource, short) + " short");
   });
-  const headings = [element("th", "", FIELDS[field]), ...["CPU spare", "Memory spare", "A month"].map((title) => element("th", "number", title))];
-  const table = element("table", "", element("thead", "", element("tr", "", ...headings)), element("tbody", ""));
-  fill(table.tBodies[0], lines);
-  return withAttributes(element("div", "card", table), { id: field + "s" });
+  const cost = figure(cents.format(sums.cost.spare), cents.format(sums.cost.reachable) + " reachable");
+  return element("tr", "", element("td", "", name), ...amounts, cost);
+}
+
+function listRow(name, badgeClass, badge, lines) {
+  return element(
+    "tr",
+    "",
+    element("td", "", name),
+    element("td", "", element("span", badgeClass, badge)),
+    element("td", "", ...lines.map((line) => element("div", "", line))),
+  );
 }
 
 function drawProblems(problems) {
   const count = new Set(problems.map(vpaName)).size;
   find("#problems").hidden = count === 0;
   find("#problems summary").textContent = `${counted(count, "VPA")} ${count === 1 ? "is" : "are"} not working`;
-  fill(find("#problems tbody"), problems.map((p) => element("tr", "",
-    element("td", "", vpaName(p)), element("td", "", element("span", "badge fault", p.reason)), element("td", "", p.message))));
+  const rows = problems.map((problem) => listRow(vpaName(problem), "badge fault", problem.reason, [problem.message]));
+  fill(find("#problems tbody"), rows);
 }
 
 function drawVerdicts(verdicts) {
+  const ready = verdicts.filter((verdict) => verdict.ready).length;
+  const count = `${whole.format(ready)} of ${counted(verdicts.length, "workload")}`;
   find("#readiness").hidden = !report.readyFor;
-  find("#readiness summary").textContent = `Ready for ${report.readyFor}: ${whole.format(verdicts.filter((v) => v.ready).length)} of ${counted(verdicts.length, "workload")}`;
-  fill(find("#readiness tbody"), verdicts.map((v) => element("tr", "",
-    element("td", "", `${v.cluster ? v.cluster + ":" : ""}${v.kind} ${v.namespace}/${v.workload}`),
-    element("td", "", element("span", v.ready ? "badge acts" : "badge", v.ready ? "ready" : "not ready")),
-    element("td", "", ...v.details.map((line) => element("div", "", line))))));
+  find("#readiness summary").textContent = `Ready for ${report.readyFor}: ${count}`;
+  fill(find("#readiness tbody"), verdicts.map(verdictRow));
+}
+
+function verdictRow(verdict) {
+  const name = inCluster(verdict, `${verdict.kind} ${verdict.namespace}/${verdict.workload}`);
+  if (verdict.ready) return listRow(name, "badge acts", "ready", verdict.details);
+  return listRow(name, "badge", "not ready", verdict.details);
 }
 
 function drawHeadings() {
-  const { key, descending } = sortOf(view.asked);
+  const { key, descending } = sortOf(view.query);
   for (const heading of document.querySelectorAll("#containers th")) heading.removeAttribute("aria-sort");
   for (const control of document.querySelectorAll("[data-sort]")) {
     delete control.dataset.order;
@@ -184,10 +283,11 @@ function drawHeadings() {
 function drawRows() {
   const shown = view.printing ? Infinity : view.shown;
   const left = view.rows.length - shown;
-  fill(find("#containers tbody"), view.rows.slice(0, shown).flatMap((row) => containerRows(row, view.open)));
+  const lines = view.rows.slice(0, shown).flatMap((row) => containerRows(row, view.open));
+  fill(find("#containers tbody"), lines);
   find("#none").hidden = view.rows.length > 0;
   find("#more").hidden = left <= 0;
-  find("#next").textContent = `Show ${Math.min(PAGE, left)} more`;
+  find("#next").textContent = `Show ${Math.min(PAGE_SIZE, left)} more`;
 }
 
 function showMore(more) {
@@ -197,6 +297,7 @@ function showMore(more) {
   refocus("row " + first.index);
 }
 
+// The lists that were open before printing opened them all.
 let wereOpen = [];
 
 function setPrinting(printing) {
@@ -214,10 +315,12 @@ function offerChoices() {
   for (const item of items) {
     item.group ??= byWorkload.get(workloadKey(item))?.group;
     item.profile ??= byWorkload.get(workloadKey(item))?.profile;
-    item.words = [item.namespace + "/" + item.workload, item.cluster, item.group, item.vpa, item.kind, item.container, item.profile, item.mode, item.reason].join(" ").toLowerCase();
+    const values = SEARCHED.map((field) => item[field]);
+    item.words = [`${item.namespace}/${item.workload}`, ...values].join(" ").toLowerCase();
   }
   for (const field of Object.keys(FIELDS)) {
-    for (const name of [...new Set(items.map((item) => named(item[field])))].sort()) form.elements[field].add(new Option(name, name));
+    const names = new Set(items.map((item) => named(item[field])));
+    for (const name of [...names].sort()) form.elements[field].add(new Option(name, name));
   }
   form.elements.cluster.hidden = !items.some((item) => item.cluster);
   form.elements.group.hidden = !report.by;
@@ -231,17 +334,19 @@ function offerChoices() {
 function start() {
   report.rows.forEach((row, index) => Object.assign(row, { index, sums: total([row]) }));
   offerChoices();
-  form.oninput = ({ target }) => ask({ [target.name]: target.value }, target.name === "text");
+  form.oninput = ({ target }) => navigate({ [target.name]: target.value }, target.name === "text");
   form.onsubmit = (event) => event.preventDefault();
-  find("#clear").onclick = () => ask(USUAL);
+  find("#clear").onclick = () => navigate(DEFAULT_QUERY);
   for (const control of document.querySelectorAll("[data-sort]")) {
     control.onclick = () => {
-      const { key, descending } = sortOf(view.asked);
+      const { key, descending } = sortOf(view.query);
       const chosen = control.dataset.sort;
-      ask({ sort: ((chosen === key ? !descending : chosen !== "name") ? "-" : "") + chosen });
+      // A second click reverses the order. The first sorts names from A, and figures from the largest.
+      const descend = chosen === key ? !descending : chosen !== "name";
+      navigate({ sort: (descend ? "-" : "") + chosen });
     };
   }
-  find("#next").onclick = () => showMore(PAGE);
+  find("#next").onclick = () => showMore(PAGE_SIZE);
   find("#all").onclick = () => showMore(Infinity);
   find("#problems").open = report.problems.length <= 5;
   find("#warnings").textContent = report.warnings.join(" ");

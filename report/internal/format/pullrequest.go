@@ -22,7 +22,7 @@ const (
 	warningBudget = 5_000
 )
 
-// PullRequest writes the description of one that makes a plan's changes. Long tables end early, and say so.
+// PullRequest describes a plan's changes, for a pull request. Long tables end early, and say so.
 func PullRequest(w io.Writer, p *rightsize.Plan) error {
 	var out strings.Builder
 	nameOf := outcomeNamer(p)
@@ -30,10 +30,12 @@ func PullRequest(w io.Writer, p *rightsize.Plan) error {
 	for i, name := range p.Clusters {
 		clusters[i] = code(name)
 	}
-	fmt.Fprintf(&out, "## Right-size requests\n\n%s. The evidence is from the VPAs of %.1000s.\n", p.Summary(), strings.Join(clusters, ", "))
+	fmt.Fprintf(&out, "## Right-size requests\n\n%s. The evidence is from the VPAs of %.1000s.\n",
+		p.Summary(), strings.Join(clusters, ", "))
 	if len(p.Changes) > 0 {
 		fmt.Fprintf(&out, "\n**%s** A saving is made only once the cluster shrinks.\n", costSentence(p.Cost))
-		out.WriteString("\n| Workload | Container | Request | Limit | A month | Evidence | How |\n|---|---|---|---|--:|---|---|\n")
+		out.WriteString("\n| Workload | Container | Request | Limit | A month | Evidence | How |\n")
+		out.WriteString("|---|---|---|---|--:|---|---|\n")
 		writeRows(&out, p.Changes, changeBudget, func(o rightsize.Outcome) string { return changeLine(nameOf(o), o) })
 	}
 	if len(p.Warnings) > 0 {
@@ -41,7 +43,8 @@ func PullRequest(w io.Writer, p *rightsize.Plan) error {
 		writeRows(&out, p.Warnings, warningBudget, func(warning string) string { return "- " + code(warning) + "\n" })
 	}
 	if len(p.Skipped) > 0 {
-		fmt.Fprintf(&out, "\n<details><summary>%d skipped</summary>\n\n| Workload | Container | Resource | Why |\n|---|---|---|---|\n", len(p.Skipped))
+		fmt.Fprintf(&out, "\n<details><summary>%d skipped</summary>\n\n", len(p.Skipped))
+		out.WriteString("| Workload | Container | Resource | Why |\n|---|---|---|---|\n")
 		writeRows(&out, p.Skipped, skipBudget, func(o rightsize.Outcome) string {
 			return tableLine(nameOf(o), code(o.Container), o.Resource, prose(o.Reason))
 		})
@@ -52,22 +55,27 @@ func PullRequest(w io.Writer, p *rightsize.Plan) error {
 }
 
 func costSentence(cost rightsize.Cost) string {
-	direction, basis := "less", "by the config's prices"
+	direction := "less"
 	if cost.Monthly > 0 {
 		direction = "more"
 	}
+	basis := "by the config's prices"
 	if cost.Estimated {
 		basis = "an estimate by default prices"
 	}
-	return fmt.Sprintf("The requests cost %.2f %s %s a month, %s.", math.Abs(cost.Monthly), prose(fmt.Sprintf("%.20s", cost.Currency)), direction, basis)
+	currency := prose(fmt.Sprintf("%.20s", cost.Currency))
+	return fmt.Sprintf("The requests cost %.2f %s %s a month, %s.", math.Abs(cost.Monthly), currency, direction, basis)
 }
 
 // outcomeNamer adds the root to a workload's name where several have that name.
 func outcomeNamer(p *rightsize.Plan) func(rightsize.Outcome) string {
-	roots, shared := map[finding.Ref]string{}, map[finding.Ref]bool{}
+	roots := map[finding.Ref]string{}
+	shared := map[finding.Ref]bool{}
 	for _, o := range slices.Concat(p.Changes, p.Skipped) {
-		root, seen := roots[o.Ref()]
-		roots[o.Ref()], shared[o.Ref()] = o.Root, shared[o.Ref()] || seen && root != o.Root
+		if root, seen := roots[o.Ref()]; seen && root != o.Root {
+			shared[o.Ref()] = true
+		}
+		roots[o.Ref()] = o.Root
 	}
 	return func(o rightsize.Outcome) string {
 		if shared[o.Ref()] {
@@ -82,14 +90,16 @@ func changeLine(workload string, o rightsize.Outcome) string {
 	if o.Limit != nil {
 		limit = o.Limit.Text(o.Resource)
 	}
+	name := corev1.ResourceName(o.Resource)
 	var evidence []string
 	for _, e := range o.Evidence {
-		name, history := corev1.ResourceName(o.Resource), "history unknown"
+		history := "history unknown"
 		if e.HistoryDays != nil {
 			history = fmt.Sprint(*e.HistoryDays, " days")
 		}
 		evidence = append(evidence, fmt.Sprintf("%s: target %s, range %s to %s, %s, %s", code(e.Cluster),
-			live.Text(name, e.Target), live.Text(name, e.LowerBound), live.Text(name, e.UpperBound), history, output.Count(int(e.Pods), "pod")))
+			live.Text(name, e.Target), live.Text(name, e.LowerBound), live.Text(name, e.UpperBound),
+			history, output.Count(int(e.Pods), "pod")))
 	}
 	return tableLine(workload, code(o.Container), o.Resource+" "+o.Request.Text(o.Resource), limit,
 		fmt.Sprintf("%+.2f", o.MonthlyCost), strings.Join(evidence, "; "), prose(o.Reason))

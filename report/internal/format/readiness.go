@@ -12,11 +12,14 @@ import (
 	"github.com/vpagen/vpagen/report/internal/readiness"
 )
 
-const byRange = "its history is unknown, so it is judged by the range"
-
-func readinessHeadline(s *readiness.Survey, quote func(string) string) string {
-	ready := len(slices.DeleteFunc(slices.Clone(s.Verdicts), func(v readiness.Verdict) bool { return !v.Ready }))
-	return fmt.Sprintf("Ready for %s: %d of %s.", quote(s.Profile), ready, output.Count(len(s.Verdicts), "workload"))
+func readinessHeadline(r *readiness.Result, quote func(string) string) string {
+	ready := 0
+	for _, v := range r.Verdicts {
+		if v.Ready {
+			ready++
+		}
+	}
+	return fmt.Sprintf("Ready for %s: %d of %s.", quote(r.Profile), ready, output.Count(len(r.Verdicts), "workload"))
 }
 
 func readyWord(v readiness.Verdict) string {
@@ -26,35 +29,52 @@ func readyWord(v readiness.Verdict) string {
 	return "not ready"
 }
 
-// details returns a verdict's reasons, and what else there is to say of it.
+// reasons returns a verdict's reasons, and a line if it was judged by the range.
+func reasons(v readiness.Verdict) []string {
+	lines := slices.Clone(v.Reasons)
+	if v.ByRange {
+		lines = append(lines, "its history is unknown, so it is judged by the range")
+	}
+	return lines
+}
+
+// details returns a verdict's reasons, its effect and its promotion.
 func details(v readiness.Verdict) []string {
-	lines := append(slices.Clone(v.Reasons), when(v.ByRange, byRange), when(v.Effect != "", "at once: %s", v.Effect), when(v.Promotion != "", "to promote it, %s", v.Promotion))
-	return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+	lines := reasons(v)
+	if v.Effect != "" {
+		lines = append(lines, "at once: "+v.Effect)
+	}
+	if v.Promotion != "" {
+		lines = append(lines, "to promote it, "+v.Promotion)
+	}
+	return lines
 }
 
 const whereRulesGo = "Put these first under rules in the config:"
 
-func writeReadiness(out *bufio.Writer, s *readiness.Survey, screen Screen) {
-	writeLine(out, screen.Painter.Paint(terminal.Bold, "READY FOR "+finding.Printable(s.Profile)))
-	for _, v := range s.Verdicts {
+func writeReadiness(out *bufio.Writer, r *readiness.Result, screen Screen) {
+	writeLine(out, screen.Painter.Paint(terminal.Bold, "READY FOR "+finding.Printable(r.Profile)))
+	for _, v := range r.Verdicts {
 		color := terminal.Yellow
 		if v.Ready {
 			color = terminal.Green
 		}
-		writeLine(out, finding.Printable(inCluster(v.Cluster, v.Ref().String()))+gap+screen.Painter.Paint(color, readyWord(v)))
+		name := finding.Printable(inCluster(v.Cluster, v.Ref().String()))
+		writeLine(out, name+gap+screen.Painter.Paint(color, readyWord(v)))
 		for _, line := range details(v) {
 			writeLine(out, wrap(finding.Printable(line), gap, screen.Width))
 		}
 	}
-	if s.Rules != "" {
-		writeLine(out, "\n"+whereRulesGo+"\n"+strings.TrimSuffix(s.Rules, "\n"))
+	if r.Rules != "" {
+		writeLine(out, "\n"+whereRulesGo+"\n"+strings.TrimSuffix(r.Rules, "\n"))
 	}
 	writeLine(out, "")
 }
 
-func writeReadinessMarkdown(out *strings.Builder, s *readiness.Survey) {
-	out.WriteString("\n### Readiness\n\n" + readinessHeadline(s, code) + "\n\n| Workload | Verdict | Why |\n|---|---|---|\n")
-	writeRows(out, s.Verdicts, readinessBudget, func(v readiness.Verdict) string {
+func writeReadinessMarkdown(out *strings.Builder, r *readiness.Result) {
+	out.WriteString("\n### Readiness\n\n" + readinessHeadline(r, code) + "\n\n")
+	out.WriteString("| Workload | Verdict | Why |\n|---|---|---|\n")
+	writeRows(out, r.Verdicts, readinessBudget, func(v readiness.Verdict) string {
 		lines := details(v)
 		for i := range lines {
 			lines[i] = prose(lines[i])
@@ -62,9 +82,9 @@ func writeReadinessMarkdown(out *strings.Builder, s *readiness.Survey) {
 		return tableLine(code(inCluster(v.Cluster, v.Ref().String())), readyWord(v), strings.Join(lines, ". "))
 	})
 	switch {
-	case len(s.Rules) > rulesBudget:
+	case len(r.Rules) > rulesBudget:
 		out.WriteString("\nThe rules that promote them are too long for this; JSON has them.\n")
-	case s.Rules != "":
-		out.WriteString("\n" + whereRulesGo + "\n\n```yaml\n" + s.Rules + "```\n")
+	case r.Rules != "":
+		out.WriteString("\n" + whereRulesGo + "\n\n```yaml\n" + r.Rules + "```\n")
 	}
 }

@@ -36,18 +36,19 @@ func Table(w io.Writer, r *sizing.Report, screen Screen) error {
 	if len(r.Problems) > 0 {
 		writeLine(out, screen.Painter.Paint(terminal.Bold, "NOT WORKING"))
 		for _, p := range r.Problems {
-			writeLine(out, finding.Printable(inCluster(p.Cluster, p.Namespace+"/"+p.VPA))+gap+screen.Painter.Paint(terminal.Yellow, string(p.Reason)))
+			reason := screen.Painter.Paint(terminal.Yellow, string(p.Reason))
+			writeLine(out, finding.Printable(vpaName(p.Subject))+gap+reason)
 			writeLine(out, wrap(finding.Printable(p.Message), gap, screen.Width))
 		}
 		writeLine(out, "")
 	}
 	summary := []string{headline(r), provenance(r, finding.Printable)}
 	if len(r.Containers) > 0 {
-		summary = slices.Concat(summary, verdict(r, finding.Printable), []string{priceNote(r)})
+		summary = slices.Concat(summary, totalSentences(r, finding.Printable), []string{priceNote(r)})
 	}
-	if r.Survey != nil {
-		writeReadiness(out, r.Survey, screen)
-		summary = append(summary, readinessHeadline(r.Survey, finding.Printable))
+	if r.Readiness != nil {
+		writeReadiness(out, r.Readiness, screen)
+		summary = append(summary, readinessHeadline(r.Readiness, finding.Printable))
 	}
 	for _, line := range slices.Concat(summary, r.Warnings) {
 		writeLine(out, wrap(finding.Printable(line), "", screen.Width))
@@ -57,10 +58,16 @@ func Table(w io.Writer, r *sizing.Report, screen Screen) error {
 
 func containerGrid(r *sizing.Report, used legend) *grid {
 	g := newGrid(
-		column{title: "WORKLOAD", narrowest: 12}, column{title: "CONTAINER", narrowest: 9}, column{title: "PODS", right: true},
-		column{title: "DAYS", right: true},
-		column{title: "REQUEST", right: true}, column{title: "TARGET", right: true}, column{title: "RANGE", right: true, optional: true},
-		column{title: "CHANGE", right: true}, column{title: "NOTE", below: true})
+		column{title: "WORKLOAD", minWidth: 12},
+		column{title: "CONTAINER", minWidth: 9},
+		column{title: "PODS", alignRight: true},
+		column{title: "DAYS", alignRight: true},
+		column{title: "REQUEST", alignRight: true},
+		column{title: "TARGET", alignRight: true},
+		column{title: "RANGE", alignRight: true, optional: true},
+		column{title: "CHANGE", alignRight: true},
+		column{title: "NOTE", below: true},
+	)
 	nameOf := workloadNamer(r)
 	for _, row := range r.Containers {
 		workload, container, pods, days := nameOf(row), row.Container, replicas(row), history(row)
@@ -70,8 +77,12 @@ func containerGrid(r *sizing.Report, used legend) *grid {
 				continue
 			}
 			request, target, span, difference := figures(name, c)
-			g.add(cell{text: workload}, cell{text: container}, cell{text: pods}, cell{text: days}, cell{text: request}, cell{text: target},
-				cell{text: span}, cell{difference, colorOf(c)}, cell{strings.Join(used.words(row, name), ","), terminal.Yellow})
+			notes := strings.Join(used.words(row, name), ",")
+			g.add(
+				cell{text: workload}, cell{text: container}, cell{text: pods}, cell{text: days},
+				cell{text: request}, cell{text: target}, cell{text: span},
+				cell{difference, colorOf(c)}, cell{notes, terminal.Yellow},
+			)
 			workload, container, pods, days = "", "", "", ""
 		}
 	}
@@ -89,9 +100,15 @@ func colorOf(c *sizing.Comparison) terminal.Color {
 }
 
 func totalGrid(title string, totals []sizing.Total) *grid {
-	g := newGrid(column{title: title, narrowest: 9}, column{title: "CPU SPARE", right: true}, column{title: "CPU SHORT", right: true, optional: true},
-		column{title: "MEMORY SPARE", right: true}, column{title: "MEMORY SHORT", right: true, optional: true},
-		column{title: "SPARE COST", right: true}, column{title: "REACHABLE", right: true})
+	g := newGrid(
+		column{title: title, minWidth: 9},
+		column{title: "CPU SPARE", alignRight: true},
+		column{title: "CPU SHORT", alignRight: true, optional: true},
+		column{title: "MEMORY SPARE", alignRight: true},
+		column{title: "MEMORY SHORT", alignRight: true, optional: true},
+		column{title: "SPARE COST", alignRight: true},
+		column{title: "REACHABLE", alignRight: true},
+	)
 	for _, total := range totals {
 		cells := []cell{{text: totalName(total)}}
 		for _, sum := range sums(total) {

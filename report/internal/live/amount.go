@@ -40,10 +40,15 @@ func Brief(name corev1.ResourceName, units int64) string {
 
 // Text writes units as a quantity: 250m or 392Mi.
 func Text(name corev1.ResourceName, units int64) string {
+	return strconv.FormatInt(units, 10) + Unit(name)
+}
+
+// Unit returns the suffix of a resource's Units: m or Mi.
+func Unit(name corev1.ResourceName) string {
 	if name == corev1.ResourceCPU {
-		return strconv.FormatInt(units, 10) + "m"
+		return "m"
 	}
-	return strconv.FormatInt(units, 10) + "Mi"
+	return "Mi"
 }
 
 // Change writes two amounts, as in "400m → 200m". The first may be zero, for none.

@@ -16,16 +16,21 @@ import (
 
 // Checkpoint is what the recommender has saved of one container's usage.
 type Checkpoint struct {
-	// History is how long it has watched.
+	// History is how long the recommender has had samples.
 	History time.Duration
 	status  vpav1.VerticalPodAutoscalerCheckpointStatus
 }
 
 type checkpointKey struct{ namespace, vpa, container string }
 
-// readCheckpoint returns nil for one that is malformed, which the recommender would not load either.
+// readCheckpoint returns nil for a malformed checkpoint, which the recommender would not load either.
 func readCheckpoint(o *kube.Object, root *yaml.Node) (checkpointKey, *Checkpoint) {
-	key, c := checkpointKey{o.Namespace, yaml.Text(root, "spec", "vpaObjectName"), yaml.Text(root, "spec", "containerName")}, &Checkpoint{}
+	key := checkpointKey{
+		namespace: o.Namespace,
+		vpa:       yaml.Text(root, "spec", "vpaObjectName"),
+		container: yaml.Text(root, "spec", "containerName"),
+	}
+	c := &Checkpoint{}
 	if yaml.Decode(yaml.Get(root, "status"), &c.status) != nil {
 		return key, nil
 	}
@@ -33,23 +38,23 @@ func readCheckpoint(o *kube.Object, root *yaml.Node) (checkpointKey, *Checkpoint
 	return key, c
 }
 
-// IsEmpty reports whether the recommender has had no sample.
-func (c *Checkpoint) IsEmpty() bool { return c.status.TotalSamplesCount <= 0 }
+// isEmpty reports whether the recommender has had no sample.
+func (c *Checkpoint) isEmpty() bool { return c.status.TotalSamplesCount <= 0 }
 
-// silence returns how long it has gone without a sample, at the time of its last update.
-func (c *Checkpoint) silence() time.Duration {
+// sinceLastSample returns how long it has gone without a sample, at the time of its last update.
+func (c *Checkpoint) sinceLastSample() time.Duration {
 	return c.status.LastUpdateTime.Sub(c.status.LastSampleStart.Time)
 }
 
 // Percentile returns the usage, in Units, that a share of the samples stays under. It is zero if there are none.
 func (c *Checkpoint) Percentile(name corev1.ResourceName, share float64) int64 {
-	return roundUp(name, c.percentile(name, share))
+	return toUnits(name, c.percentile(name, share))
 }
 
 // target returns what the recommender, with its default flags, would say but for its floor.
 func (c *Checkpoint) target(name corev1.ResourceName) int64 {
 	const share, margin = 0.9, 1.15
-	return roundUp(name, c.percentile(name, share)*margin)
+	return toUnits(name, c.percentile(name, share)*margin)
 }
 
 // percentile is in millicores or bytes: the end of the first bucket that brings the weight to the share.
@@ -64,15 +69,18 @@ func (c *Checkpoint) percentile(name corev1.ResourceName, share float64) float64
 		total += float64(weight)
 	}
 	for _, bucket := range slices.Sorted(maps.Keys(weights)) {
-		if sum += float64(weights[bucket]); sum > 0 && sum >= share*total {
-			return math.Floor(firstSize*(math.Pow(growth, float64(min(max(bucket, 0), lastBucket)+1))-1)/(growth-1) + 1e-6)
+		sum += float64(weights[bucket])
+		if sum > 0 && sum >= share*total {
+			// Bucket sizes are a geometric series. The 1e-6 keeps a rounding error from losing a whole unit.
+			buckets := float64(min(max(bucket, 0), lastBucket) + 1)
+			return math.Floor(firstSize*(math.Pow(growth, buckets)-1)/(growth-1) + 1e-6)
 		}
 	}
 	return 0
 }
 
-// roundUp takes millicores or bytes. VPA drops their fractions.
-func roundUp(name corev1.ResourceName, amount float64) int64 {
+// toUnits converts millicores or bytes to Units. It drops their fractions first, as VPA does.
+func toUnits(name corev1.ResourceName, amount float64) int64 {
 	if name == corev1.ResourceCPU {
 		return int64(amount)
 	}

@@ -1,17 +1,11 @@
 package live
 
 import (
-	"cmp"
 	"fmt"
-	"iter"
-	"math"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
-	"github.com/vpagen/vpagen/internal/cli/output"
-	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/policy"
 )
 
@@ -37,7 +31,7 @@ type Verdict struct {
 	IsYoung bool
 }
 
-// judge goes by a container's checkpoint, or else by its ranges.
+// judge sets the confidence of a container's recommendations: from its checkpoint, or else from their ranges.
 func (v *VPA) judge(c *Container) {
 	for name, r := range c.all() {
 		r.AtFloor = isFloor(name, r, c.Checkpoint, len(v.Containers))
@@ -49,7 +43,8 @@ func (v *VPA) judge(c *Container) {
 	if c.cpu == nil || c.memory == nil {
 		return
 	}
-	// The two share one history. So a doubt of one holds for both, and an uncut range speaks for one that is hidden.
+	// cpu and memory share one history. So low confidence in one holds for both, and where a bound hides the range
+	// of one, the range of the other decides.
 	for name, r := range c.all() {
 		other := c.cpu
 		if name == corev1.ResourceCPU {
@@ -67,14 +62,14 @@ func (v *VPA) judge(c *Container) {
 func (v *VPA) verdictOn(c *Container, name corev1.ResourceName, r *Recommendation) Verdict {
 	const noSamples = "all three of its figures are %s, as they are for a VPA with no samples"
 	switch {
-	case c.Checkpoint != nil && c.Checkpoint.IsEmpty():
+	case c.Checkpoint != nil && c.Checkpoint.isEmpty():
 		return Verdict{Confidence: Low, Doubt: "its checkpoint has no samples", Groundless: true}
-	case v.is(vpav1.LowConfidence) || v.is(vpav1.FetchingHistory):
+	case v.hasCondition(vpav1.LowConfidence) || v.hasCondition(vpav1.FetchingHistory):
 		return Verdict{Confidence: Low, Doubt: "the recommender has little history"}
 	case c.Checkpoint != nil && r.AtFloor && r.isFlat() && r.Unfloored == 0:
 		return Verdict{Confidence: Low, Doubt: "its checkpoint has no samples of " + string(name), Groundless: true}
-	case c.Checkpoint != nil && c.Checkpoint.silence() > Lately:
-		return Verdict{Confidence: Low, Doubt: "it has had no sample for " + Age(c.Checkpoint.silence())}
+	case c.Checkpoint != nil && c.Checkpoint.sinceLastSample() > recentWindow:
+		return Verdict{Confidence: Low, Doubt: "it has had no sample for " + Age(c.Checkpoint.sinceLastSample())}
 	case c.Checkpoint != nil && c.Checkpoint.History < policy.ShortHistory:
 		return Verdict{Confidence: Low, Doubt: "it has " + Age(c.Checkpoint.History) + " of history", IsYoung: true}
 	case c.Checkpoint != nil:
@@ -87,16 +82,20 @@ func (v *VPA) verdictOn(c *Container, name corev1.ResourceName, r *Recommendatio
 
 func judgeRange(name corev1.ResourceName, r *Recommendation, p *vpav1.ContainerResourcePolicy) Verdict {
 	// minAllowed lifts the target, but leaves an upper bound above it as it is.
-	target, most := min(r.Target, r.Uncapped), p.MaxAllowed[name]
+	target := min(r.Target, r.Uncapped)
+	maxAllowed := p.MaxAllowed[name]
 	switch {
 	case r.Upper > r.Target && r.Upper > policy.WidestRange*target:
-		return Verdict{Confidence: Low, Doubt: fmt.Sprintf("the range reaches %s, over %d times the target %s", Text(name, r.Upper), policy.WidestRange, Text(name, target))}
-	case r.Capped == MaxAllowed || !most.IsZero() && r.Upper >= Units(name, most):
+		doubt := fmt.Sprintf("the range reaches %s, over %d times the target %s",
+			Text(name, r.Upper), policy.WidestRange, Text(name, target))
+		return Verdict{Confidence: Low, Doubt: doubt}
+	case r.Capped == MaxAllowed || !maxAllowed.IsZero() && r.Upper >= Units(name, maxAllowed):
 		return Verdict{Confidence: Unknown, Doubt: string(MaxAllowed)}
 	case r.isFlat() && r.Capped == MinAllowed:
 		return Verdict{Confidence: Unknown, Doubt: string(MinAllowed)}
 	case r.isFlat():
-		return Verdict{Confidence: Low, Doubt: "all three of its figures are " + Text(name, r.Target) + ", which no samples would give"}
+		doubt := "all three of its figures are " + Text(name, r.Target) + ", which no samples would give"
+		return Verdict{Confidence: Low, Doubt: doubt}
 	case r.AtFloor:
 		return Verdict{Confidence: Unknown, Doubt: "VPA's floor"}
 	}
@@ -112,9 +111,9 @@ func isFloor(name corev1.ResourceName, r *Recommendation, checkpoint *Checkpoint
 	if name == corev1.ResourceMemory {
 		podFloor = 250 * mebibyte
 	}
-	// The containers share it, and some may have gone from the status.
+	// The recommender divides the pod's floor among its containers, and one may be missing from the status.
 	for sharers := 1; sharers <= containers+1; sharers++ {
-		if r.Uncapped == roundUp(name, podFloor/float64(sharers)) {
+		if r.Uncapped == toUnits(name, podFloor/float64(sharers)) {
 			return sharers <= containers || r.Lower == r.Target
 		}
 	}
@@ -126,48 +125,14 @@ func isFloor(name corev1.ResourceName, r *Recommendation, checkpoint *Checkpoint
 		sampled := checkpoint.target(name)
 		return sampled > 0 && 2*sampled < r.Target
 	}
-	return r.Target < roundUp(name, podFloor)
+	return r.Target < toUnits(name, podFloor)
 }
 
-// withinBounds leaves zero, which stands for unknown, as it is.
+// withinBounds clamps an amount to the VPA's bounds. Zero stands for unknown, and stays zero.
 func (v *VPA) withinBounds(container string, name corev1.ResourceName, amount int64) int64 {
 	if amount == 0 {
 		return 0
 	}
-	p := policy.For(&v.spec, container)
-	return min(max(amount, Units(name, p.MinAllowed[name])), cmp.Or(Units(name, p.MaxAllowed[name]), math.MaxInt64))
-}
-
-func (v *VPA) is(condition vpav1.VerticalPodAutoscalerConditionType) bool {
-	_, holds := v.conditions[condition]
-	return holds
-}
-
-// Days returns a length of time in days, rounded down to two decimals.
-func Days(d time.Duration) float64 { return math.Floor(d.Hours()/24*100) / 100 }
-
-// Age writes a length of time, rounded down, as in "30 minutes" or "2.5 days".
-func Age(d time.Duration) string {
-	const day = 24 * time.Hour
-	switch tenths := int(d / (day / 10)); {
-	case d < 2*time.Hour:
-		return output.Count(int(d.Minutes()), "minute")
-	case d < day:
-		return output.Count(int(d.Hours()), "hour")
-	case tenths%10 == 0 || tenths > 100:
-		return output.Count(tenths/10, "day")
-	default:
-		return fmt.Sprintf("%d.%d days", tenths/10, tenths%10)
-	}
-}
-
-// all yields the container's recommendations.
-func (c *Container) all() iter.Seq2[corev1.ResourceName, *Recommendation] {
-	return func(yield func(corev1.ResourceName, *Recommendation) bool) {
-		for _, name := range kube.Resources {
-			if r := c.For(name); r != nil && !yield(name, r) {
-				return
-			}
-		}
-	}
+	least, most := Bounds(policy.For(&v.spec, container), name)
+	return min(max(amount, least), most)
 }

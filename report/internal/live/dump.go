@@ -14,8 +14,8 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 )
 
-// Kinds lists what a dump should have, as kubectl get takes it.
-const Kinds = "vpa,vpacheckpoint,hpa,deploy,sts,ds,cronjob,pod,limitrange,quota,pdb,ns"
+// dumpKinds lists what a dump should have, as kubectl get takes it.
+const dumpKinds = "vpa,vpacheckpoint,hpa,deploy,sts,ds,cronjob,pod,limitrange,quota,pdb,ns"
 
 // FromDump reads what kubectl get wrote, as YAML or JSON.
 func FromDump(name string, data []byte, scope Scope) (*Reading, error) {
@@ -24,11 +24,13 @@ func FromDump(name string, data []byte, scope Scope) (*Reading, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(documents, func(d *manifest.Document) bool { return len(d.Items) > 0 || d.Envelope != nil }) {
+	hasContent := func(d *manifest.Document) bool { return len(d.Items) > 0 || d.Envelope != nil }
+	if !slices.ContainsFunc(documents, hasContent) {
 		return nil, finding.Errorf(finding.Position{File: name}, "the dump is empty").
-			WithFix("save one with: kubectl get " + Kinds + " -A -o yaml")
+			WithFix("save one with: kubectl get " + dumpKinds + " -A -o yaml")
 	}
-	r.Cluster, r.Objects = strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)), manifest.Objects(documents)
+	r.Cluster = strings.TrimSuffix(filepath.Base(name), filepath.Ext(name))
+	r.Objects = manifest.Objects(documents)
 	if err := r.checkOneCluster(); err != nil {
 		return nil, err
 	}
@@ -44,24 +46,29 @@ func FromDump(name string, data []byte, scope Scope) (*Reading, error) {
 		if saved[kind] {
 			return ""
 		}
-		return fmt.Sprintf("the dump has no %s; add %s to the kinds for kubectl get", kind.Kind, strings.ToLower(kind.Kind))
+		return fmt.Sprintf("the dump has no %s; add %s to the kinds for kubectl get",
+			kind.Kind, strings.ToLower(kind.Kind))
 	}
 	return r, nil
 }
 
-// checkOneCluster refuses two different objects of one name. A repeat of one, from an overlapping or a later get, is fine.
+// checkOneCluster refuses two different objects of one name.
+// The same object twice, from an overlapping or a later kubectl get, is fine.
 func (r *Reading) checkOneCluster() error {
 	seen := map[kube.Key]*kube.Object{}
 	for _, o := range r.Objects {
 		first := seen[o.Key("")]
-		if seen[o.Key("")] = o; first != nil && r.differ(first, o) {
-			return o.Errorf(o.Position, "it is not the one of that name at line %d, so the dump has two clusters", first.Position.Line).
+		seen[o.Key("")] = o
+		if first != nil && r.differ(first, o) {
+			const message = "it is not the one of that name at line %d, so the dump has two clusters"
+			return o.Errorf(o.Position, message, first.Position.Line).
 				WithFix("save each cluster in a file of its own, and pass each with --from")
 		}
 	}
 	return nil
 }
 
+// differ compares UIDs or, where a dump lacks them, the recommendations of two VPAs.
 func (r *Reading) differ(one, other *kube.Object) bool {
 	if r.uids[one] != "" && r.uids[other] != "" {
 		return r.uids[one] != r.uids[other]

@@ -11,11 +11,13 @@ import (
 
 // Link joins each VPA to its target. Of an object that was read twice, the last one counts.
 func (r *Reading) Link(kinds kube.CustomKinds) (*State, error) {
-	objects := slices.DeleteFunc(kube.Unique(r.Objects, ""), func(o *kube.Object) bool { return !r.Scope.covers(o.Namespace) })
+	outOfScope := func(o *kube.Object) bool { return !r.Scope.covers(o.Namespace) }
+	objects := slices.DeleteFunc(kube.Unique(r.Objects, ""), outOfScope)
 	slices.SortFunc(objects, func(a, b *kube.Object) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
-	graph, targets := kube.NewGraph(slices.Concat(objects, r.Definitions), kinds, ""), map[*kube.Object]*kube.Workload{}
+	graph := kube.NewGraph(slices.Concat(objects, r.Definitions), kinds, "")
+	targets := map[*kube.Object]*kube.Workload{}
 	for _, o := range objects {
 		if o.VPA == nil {
 			continue
@@ -27,15 +29,22 @@ func (r *Reading) Link(kinds kube.CustomKinds) (*State, error) {
 		}
 	}
 	graph.Link()
-	state := &State{Cluster: r.Cluster, At: r.At, ScalersUnread: r.ScalersUnread, Graph: graph, namespaces: r.namespaces, workloads: map[kube.Key]*Workload{}}
+	state := &State{
+		Cluster:         r.Cluster,
+		At:              r.At,
+		ScalersUnread:   r.ScalersUnread,
+		Graph:           graph,
+		workloads:       map[kube.Key]*Workload{},
+		namespaceLabels: r.namespaceLabels,
+	}
 	for _, w := range graph.Workloads {
 		if !w.IsStandIn() {
-			state.workloads[w.Key("")] = &Workload{w, r.pods[w.Object], w.Template, graph}
+			state.workloads[w.Key("")] = &Workload{w, r.replicas[w.Object], w.Template, graph}
 		}
 	}
 	linked := map[*kube.Object]*VPA{}
 	for o, target := range targets {
-		linked[o] = r.link(graph, o, target)
+		linked[o] = r.linkVPA(graph, o, target)
 	}
 	var invalid finding.List
 	for _, o := range objects {
@@ -49,26 +58,30 @@ func (r *Reading) Link(kinds kube.CustomKinds) (*State, error) {
 					v.Rivals = append(v.Rivals, linked[rival])
 				}
 			}
-			state.VPAs, invalid = append(state.VPAs, v), append(invalid, v.invalid...)
+			state.VPAs = append(state.VPAs, v)
+			invalid = append(invalid, v.invalid...)
 		}
 	}
 	return state, invalid.Err()
 }
 
-// link works on a copy, so that a reading can be linked again under another config.
-func (r *Reading) link(graph *kube.Graph, o *kube.Object, target *kube.Workload) *VPA {
+// linkVPA works on a copy, so that a reading can be linked again under another config.
+func (r *Reading) linkVPA(graph *kube.Graph, o *kube.Object, target *kube.Workload) *VPA {
 	v := *r.vpas[o]
-	v.Target, v.Scalers = targetOf(o), target.Scalers
+	v.Target = targetOf(o)
+	v.Scalers = target.Scalers
 	v.Containers = slices.Clone(v.Containers)
 	for i := range v.Containers {
 		c := &v.Containers[i]
 		c.cpu, c.memory = c.cpu.clone(), c.memory.clone()
-		c.Checkpoint, c.Killed = r.checkpoints[checkpointKey{v.Namespace, v.Name, c.Name}], r.lastKill(graph, target, c.Name)
+		c.Checkpoint = r.checkpoints[checkpointKey{v.Namespace, v.Name, c.Name}]
+		c.Killed = r.lastKill(graph, target, c.Name)
 		v.judge(c)
 	}
 	unread := r.Unread(v.TargetKey().GroupKind, v.Namespace)
 	if !target.IsStandIn() {
-		v.Workload, unread = &Workload{Workload: target, Replicas: r.pods[target.Object], graph: graph}, ""
+		v.Workload = &Workload{Workload: target, Replicas: r.replicas[target.Object], graph: graph}
+		unread = ""
 		switch templates := target.PossibleTemplates(v.ContainerNames()...); {
 		case len(templates) == 1:
 			v.Workload.Template = templates[0]
@@ -95,11 +108,11 @@ func targetOf(vpa *kube.Object) finding.Ref {
 
 // AmbiguousTemplates says why none of a workload's templates can be taken for the one that its VPA sizes.
 func AmbiguousTemplates(templates []*kube.Template) string {
-	return fmt.Sprintf("its pod template could be %s or %s; name it under kinds in the config, and pass that with --config",
-		templates[0].Path, templates[1].Path)
+	return fmt.Sprintf("its pod template could be %s or %s; "+
+		"name it under kinds in the config, and pass that with --config", templates[0].Path, templates[1].Path)
 }
 
-// ContainerNames returns those of the containers that have a recommendation.
+// ContainerNames returns the names of the containers that have a recommendation.
 func (v *VPA) ContainerNames() (names []string) {
 	for _, c := range v.Containers {
 		names = append(names, c.Name)

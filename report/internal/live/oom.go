@@ -13,8 +13,8 @@ import (
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
-// Lately is how long an OOM kill, or a last sample, counts: as long as VPA remembers a peak of memory.
-const Lately = 8 * 24 * time.Hour
+// recentWindow is how long an OOM kill, or a last sample, counts: as long as VPA remembers a peak of memory.
+const recentWindow = 8 * 24 * time.Hour
 
 // Kill is the last time that a container ran out of memory.
 type Kill struct {
@@ -24,6 +24,8 @@ type Kill struct {
 	pod       *kube.Object
 	container string
 }
+
+type killKey struct{ namespace, container string }
 
 func readKills(pod *kube.Object, root *yaml.Node) (kills []Kill) {
 	for _, status := range yaml.Elements(root, "status", "containerStatuses") {
@@ -36,26 +38,20 @@ func readKills(pod *kube.Object, root *yaml.Node) (kills []Kill) {
 	return kills
 }
 
-func readTime(n *yaml.Node, path ...string) time.Time {
-	at, _ := time.Parse(time.RFC3339, yaml.Text(n, path...)) // zero stands for unknown
-	return at
-}
-
-// lastKill returns the latest among the pods of a workload, or nil.
+// lastKill returns the latest recent OOM kill of a container among the pods of a workload, or nil.
 func (r *Reading) lastKill(graph *kube.Graph, w *kube.Workload, container string) (last *Kill) {
 	for _, kill := range r.kills[killKey{w.Namespace, container}] {
-		isRecent := kill.At.IsZero() || r.At.Sub(kill.At) < Lately
-		if isRecent && (last == nil || kill.At.After(last.At)) && runs(graph, w, kill.pod) {
+		isRecent := kill.At.IsZero() || r.At.Sub(kill.At) < recentWindow
+		if isRecent && (last == nil || kill.At.After(last.At)) && ownsPod(graph, w, kill.pod) {
 			last = &kill
 		}
 	}
 	return last
 }
 
-type killKey struct{ namespace, container string }
-
-// runs goes by a workload's selector. An operator's resource has none in its spec, but names its pods' owners after itself.
-func runs(graph *kube.Graph, w *kube.Workload, pod *kube.Object) bool {
+// ownsPod matches a pod with the workload's selector. An operator's resource has no selector in its spec,
+// so it is matched by name: operators name their pods, and the pods' owners, after the resource.
+func ownsPod(graph *kube.Graph, w *kube.Workload, pod *kube.Object) bool {
 	if written := w.Selector(); written != nil {
 		selector, err := metav1.LabelSelectorAsSelector(written)
 		return err == nil && selector.Matches(labels.Set(pod.Labels))
@@ -67,5 +63,7 @@ func runs(graph *kube.Graph, w *kube.Workload, pod *kube.Object) bool {
 			names = append(names, cmp.Or(owner.Controller, &owner.Ref).Name)
 		}
 	}
-	return slices.ContainsFunc(names, func(name string) bool { return strings.Contains("-"+name+"-", "-"+w.Name+"-") })
+	return slices.ContainsFunc(names, func(name string) bool {
+		return strings.Contains("-"+name+"-", "-"+w.Name+"-")
+	})
 }

@@ -38,8 +38,8 @@ func (v *VPA) add(reason Reason, format string, args ...any) {
 	v.Problems = append(v.Problems, Problem{reason, fmt.Sprintf(format, args...)})
 }
 
-// diagnose takes why the target's requests are unknown, if they are, all the VPAs on the target,
-// and the owner that should be the target instead, if there is one.
+// diagnose adds the VPA's problems. unread says why the target's requests are unknown, if they are.
+// onTarget has all VPAs on the target, and owner is the object that should be the target instead, if any.
 func (v *VPA) diagnose(unread string, onTarget []*kube.Object, owner *finding.Ref) {
 	if v.Target.Name == "" {
 		v.add(TargetMissing, "it has no targetRef; add one, or delete the VPA")
@@ -54,10 +54,11 @@ func (v *VPA) diagnose(unread string, onTarget []*kube.Object, owner *finding.Re
 		v.add(TargetUnread, "its requests are unknown: %s", unread)
 	}
 	if len(onTarget) > 1 {
-		v.add(Duplicate, "%s the same target, and at most one of them acts; keep one", v.rivals(onTarget))
+		v.add(Duplicate, "%s the same target, and at most one of them acts; keep one", v.describeRivals(onTarget))
 	}
 	if keys.WantsPause(v.Annotations) && v.Mode == string(vpav1.UpdateModeOff) {
-		v.add(Paused, "it is held at Off; to end that, run vpactl resume %s/%s -n %s", v.Target.Kind, v.Target.Name, v.Namespace)
+		v.add(Paused, "it is held at Off; to end that, run vpactl resume %s/%s -n %s",
+			v.Target.Kind, v.Target.Name, v.Namespace)
 	}
 	if !v.diagnoseTarget(owner) {
 		v.diagnoseStatus()
@@ -65,10 +66,12 @@ func (v *VPA) diagnose(unread string, onTarget []*kube.Object, owner *finding.Re
 	v.diagnoseLimits()
 }
 
-// diagnoseTarget reports whether the target itself shows why VPA finds no pods. The status says that less well.
+// diagnoseTarget adds a problem if the target itself shows why VPA finds no pods, and reports whether it did.
+// Such a message is more precise than the one in the VPA's status.
 func (v *VPA) diagnoseTarget(owner *finding.Ref) bool {
-	// A dump has no CRD to tell whether the owner can be scaled, but the recommender knows.
-	if owner == nil && v.Workload != nil && strings.Contains(v.conditions[vpav1.ConfigUnsupported], "has a parent controller") {
+	// A dump has no CRD to tell whether the owner can be scaled. The recommender knows, and says so only in a message.
+	hasParent := strings.Contains(v.conditions[vpav1.ConfigUnsupported], "has a parent controller")
+	if owner == nil && v.Workload != nil && hasParent {
 		owner = v.Workload.Controller
 	}
 	switch {
@@ -101,15 +104,19 @@ func (v *VPA) diagnoseLimits() {
 			continue
 		}
 		for _, name := range kube.Resources {
-			if limit, _ := container.Limits.Get(name); !limit.IsZero() && c.For(name) != nil && c.For(name).Target > Units(name, limit) {
-				v.add(CappedByLimit, "the %s limit %s of container %s caps its request below the target %s; raise the limit, or use controlledValues: RequestsAndLimits",
-					name, &limit, c.Name, Text(name, c.For(name).Target))
+			r := c.For(name)
+			limit, _ := container.Limits.Get(name)
+			if r != nil && !limit.IsZero() && r.Target > Units(name, limit) {
+				v.add(CappedByLimit, "the %s limit %s of container %s caps its request below the target %s; "+
+					"raise the limit, or use controlledValues: RequestsAndLimits",
+					name, &limit, c.Name, Text(name, r.Target))
 			}
 		}
 	}
 }
 
-func (v *VPA) rivals(onTarget []*kube.Object) string {
+// describeRivals starts a sentence about the other VPAs on the target, as in "web has".
+func (v *VPA) describeRivals(onTarget []*kube.Object) string {
 	rival := onTarget[0]
 	if rival == v.Object {
 		rival = onTarget[1]
@@ -121,22 +128,24 @@ func (v *VPA) rivals(onTarget []*kube.Object) string {
 }
 
 func (v *VPA) diagnoseStatus() {
-	if v.is(vpav1.ConfigUnsupported) {
-		v.add(ConfigUnsupported, "the recommender refuses it: %s", cmp.Or(v.conditions[vpav1.ConfigUnsupported], "it gives no reason"))
+	if v.hasCondition(vpav1.ConfigUnsupported) {
+		message := cmp.Or(v.conditions[vpav1.ConfigUnsupported], "it gives no reason")
+		v.add(ConfigUnsupported, "the recommender refuses it: %s", message)
 		return
 	}
 	isCronJob := v.Target.Kind == "CronJob"
 	// Between its runs a CronJob has no pods, and nothing is wrong.
-	if v.is(vpav1.NoPodsMatched) && !isCronJob {
+	if v.hasCondition(vpav1.NoPodsMatched) && !isCronJob {
 		v.add(NoPods, "no pods match, so it learns nothing new; check that the target runs")
 	}
 	switch {
 	case len(v.Containers) > 0:
-	case isCronJob && v.is(vpav1.NoPodsMatched):
+	case isCronJob && v.hasCondition(vpav1.NoPodsMatched):
 		v.add(NoRecommendation, "no recommendation yet; wait for the CronJob to run")
-	case v.is(vpav1.NoPodsMatched):
+	case v.hasCondition(vpav1.NoPodsMatched):
 		v.add(NoRecommendation, "no recommendation yet; it needs a running pod")
 	default:
-		v.add(NoRecommendation, "no recommendation yet; if that lasts, check that VPA's recommender and the metrics API are up")
+		v.add(NoRecommendation,
+			"no recommendation yet; if that lasts, check that VPA's recommender and the metrics API are up")
 	}
 }

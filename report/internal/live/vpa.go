@@ -2,6 +2,8 @@ package live
 
 import (
 	"cmp"
+	"iter"
+	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -46,9 +48,10 @@ type VPA struct {
 type Container struct {
 	Name        string
 	cpu, memory *Recommendation
-	// Checkpoint is nil if none is in view, and Killed if it was not lately OOM-killed, as far as that is known.
+	// Checkpoint is nil if none was read.
 	Checkpoint *Checkpoint
-	Killed     *Kill
+	// Killed is nil unless a pod that was read shows a recent OOM kill.
+	Killed *Kill
 }
 
 // For returns the recommendation for cpu or memory, or nil.
@@ -57,6 +60,17 @@ func (c Container) For(name corev1.ResourceName) *Recommendation {
 		return c.cpu
 	}
 	return c.memory
+}
+
+// all yields the container's recommendations.
+func (c *Container) all() iter.Seq2[corev1.ResourceName, *Recommendation] {
+	return func(yield func(corev1.ResourceName, *Recommendation) bool) {
+		for _, name := range kube.Resources {
+			if r := c.For(name); r != nil && !yield(name, r) {
+				return
+			}
+		}
+	}
 }
 
 // Recommendation is for one resource of one container, in Units.
@@ -85,7 +99,12 @@ const (
 	MaxAllowed Bound = "maxAllowed"
 )
 
-// Container returns the one of a name, or nil if it has no recommendation.
+// Bounds returns the minAllowed and maxAllowed of a policy, in Units. With no maxAllowed, most is the largest int64.
+func Bounds(p *vpav1.ContainerResourcePolicy, name corev1.ResourceName) (least, most int64) {
+	return Units(name, p.MinAllowed[name]), cmp.Or(Units(name, p.MaxAllowed[name]), math.MaxInt64)
+}
+
+// Container returns the container with a name, or nil if it has no recommendation.
 func (v *VPA) Container(name string) *Container {
 	if i := slices.IndexFunc(v.Containers, func(c Container) bool { return c.Name == name }); i >= 0 {
 		return &v.Containers[i]
@@ -103,9 +122,15 @@ func (v *VPA) Controls(container string, name corev1.ResourceName) bool {
 	return policy.Controls(policy.For(&v.spec, container), name)
 }
 
+func (v *VPA) hasCondition(condition vpav1.VerticalPodAutoscalerConditionType) bool {
+	_, holds := v.conditions[condition]
+	return holds
+}
+
 func readVPA(o *kube.Object, root *yaml.Node) *VPA {
 	v := &VPA{
-		Object: o, Mode: cmp.Or(o.VPA.Mode, string(vpav1.UpdateModeRecreate)),
+		Object:     o,
+		Mode:       cmp.Or(o.VPA.Mode, string(vpav1.UpdateModeRecreate)),
 		spec:       vpav1.VerticalPodAutoscalerSpec{ResourcePolicy: &vpav1.PodResourcePolicy{}},
 		conditions: map[vpav1.VerticalPodAutoscalerConditionType]string{},
 	}
@@ -117,12 +142,14 @@ func readVPA(o *kube.Object, root *yaml.Node) *VPA {
 	}
 	for _, n := range yaml.Elements(root, "status", "conditions") {
 		if yaml.Text(n, "status") == string(corev1.ConditionTrue) {
-			v.conditions[vpav1.VerticalPodAutoscalerConditionType(yaml.Text(n, "type"))] = cmp.Or(yaml.Text(n, "message"), yaml.Text(n, "reason"))
+			condition := vpav1.VerticalPodAutoscalerConditionType(yaml.Text(n, "type"))
+			v.conditions[condition] = cmp.Or(yaml.Text(n, "message"), yaml.Text(n, "reason"))
 		}
 	}
 	for _, n := range yaml.Elements(root, "status", "recommendation", "containerRecommendations") {
 		c := Container{Name: yaml.Text(n, "containerName")}
-		c.cpu, c.memory = v.readRecommendation(n, c.Name, corev1.ResourceCPU), v.readRecommendation(n, c.Name, corev1.ResourceMemory)
+		c.cpu = v.readRecommendation(n, c.Name, corev1.ResourceCPU)
+		c.memory = v.readRecommendation(n, c.Name, corev1.ResourceMemory)
 		if c.cpu != nil || c.memory != nil {
 			v.Containers = append(v.Containers, c)
 		}
@@ -142,11 +169,12 @@ func readPolicy(n *yaml.Node) vpav1.ContainerResourcePolicy {
 			*p.ControlledResources = append(*p.ControlledResources, corev1.ResourceName(name.Value))
 		}
 	}
-	p.MinAllowed, p.MaxAllowed = readBounds(yaml.Get(n, string(MinAllowed))), readBounds(yaml.Get(n, string(MaxAllowed)))
+	p.MinAllowed = readBounds(yaml.Get(n, string(MinAllowed)))
+	p.MaxAllowed = readBounds(yaml.Get(n, string(MaxAllowed)))
 	return p
 }
 
-// readBounds passes over one that is too large to parse, as that caps nothing.
+// readBounds skips a bound that is too large to parse, as that caps nothing.
 func readBounds(n *yaml.Node) corev1.ResourceList {
 	bounds := corev1.ResourceList{}
 	for _, name := range kube.Resources {
@@ -169,15 +197,18 @@ func (v *VPA) readRecommendation(n *yaml.Node, container string, name corev1.Res
 		}
 		amount, err := quantity.Parse(text)
 		if err != nil {
-			v.invalid = append(v.invalid, v.Errorf(v.Position, "%s.%s of container %q: %v", field, name, container, err))
+			problem := v.Errorf(v.Position, "%s.%s of container %q: %v", field, name, container, err)
+			v.invalid = append(v.invalid, problem)
 		}
 		return amount
 	}
 	target := read("target", resource.Quantity{})
 	uncapped := read("uncappedTarget", target)
 	r := &Recommendation{
-		Target: Units(name, target), Uncapped: Units(name, uncapped),
-		Lower: Units(name, read("lowerBound", target)), Upper: Units(name, read("upperBound", target)),
+		Target:   Units(name, target),
+		Uncapped: Units(name, uncapped),
+		Lower:    Units(name, read("lowerBound", target)),
+		Upper:    Units(name, read("upperBound", target)),
 		hasRange: yaml.Text(n, "lowerBound", string(name)) != "" && yaml.Text(n, "upperBound", string(name)) != "",
 	}
 	switch target.Cmp(uncapped) {

@@ -19,7 +19,7 @@ type Workload struct {
 	graph *kube.Graph
 }
 
-// Heap returns a container's fixed one. Its Bytes are zero if it has none.
+// Heap returns a container's fixed heap size. Its Bytes are zero if it has none.
 func (w *Workload) Heap(container string) kube.Heap {
 	return w.graph.HeapIn(w.Object, w.Template, container)
 }

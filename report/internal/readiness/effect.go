@@ -1,7 +1,6 @@
 package readiness
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -26,25 +25,34 @@ type move struct {
 	isOutside bool
 }
 
-// newMove puts a recommendation under the bounds of another policy than the one that it was made with.
-func newMove(declared kube.Container, name corev1.ResourceName, r *live.Recommendation, entry *vpav1.ContainerResourcePolicy) move {
-	least, most := live.Units(name, entry.MinAllowed[name]), cmp.Or(live.Units(name, entry.MaxAllowed[name]), math.MaxInt64)
+// newMove clamps a live recommendation to the policy of the profile, whose bounds may differ from the live VPA's.
+func newMove(
+	declared kube.Container, name corev1.ResourceName, r *live.Recommendation, entry *vpav1.ContainerResourcePolicy,
+) move {
+	least, most := live.Bounds(entry, name)
 	if limit, _ := declared.Limits.Get(name); policy.KeepsLimits(entry) && !limit.IsZero() {
 		most = min(most, live.Units(name, limit))
 	}
-	bounded := func(amount int64) int64 { return min(max(amount, least), most) }
+	clamp := func(amount int64) int64 { return min(max(amount, least), most) }
 	request, _ := declared.Request(name)
 	from := live.Units(name, request)
-	return move{declared.Name, name, from, bounded(r.Uncapped), from < bounded(r.Lower) || from > bounded(r.Upper)}
+	return move{
+		container: declared.Name,
+		resource:  name,
+		from:      from,
+		to:        clamp(r.Uncapped),
+		isOutside: from < clamp(r.Lower) || from > clamp(r.Upper),
+	}
 }
 
-// distance is the updater's measure: over both resources, the share by which the pod's sum would change.
-func distance(moves []move) (sum float64) {
+// relativeChange is the updater's measure: the share by which the pod's requests would change, summed over resources.
+func relativeChange(moves []move) (sum float64) {
 	for _, name := range kube.Resources {
 		var from, to int64
 		for _, m := range moves {
 			if m.resource == name {
-				from, to = from+m.from, to+m.to
+				from += m.from
+				to += m.to
 			}
 		}
 		sum += math.Abs(float64(to-from)) / float64(max(from, 1))
@@ -52,19 +60,22 @@ func distance(moves []move) (sum float64) {
 	return sum
 }
 
+// The defaults of the updater's flags.
+const (
+	updateThreshold    = 0.1
+	defaultMinReplicas = 2
+)
+
 const noEffect = "nothing"
 
-// effectOf follows VPA's updater with its default flags. That acts on a pod outside its range, or on one that is 12 hours old and a tenth off.
+// effectOf says what VPA's updater would do at once, with its default flags. It acts on a pod whose requests are
+// outside the range, or on one that is over 12 hours old and whose requests would change by a tenth.
 func effectOf(spec *vpav1.VerticalPodAutoscalerSpec, w *live.Workload, moves []move) string {
-	const enough, usualMinReplicas = 0.1, 2
-	var changes []string
-	for _, m := range moves {
-		if m.from != m.to {
-			changes = append(changes, fmt.Sprintf("%s %s %s", m.container, m.resource, live.Change(m.resource, m.from, m.to)))
-		}
-	}
-	mode, fewest := *spec.UpdatePolicy.UpdateMode, int64(ptr.Deref(spec.UpdatePolicy.MinReplicas, usualMinReplicas))
-	isOutside, sizes := slices.ContainsFunc(moves, func(m move) bool { return m.isOutside }), strings.Join(changes, ", ")
+	mode := *spec.UpdatePolicy.UpdateMode
+	minReplicas := int64(ptr.Deref(spec.UpdatePolicy.MinReplicas, defaultMinReplicas))
+	isOutside := slices.ContainsFunc(moves, func(m move) bool { return m.isOutside })
+	isSmall := !isOutside && relativeChange(moves) < updateThreshold
+	sizes := describeMoves(moves)
 	pods := output.Count(int(w.Replicas), "pod")
 	if w.Pods.Parallelism > 0 {
 		pods = "a running job's pods"
@@ -73,11 +84,11 @@ func effectOf(spec *vpav1.VerticalPodAutoscalerSpec, w *live.Workload, moves []m
 		pods += ", if over 12 hours old,"
 	}
 	switch {
-	case mode == vpav1.UpdateModeOff || len(changes) == 0:
+	case mode == vpav1.UpdateModeOff || sizes == "":
 		return noEffect
-	case mode == vpav1.UpdateModeInitial || w.Replicas == 0 || !isOutside && distance(moves) < enough:
+	case mode == vpav1.UpdateModeInitial || w.Replicas == 0 || isSmall:
 		return "nothing; new pods get " + sizes
-	case w.Replicas < fewest && w.Pods.Parallelism == 0:
+	case w.Replicas < minReplicas && w.Pods.Parallelism == 0:
 		return "nothing, as it has fewer pods than minReplicas; new ones get " + sizes
 	case mode == vpav1.UpdateModeInPlaceOrRecreate:
 		return pods + " would be resized in place, or else evicted: " + sizes
@@ -85,4 +96,16 @@ func effectOf(spec *vpav1.VerticalPodAutoscalerSpec, w *live.Workload, moves []m
 		return pods + " would be resized in place: " + sizes
 	}
 	return pods + " would be evicted: " + sizes
+}
+
+// describeMoves lists the requests that change, or returns "" if none does.
+func describeMoves(moves []move) string {
+	var changes []string
+	for _, m := range moves {
+		if m.from != m.to {
+			change := live.Change(m.resource, m.from, m.to)
+			changes = append(changes, fmt.Sprintf("%s %s %s", m.container, m.resource, change))
+		}
+	}
+	return strings.Join(changes, ", ")
 }

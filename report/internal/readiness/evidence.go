@@ -13,35 +13,37 @@ import (
 	"github.com/vpagen/vpagen/report/internal/live"
 )
 
-func (v *Verdict) object(format string, args ...any) {
+func (v *Verdict) addReason(format string, args ...any) {
 	if reason := fmt.Sprintf(format, args...); !slices.Contains(v.Reasons, reason) {
 		v.Reasons = append(v.Reasons, reason)
 	}
 }
 
-// weigh adds what the evidence has against a rendered VPA, and what that would do. It is nil if there is none.
-func (v *Verdict) weigh(rendered *vpav1.VerticalPodAutoscaler, minHistory time.Duration) {
+// checkEvidence adds the reasons why the live VPA's evidence is not enough, and the effect of the rendered VPA.
+// rendered is nil if the profile would give the workload no VPA.
+func (v *Verdict) checkEvidence(rendered *vpav1.VerticalPodAutoscaler, minHistory time.Duration) {
 	if v.vpa == nil {
-		v.object("it has no VPA in view, and so no evidence; give it the profile observe first")
+		v.addReason("it has no VPA in view, and so no evidence; give it the profile observe first")
 		return
 	}
 	for _, problem := range v.vpa.Problems {
-		v.object("its VPA is not working: %s", problem.Message)
+		v.addReason("its VPA is not working: %s", problem.Message)
 	}
 	if rendered == nil || v.vpa.Workload == nil || v.vpa.Workload.Template == nil || len(v.vpa.Containers) == 0 {
 		return
 	}
 	var moves []move
 	for _, declared := range v.vpa.Workload.Template.Containers {
-		entry, c := policy.For(&rendered.Spec, declared.Name), v.vpa.Container(declared.Name)
+		entry := policy.For(&rendered.Spec, declared.Name)
+		c := v.vpa.Container(declared.Name)
 		for _, name := range kube.Resources {
 			switch {
 			case !policy.Controls(entry, name):
 			case c == nil || c.For(name) == nil:
-				v.object("container %s has no recommendation for %s", declared.Name, name)
+				v.addReason("container %s has no recommendation for %s", declared.Name, name)
 			default:
 				m := newMove(declared, name, c.For(name), entry)
-				v.weighOne(c, m, minHistory)
+				v.checkContainer(c, m, minHistory)
 				moves = append(moves, m)
 			}
 		}
@@ -52,22 +54,24 @@ func (v *Verdict) weigh(rendered *vpav1.VerticalPodAutoscaler, minHistory time.D
 	}
 }
 
-func (v *Verdict) weighOne(c *live.Container, m move, minHistory time.Duration) {
+func (v *Verdict) checkContainer(c *live.Container, m move, minHistory time.Duration) {
 	r := c.For(m.resource)
 	v.ByRange = v.ByRange || c.Checkpoint == nil
 	switch {
 	case r.Groundless:
-		v.object("container %s has no evidence: %s", c.Name, r.Doubt)
+		v.addReason("container %s has no evidence: %s", c.Name, r.Doubt)
 	case c.Checkpoint != nil && c.Checkpoint.History < minHistory:
-		v.object("container %s has %s of history, and needs %s", c.Name, live.Age(c.Checkpoint.History), live.Age(minHistory))
+		v.addReason("container %s has %s of history, and needs %s",
+			c.Name, live.Age(c.Checkpoint.History), live.Age(minHistory))
 	case r.Confidence == live.Low && !r.IsYoung:
-		v.object("container %s has low confidence: %s", c.Name, r.Doubt)
+		v.addReason("container %s has low confidence: %s", c.Name, r.Doubt)
 	case r.Confidence == live.Unknown:
-		v.object("the history of container %s is unknown, and %s hides its range", c.Name, r.Doubt)
+		v.addReason("the history of container %s is unknown, and %s hides its range", c.Name, r.Doubt)
 	case r.AtFloor && m.from > 0 && m.to > m.from && m.to == r.Uncapped:
-		v.object("container %s would be raised from %s to VPA's floor of %s", c.Name, live.Text(m.resource, m.from), live.Text(m.resource, m.to))
+		v.addReason("container %s would be raised from %s to VPA's floor of %s",
+			c.Name, live.Text(m.resource, m.from), live.Text(m.resource, m.to))
 	}
 	if c.Killed != nil && m.resource == corev1.ResourceMemory {
-		v.object("container %s was lately OOM-killed", c.Name)
+		v.addReason("container %s was lately OOM-killed", c.Name)
 	}
 }

@@ -13,41 +13,49 @@ import (
 	"github.com/vpagen/vpagen/profiles"
 )
 
-// promote words, for each workload that is ready everywhere, the edit that outranks whatever opts it in today.
-func (s *Survey) promote(config *profiles.Config) {
+// addPromotions describes, for each workload that is ready in every cluster, the edit that gives it the profile.
+// That edit has to outrank whatever opts the workload in today.
+func (r *Result) addPromotions(config *profiles.Config) {
 	unready := map[finding.Ref]bool{}
-	for _, v := range s.Verdicts {
+	for _, v := range r.Verdicts {
 		unready[v.Ref()] = unready[v.Ref()] || !v.Ready
 	}
-	// names has those of the workloads for a rule, by namespace and kind.
-	names := map[finding.Ref][]string{}
-	for i := range s.Verdicts {
-		v := &s.Verdicts[i]
-		if unready[v.Ref()] || v.vpa.Labels[keys.Profile] == s.Profile {
+	// ruleNames has the names of the workloads that need a rule, by namespace and kind.
+	ruleNames := map[finding.Ref][]string{}
+	for i := range r.Verdicts {
+		v := &r.Verdicts[i]
+		if unready[v.Ref()] || v.vpa.Labels[keys.Profile] == r.Profile {
 			continue
 		}
-		annotation := config.ProfileAnnotation + ": " + s.Profile
+		annotation := config.ProfileAnnotation + ": " + r.Profile
 		switch v.vpa.Annotations[keys.OptIn] {
 		case keys.OptInRule:
 			group := finding.Ref{Namespace: v.Namespace, Kind: v.Kind}
-			v.Promotion, names[group] = "add the rule below", append(names[group], v.Workload)
+			ruleNames[group] = append(ruleNames[group], v.Workload)
+			v.Promotion = "add the rule below"
 		case keys.OptInTarget:
-			v.Promotion = "set profile: " + s.Profile + " in its entry under targets"
+			v.Promotion = "set profile: " + r.Profile + " in its entry under targets"
 		case keys.OptInParent:
 			v.Promotion = "annotate it, or its deployer if all of that one's workloads are ready, with " + annotation
 		default:
 			v.Promotion = "annotate it with " + annotation
 		}
 	}
-	var rules strings.Builder
-	for _, group := range slices.SortedFunc(maps.Keys(names), func(a, b finding.Ref) int { return cmp.Compare(a.String(), b.String()) }) {
-		fmt.Fprintf(&rules, "- match: {namespaces: [%s], kinds: [%s], names: [%s]}\n  profile: %s\n",
-			quoted(group.Namespace), quoted(group.Kind), quoted(slices.Compact(names[group])...), quoted(s.Profile))
-	}
-	s.Rules = rules.String()
+	r.Rules = rulesFor(ruleNames, r.Profile)
 }
 
-// quoted writes the entries of a YAML list, each as text whatever it holds.
+// rulesFor returns YAML with one rule for each namespace and kind.
+func rulesFor(names map[finding.Ref][]string, profile string) string {
+	var rules strings.Builder
+	byName := func(a, b finding.Ref) int { return cmp.Compare(a.String(), b.String()) }
+	for _, group := range slices.SortedFunc(maps.Keys(names), byName) {
+		fmt.Fprintf(&rules, "- match: {namespaces: [%s], kinds: [%s], names: [%s]}\n  profile: %s\n",
+			quoted(group.Namespace), quoted(group.Kind), quoted(slices.Compact(names[group])...), quoted(profile))
+	}
+	return rules.String()
+}
+
+// quoted returns the entries of a YAML flow list. Backticks are escaped, as they could end a Markdown code block.
 func quoted(texts ...string) string {
 	entries := make([]string, len(texts))
 	for i, text := range texts {

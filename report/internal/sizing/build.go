@@ -30,16 +30,25 @@ type builder struct {
 
 // Build makes the report.
 func Build(states []*live.State, options Options) *Report {
-	b := builder{options, &Report{Prices: Prices(options.Config.Prices), Clusters: []Cluster{}, Containers: []Row{}, Problems: []Problem{}}}
+	b := builder{options, &Report{
+		Prices:     Prices(options.Config.Prices),
+		Clusters:   []Cluster{},
+		Containers: []Row{},
+		Problems:   []Problem{},
+	}}
 	for _, state := range states {
-		first, cluster := len(b.Containers), state.Cluster
+		firstRow := len(b.Containers)
+		cluster := state.Cluster
 		if len(states) == 1 {
 			cluster = ""
 		}
-		b.add(state, cluster)
-		b.Clusters = append(b.Clusters, Cluster{b.totalOf(state.Cluster, b.Containers[first:]), state.At.UTC().Truncate(time.Second)})
+		b.addCluster(state, cluster)
+		b.Clusters = append(b.Clusters, Cluster{
+			Total: b.totalOf(state.Cluster, b.Containers[firstRow:]),
+			Time:  state.At.UTC().Truncate(time.Second),
+		})
 	}
-	slices.SortStableFunc(b.Containers, func(x, y Row) int { return cmp.Compare(y.total().impact(), x.total().impact()) })
+	slices.SortStableFunc(b.Containers, func(x, y Row) int { return cmp.Compare(y.Impact(), x.Impact()) })
 	b.Total = b.totalOf("", b.Containers)
 	b.Namespaces = b.totalsBy(func(r Row) string { return r.Namespace })
 	b.Profiles = b.totalsBy(func(r Row) string { return r.Profile })
@@ -48,19 +57,31 @@ func Build(states []*live.State, options Options) *Report {
 		b.Groups = b.totalsBy(func(r Row) string { return r.Group })
 	}
 	if options.ReadyFor != "" {
-		b.Survey = readiness.Judge(states, options.Config, options.ReadyFor)
+		b.Readiness = readiness.Judge(states, options.Config, options.ReadyFor)
 	}
 	return b.Report
 }
 
-func (b builder) add(state *live.State, cluster string) {
-	b.VPAs, b.LeftOut = b.VPAs+len(state.VPAs), b.LeftOut+state.Unmanaged
-	counted, ranges, unlabelled := map[kube.Key]bool{}, rangesIn(state), false
+func (b builder) addCluster(state *live.State, cluster string) {
+	b.VPAs += len(state.VPAs)
+	b.LeftOut += state.Unmanaged
+	counted := map[kube.Key]bool{}
+	ranges := limitRangesByNamespace(state)
+	labelsUnknown := false
 	for _, v := range state.VPAs {
-		subject := Subject{v.Namespace, v.Name, v.Target.Kind, v.Target.Name, v.Labels[keys.Profile], v.Mode, cluster}
+		subject := Subject{
+			Namespace: v.Namespace,
+			VPA:       v.Name,
+			Kind:      v.Target.Kind,
+			Workload:  v.Target.Name,
+			Profile:   v.Labels[keys.Profile],
+			Mode:      v.Mode,
+			Cluster:   cluster,
+		}
 		var reasons []string
 		for _, problem := range v.Problems {
-			b.Problems, reasons = append(b.Problems, Problem{subject, problem.Reason, problem.Message}), append(reasons, string(problem.Reason))
+			b.Problems = append(b.Problems, Problem{subject, problem.Reason, problem.Message})
+			reasons = append(reasons, string(problem.Reason))
 		}
 		// A workload counts once, however many VPAs it has.
 		if len(v.Containers) == 0 || counted[v.TargetKey()] || slices.Contains(reasons, string(live.TargetMissing)) {
@@ -71,28 +92,32 @@ func (b builder) add(state *live.State, cluster string) {
 		if b.Options.By != "" {
 			var known bool
 			row.Group, known = state.Label(v, b.Options.By)
-			unlabelled = unlabelled || !known
+			labelsUnknown = labelsUnknown || !known
 		}
 		plan := planFor(v, b.Config, ranges[v.Namespace])
 		for _, container := range v.Containers {
 			b.Containers = append(b.Containers, b.newRow(row, v, container, plan))
 		}
 	}
-	if unlabelled {
-		b.Warnings = append(b.Warnings, "The labels of some Namespaces of "+state.Cluster+" are unknown; add ns to the dump, or namespaces to the role.")
+	if labelsUnknown {
+		b.Warnings = append(b.Warnings, "The labels of some Namespaces of "+state.Cluster+" are unknown; "+
+			"add ns to the dump, or namespaces to the role.")
 	}
 }
 
+// newRow completes a row that has the fields which all containers of a workload share.
 func (b builder) newRow(row Row, v *live.VPA, container live.Container, plan plan) Row {
-	row.Container, row.OOMKilled = container.Name, container.Killed != nil
+	row.Container = container.Name
+	row.OOMKilled = container.Killed != nil
 	if v.Workload != nil {
 		row.Replicas = new(v.Workload.Replicas)
 	}
 	if container.Checkpoint != nil {
 		row.HistoryDays = new(live.Days(container.Checkpoint.History))
 	}
-	row.CPU, row.Memory = b.compare(corev1.ResourceCPU, v, container, plan), b.compare(corev1.ResourceMemory, v, container, plan)
-	row.Resources = plan.block(container)
+	row.CPU = b.compare(corev1.ResourceCPU, v, container, plan)
+	row.Memory = b.compare(corev1.ResourceMemory, v, container, plan)
+	row.Resources = plan.resourcesYAML(container)
 	return row
 }
 
@@ -102,8 +127,14 @@ func (b builder) compare(name corev1.ResourceName, v *live.VPA, container live.C
 		return nil
 	}
 	c := &Comparison{
-		Target: r.Target, LowerBound: r.Lower, UpperBound: r.Upper, UncappedTarget: r.Uncapped,
-		Capped: r.Capped, Confidence: r.Confidence, AtFloor: r.AtFloor, Usage: usageOf(container.Checkpoint, name),
+		Target:         r.Target,
+		LowerBound:     r.Lower,
+		UpperBound:     r.Upper,
+		UncappedTarget: r.Uncapped,
+		Capped:         r.Capped,
+		Confidence:     r.Confidence,
+		AtFloor:        r.AtFloor,
+		Usage:          usageOf(container.Checkpoint, name),
 	}
 	if scaler := v.ScalerOn(container.Name, name); scaler != nil {
 		c.ScaledBy = scaler.Kind + " " + scaler.Name
@@ -112,16 +143,23 @@ func (b builder) compare(name corev1.ResourceName, v *live.VPA, container live.C
 	if value == nil {
 		return c
 	}
-	request, _ := value.Container.Request(name)
-	c.Request, c.Rightsize = new(live.Units(name, request)), describe(value)
-	c.Difference = new(c.Target - *c.Request)
+	declared, _ := value.Container.Request(name)
+	request := live.Units(name, declared)
+	c.Request = &request
+	c.Difference = new(c.Target - request)
+	c.Rightsize = describe(value)
 	if limit, _ := value.Container.Limits.Get(name); !limit.IsZero() && live.Units(name, limit) < c.Target {
 		c.PassedLimit = live.Units(name, limit)
 	}
-	pods, spare := v.Workload.Replicas, max(0, -*c.Difference)
+	pods := v.Workload.Replicas
+	spare := max(0, request-c.Target)
+	cut := max(0, request-value.To().Request)
 	c.Total = Sum{
-		Requested: pods * *c.Request, Recommended: pods * c.Target, Spare: pods * spare, Short: pods * max(0, *c.Difference),
-		Reachable: pods * min(spare, max(0, *c.Request-value.To().Request)),
+		Requested:   pods * request,
+		Recommended: pods * c.Target,
+		Spare:       pods * spare,
+		Short:       pods * max(0, c.Target-request),
+		Reachable:   pods * min(spare, cut),
 	}
 	c.Cost = b.price(name, c.Total)
 	return c
@@ -131,5 +169,9 @@ func usageOf(checkpoint *live.Checkpoint, name corev1.ResourceName) *Usage {
 	if checkpoint == nil || checkpoint.Percentile(name, 1) == 0 {
 		return nil
 	}
-	return &Usage{checkpoint.Percentile(name, 0.5), checkpoint.Percentile(name, 0.9), checkpoint.Percentile(name, 0.99)}
+	return &Usage{
+		P50: checkpoint.Percentile(name, 0.5),
+		P90: checkpoint.Percentile(name, 0.9),
+		P99: checkpoint.Percentile(name, 0.99),
+	}
 }

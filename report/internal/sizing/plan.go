@@ -12,13 +12,14 @@ import (
 	"github.com/vpagen/vpagen/report/internal/rightsize/decide"
 )
 
-// A plan is what rightsize would make of a workload, if its live template were its source. It is empty if there is none.
+// A plan is what rightsize would make of a workload, if its live template were its source.
+// It is empty if the template is unknown.
 type plan struct {
 	values []*decide.Value
 	after  *kube.Template
 }
 
-func rangesIn(state *live.State) map[string]admission.Ranges {
+func limitRangesByNamespace(state *live.State) map[string]admission.Ranges {
 	ranges := map[string]admission.Ranges{}
 	for _, o := range state.Graph.Objects {
 		if o.LimitRange != nil {
@@ -33,8 +34,12 @@ func planFor(v *live.VPA, config *profiles.Config, ranges admission.Ranges) plan
 		return plan{}
 	}
 	w := &decide.Workload{
-		Name: v.Target.String(), Template: v.Workload.Template, Policy: config.Rightsize, Ranges: ranges,
-		Sightings: []decide.Sighting{{VPA: v, Live: v.Workload}}, Frozen: decide.OptOut(v.Workload.Object),
+		Name:      v.Target.String(),
+		Template:  v.Workload.Template,
+		Policy:    config.Rightsize,
+		Ranges:    ranges,
+		Sightings: []decide.Sighting{{VPA: v, Live: v.Workload}},
+		Frozen:    decide.OptOut(v.Workload.Object),
 	}
 	w.Prepare()
 	for _, value := range w.Values {
@@ -61,8 +66,8 @@ func describe(v *decide.Value) string {
 	return "left: " + v.Why
 }
 
-// block writes a container's resources, to be pasted. Where its template is unknown, those are the targets.
-func (p plan) block(container live.Container) string {
+// resourcesYAML returns a container's resources, to be pasted. If its template is unknown, it requests the targets.
+func (p plan) resourcesYAML(container live.Container) string {
 	sized := p.after.Container(container.Name)
 	if sized == nil {
 		sized = &kube.Container{}
@@ -72,17 +77,20 @@ func (p plan) block(container live.Container) string {
 			}
 		}
 	}
-	var lines []string
+	var body strings.Builder
 	for _, section := range kube.Sections {
-		heading := "  " + string(section) + ":\n"
+		var entries []string
 		for _, name := range kube.Resources {
 			if _, isSet := sized.In(section).Get(name); isSet {
-				lines, heading = append(lines, heading+"    "+string(name)+": "+sized.In(section).Text(name)+"\n"), ""
+				entries = append(entries, "    "+string(name)+": "+sized.In(section).Text(name)+"\n")
 			}
 		}
+		if len(entries) > 0 {
+			body.WriteString("  " + string(section) + ":\n" + strings.Join(entries, ""))
+		}
 	}
-	if len(lines) == 0 {
+	if body.Len() == 0 {
 		return "resources: {}\n"
 	}
-	return "resources:\n" + strings.Join(lines, "")
+	return "resources:\n" + body.String()
 }

@@ -29,18 +29,21 @@ type Report struct {
 	Problems   []Problem `json:"problems"`
 	// Warnings say what a figure had to do without.
 	Warnings []string `json:"warnings,omitempty"`
-	// It is nil unless a profile was asked about.
-	*readiness.Survey
+	// Readiness is nil unless a profile was asked about.
+	*Readiness
 }
 
-// Cluster is one that was read, and its own total.
+// Readiness names the field that Report embeds, whose keys are at the top level of the JSON.
+type Readiness = readiness.Result
+
+// Cluster is a cluster that was read, and its own total.
 type Cluster struct {
 	Total
-	// Time is that of its data. It is zero if a dump shows none.
+	// Time is the time of its data. It is zero if a dump shows none.
 	Time time.Time `json:"time,omitzero"`
 }
 
-// Prices are those of a core and of a GiB, for an hour.
+// Prices are for one core and one GiB, for an hour.
 type Prices struct {
 	CPU      float64 `json:"cpu"`
 	Memory   float64 `json:"memory"`
@@ -67,7 +70,7 @@ type Row struct {
 	Container string `json:"container"`
 	// Replicas is nil if the workload could not be read.
 	Replicas *int64 `json:"replicas"`
-	// Each is nil if the VPA does not recommend it.
+	// CPU and Memory are nil if the VPA does not recommend them.
 	CPU    *Comparison `json:"cpu,omitempty"`
 	Memory *Comparison `json:"memory,omitempty"`
 
@@ -105,7 +108,7 @@ type Comparison struct {
 	ScaledBy string `json:"scaledBy,omitempty"`
 	// Usage is nil without a checkpoint.
 	Usage *Usage `json:"usage,omitempty"`
-	// Rightsize says what that command would do, and why.
+	// Rightsize says what vpactl rightsize would do, and why.
 	Rightsize string `json:"rightsize,omitempty"`
 	// Total and Cost are over all pods. They are zero if the request is unknown.
 	Total Sum  `json:"total"`
@@ -138,7 +141,7 @@ type Sum struct {
 	Reachable int64 `json:"reachable"`
 }
 
-// Cost prices a Sum, or two.
+// Cost is the monthly price of a Sum, or of cpu and memory together.
 type Cost struct {
 	Requested float64 `json:"requested"`
 	Spare     float64 `json:"spare"`
@@ -161,7 +164,7 @@ func (r Row) For(name corev1.ResourceName) *Comparison {
 	return r.Memory
 }
 
-// Target returns the workload's reference.
+// Target returns a reference to the workload.
 func (s Subject) Target() finding.Ref {
 	return finding.Ref{Kind: s.Kind, Namespace: s.Namespace, Name: s.Workload}
 }

@@ -21,10 +21,17 @@ func (r Row) total() (t Total) {
 }
 
 func (s Sum) plus(other Sum) Sum {
-	return Sum{s.Requested + other.Requested, s.Recommended + other.Recommended, s.Spare + other.Spare, s.Short + other.Short, s.Reachable + other.Reachable}
+	return Sum{
+		Requested:   s.Requested + other.Requested,
+		Recommended: s.Recommended + other.Recommended,
+		Spare:       s.Spare + other.Spare,
+		Short:       s.Short + other.Short,
+		Reachable:   s.Reachable + other.Reachable,
+	}
 }
 
-// mebibytesPerMillicore puts cpu and memory on one scale, for ranking. General-purpose nodes have about 4Gi for each core.
+// mebibytesPerMillicore puts cpu and memory on one scale, for ranking.
+// General-purpose nodes have about 4Gi for each core.
 const mebibytesPerMillicore = 4
 
 func (t Total) impact() int64 {
@@ -36,19 +43,24 @@ func (r Row) Impact() int64 { return r.total().impact() }
 
 // price keeps fractions of a cent, so that the costs of many rows add up to that of their total.
 func (b builder) price(name corev1.ResourceName, s Sum) Cost {
-	of := func(units int64) float64 { return math.Round(live.MonthlyCost(b.Config.Prices, name, units)*1e6) / 1e6 }
-	return Cost{of(s.Requested), of(s.Spare), of(s.Short), of(s.Reachable)}
+	of := func(units int64) float64 {
+		return math.Round(live.MonthlyCost(b.Config.Prices, name, units)*1e6) / 1e6
+	}
+	return Cost{Requested: of(s.Requested), Spare: of(s.Spare), Short: of(s.Short), Reachable: of(s.Reachable)}
 }
 
 func (b builder) totalOf(name string, rows []Row) Total {
 	t := Total{Name: name, Containers: len(rows)}
 	for _, row := range rows {
-		t.CPU, t.Memory = t.CPU.plus(row.total().CPU), t.Memory.plus(row.total().Memory)
+		t.CPU = t.CPU.plus(row.total().CPU)
+		t.Memory = t.Memory.plus(row.total().Memory)
 	}
 	cpu, memory := b.price(corev1.ResourceCPU, t.CPU), b.price(corev1.ResourceMemory, t.Memory)
 	t.Cost = Cost{
-		live.Cents(cpu.Requested + memory.Requested), live.Cents(cpu.Spare + memory.Spare),
-		live.Cents(cpu.Short + memory.Short), live.Cents(cpu.Reachable + memory.Reachable),
+		Requested: live.Cents(cpu.Requested + memory.Requested),
+		Spare:     live.Cents(cpu.Spare + memory.Spare),
+		Short:     live.Cents(cpu.Short + memory.Short),
+		Reachable: live.Cents(cpu.Reachable + memory.Reachable),
 	}
 	return t
 }
@@ -62,6 +74,8 @@ func (b builder) totalsBy(nameOf func(Row) string) []Total {
 	for name, rows := range byName {
 		totals = append(totals, b.totalOf(name, rows))
 	}
-	slices.SortFunc(totals, func(x, y Total) int { return cmp.Or(cmp.Compare(y.impact(), x.impact()), cmp.Compare(x.Name, y.Name)) })
+	slices.SortFunc(totals, func(x, y Total) int {
+		return cmp.Or(cmp.Compare(y.impact(), x.impact()), cmp.Compare(x.Name, y.Name))
+	})
 	return totals
 }

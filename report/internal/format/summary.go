@@ -1,0 +1,65 @@
+package format
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/vpagen/vpagen/internal/cli/output"
+	"github.com/vpagen/vpagen/report/internal/live"
+	"github.com/vpagen/vpagen/report/internal/sizing"
+)
+
+func headline(r *sizing.Report) string {
+	if r.VPAs == 0 && r.LeftOut == 0 {
+		return "No VPAs. Name another namespace with -n, or all with -A."
+	}
+	failing := map[sizing.Subject]bool{}
+	for _, problem := range r.Problems {
+		failing[problem.Subject] = true
+	}
+	text := fmt.Sprintf("%s, %d not working; %s with a recommendation.",
+		output.Count(r.VPAs, "VPA"), len(failing), output.Count(len(r.Containers), "container"))
+	if r.LeftOut > 0 {
+		text += " " + unmanagedHint(r)
+	}
+	return text
+}
+
+func unmanagedHint(r *sizing.Report) string {
+	return fmt.Sprintf("--unmanaged adds %d that vpagen did not render.", r.LeftOut)
+}
+
+// totalSentences sums a report up. quote escapes the currency, which comes from the config.
+func totalSentences(r *sizing.Report, quote func(string) string) []string {
+	t := r.Total
+	both := func(ofCPU, ofMemory int64, cost float64) string {
+		return fmt.Sprintf("%s of cpu and %s of memory, %s %s a month",
+			live.Brief(cpu, ofCPU), live.Brief(memory, ofMemory), money(cost), quote(r.Prices.Currency))
+	}
+	return []string{
+		"Requested: " + both(t.CPU.Requested, t.Memory.Requested, t.Cost.Requested) + ".",
+		"Spare: " + both(t.CPU.Spare, t.Memory.Spare, t.Cost.Spare) + ".",
+		"Of that, rightsize can reach " + both(t.CPU.Reachable, t.Memory.Reachable, t.Cost.Reachable) + ".",
+		"Short: " + both(t.CPU.Short, t.Memory.Short, t.Cost.Short) + ".",
+	}
+}
+
+func priceNote(r *sizing.Report) string {
+	if r.Prices.Estimated {
+		return "Costs are an estimate, by default prices; set prices in the config."
+	}
+	return "Costs are by the config's prices."
+}
+
+// provenance names the clusters, and the time of each one's data.
+func provenance(r *sizing.Report, quote func(string) string) string {
+	var names []string
+	for _, c := range r.Clusters {
+		when := "at an unknown time"
+		if !c.Time.IsZero() {
+			when = "as of " + c.Time.Format("2006-01-02 15:04 MST")
+		}
+		names = append(names, quote(c.Name)+" "+when)
+	}
+	return "From " + strings.Join(names, ", ") + "."
+}
