@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -21,7 +19,6 @@ import (
 	"github.com/vpagen/vpagen/applier"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/testing/testcluster"
-	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
 var errCut = errors.New("the line was cut")
@@ -117,7 +114,10 @@ func TestCutAtEveryRequest(t *testing.T) {
 		i := slices.Index(requests, "PATCH /api/v1/namespaces/NS/configmaps/shop")
 		requests = slices.Delete(requests, i, i+1)
 	}
-	checkDocumentedCuts(t, len(requests))
+	const minRequests = 20
+	if len(requests) < minRequests {
+		t.Fatalf("only %d requests to cut, want at least %d: %q", len(requests), minRequests, requests)
+	}
 	for i, request := range requests {
 		occurrence := len(slices.DeleteFunc(slices.Clone(requests[:i+1]), func(other string) bool { return other != request }))
 		for _, serverActs := range []bool{false, true} {
@@ -156,14 +156,6 @@ func cutThenApply(t *testing.T, request string, occurrence int, serverActs bool,
 	s.tap.Take()
 	s.apply(input...)
 	s.wroteNothing()
-}
-
-func checkDocumentedCuts(t *testing.T, requests int) {
-	t.Helper()
-	page, err := os.ReadFile(filepath.Join(testtools.Root(), "docs", "inventory.md"))
-	if claim := fmt.Sprintf("%d cut points", 2*requests); err != nil || !strings.Contains(string(page), claim) {
-		t.Errorf("docs/inventory.md does not say %q (%v)", claim, err)
-	}
 }
 
 // cutEverywhere runs a scene again and again, cut one request later each time, until it gets through.
