@@ -66,10 +66,10 @@ type Options struct {
 	// Timeout bounds the wait for the lock, and that for recommendations. Zero means no bound.
 	Timeout time.Duration
 
-	// Progress, if set, hears how many of the run's writes are done, one call at a time.
+	// Progress, if set, is called with how many of the run's writes are done, one call at a time.
 	// With All it counts the other objects first, and then starts again for the VPAs.
 	Progress func(done, total int)
-	// Waiting, if set, hears what the run has begun to wait for.
+	// Waiting, if set, is called with what the run has begun to wait for.
 	Waiting func(what string)
 }
 
@@ -80,6 +80,6 @@ type Options struct {
 // when a cause has another type. Anything else is true when its message has a
 // known wording of immutability. Wrapped errors count.
 //
-// It is no licence to delete: the server answers "memory: 1GB" as it answers a
-// changed selector. Apply first proves, by a dry run, that the replacement is accepted.
+// A true result does not make deleting safe: the server rejects "memory: 1GB" just as it rejects
+// a changed selector. Apply first checks, by a dry run, that the replacement is accepted.
 func IsImmutableError(err error) bool { return immutable.IsError(err) }

@@ -60,37 +60,46 @@ func (a *Applier) Diff(ctx context.Context, source Source, options Options) (Res
 	})
 }
 
-func (a *Applier) withRun(ctx context.Context, source Source, options Options, do func(context.Context, *applyRun) error) (Result, error) {
+func (a *Applier) withRun(
+	ctx context.Context,
+	source Source,
+	options Options,
+	do func(context.Context, *applyRun) error,
+) (Result, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	ctx, advice := listenForAdvice(ctx)
+	ctx, warnings := collectServerWarnings(ctx)
 	r, err := a.newApplyRun(ctx, source, options)
 	if err != nil {
 		return Result{}, err
 	}
 	err = do(ctx, r)
-	advice.addTo(&r.result)
-	return r.result, r.result.verdict(err)
+	warnings.addTo(&r.result)
+	return r.result, r.result.finalError(err)
 }
 
 // An applyRun is one call of Apply or Diff.
 type applyRun struct {
 	*run
 	ahead    *lookahead
-	census   *census
+	input    *indexedInput
 	others   *objects.Applier
 	snapshot *snapshot
-	// crdMayFollow is true while the input's own CRDs are not yet served.
+	// crdMayFollow is true while the input may itself install VPA's CRD, so that its absence is no error yet.
 	crdMayFollow bool
-	// losses says, by workload, how a change of it costs its VPA the history.
-	losses map[kube.Key]string
-	// made has the other objects that the run has created, since it began by the server's clock.
-	made  map[kube.Key]bool
+	// historyWarnings explains, by workload, how a change to it makes its VPA lose history.
+	historyWarnings map[kube.Key]string
+	// created has the other objects that the run has created or recreated.
+	created map[kube.Key]bool
+	// began is when the run started to apply them, by the server's clock.
 	began time.Time
 }
 
 var recreatePolicies = map[Recreate]objects.Policy{
-	"": objects.RecreateAnnotated, RecreateVPAs: objects.RecreateAnnotated, RecreateAll: objects.RecreateAll, RecreateNever: objects.RecreateNone,
+	"":            objects.RecreateAnnotated,
+	RecreateVPAs:  objects.RecreateAnnotated,
+	RecreateAll:   objects.RecreateAll,
+	RecreateNever: objects.RecreateNone,
 }
 
 func (a *Applier) newApplyRun(ctx context.Context, source Source, options Options) (*applyRun, error) {
@@ -112,10 +121,14 @@ func (a *Applier) newApplyRun(ctx context.Context, source Source, options Option
 		base.result.warn("%s: %s", warning.Position, warning.Text())
 	}
 	r := &applyRun{
-		run: base, ahead: ahead, census: newCensus(in), losses: map[kube.Key]string{}, made: map[kube.Key]bool{},
-		others: &objects.Applier{Executor: base.executor, Recreate: policy},
+		run:             base,
+		ahead:           ahead,
+		input:           indexInput(in),
+		others:          &objects.Applier{Executor: base.executor, Recreate: policy},
+		historyWarnings: map[kube.Key]string{},
+		created:         map[kube.Key]bool{},
 	}
-	if err := r.census.refuseInput(options); err != nil {
+	if err := r.input.validateInput(options); err != nil {
 		return nil, err
 	}
 	r.noteNewSelectors(ctx)
@@ -124,7 +137,7 @@ func (a *Applier) newApplyRun(ctx context.Context, source Source, options Option
 
 // applyOthers applies what is not a managed VPA, once a first plan has passed the guards.
 func (r *applyRun) applyOthers(ctx context.Context) error {
-	if len(r.census.others) == 0 {
+	if len(r.input.others) == 0 {
 		return nil
 	}
 	r.crdMayFollow = true
@@ -132,10 +145,10 @@ func (r *applyRun) applyOthers(ctx context.Context) error {
 		return err
 	}
 	r.began = r.client.Now()
-	changes := r.others.Apply(ctx, r.census.others)
+	changes := r.others.Apply(ctx, r.input.others)
 	r.result.addObjects(changes, r.withText)
 	for _, change := range changes {
-		r.made[change.Key()] = change.Action == plan.Create || change.Action == plan.Recreate
+		r.created[change.Key()] = change.Action == plan.Create || change.Action == plan.Recreate
 	}
 	r.noteRecreated(changes)
 	r.crdMayFollow = r.others.IsPending(cluster.ErrNotServed, kube.VPAKind, "")
@@ -155,26 +168,35 @@ func (r *applyRun) plan(ctx context.Context, state *inventory.State) (_ *plan.Pl
 	if err := store.Require(state, inventory.Applied); err != nil {
 		return nil, err
 	}
-	if r.snapshot = r.ahead.snapshotFor(state, r.census.wanted); r.snapshot == nil {
-		r.snapshot, err = r.readSnapshot(ctx, slices.Concat(r.census.wanted, state.Record.All()), state.Record)
+	r.snapshot = r.ahead.snapshotFor(state, r.input.wanted)
+	if r.snapshot == nil {
+		r.snapshot, err = r.readSnapshot(ctx, slices.Concat(r.input.wanted, state.Record.All()), state.Record)
 	}
-	if err != nil && (!r.crdMayFollow || !errors.Is(err, cluster.ErrNotServed)) {
+	awaitsCRD := r.crdMayFollow && errors.Is(err, cluster.ErrNotServed)
+	if err != nil && !awaitsCRD {
 		return nil, err
 	}
 	planner := plan.Planner{
-		InventoryID: store.ID, Record: state.Record, Wanted: r.census.wanted, Live: r.snapshot.live,
-		Workload: r.snapshot.workload, WhyUnwanted: r.census.whyUnwanted, Spare: r.census.spare,
-		Adopt: r.options.Adopt, Handover: r.options.Adopt,
+		InventoryID: store.ID,
+		Record:      state.Record,
+		Wanted:      r.input.wanted,
+		Live:        r.snapshot.live,
+		Workload:    r.snapshot.workload,
+		WhyUnwanted: r.input.whyUnwanted,
+		Spare:       r.input.spare,
+		Adopt:       r.options.Adopt,
+		Handover:    r.options.Adopt,
 	}
 	if r.options.NoPrune {
 		planner.Removal = plan.KeepUnwanted
 	}
 	p := planner.Plan()
 	r.plannedCreates = plan.Count(p.Steps, plan.Create)
-	return p, r.census.refusePlan(p, r.options)
+	return p, r.input.validatePlan(p, r.options)
 }
 
-// excusePending counts a VPA as created if its dry run failed only for want of what this run would create.
+// excusePending counts a VPA as created if its dry run failed only because its namespace or
+// its CRD, which a real run would have created, does not exist yet.
 func (r *applyRun) excusePending(steps []plan.Step) {
 	for i, step := range steps {
 		if step.Wanted != nil && r.others.IsPending(step.Err, kube.VPAKind, step.Key.Namespace) {

@@ -21,7 +21,7 @@ func (a *Applier) Orphan(ctx context.Context, options Options) (Result, error) {
 }
 
 func (a *Applier) dissolve(ctx context.Context, options Options, removal plan.Removal) (Result, error) {
-	ctx, advice := listenForAdvice(ctx)
+	ctx, warnings := collectServerWarnings(ctx)
 	r, err := a.newRun(options)
 	if err != nil {
 		return Result{}, err
@@ -34,12 +34,17 @@ func (a *Applier) dissolve(ctx context.Context, options Options, removal plan.Re
 		if err != nil {
 			return nil, err
 		}
-		planner := plan.Planner{InventoryID: r.executor.Store.ID, Record: state.Record, Live: snapshot.live, Removal: removal}
+		planner := plan.Planner{
+			InventoryID: r.executor.Store.ID,
+			Record:      state.Record,
+			Live:        snapshot.live,
+			Removal:     removal,
+		}
 		return planner.Plan(), nil
 	})
 	r.report(outcome)
-	advice.addTo(&r.result)
-	return r.result, r.result.verdict(err)
+	warnings.addTo(&r.result)
+	return r.result, r.result.finalError(err)
 }
 
 func noSuchInventory(store *inventory.Store) error {

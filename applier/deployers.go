@@ -8,12 +8,16 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
-// isDeployedByFlux reports whether a Flux Kustomization applies a VPA. Its label may also have been copied from a workload.
+// isDeployedByFlux reports whether a Flux Kustomization applies a VPA. A VPA in an inventory
+// is ours, even with Flux's label: that was copied from its workload.
 func isDeployedByFlux(v *vpa.VPA) bool {
 	return v.Labels[keys.FluxKustomization] != "" && v.Labels[keys.PartOf] == ""
 }
 
-// undoesPause names the tool that deploys a VPA and has no way to leave it alone, and says when it sets the mode back.
+// helmTool is the name that undoesPause gives to Helm.
+const helmTool = "Helm"
+
+// undoesPause names the tool that deploys a VPA and will undo a pause, and says when. Both are empty if none will.
 func undoesPause(v *vpa.VPA) (tool, when string) {
 	wrote := func(manager string) bool { return slices.Contains(v.Managers.Others, manager) }
 	switch {
@@ -21,12 +25,12 @@ func undoesPause(v *vpa.VPA) (tool, when string) {
 	case v.Annotations[keys.ArgoTrackingID] != "" || v.Labels[keys.ArgoInstance] != "" || wrote("argocd-controller"):
 		return "Argo CD", "at its next sync, which under self-heal is at once"
 	case v.Annotations[keys.HelmRelease] != "" || wrote("helm") || wrote("helm-controller"):
-		return "Helm", "at the release's next upgrade, or sooner if Flux corrects its drift"
+		return helmTool, "at the release's next upgrade, or sooner if Flux corrects its drift"
 	}
 	return "", ""
 }
 
-// lastingPause words the edit in Git that turns a VPA Off.
+// lastingPause describes the edit in Git that turns a VPA Off.
 func lastingPause(v *vpa.VPA) string {
 	target := v.Target()
 	annotate := fmt.Sprintf(`annotate %s with %s: "Off"`, target, keys.UpdateMode)

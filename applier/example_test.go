@@ -50,6 +50,7 @@ metadata:
 }
 
 func ExampleIsImmutableError() {
-	fmt.Println(applier.IsImmutableError(errors.New(`admission webhook "policy" denied the request: spec.targetRef is immutable`)))
+	err := errors.New(`admission webhook "policy" denied the request: spec.targetRef is immutable`)
+	fmt.Println(applier.IsImmutableError(err))
 	// Output: true
 }

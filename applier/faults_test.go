@@ -29,30 +29,32 @@ func cutAt(isCut func(*http.Request) bool, serverActs bool) (intercept testclust
 		mutex sync.Mutex
 		dead  bool
 	)
-	return func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
-			mutex.Lock()
-			wasDead := dead
-			dead = dead || isCut(r)
-			isDead := dead
-			mutex.Unlock()
-			if !isDead {
-				return next.RoundTrip(r)
-			}
-			if !wasDead && serverActs {
-				if response, err := next.RoundTrip(r); err == nil {
-					_ = response.Body.Close()
-				}
-			}
-			return nil, errCut
-		}, func() bool {
-			mutex.Lock()
-			defer mutex.Unlock()
-			return dead
+	intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		mutex.Lock()
+		wasDead := dead
+		dead = dead || isCut(r)
+		isDead := dead
+		mutex.Unlock()
+		if !isDead {
+			return next.RoundTrip(r)
 		}
+		if !wasDead && serverActs {
+			if response, err := next.RoundTrip(r); err == nil {
+				_ = response.Body.Close()
+			}
+		}
+		return nil, errCut
+	}
+	wasCut = func() bool {
+		mutex.Lock()
+		defer mutex.Unlock()
+		return dead
+	}
+	return intercept, wasCut
 }
 
-// later makes the server's clock read ahead, so that the lock of a run that was cut has expired.
-func later(by time.Duration) testcluster.Interceptor {
+// clockAhead makes the server's clock read ahead, so that the lock of a run that was cut has expired.
+func clockAhead(by time.Duration) testcluster.Interceptor {
 	return func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 		response, err := next.RoundTrip(r)
 		if err == nil {
@@ -64,33 +66,42 @@ func later(by time.Duration) testcluster.Interceptor {
 
 var (
 	beforeCut = []string{
-		deployment("same", "profile: observe"), deployment("changed", "profile: balanced"), deployment("renamed", "profile: observe"),
-		deployment("frozen", "profile: observe"), deployment("dropped", "profile: observe"),
+		deployment("same", "profile: observe"),
+		deployment("changed", "profile: balanced"),
+		deployment("renamed", "profile: observe"),
+		deployment("frozen", "profile: observe"),
+		deployment("dropped", "profile: observe"),
 	}
 	duringCut = []string{
-		deployment("same", "profile: observe"), deployment("changed", "profile: initial"), deployment("renamed", "profile: observe", "name: new-name"),
-		deployment("frozen", "profile: initial"), deployment("dropped"), deployment("created", "profile: memory"),
+		deployment("same", "profile: observe"),
+		deployment("changed", "profile: initial"),
+		deployment("renamed", "profile: observe", "name: new-name"),
+		deployment("frozen", "profile: initial"),
+		deployment("dropped"),
+		deployment("created", "profile: memory"),
 	}
-	// otherInput wants none of what the cut run made, and back what it pruned.
+	// otherInput wants none of what the cut run created, and wants back what it pruned.
 	otherInput = []string{
-		deployment("changed", "profile: memory"), deployment("renamed", "profile: initial", "name: third-name"), deployment("dropped", "profile: observe"),
+		deployment("changed", "profile: memory"),
+		deployment("renamed", "profile: initial", "name: third-name"),
+		deployment("dropped", "profile: observe"),
 	}
 )
 
-func siteBeforeCut(t *testing.T) *site {
-	s := siteIn(t, testcluster.Shared(t))
-	s.cluster.EnforcePolicy(t)
-	s.cluster.Apply(t, s.namespace, deployment("frozen")+testcluster.HandWrittenVPA("foreign", "elsewhere", "Initial"))
-	s.apply(beforeCut...)
-	s.mark("frozen-deployment", "frozen")
-	s.tap.Take()
-	return s
+func fixtureBeforeCut(t *testing.T) *fixture {
+	f := fixtureIn(t, testcluster.Shared(t))
+	f.cluster.EnforcePolicy(t)
+	f.cluster.Apply(t, f.namespace, deployment("frozen")+testcluster.HandWrittenVPA("foreign", "elsewhere", "Initial"))
+	f.apply(beforeCut...)
+	f.mark("frozen-deployment", "frozen")
+	f.tap.Take()
+	return f
 }
 
 // TestCutAtEveryRequest cuts a run that creates, changes, renames, recreates and prunes.
 func TestCutAtEveryRequest(t *testing.T) {
 	t.Parallel()
-	whole := siteBeforeCut(t)
+	whole := fixtureBeforeCut(t)
 	var lockWrites atomic.Int32
 	whole.tap.Intercept(func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 		if r.Method == http.MethodPatch {
@@ -101,7 +112,8 @@ func TestCutAtEveryRequest(t *testing.T) {
 		}
 		return next.RoundTrip(r)
 	})
-	whole.did(whole.apply(duringCut...), "created created-deployment", "configured changed-deployment", "created new-name",
+	whole.expectChanges(whole.apply(duringCut...),
+		"created created-deployment", "configured changed-deployment", "created new-name",
 		"pruned renamed-deployment", "recreated frozen-deployment", "pruned dropped-deployment")
 	// Requests run in parallel, so each is known by what it is and how often it came before, not by its place.
 	var requests []string
@@ -118,11 +130,14 @@ func TestCutAtEveryRequest(t *testing.T) {
 	if len(requests) < minRequests {
 		t.Fatalf("only %d requests to cut, want at least %d: %q", len(requests), minRequests, requests)
 	}
-	for i, request := range requests {
-		occurrence := len(slices.DeleteFunc(slices.Clone(requests[:i+1]), func(other string) bool { return other != request }))
+	seen := map[string]int{}
+	for _, request := range requests {
+		seen[request]++
+		occurrence := seen[request]
 		for _, serverActs := range []bool{false, true} {
-			for name, input := range map[string][]string{"same": duringCut, "other": otherInput} {
-				t.Run(fmt.Sprintf("%s #%d acted=%t then %s input", request, occurrence, serverActs, name), func(t *testing.T) {
+			for inputName, input := range map[string][]string{"same": duringCut, "other": otherInput} {
+				name := fmt.Sprintf("%s #%d acted=%t then %s input", request, occurrence, serverActs, inputName)
+				t.Run(name, func(t *testing.T) {
 					t.Parallel()
 					cutThenApply(t, request, occurrence, serverActs, input)
 				})
@@ -132,48 +147,50 @@ func TestCutAtEveryRequest(t *testing.T) {
 }
 
 func cutThenApply(t *testing.T, request string, occurrence int, serverActs bool, input []string) {
-	s := siteBeforeCut(t)
-	foreign := s.vpa("foreign").ResourceVersion
+	f := fixtureBeforeCut(t)
+	foreign := f.vpa("foreign").ResourceVersion
 	intercept, wasCut := cutAt(func(r *http.Request) bool {
-		if strings.ReplaceAll(testcluster.Describe(r), s.namespace, "NS") == request {
+		if strings.ReplaceAll(testcluster.Describe(r), f.namespace, "NS") == request {
 			occurrence--
 		}
 		return occurrence == 0
 	}, serverActs)
-	s.tap.Intercept(intercept)
-	if _, err := s.try(applier.Options{}, s.render(duringCut...)); err == nil || !wasCut() {
+	f.tap.Intercept(intercept)
+	if _, err := f.try(applier.Options{}, f.render(duringCut...)); err == nil || !wasCut() {
 		t.Fatalf("the run was not cut: %v", err)
 	}
-	live := s.vpas()
+	live := f.vpas()
 	if _, hasOld := live["renamed-deployment"]; !hasOld && live["new-name"].UID == "" {
 		t.Error("the old name was pruned before the new one existed")
 	}
 
-	s.tap.Intercept(later(20 * time.Second))
-	s.apply(input...)
-	s.equalsInput(input, "foreign")
-	expect(t, "the foreign VPA's version", s.vpa("foreign").ResourceVersion, foreign)
-	s.tap.Take()
-	s.apply(input...)
-	s.wroteNothing()
+	f.tap.Intercept(clockAhead(20 * time.Second))
+	f.apply(input...)
+	f.expectInput(input, "foreign")
+	expect(t, "the foreign VPA's version", f.vpa("foreign").ResourceVersion, foreign)
+	f.tap.Take()
+	f.apply(input...)
+	f.expectNoWrites()
 }
 
 // cutEverywhere runs a scene again and again, cut one request later each time, until it gets through.
-func cutEverywhere(t *testing.T, scene func(s *site, cut func(run func() error))) {
+func cutEverywhere(t *testing.T, scene func(f *fixture, cut func(run func() error))) {
 	t.Parallel()
 	for _, serverActs := range []bool{false, true} {
 		t.Run(fmt.Sprint("acted=", serverActs), func(t *testing.T) {
 			t.Parallel()
 			for n, through := 1, false; !through && !t.Failed(); n++ {
-				s, left := siteIn(t, testcluster.Shared(t)), n
-				scene(s, func(run func() error) {
+				f := fixtureIn(t, testcluster.Shared(t))
+				left := n
+				scene(f, func(run func() error) {
 					intercept, wasCut := cutAt(func(*http.Request) bool { left--; return left == 0 }, serverActs)
-					s.tap.Intercept(intercept)
+					f.tap.Intercept(intercept)
 					err := run()
-					if through = !wasCut(); through != (err == nil) {
+					through = !wasCut()
+					if through != (err == nil) {
 						t.Errorf("at request %d, the error is %v", n, err)
 					}
-					s.tap.Intercept(later(20 * time.Second))
+					f.tap.Intercept(clockAhead(20 * time.Second))
 				})
 			}
 		})
@@ -181,56 +198,58 @@ func cutEverywhere(t *testing.T, scene func(s *site, cut func(run func() error))
 }
 
 func TestDeleteCutAtEveryRequest(t *testing.T) {
-	cutEverywhere(t, func(s *site, cut func(func() error)) {
-		s.apply(web)
-		remove := func() error { _, err := s.Delete(s.Context(), applier.Options{Inventory: "shop"}); return err }
+	cutEverywhere(t, func(f *fixture, cut func(func() error)) {
+		f.apply(web)
+		remove := func() error { _, err := f.Delete(f.Context(), applier.Options{Inventory: "shop"}); return err }
 		cut(remove)
-		s.finishRemoval(remove)
-		s.has()
+		f.finishRemoval(remove)
+		f.expectVPAs()
 	})
 }
 
 func TestOrphanCutAtEveryRequest(t *testing.T) {
-	cutEverywhere(t, func(s *site, cut func(func() error)) {
-		s.apply(web)
-		remove := func() error { _, err := s.Orphan(s.Context(), applier.Options{Inventory: "shop"}); return err }
+	cutEverywhere(t, func(f *fixture, cut func(func() error)) {
+		f.apply(web)
+		remove := func() error { _, err := f.Orphan(f.Context(), applier.Options{Inventory: "shop"}); return err }
 		cut(remove)
-		s.finishRemoval(remove)
-		s.has("web-deployment")
-		expect(s, "the inventory's label", s.vpa("web-deployment").Labels[keys.PartOf], "")
+		f.finishRemoval(remove)
+		f.expectVPAs("web-deployment")
+		expect(f, "the inventory's label", f.vpa("web-deployment").Labels[keys.PartOf], "")
 	})
 }
 
-func (s *site) finishRemoval(remove func() error) {
-	s.Helper()
+func (f *fixture) finishRemoval(remove func() error) {
+	f.Helper()
 	if err := remove(); err != nil {
-		s.contains(err.Error(), "does not exist")
+		f.contains(err.Error(), "does not exist")
 	}
-	left, err := s.Inventories(s.Context(), false)
-	s.must(err)
-	expect(s, "inventories", len(left), 0)
+	left, err := f.Inventories(f.Context(), false)
+	f.must(err)
+	expect(f, "inventories", len(left), 0)
 }
 
 func TestRecreationOfAWorkloadCutAtEveryRequest(t *testing.T) {
-	cutEverywhere(t, func(s *site, cut func(func() error)) {
-		s.applyWith(all, web)
-		was, options := s.vpa("web-deployment"), applier.Options{All: true, Recreate: applier.RecreateAll}
+	cutEverywhere(t, func(f *fixture, cut func(func() error)) {
+		f.applyWith(all, web)
+		was := f.vpa("web-deployment")
+		options := applier.Options{All: true, Recreate: applier.RecreateAll}
 		// The garbage collector would take a VPA whose owner is gone.
 		owners := func() []metav1.OwnerReference {
 			var workload appsv1.Deployment
-			s.must(client.IgnoreNotFound(s.cluster.Client.Get(s.Context(), client.ObjectKey{Namespace: s.namespace, Name: "web"}, &workload)))
-			now := s.vpa("web-deployment")
+			key := client.ObjectKey{Namespace: f.namespace, Name: "web"}
+			f.must(client.IgnoreNotFound(f.cluster.Client.Get(f.Context(), key, &workload)))
+			now := f.vpa("web-deployment")
 			if now.UID != was.UID || len(now.OwnerReferences) > 0 && now.OwnerReferences[0].UID != workload.UID {
-				s.Errorf("the workload's UID is %q, and the VPA is %+v", workload.UID, now.ObjectMeta)
+				f.Errorf("the workload's UID is %q, and the VPA is %+v", workload.UID, now.ObjectMeta)
 			}
 			return now.OwnerReferences
 		}
-		cut(func() error { _, err := s.try(options, s.render(reselected(web))); return err })
+		cut(func() error { _, err := f.try(options, f.render(reselected(web))); return err })
 		owners()
-		s.applyWith(options, reselected(web))
+		f.applyWith(options, reselected(web))
 		if now := owners(); len(now) != 1 || now[0].UID == was.OwnerReferences[0].UID {
-			s.Errorf("the owners are %+v", now)
+			f.Errorf("the owners are %+v", now)
 		}
-		s.equalsInput([]string{web})
+		f.expectInput([]string{web})
 	})
 }

@@ -22,10 +22,16 @@ import (
 
 func TestMain(m *testing.M) { testcluster.Main(m) }
 
-var deployment = testcluster.Deployment
+var (
+	deployment = testcluster.Deployment
 
-// A site is one test's namespace, and a tapped applier for it.
-type site struct {
+	// webOut and apiOut are the same workloads, opted out.
+	web, webOut = deployment("web", "profile: observe"), deployment("web")
+	api, apiOut = deployment("api", "profile: initial"), deployment("api")
+)
+
+// A fixture is one test's namespace, and a tapped applier for it.
+type fixture struct {
 	*testing.T
 	*applier.Applier
 	cluster   *testcluster.Cluster
@@ -33,71 +39,77 @@ type site struct {
 	tap       *testcluster.Tap
 }
 
-func newSite(t *testing.T) *site {
+func newFixture(t *testing.T) *fixture {
 	t.Helper()
 	t.Parallel()
-	return siteIn(t, testcluster.Shared(t))
+	return fixtureIn(t, testcluster.Shared(t))
 }
 
-func siteIn(t *testing.T, cluster *testcluster.Cluster) *site {
+func fixtureIn(t *testing.T, cluster *testcluster.Cluster) *fixture {
 	t.Helper()
-	s := &site{T: t, cluster: cluster, namespace: cluster.Namespace(t), tap: &testcluster.Tap{}}
-	s.connect(cluster.Config)
-	return s
+	f := &fixture{T: t, cluster: cluster, namespace: cluster.Namespace(t), tap: &testcluster.Tap{}}
+	f.connect(cluster.Config)
+	return f
 }
 
-func (s *site) connect(config *rest.Config) {
-	s.Helper()
+func (f *fixture) connect(config *rest.Config) {
+	f.Helper()
 	var err error
-	s.Applier, err = applier.New(s.tap.Wrap(config), s.namespace)
-	s.must(err)
+	f.Applier, err = applier.New(f.tap.Wrap(config), f.namespace)
+	f.must(err)
 }
 
-func (s *site) must(err error) {
-	s.Helper()
+func (f *fixture) must(err error) {
+	f.Helper()
 	if err != nil {
-		s.Fatal(err)
+		f.Fatal(err)
 	}
 }
 
 // render returns the documents with their VPAs.
-func (s *site) render(documents ...string) string {
-	s.Helper()
+func (f *fixture) render(documents ...string) string {
+	f.Helper()
 	output, result := krm.Run([]byte(strings.Join(documents, "")), krm.Options{})
 	if result.Failed() {
-		s.Fatal(result.Findings)
+		f.Fatal(result.Findings)
 	}
 	return string(output)
 }
 
+// source renders the documents for a direct call of Apply or Diff.
+func (f *fixture) source(documents ...string) applier.Source {
+	f.Helper()
+	return applier.FromBytes("input", []byte(f.render(documents...)))
+}
+
 // try applies text as it is. The inventory is "shop" unless the options name another.
-func (s *site) try(options applier.Options, text string) (applier.Result, error) {
+func (f *fixture) try(options applier.Options, text string) (applier.Result, error) {
 	if options.Inventory == "" {
 		options.Inventory = "shop"
 	}
-	return s.Apply(s.Context(), applier.FromBytes("input", []byte(text)), options)
+	return f.Apply(f.Context(), applier.FromBytes("input", []byte(text)), options)
 }
 
-func (s *site) applyWith(options applier.Options, documents ...string) applier.Result {
-	s.Helper()
-	result, err := s.try(options, s.render(documents...))
+func (f *fixture) applyWith(options applier.Options, documents ...string) applier.Result {
+	f.Helper()
+	result, err := f.try(options, f.render(documents...))
 	if err != nil {
-		s.Fatalf("%v: %+v", err, result.Changes)
+		f.Fatalf("%v: %+v", err, result.Changes)
 	}
 	return result
 }
 
-func (s *site) apply(documents ...string) applier.Result {
-	s.Helper()
-	return s.applyWith(applier.Options{}, documents...)
+func (f *fixture) apply(documents ...string) applier.Result {
+	f.Helper()
+	return f.applyWith(applier.Options{}, documents...)
 }
 
 // refused expects an error with the words, in the run's error or a change's.
-func (s *site) refused(options applier.Options, text, words string) applier.Result {
-	s.Helper()
-	result, err := s.try(options, text)
+func (f *fixture) refused(options applier.Options, text, words string) applier.Result {
+	f.Helper()
+	result, err := f.try(options, text)
 	if err == nil {
-		s.Fatalf("no error; changes: %+v", result.Changes)
+		f.Fatalf("no error; changes: %+v", result.Changes)
 	}
 	said := []string{err.Error()}
 	for _, change := range result.Changes {
@@ -105,14 +117,14 @@ func (s *site) refused(options applier.Options, text, words string) applier.Resu
 			said = append(said, change.Detail)
 		}
 	}
-	s.contains(strings.Join(said, "\n"), words)
+	f.contains(strings.Join(said, "\n"), words)
 	return result
 }
 
-func (s *site) contains(text, words string) {
-	s.Helper()
+func (f *fixture) contains(text, words string) {
+	f.Helper()
 	if !strings.Contains(text, words) {
-		s.Errorf("%q is not in %q", words, text)
+		f.Errorf("%q is not in %q", words, text)
 	}
 }
 
@@ -123,44 +135,44 @@ func expect[T any](t testing.TB, what string, got, want T) {
 	}
 }
 
-// did expects the changes other than unchanged, each as "action name".
-func (s *site) did(result applier.Result, want ...string) {
-	s.Helper()
+// expectChanges expects the changes other than unchanged, each as "action name".
+func (f *fixture) expectChanges(result applier.Result, want ...string) {
+	f.Helper()
 	var got []string
 	for _, change := range result.Changes {
 		if change.Action != applier.Unchanged {
 			got = append(got, string(change.Action)+" "+change.Name)
 		}
 	}
-	expect(s, "changes", slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
+	expect(f, "changes", slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
 }
 
-func (s *site) wroteNothing() {
-	s.Helper()
-	if writes := s.tap.TakeWrites(); len(writes) > 0 {
-		s.Errorf("unexpected writes: %q", writes)
+func (f *fixture) expectNoWrites() {
+	f.Helper()
+	if writes := f.tap.TakeWrites(); len(writes) > 0 {
+		f.Errorf("unexpected writes: %q", writes)
 	}
 }
 
-func (s *site) vpa(name string) *vpav1.VerticalPodAutoscaler {
-	s.Helper()
-	return s.cluster.VPA(s, s.namespace, name)
+func (f *fixture) vpa(name string) *vpav1.VerticalPodAutoscaler {
+	f.Helper()
+	return f.cluster.VPA(f, f.namespace, name)
 }
 
-func (s *site) patch(name, patch string) {
-	s.Helper()
-	s.cluster.PatchVPA(s, s.namespace, name, "someone", patch)
+func (f *fixture) patch(name, patch string) {
+	f.Helper()
+	f.cluster.PatchVPA(f, f.namespace, name, "someone", patch)
 }
 
-func (s *site) mark(name, label string) {
-	s.Helper()
-	s.patch(name, `{"metadata":{"labels":{"`+label+`":"yes"}}}`)
+func (f *fixture) mark(name, label string) {
+	f.Helper()
+	f.patch(name, `{"metadata":{"labels":{"`+label+`":"yes"}}}`)
 }
 
-func (s *site) vpas() map[string]vpav1.VerticalPodAutoscaler {
-	s.Helper()
+func (f *fixture) vpas() map[string]vpav1.VerticalPodAutoscaler {
+	f.Helper()
 	var list vpav1.VerticalPodAutoscalerList
-	s.must(s.cluster.Client.List(s.Context(), &list, client.InNamespace(s.namespace)))
+	f.must(f.cluster.Client.List(f.Context(), &list, client.InNamespace(f.namespace)))
 	byName := map[string]vpav1.VerticalPodAutoscaler{}
 	for _, vpa := range list.Items {
 		byName[vpa.Name] = vpa
@@ -168,49 +180,52 @@ func (s *site) vpas() map[string]vpav1.VerticalPodAutoscaler {
 	return byName
 }
 
-func (s *site) has(names ...string) {
-	s.Helper()
-	expect(s, "live VPAs", slices.Sorted(maps.Keys(s.vpas())), slices.Sorted(slices.Values(names)))
+func (f *fixture) expectVPAs(names ...string) {
+	f.Helper()
+	expect(f, "live VPAs", slices.Sorted(maps.Keys(f.vpas())), slices.Sorted(slices.Values(names)))
 }
 
-// records expects the inventory's entries, each as "name state".
-func (s *site) records(want ...string) {
-	s.Helper()
-	members, err := s.Members(s.Context(), "shop")
-	s.must(err)
+// expectRecord expects the inventory's entries, each as "name state".
+func (f *fixture) expectRecord(want ...string) {
+	f.Helper()
+	members, err := f.Members(f.Context(), "shop")
+	f.must(err)
 	var got []string
 	for _, member := range members {
 		got = append(got, member.Name+" "+member.State)
 	}
-	expect(s, "the record", got, slices.Sorted(slices.Values(want)))
+	expect(f, "the record", got, slices.Sorted(slices.Values(want)))
 }
 
-func (s *site) inventory() *corev1.ConfigMap {
-	s.Helper()
+func (f *fixture) inventory() *corev1.ConfigMap {
+	f.Helper()
 	parent := &corev1.ConfigMap{}
-	s.must(s.cluster.Client.Get(s.Context(), client.ObjectKey{Namespace: s.namespace, Name: "shop"}, parent))
+	f.must(f.cluster.Client.Get(f.Context(), client.ObjectKey{Namespace: f.namespace, Name: "shop"}, parent))
 	return parent
 }
 
-// equalsInput expects the cluster and the record to be what the documents render to, beside the foreign VPAs.
-func (s *site) equalsInput(documents []string, foreign ...string) {
-	s.Helper()
+// expectInput expects the cluster and the record to be what the documents render to, beside the foreign VPAs.
+func (f *fixture) expectInput(documents []string, foreign ...string) {
+	f.Helper()
 	objects, err := fn.Parse("input", []byte(strings.Join(documents, "")))
-	s.must(err)
-	live, names := s.vpas(), foreign
+	f.must(err)
+	live, names := f.vpas(), foreign
 	var entries []string
 	for _, want := range fn.Render(objects, nil, fn.Options{}).VPAs() {
-		names, entries = append(names, want.Name), append(entries, want.Name+" current")
-		if got := live[want.Name]; !equality.Semantic.DeepEqual(got.Spec, want.Spec) || got.Labels[keys.Profile] != want.Labels[keys.Profile] {
-			s.Errorf("%s is not as rendered: %v\n%s", want.Name, got.Labels, cmp.Diff(want.Spec, got.Spec))
+		names = append(names, want.Name)
+		entries = append(entries, want.Name+" current")
+		got := live[want.Name]
+		sameSpec := equality.Semantic.DeepEqual(got.Spec, want.Spec)
+		if !sameSpec || got.Labels[keys.Profile] != want.Labels[keys.Profile] {
+			f.Errorf("%s is not as rendered: %v\n%s", want.Name, got.Labels, cmp.Diff(want.Spec, got.Spec))
 		}
 	}
-	expect(s, "live VPAs", slices.Sorted(maps.Keys(live)), slices.Sorted(slices.Values(names)))
-	s.records(entries...)
-	expect(s, "the lock's holder", s.inventory().Annotations["vpagen.dev/lock-holder"], "")
+	expect(f, "live VPAs", slices.Sorted(maps.Keys(live)), slices.Sorted(slices.Values(names)))
+	f.expectRecord(entries...)
+	expect(f, "the lock's holder", f.inventory().Annotations["vpagen.dev/lock-holder"], "")
 }
 
-func (s *site) mode(name string) string {
-	s.Helper()
-	return string(*s.vpa(name).Spec.UpdatePolicy.UpdateMode)
+func (f *fixture) mode(name string) string {
+	f.Helper()
+	return string(*f.vpa(name).Spec.UpdatePolicy.UpdateMode)
 }

@@ -14,19 +14,22 @@ import (
 	"github.com/vpagen/vpagen/internal/kube"
 )
 
-// noteNewSelectors compares the input's workloads with the live ones. VPA takes a new selector for a new workload.
-// It reads whole objects, so a plain apply does so only for CronJobs, whose selector changes with no recreation.
+// noteNewSelectors compares the selectors of the input's workloads with the live ones, since VPA treats
+// a workload with a new selector as a new workload. This reads whole objects, so a plain apply does it only
+// for CronJobs, whose selector can change without a recreation.
 func (r *applyRun) noteNewSelectors(ctx context.Context) {
-	selecting, namespaces := map[kube.Key]*kube.Workload{}, map[schema.GroupVersionKind]namespaceSet{}
-	for _, v := range r.census.wanted {
-		w := r.census.graph.Get(v.Target())
+	selecting := map[kube.Key]*kube.Workload{}
+	namespaces := map[schema.GroupVersionKind]namespaceSet{}
+	for _, v := range r.input.wanted {
+		w := r.input.graph.Get(v.Target())
 		if w == nil || w.Selector() == nil || w.GroupKind() != kube.CronJobKind && !r.options.All && !r.options.DryRun {
 			continue
 		}
 		if namespaces[v.TargetKind()] == nil {
 			namespaces[v.TargetKind()] = namespaceSet{}
 		}
-		selecting[v.Target()], namespaces[v.TargetKind()][v.Namespace] = w, true
+		selecting[v.Target()] = w
+		namespaces[v.TargetKind()][v.Namespace] = true
 	}
 	for kind, in := range namespaces {
 		for _, live := range r.readWorkloads(ctx, kind, in) {
@@ -34,15 +37,17 @@ func (r *applyRun) noteNewSelectors(ctx context.Context) {
 			if selecting[key] == nil || live.Selector() == nil {
 				continue
 			}
-			if from, to := metav1.FormatLabelSelector(live.Selector()), metav1.FormatLabelSelector(selecting[key].Selector()); from != to {
-				r.losses[key] = fmt.Sprintf("the selector of %s changes from %s to %s, so the VPA keeps %s, and of those only what the new one matches",
-					key, from, to, plan.KeepsRecentSamples)
+			from := metav1.FormatLabelSelector(live.Selector())
+			to := metav1.FormatLabelSelector(selecting[key].Selector())
+			if from != to {
+				r.historyWarnings[key] = fmt.Sprintf("the selector of %s changes from %s to %s, so the VPA keeps %s, "+
+					"and of those only what the new one matches", key, from, to, plan.KeepsRecentSamples)
 			}
 		}
 	}
 }
 
-// readWorkloads returns what it can. It serves warnings alone, and the plan reports a kind that cannot be listed.
+// readWorkloads ignores errors: its result only feeds warnings, and the plan reports a kind that cannot be listed.
 func (r *applyRun) readWorkloads(ctx context.Context, kind schema.GroupVersionKind, in namespaceSet) []*kube.Workload {
 	resource, err := r.client.ResourceFor(ctx, kind)
 	if err != nil {
@@ -61,29 +66,32 @@ func (r *applyRun) readWorkloads(ctx context.Context, kind schema.GroupVersionKi
 // noteRecreated remembers the workloads that a run recreates.
 func (r *applyRun) noteRecreated(changes []objects.Change) {
 	for _, c := range changes {
-		if key := c.Key(); c.Action == plan.Recreate && r.losses[key] == "" {
-			r.losses[key] = fmt.Sprintf("%s is recreated; if the recommender sees the gap, the VPA keeps %s", key, plan.KeepsRecentSamples)
+		if key := c.Key(); c.Action == plan.Recreate && r.historyWarnings[key] == "" {
+			r.historyWarnings[key] = fmt.Sprintf("%s is recreated; if the recommender sees the gap, the VPA keeps %s",
+				key, plan.KeepsRecentSamples)
 		}
 	}
 }
 
-// warnOfHistory adds the losses that the plan cannot see.
+// warnOfHistory warns of the losses of history that the plan cannot see.
 func (r *applyRun) warnOfHistory(p *plan.Plan, steps []plan.Step) {
 	var missing []string
 	for _, step := range steps {
 		if step.Wanted == nil {
 			continue
 		}
-		if loss := r.losses[step.Wanted.Target()]; loss != "" && step.Live != nil {
+		if loss := r.historyWarnings[step.Wanted.Target()]; loss != "" && step.Live != nil {
 			r.result.warn("%s: %s", step.Key, loss)
 		}
-		if entry := p.Record[step.Key]; step.Action == plan.Create && entry.VPA != nil && !entry.Prune && p.Workload(step.Wanted).Presence == plan.Present {
+		entry := p.Record[step.Key]
+		wasWanted := entry.VPA != nil && !entry.Prune
+		if step.Action == plan.Create && wasWanted && p.Workload(step.Wanted).Presence == plan.Present {
 			missing = append(missing, step.Key.String())
 		}
 	}
 	if len(missing) == 0 {
 		return
 	}
-	r.result.warn("%s: recorded but missing, as when a workload is recreated or a run is cut short; a VPA that was deleted keeps %s",
-		someOf(missing), plan.KeepsRecentSamples)
+	r.result.warn("%s: recorded but missing, as when a workload is recreated or a run is cut short; "+
+		"a VPA that was deleted keeps %s", abbreviate(missing), plan.KeepsRecentSamples)
 }

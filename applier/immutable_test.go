@@ -18,13 +18,17 @@ import (
 )
 
 func TestIsImmutableErrorOnRealAnswers(t *testing.T) {
-	s := newSite(t)
-	s.cluster.EnforcePolicy(t)
+	f := newFixture(t)
+	f.cluster.EnforcePolicy(t)
 	const sealed = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: sealed}, immutable: true, data: {a: one}}\n"
 	statefulSet := strings.NewReplacer("Deployment", "StatefulSet", "replicas: 2", "serviceName: one").Replace(apiOut)
-	frozen, plain := testcluster.HandWrittenVPA("frozen", "x", "Off"), testcluster.HandWrittenVPA("plain", "other", "Off")
-	s.cluster.Apply(t, s.namespace, webOut+sealed+statefulSet+frozen+plain)
-	s.mark("frozen", "frozen")
+	frozen := testcluster.HandWrittenVPA("frozen", "x", "Off")
+	plain := testcluster.HandWrittenVPA("plain", "other", "Off")
+	f.cluster.Apply(t, f.namespace, webOut+sealed+statefulSet+frozen+plain)
+	f.mark("frozen", "frozen")
+	staleVersion := strings.Replace(plain, "{name: plain}", `{name: plain, resourceVersion: "1"}`, 1)
+	badEnum := strings.Replace(reselected(webOut), "image: app", "image: app, imagePullPolicy: Maybe", 1)
+	banned := plain + "  resourcePolicy: {containerPolicies: [{containerName: banned}]}\n"
 	for name, c := range map[string]struct {
 		document string
 		force    bool
@@ -35,21 +39,23 @@ func TestIsImmutableErrorOnRealAnswers(t *testing.T) {
 		"immutable ConfigMap":      {strings.Replace(sealed, "one", "two", 1), true, true},
 		"policy says immutable":    {strings.Replace(frozen, "Off", "Initial", 1), true, true},
 		"another manager's field":  {strings.Replace(webOut, "replicas: 2", "replicas: 3", 1), false, true},
-		"stale resourceVersion":    {strings.Replace(plain, "{name: plain}", `{name: plain, resourceVersion: "1"}`, 1), true, true},
+		"stale resourceVersion":    {staleVersion, true, true},
 		"number under its minimum": {strings.Replace(webOut, "replicas: 2", "replicas: -1", 1), true, true},
-		"selector and a bad enum":  {strings.Replace(reselected(webOut), "image: app", "image: app, imagePullPolicy: Maybe", 1), true, false},
-		"policy says otherwise":    {plain + "  resourcePolicy: {containerPolicies: [{containerName: banned}]}\n", true, false},
+		"selector and a bad enum":  {badEnum, true, false},
+		"policy says otherwise":    {banned, true, false},
 		"webhook refuses":          {plain + "  recommenders: [{name: a}, {name: b}]\n", true, false},
 		"unknown field":            {plain + "  colour: red\n", true, false},
 		"missing namespace":        {inNamespace(webOut, "nowhere"), true, false},
 	} {
 		var object unstructured.Unstructured
-		s.must(yaml.Unmarshal([]byte(c.document), &object))
+		f.must(yaml.Unmarshal([]byte(c.document), &object))
 		if object.GetNamespace() == "" {
-			object.SetNamespace(s.namespace)
+			object.SetNamespace(f.namespace)
 		}
-		err := s.cluster.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(&object), &client.ApplyOptions{FieldManager: "other", Force: &c.force})
-		if err == nil || applier.IsImmutableError(err) != c.want || applier.IsImmutableError(fmt.Errorf("wrapped: %w", err)) != c.want {
+		options := &client.ApplyOptions{FieldManager: "other", Force: &c.force}
+		err := f.cluster.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(&object), options)
+		wrapped := fmt.Errorf("wrapped: %w", err)
+		if err == nil || applier.IsImmutableError(err) != c.want || applier.IsImmutableError(wrapped) != c.want {
 			t.Errorf("%s: want an error that is %t, got %v", name, c.want, err)
 		}
 	}

@@ -27,28 +27,32 @@ import (
 // Source is where rendered manifests come from. Get one from FromBytes, FromPaths or FromResult.
 type Source struct {
 	read func(manifest.Reader) (*source.Input, error)
-	// isSingle is false when a slow stdin may follow a file.
+	// isSingle is false for several paths. A slow stdin may then follow a file, so the input may still be
+	// arriving when parsing starts.
 	isSingle bool
 }
 
 // FromBytes reads a YAML or JSON stream. Errors name file as their place.
 func FromBytes(file string, data []byte) Source {
-	return Source{func(r manifest.Reader) (*source.Input, error) {
+	read := func(r manifest.Reader) (*source.Input, error) {
 		documents, err := r.Read(file, data)
 		return source.FromDocuments(file, documents), err
-	}, true}
+	}
+	return Source{read: read, isSingle: true}
 }
 
 // FromPaths reads files, folders and kustomizations, and stdin for the path "-".
 func FromPaths(stdin io.Reader, paths ...string) Source {
-	return Source{func(r manifest.Reader) (*source.Input, error) {
+	read := func(r manifest.Reader) (*source.Input, error) {
 		return source.Loader{Reader: r, Builders: []source.Builder{kustomize.Builder{}}, Stdin: stdin}.Load(paths)
-	}, len(paths) == 1}
+	}
+	return Source{read: read, isSingle: len(paths) == 1}
 }
 
-// FromResult takes the VPAs of a render. One that failed is refused with its findings, since it may lack VPAs that are wanted.
+// FromResult takes the VPAs of a render. A render that failed is refused with its findings,
+// since it may lack VPAs that are wanted.
 func FromResult(result fn.Result) Source {
-	return Source{func(r manifest.Reader) (*source.Input, error) {
+	read := func(r manifest.Reader) (*source.Input, error) {
 		if result.Failed() {
 			return nil, finding.List(result.Findings)
 		}
@@ -57,7 +61,8 @@ func FromResult(result fn.Result) Source {
 			return nil, err
 		}
 		return FromBytes("rendered VPAs", text).read(r)
-	}, true}
+	}
+	return Source{read: read, isSingle: true}
 }
 
 // An input is a source's objects, sorted by what is done with them.
@@ -71,7 +76,7 @@ type input struct {
 	warnings  finding.List
 }
 
-// load calls parsing, concurrently, once the input has arrived whole and is being parsed.
+// load reads the source. It calls parsing, maybe many times and concurrently, once all the input has arrived.
 func (s Source) load(namespace string, all bool, parsing func()) (*input, error) {
 	in := &input{namespace: namespace}
 	if s.read == nil {
@@ -88,10 +93,12 @@ func (s Source) load(namespace string, all bool, parsing func()) (*input, error)
 	}
 	in.warnings = loaded.Findings
 	items := manifest.Items(loaded.Documents)
-	if err := refuseCut(items); err != nil {
+	if err := validateComplete(items); err != nil {
 		return nil, err
 	}
-	wanted, others, errs := make([]*vpa.VPA, len(items)), make([]*unstructured.Unstructured, len(items)), make([]error, len(items))
+	wanted := make([]*vpa.VPA, len(items))
+	others := make([]*unstructured.Unstructured, len(items))
+	errs := make([]error, len(items))
 	parallel.Compute(len(items), func(i int) {
 		switch item := items[i]; {
 		case item.IsLocalConfig():
@@ -125,7 +132,10 @@ func readVPA(item *manifest.Item, namespace string) (*vpa.VPA, error) {
 	}
 	spec, err := yaml.JSON(yaml.Get(item.Node, "spec"), yaml.Modern)
 	meta := metav1.ObjectMeta{
-		Namespace: cmp.Or(item.Namespace, namespace), Name: item.Name, Labels: maps.Clone(item.Labels), Annotations: maps.Clone(item.Annotations),
+		Namespace:   cmp.Or(item.Namespace, namespace),
+		Name:        item.Name,
+		Labels:      maps.Clone(item.Labels),
+		Annotations: maps.Clone(item.Annotations),
 	}
 	delete(meta.Labels, keys.PartOf)
 	delete(meta.Annotations, corev1.LastAppliedConfigAnnotation)
@@ -151,5 +161,5 @@ func readOther(item *manifest.Item) (*unstructured.Unstructured, error) {
 		// The library's error quotes the whole object, which may be a Secret.
 		return nil, errors.New("its apiVersion or kind is malformed; correct them")
 	}
-	return objects.Essence(&o), nil
+	return objects.WithoutServerFields(&o), nil
 }

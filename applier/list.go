@@ -32,12 +32,14 @@ func (a *Applier) Inventories(ctx context.Context, allNamespaces bool) ([]Invent
 	found := make([]Inventory, len(stores))
 	for i, store := range stores {
 		found[i] = Inventory{Namespace: store.Namespace, Name: store.Name}
-		if state, err := store.Read(ctx); err != nil {
+		state, err := store.Read(ctx)
+		if err != nil {
 			found[i].Problem = err.Error()
-		} else {
-			found[i].Writer, found[i].VPAs = string(state.Writer), len(state.Record)
-			found[i].LockedBy, _ = store.Holder(state)
+			continue
 		}
+		found[i].Writer = string(state.Writer)
+		found[i].VPAs = len(state.Record)
+		found[i].LockedBy, _ = store.Holder(state)
 	}
 	return found, err
 }
@@ -74,7 +76,13 @@ func (a *Applier) Members(ctx context.Context, name string) ([]Member, error) {
 	if err != nil {
 		return nil, err
 	}
-	planner := plan.Planner{InventoryID: store.ID, Record: state.Record, Wanted: wanted, Live: snapshot.live, Workload: snapshot.workload}
+	planner := plan.Planner{
+		InventoryID: store.ID,
+		Record:      state.Record,
+		Wanted:      wanted,
+		Live:        snapshot.live,
+		Workload:    snapshot.workload,
+	}
 	members := []Member{}
 	for _, step := range planner.Plan().Steps {
 		members = append(members, member(state.Record[step.Key].VPA, step))
@@ -84,8 +92,14 @@ func (a *Applier) Members(ctx context.Context, name string) ([]Member, error) {
 
 func member(recorded *vpa.VPA, step plan.Step) Member {
 	m := Member{
-		Namespace: recorded.Namespace, Name: recorded.Name, TargetKind: recorded.TargetRef.Kind, TargetName: recorded.TargetRef.Name,
-		Profile: recorded.Labels[keys.Profile], Mode: recorded.Mode, State: "current", Detail: step.Detail,
+		Namespace:  recorded.Namespace,
+		Name:       recorded.Name,
+		TargetKind: recorded.TargetRef.Kind,
+		TargetName: recorded.TargetRef.Name,
+		Profile:    recorded.Labels[keys.Profile],
+		Mode:       recorded.Mode,
+		State:      "current",
+		Detail:     step.Detail,
 	}
 	if step.Live != nil {
 		m.Mode = step.Live.Mode

@@ -27,7 +27,8 @@ func (a *Applier) newLookahead(ctx context.Context, store *inventory.Store) *loo
 	l := &lookahead{store: store}
 	l.start = sync.OnceFunc(func() {
 		l.reading.Go(func() {
-			if l.state, l.err = store.Read(ctx); l.err != nil || l.state.WasLeftLocked() {
+			l.state, l.err = store.Read(ctx)
+			if l.err != nil || l.state.WasLeftLocked() {
 				return
 			}
 			// On an error the plan reads for itself, and reports it.
@@ -41,19 +42,22 @@ func (a *Applier) newLookahead(ctx context.Context, store *inventory.Store) *loo
 
 // readState returns the inventory's state: first the one that was read ahead, then always a fresh one.
 func (l *lookahead) readState(ctx context.Context) (*inventory.State, error) {
-	if l.reading.Wait(); l.handedOver || l.state == nil && l.err == nil {
+	l.reading.Wait()
+	neverStarted := l.state == nil && l.err == nil
+	if l.handedOver || neverStarted {
 		return l.store.Read(ctx)
 	}
 	l.handedOver = true
 	return l.state, l.err
 }
 
-// snapshotFor returns what was read ahead, if that followed this very state and covers all that is wanted.
+// snapshotFor returns the snapshot that was read ahead, if it was read for this state and covers all that is wanted.
 func (l *lookahead) snapshotFor(state *inventory.State, wanted []*vpa.VPA) *snapshot {
-	if l.snapshot == nil || state != l.state || slices.ContainsFunc(wanted, func(v *vpa.VPA) bool {
+	isUncovered := func(v *vpa.VPA) bool {
 		kind := l.snapshot.kinds[v.TargetKind()]
 		return kind == nil || !kind.namespaces[v.Namespace]
-	}) {
+	}
+	if l.snapshot == nil || state != l.state || slices.ContainsFunc(wanted, isUncovered) {
 		return nil
 	}
 	return l.snapshot

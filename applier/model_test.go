@@ -15,7 +15,7 @@ import (
 
 // A model is what two repositories, each with an inventory, have asked for.
 type model struct {
-	*site
+	*fixture
 	random *rand.Rand
 	// wishes has each opted-in workload's VPA.
 	wishes map[string]wish
@@ -42,7 +42,7 @@ func TestAgainstModel(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(6) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			m := &model{site: newSite(t), random: rand.New(rand.NewPCG(seed, 0)), wishes: map[string]wish{}}
+			m := &model{fixture: newFixture(t), random: rand.New(rand.NewPCG(seed, 0)), wishes: map[string]wish{}}
 			for step := 0; step < 20 && !t.Failed(); step++ {
 				m.step(step)
 				m.check()
@@ -56,7 +56,8 @@ func (m *model) step(number int) {
 	w, optedIn := m.wishes[workload]
 	action := pick(m.random, []string{"opt out", "rename", "change", "tamper", "delete", "hand over"})
 	if !optedIn {
-		action, w = "opt in", wish{pick(m.random, []string{"left", "right"}), workload + "-vpa", "observe"}
+		action = "opt in"
+		w = wish{pick(m.random, []string{"left", "right"}), workload + "-vpa", "observe"}
 	}
 	m.Logf("%d: %s %s", number, action, workload)
 	switch action {
@@ -72,7 +73,8 @@ func (m *model) step(number int) {
 		m.handOver(workload, w)
 		return
 	}
-	if m.wishes[workload] = w; action == "opt out" {
+	m.wishes[workload] = w
+	if action == "opt out" {
 		delete(m.wishes, workload)
 	}
 	m.converge(applier.Options{Inventory: w.inventory})
@@ -102,18 +104,18 @@ func (m *model) input(inventory string) (documents []string) {
 func (m *model) converge(options applier.Options) {
 	if remaining := m.random.IntN(20); remaining < 10 {
 		cut, _ := cutAt(func(*http.Request) bool { remaining--; return remaining < 0 }, m.random.IntN(2) == 0)
-		clock := later(m.clock)
+		clock := clockAhead(m.clock)
 		m.tap.Intercept(func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 			return cut(r, roundTripper(func(r *http.Request) (*http.Response, error) { return clock(r, next) }))
 		})
 		_, _ = m.try(options, m.render(m.input(options.Inventory)...)) // it may or may not get as far as the cut
 		m.clock += 20 * time.Second
 	}
-	m.tap.Intercept(later(m.clock))
+	m.tap.Intercept(clockAhead(m.clock))
 	m.applyWith(options, m.input(options.Inventory)...)
 	m.tap.Take()
 	m.applyWith(options, m.input(options.Inventory)...)
-	m.wroteNothing()
+	m.expectNoWrites()
 }
 
 type roundTripper func(*http.Request) (*http.Response, error)
@@ -129,8 +131,8 @@ func (m *model) check() {
 	}
 	for name, vpa := range m.vpas() {
 		extras := vpa.Spec.UpdatePolicy.MinReplicas != nil || vpa.Spec.Recommenders != nil
-		got[name] = fmt.Sprint(vpa.Spec.TargetRef.Name, " ", vpa.Labels[keys.Profile], " ", *vpa.Spec.UpdatePolicy.UpdateMode,
-			" managed=", vpa.Labels[keys.Managed], " extras=", extras)
+		got[name] = fmt.Sprintf("%s %s %s managed=%s extras=%t", vpa.Spec.TargetRef.Name, vpa.Labels[keys.Profile],
+			*vpa.Spec.UpdatePolicy.UpdateMode, vpa.Labels[keys.Managed], extras)
 	}
 	expect(m, "the cluster", got, want)
 	inventories, err := m.Inventories(m.Context(), false)

@@ -28,8 +28,8 @@ func (a *Applier) Resume(ctx context.Context, kind, name string) (Result, error)
 	return a.edit(ctx, kind, name, "Resumed", resume)
 }
 
-// An editing changes a copy of a VPA, and says what it did. The warning may be empty.
-type editing func(*vpa.VPA) (detail, warning string)
+// An editFunc changes a copy of a VPA, and says what it did. The warning may be empty.
+type editFunc func(*vpa.VPA) (detail, warning string)
 
 func pause(v *vpa.VPA) (detail, warning string) {
 	if v.IsPaused() && v.HasBoost() {
@@ -40,14 +40,16 @@ func pause(v *vpa.VPA) (detail, warning string) {
 		v.Pause()
 	}
 	if tool, when := undoesPause(v); tool != "" {
-		return "turned Off, until " + tool + " sets it back",
-			fmt.Sprintf("the pause will not last: %s deploys this VPA, and undoes it %s; in Git, %s", tool, when, lastingPause(v))
+		warning = fmt.Sprintf("the pause will not last: %s deploys this VPA, and undoes it %s; in Git, %s",
+			tool, when, lastingPause(v))
+		return "turned Off, until " + tool + " sets it back", warning
 	}
 	if !isDeployedByFlux(v) {
 		return "paused, and held at Off until vpactl resume", ""
 	}
 	if v.Annotations[keys.FluxReconcile] != "disabled" {
-		v.Annotations[keys.FluxReconcile], v.Annotations[keys.PausedFlux] = "disabled", "true"
+		v.Annotations[keys.FluxReconcile] = "disabled"
+		v.Annotations[keys.PausedFlux] = "true"
 	}
 	return "paused, and held at Off until vpactl resume; Flux neither updates nor prunes it till then", ""
 }
@@ -55,17 +57,19 @@ func pause(v *vpa.VPA) (detail, warning string) {
 func resume(v *vpa.VPA) (detail, warning string) {
 	defer v.ForgetPause()
 	tool, _ := undoesPause(v)
+	setByOthers := v.Mode != vpa.ModeOff || v.Managers.ModeIsOthers || tool != "" && v.IsLastAppliedOff()
 	switch mode := v.Annotations[keys.ResumeMode]; {
 	case !v.WantsPause():
 		return "it was not paused", ""
 	case mode == "":
 		return "resumed; the next apply sets its mode", ""
-	case mode != v.Mode && (v.Mode != vpa.ModeOff || v.Managers.ModeIsOthers || tool != "" && v.IsLastAppliedOff()):
+	case mode != v.Mode && setByOthers:
 		return "resumed; another tool has set mode " + v.Mode + ", and that stays", ""
 	case v.Mode == vpa.ModeOff:
 		v.Spec = v.Resumed()
-		if tool == "Helm" {
-			warning = "Helm 3 leaves no trace of setting a mode that is there already; if the release now says Off, upgrade it again"
+		if tool == helmTool {
+			warning = "Helm 3 leaves no trace of setting a mode that is there already; " +
+				"if the release now says Off, upgrade it again"
 		}
 	}
 	if v.Annotations[keys.ResumeSpec] != "" && !v.HasBoost() {
@@ -75,8 +79,8 @@ func resume(v *vpa.VPA) (detail, warning string) {
 }
 
 // edit changes each managed VPA of a workload. There are two while a rename is under way.
-func (a *Applier) edit(ctx context.Context, kind, name, reason string, change editing) (Result, error) {
-	ctx, advice := listenForAdvice(ctx)
+func (a *Applier) edit(ctx context.Context, kind, name, reason string, change editFunc) (Result, error) {
+	ctx, warnings := collectServerWarnings(ctx)
 	result := Result{Warnings: []string{}}
 	found, err := a.vpasOf(ctx, kind, name)
 	for _, live := range found {
@@ -89,16 +93,17 @@ func (a *Applier) edit(ctx context.Context, kind, name, reason string, change ed
 			result.warn("%s: %s", live.Key(), warning)
 		}
 		if outcome.Action == Configured {
-			if err := (execute.Event{About: execute.Reference(live), Reason: reason, Message: outcome.Detail}).Send(ctx, a.client); err != nil {
+			event := execute.Event{About: execute.Reference(live), Reason: reason, Message: outcome.Detail}
+			if err := event.Send(ctx, a.client); err != nil {
 				result.warn("the event was not written: %v", err)
 			}
 		}
 	}
-	advice.addTo(&result)
-	return result, result.verdict(err)
+	warnings.addTo(&result)
+	return result, result.finalError(err)
 }
 
-func (a *Applier) editOne(ctx context.Context, live *vpa.VPA, change editing) (_ Change, warning string) {
+func (a *Applier) editOne(ctx context.Context, live *vpa.VPA, change editFunc) (_ Change, warning string) {
 	for conflicts := 0; ; conflicts++ {
 		edited := *live
 		edited.Annotations = map[string]string{}
@@ -110,10 +115,11 @@ func (a *Applier) editOne(ctx context.Context, live *vpa.VPA, change editing) (_
 		}
 		outcome.Action = Configured
 		_, outcome.Err = execute.Patch(ctx, a.client, live, &edited, cluster.ForReal)
-		if !apierrors.IsConflict(outcome.Err) || conflicts == execute.MostConflicts {
+		if !apierrors.IsConflict(outcome.Err) || conflicts == execute.MaxConflicts {
 			return outcome, warning
 		}
-		if live, outcome.Err = cluster.Get[vpa.VPA](ctx, a.client, execute.Address(live.Key())); outcome.Err != nil {
+		live, outcome.Err = cluster.Get[vpa.VPA](ctx, a.client, execute.Address(live.Key()))
+		if outcome.Err != nil {
 			return outcome, ""
 		}
 	}
@@ -126,7 +132,8 @@ var shortKinds = map[string]string{
 
 func isKind(written, kind string) bool {
 	written, _, _ = strings.Cut(strings.ToLower(written), ".")
-	written, kind = cmp.Or(shortKinds[written], written), strings.ToLower(kind)
+	written = cmp.Or(shortKinds[written], written)
+	kind = strings.ToLower(kind)
 	return written == kind || written == kind+"s"
 }
 

@@ -21,7 +21,9 @@ const restartTemplate = `{"spec":{"template":{"metadata":{"annotations":{"kubect
 
 // restartPatches has, for each kind that can be restarted, the patch that its own tools send.
 var restartPatches = map[string]string{
-	"Deployment.apps": restartTemplate, "StatefulSet.apps": restartTemplate, "DaemonSet.apps": restartTemplate,
+	"Deployment.apps":     restartTemplate,
+	"StatefulSet.apps":    restartTemplate,
+	"DaemonSet.apps":      restartTemplate,
 	"Rollout.argoproj.io": `{"spec":{"restartAt":%q}}`,
 }
 
@@ -36,7 +38,8 @@ func (r *run) restarts(step plan.Step) bool {
 	return r.options.Restart && needsNewPods(step) && restartPatches[step.Wanted.Target().GroupKind.String()] != ""
 }
 
-// restart replaces the pods under each VPA that needs it and is ready. It names the others, as the next run will find them unchanged.
+// restart restarts each workload that needs new pods and whose VPA is ready. It reports the rest
+// as skipped, because the next run will find their VPAs unchanged and restart nothing.
 func (r *run) restart(ctx context.Context, steps []plan.Step, ready map[vpa.Key]*vpav1.VerticalPodAutoscaler) {
 	const byHand = "not restarted, and no later run will; restart it once its VPA has "
 	histories := r.readHistories(ctx, ready)
@@ -53,7 +56,7 @@ func (r *run) restart(ctx context.Context, steps []plan.Step, ready map[vpa.Key]
 			change.Action = Restarted // with All, the workload may not exist yet
 		case v == nil:
 			change.Detail = byHand + "a recommendation"
-		case !histories.trust(v):
+		case !histories.isSufficient(v):
 			change.Detail = byHand + "half a day of history"
 		default:
 			patch := fmt.Appendf(nil, restartPatches[target.GroupKind.String()], time.Now().UTC().Format(time.RFC3339))
@@ -66,39 +69,47 @@ func (r *run) restart(ctx context.Context, steps []plan.Step, ready map[vpa.Key]
 // histories has the length of each checkpoint, by its namespace and name.
 type histories map[vpa.Key]time.Duration
 
-// readHistories returns what may be read. The range of a recommendation stands in for the rest.
+// readHistories skips the checkpoints that cannot be read. For those, isSufficient goes by the recommendation's range.
 func (r *run) readHistories(ctx context.Context, ready map[vpa.Key]*vpav1.VerticalPodAutoscaler) histories {
-	namespaces, found := namespaceSet{}, histories{}
+	namespaces := namespaceSet{}
 	for key := range ready {
 		namespaces[key.Namespace] = true
 	}
-	checkpoints, _, _ := cluster.ListIn[vpav1.VerticalPodAutoscalerCheckpoint](ctx, r.client, cluster.Checkpoints, namespaces.sorted())
+	checkpoints, _, _ := cluster.ListIn[vpav1.VerticalPodAutoscalerCheckpoint](
+		ctx, r.client, cluster.Checkpoints, namespaces.sorted())
+	found := histories{}
 	for i, c := range checkpoints {
 		found[vpa.Key{Namespace: c.Namespace, Name: c.Name}] = policy.HistoryOf(&checkpoints[i].Status)
 	}
 	return found
 }
 
-// trust reports whether each container's recommendation rests on enough history.
-func (h histories) trust(v *vpav1.VerticalPodAutoscaler) bool {
+// isSufficient reports whether each container's recommendation rests on enough history.
+func (h histories) isSufficient(v *vpav1.VerticalPodAutoscaler) bool {
 	for _, c := range cmp.Or(v.Status.Recommendation, &vpav1.RecommendedPodResources{}).ContainerRecommendations {
 		history, known := h[vpa.Key{Namespace: v.Namespace, Name: v.Name + "-" + c.ContainerName}]
-		if known && history < policy.ShortHistory || !known && !isNarrow(c, policy.For(&v.Spec, c.ContainerName).MaxAllowed) {
+		if known && history < policy.ShortHistory {
+			return false
+		}
+		if !known && !isNarrow(c, policy.For(&v.Spec, c.ContainerName).MaxAllowed) {
 			return false
 		}
 	}
 	return true
 }
 
-// isNarrow reports whether a range shows enough history. One that maxAllowed cuts shows nothing,
-// and nor does one of no width: that is the recommender's floor, with no samples.
+// isNarrow reports whether a recommendation's range is narrow enough to imply a long history. A range that
+// maxAllowed caps is no evidence. Nor is one of zero width: that is the recommender's floor, with no samples.
 func isNarrow(c vpav1.RecommendedContainerResources, maxAllowed corev1.ResourceList) (narrow bool) {
 	for name, target := range c.Target {
 		upper, isGiven := c.UpperBound[name]
 		if upper.MilliValue() > policy.WidestRange*target.MilliValue() {
 			return false
 		}
-		narrow = narrow || !isGiven || !upper.Equal(maxAllowed[name]) && !upper.Equal(c.LowerBound[name])
+		isCapped, isFloor := upper.Equal(maxAllowed[name]), upper.Equal(c.LowerBound[name])
+		if !isGiven || !isCapped && !isFloor {
+			narrow = true
+		}
 	}
 	return narrow
 }
@@ -108,6 +119,7 @@ func (r *run) patchWorkload(ctx context.Context, v *vpa.VPA, patch json.RawMessa
 	if err != nil {
 		return err
 	}
-	_, err = cluster.Merge[metav1.PartialObjectMetadata](ctx, r.client, resource.At(v.Namespace, v.TargetRef.Name), patch, cluster.ForOthers)
+	at := resource.At(v.Namespace, v.TargetRef.Name)
+	_, err = cluster.Merge[metav1.PartialObjectMetadata](ctx, r.client, at, patch, cluster.ForOthers)
 	return err
 }

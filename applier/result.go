@@ -32,8 +32,17 @@ const (
 )
 
 var actions = map[plan.Action]Action{
-	plan.Unchanged: Unchanged, plan.Create: Created, plan.Configure: Configured, plan.Adopt: Adopted, plan.Recreate: Recreated,
-	plan.Prune: Pruned, plan.Release: Orphaned, plan.Skip: Skipped, plan.Keep: Skipped, plan.Forget: Skipped, plan.Fail: Failed,
+	plan.Unchanged: Unchanged,
+	plan.Create:    Created,
+	plan.Configure: Configured,
+	plan.Adopt:     Adopted,
+	plan.Recreate:  Recreated,
+	plan.Prune:     Pruned,
+	plan.Release:   Orphaned,
+	plan.Skip:      Skipped,
+	plan.Keep:      Skipped,
+	plan.Forget:    Skipped,
+	plan.Fail:      Failed,
 }
 
 // Change is the outcome for one object.
@@ -81,8 +90,8 @@ func (r *Result) warn(format string, args ...any) {
 	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
 }
 
-// verdict returns a run's error: its own, or else ErrFailed if a change failed.
-func (r *Result) verdict(err error) error {
+// finalError returns a run's error: its own, or else ErrFailed if a change failed.
+func (r *Result) finalError(err error) error {
 	if err == nil && slices.ContainsFunc(r.Changes, func(c Change) bool { return c.Action == Failed }) {
 		return ErrFailed
 	}
@@ -94,7 +103,13 @@ func (r *Result) addObjects(changes []objects.Change, withText bool) {
 		if errors.Is(c.Err, execute.ErrNotStarted) {
 			continue
 		}
-		change := Change{Action: actions[c.Action], Kind: c.Object.GetKind(), Namespace: c.Object.GetNamespace(), Name: c.Object.GetName(), Err: c.Err}
+		change := Change{
+			Action:    actions[c.Action],
+			Kind:      c.Object.GetKind(),
+			Namespace: c.Object.GetNamespace(),
+			Name:      c.Object.GetName(),
+			Err:       c.Err,
+		}
 		if withText {
 			change.Before, change.After = c.Before, c.After
 		}
@@ -108,7 +123,8 @@ func (r *Result) addSteps(outcome execute.Outcome, withText bool) {
 			continue
 		}
 		change := vpaChange(actions[step.Action], step.Key, step.Detail)
-		if change.Err = step.Err; withText && step.Action.Writes() {
+		change.Err = step.Err
+		if withText && step.Action.Writes() {
 			change.Before, change.After = asText(step.Live), asText(step.Result)
 		}
 		r.add(change)
@@ -123,20 +139,33 @@ func (r *Result) addSteps(outcome execute.Outcome, withText bool) {
 	}
 	for _, stray := range outcome.Plan.Strays {
 		if stray.IsManaged() {
-			r.warn("%s: it has this inventory's label but is not in its record, so it is never pruned; delete it by hand if it is left over", stray.Key())
+			r.warn("%s: it has this inventory's label but is not in its record, so it is never pruned; "+
+				"delete it by hand if it is left over", stray.Key())
 		}
 	}
 }
 
 func vpaChange(action Action, key vpa.Key, detail string) Change {
-	return Change{Action: action, Kind: vpa.GroupVersionKind.Kind, Namespace: key.Namespace, Name: key.Name, Detail: detail}
+	return Change{
+		Action:    action,
+		Kind:      vpa.GroupVersionKind.Kind,
+		Namespace: key.Namespace,
+		Name:      key.Name,
+		Detail:    detail,
+	}
 }
 
 func asText(v *vpa.VPA) string {
 	if v == nil {
 		return ""
 	}
-	meta := metav1.ObjectMeta{Namespace: v.Namespace, Name: v.Name, Labels: v.Labels, Annotations: v.Annotations, OwnerReferences: v.OwnerReferences}
+	meta := metav1.ObjectMeta{
+		Namespace:       v.Namespace,
+		Name:            v.Name,
+		Labels:          v.Labels,
+		Annotations:     v.Annotations,
+		OwnerReferences: v.OwnerReferences,
+	}
 	text, err := yaml.Marshal(vpa.New(meta, v.Spec))
 	if err != nil {
 		return err.Error()

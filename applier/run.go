@@ -28,9 +28,14 @@ func (a *Applier) newRun(options Options) (*run, error) {
 	}
 	r := &run{Applier: a, options: options, result: Result{Changes: []Change{}, Warnings: []string{}}}
 	r.executor = &execute.Executor{
-		Client: a.client, Store: store, Writer: inventory.Applied, MayRecreate: options.Recreate != RecreateNever,
-		LockTimeout: options.Timeout, Progress: options.Progress, Changed: r.recordChange,
-		Waiting: func(holder string) { r.waiting("the lock on " + store.String() + ", held by " + holder) },
+		Client:      a.client,
+		Store:       store,
+		Writer:      inventory.Applied,
+		MayRecreate: options.Recreate != RecreateNever,
+		LockTimeout: options.Timeout,
+		Progress:    options.Progress,
+		Changed:     r.recordChange,
+		Waiting:     func(holder string) { r.waiting("the lock on " + store.String() + ", held by " + holder) },
 	}
 	if options.DryRun {
 		r.executor.Mode = cluster.DryRun

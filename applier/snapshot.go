@@ -23,7 +23,7 @@ type snapshot struct {
 	kinds map[schema.GroupVersionKind]*workloads
 }
 
-// workloads has those of one kind.
+// workloads holds the live workloads of one kind.
 type workloads struct {
 	namespaces namespaceSet
 	found      map[vpa.Key]plan.Workload
@@ -34,9 +34,10 @@ type namespaceSet map[string]bool
 
 func (s namespaceSet) sorted() []string { return slices.Sorted(maps.Keys(s)) }
 
-// readSnapshot reads the VPAs in the namespaces of both, and the workloads of the first.
+// readSnapshot reads the workloads that the targeting VPAs name, and all VPAs in their namespaces and the record's.
 func (a *Applier) readSnapshot(ctx context.Context, targeting []*vpa.VPA, record vpa.Record) (*snapshot, error) {
-	s, namespaces := &snapshot{kinds: map[schema.GroupVersionKind]*workloads{}}, namespaceSet{}
+	s := &snapshot{kinds: map[schema.GroupVersionKind]*workloads{}}
+	namespaces := namespaceSet{}
 	for key := range record {
 		namespaces[key.Namespace] = true
 	}
@@ -45,7 +46,8 @@ func (a *Applier) readSnapshot(ctx context.Context, targeting []*vpa.VPA, record
 		if s.kinds[kind] == nil {
 			s.kinds[kind] = &workloads{namespaces: namespaceSet{}}
 		}
-		namespaces[v.Namespace], s.kinds[kind].namespaces[v.Namespace] = true, true
+		namespaces[v.Namespace] = true
+		s.kinds[kind].namespaces[v.Namespace] = true
 	}
 	var group errgroup.Group
 	group.Go(func() (err error) {
@@ -58,8 +60,13 @@ func (a *Applier) readSnapshot(ctx context.Context, targeting []*vpa.VPA, record
 	return s, group.Wait()
 }
 
-// listAll fails if it may not list one of the namespaces: a VPA that cannot be seen is not absent.
-func listAll[T any](ctx context.Context, client *cluster.Client, resource cluster.Resource, namespaces namespaceSet) ([]T, error) {
+// listAll fails if any of the namespaces is forbidden, so that a VPA which cannot be seen is not taken as absent.
+func listAll[T any](
+	ctx context.Context,
+	client *cluster.Client,
+	resource cluster.Resource,
+	namespaces namespaceSet,
+) ([]T, error) {
 	items, forbidden, err := cluster.ListIn[T](ctx, client, resource, namespaces.sorted())
 	if len(forbidden) > 0 {
 		return nil, forbidden[slices.Min(slices.Collect(maps.Keys(forbidden)))]
@@ -74,7 +81,8 @@ func (w *workloads) read(ctx context.Context, client *cluster.Client, kind schem
 	resource, err := client.ResourceFor(ctx, kind)
 	var items []metav1.PartialObjectMetadata
 	if err == nil {
-		items, w.forbidden, err = cluster.ListIn[metav1.PartialObjectMetadata](ctx, client, resource, w.namespaces.sorted())
+		namespaces := w.namespaces.sorted()
+		items, w.forbidden, err = cluster.ListIn[metav1.PartialObjectMetadata](ctx, client, resource, namespaces)
 	}
 	if err != nil && !errors.Is(err, cluster.ErrNotServed) {
 		return err
@@ -103,8 +111,9 @@ func (s *snapshot) workload(v *vpa.VPA) plan.Workload {
 func (s *snapshot) warnings() (warnings []string) {
 	for kind, w := range s.kinds {
 		if len(w.forbidden) > 0 {
-			warnings = append(warnings, fmt.Sprintf("%ss may not be listed in %s, so their VPAs' owners are left as they are; grant list on them",
-				kind.Kind, strings.Join(slices.Sorted(maps.Keys(w.forbidden)), ", ")))
+			namespaces := strings.Join(slices.Sorted(maps.Keys(w.forbidden)), ", ")
+			warnings = append(warnings, fmt.Sprintf("%ss may not be listed in %s, "+
+				"so their VPAs' owners are left as they are; grant list on them", kind.Kind, namespaces))
 		}
 	}
 	slices.Sort(warnings)

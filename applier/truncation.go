@@ -7,9 +7,9 @@ import (
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
-// refuseCut refuses the VPAs that vpagen cannot have rendered. Half a stream is often valid YAML,
-// and VPA takes a missing mode for Recreate.
-func refuseCut(items []*manifest.Item) error {
+// validateComplete refuses the VPAs that vpagen cannot have rendered. A truncated stream is often
+// valid YAML, and VPA defaults a missing mode to Recreate, which evicts pods.
+func validateComplete(items []*manifest.Item) error {
 	var problems finding.List
 	for _, item := range items {
 		lack := ""
@@ -17,21 +17,30 @@ func refuseCut(items []*manifest.Item) error {
 		case item.VPA == nil || item.IsLocalConfig():
 		case item.IsManagedVPA():
 			lack = whatIsMissing(yaml.Get(item.Node, "spec"))
-		// A cut before the labels makes ours look hand-written.
+			// Truncation before the labels makes a managed VPA look hand-written.
 		case yaml.IsNull(item.VPA.Spec):
 			lack = "it has no spec"
 		}
 		if lack != "" {
-			problems = append(problems, item.Errorf(item.Position, "%s, so the input was cut short, or edited after vpagen", lack).
-				WithFix("render it again, to a file, and apply that only if the render succeeded"))
+			problem := item.Errorf(item.Position, "%s, so the input was cut short, or edited after vpagen", lack).
+				WithFix("render it again, to a file, and apply that only if the render succeeded")
+			problems = append(problems, problem)
 		}
 	}
 	return GuardUnrendered.refuse(problems.Err())
 }
 
+// requiredFields are in the spec of every rendered VPA.
+var requiredFields = [][2]string{
+	{"targetRef", "apiVersion"},
+	{"targetRef", "kind"},
+	{"targetRef", "name"},
+	{"updatePolicy", "updateMode"},
+}
+
 // whatIsMissing returns "" for a spec that may be whole.
 func whatIsMissing(spec *yaml.Node) string {
-	for _, path := range [][2]string{{"targetRef", "apiVersion"}, {"targetRef", "kind"}, {"targetRef", "name"}, {"updatePolicy", "updateMode"}} {
+	for _, path := range requiredFields {
 		if yaml.Text(spec, path[:]...) == "" {
 			return "it has no " + path[0] + "." + path[1]
 		}
@@ -49,7 +58,7 @@ func whatIsMissing(spec *yaml.Node) string {
 		}
 		for _, side := range []string{"minAllowed", "maxAllowed"} {
 			for key, value := range yaml.Pairs(yaml.Get(entry, side)) {
-				// A render quotes an amount that has no unit. This is what is left of 250m.
+				// A render quotes an amount that has no unit, so a bare integer is a truncated one, such as 250m.
 				if value.Tag == "!!int" {
 					return "its " + side + "." + key.Value + " has lost its unit"
 				}

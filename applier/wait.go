@@ -28,13 +28,19 @@ type waiter struct {
 	failure error
 }
 
-// wait returns the VPAs that have a recommendation, once all have that the options ask for.
-// With an error it still returns those that do, so that one VPA does not cancel the restarts of others.
+// wait waits until each VPA that the options ask for has a recommendation, and returns those that do.
+// It returns them with an error too, so that one VPA does not cancel the restarts of others.
 func (r *applyRun) wait(ctx context.Context, steps []plan.Step) (map[vpa.Key]*vpav1.VerticalPodAutoscaler, error) {
-	w := &waiter{applyRun: r, steps: map[vpa.Key]plan.Step{}, pending: map[vpa.Key]string{}, ready: map[vpa.Key]*vpav1.VerticalPodAutoscaler{}}
+	w := &waiter{
+		applyRun: r,
+		steps:    map[vpa.Key]plan.Step{},
+		pending:  map[vpa.Key]string{},
+		ready:    map[vpa.Key]*vpav1.VerticalPodAutoscaler{},
+	}
 	for _, step := range steps {
 		if step.Wanted != nil && step.Action != plan.Fail && (r.options.Wait || r.restarts(step)) {
-			w.steps[step.Key], w.pending[step.Key] = step, ""
+			w.steps[step.Key] = step
+			w.pending[step.Key] = ""
 		}
 	}
 	began := time.Now()
@@ -43,9 +49,7 @@ func (r *applyRun) wait(ctx context.Context, steps []plan.Step) (map[vpa.Key]*vp
 			return w.ready, cmp.Or(err, w.failure)
 		}
 		if r.options.Timeout > 0 && time.Since(began) >= r.options.Timeout {
-			first := slices.MinFunc(slices.Collect(maps.Keys(w.pending)), vpa.CompareKeys)
-			return w.ready, cmp.Or(w.failure, fmt.Errorf("after %s, %d of the VPAs have no recommendation, such as %s: %s; "+
-				"check that VPA's recommender and the pods run, or raise --timeout", r.options.Timeout, len(w.pending), first, w.pending[first]))
+			return w.ready, cmp.Or(w.failure, w.timeoutError())
 		}
 		if pause < 200*time.Millisecond {
 			r.waiting(fmt.Sprintf("recommendations (%d to come)", len(w.pending)))
@@ -57,7 +61,14 @@ func (r *applyRun) wait(ctx context.Context, steps []plan.Step) (map[vpa.Key]*vp
 	return w.ready, nil
 }
 
-// isOver is true after a failure too, unless a restart still waits.
+func (w *waiter) timeoutError() error {
+	first := slices.MinFunc(slices.Collect(maps.Keys(w.pending)), vpa.CompareKeys)
+	return fmt.Errorf("after %s, %d of the VPAs have no recommendation, such as %s: %s; "+
+		"check that VPA's recommender and the pods run, or raise --timeout",
+		w.options.Timeout, len(w.pending), first, w.pending[first])
+}
+
+// isOver reports whether nothing is left to wait for. After a failure, only restarts are still awaited.
 func (w *waiter) isOver() bool {
 	for key := range w.pending {
 		if w.failure == nil || w.restarts(w.steps[key]) {
@@ -70,7 +81,8 @@ func (w *waiter) isOver() bool {
 func (w *waiter) poll(ctx context.Context) error {
 	namespaces := namespaceSet{}
 	for key := range w.pending {
-		namespaces[key.Namespace], w.pending[key] = true, "it no longer exists"
+		namespaces[key.Namespace] = true
+		w.pending[key] = "it no longer exists" // unless the list has it
 	}
 	vpas, err := listAll[*vpav1.VerticalPodAutoscaler](ctx, w.client, cluster.VPAs, namespaces)
 	for _, v := range vpas {
@@ -93,11 +105,15 @@ func (w *waiter) poll(ctx context.Context) error {
 }
 
 // isStale reports whether the recommender refused a VPA before it had seen the workload that is there now.
+// The recommender gives the cause only in the condition's message.
 func (w *waiter) isStale(refusal *vpav1.VerticalPodAutoscalerCondition, wanted *vpa.VPA) bool {
 	if strings.Contains(refusal.Message, "does not exist") {
 		return w.snapshot.workload(wanted).Presence == plan.Present
 	}
-	return w.made[wanted.Target()] && (strings.Contains(refusal.Message, "not found") || refusal.LastTransitionTime.Time.Before(w.began))
+	if !w.created[wanted.Target()] {
+		return false
+	}
+	return strings.Contains(refusal.Message, "not found") || refusal.LastTransitionTime.Time.Before(w.began)
 }
 
 // whyNotReady returns "" for a VPA with a recommendation. The condition is set if the recommender refuses it.

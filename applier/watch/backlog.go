@@ -38,7 +38,12 @@ func (b *backlog) attach(_ context.Context, queue workqueue.TypedRateLimitingInt
 	b.mutex.Lock()
 	b.queue = queue
 	b.mutex.Unlock()
-	b.add(func(w *work) { w.inventory, w.config, w.kinds, w.namespaceObjects = true, true, true, true })
+	b.add(func(w *work) {
+		w.inventory = true
+		w.config = true
+		w.kinds = true
+		w.namespaceObjects = true
+	})
 	return nil
 }
 
@@ -49,24 +54,31 @@ func (b *backlog) note(change func(*work)) {
 	change(&b.work)
 }
 
+// add records work and asks for a pass.
 func (b *backlog) add(change func(*work)) {
 	b.note(func(w *work) {
-		if change(w); b.queue != nil {
+		change(w)
+		if b.queue != nil {
 			b.queue.Add(pass)
 		}
 	})
 }
 
-func (b *backlog) take() (taken work) {
-	b.note(func(w *work) { taken, *w = *w, newWork() })
+func (b *backlog) take() work {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	taken := b.work
+	b.work = newWork()
 	return taken
 }
 
 // putBack returns work that a pass could not finish.
 func (b *backlog) putBack(left work) {
 	b.note(func(w *work) {
-		w.inventory, w.config = w.inventory || left.inventory, w.config || left.config
-		w.kinds, w.namespaceObjects = w.kinds || left.kinds, w.namespaceObjects || left.namespaceObjects
+		w.inventory = w.inventory || left.inventory
+		w.config = w.config || left.config
+		w.kinds = w.kinds || left.kinds
+		w.namespaceObjects = w.namespaceObjects || left.namespaceObjects
 		maps.Copy(w.render, left.render)
 		maps.Copy(w.plan, left.plan)
 		maps.Copy(w.vpas, left.vpas)

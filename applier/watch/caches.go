@@ -22,7 +22,9 @@ import (
 )
 
 var (
-	namespaces      = cluster.Resource{GroupVersionResource: schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}}
+	namespaces = cluster.Resource{
+		GroupVersionResource: schema.GroupVersionResource{Version: "v1", Resource: "namespaces"},
+	}
 	namespaceDigest = mirror.Digests(kube.NamespaceKind.WithVersion("v1"))
 )
 
@@ -74,12 +76,14 @@ func (w *watcher) run(ctx context.Context, informers []cache.SharedIndexInformer
 	var errs []error
 	for _, informer := range informers {
 		for _, r := range routes {
+			enqueue := func(_ context.Context, o client.Object) []reconcile.Request {
+				w.backlog.note(func(b *work) { r.mark(b, o) })
+				return []reconcile.Request{pass}
+			}
 			errs = append(errs, w.controller.Watch(&source.Informer{
-				Informer: informer, Predicates: []predicate.Predicate{r.filter},
-				Handler: handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []reconcile.Request {
-					w.backlog.note(func(b *work) { r.mark(b, o) })
-					return []reconcile.Request{pass}
-				}),
+				Informer:   informer,
+				Predicates: []predicate.Predicate{r.filter},
+				Handler:    handler.EnqueueRequestsFromMapFunc(enqueue),
 			}))
 		}
 		go informer.RunWithContext(ctx)
@@ -89,38 +93,52 @@ func (w *watcher) run(ctx context.Context, informers []cache.SharedIndexInformer
 
 func markRender(b *work, o client.Object) { b.render[o.GetNamespace()] = true }
 
+func markNamespace(b *work, o client.Object) { b.render[o.GetName()] = true }
+
+func markVPA(b *work, o client.Object) { b.vpas[client.ObjectKeyFromObject(o)] = true }
+
+func markInventory(b *work, _ client.Object) { b.inventory = true }
+
+// markNeighbours plans a whole namespace, since a VPA that came, went or changed hands affects the others there.
+func markNeighbours(b *work, o client.Object) {
+	b.plan[o.GetNamespace()] = true
+	if o.GetLabels()[keys.Managed] != "true" {
+		markRender(b, o)
+	}
+}
+
 // startCaches starts those that every pass needs. The kinds follow from the record or the config.
 func (w *watcher) startCaches() error {
-	w.kinds, w.polledNamespaces = map[schema.GroupKind]*kindCache{}, map[string]*mirror.Digest{}
+	w.kinds = map[schema.GroupKind]*kindCache{}
+	w.polledNamespaces = map[string]*mirror.Digest{}
 	w.unreadable = map[schema.GroupKind]bool{}
 	w.vpas = mirror.New(w.feeds(cluster.VPAs, false), mirror.ReduceVPA)
-	parent := mirror.New([]cluster.Feed{{Client: w.client, In: cluster.ConfigMaps.In(w.Namespace), Only: w.Inventory, MetadataOnly: true}},
-		mirror.Digests(schema.GroupVersionKind{Version: "v1", Kind: "ConfigMap"}))
+	parentFeed := cluster.Feed{
+		Client:       w.client,
+		In:           cluster.ConfigMaps.In(w.Namespace),
+		Only:         w.Inventory,
+		MetadataOnly: true,
+	}
+	parentDigest := mirror.Digests(schema.GroupVersionKind{Version: "v1", Kind: "ConfigMap"})
+	parent := mirror.New([]cluster.Feed{parentFeed}, parentDigest)
 	var namespaceErr error
 	if w.Live && len(w.WatchNamespaces) == 0 {
-		w.namespaceMirror = mirror.New([]cluster.Feed{{Client: w.client, In: namespaces.In(""), MetadataOnly: true}}, namespaceDigest)
-		namespaceErr = w.start(w.namespaceMirror.Informers, route{renderInputs, func(b *work, o client.Object) { b.render[o.GetName()] = true }})
+		w.namespaceMirror = mirror.New(w.feeds(namespaces, true), namespaceDigest)
+		namespaceErr = w.start(w.namespaceMirror.Informers, route{renderInputs, markNamespace})
 	}
 	return errors.Join(
 		namespaceErr,
 		w.start(w.vpas.Informers,
-			route{predicate.Or(ManagedVPALifecycle(keys.Managed, keys.Profile), otherVPAMetadata), func(b *work, o client.Object) {
-				b.vpas[client.ObjectKeyFromObject(o)] = true
-			}},
-			// A VPA that came, went, or changed hands bears on the others of its namespace.
-			route{ManagedVPAStructuralLifecycle(keys.Managed), func(b *work, o client.Object) {
-				if b.plan[o.GetNamespace()] = true; o.GetLabels()[keys.Managed] != "true" {
-					markRender(b, o)
-				}
-			}},
+			route{predicate.Or(ManagedVPALifecycle(keys.Managed, keys.Profile), otherVPAMetadata), markVPA},
+			route{ManagedVPAStructuralLifecycle(keys.Managed), markNeighbours},
 			route{handWrittenVPA(keys.Managed), markRender}),
-		w.start(parent.Informers, route{predicate.ResourceVersionChangedPredicate{}, func(b *work, _ client.Object) { b.inventory = true }}),
+		w.start(parent.Informers, route{predicate.ResourceVersionChangedPredicate{}, markInventory}),
 		w.controller.Watch(source.Func(w.backlog.attach)),
 	)
 }
 
-// synced reports whether absence from a cache proves anything yet. A live
-// watcher deletes, so it waits for every kind; the other only skips what it cannot see.
+// synced reports whether the caches are full enough to act on. A live watcher deletes the VPAs of
+// missing workloads, so it waits for every kind. The other kind of watcher only skips what it cannot see.
 func (w *watcher) synced() bool {
 	for _, c := range w.kinds {
 		if w.Live && !c.Synced() {
@@ -144,7 +162,8 @@ func (w *watcher) pollNamespaces(ctx context.Context, changed map[string]bool) e
 			return err
 		}
 		if before := w.polledNamespaces[name]; before == nil || !before.RendersSame(now) {
-			w.polledNamespaces[name], changed[name] = now, true
+			w.polledNamespaces[name] = now
+			changed[name] = true
 		}
 	}
 	return nil

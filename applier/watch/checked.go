@@ -15,12 +15,18 @@ import (
 
 // checkedKinds are read for the checks alone. They shape no VPA, so a watcher that may not list them goes on without.
 var checkedKinds = map[schema.GroupKind]cluster.Resource{
-	kube.BudgetKind:     {GroupVersionResource: kube.BudgetKind.WithVersion("v1").GroupVersion().WithResource("poddisruptionbudgets"), Namespaced: true},
-	kube.LimitRangeKind: {GroupVersionResource: schema.GroupVersionResource{Version: "v1", Resource: "limitranges"}, Namespaced: true},
-	kube.QuotaKind:      {GroupVersionResource: schema.GroupVersionResource{Version: "v1", Resource: "resourcequotas"}, Namespaced: true},
+	kube.BudgetKind:     namespacedV1(kube.BudgetKind, "poddisruptionbudgets"),
+	kube.LimitRangeKind: namespacedV1(kube.LimitRangeKind, "limitranges"),
+	kube.QuotaKind:      namespacedV1(kube.QuotaKind, "resourcequotas"),
 }
 
-// probeChecked takes a kind that may not be listed for one that is not served, which is looked for again. It logs that once.
+func namespacedV1(kind schema.GroupKind, plural string) cluster.Resource {
+	resource := schema.GroupVersionResource{Group: kind.Group, Version: "v1", Resource: plural}
+	return cluster.Resource{GroupVersionResource: resource, Namespaced: true}
+}
+
+// probeChecked returns ErrNotServed for a kind that may not be listed, so that it is probed again later.
+// It logs each such kind once.
 func (w *watcher) probeChecked(ctx context.Context, kind schema.GroupKind) error {
 	for _, feed := range w.feeds(checkedKinds[kind], true) {
 		switch err := feed.Probe(ctx); {
@@ -37,12 +43,12 @@ func (w *watcher) probeChecked(ctx context.Context, kind schema.GroupKind) error
 	return nil
 }
 
-// checkLevels turns off the check that would take budgets that are unread for budgets that are missing.
+// checkLevels turns off the check for missing PodDisruptionBudgets while they cannot be read.
 func (w *watcher) checkLevels() map[string]profiles.Level {
 	if w.kinds[kube.BudgetKind] != nil {
-		return w.inForce.Checks
+		return w.activeConfig.Checks
 	}
-	levels := maps.Clone(w.inForce.Checks)
+	levels := maps.Clone(w.activeConfig.Checks)
 	levels[checks.UnbudgetedEviction.Name] = profiles.LevelOff
 	return levels
 }

@@ -13,7 +13,8 @@ import (
 )
 
 const limits = `---
-{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {maxUnavailable: 0, selector: {matchLabels: {app: web}}}}
+{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web},
+ spec: {maxUnavailable: 0, selector: {matchLabels: {app: web}}}}
 ---
 {apiVersion: v1, kind: LimitRange, metadata: {name: range}, spec: {limits: [{type: Container, max: {cpu: 1}}]}}
 ---
@@ -23,36 +24,42 @@ const limits = `---
 var bounded = deployment("web", "profile: balanced", "min-allowed: cpu=2,memory=1Gi")
 
 func TestLiveChecksAgainstBudgetsRangesAndQuotas(t *testing.T) {
-	s := watched(t, live)
-	s.put(bounded)
-	s.awaitMode("web-deployment", inPlace)
-	s.put(limits)
-	for _, words := range []string{"PodDisruptionBudget web allows no disruption", "of LimitRange range", "of ResourceQuota quota"} {
-		s.awaitLog(words)
+	f := watched(t, live)
+	f.put(bounded)
+	f.awaitMode("web-deployment", inPlace)
+	f.put(limits)
+	for _, words := range []string{
+		"PodDisruptionBudget web allows no disruption",
+		"of LimitRange range",
+		"of ResourceQuota quota",
+	} {
+		f.awaitLog(words)
 	}
 }
 
 // A role that was written for an earlier release lacks those rights.
 func TestLiveGoesOnWithoutTheRightsThatOnlyChecksNeed(t *testing.T) {
-	s := newSite(t)
-	s.deploy(live)
+	f := newFixture(t)
+	f.deploy(live)
 	var roles rbacv1.RoleList
-	s.must(s.cluster.Client.List(t.Context(), &roles, client.InNamespace(s.namespace)))
+	f.must(f.cluster.Client.List(t.Context(), &roles, client.InNamespace(f.namespace)))
 	for _, role := range roles.Items {
-		role.Rules = slices.DeleteFunc(role.Rules, func(r rbacv1.PolicyRule) bool { return slices.Contains(r.Resources, "poddisruptionbudgets") })
-		s.must(s.cluster.Client.Update(t.Context(), &role))
+		role.Rules = slices.DeleteFunc(role.Rules, func(r rbacv1.PolicyRule) bool {
+			return slices.Contains(r.Resources, "poddisruptionbudgets")
+		})
+		f.must(f.cluster.Client.Update(t.Context(), &role))
 	}
-	limited, err := client.New(s.account, client.Options{})
-	s.must(err)
+	limited, err := client.New(f.account, client.Options{})
+	f.must(err)
 	testtools.Eventually(t, "the right is gone", func() bool {
-		return limited.List(t.Context(), &policyv1.PodDisruptionBudgetList{}, client.InNamespace(s.namespace)) != nil
+		return limited.List(t.Context(), &policyv1.PodDisruptionBudgetList{}, client.InNamespace(f.namespace)) != nil
 	})
-	s.put(bounded, limits)
-	s.start()
-	s.awaitMode("web-deployment", inPlace)
-	s.awaitLog("some checks do not run")
-	s.awaitLog("of LimitRange range")
-	if strings.Contains(s.log.String(), "allows no disruption") {
+	f.put(bounded, limits)
+	f.start()
+	f.awaitMode("web-deployment", inPlace)
+	f.awaitLog("some checks do not run")
+	f.awaitLog("of LimitRange range")
+	if strings.Contains(f.log.String(), "allows no disruption") {
 		t.Error("the budget was read after all")
 	}
 }

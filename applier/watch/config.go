@@ -13,19 +13,21 @@ import (
 type configFile struct {
 	path    string
 	current atomic.Pointer[profiles.Config]
-	// seen is what the last poll read, and judged what was last loaded or refused.
-	seen, judged string
+	// seen is the text that the last poll read, and tried the one that was last loaded or refused.
+	seen, tried string
 }
 
 func openConfig(path string) (*configFile, error) {
 	f := &configFile{path: path}
 	configValid.Set(1)
-	if f.current.Store(profiles.Builtin()); path == "" {
+	f.current.Store(profiles.Builtin())
+	if path == "" {
 		return f, nil
 	}
-	return f, f.judge(f.read())
+	return f, f.load(f.read())
 }
 
+// read returns an error's message as the text too, so that reload reports a lasting error only once.
 func (f *configFile) read() (text string, err error) {
 	data, err := os.ReadFile(f.path)
 	if err != nil {
@@ -34,8 +36,10 @@ func (f *configFile) read() (text string, err error) {
 	return string(data), nil
 }
 
-func (f *configFile) judge(text string, err error) error {
-	if f.seen, f.judged = text, text; err != nil {
+// load makes the result of a read the current config, if it is valid.
+func (f *configFile) load(text string, err error) error {
+	f.seen, f.tried = text, text
+	if err != nil {
 		return err
 	}
 	config, err := profiles.Parse(f.path, []byte(text))
@@ -50,9 +54,10 @@ func (f *configFile) judge(text string, err error) error {
 func (f *configFile) reload() (changed bool, err error) {
 	text, err := f.read()
 	settled := text == f.seen
-	if f.seen = text; !settled || text == f.judged {
+	f.seen = text
+	if !settled || text == f.tried {
 		return false, nil
 	}
-	err = f.judge(text, err)
+	err = f.load(text, err)
 	return err == nil, err
 }

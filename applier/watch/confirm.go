@@ -18,7 +18,7 @@ import (
 var errOutdated = errors.New("the cluster has changed since the plan")
 
 // confirmInventory asks the server, just before a write, whether the record still stands and the lock is still free.
-// Events cannot tell: that of a VPA which apply has changed may arrive before that of apply's lock.
+// Watch events cannot tell: the event for a VPA that apply has changed may arrive before the one for its lock.
 func (w *watcher) confirmInventory(ctx context.Context) error {
 	current, err := w.store.IsCurrent(ctx, w.state)
 	if err == nil && !current {
@@ -31,26 +31,35 @@ func (w *watcher) confirmInventory(ctx context.Context) error {
 // deleted: the garbage collector, or a person opting out, may be ahead of the cache.
 func (w *watcher) confirmWorkload(ctx context.Context, step plan.Step) error {
 	isNew := step.Action == plan.Create && w.state.Record[step.Key].VPA == nil
-	isEdit := step.Action == plan.Configure && step.Live.IsManaged() && reflect.DeepEqual(step.Live.OwnerReferences, step.Result.OwnerReferences)
+	isEdit := step.Action == plan.Configure && step.Live.IsManaged() &&
+		reflect.DeepEqual(step.Live.OwnerReferences, step.Result.OwnerReferences)
 	target := step.Subject().Target()
 	kind := w.kinds[target.GroupKind]
 	if isNew || isEdit || kind == nil {
 		return nil
 	}
 	text, err := cluster.Find[json.RawMessage](ctx, w.client, kind.resource.At(target.Namespace, target.Name))
+	if err != nil {
+		return err
+	}
 	var fresh *mirror.Digest
 	if text != nil {
-		fresh, err = kind.reduce(*text)
+		if fresh, err = kind.reduce(*text); err != nil {
+			return err
+		}
 	}
-	// The cache is no measure: it may have moved on too since the plan.
-	if err == nil && (step.Send != nil && !mayHave(fresh, step.Send) || w.Live && !rendersAs(fresh, w.rendered[target.Namespace].inputs[target])) {
+	if step.Send != nil && !canOwn(fresh, step.Send) {
 		return errOutdated
 	}
-	return err
+	// Compare with what the render saw, not with the cache, which may also have changed since the plan.
+	if w.Live && !rendersAs(fresh, w.rendered[target.Namespace].inputs[target]) {
+		return errOutdated
+	}
+	return nil
 }
 
-// mayHave reports whether a workload exists, is not going, and is the owner that the VPA names, if any.
-func mayHave(workload *mirror.Digest, send *vpa.VPA) bool {
+// canOwn reports whether a workload exists, is not terminating, and is the owner that the VPA names, if any.
+func canOwn(workload *mirror.Digest, send *vpa.VPA) bool {
 	owner := metav1.GetControllerOfNoCopy(send)
 	return workload != nil && workload.DeletionTimestamp == nil && (owner == nil || owner.UID == workload.UID)
 }

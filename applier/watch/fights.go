@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	// freeRestores is more edits in a row than a person makes.
+	// freeRestores is how many restores of a VPA come without backoff. A person makes fewer edits in a row.
 	freeRestores = 12
-	// shortestTruce is how long a VPA must be left alone for its restores to be forgotten.
-	shortestTruce = 2 * time.Minute
+	// minQuietPeriod is how long a VPA must be left alone for its restores to be forgotten.
+	minQuietPeriod = 2 * time.Minute
 )
 
 // A fight is the recent restores of one VPA.
@@ -31,17 +31,18 @@ type fight struct {
 func (f fight) until() time.Time { return f.last.Add(f.backoff) }
 
 func (f fight) isOver() bool {
-	return !f.isPostponed && time.Since(f.until()) > max(shortestTruce, f.backoff)
+	return !f.isPostponed && time.Since(f.until()) > max(minQuietPeriod, f.backoff)
 }
 
 // fights slows the restores of a VPA that another controller keeps changing back. The others are not held up.
 type fights map[vpa.Key]fight
 
-// contested postpones a restore.
-type contested struct{ rival string }
+// contestedError postpones a restore.
+type contestedError struct{ rival string }
 
-func (c contested) Error() string {
-	return cmp.Or(c.rival, "another manager") + " keeps changing it back, so it is restored less and less often; let only one of the two manage it"
+func (c contestedError) Error() string {
+	return cmp.Or(c.rival, "another manager") + " keeps changing it back, so it is restored less and less often; " +
+		"let only one of the two manage it"
 }
 
 // isRestore reports whether a step only puts back what the record has.
@@ -52,7 +53,7 @@ func isRestore(step plan.Step, record vpa.Record) bool {
 
 func (all fights) postpone(step plan.Step, record vpa.Record) error {
 	if f := all[step.Key]; time.Now().Before(f.until()) && isRestore(step, record) {
-		return contested{f.rival}
+		return contestedError{f.rival}
 	}
 	return nil
 }
@@ -67,7 +68,7 @@ func (all fights) record(steps []plan.Step, record vpa.Record, s scope) {
 	}
 	for _, step := range steps {
 		f := all[step.Key]
-		switch _, waits := errors.AsType[contested](step.Err); {
+		switch _, waits := errors.AsType[contestedError](step.Err); {
 		case waits:
 			f.isPostponed = true
 		case !step.Action.Writes() || !isRestore(step, record):
@@ -84,9 +85,10 @@ func (f fight) restored(live *vpa.VPA) fight {
 	if f.isOver() {
 		f = fight{}
 	}
-	f.restores, f.last = f.restores+1, time.Now()
+	f.restores++
+	f.last = time.Now()
 	if f.restores >= freeRestores {
-		f.backoff = min(max(f.backoff*3/2, firstBackoff), longestBackoff)
+		f.backoff = min(max(f.backoff*3/2, minBackoff), maxBackoff)
 	}
 	if live != nil && len(live.Managers.Others) > 0 {
 		f.rival = live.Managers.Others[0]

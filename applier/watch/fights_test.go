@@ -13,14 +13,16 @@ func TestBackoffOfAFightGrowsAndIsForgotten(t *testing.T) {
 	if f.backoff != 0 {
 		t.Errorf("a few edits wait %s", f.backoff)
 	}
-	for f.backoff < longestBackoff {
+	for f.backoff < maxBackoff {
 		before := f.backoff
-		if f = f.restored(nil); f.backoff <= before {
+		f = f.restored(nil)
+		if f.backoff <= before {
 			t.Fatalf("the backoff stays at %s", before)
 		}
 	}
-	f.last = time.Now().Add(-3 * longestBackoff)
-	if f = f.restored(nil); f.backoff != 0 {
+	f.last = time.Now().Add(-3 * maxBackoff)
+	f = f.restored(nil)
+	if f.backoff != 0 {
 		t.Errorf("an edit long after a fight waits %s", f.backoff)
 	}
 }

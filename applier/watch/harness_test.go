@@ -37,8 +37,8 @@ var (
 
 const inPlace = vpav1.UpdateModeInPlaceOrRecreate
 
-// A site is one test's namespace, and a watcher that holds only the rights of a folder under deploy/.
-type site struct {
+// A fixture is one test's namespace, and a watcher that holds only the rights of a folder under deploy/.
+type fixture struct {
 	*testing.T
 	cluster   *testcluster.Cluster
 	namespace string
@@ -49,174 +49,186 @@ type site struct {
 	log       testcluster.Output
 }
 
-func newSite(t *testing.T) *site {
+func newFixture(t *testing.T) *fixture {
 	t.Parallel()
-	return siteIn(t, testcluster.Shared(t))
+	return fixtureIn(t, testcluster.Shared(t))
 }
 
-func siteIn(t *testing.T, cluster *testcluster.Cluster) *site {
-	s := &site{T: t, cluster: cluster, namespace: cluster.Namespace(t)}
+func fixtureIn(t *testing.T, cluster *testcluster.Cluster) *fixture {
+	f := &fixture{T: t, cluster: cluster, namespace: cluster.Namespace(t)}
 	var err error
-	s.applier, err = applier.New(cluster.Config, s.namespace)
-	s.must(err)
-	return s
+	f.applier, err = applier.New(cluster.Config, f.namespace)
+	f.must(err)
+	return f
 }
 
-func (s *site) must(err error) {
-	s.Helper()
+func (f *fixture) must(err error) {
+	f.Helper()
 	if err != nil {
-		s.Fatal(err)
+		f.Fatal(err)
 	}
 }
 
 // deploy sets the watcher up as a folder under deploy/ does.
-func (s *site) deploy(folder string) {
-	s.account = s.tap.Wrap(s.cluster.Deploy(s, folder, s.namespace, "vpactl-watch"))
-	s.options = watch.Options{
-		Namespace: s.namespace, Inventory: "shop", Live: strings.Contains(folder, "live"), Logger: slog.New(slog.NewTextHandler(&s.log, nil)),
+func (f *fixture) deploy(folder string) {
+	f.account = f.tap.Wrap(f.cluster.Deploy(f, folder, f.namespace, "vpactl-watch"))
+	f.options = watch.Options{
+		Namespace: f.namespace,
+		Inventory: "shop",
+		Live:      strings.Contains(folder, "live"),
+		Logger:    slog.New(slog.NewTextHandler(&f.log, nil)),
 	}
 	if strings.HasSuffix(folder, "namespaced") {
-		s.options.WatchNamespaces = []string{s.namespace}
+		f.options.WatchNamespaces = []string{f.namespace}
 	}
-	s.Cleanup(func() {
-		if strings.Contains(s.log.String(), "is forbidden: User") {
-			s.Error("the shipped role lacks a right")
+	f.Cleanup(func() {
+		if strings.Contains(f.log.String(), "is forbidden: User") {
+			f.Error("the shipped role lacks a right")
 		}
-		if s.Failed() {
-			s.Log(s.log.String())
+		if f.Failed() {
+			f.Log(f.log.String())
 		}
 	})
 }
 
-func (s *site) start() (stop func()) {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(s.Context()))
+func (f *fixture) start() (stop func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(f.Context()))
 	ended := make(chan error)
-	go func() { ended <- watch.Run(ctx, s.account, s.options) }()
+	go func() { ended <- watch.Run(ctx, f.account, f.options) }()
 	stop = sync.OnceFunc(func() {
 		cancel()
 		if err := <-ended; err != nil {
-			s.Errorf("the watcher failed: %v", err)
+			f.Errorf("the watcher failed: %v", err)
 		}
 	})
-	s.Cleanup(stop)
+	f.Cleanup(stop)
 	return stop
 }
 
-func (s *site) configure(body string) {
-	if s.options.ConfigFile == "" {
-		s.options.ConfigFile = filepath.Join(s.TempDir(), "vpagen.yaml")
+func (f *fixture) configure(body string) {
+	if f.options.ConfigFile == "" {
+		f.options.ConfigFile = filepath.Join(f.TempDir(), "vpagen.yaml")
 	}
-	s.must(os.WriteFile(s.options.ConfigFile, []byte(body), 0o600))
+	f.must(os.WriteFile(f.options.ConfigFile, []byte(body), 0o600))
 }
 
 // put puts objects into the cluster.
-func (s *site) put(documents ...string) {
-	s.Helper()
-	s.cluster.Apply(s, s.namespace, strings.Join(documents, ""))
+func (f *fixture) put(documents ...string) {
+	f.Helper()
+	f.cluster.Apply(f, f.namespace, strings.Join(documents, ""))
+}
+
+// source renders the documents.
+func source(documents ...string) applier.Source {
+	rendered, _ := krm.Run([]byte(strings.Join(documents, "")), krm.Options{})
+	return applier.FromBytes("input", rendered)
 }
 
 // apply renders and applies, as a pipeline would.
-func (s *site) apply(documents ...string) applier.Result {
-	s.Helper()
-	rendered, _ := krm.Run([]byte(strings.Join(documents, "")), krm.Options{})
-	result, err := s.applier.Apply(s.Context(), applier.FromBytes("input", rendered), applier.Options{Inventory: "shop", AllowMassPrune: true})
-	s.must(err)
+func (f *fixture) apply(documents ...string) applier.Result {
+	f.Helper()
+	options := applier.Options{Inventory: "shop", AllowMassPrune: true}
+	result, err := f.applier.Apply(f.Context(), source(documents...), options)
+	f.must(err)
 	return result
 }
 
-func (s *site) vpa(name string) *vpav1.VerticalPodAutoscaler {
-	s.Helper()
-	return s.cluster.VPA(s, s.namespace, name)
+func (f *fixture) vpa(name string) *vpav1.VerticalPodAutoscaler {
+	f.Helper()
+	return f.cluster.VPA(f, f.namespace, name)
 }
 
-func (s *site) patch(name, patch string) {
-	s.Helper()
-	s.cluster.PatchVPA(s, s.namespace, name, "someone", patch)
+func (f *fixture) patch(name, patch string) {
+	f.Helper()
+	f.cluster.PatchVPA(f, f.namespace, name, "someone", patch)
 }
 
-func (s *site) workload(name string) *appsv1.Deployment {
-	return &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: name}}
+func (f *fixture) workload(name string) *appsv1.Deployment {
+	return &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: f.namespace, Name: name}}
 }
 
-func (s *site) patchWorkload(name, patch string) {
-	s.Helper()
-	s.must(s.cluster.Client.Patch(s.Context(), s.workload(name), client.RawPatch(types.MergePatchType, []byte(patch))))
+func (f *fixture) patchWorkload(name, patch string) {
+	f.Helper()
+	f.must(f.cluster.Client.Patch(f.Context(), f.workload(name), client.RawPatch(types.MergePatchType, []byte(patch))))
 }
 
 // mode returns "" for a VPA that does not exist.
-func (s *site) mode(name string) vpav1.UpdateMode {
-	s.Helper()
-	if vpa := s.vpa(name); vpa != nil {
+func (f *fixture) mode(name string) vpav1.UpdateMode {
+	f.Helper()
+	if vpa := f.vpa(name); vpa != nil {
 		return *vpa.Spec.UpdatePolicy.UpdateMode
 	}
 	return ""
 }
 
-func (s *site) awaitMode(name string, mode vpav1.UpdateMode) {
-	s.Helper()
-	testtools.Eventually(s, name+" has mode \""+string(mode)+`"`, func() bool { return s.mode(name) == mode })
+func (f *fixture) awaitMode(name string, mode vpav1.UpdateMode) {
+	f.Helper()
+	testtools.Eventually(f, name+" has mode \""+string(mode)+`"`, func() bool { return f.mode(name) == mode })
 }
 
-func (s *site) hasMode(name string, mode vpav1.UpdateMode) {
-	s.Helper()
-	if got := s.mode(name); got != mode {
-		s.Errorf("%s has mode %q, not %q", name, got, mode)
+func (f *fixture) hasMode(name string, mode vpav1.UpdateMode) {
+	f.Helper()
+	if got := f.mode(name); got != mode {
+		f.Errorf("%s has mode %q, not %q", name, got, mode)
 	}
 }
 
 // settle returns once the watcher has made two whole passes since the call.
-func (s *site) settle() {
-	s.Helper()
-	s.awaitMode("canary-deployment", "Off")
+func (f *fixture) settle() {
+	f.Helper()
+	f.awaitMode("canary-deployment", "Off")
 	for range 2 {
-		s.patch("canary-deployment", `{"spec":{"updatePolicy":{"updateMode":"Initial"}}}`)
-		s.awaitMode("canary-deployment", "Off")
+		f.patch("canary-deployment", `{"spec":{"updatePolicy":{"updateMode":"Initial"}}}`)
+		f.awaitMode("canary-deployment", "Off")
 	}
 }
 
 // quietly expects that what happens in do makes the watcher write nothing.
-func (s *site) quietly(do func()) {
-	s.Helper()
-	s.settle()
-	s.tap.Take()
-	events := len(s.events(""))
+func (f *fixture) quietly(do func()) {
+	f.Helper()
+	f.settle()
+	f.tap.Take()
+	events := len(f.events(""))
 	do()
-	s.settle()
-	writes := slices.DeleteFunc(s.tap.TakeWrites(), func(write string) bool {
+	f.settle()
+	writes := slices.DeleteFunc(f.tap.TakeWrites(), func(write string) bool {
 		return strings.HasSuffix(write, "/canary-deployment") || strings.HasSuffix(write, "/events")
 	})
-	if now := s.events(""); len(writes) > 0 || len(now) != events {
-		s.Errorf("unexpected writes %q, or events among %q", writes, now)
+	if now := f.events(""); len(writes) > 0 || len(now) != events {
+		f.Errorf("unexpected writes %q, or events among %q", writes, now)
 	}
 }
 
 // events returns the events with a reason, or all, but none of the canary's.
-func (s *site) events(reason string) (found []string) {
-	s.Helper()
+func (f *fixture) events(reason string) (found []string) {
+	f.Helper()
 	var list corev1.EventList
-	s.must(s.cluster.Client.List(s.Context(), &list, client.InNamespace(s.namespace)))
+	f.must(f.cluster.Client.List(f.Context(), &list, client.InNamespace(f.namespace)))
 	for _, e := range list.Items {
-		if (reason == "" || e.Reason == reason) && e.InvolvedObject.Name != "canary" && e.InvolvedObject.Kind != "VerticalPodAutoscaler" {
-			found = append(found, e.Type+" "+e.InvolvedObject.Kind+" "+e.InvolvedObject.Name+": "+e.Message)
+		about := e.InvolvedObject
+		if (reason == "" || e.Reason == reason) && about.Name != "canary" && about.Kind != "VerticalPodAutoscaler" {
+			found = append(found, e.Type+" "+about.Kind+" "+about.Name+": "+e.Message)
 		}
 	}
 	return found
 }
 
-func (s *site) awaitEvent(reason, words string) {
-	s.Helper()
-	testtools.Eventually(s, "an event "+reason+" says "+words, func() bool { return strings.Contains(strings.Join(s.events(reason), "\n"), words) })
+func (f *fixture) awaitEvent(reason, words string) {
+	f.Helper()
+	testtools.Eventually(f, "an event "+reason+" says "+words, func() bool {
+		return strings.Contains(strings.Join(f.events(reason), "\n"), words)
+	})
 }
 
-func (s *site) awaitLog(words string) {
-	s.Helper()
-	testtools.Eventually(s, "the log says "+words, func() bool { return strings.Contains(s.log.String(), words) })
+func (f *fixture) awaitLog(words string) {
+	f.Helper()
+	testtools.Eventually(f, "the log says "+words, func() bool { return strings.Contains(f.log.String(), words) })
 }
 
-func (s *site) awaitServed(group, kind string) {
-	s.Helper()
-	testtools.Eventually(s, kind+" is served", func() bool {
-		_, err := s.cluster.Client.RESTMapper().RESTMapping(schema.GroupKind{Group: group, Kind: kind})
+func (f *fixture) awaitServed(group, kind string) {
+	f.Helper()
+	testtools.Eventually(f, kind+" is served", func() bool {
+		_, err := f.cluster.Client.RESTMapper().RESTMapping(schema.GroupKind{Group: group, Kind: kind})
 		return err == nil
 	})
 }

@@ -42,10 +42,10 @@ func (w *watcher) neededKinds() map[schema.GroupKind]bool {
 	for _, kind := range kube.BuiltinKinds {
 		kinds[kind.GroupKind()] = true
 	}
-	for _, kind := range w.inForce.Kinds {
+	for _, kind := range w.activeConfig.Kinds {
 		kinds[schema.GroupKind{Group: kind.Group, Kind: kind.Kind}] = true
 	}
-	for _, target := range w.inForce.Targets {
+	for _, target := range w.activeConfig.Targets {
 		kinds[schema.FromAPIVersionAndKind(target.APIVersion, target.Kind).GroupKind()] = true
 	}
 	return kinds
@@ -85,18 +85,19 @@ func (w *watcher) startKind(ctx context.Context, kind schema.GroupKind) error {
 	c.Mirror = mirror.New(w.feeds(resource, !w.Live), c.reduce)
 	c.running, c.stop = context.WithCancel(w.leading)
 	w.kinds[kind] = c
-	for _, informer := range c.Informers {
-		err = errors.Join(err, informer.SetWatchErrorHandlerWithContext(func(ctx context.Context, reflector *cache.Reflector, err error) {
-			if !errors.Is(err, cluster.ErrNotServed) {
-				w.watchFailed(ctx, reflector, err)
-				return
-			}
-			c.stop()
-			// Discovery lags behind a changed CRD, and must not be asked in a tight loop.
-			time.AfterFunc(time.Second, w.lookForKinds)
-		}))
+	onError := func(ctx context.Context, reflector *cache.Reflector, err error) {
+		if !errors.Is(err, cluster.ErrNotServed) {
+			w.watchFailed(ctx, reflector, err)
+			return
+		}
+		c.stop()
+		// Discovery lags behind a changed CRD, and must not be asked in a tight loop.
+		time.AfterFunc(time.Second, w.lookForKinds)
 	}
-	filter := predicate.Or(ProfileAnnotationLifecycle(w.inForce.ProfileAnnotation), renderInputs)
+	for _, informer := range c.Informers {
+		err = errors.Join(err, informer.SetWatchErrorHandlerWithContext(onError))
+	}
+	filter := predicate.Or(ProfileAnnotationLifecycle(w.activeConfig.ProfileAnnotation), renderInputs)
 	return errors.Join(err, w.run(c.running, c.Informers, route{filter, markRender}))
 }
 

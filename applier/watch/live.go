@@ -46,8 +46,13 @@ func (w *watcher) wantedIn(namespace string) []*vpa.VPA {
 	case len(r.failed) == 0:
 		return r.vpas
 	}
-	fresh := slices.DeleteFunc(slices.Clone(r.vpas), r.hasFailed)
-	return append(fresh, slices.DeleteFunc(slices.Clone(w.recorded[namespace]), func(v *vpa.VPA) bool { return !r.hasFailed(v) })...)
+	wanted := slices.DeleteFunc(slices.Clone(r.vpas), r.hasFailed)
+	for _, recorded := range w.recorded[namespace] {
+		if r.hasFailed(recorded) {
+			wanted = append(wanted, recorded)
+		}
+	}
+	return wanted
 }
 
 func (r rendering) hasFailed(v *vpa.VPA) bool { return r.failed[v.Target()] }
@@ -80,8 +85,9 @@ func (w *watcher) spare(recorded *vpa.VPA) (plan.Action, string) {
 }
 
 func (w *watcher) render(ctx context.Context, namespace string) {
-	config := *w.inForce
-	config.Targets = slices.DeleteFunc(slices.Clone(config.Targets), func(t profiles.Target) bool { return cmp.Or(t.Namespace, w.Namespace) != namespace })
+	config := *w.activeConfig
+	isElsewhere := func(t profiles.Target) bool { return cmp.Or(t.Namespace, w.Namespace) != namespace }
+	config.Targets = slices.DeleteFunc(slices.Clone(config.Targets), isElsewhere)
 	config.Checks = w.checkLevels()
 	r := rendering{inputs: w.inputsIn(namespace), failed: map[kube.Key]bool{}}
 	objects := w.renderInput(namespace, r.inputs)
@@ -95,8 +101,9 @@ func (w *watcher) render(ctx context.Context, namespace string) {
 		}
 	}
 	r.failDisplaced(w.recorded[namespace])
+	w.rendered[namespace] = r
 	// Namespaces come and go, so nothing is kept of an empty one.
-	if w.rendered[namespace] = r; len(r.inputs)+len(result.Decisions) == 0 {
+	if len(r.inputs)+len(result.Decisions) == 0 {
 		delete(w.rendered, namespace)
 	}
 	var found []notice
@@ -104,25 +111,33 @@ func (w *watcher) render(ctx context.Context, namespace string) {
 		n := notice{about: kube.KeyOf(namespace, f.Object), reason: "Finding", message: f.Text()}
 		// A warning can come of mere scaling, which must cause no write, so only errors become events.
 		if f.Severity == fn.SeverityError {
-			n.reason, n.skipped, n.asEvent = "RenderFailed", "render-error", true
+			n.reason = "RenderFailed"
+			n.skipped = "render-error"
+			n.asEvent = true
 		}
 		found = append(found, n)
 	}
-	w.tell(ctx, topic{"render", vpa.Key{Namespace: namespace}}, found...)
+	w.setNotices(ctx, topic{"render", vpa.Key{Namespace: namespace}}, found...)
 }
 
 func (w *watcher) toApply(namespace string, d fn.Decision) *vpa.VPA {
 	// This is the server's own form of the JSON, so that comparing with a live spec is mostly a matter of bytes.
 	tree, _ := yaml.From(d.VPA.Spec)        // cannot fail on a VPA
 	spec, _ := yaml.JSON(tree, yaml.Modern) // nor on what came from JSON
-	v := vpa.New(metav1.ObjectMeta{Namespace: namespace, Name: d.VPA.Name, Labels: d.VPA.Labels, Annotations: d.VPA.Annotations}, slices.Clone(spec))
+	meta := metav1.ObjectMeta{
+		Namespace:   namespace,
+		Name:        d.VPA.Name,
+		Labels:      d.VPA.Labels,
+		Annotations: d.VPA.Annotations,
+	}
+	v := vpa.New(meta, slices.Clone(spec))
 	if recorded := w.state.Record[v.Key()].VPA; recorded != nil && recorded.RendersSame(v) {
 		return recorded // one copy in memory, not two
 	}
 	return v
 }
 
-// isInput is false for what a render does not see: an object that is absent, going, or controlled by a workload.
+// isInput is false for what a render does not see: an object that is absent, terminating or controlled by a workload.
 func isInput(d *mirror.Digest) bool { return d != nil && d.Facts != nil && d.DeletionTimestamp == nil }
 
 func (w *watcher) inputsIn(namespace string) map[kube.Key]*mirror.Digest {
@@ -170,7 +185,8 @@ func (w *watcher) isHandWritten(v *vpa.VPA) bool {
 	return !v.IsManaged() && !isRecorded && v.DeletionTimestamp == nil && (!w.Adopt || !leftByAutovpa)
 }
 
-// optedOut tells why a VPA is unwanted. A kind that has left the config has no cache, and counts as opted out.
+// optedOut reports whether an unwanted VPA's workload opted out, rather than being deleted.
+// A kind that has left the config has no cache, and counts as opted out.
 func (w *watcher) optedOut(v *vpa.VPA) bool {
 	return w.kinds[v.Target().GroupKind] == nil || w.workload(v).Presence == plan.Present
 }

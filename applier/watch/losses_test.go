@@ -12,12 +12,13 @@ import (
 	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
-// meanwhile holds the first request that ends so, makes a change, and gives the watcher's cache time to see it.
+// meanwhile holds the first request with that method and path suffix, makes a change,
+// and gives the watcher's cache time to see it.
 // The channel is closed when the request goes on.
-func (s *site) meanwhile(method, suffix string, change func()) <-chan struct{} {
+func (f *fixture) meanwhile(method, suffix string, change func()) <-chan struct{} {
 	var once sync.Once
 	done := make(chan struct{})
-	s.tap.Intercept(func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+	f.tap.Intercept(func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 		if r.Method == method && strings.HasSuffix(r.URL.Path, suffix) {
 			once.Do(func() {
 				defer close(done)
@@ -30,49 +31,52 @@ func (s *site) meanwhile(method, suffix string, change func()) <-chan struct{} {
 	return done
 }
 
-func (s *site) uid(name string) types.UID {
-	s.Helper()
-	if vpa := s.vpa(name); vpa != nil {
+func (f *fixture) uid(name string) types.UID {
+	f.Helper()
+	if vpa := f.vpa(name); vpa != nil {
 		return vpa.UID
 	}
 	return ""
 }
 
 // keeps expects that a VPA outlives what happens in do.
-func (s *site) keeps(name string, do func()) {
-	s.Helper()
-	uid := s.uid(name)
+func (f *fixture) keeps(name string, do func()) {
+	f.Helper()
+	uid := f.uid(name)
 	do()
-	if s.settle(); uid == "" || s.uid(name) != uid {
-		s.Errorf("%s had UID %q, and has %q", name, uid, s.uid(name))
+	f.settle()
+	if uid == "" || f.uid(name) != uid {
+		f.Errorf("%s had UID %q, and has %q", name, uid, f.uid(name))
 	}
 }
 
 func TestOptOutThatIsUndoneDuringAPassDeletesNothing(t *testing.T) {
-	s := watched(t, live, web)
-	s.keeps("web-deployment", func() {
-		undone := s.meanwhile(http.MethodPatch, "/configmaps/shop", func() { s.put(web) })
-		s.put(deployment("web"))
+	f := watched(t, live, web)
+	f.keeps("web-deployment", func() {
+		undone := f.meanwhile(http.MethodPatch, "/configmaps/shop", func() { f.put(web) })
+		f.put(deployment("web"))
 		<-undone
 	})
 }
 
 func TestWorkloadThatGoesDuringAPassGetsNoVPABack(t *testing.T) {
-	s := newSite(t)
-	s.deploy(live)
-	s.put(web, canary)
-	stop := s.start()
-	s.settle()
+	f := newFixture(t)
+	f.deploy(live)
+	f.put(web, canary)
+	stop := f.start()
+	f.settle()
 	stop()
 	// The new workload makes the pass take the lock, between its plan and its writes.
-	s.put(deployment("new", "profile: observe"))
-	s.must(s.cluster.Client.Delete(t.Context(), s.vpa("web-deployment")))
-	gone := s.meanwhile(http.MethodPatch, "/configmaps/shop", func() { s.must(s.cluster.Client.Delete(t.Context(), s.workload("web"))) })
-	s.tap.Take()
-	s.start()
+	f.put(deployment("new", "profile: observe"))
+	f.must(f.cluster.Client.Delete(t.Context(), f.vpa("web-deployment")))
+	gone := f.meanwhile(http.MethodPatch, "/configmaps/shop", func() {
+		f.must(f.cluster.Client.Delete(t.Context(), f.workload("web")))
+	})
+	f.tap.Take()
+	f.start()
 	<-gone
-	s.settle()
-	for _, write := range s.tap.TakeWrites() {
+	f.settle()
+	for _, write := range f.tap.TakeWrites() {
 		if strings.HasSuffix(write, "/web-deployment") {
 			t.Errorf("unexpected write: %s", write)
 		}
@@ -80,23 +84,23 @@ func TestWorkloadThatGoesDuringAPassGetsNoVPABack(t *testing.T) {
 }
 
 func TestAskingForAnotherWorkloadsNameLosesNoVPA(t *testing.T) {
-	s := watched(t, live, deployment("api", "profile: observe"), web)
-	s.keeps("api-deployment", func() {
-		s.keeps("web-deployment", func() {
-			s.put(deployment("api", "profile: observe", "name: web-deployment"))
-			s.awaitEvent("RenderFailed", "is taken by")
+	f := watched(t, live, deployment("api", "profile: observe"), web)
+	f.keeps("api-deployment", func() {
+		f.keeps("web-deployment", func() {
+			f.put(deployment("api", "profile: observe", "name: web-deployment"))
+			f.awaitEvent("RenderFailed", "is taken by")
 		})
 	})
 }
 
 func TestRenderErrorKeepsTheVPAOfAnUnfinishedRename(t *testing.T) {
-	s := watched(t, live, web)
-	s.cluster.EnforcePolicy(t)
-	s.keeps("web-deployment", func() {
-		s.put(deployment("web", "profile: balanced", "name: renamed", "exclude-containers: banned"))
-		s.awaitEvent("VPAFailed", "may have no policy")
-		s.put(deployment("web", "profile: balnced"))
-		s.awaitEvent("RenderFailed", "unknown profile")
+	f := watched(t, live, web)
+	f.cluster.EnforcePolicy(t)
+	f.keeps("web-deployment", func() {
+		f.put(deployment("web", "profile: balanced", "name: renamed", "exclude-containers: banned"))
+		f.awaitEvent("VPAFailed", "may have no policy")
+		f.put(deployment("web", "profile: balnced"))
+		f.awaitEvent("RenderFailed", "unknown profile")
 	})
 }
 
@@ -110,38 +114,47 @@ spec:
   scope: Namespaced
   names: {kind: CloneSet, plural: clonesets}
   versions:
-  - {name: v1, served: V1, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
-  - {name: v2, served: V2, storage: false, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+  - name: v1
+    served: V1
+    storage: true
+    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+  - name: v2
+    served: V2
+    storage: false
+    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
 `
-	cloneSet = `{apiVersion: example.com/v1, kind: CloneSet, metadata: {name: db, annotations: {vpagen.dev/profile: initial}},
+	cloneSet = `{apiVersion: example.com/v1, kind: CloneSet,
+ metadata: {name: db, annotations: {vpagen.dev/profile: initial}},
  spec: {pods: {spec: {containers: [{name: db}]}}}}`
 )
 
 func TestLiveFollowsACustomKindThroughItsVersions(t *testing.T) {
-	s := newSite(t)
-	s.deploy(live)
-	s.account = s.tap.Wrap(s.cluster.Config)
+	f := newFixture(t)
+	f.deploy(live)
+	f.account = f.tap.Wrap(f.cluster.Config)
 	serve := func(v1, v2 string) {
-		s.put(strings.NewReplacer("served: V1", "served: "+v1, "served: V2", "served: "+v2).Replace(cloneSetCRD))
+		f.put(strings.NewReplacer("served: V1", "served: "+v1, "served: V2", "served: "+v2).Replace(cloneSetCRD))
 	}
 	serve("true", "false")
-	s.awaitServed("example.com", "CloneSet")
-	s.put(cloneSet, "\n"+canary)
-	s.configure(header + "kinds: [{group: example.com, kind: CloneSet, podTemplate: spec.pods}]\n")
-	stop := s.start()
-	s.awaitMode("db-cloneset", "Initial")
+	f.awaitServed("example.com", "CloneSet")
+	f.put(cloneSet, "\n"+canary)
+	f.configure(header + "kinds: [{group: example.com, kind: CloneSet, podTemplate: spec.pods}]\n")
+	stop := f.start()
+	f.awaitMode("db-cloneset", "Initial")
 
-	s.keeps("db-cloneset", func() {
+	f.keeps("db-cloneset", func() {
 		serve("false", "true")
-		testtools.Eventually(t, "the VPA names the new version", func() bool { return s.vpa("db-cloneset").Spec.TargetRef.APIVersion == "example.com/v2" })
+		testtools.Eventually(t, "the VPA names the new version", func() bool {
+			return f.vpa("db-cloneset").Spec.TargetRef.APIVersion == "example.com/v2"
+		})
 	})
 	// The workload still exists while its kind is not served.
-	s.keeps("db-cloneset", func() {
+	f.keeps("db-cloneset", func() {
 		stop()
 		serve("false", "false")
-		s.start()
-		s.awaitLog("kept while the cluster does not serve CloneSet.example.com")
+		f.start()
+		f.awaitLog("kept while the cluster does not serve CloneSet.example.com")
 	})
-	s.configure(header)
-	s.awaitMode("db-cloneset", "")
+	f.configure(header)
+	f.awaitMode("db-cloneset", "")
 }

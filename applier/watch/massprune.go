@@ -13,22 +13,21 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
-// massPrune is the live watcher's guard against half a config, which is often a valid one.
+// massPrune is the live watcher's guard against a truncated config, which is often a valid one.
 type massPrune struct {
-	// held has the VPAs that are kept although nothing wants them, and allowed those that a person has let go.
+	// held has the VPAs that are kept although nothing wants them, and allowed those whose prune a person approved.
 	held, allowed map[vpa.Key]bool
-	// told is how many were held when that was last said.
-	told int
+	// reported is how many were held when that was last logged.
+	reported int
 	// resumed is true once a pass has taken over what an earlier watcher held.
 	resumed bool
 }
 
-const heldReason = "kept, as one of a mass prune"
-
-// holdMassPrune brings the guard up to date with a plan that has not asked it. It reports whether any step is held.
-// What is held stays so until it is wanted again, or explained, or allowed: passes see only some namespaces.
+// holdMassPrune updates the guard from a plan that was made without it, and reports whether any prune is held.
+// A pass sees only some namespaces, so a VPA stays held until it is wanted again, explained or allowed.
 func (w *watcher) holdMassPrune(p *plan.Plan, state *inventory.State) bool {
-	g, unexplained := &w.massPrune, map[vpa.Key]bool{}
+	g := &w.massPrune
+	unexplained := map[vpa.Key]bool{}
 	for _, step := range p.Steps {
 		if step.Action == plan.Prune && step.Successor == nil && !w.explainsPrune(state.Record[step.Key].VPA) {
 			unexplained[step.Key] = true
@@ -44,8 +43,8 @@ func (w *watcher) holdMassPrune(p *plan.Plan, state *inventory.State) bool {
 	if !w.AllowMassPrune && (wasHeld || plan.IsMassPrune(len(unexplained), len(state.Record))) {
 		maps.Copy(g.held, unexplained)
 	}
-	// A go-ahead counts only if it answers a hold that the inventory shows.
-	if state.GoAhead() == len(g.held) && state.PrunesHeld() == len(g.held) {
+	// An approval counts only if its number matches the hold that the inventory shows.
+	if state.PrunesAllowed() == len(g.held) && state.PrunesHeld() == len(g.held) {
 		maps.Copy(g.allowed, g.held)
 		clear(g.held)
 	}
@@ -74,20 +73,22 @@ func (w *watcher) noteMassPrune(ctx context.Context) error {
 	if errors.Is(err, inventory.ErrChanged) {
 		return nil // that change brings another pass
 	}
-	if held != w.massPrune.told {
-		w.massPrune.told = held
-		w.tellMassPrune(ctx, held)
+	if held != w.massPrune.reported {
+		w.massPrune.reported = held
+		w.reportMassPrune(ctx, held)
 	}
 	return err
 }
 
-func (w *watcher) tellMassPrune(ctx context.Context, held int) {
+func (w *watcher) reportMassPrune(ctx context.Context, held int) {
 	if held == 0 {
 		w.Logger.Info("no mass prune is held any more")
 		return
 	}
-	message := fmt.Sprintf("a mass prune is held: nothing opts in the workloads of %d of the inventory's %d VPAs any more, so check that the config is whole; "+
-		"to delete them, run kubectl -n %s annotate --overwrite configmap %s %s=%[1]d", held, len(w.state.Record), w.Namespace, w.Inventory, keys.AllowMassPrune)
+	message := fmt.Sprintf("a mass prune is held: nothing opts in the workloads of %d of the inventory's %d VPAs "+
+		"any more, so check that the config is whole; "+
+		"to delete them, run kubectl -n %s annotate --overwrite configmap %s %s=%[1]d",
+		held, len(w.state.Record), w.Namespace, w.Inventory, keys.AllowMassPrune)
 	w.Logger.Error(message, "reason", "MassPruneHeld")
 	about := w.store.Reference(w.state)
 	w.send(ctx, execute.Event{About: about, Reason: "MassPruneHeld", Message: message, Warning: true})

@@ -19,7 +19,7 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
-// A notice is a standing problem. It is told when it begins, and not again while it lasts.
+// A notice is a standing problem. It is reported when it begins, and not again while it lasts.
 type notice struct {
 	about           kube.Key
 	reason, message string
@@ -36,14 +36,16 @@ type topic struct {
 
 type notices map[topic]map[notice]bool
 
-// tell replaces a topic's notices, and tells the new ones.
-func (w *watcher) tell(ctx context.Context, t topic, found ...notice) {
-	told := w.notices[t]
-	if delete(w.notices, t); len(found) > 0 {
+// setNotices replaces a topic's notices, and reports the new ones.
+func (w *watcher) setNotices(ctx context.Context, t topic, found ...notice) {
+	reported := w.notices[t]
+	delete(w.notices, t)
+	if len(found) > 0 {
 		w.notices[t] = map[notice]bool{}
 	}
 	for _, n := range found {
-		if w.notices[t][n] = true; told[n] {
+		w.notices[t][n] = true
+		if reported[n] {
 			continue
 		}
 		w.Logger.Warn(n.message, "reason", n.reason, "namespace", n.about.Namespace, "workload", n.about.String())
@@ -63,7 +65,13 @@ func (w *watcher) sendEvent(ctx context.Context, about kube.Key, event execute.E
 		d = w.namespaceObject(about.Name)
 	}
 	if d != nil {
-		event.About = corev1.ObjectReference{APIVersion: d.APIVersion, Kind: d.Kind, Namespace: about.Namespace, Name: d.Name, UID: d.UID}
+		event.About = corev1.ObjectReference{
+			APIVersion: d.APIVersion,
+			Kind:       d.Kind,
+			Namespace:  about.Namespace,
+			Name:       d.Name,
+			UID:        d.UID,
+		}
 	}
 	if event.About.Name != "" {
 		w.send(ctx, event)
@@ -77,7 +85,7 @@ func (w *watcher) send(ctx context.Context, event execute.Event) {
 	}
 }
 
-// announce logs, counts and tells of a change. recorded is nil for a VPA that is new to the record.
+// announce logs and counts a change, and sends its event. recorded is nil for a VPA that is new to the record.
 func (w *watcher) announce(ctx context.Context, step plan.Step, recorded *vpa.VPA) {
 	verb, counter, reason := "Updated", updatedTotal, "render"
 	switch {
@@ -101,9 +109,14 @@ func (w *watcher) announce(ctx context.Context, step plan.Step, recorded *vpa.VP
 	counter.WithLabelValues(reason).Inc()
 	subject := step.Subject()
 	w.Logger.Info(strings.ToLower(verb)+" a VPA", "vpa", step.Key.String(), "reason", reason, "detail", step.Detail)
-	message := strings.TrimSuffix(fmt.Sprintf("%s VPA %s, of profile %s: %s", verb, step.Key.Name, subject.Labels[keys.Profile], step.Detail), ": ")
-	message = strings.Join(append([]string{message}, step.Warnings...), "; ")
-	w.sendEvent(ctx, subject.Target(), execute.Event{About: execute.Reference(subject), Reason: "VPA" + verb, Message: message})
+	message := fmt.Sprintf("%s VPA %s, of profile %s: %s",
+		verb, step.Key.Name, subject.Labels[keys.Profile], step.Detail)
+	message = strings.TrimSuffix(message, ": ")
+	w.sendEvent(ctx, subject.Target(), execute.Event{
+		About:   execute.Reference(subject),
+		Reason:  "VPA" + verb,
+		Message: strings.Join(append([]string{message}, step.Warnings...), "; "),
+	})
 }
 
 // review notes the steps that did not go through, and forgets earlier trouble with those that did.
@@ -118,24 +131,28 @@ func (w *watcher) review(ctx context.Context, outcome execute.Outcome, s scope) 
 		if step.Undone {
 			step.Action, step.Err = plan.Fail, errors.New(step.Warnings[0])
 		}
-		_, planned := errors.AsType[plan.Objection](step.Err)
-		if step.Action == plan.Fail && !planned {
-			w.setbacks.record(step)
+		_, blocked := errors.AsType[plan.BlockedError](step.Err)
+		writeFailed := step.Action == plan.Fail && !blocked
+		if writeFailed {
+			w.failedWrites.record(step)
 		}
-		if n, found := noticeOf(step); found {
+		// A held mass prune has one message for all its VPAs.
+		if n, found := noticeOf(step); found && !w.massPrune.held[step.Key] {
 			troubled[step.Key] = true
-			w.tell(ctx, topic{"step", step.Key}, n)
+			w.setNotices(ctx, topic{"step", step.Key}, n)
 		}
 		if errors.Is(step.Err, errOutdated) {
 			troubled[step.Key] = true
-		} else if step.Action == plan.Fail && !planned {
+		} else if writeFailed {
 			errorsTotal.WithLabelValues("write").Inc()
 		}
 	}
-	maps.DeleteFunc(w.setbacks, func(key vpa.Key, earlier setback) bool {
+	maps.DeleteFunc(w.failedWrites, func(key vpa.Key, earlier failedWrite) bool {
 		return s.covers(key) && (!troubled[key] || earlier.until.Before(s.began))
 	})
-	maps.DeleteFunc(w.notices, func(t topic, _ map[notice]bool) bool { return t.kind == "step" && s.covers(t.key) && !troubled[t.key] })
+	maps.DeleteFunc(w.notices, func(t topic, _ map[notice]bool) bool {
+		return t.kind == "step" && s.covers(t.key) && !troubled[t.key]
+	})
 }
 
 // learn keeps the defaults that a write has shown and the record lacks.
@@ -151,14 +168,17 @@ func noticeOf(step plan.Step) (_ notice, found bool) {
 	if step.Subject() == nil {
 		return notice{}, false
 	}
-	n := notice{about: step.Subject().Target(), reason: "VPASkipped", message: "VPA " + step.Key.Name + ": " + step.Detail}
-	switch _, isContested := errors.AsType[contested](step.Err); {
-	case step.Detail == heldReason:
-		return n, false // one message speaks for all of them
+	prefix := "VPA " + step.Key.Name + ": "
+	n := notice{about: step.Subject().Target(), reason: "VPASkipped", message: prefix + step.Detail}
+	switch _, isContested := errors.AsType[contestedError](step.Err); {
 	case isContested:
-		n.reason, n.message, n.skipped, n.asEvent = "VPAContested", "VPA "+step.Key.Name+": "+step.Err.Error(), "contested", true
+		n.reason, n.skipped = "VPAContested", "contested"
+		n.message = prefix + step.Err.Error()
+		n.asEvent = true
 	case step.Action == plan.Fail && !errors.Is(step.Err, errOutdated):
-		n.reason, n.message, n.skipped, n.asEvent = "VPAFailed", "VPA "+step.Key.Name+": "+step.Err.Error(), "failed", true
+		n.reason, n.skipped = "VPAFailed", "failed"
+		n.message = prefix + step.Err.Error()
+		n.asEvent = true
 	case step.Action == plan.Skip && step.Detail != "":
 		n.skipped = "workload-absent"
 	case step.Action == plan.Keep, step.Action == plan.Forget:
@@ -179,15 +199,19 @@ func (w *watcher) compareAnnotations(ctx context.Context, namespace string) {
 		if d == nil || d.Facts == nil {
 			continue
 		}
-		applied, byAnnotation := v.Labels[keys.Profile], v.Annotations[keys.OptIn] == keys.OptInAnnotation
+		applied := v.Labels[keys.Profile]
+		byAnnotation := v.Annotations[keys.OptIn] == keys.OptInAnnotation
 		// A Rollout may have its opt-in from the Deployment that it refers to.
 		mayLack := !byAnnotation || v.Target().GroupKind == kube.RolloutKind
-		if _, asked := d.Facts.OptIn(v.OptInKey()); asked != applied && asked != keys.ProfileDefault && (asked != "" || !mayLack) {
-			found = append(found, notice{about: v.Target(), reason: "ProfileDiffers", asEvent: true, message: fmt.Sprintf(
-				"%s is %q here, but VPA %s was applied with profile %s; change it in the source, and apply again", v.OptInKey(), asked, v.Name, applied)})
+		_, asked := d.Facts.OptIn(v.OptInKey())
+		if asked == applied || asked == keys.ProfileDefault || asked == "" && mayLack {
+			continue
 		}
+		message := fmt.Sprintf("%s is %q here, but VPA %s was applied with profile %s; "+
+			"change it in the source, and apply again", v.OptInKey(), asked, v.Name, applied)
+		found = append(found, notice{about: v.Target(), reason: "ProfileDiffers", message: message, asEvent: true})
 	}
-	w.tell(ctx, topic{"annotations", vpa.Key{Namespace: namespace}}, found...)
+	w.setNotices(ctx, topic{"annotations", vpa.Key{Namespace: namespace}}, found...)
 }
 
 // logOnce returns a listener that logs each text of the API server's warnings once, for as many as it can remember.
@@ -198,7 +222,9 @@ func logOnce(logger *slog.Logger) func(cluster.Warning) {
 		if _, found := logged.Get(warning.Text); !found {
 			logged.Add(warning.Text, true)
 			logger.Warn("the API server warns: "+warning.Text,
-				"resource", warning.About.Resource.Resource, "namespace", warning.About.Namespace, "name", warning.About.Name)
+				"resource", warning.About.Resource.Resource,
+				"namespace", warning.About.Namespace,
+				"name", warning.About.Name)
 		}
 	}
 }

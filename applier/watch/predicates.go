@@ -34,14 +34,17 @@ func ProfileAnnotationLifecycle(annotation string) predicate.Predicate {
 func ManagedVPALifecycle(managedLabel, profileLabel string) predicate.Predicate {
 	return lifecycle(hasTrue(managedLabel), func(before, after client.Object) bool {
 		labelChanged := func(key string) bool { return before.GetLabels()[key] != after.GetLabels()[key] }
-		return structureChanged(managedLabel, before, after) || labelChanged(managedLabel) || labelChanged(profileLabel) || specChanged(before, after)
+		return structureChanged(managedLabel, before, after) ||
+			labelChanged(managedLabel) || labelChanged(profileLabel) || specChanged(before, after)
 	})
 }
 
 // ManagedVPAStructuralLifecycle is ManagedVPALifecycle, but passes an update only
 // when the managed label toggled, deletion began, or the controller ownerReference changed.
 func ManagedVPAStructuralLifecycle(managedLabel string) predicate.Predicate {
-	return lifecycle(hasTrue(managedLabel), func(before, after client.Object) bool { return structureChanged(managedLabel, before, after) })
+	return lifecycle(hasTrue(managedLabel), func(before, after client.Object) bool {
+		return structureChanged(managedLabel, before, after)
+	})
 }
 
 func lifecycle(matters func(client.Object) bool, changed func(before, after client.Object) bool) predicate.Predicate {
@@ -84,10 +87,11 @@ func specChanged(before, after client.Object) bool {
 
 // otherVPAMetadata adds what a plan reads beyond ManagedVPALifecycle: the inventory's label, copied labels, a pause.
 var otherVPAMetadata = lifecycle(func(client.Object) bool { return false }, func(before, after client.Object) bool {
-	return !maps.Equal(before.GetLabels(), after.GetLabels()) || !maps.Equal(before.GetAnnotations(), after.GetAnnotations())
+	return !maps.Equal(before.GetLabels(), after.GetLabels()) ||
+		!maps.Equal(before.GetAnnotations(), after.GetAnnotations())
 })
 
-// handWrittenVPA passes what can make another's VPA a rival of ours, or end that.
+// handWrittenVPA passes the events that can make a hand-written VPA start or stop competing with ours.
 func handWrittenVPA(managedLabel string) predicate.Predicate {
 	managed := hasTrue(managedLabel)
 	return lifecycle(
@@ -95,7 +99,8 @@ func handWrittenVPA(managedLabel string) predicate.Predicate {
 		func(before, after client.Object) bool { return !managed(after) && specChanged(before, after) })
 }
 
-// renderInputs adds what is read beyond the opt-in: rules match any workload, and overrides, requests and scalers shape its VPA.
+// renderInputs adds what a render reads beyond the opt-in: rules match any workload,
+// and overrides, requests and scalers shape its VPA.
 var renderInputs = lifecycle(
 	func(o client.Object) bool { return o.(*mirror.Digest).Facts != nil },
 	func(before, after client.Object) bool {

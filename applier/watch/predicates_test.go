@@ -32,10 +32,16 @@ func TestPredicatesOnCreateDeleteAndGeneric(t *testing.T) {
 		meta metav1.ObjectMeta
 		want verdicts
 	}{
-		"bare":             {},
-		"annotated":        {metav1.ObjectMeta{Annotations: map[string]string{"opt-in": "web"}}, verdicts{annotation: true}},
+		"bare": {},
+		"annotated": {
+			meta: metav1.ObjectMeta{Annotations: map[string]string{"opt-in": "web"}},
+			want: verdicts{annotation: true},
+		},
 		"empty annotation": {meta: metav1.ObjectMeta{Annotations: map[string]string{"opt-in": ""}}},
-		"managed":          {metav1.ObjectMeta{Labels: map[string]string{"managed": "true"}}, verdicts{managed: true, structural: true}},
+		"managed": {
+			meta: metav1.ObjectMeta{Labels: map[string]string{"managed": "true"}},
+			want: verdicts{managed: true, structural: true},
+		},
 		"managed is false": {meta: metav1.ObjectMeta{Labels: map[string]string{"managed": "false", "profile": "web"}}},
 	} {
 		o := &vpav1.VerticalPodAutoscaler{ObjectMeta: c.meta}
@@ -50,10 +56,11 @@ func TestPredicatesOnCreateDeleteAndGeneric(t *testing.T) {
 
 // TestPredicatesOnUpdate takes each pair of versions from the API server.
 func TestPredicatesOnUpdate(t *testing.T) {
-	s := newSite(t)
-	s.cluster.Apply(t, s.namespace, testcluster.HandWrittenVPA("x", "web", "Off"))
+	f := newFixture(t)
+	f.cluster.Apply(t, f.namespace, testcluster.HandWrittenVPA("x", "web", "Off"))
 	owner := func(uid, controller string) string {
-		return `{"metadata":{"ownerReferences":[{"apiVersion":"v1","kind":"ConfigMap","name":"o","uid":"` + uid + `","controller":` + controller + `}]}}`
+		return `{"metadata":{"ownerReferences":[{"apiVersion":"v1","kind":"ConfigMap","name":"o",` +
+			`"uid":"` + uid + `","controller":` + controller + `}]}}`
 	}
 	structural := verdicts{managed: true, structural: true}
 	for _, c := range []struct {
@@ -67,9 +74,17 @@ func TestPredicatesOnUpdate(t *testing.T) {
 		{"managed on", `{"metadata":{"labels":{"managed":"true"}}}`, structural},
 		{"managed off", `{"metadata":{"labels":{"managed":"false"}}}`, structural},
 		{"managed changed, still off", `{"metadata":{"labels":{"managed":"no"}}}`, verdicts{managed: true}},
-		{"managed on again", `{"metadata":{"labels":{"managed":"true"},"annotations":{"opt-in":"a"}}}`, verdicts{true, true, true}},
+		{
+			"managed on again",
+			`{"metadata":{"labels":{"managed":"true"},"annotations":{"opt-in":"a"}}}`,
+			verdicts{true, true, true},
+		},
 		{"profile label", `{"metadata":{"labels":{"profile":"a"}}}`, verdicts{managed: true}},
-		{"other metadata", `{"metadata":{"labels":{"x":"y"},"annotations":{"x":"y"},"finalizers":["example.com/hold"]}}`, verdicts{}},
+		{
+			"other metadata",
+			`{"metadata":{"labels":{"x":"y"},"annotations":{"x":"y"},"finalizers":["example.com/hold"]}}`,
+			verdicts{},
+		},
 		{"spec", `{"spec":{"updatePolicy":{"updateMode":"Initial"}}}`, verdicts{managed: true}},
 		{"status", "", verdicts{}},
 		{"plain owner", owner("1", "false"), verdicts{}},
@@ -79,31 +94,36 @@ func TestPredicatesOnUpdate(t *testing.T) {
 		{"deletion began", "", verdicts{true, true, true}},
 		{"deletion goes on", `{"metadata":{"labels":{"x":"z"}}}`, verdicts{}},
 	} {
-		before := s.vpa("x")
+		before := f.vpa("x")
 		switch c.name {
 		case "status":
-			s.touchStatus("x")
+			f.touchStatus("x")
 		case "deletion began":
-			s.must(s.cluster.Client.Delete(t.Context(), before))
+			f.must(f.cluster.Client.Delete(t.Context(), before))
 		default:
-			s.patch("x", c.patch)
+			f.patch("x", c.patch)
 		}
-		after := s.vpa("x")
-		for _, e := range []event.UpdateEvent{{ObjectOld: before, ObjectNew: after}, {ObjectOld: s.untyped(before), ObjectNew: s.untyped(after)}} {
-			if got := ask(func(p predicate.Predicate) bool { return p.Update(e) }); got != c.want || before.ResourceVersion == after.ResourceVersion {
+		after := f.vpa("x")
+		for _, e := range []event.UpdateEvent{
+			{ObjectOld: before, ObjectNew: after},
+			{ObjectOld: f.untyped(before), ObjectNew: f.untyped(after)},
+		} {
+			got := ask(func(p predicate.Predicate) bool { return p.Update(e) })
+			if got != c.want || before.ResourceVersion == after.ResourceVersion {
 				t.Errorf("%s, as %T: got %+v, want %+v", c.name, e.ObjectNew, got, c.want)
 			}
 		}
 	}
 }
 
-func (s *site) untyped(o client.Object) client.Object {
+func (f *fixture) untyped(o client.Object) client.Object {
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(o)
-	s.must(err)
+	f.must(err)
 	return &unstructured.Unstructured{Object: content}
 }
 
-func (s *site) touchStatus(name string) {
-	patch := client.RawPatch(types.MergePatchType, []byte(`{"status":{"conditions":[{"type":"NoPodsMatched","status":"True"}]}}`))
-	s.must(s.cluster.Client.Status().Patch(s.Context(), s.vpa(name), patch))
+func (f *fixture) touchStatus(name string) {
+	const status = `{"status":{"conditions":[{"type":"NoPodsMatched","status":"True"}]}}`
+	patch := client.RawPatch(types.MergePatchType, []byte(status))
+	f.must(f.cluster.Client.Status().Patch(f.Context(), f.vpa(name), patch))
 }

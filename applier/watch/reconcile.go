@@ -46,11 +46,12 @@ func (w *watcher) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile
 // refresh brings the watcher's own state up to date, and widens the work by
 // what that affects. It returns how long to wait if nothing may be written yet.
 func (w *watcher) refresh(ctx context.Context, todo *work) (wait time.Duration, err error) {
-	if w.state == nil && !todo.inventory || w.inForce == nil && !todo.config {
+	if w.state == nil && !todo.inventory || w.activeConfig == nil && !todo.config {
 		return syncPoll, nil // an event came before the caches were all set up
 	}
-	if config := w.config.current.Load(); todo.config && config != w.inForce {
-		w.inForce, todo.kinds = config, true
+	if config := w.config.current.Load(); todo.config && config != w.activeConfig {
+		w.activeConfig = config
+		todo.kinds = true
 	}
 	if todo.inventory {
 		if err := w.readInventory(ctx, todo); err != nil {
@@ -75,7 +76,7 @@ func (w *watcher) refresh(ctx context.Context, todo *work) (wait time.Duration, 
 	if todo.config && w.Live {
 		w.markAll(todo.render)
 	}
-	// The holder's release is an event. This wait is for a holder that died.
+	// Releasing the lock causes an event, and so a pass. This wait only matters if the holder has died.
 	_, wait = w.store.Holder(w.state)
 	return wait, nil
 }
@@ -89,9 +90,11 @@ func (w *watcher) readInventory(ctx context.Context, todo *work) error {
 		return err
 	}
 	if !state.Exists() && !w.Live && (w.state == nil || w.state.Exists()) {
-		w.Logger.Warn("the inventory does not exist, so there is nothing to hold until vpactl apply writes it", "inventory", w.Namespace+"/"+w.Inventory)
+		w.Logger.Warn("the inventory does not exist, so there is nothing to hold until vpactl apply writes it",
+			"inventory", w.Namespace+"/"+w.Inventory)
 	}
-	w.state, w.recorded = state, map[string][]*vpa.VPA{}
+	w.state = state
+	w.recorded = map[string][]*vpa.VPA{}
 	managedVPAs.Reset()
 	for _, v := range state.Record.Wanted() {
 		if w.watches(v.Namespace) {
@@ -99,7 +102,8 @@ func (w *watcher) readInventory(ctx context.Context, todo *work) error {
 			managedVPAs.WithLabelValues(v.Labels[keys.Profile]).Inc()
 		}
 	}
-	todo.inventory, todo.kinds = false, todo.kinds || !w.Live
+	todo.inventory = false
+	todo.kinds = todo.kinds || !w.Live
 	w.markRecorded(todo.plan)
 	for namespace := range w.rendered {
 		todo.plan[namespace] = true
@@ -137,7 +141,8 @@ func (w *watcher) converge(ctx context.Context, todo work) error {
 		outcome, err = executor.Run(ctx, func(_ context.Context, state *inventory.State) (*plan.Plan, error) {
 			return w.plan(state, scope), w.store.Require(state, inventory.Live)
 		})
-		if w.backlog.add(func(b *work) { b.inventory = true }); err != nil {
+		w.backlog.add(func(b *work) { b.inventory = true })
+		if err != nil {
 			return err
 		}
 	} else {
@@ -181,16 +186,25 @@ func (w *watcher) scopeOf(todo work) scope {
 		touched[key.Namespace] = true
 	}
 	maps.DeleteFunc(s.whole, func(namespace string, _ bool) bool { return !w.watches(namespace) })
-	s.namespaces = slices.DeleteFunc(slices.Sorted(maps.Keys(touched)), func(namespace string) bool { return !w.watches(namespace) })
+	s.namespaces = slices.DeleteFunc(slices.Sorted(maps.Keys(touched)), func(namespace string) bool {
+		return !w.watches(namespace)
+	})
 	return s
 }
 
 func (w *watcher) plan(state *inventory.State, s scope) *plan.Plan {
 	planner := plan.Planner{
-		InventoryID: w.store.ID, Record: state.Record, Workload: w.workload, NeedsWorkload: true,
-		Covers: s.covers, Adopt: w.Live && w.Adopt, WhyUnwanted: w.whyUnwanted, Spare: w.spare, Learned: w.learned,
+		InventoryID:   w.store.ID,
+		Record:        state.Record,
+		Workload:      w.workload,
+		NeedsWorkload: true,
+		Covers:        s.covers,
+		Adopt:         w.Live && w.Adopt,
+		WhyUnwanted:   w.whyUnwanted,
+		Spare:         w.spare,
+		Learned:       w.learned,
 		Postpone: func(step plan.Step) error {
-			return cmp.Or(w.setbacks.postpone(step), w.fights.postpone(step, state.Record))
+			return cmp.Or(w.failedWrites.postpone(step), w.fights.postpone(step, state.Record))
 		},
 	}
 	for _, namespace := range s.namespaces {
@@ -207,7 +221,7 @@ func (w *watcher) plan(state *inventory.State, s scope) *plan.Plan {
 	}
 	planner.Spare = func(recorded *vpa.VPA) (plan.Action, string) {
 		if w.massPrune.held[recorded.Key()] {
-			return plan.Keep, heldReason
+			return plan.Keep, "kept, as one of a mass prune"
 		}
 		return w.spare(recorded)
 	}

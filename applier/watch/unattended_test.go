@@ -23,27 +23,27 @@ const (
 	wholeConfig = halfConfig + "- {match: {names: ['w*']}, profile: observe}\n"
 )
 
-func (s *site) count() int {
+func (f *fixture) count() int {
 	var list vpav1.VerticalPodAutoscalerList
-	s.must(s.cluster.Client.List(s.Context(), &list, client.InNamespace(s.namespace)))
+	f.must(f.cluster.Client.List(f.Context(), &list, client.InNamespace(f.namespace)))
 	return len(list.Items)
 }
 
-func (s *site) awaitCount(want int) {
-	s.Helper()
-	testtools.Eventually(s, fmt.Sprint("there are ", want, " VPAs"), func() bool { return s.count() == want })
+func (f *fixture) awaitCount(want int) {
+	f.Helper()
+	testtools.Eventually(f, fmt.Sprint("there are ", want, " VPAs"), func() bool { return f.count() == want })
 }
 
-// ruled returns a site whose live watcher has given VPAs to the canary and, by a rule, to 12 workloads.
-func ruled(s *site) (stop func()) {
-	s.deploy(live)
-	s.configure(wholeConfig)
-	s.put(canary)
+// startWithRule starts a live watcher, and waits for the VPAs of the canary and, by a rule, of 12 workloads.
+func startWithRule(f *fixture) (stop func()) {
+	f.deploy(live)
+	f.configure(wholeConfig)
+	f.put(canary)
 	for i := range 12 {
-		s.put(deployment(fmt.Sprint("w", i)))
+		f.put(deployment(fmt.Sprint("w", i)))
 	}
-	stop = s.start()
-	s.awaitCount(13)
+	stop = f.start()
+	f.awaitCount(13)
 	return stop
 }
 
@@ -61,117 +61,123 @@ func prunesHeld(t *testing.T) float64 {
 
 // It is not parallel, since all watchers of a process share the metric.
 func TestHalfAConfigDeletesNothing(t *testing.T) {
-	s := siteIn(t, testcluster.Shared(t))
-	stop := ruled(s)
-	uid := s.vpa("w0-deployment").UID
+	f := fixtureIn(t, testcluster.Shared(t))
+	stop := startWithRule(f)
+	uid := f.vpa("w0-deployment").UID
 	holds := func(vpas int) {
 		t.Helper()
-		s.awaitLog(fmt.Sprintf("vpagen.dev/allow-mass-prune=%d", vpas))
-		s.settle()
-		if s.count() != vpas+1 || prunesHeld(t) != float64(vpas) {
-			t.Fatalf("%d VPAs are left, and the metric has %v held; want the canary and %d", s.count(), prunesHeld(t), vpas)
+		f.awaitLog(fmt.Sprintf("vpagen.dev/allow-mass-prune=%d", vpas))
+		f.settle()
+		if f.count() != vpas+1 || prunesHeld(t) != float64(vpas) {
+			t.Fatalf("%d VPAs are left, and the metric has %v held; want the canary and %d",
+				f.count(), prunesHeld(t), vpas)
 		}
-		s.log.Reset()
+		f.log.Reset()
 	}
 	inventory := &corev1.ConfigMap{}
-	inventory.Namespace, inventory.Name = s.namespace, "shop"
+	inventory.Namespace, inventory.Name = f.namespace, "shop"
 	allow := func(count string) {
-		s.must(s.cluster.Client.Patch(t.Context(), inventory,
-			client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"annotations":{"vpagen.dev/allow-mass-prune":"`+count+`"}}}`))))
+		patch := `{"metadata":{"annotations":{"vpagen.dev/allow-mass-prune":"` + count + `"}}}`
+		f.must(f.cluster.Client.Patch(t.Context(), inventory, client.RawPatch(types.MergePatchType, []byte(patch))))
 	}
-	// A go-ahead that is left from another time is none.
-	s.settle()
+	// An approval that is left over from an earlier hold does not count.
+	f.settle()
 	allow("12")
-	s.configure(halfConfig)
+	f.configure(halfConfig)
 	holds(12)
-	s.awaitEvent("MassPruneHeld", "Warning ConfigMap shop")
+	f.awaitEvent("MassPruneHeld", "Warning ConfigMap shop")
 
-	s.configure(wholeConfig)
-	s.awaitLog("no mass prune is held any more")
+	f.configure(wholeConfig)
+	f.awaitLog("no mass prune is held any more")
 	stop()
-	s.configure(halfConfig)
-	stop = s.start()
+	f.configure(halfConfig)
+	stop = f.start()
 	holds(12)
-	if s.vpa("w0-deployment").UID != uid {
+	if f.vpa("w0-deployment").UID != uid {
 		t.Error("a VPA was replaced")
 	}
 
 	// What a workload says itself goes through, and frees none of the others.
-	s.put(deployment("w1", "profile: none"))
-	s.must(s.cluster.Client.Delete(t.Context(), s.workload("w2")))
+	f.put(deployment("w1", "profile: none"))
+	f.must(f.cluster.Client.Delete(t.Context(), f.workload("w2")))
 	holds(10)
 	// So few would not be held anew, but a restart takes the hold over.
 	stop()
-	s.start()
+	f.start()
 	holds(10)
 
 	allow("3")
-	s.settle()
-	s.awaitCount(11)
+	f.settle()
+	f.awaitCount(11)
 	allow("10")
-	s.awaitCount(1)
-	s.must(s.cluster.Client.Get(t.Context(), client.ObjectKeyFromObject(inventory), inventory))
+	f.awaitCount(1)
+	f.must(f.cluster.Client.Get(t.Context(), client.ObjectKeyFromObject(inventory), inventory))
 	if left := inventory.Annotations["vpagen.dev/allow-mass-prune"]; left != "" {
-		t.Errorf("the go-ahead %q stays for another time", left)
+		t.Errorf("the approval %q stays for another time", left)
 	}
 }
 
 func TestAllowMassPruneLiftsTheGuard(t *testing.T) {
-	s := newSite(t)
-	ruled(s)()
-	s.configure(halfConfig)
-	s.options.AllowMassPrune = true
-	s.start()
-	s.awaitCount(1)
+	f := newFixture(t)
+	startWithRule(f)()
+	f.configure(halfConfig)
+	f.options.AllowMassPrune = true
+	f.start()
+	f.awaitCount(1)
 }
 
 func TestFightSlowsDownForThatVPAAlone(t *testing.T) {
-	s := watched(t, live, web)
-	s.awaitMode("web-deployment", inPlace)
+	f := watched(t, live, web)
+	f.awaitMode("web-deployment", inPlace)
 	fighting, stop := context.WithCancel(t.Context())
 	var rival sync.WaitGroup
+	patch := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"updatePolicy":{"updateMode":"Recreate"}}}`))
 	rival.Go(func() {
-		for v := s.vpa("web-deployment"); fighting.Err() == nil; time.Sleep(10 * time.Millisecond) {
-			patch := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"updatePolicy":{"updateMode":"Recreate"}}}`))
-			_ = s.cluster.Client.Patch(fighting, v, patch, client.FieldOwner("argocd-controller")) // it tries again at once
+		for v := f.vpa("web-deployment"); fighting.Err() == nil; time.Sleep(10 * time.Millisecond) {
+			// An error does not matter, as it tries again at once.
+			_ = f.cluster.Client.Patch(fighting, v, patch, client.FieldOwner("argocd-controller"))
 		}
 	})
-	s.awaitEvent("VPAContested", "argocd-controller keeps changing it back")
-	s.settle()
+	f.awaitEvent("VPAContested", "argocd-controller keeps changing it back")
+	f.settle()
 	stop()
 	rival.Wait()
 	// The restore that was put off still comes, with no further event to prompt it.
-	s.awaitMode("web-deployment", inPlace)
-	if strings.Contains(s.log.String(), "canary-deployment: another") {
+	f.awaitMode("web-deployment", inPlace)
+	if strings.Contains(f.log.String(), "canary-deployment: another") {
 		t.Error("the canary was slowed down too")
 	}
 }
 
 func TestWatcherLogsAPolicysAdvice(t *testing.T) {
-	s := watched(t, live)
-	s.cluster.AdviseIn(t, s.namespace, "set a maxAllowed")
-	s.put(web)
-	s.awaitLog("set a maxAllowed")
-	s.settle()
-	if times := strings.Count(s.log.String(), "set a maxAllowed"); times != 1 {
+	f := watched(t, live)
+	f.cluster.AdviseIn(t, f.namespace, "set a maxAllowed")
+	f.put(web)
+	f.awaitLog("set a maxAllowed")
+	f.settle()
+	if times := strings.Count(f.log.String(), "set a maxAllowed"); times != 1 {
 		t.Errorf("it is logged %d times", times)
 	}
 }
 
 func TestWatcherTakesADefaultForNoDrift(t *testing.T) {
 	t.Parallel()
-	s := siteIn(t, testcluster.Own(t, testcluster.Options{}))
-	s.deploy("watch-namespaced")
-	s.put(web, canary)
-	s.apply(web, canary)
-	s.cluster.DefaultFields(t)
-	testtools.Eventually(t, "the defaults show", func() bool { return s.vpa("web-deployment").Spec.UpdatePolicy.MinReplicas != nil })
-	s.start()
-	s.settle()
-	s.quietly(func() { s.put(deployment("bystander")) })
-	s.patch("web-deployment", `{"spec":{"updatePolicy":{"minReplicas":5}}}`)
-	testtools.Eventually(t, "the edit is undone", func() bool { return *s.vpa("web-deployment").Spec.UpdatePolicy.MinReplicas == 2 })
-	if failures := s.events("VPAFailed"); len(failures) > 0 {
+	f := fixtureIn(t, testcluster.Own(t, testcluster.Options{}))
+	f.deploy("watch-namespaced")
+	f.put(web, canary)
+	f.apply(web, canary)
+	f.cluster.DefaultFields(t)
+	testtools.Eventually(t, "the defaults show", func() bool {
+		return f.vpa("web-deployment").Spec.UpdatePolicy.MinReplicas != nil
+	})
+	f.start()
+	f.settle()
+	f.quietly(func() { f.put(deployment("bystander")) })
+	f.patch("web-deployment", `{"spec":{"updatePolicy":{"minReplicas":5}}}`)
+	testtools.Eventually(t, "the edit is undone", func() bool {
+		return *f.vpa("web-deployment").Spec.UpdatePolicy.MinReplicas == 2
+	})
+	if failures := f.events("VPAFailed"); len(failures) > 0 {
 		t.Error(failures)
 	}
 }

@@ -33,7 +33,8 @@ type Options struct {
 	Live bool
 	// ConfigFile is the config of a live watcher, which is read again when it changes. Empty means the built-in one.
 	ConfigFile string
-	// Adopt lets a live watcher take over the VPAs that the autovpa operator left, and managed ones that are in no inventory.
+	// Adopt lets a live watcher take over the VPAs that the autovpa operator left,
+	// and managed ones that are in no inventory.
 	Adopt bool
 	// AllowMassPrune lets a live watcher delete more than 10 VPAs at once that are more than half the inventory,
 	// although their workloads have not opted out themselves.
@@ -64,19 +65,22 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return err
 	}
 	mgr, err := manager.New(config, manager.Options{
-		BaseContext:            func() context.Context { return context.WithoutCancel(ctx) },
-		Logger:                 logr.FromSlogHandler(options.Logger.Handler()),
-		Metrics:                metricsserver.Options{BindAddress: cmp.Or(options.MetricsAddress, "0")},
-		HealthProbeBindAddress: options.ProbeAddress,
-		LeaderElection:         options.LeaderElect, LeaderElectionReleaseOnCancel: true,
-		LeaderElectionNamespace: options.Namespace, LeaderElectionID: "vpactl-watch-" + options.Inventory,
+		BaseContext:                   func() context.Context { return context.WithoutCancel(ctx) },
+		Logger:                        logr.FromSlogHandler(options.Logger.Handler()),
+		Metrics:                       metricsserver.Options{BindAddress: cmp.Or(options.MetricsAddress, "0")},
+		HealthProbeBindAddress:        options.ProbeAddress,
+		LeaderElection:                options.LeaderElect,
+		LeaderElectionReleaseOnCancel: true,
+		LeaderElectionNamespace:       options.Namespace,
+		LeaderElectionID:              "vpactl-watch-" + options.Inventory,
 	})
 	if err != nil {
 		return fmt.Errorf("%w; check --health-probe-bind-address and --metrics-bind-address", err)
 	}
+	rateLimiter := workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](minBackoff, time.Minute)
 	w.controller, err = controller.New("vpactl-watch", mgr, controller.Options{
 		Reconciler:         w,
-		RateLimiter:        workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstBackoff, time.Minute),
+		RateLimiter:        rateLimiter,
 		SkipNameValidation: new(true),
 	})
 	if err != nil {
@@ -93,7 +97,11 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		}
 		return nil
 	}
-	err = errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("caches", ready), mgr.Add(manager.RunnableFunc(w.lead)))
+	err = errors.Join(
+		mgr.AddHealthzCheck("ping", healthz.Ping),
+		mgr.AddReadyzCheck("caches", ready),
+		mgr.Add(manager.RunnableFunc(w.lead)),
+	)
 	if err != nil {
 		return err
 	}

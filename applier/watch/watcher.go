@@ -36,25 +36,32 @@ type watcher struct {
 	// The rest belongs to Reconcile, which never runs twice at once.
 	caches
 	state *inventory.State
-	// inForce is the config whose kinds have caches.
-	inForce *profiles.Config
+	// activeConfig is the config whose kinds have caches.
+	activeConfig *profiles.Config
 	// recorded has the record's wanted VPAs, and rendered the live render, by namespace.
-	recorded  map[string][]*vpa.VPA
-	rendered  map[string]rendering
-	setbacks  setbacks
-	fights    fights
-	massPrune massPrune
-	learned   map[vpa.Key]vpa.Defaults
-	notices   notices
+	recorded     map[string][]*vpa.VPA
+	rendered     map[string]rendering
+	failedWrites failedWrites
+	fights       fights
+	massPrune    massPrune
+	learned      map[vpa.Key]vpa.Defaults
+	notices      notices
 	// leading ends the informers and pollers.
 	leading context.Context
 }
 
 func newWatcher(ctx context.Context, client *cluster.Client, options Options) (_ *watcher, err error) {
-	w := &watcher{Options: options, client: client, rendered: map[string]rendering{}, notices: notices{}, setbacks: setbacks{}}
-	w.fights, w.learned = fights{}, map[vpa.Key]vpa.Defaults{}
-	w.massPrune = massPrune{held: map[vpa.Key]bool{}, allowed: map[vpa.Key]bool{}}
-	w.backlog.work = newWork()
+	w := &watcher{
+		Options:      options,
+		client:       client,
+		backlog:      backlog{work: newWork()},
+		rendered:     map[string]rendering{},
+		failedWrites: failedWrites{},
+		fights:       fights{},
+		massPrune:    massPrune{held: map[vpa.Key]bool{}, allowed: map[vpa.Key]bool{}},
+		learned:      map[vpa.Key]vpa.Defaults{},
+		notices:      notices{},
+	}
 	w.WatchNamespaces = slices.Compact(slices.Sorted(slices.Values(options.WatchNamespaces)))
 	for _, namespace := range w.WatchNamespaces {
 		if len(validation.IsDNS1123Label(namespace)) > 0 {
@@ -71,7 +78,7 @@ func newWatcher(ctx context.Context, client *cluster.Client, options Options) (_
 	if err != nil {
 		return nil, err
 	}
-	// A missing CRD or right is better said now than retried in the background.
+	// Fail now on a missing CRD or right, which an informer would only retry in the background.
 	for _, feed := range w.feeds(cluster.VPAs, true) {
 		if err := feed.Probe(ctx); err != nil {
 			return nil, err
@@ -122,7 +129,8 @@ func (w *watcher) reloadConfig() {
 	case err != nil:
 		configValid.Set(0)
 		errorsTotal.WithLabelValues("config").Inc()
-		w.Logger.Error("the changed config is invalid, so the last good one stays in force", "file", w.ConfigFile, "error", err.Error())
+		w.Logger.Error("the changed config is invalid, so the last good one stays in force",
+			"file", w.ConfigFile, "error", err.Error())
 	case changed:
 		configValid.Set(1)
 		w.Logger.Info("loaded the changed config", "file", w.ConfigFile)

@@ -37,7 +37,8 @@ type Client struct {
 	// A call has a time limit, and a stream has none.
 	calls, streams *rest.RESTClient
 	// skew is how far the server's clock is ahead of ours, in nanoseconds.
-	skew     atomic.Int64
+	skew atomic.Int64
+	// answered is true once the server has responded to any request.
 	answered atomic.Bool
 
 	discovering sync.Mutex
@@ -51,7 +52,8 @@ func New(config *rest.Config) (*Client, error) {
 	config = rest.CopyConfig(config)
 	config.UserAgent = cmp.Or(config.UserAgent, keys.FieldManager+"/"+version.String())
 	config.Timeout = cmp.Or(config.Timeout, defaultTimeout)
-	config.QPS, config.RateLimiter, config.WarningHandlerWithContext = -1, nil, newWarningRouter(config)
+	config.QPS, config.RateLimiter = -1, nil
+	config.WarningHandlerWithContext = newWarningRouter(config)
 	// Bodies stay raw, so the serializer needs to know only a Status.
 	scheme := runtime.NewScheme()
 	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
@@ -63,7 +65,8 @@ func New(config *rest.Config) (*Client, error) {
 	c := &Client{discovered: map[schema.GroupVersionKind]Resource{}}
 	through := transport{c, cmp.Or(httpClient.Transport, http.DefaultTransport)}
 	var streamErr error
-	c.calls, err = rest.UnversionedRESTClientForConfigAndClient(config, &http.Client{Transport: through, Timeout: config.Timeout})
+	timed := &http.Client{Transport: through, Timeout: config.Timeout}
+	c.calls, err = rest.UnversionedRESTClientForConfigAndClient(config, timed)
 	c.streams, streamErr = rest.UnversionedRESTClientForConfigAndClient(config, &http.Client{Transport: through})
 	if err := cmp.Or(err, streamErr); err != nil {
 		return nil, fmt.Errorf("the server's address is unusable: %w; check the kubeconfig", err)
@@ -103,15 +106,16 @@ type request struct {
 	body                []byte
 }
 
-// answer is a response that has been read to its end.
-type answer struct {
+// A reply is a response that has been read to its end.
+type reply struct {
 	body       []byte
 	retryAfter time.Duration
 }
 
-// on returns the request as one of a RESTClient, which is not to retry it: do decides that.
-func (r request) on(client *rest.RESTClient) *rest.Request {
-	made := client.Verb(r.method).AbsPath(r.path()).MaxRetries(0).SetHeader("Accept", cmp.Or(r.accept, "application/json"))
+// build returns the request for a RESTClient, with its retries off: Client.do has its own.
+func (r request) build(client *rest.RESTClient) *rest.Request {
+	made := client.Verb(r.method).AbsPath(r.path()).MaxRetries(0)
+	made.SetHeader("Accept", cmp.Or(r.accept, "application/json"))
 	for key := range r.query {
 		made.Param(key, r.query.Get(key))
 	}
@@ -121,16 +125,16 @@ func (r request) on(client *rest.RESTClient) *rest.Request {
 	return made
 }
 
-func (c *Client) send(ctx context.Context, r request) (answer, error) {
+func (c *Client) send(ctx context.Context, r request) (reply, error) {
 	e := &exchange{about: r.Address}
 	// Each error is ours to report, so the RESTClient logs none.
 	ctx = logr.NewContext(context.WithValue(ctx, exchangeKey{}, e), logr.Discard())
 	var code int
-	body, err := r.on(c.calls).Do(ctx).StatusCode(&code).Raw()
+	body, err := r.build(c.calls).Do(ctx).StatusCode(&code).Raw()
 	if code >= http.StatusMultipleChoices {
-		return answer{retryAfter: e.retryAfter}, statusError(r, code, body)
+		return reply{retryAfter: e.retryAfter}, statusError(r, code, body)
 	}
-	return answer{body, e.retryAfter}, err
+	return reply{body, e.retryAfter}, err
 }
 
 func statusError(r request, code int, body []byte) error {
@@ -138,7 +142,7 @@ func statusError(r request, code int, body []byte) error {
 	if json.Unmarshal(body, &status) == nil && status.Kind == "Status" {
 		return &apierrors.StatusError{ErrStatus: status}
 	}
-	const longestMessage = 300
-	message := string(bytes.TrimSpace(body[:min(len(body), longestMessage)]))
+	const maxMessage = 300
+	message := string(bytes.TrimSpace(body[:min(len(body), maxMessage)]))
 	return apierrors.NewGenericServerResponse(code, r.method, r.Resource.GroupResource(), r.Name, message, 0, true)
 }

@@ -18,7 +18,7 @@ func (c *Client) CreateEvent(ctx context.Context, event *corev1.Event) error {
 		return err
 	}
 	_, err := c.do(ctx, request{
-		method: http.MethodPost, Address: Events.In(event.InvolvedObject.Namespace), query: ForReal.query(),
+		method: http.MethodPost, Address: events.In(event.InvolvedObject.Namespace), query: ForReal.query(),
 		contentType: runtime.ContentTypeProtobuf, body: body.Bytes(),
 	})
 	return err

@@ -33,16 +33,21 @@ func (c *Client) explain(r request, err error) error {
 		if wrapped, ok := errors.AsType[*url.Error](err); ok {
 			cause = wrapped.Err
 		}
-		return Reword(err, fmt.Sprintf("cannot reach the API server at %s: %v; check --kubeconfig, --context and the network", c.server(), cause))
+		return Reword(err, fmt.Sprintf("cannot reach the API server at %s: %v; "+
+			"check --kubeconfig, --context and the network", c.server(), cause))
 	}
 	details := status.ErrStatus.Details
+	isUnexpected := apierrors.HasStatusCause(err, metav1.CauseTypeUnexpectedServerResponse)
 	switch {
 	case apierrors.IsNotFound(err) && details != nil && details.Kind == "namespaces" && r.Resource.Namespaced:
-		return Reword(err, fmt.Sprintf("namespace %s does not exist; create it first, or apply it in the same run with --all", details.Name))
-	case apierrors.IsNotFound(err) && (r.Name == "" || apierrors.HasStatusCause(err, metav1.CauseTypeUnexpectedServerResponse)):
+		return Reword(err, fmt.Sprintf("namespace %s does not exist; "+
+			"create it first, or apply it in the same run with --all", details.Name))
+	case apierrors.IsNotFound(err) && (r.Name == "" || isUnexpected):
 		return notServed(r.Resource.GroupResource().String())
 	case apierrors.IsUnauthorized(err):
-		return Reword(err, "the API server did not accept the credentials; log in again, or check --kubeconfig and --context")
+		return Reword(err, "the API server did not accept the credentials; "+
+			"log in again, or check --kubeconfig and --context")
+		// RBAC and admission both answer Forbidden, and only the message tells them apart.
 	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot "):
 		return fmt.Errorf("%w; grant that right, as the roles under deploy/ do", err)
 	}
@@ -52,7 +57,8 @@ func (c *Client) explain(r request, err error) error {
 // notServed is not a NotFound, so that nobody takes it for one object's absence.
 func notServed(what string) error {
 	if strings.HasSuffix(what, VPAs.GroupResource().String()) {
-		return fmt.Errorf("%w %s; install the Vertical Pod Autoscaler with its CRDs, or check --context", ErrNotServed, what)
+		return fmt.Errorf("%w %s; install the Vertical Pod Autoscaler with its CRDs, or check --context",
+			ErrNotServed, what)
 	}
 	return fmt.Errorf("%w %s; install its CustomResourceDefinition, or correct the apiVersion", ErrNotServed, what)
 }

@@ -17,7 +17,7 @@ import (
 
 const (
 	pageSize = "1000"
-	// fewNamespaces is as many as are listed one by one, before one list of all is cheaper.
+	// fewNamespaces is the most that are listed one by one. For more, one list of all namespaces is cheaper.
 	fewNamespaces = 4
 )
 
@@ -36,7 +36,8 @@ func call[T any](ctx context.Context, c *Client, r request) (*T, error) {
 	}
 	value := new(T)
 	if err := json.Unmarshal(body, value); err != nil {
-		return nil, fmt.Errorf("the answer to %s %s is not what an API server sends: %w; check --context and any proxy", r.method, r.path(), err)
+		return nil, fmt.Errorf("the answer to %s %s is not what an API server sends: %w; "+
+			"check --context and any proxy", r.method, r.path(), err)
 	}
 	return value, nil
 }
@@ -66,7 +67,8 @@ func readPage[T any](ctx context.Context, c *Client, r request) (*page[T], error
 	if err != nil {
 		return nil, err
 	}
-	decoded, errs := &page[T]{raw.Metadata, make([]T, len(raw.Items))}, make([]error, len(raw.Items))
+	decoded := &page[T]{Metadata: raw.Metadata, Items: make([]T, len(raw.Items))}
+	errs := make([]error, len(raw.Items))
 	parallel.Compute(len(raw.Items), func(i int) { errs[i] = json.Unmarshal(raw.Items[i], &decoded.Items[i]) })
 	if err := cmp.Or(errs...); err != nil {
 		return nil, fmt.Errorf("an object in %s is malformed: %w; correct it with kubectl edit", r.path(), err)
@@ -76,22 +78,25 @@ func readPage[T any](ctx context.Context, c *Client, r request) (*page[T], error
 
 // List reads a collection page by page. It starts again if its token expires on the way.
 func List[T any](ctx context.Context, c *Client, in Address, labelSelector string) (items []T, err error) {
-	const mostRestarts = 3
+	const maxRestarts = 3
 	query := url.Values{"limit": {pageSize}}
 	if labelSelector != "" {
 		query.Set("labelSelector", labelSelector)
 	}
+	r := request{method: http.MethodGet, Address: in, query: query, accept: accept[T]("PartialObjectMetadataList")}
 	for restarts := 0; ; {
-		got, err := readPage[T](ctx, c, request{method: http.MethodGet, Address: in, query: query, accept: accept[T]("PartialObjectMetadataList")})
-		if apierrors.IsResourceExpired(err) && restarts < mostRestarts {
-			items, restarts = nil, restarts+1
+		got, err := readPage[T](ctx, c, r)
+		if apierrors.IsResourceExpired(err) && restarts < maxRestarts {
+			items = nil
+			restarts++
 			query.Del("continue")
 			continue
 		}
 		if err != nil {
 			return nil, err
 		}
-		if items = append(items, got.Items...); got.Metadata.Continue == "" {
+		items = append(items, got.Items...)
+		if got.Metadata.Continue == "" {
 			return items, nil
 		}
 		query.Set("continue", got.Metadata.Continue)
@@ -101,14 +106,21 @@ func List[T any](ctx context.Context, c *Client, in Address, labelSelector strin
 // ListIn reads a resource in some namespaces, and maybe others too, in few
 // requests. It needs rights in those namespaces only. Where it was forbidden
 // to list, it returns that namespace's error and goes on.
-func ListIn[T any](ctx context.Context, c *Client, resource Resource, namespaces []string) (items []T, forbidden map[string]error, err error) {
+func ListIn[T any](
+	ctx context.Context,
+	c *Client,
+	resource Resource,
+	namespaces []string,
+) (items []T, forbidden map[string]error, err error) {
 	if len(namespaces) > fewNamespaces {
 		if items, err = List[T](ctx, c, resource.In(""), ""); !apierrors.IsForbidden(err) {
 			return items, nil, err
 		}
 	}
 	lists, errs := make([][]T, len(namespaces)), make([]error, len(namespaces))
-	parallel.Each(len(namespaces), Workers, func(i int) { lists[i], errs[i] = List[T](ctx, c, resource.In(namespaces[i]), "") })
+	parallel.Each(len(namespaces), Workers, func(i int) {
+		lists[i], errs[i] = List[T](ctx, c, resource.In(namespaces[i]), "")
+	})
 	forbidden = map[string]error{}
 	for i, err := range errs {
 		if apierrors.IsForbidden(err) {

@@ -21,10 +21,10 @@ type Resource struct {
 
 // The resources that are known without asking.
 var (
-	VPAs        = Resource{schema.GroupVersionResource{Group: kube.VPAKind.Group, Version: "v1", Resource: "verticalpodautoscalers"}, true}
-	ConfigMaps  = Resource{schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}, true}
+	VPAs        = Resource{kube.VPAKind.WithVersion("v1").GroupVersion().WithResource("verticalpodautoscalers"), true}
 	Checkpoints = Resource{VPAs.GroupVersion().WithResource("verticalpodautoscalercheckpoints"), true}
-	Events      = Resource{schema.GroupVersionResource{Version: "v1", Resource: "events"}, true}
+	ConfigMaps  = Resource{schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}, true}
+	events      = Resource{schema.GroupVersionResource{Version: "v1", Resource: "events"}, true}
 )
 
 // In returns the address of the resource's collection in a namespace, or in all if that is empty.
@@ -51,7 +51,8 @@ func (c *Client) IsScalable(ctx context.Context, ref finding.Ref) bool {
 // Served finds the version in which the cluster prefers to serve a kind that is not in the core group.
 // It always asks, since a CRD may have changed or gone.
 func (c *Client) Served(ctx context.Context, kind schema.GroupKind) (Resource, error) {
-	group, err := Get[metav1.APIGroup](ctx, c, Address{Resource: Resource{GroupVersionResource: schema.GroupVersionResource{Group: kind.Group}}})
+	at := Address{Resource: Resource{GroupVersionResource: schema.GroupVersionResource{Group: kind.Group}}}
+	group, err := Get[metav1.APIGroup](ctx, c, at)
 	if err != nil {
 		return Resource{}, err
 	}
@@ -87,7 +88,8 @@ func (c *Client) discover(ctx context.Context, kind schema.GroupVersionKind) (Re
 				c.scalable.Store(kind.GroupVersion().WithResource(name), true)
 			}
 			if !strings.Contains(served.Name, "/") {
-				c.discovered[kind.GroupVersion().WithKind(served.Kind)] = Resource{kind.GroupVersion().WithResource(served.Name), served.Namespaced}
+				resource := Resource{kind.GroupVersion().WithResource(served.Name), served.Namespaced}
+				c.discovered[kind.GroupVersion().WithKind(served.Kind)] = resource
 			}
 		}
 	}
@@ -97,7 +99,8 @@ func (c *Client) discover(ctx context.Context, kind schema.GroupVersionKind) (Re
 	return Resource{}, notServed(fmt.Sprintf("%s in %s", kind.Kind, kind.GroupVersion()))
 }
 
-// OwnerDefinitions stands in for the CRDs of the objects' controllers, as far as discovery tells what those say.
+// OwnerDefinitions returns a stub CRD for each custom kind that controls one of the workloads and can be scaled.
+// They come from discovery, so no right to read CRDs is needed.
 func (c *Client) OwnerDefinitions(ctx context.Context, objects []*kube.Object) (definitions []*kube.Object) {
 	asked := map[schema.GroupKind]bool{}
 	for _, o := range objects {
@@ -107,7 +110,11 @@ func (c *Client) OwnerDefinitions(ctx context.Context, objects []*kube.Object) (
 		kind := kube.GroupKindOf(*o.Controller)
 		if kube.IsCustom(kind) && !asked[kind] && c.IsScalable(ctx, *o.Controller) {
 			definitions = append(definitions, &kube.Object{
-				Ref:        finding.Ref{APIVersion: kube.DefinitionKind.Group + "/v1", Kind: kube.DefinitionKind.Kind, Name: kind.String()},
+				Ref: finding.Ref{
+					APIVersion: kube.DefinitionKind.Group + "/v1",
+					Kind:       kube.DefinitionKind.Kind,
+					Name:       kind.String(),
+				},
 				Definition: &kube.Definition{Kind: kind, Scalable: true},
 			})
 		}

@@ -19,12 +19,12 @@ import (
 )
 
 const (
-	attempts     = 6
-	firstPause   = 200 * time.Millisecond
-	longestPause = time.Minute
+	maxAttempts = 6
+	minBackoff  = 200 * time.Millisecond
+	maxBackoff  = time.Minute
 )
 
-// do sends a request until it gets an answer that another try would not change.
+// do sends a request, and retries it after errors that may be transient.
 // All our requests can be repeated: each write is an apply, or carries a precondition.
 func (c *Client) do(ctx context.Context, r request) ([]byte, error) {
 	for _, segment := range []string{r.Namespace, r.Name} {
@@ -39,10 +39,10 @@ func (c *Client) do(ctx context.Context, r request) ([]byte, error) {
 			return got.body, nil
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
-		case attempt == attempts || !c.mayPass(err):
+		case attempt == maxAttempts || !c.retryable(err):
 			return nil, c.explain(r, err)
 		}
-		pause := max(wait.Jitter(firstPause<<(attempt-1), 0.25), min(got.retryAfter, longestPause))
+		pause := max(wait.Jitter(minBackoff<<(attempt-1), 0.25), min(got.retryAfter, maxBackoff))
 		if err := Sleep(ctx, pause); err != nil {
 			return nil, err
 		}
@@ -59,7 +59,7 @@ func Sleep(ctx context.Context, pause time.Duration) error {
 	}
 }
 
-func (c *Client) mayPass(err error) bool {
+func (c *Client) retryable(err error) bool {
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		code := int(status.ErrStatus.Code)
 		return code == http.StatusTooManyRequests || code == http.StatusRequestTimeout ||

@@ -58,7 +58,7 @@ func (f Feed) Watch(ctx context.Context, options metav1.ListOptions) (io.ReadClo
 		return nil, err
 	}
 	r := f.request(query, "PartialObjectMetadata")
-	body, err := r.on(f.Client.streams).Stream(ctx)
+	body, err := r.build(f.Client.streams).Stream(ctx)
 	if _, answered := errors.AsType[*apierrors.StatusError](err); answered {
 		return nil, f.Client.explain(r, err)
 	}

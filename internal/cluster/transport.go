@@ -27,12 +27,14 @@ type Warning struct {
 	Text  string
 }
 
-// WithListener returns a context in which hear gets each warning, concurrently. Without one, they go where the config says.
-func WithListener(ctx context.Context, hear func(Warning)) context.Context {
-	return context.WithValue(ctx, listenerKey{}, hear)
+// WithListener returns a context in which listener is called with each warning, concurrently.
+// Without one, warnings go to the handler of the rest.Config.
+func WithListener(ctx context.Context, listener func(Warning)) context.Context {
+	return context.WithValue(ctx, listenerKey{}, listener)
 }
 
-// An exchange carries, through the RESTClient, what that does not pass on between a request and its transport.
+// An exchange travels in a request's context. It carries what the RESTClient does not pass
+// between the caller and the transport.
 type exchange struct {
 	about      Address
 	retryAfter time.Duration
@@ -52,10 +54,10 @@ type warningRouter struct {
 
 func (w warningRouter) HandleWarningHeaderWithContext(ctx context.Context, code int, agent, text string) {
 	const persistent = 299 // the only code that an API server uses
-	if hear, found := ctx.Value(listenerKey{}).(func(Warning)); !found {
+	if listener, found := ctx.Value(listenerKey{}).(func(Warning)); !found {
 		w.fallback.HandleWarningHeaderWithContext(ctx, code, agent, text)
 	} else if code == persistent && text != "" {
-		hear(Warning{exchangeOf(ctx).about, text})
+		listener(Warning{exchangeOf(ctx).about, text})
 	}
 }
 
@@ -76,7 +78,7 @@ func newWarningRouter(config *rest.Config) warningRouter {
 	return warningRouter{plainHandler{rest.WarningLogger{}}}
 }
 
-// transport asks the gate, and reads the headers that the RESTClient keeps to itself.
+// transport checks the gate before a write, and reads the response headers that the RESTClient does not expose.
 type transport struct {
 	client *Client
 	next   http.RoundTripper
@@ -101,7 +103,7 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// gated asks again as the body is read, which is after any wait for credentials or a connection.
+// gated checks the gate again as the body is read, which is after any wait for credentials or a connection.
 func gated(r *http.Request, gate func() error) *http.Request {
 	if r.Body == nil || r.GetBody == nil {
 		return r

@@ -47,12 +47,14 @@ func write[Body, Result any](ctx context.Context, c *Client, r request, body Bod
 func Apply[Result, Body any](ctx context.Context, c *Client, at Address, body Body, mode Mode) (*Result, error) {
 	query := mode.query()
 	query.Set("force", "true")
-	return write[Body, Result](ctx, c, request{method: http.MethodPatch, Address: at, query: query, contentType: string(types.ApplyYAMLPatchType)}, body)
+	r := request{method: http.MethodPatch, Address: at, query: query, contentType: string(types.ApplyYAMLPatchType)}
+	return write[Body, Result](ctx, c, r, body)
 }
 
 // Merge sends a JSON merge patch.
 func Merge[Result, Body any](ctx context.Context, c *Client, at Address, patch Body, mode Mode) (*Result, error) {
-	return write[Body, Result](ctx, c, request{method: http.MethodPatch, Address: at, query: mode.query(), contentType: string(types.MergePatchType)}, patch)
+	r := request{method: http.MethodPatch, Address: at, query: mode.query(), contentType: string(types.MergePatchType)}
+	return write[Body, Result](ctx, c, r, patch)
 }
 
 // Create adds an object to a collection. A field that the server does not know is an error.
@@ -72,15 +74,19 @@ type deletion struct {
 
 // Delete removes an object, provided that it is still exactly the one that was
 // read. It returns the finalizers that keep the object from going at once.
-func (c *Client) Delete(ctx context.Context, at Address, read metav1.Object, mode Mode) (finalizers []string, err error) {
+func (c *Client) Delete(ctx context.Context, at Address, read metav1.Object, mode Mode) ([]string, error) {
 	options := metav1.DeleteOptions{
-		Preconditions:     &metav1.Preconditions{UID: new(read.GetUID()), ResourceVersion: new(read.GetResourceVersion())},
+		Preconditions: &metav1.Preconditions{
+			UID:             new(read.GetUID()),
+			ResourceVersion: new(read.GetResourceVersion()),
+		},
 		PropagationPolicy: new(metav1.DeletePropagationBackground),
 	}
 	if mode == DryRun {
 		options.DryRun = []string{metav1.DryRunAll}
 	}
-	answer, err := write[metav1.DeleteOptions, deletion](ctx, c, request{method: http.MethodDelete, Address: at}, options)
+	r := request{method: http.MethodDelete, Address: at}
+	answer, err := write[metav1.DeleteOptions, deletion](ctx, c, r, options)
 	if err != nil {
 		return nil, err
 	}

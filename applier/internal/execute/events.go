@@ -14,7 +14,7 @@ import (
 	"github.com/vpagen/vpagen/internal/cluster"
 )
 
-// Event is something to tell a person who describes an object.
+// Event is a Kubernetes event to be recorded.
 type Event struct {
 	About           corev1.ObjectReference
 	Reason, Message string
@@ -23,27 +23,39 @@ type Event struct {
 
 // Reference points at a VPA.
 func Reference(v *vpa.VPA) corev1.ObjectReference {
-	return corev1.ObjectReference{APIVersion: v.APIVersion, Kind: v.Kind, Namespace: v.Namespace, Name: v.Name, UID: v.UID}
+	return corev1.ObjectReference{
+		APIVersion: v.APIVersion,
+		Kind:       v.Kind,
+		Namespace:  v.Namespace,
+		Name:       v.Name,
+		UID:        v.UID,
+	}
 }
 
 var sequence atomic.Uint32
 
 // Send creates the event. client-go's recorders are not used: they drop events in a burst, and at exit.
 func (e Event) Send(ctx context.Context, client *cluster.Client) error {
-	const longestStem, longestMessage = 200, 1000
+	const maxNamePrefix, maxMessage = 200, 1000
 	now := metav1.Now()
 	event := corev1.Event{
 		TypeMeta:       metav1.TypeMeta{APIVersion: "v1", Kind: "Event"},
-		InvolvedObject: e.About, Type: corev1.EventTypeNormal, Reason: e.Reason, Message: fmt.Sprintf("%.*s", longestMessage, e.Message),
-		Source: corev1.EventSource{Component: "vpactl"}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
+		InvolvedObject: e.About,
+		Type:           corev1.EventTypeNormal,
+		Reason:         e.Reason,
+		Message:        fmt.Sprintf("%.*s", maxMessage, e.Message),
+		Source:         corev1.EventSource{Component: "vpactl"},
+		FirstTimestamp: now,
+		LastTimestamp:  now,
+		Count:          1,
 	}
-	event.Name = fmt.Sprintf("%.*s.%x%x", longestStem, e.About.Name, time.Now().UnixNano(), sequence.Add(1))
+	event.Name = fmt.Sprintf("%.*s.%x%x", maxNamePrefix, e.About.Name, time.Now().UnixNano(), sequence.Add(1))
 	if e.Warning {
 		event.Type = corev1.EventTypeWarning
 	}
 	err := client.CreateEvent(ctx, &event)
 	if apierrors.IsAlreadyExists(err) {
-		return nil // our own first try
+		return nil // a retry: the first attempt was stored, but its response was lost
 	}
 	return err
 }

@@ -1,4 +1,4 @@
-// Package execute carries a plan out, in the order that lets a run be cut anywhere.
+// Package execute carries a plan out, in an order that is safe to interrupt at any point.
 package execute
 
 import (
@@ -32,20 +32,20 @@ type Executor struct {
 	// LockTimeout bounds the wait for another run's lock. Zero means no bound.
 	LockTimeout time.Duration
 
-	// Read stands in for the Store's.
+	// Read, if set, is used instead of Store.Read.
 	Read func(context.Context) (*inventory.State, error)
 	// Permit is asked before each step that writes. Its error fails the step.
 	Permit func(context.Context, plan.Step) error
-	// Changed hears of each real change, concurrently.
+	// Changed is called after each real change, concurrently.
 	Changed func(context.Context, plan.Step)
-	// Progress hears of each finished step that had to write, one call at a time.
+	// Progress is called after each step that had to write, one call at a time.
 	Progress func(done, total int)
-	// Waiting hears who holds the lock.
+	// Waiting is called with the holder of the lock when a wait for it begins.
 	Waiting func(holder string)
 }
 
-// Planning makes the plan for a state of the inventory.
-type Planning func(context.Context, *inventory.State) (*plan.Plan, error)
+// PlanFunc makes the plan for a state of the inventory.
+type PlanFunc func(context.Context, *inventory.State) (*plan.Plan, error)
 
 // Outcome is a plan, and how each of its steps ended.
 type Outcome struct {
@@ -57,13 +57,13 @@ type Outcome struct {
 
 // Run plans and, unless there is nothing to do: locks, records its intent,
 // applies, prunes, records what remains, and unlocks.
-func (e *Executor) Run(ctx context.Context, planning Planning) (Outcome, error) {
+func (e *Executor) Run(ctx context.Context, makePlan PlanFunc) (Outcome, error) {
 	var p *plan.Plan
-	lock, err := e.lock(ctx, func(state *inventory.State) (needed bool, err error) {
-		if p, err = planning(ctx, state); err != nil {
+	lock, err := e.acquire(ctx, func(state *inventory.State) (needed bool, err error) {
+		if p, err = makePlan(ctx, state); err != nil {
 			return false, err
 		}
-		// A lock left behind means a run that was cut, and maybe shards to sweep.
+		// A lock left behind means that a run was killed, and may have left shards to sweep.
 		return e.Mode == cluster.ForReal && (!p.IsIdle() || state.WasLeftLocked() || dissolves(p)), nil
 	})
 	switch {
@@ -74,23 +74,27 @@ func (e *Executor) Run(ctx context.Context, planning Planning) (Outcome, error) 
 	case lock == nil:
 		return Outcome{Plan: p, Steps: p.Steps}, nil
 	}
-	work, stop := outlive(ctx, lock.Held())
+	work, stop := cancelAfterGrace(ctx, lock.Held())
 	defer stop()
-	if err := lock.Write(work, p.Intent()); err != nil {
-		return Outcome{}, errors.Join(err, release(ctx, lock.Release))
+	if err := lock.Write(work, p.IntentRecord()); err != nil {
+		return Outcome{}, errors.Join(err, runWithGrace(ctx, lock.Release))
 	}
 	outcome := Outcome{Plan: p, Steps: e.fenced(work, lock).Steps(ctx, work, p), Inventory: new(lock.Reference())}
-	cut := cmp.Or(context.Cause(ctx), context.Cause(lock.Held()))
-	return outcome, cmp.Or(cut, release(ctx, func(ctx context.Context) error { return finish(ctx, lock, outcome) }))
+	stopErr := cmp.Or(context.Cause(ctx), context.Cause(lock.Held()))
+	finishErr := runWithGrace(ctx, func(ctx context.Context) error { return finish(ctx, lock, outcome) })
+	return outcome, cmp.Or(stopErr, finishErr)
 }
 
 // fenced returns an executor that confirms the lock before its first prune. A run that
 // has taken the lock over may want that VPA as it is, and then no precondition would fail.
 func (e *Executor) fenced(ctx context.Context, lock *inventory.Lock) *Executor {
-	fenced, confirm := *e, sync.OnceValue(func() error { return lock.Confirm(ctx) })
+	fenced := *e
+	confirm := sync.OnceValue(func() error { return lock.Confirm(ctx) })
 	fenced.Permit = func(ctx context.Context, step plan.Step) error {
-		if step.Action == plan.Prune && confirm() != nil {
-			return confirm()
+		if step.Action == plan.Prune {
+			if err := confirm(); err != nil {
+				return err
+			}
 		}
 		return e.permit(ctx, step)
 	}
@@ -111,42 +115,48 @@ func finish(ctx context.Context, lock *inventory.Lock, outcome Outcome) error {
 	if dissolves(outcome.Plan) && !failed {
 		return lock.Remove(ctx)
 	}
-	return errors.Join(lock.Write(ctx, outcome.Plan.Remains(outcome.Steps)), lock.Release(ctx))
+	return errors.Join(lock.Write(ctx, outcome.Plan.FinalRecord(outcome.Steps)), lock.Release(ctx))
 }
 
-// outlive returns a context within parent that ends a grace period after ctx does.
-func outlive(ctx, parent context.Context) (context.Context, context.CancelFunc) {
+// cancelAfterGrace returns a child of parent that is also cancelled a grace period after ctx ends.
+func cancelAfterGrace(ctx, parent context.Context) (context.Context, context.CancelFunc) {
 	work, cancel := context.WithCancel(parent)
 	unregister := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
-	return work, func() { unregister(); cancel() }
+	return work, func() {
+		unregister()
+		cancel()
+	}
 }
 
 // WithGrace returns a context that ends a grace period after ctx does, for writes that an interrupt must not skip.
 func WithGrace(ctx context.Context) (context.Context, context.CancelFunc) {
-	return outlive(ctx, context.WithoutCancel(ctx))
+	return cancelAfterGrace(ctx, context.WithoutCancel(ctx))
 }
 
-// release runs the last writes of a run even if it was interrupted.
-func release(ctx context.Context, last func(context.Context) error) error {
+// runWithGrace runs writes that an interrupt must not skip.
+func runWithGrace(ctx context.Context, write func(context.Context) error) error {
 	ctx, stop := WithGrace(ctx)
 	defer stop()
-	return last(ctx)
+	return write(ctx)
 }
 
 // WhileLocked runs do under the inventory's lock.
 func (e *Executor) WhileLocked(ctx context.Context, do func(context.Context) error) error {
-	lock, err := e.lock(ctx, func(*inventory.State) (bool, error) { return true, nil })
+	lock, err := e.acquire(ctx, func(*inventory.State) (bool, error) { return true, nil })
 	if err != nil {
 		return err
 	}
-	work, stop := outlive(ctx, lock.Held())
+	work, stop := cancelAfterGrace(ctx, lock.Held())
 	defer stop()
-	return errors.Join(do(work), release(ctx, lock.Release))
+	return errors.Join(do(work), runWithGrace(ctx, lock.Release))
 }
 
-// lock takes the lock on the very state that needs was last asked about. It returns nil if no lock is needed.
-func (e *Executor) lock(ctx context.Context, needs func(*inventory.State) (bool, error)) (*inventory.Lock, error) {
-	began, announced, read := time.Now(), "", e.Read
+// acquire waits for the lock, and takes it on the same state that needs was last called with.
+// It returns nil if no lock is needed.
+func (e *Executor) acquire(ctx context.Context, needs func(*inventory.State) (bool, error)) (*inventory.Lock, error) {
+	began := time.Now()
+	var announced string
+	read := e.Read
 	if read == nil {
 		read = e.Store.Read
 	}
@@ -157,7 +167,8 @@ func (e *Executor) lock(ctx context.Context, needs func(*inventory.State) (bool,
 		}
 		if holder, _ := e.Store.Holder(state); holder != "" && e.Mode == cluster.ForReal {
 			if e.LockTimeout > 0 && time.Since(began) > e.LockTimeout {
-				return nil, fmt.Errorf("%s is still locked by %s; let that run end, or raise --timeout", e.Store, holder)
+				return nil, fmt.Errorf("%s is still locked by %s; let that run end, or raise --timeout",
+					e.Store, holder)
 			}
 			if holder != announced && e.Waiting != nil {
 				e.Waiting(holder)
@@ -173,7 +184,7 @@ func (e *Executor) lock(ctx context.Context, needs func(*inventory.State) (bool,
 		}
 		var lock *inventory.Lock
 		// An interrupt must not cut this request off, or the lock might be taken and never released.
-		err = release(ctx, func(ctx context.Context) (err error) {
+		err = runWithGrace(ctx, func(ctx context.Context) (err error) {
 			lock, err = e.Store.Lock(ctx, state, e.Writer)
 			return err
 		})
@@ -222,7 +233,8 @@ func (e *Executor) Counter(total int) (finished func()) {
 	return func() {
 		mutex.Lock()
 		defer mutex.Unlock()
-		if done++; e.Progress != nil {
+		done++
+		if e.Progress != nil {
 			e.Progress(done, total)
 		}
 	}

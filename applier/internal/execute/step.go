@@ -19,8 +19,8 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
-// MostConflicts is how often a write is decided anew because its object changed under it.
-const MostConflicts = 8
+// MaxConflicts is how often a write is decided again after a conflict.
+const MaxConflicts = 8
 
 // createOnly as a resourceVersion makes an apply create an object, but conflict with one that exists.
 const createOnly = "1"
@@ -40,9 +40,9 @@ func (e *Executor) perform(ctx context.Context, p *plan.Plan, planned plan.Step)
 			err = e.write(ctx, &step)
 		}
 		// A patch of a VPA that has just gone is a conflict too.
-		stale = apierrors.IsConflict(err) || apierrors.IsNotFound(err) && step.Live != nil
+		stale = apierrors.IsConflict(err) || (apierrors.IsNotFound(err) && step.Live != nil)
 		switch {
-		case stale && conflicts < MostConflicts:
+		case stale && conflicts < MaxConflicts:
 			continue
 		case err != nil:
 			step.Action, step.Err = plan.Fail, err
@@ -59,9 +59,11 @@ func (e *Executor) decideAgain(ctx context.Context, p *plan.Plan, stale plan.Ste
 		return stale, err
 	}
 	step := p.Decide(stale.Key, live)
-	// A prune that the plan did not hold has not passed the checks that need the whole plan.
+	// A rename's prune that was not in the plan has skipped HoldBack, so its successor may not exist.
 	if step.Action == plan.Prune && stale.Action != plan.Prune && step.Successor != nil {
-		step.Action, step.Detail, step.Warnings = plan.Keep, "it reappeared, so the next run decides", nil
+		step.Action = plan.Keep
+		step.Detail = "it reappeared, so the next run decides"
+		step.Warnings = nil
 	}
 	return step, nil
 }
@@ -84,7 +86,7 @@ func (e *Executor) write(ctx context.Context, step *plan.Step) error {
 		return e.apply(ctx, step, createOnly)
 	}
 	err := e.update(ctx, step)
-	if immutable.CallsForReplacement(err) {
+	if immutable.NeedsReplacement(err) {
 		return e.recreate(ctx, step, err)
 	}
 	if err != nil {
@@ -100,15 +102,18 @@ func (e *Executor) write(ctx context.Context, step *plan.Step) error {
 		return nil
 	}
 	step.Action, step.Undone = plan.Skip, true
-	step.Warnings = []string{"a mutating webhook or policy undoes our change (" + step.Detail + "); make it and the profile agree"}
+	step.Warnings = []string{
+		"a mutating webhook or policy undoes our change (" + step.Detail + "); make it and the profile agree",
+	}
 	return nil
 }
 
-// written takes what the server answered to a write of the step's spec.
-func written(step *plan.Step, stored *vpa.VPA) {
+// noteStored updates a step from the VPA that the server returned for its write.
+func noteStored(step *plan.Step, stored *vpa.VPA) {
 	result := *step.Result
 	result.UID, result.ResourceVersion = stored.UID, stored.ResourceVersion
-	step.Result, step.Defaults = &result, vpa.DefaultsIn(step.Send.Spec, stored.Spec)
+	step.Result = &result
+	step.Defaults = vpa.DefaultsIn(step.Send.Spec, stored.Spec)
 }
 
 func (e *Executor) apply(ctx context.Context, step *plan.Step, resourceVersion string) error {
@@ -119,21 +124,21 @@ func (e *Executor) apply(ctx context.Context, step *plan.Step, resourceVersion s
 	}
 	applied, err := cluster.Apply[vpa.VPA](ctx, e.Client, Address(step.Key), body, e.Mode)
 	if err == nil {
-		written(step, applied)
+		noteStored(step, applied)
 	}
 	return err
 }
 
 // update applies, and first patches away what a forced apply would leave: the fields that others added.
 func (e *Executor) update(ctx context.Context, step *plan.Step) error {
-	if !step.TakesBack {
+	if !step.NeedsPatch {
 		return e.apply(ctx, step, step.Live.ResourceVersion)
 	}
 	patched, err := Patch(ctx, e.Client, step.Live, step.Result, e.Mode)
 	if err != nil || e.Mode == cluster.DryRun {
 		return err
 	}
-	written(step, patched)
+	noteStored(step, patched)
 	// The patch has made the whole change. The apply only claims the fields, and can yield to a newer write.
 	if err := e.apply(ctx, step, patched.ResourceVersion); !apierrors.IsConflict(err) {
 		return err
@@ -160,22 +165,24 @@ func (e *Executor) prune(ctx context.Context, step *plan.Step) error {
 	if err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}
-	if step.Lingers = len(finalizers) > 0; step.Lingers {
-		step.Detail = strings.TrimPrefix(step.Detail+"; "+plan.WaitsFor(finalizers), "; ")
+	step.HeldByFinalizer = len(finalizers) > 0
+	if step.HeldByFinalizer {
+		step.Detail = strings.TrimPrefix(step.Detail+"; "+plan.FinalizerDetail(finalizers), "; ")
 	}
 	return nil
 }
 
 func (e *Executor) recreate(ctx context.Context, step *plan.Step, refusal error) error {
-	// The proof is of exactly what will be sent: a policy may accept the VPA only with a label that others added.
-	if err := immutable.Prove(ctx, e.Client, Address(step.Key), step.Send); err != nil {
+	// Validate exactly what will be sent: a policy may accept the live VPA only for a label that others added.
+	if err := immutable.ValidateReplacement(ctx, e.Client, Address(step.Key), step.Send); err != nil {
 		return err
 	}
 	switch {
 	case !e.MayRecreate:
 		return fmt.Errorf("%w; only recreating it would help, which vpactl apply --recreate vpas does", refusal)
 	case step.Live.IsPruneDisabled() || step.Send.IsPruneDisabled():
-		return fmt.Errorf("%w; only recreating it would help, but pruning is disabled for it, so delete it by hand", refusal)
+		return fmt.Errorf("%w; only recreating it would help, but pruning is disabled for it, "+
+			"so delete it by hand", refusal)
 	case step.Action == plan.Adopt:
 		return fmt.Errorf("%w; adopt it as it is first, since only a VPA that is ours is recreated", refusal)
 	}
@@ -195,7 +202,9 @@ func (e *Executor) recreate(ctx context.Context, step *plan.Step, refusal error)
 // restoreForeignMetadata puts back what others had added to the VPA that was replaced.
 func (e *Executor) restoreForeignMetadata(ctx context.Context, step *plan.Step) error {
 	whole, ours := step.Result, step.Send
-	if len(whole.Labels) == len(ours.Labels) && len(whole.Annotations) == len(ours.Annotations) && len(whole.OwnerReferences) == len(ours.OwnerReferences) {
+	if len(whole.Labels) == len(ours.Labels) &&
+		len(whole.Annotations) == len(ours.Annotations) &&
+		len(whole.OwnerReferences) == len(ours.OwnerReferences) {
 		return nil
 	}
 	patch := metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{

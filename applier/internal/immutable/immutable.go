@@ -10,7 +10,9 @@ import (
 )
 
 // wordings matches how CEL rules, admission policies and webhooks say that a field cannot change.
-var wordings = regexp.MustCompile(`(?i)\b(is|are)\s+immutable\b|\bimmutable\s+(field|value|propert|attribute)|\bself\s*==\s*oldSelf\b|` +
+var wordings = regexp.MustCompile(`(?i)\b(is|are)\s+immutable\b|` +
+	`\bimmutable\s+(field|value|propert|attribute)|` +
+	`\bself\s*==\s*oldSelf\b|` +
 	`\b(cannot|can't|may\s+not|must\s+not)\s+be\s+(changed|modified)\b`)
 
 // IsError is applier.IsImmutableError, which documents it.

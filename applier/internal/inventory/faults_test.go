@@ -80,7 +80,8 @@ func TestShardedWriteCutAtEveryRequest(t *testing.T) {
 				write(t, successor, old)
 				l := lock(t, smallShards(t, &tap, namespace))
 				tap.Intercept(cutAt(n, serverActs))
-				if wasCut = errors.Join(l.Write(t.Context(), next), l.Release(t.Context())) != nil; !wasCut && n < 8 {
+				wasCut = errors.Join(l.Write(t.Context(), next), l.Release(t.Context())) != nil
+				if !wasCut && n < 8 {
 					t.Errorf("the write took only %d requests", n-1)
 				}
 				must(t, lock(t, successor).Release(t.Context()))
@@ -94,7 +95,8 @@ func TestFailedWriteLeavesNoShardBehind(t *testing.T) {
 	t.Parallel()
 	for _, serverActs := range []bool{false, true} {
 		var tap testcluster.Tap
-		store, large := smallShards(t, &tap, testcluster.Shared(t).Namespace(t)), recordOf(25)
+		store := smallShards(t, &tap, testcluster.Shared(t).Namespace(t))
+		large := recordOf(25)
 		l := lock(t, store)
 		tap.Intercept(func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 			if strings.HasSuffix(r.URL.Path, "/shop") && r.ContentLength > int64(store.shardBytes) {
@@ -113,7 +115,8 @@ func TestFailedWriteLeavesNoShardBehind(t *testing.T) {
 // A process that was suspended does not know that its lock has expired.
 func TestRunThatLostTheLockSweepsNoShardOfItsSuccessor(t *testing.T) {
 	t.Parallel()
-	namespace, next := testcluster.Shared(t).Namespace(t), recordOf(26)
+	namespace := testcluster.Shared(t).Namespace(t)
+	next := recordOf(26)
 	sleeper := lock(t, smallShards(t, &testcluster.Tap{}, namespace))
 	must(t, sleeper.Write(t.Context(), recordOf(25)))
 	successor := smallShards(t, &testcluster.Tap{}, namespace)

@@ -17,8 +17,8 @@ import (
 // formatVersion is the format that is written. Every earlier one must stay readable.
 const formatVersion = 1
 
-// largestRecord bounds what a damaged record can expand to.
-const largestRecord = 1 << 30
+// maxRecordBytes bounds what a damaged record can expand to.
+const maxRecordBytes = 1 << 30
 
 // storedRecord is format 1, before compression.
 type storedRecord struct {
@@ -38,8 +38,16 @@ type storedEntry struct {
 func encodeRecord(r vpa.Record) ([]byte, error) {
 	stored := storedRecord{VPAs: make([]storedEntry, 0, len(r))}
 	for _, key := range r.Keys() {
-		v := r[key].VPA
-		stored.VPAs = append(stored.VPAs, storedEntry{v.Namespace, v.Name, v.Labels, v.Annotations, v.Spec, r[key].Prune, r[key].Defaults})
+		entry := r[key]
+		stored.VPAs = append(stored.VPAs, storedEntry{
+			Namespace:   entry.VPA.Namespace,
+			Name:        entry.VPA.Name,
+			Labels:      entry.VPA.Labels,
+			Annotations: entry.VPA.Annotations,
+			Spec:        entry.VPA.Spec,
+			Prune:       entry.Prune,
+			Defaults:    entry.Defaults,
+		})
 	}
 	var packed bytes.Buffer
 	zipper := gzip.NewWriter(&packed)
@@ -54,7 +62,7 @@ func decodeRecord(packed []byte) (vpa.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := io.ReadAll(io.LimitReader(unzipper, largestRecord))
+	text, err := io.ReadAll(io.LimitReader(unzipper, maxRecordBytes))
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +75,8 @@ func decodeRecord(packed []byte) (vpa.Record, error) {
 		if e.Namespace == "" || e.Name == "" {
 			return nil, errors.New("an entry has no namespace or no name")
 		}
-		v := vpa.New(metav1.ObjectMeta{Namespace: e.Namespace, Name: e.Name, Labels: e.Labels, Annotations: e.Annotations}, e.Spec)
+		meta := metav1.ObjectMeta{Namespace: e.Namespace, Name: e.Name, Labels: e.Labels, Annotations: e.Annotations}
+		v := vpa.New(meta, e.Spec)
 		record[v.Key()] = vpa.Entry{VPA: v, Prune: e.Prune, Defaults: e.Defaults}
 	}
 	return record, nil

@@ -1,7 +1,6 @@
 package inventory
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -13,18 +12,21 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
-// PrunesHeld returns how many a watcher last noted, so that its successor holds them too.
+// PrunesHeld returns how many prunes a watcher last held back, so that the next watcher holds them too.
 func (st *State) PrunesHeld() int { return st.count(keys.PrunesHeld) }
 
-// GoAhead returns how many held prunes a person has allowed. Taking the lock removes that.
-func (st *State) GoAhead() int { return st.count(keys.AllowMassPrune) }
+// PrunesAllowed returns how many held prunes a person has allowed. Taking the lock removes that approval.
+func (st *State) PrunesAllowed() int { return st.count(keys.AllowMassPrune) }
 
 func (st *State) count(annotation string) int {
-	number, _ := strconv.Atoi(cmp.Or(st.parent, &corev1.ConfigMap{}).Annotations[annotation]) // anything else is none
+	if !st.Exists() {
+		return 0
+	}
+	number, _ := strconv.Atoi(st.parent.Annotations[annotation]) // anything but a number counts as 0
 	return number
 }
 
-// NotePrunesHeld records a new count, and removes a go-ahead, which was then for another occasion.
+// NotePrunesHeld records a new count, and removes any approval, since that was given for another count.
 // It fails with ErrChanged unless the inventory is still in the given state.
 func (s *Store) NotePrunesHeld(ctx context.Context, state *State, held int) error {
 	if !state.Exists() || state.PrunesHeld() == held {
@@ -34,7 +36,8 @@ func (s *Store) NotePrunesHeld(ctx context.Context, state *State, held int) erro
 	if held > 0 {
 		annotations[keys.PrunesHeld] = new(strconv.Itoa(held))
 	}
-	switch _, err := cluster.Merge[corev1.ConfigMap](ctx, s.client, s.address(), annotate(annotations).at(state.parent), cluster.ForReal); {
+	patch := annotate(annotations).at(state.parent)
+	switch _, err := cluster.Merge[corev1.ConfigMap](ctx, s.client, s.address(), patch, cluster.ForReal); {
 	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
 		return ErrChanged
 	case err != nil:

@@ -47,12 +47,18 @@ func write(t *testing.T, store *Store, record vpa.Record) {
 
 // recordOf has names and bounds that differ at random, and so compress poorly.
 func recordOf(size int) vpa.Record {
-	random, record := rand.New(rand.NewPCG(1, 2)), vpa.Record{}
+	random := rand.New(rand.NewPCG(1, 2))
+	record := vpa.Record{}
 	for i := range size {
 		name := fmt.Sprintf("service-%016x", random.Uint64())
-		v := vpa.New(metav1.ObjectMeta{Namespace: fmt.Sprint("team-", i%500), Name: name + "-deployment", Labels: map[string]string{"vpagen.dev/managed": "true"}},
-			fmt.Appendf(nil, `{"resourcePolicy":{"containerPolicies":[{"containerName":"app","minAllowed":{"memory":"%d"}}]},"targetRef":{"kind":"Deployment","name":%q}}`,
-				random.Uint32(), name))
+		meta := metav1.ObjectMeta{
+			Namespace: fmt.Sprint("team-", i%500),
+			Name:      name + "-deployment",
+			Labels:    map[string]string{"vpagen.dev/managed": "true"},
+		}
+		const spec = `{"resourcePolicy":{"containerPolicies":[{"containerName":"app","minAllowed":{"memory":"%d"}}]},` +
+			`"targetRef":{"kind":"Deployment","name":%q}}`
+		v := vpa.New(meta, fmt.Appendf(nil, spec, random.Uint32(), name))
 		record[v.Key()] = vpa.Entry{VPA: v, Prune: i%7 == 0}
 	}
 	return record
@@ -68,7 +74,8 @@ func configMaps(t *testing.T, namespace string) []corev1.ConfigMap {
 func TestHolds50000VPAsInShards(t *testing.T) {
 	t.Parallel()
 	c := testcluster.Shared(t)
-	namespace, large := c.Namespace(t), recordOf(50_000)
+	namespace := c.Namespace(t)
+	large := recordOf(50_000)
 	write(t, openStore(t, namespace, "shop"), large)
 	state, err := openStore(t, namespace, "shop").Read(t.Context())
 	must(t, err)
@@ -104,15 +111,19 @@ func TestOpensFormat1(t *testing.T) {
 	must(t, err)
 	var got []string
 	for _, key := range state.Record.Keys() {
-		entry := state.Record[key]
-		got = append(got, fmt.Sprintln(key, entry.Prune, entry.VPA.Labels, entry.VPA.Annotations, string(entry.VPA.Spec)))
+		v := state.Record[key].VPA
+		got = append(got, fmt.Sprintln(key, state.Record[key].Prune, v.Labels, v.Annotations, string(v.Spec)))
 	}
 	want := []string{
-		`default/old-deployment true map[vpagen.dev/managed:true vpagen.dev/profile:observe] map[vpagen.dev/config:default vpagen.dev/opt-in:annotation] ` +
-			`{"targetRef":{"apiVersion":"apps/v1","kind":"Deployment","name":"old"},"updatePolicy":{"updateMode":"Off"}}` + "\n",
-		`kube-public/web-deployment false map[vpagen.dev/managed:true vpagen.dev/profile:balanced] map[vpagen.dev/config:default vpagen.dev/opt-in:annotation] ` +
+		`default/old-deployment true map[vpagen.dev/managed:true vpagen.dev/profile:observe] ` +
+			`map[vpagen.dev/config:default vpagen.dev/opt-in:annotation] ` +
+			`{"targetRef":{"apiVersion":"apps/v1","kind":"Deployment","name":"old"},` +
+			`"updatePolicy":{"updateMode":"Off"}}` + "\n",
+		`kube-public/web-deployment false map[vpagen.dev/managed:true vpagen.dev/profile:balanced] ` +
+			`map[vpagen.dev/config:default vpagen.dev/opt-in:annotation] ` +
 			`{"resourcePolicy":{"containerPolicies":[{"containerName":"*","controlledValues":"RequestsOnly"}]},` +
-			`"targetRef":{"apiVersion":"apps/v1","kind":"Deployment","name":"web"},"updatePolicy":{"updateMode":"InPlaceOrRecreate"}}` + "\n",
+			`"targetRef":{"apiVersion":"apps/v1","kind":"Deployment","name":"web"},` +
+			`"updatePolicy":{"updateMode":"InPlaceOrRecreate"}}` + "\n",
 	}
 	if diff := cmp.Diff(want, got); diff != "" || state.Writer != Applied {
 		t.Errorf("writer %s, record:\n%s", state.Writer, diff)
@@ -121,20 +132,24 @@ func TestOpensFormat1(t *testing.T) {
 
 func TestRefusesWhatItCannotTrust(t *testing.T) {
 	t.Parallel()
-	for words, patch := range map[string]string{
-		"has format 2, and this vpactl reads up to format 1; upgrade vpactl": `{"data":{"format":"2"}}`,
-		"does not match its checksum; no VPA was touched. To recover":        `{"binaryData":{"record.json.gz":"AAAA"}}`,
-		"its format or its writer is unreadable":                             `{"data":null}`,
-		"it may be a copy":                                                   `{"metadata":{"labels":{"applyset.kubernetes.io/id":"applyset-x-v1"}}}`,
-		"is an ApplySet of kubectl":                                          `{"metadata":{"annotations":{"applyset.kubernetes.io/tooling":"kubectl/v1.34.0"}}}`,
-		"exists and is no inventory":                                         `{"metadata":{"labels":null,"annotations":null},"binaryData":null}`,
+	for _, damage := range []struct{ patch, want string }{
+		{`{"data":{"format":"2"}}`, "has format 2, and this vpactl reads up to format 1; upgrade vpactl"},
+		{`{"binaryData":{"record.json.gz":"AAAA"}}`, "does not match its checksum; no VPA was touched. To recover"},
+		{`{"data":null}`, "its format or its writer is unreadable"},
+		{`{"metadata":{"labels":{"applyset.kubernetes.io/id":"applyset-x-v1"}}}`, "it may be a copy"},
+		{
+			`{"metadata":{"annotations":{"applyset.kubernetes.io/tooling":"kubectl/v1.34.0"}}}`,
+			"is an ApplySet of kubectl",
+		},
+		{`{"metadata":{"labels":null,"annotations":null},"binaryData":null}`, "exists and is no inventory"},
 	} {
 		c := testcluster.Shared(t)
 		store := openStore(t, c.Namespace(t), "shop")
 		write(t, store, recordOf(2))
-		must(t, c.Client.Patch(t.Context(), &configMaps(t, store.Namespace)[0], client.RawPatch(types.MergePatchType, json.RawMessage(patch))))
-		if _, err := store.Read(t.Context()); err == nil || !strings.Contains(err.Error(), words) {
-			t.Errorf("want %q, got %v", words, err)
+		patch := client.RawPatch(types.MergePatchType, json.RawMessage(damage.patch))
+		must(t, c.Client.Patch(t.Context(), &configMaps(t, store.Namespace)[0], patch))
+		if _, err := store.Read(t.Context()); err == nil || !strings.Contains(err.Error(), damage.want) {
+			t.Errorf("want %q, got %v", damage.want, err)
 		}
 	}
 }
@@ -143,8 +158,10 @@ func TestIDIsKubectls(t *testing.T) {
 	t.Parallel()
 	c := testcluster.Shared(t)
 	store := openStore(t, c.Namespace(t), "shop")
-	cmd := c.Command(testtools.Need(t, "kubectl"), "apply", "-n", store.Namespace, "--prune", "--applyset", "configmaps/shop", "-f", "-")
-	cmd.Env, cmd.Stdin = append(cmd.Env, "KUBECTL_APPLYSET=true", "HOME="+t.TempDir()), strings.NewReader(testcluster.Deployment("web"))
+	kubectl := testtools.Need(t, "kubectl")
+	cmd := c.Command(kubectl, "apply", "-n", store.Namespace, "--prune", "--applyset", "configmaps/shop", "-f", "-")
+	cmd.Env = append(cmd.Env, "KUBECTL_APPLYSET=true", "HOME="+t.TempDir())
+	cmd.Stdin = strings.NewReader(testcluster.Deployment("web"))
 	testtools.MustRun(t, cmd)
 	if got := configMaps(t, store.Namespace)[0].Labels[idLabel]; got != store.ID {
 		t.Errorf("kubectl's ID is %s, ours %s", got, store.ID)

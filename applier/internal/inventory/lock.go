@@ -25,10 +25,10 @@ const (
 )
 
 const (
-	lockLife   = 15 * time.Second
-	renewEvery = 3 * time.Second
-	// giveUpAfter ends a run that cannot renew, before anybody else may start.
-	giveUpAfter = 12 * time.Second
+	lockDuration  = 15 * time.Second
+	renewInterval = 3 * time.Second
+	// renewDeadline ends a run that cannot renew, before anybody else may start.
+	renewDeadline = 12 * time.Second
 )
 
 // ErrChanged says that the inventory is no longer as it was read.
@@ -42,8 +42,9 @@ func (s *Store) Holder(state *State) (holder string, remaining time.Duration) {
 		return "", 0
 	}
 	expires, err := time.Parse(time.RFC3339Nano, state.parent.Annotations[expiresAnnotation])
-	// A time that no holder could have written must not block for good.
-	if remaining = expires.Sub(s.client.Now()); err != nil || remaining <= 0 || remaining > 4*lockLife {
+	remaining = expires.Sub(s.client.Now())
+	// No holder writes an expiry this far ahead, and a corrupt one must not block forever.
+	if err != nil || remaining <= 0 || remaining > 4*lockDuration {
 		return "", 0
 	}
 	return state.parent.Annotations[holderAnnotation], remaining
@@ -67,21 +68,21 @@ type Lock struct {
 	mutex  sync.Mutex
 	parent *corev1.ConfigMap
 	record vpa.Record
-	// untidy is true if there may be shards that no record uses.
-	untidy bool
+	// needsSweep is true if there may be shards that no record uses.
+	needsSweep bool
 }
 
 // Lock takes the lock, and creates the inventory if need be. It fails with
 // ErrChanged unless the inventory is still in the given state, which nobody else may hold.
 func (s *Store) Lock(ctx context.Context, state *State, writer Writer) (*Lock, error) {
-	l := &Lock{store: s, record: state.Record, untidy: state.WasLeftLocked()}
+	l := &Lock{store: s, record: state.Record, needsSweep: state.WasLeftLocked()}
 	began := time.Now()
 	var err error
 	if state.Exists() {
-		patch := s.holding()
-		// The plan for this state has used it.
+		patch := s.holding().at(state.parent)
+		// The plan for this state has used up any approval of a mass prune.
 		patch.Metadata.Annotations[keys.AllowMassPrune] = nil
-		l.parent, err = cluster.Merge[corev1.ConfigMap](ctx, s.client, s.address(), patch.at(state.parent), cluster.ForReal)
+		l.parent, err = cluster.Merge[corev1.ConfigMap](ctx, s.client, s.address(), patch, cluster.ForReal)
 	} else {
 		l.parent, err = s.create(ctx, writer)
 	}
@@ -106,11 +107,11 @@ func (l *Lock) Reference() corev1.ObjectReference {
 	return l.store.Reference(&State{parent: l.current()})
 }
 
-// checkFresh reads the clocks itself: in a process that was suspended, the timer may not have fired yet.
-// The monotonic clock stands still while a whole machine is, so the wall clock is asked too.
+// checkFresh fails if the lock may have expired. It reads the clocks itself, because the timer of a suspended
+// process may not have fired yet. It checks the wall clock too: the monotonic one stops while a machine sleeps.
 func (l *Lock) checkFresh() error {
 	renewed := *l.renewed.Load()
-	if max(time.Since(renewed), time.Since(renewed.Round(0))) < giveUpAfter {
+	if max(time.Since(renewed), time.Since(renewed.Round(0))) < renewDeadline {
 		return nil
 	}
 	l.end(errLockLost)
@@ -118,18 +119,18 @@ func (l *Lock) checkFresh() error {
 }
 
 func (s *Store) holding() parentPatch {
-	expires := s.client.Now().Add(lockLife).UTC().Format(time.RFC3339Nano)
+	expires := s.client.Now().Add(lockDuration).UTC().Format(time.RFC3339Nano)
 	return annotate(map[string]*string{holderAnnotation: &s.holder, expiresAnnotation: &expires})
 }
 
 func (l *Lock) renew(began time.Time) {
-	deadline := time.AfterFunc(time.Until(began.Add(giveUpAfter)), func() { l.end(errLockLost) })
+	deadline := time.AfterFunc(time.Until(began.Add(renewDeadline)), func() { l.end(errLockLost) })
 	defer deadline.Stop()
-	for cluster.Sleep(l.held, renewEvery) == nil {
+	for cluster.Sleep(l.held, renewInterval) == nil {
 		sent := time.Now()
 		if l.Confirm(l.held) == nil {
 			l.renewed.Store(&sent)
-			deadline.Reset(time.Until(sent.Add(giveUpAfter)))
+			deadline.Reset(time.Until(sent.Add(renewDeadline)))
 		}
 	}
 }
@@ -151,11 +152,13 @@ func (l *Lock) patch(ctx context.Context, patch parentPatch) error {
 		if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 			return fmt.Errorf("writing %s: %w", s, err)
 		}
-		// Our own write may have landed with its answer lost, or someone added a label.
-		if parent, err = cluster.Find[corev1.ConfigMap](ctx, s.client, s.address()); err != nil {
+		// Our own write may have been stored and its response lost, or someone added a label.
+		parent, err = cluster.Find[corev1.ConfigMap](ctx, s.client, s.address())
+		if err != nil {
 			return fmt.Errorf("writing %s: %w", s, err)
 		}
-		if parent == nil || parent.Annotations[holderAnnotation] != s.holder || parent.ResourceVersion == l.parent.ResourceVersion {
+		isOurs := parent != nil && parent.Annotations[holderAnnotation] == s.holder
+		if !isOurs || parent.ResourceVersion == l.parent.ResourceVersion {
 			l.end(errLockLost)
 			return errLockLost
 		}
@@ -171,7 +174,7 @@ func (l *Lock) stopRenewing() {
 // Release gives the lock up.
 func (l *Lock) Release(ctx context.Context) error {
 	var sweepErr error
-	if l.untidy && l.held.Err() == nil {
+	if l.needsSweep && l.held.Err() == nil {
 		sweepErr = l.sweep(ctx)
 	}
 	l.stopRenewing()
@@ -195,7 +198,8 @@ func (l *Lock) Remove(ctx context.Context) error {
 	if err := l.Confirm(ctx); err != nil {
 		return err
 	}
-	if _, err := l.store.client.Delete(ctx, l.store.address(), l.current(), cluster.ForReal); err != nil && !apierrors.IsNotFound(err) {
+	_, err := l.store.client.Delete(ctx, l.store.address(), l.current(), cluster.ForReal)
+	if err != nil && !apierrors.IsNotFound(err) {
 		return errors.Join(fmt.Errorf("deleting %s: %w", l.store, err), l.Release(ctx))
 	}
 	return nil

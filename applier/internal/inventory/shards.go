@@ -45,17 +45,22 @@ func (s *Store) readPacked(ctx context.Context, parent *corev1.ConfigMap) ([]byt
 }
 
 func (s *Store) writeShards(ctx context.Context, parent *corev1.ConfigMap, digest string, parts [][]byte) error {
+	owner := metav1.OwnerReference{APIVersion: "v1", Kind: "ConfigMap", Name: parent.Name, UID: parent.UID}
 	for i, part := range parts {
 		shard := corev1.ConfigMap{
 			TypeMeta: configMapType,
 			ObjectMeta: metav1.ObjectMeta{
-				Name: s.shardPrefix(digest) + strconv.Itoa(i+1), Namespace: s.Namespace, Labels: map[string]string{shardLabel: s.ID},
-				OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "ConfigMap", Name: parent.Name, UID: parent.UID}},
+				Name:            s.shardPrefix(digest) + strconv.Itoa(i+1),
+				Namespace:       s.Namespace,
+				Labels:          map[string]string{shardLabel: s.ID},
+				OwnerReferences: []metav1.OwnerReference{owner},
 			},
 			BinaryData: map[string][]byte{recordKey: part},
 		}
-		// Applied, so that a shard left by a lost inventory is mended and owned again.
-		if _, err := cluster.Apply[metav1.PartialObjectMetadata](ctx, s.client, cluster.ConfigMaps.At(s.Namespace, shard.Name), shard, cluster.ForReal); err != nil {
+		// Apply rather than create, so that a shard left by a deleted inventory is overwritten and owned again.
+		at := cluster.ConfigMaps.At(s.Namespace, shard.Name)
+		_, err := cluster.Apply[metav1.PartialObjectMetadata](ctx, s.client, at, shard, cluster.ForReal)
+		if err != nil {
 			return err
 		}
 	}
@@ -65,21 +70,25 @@ func (s *Store) writeShards(ctx context.Context, parent *corev1.ConfigMap, diges
 // sweep deletes the shards of every record but the present one.
 func (l *Lock) sweep(ctx context.Context) error {
 	s := l.store
-	shards, err := cluster.List[metav1.PartialObjectMetadata](ctx, s.client, cluster.ConfigMaps.In(s.Namespace), shardLabel+"="+s.ID)
+	in := cluster.ConfigMaps.In(s.Namespace)
+	shards, err := cluster.List[metav1.PartialObjectMetadata](ctx, s.client, in, shardLabel+"="+s.ID)
 	if err != nil || len(shards) == 0 {
 		return err
 	}
-	// After the list, this proves that none of them is a later run's, and tells whether a write that failed has landed.
+	// Holding the lock after the list proves that none of these shards is a later run's.
+	// It also refreshes the parent, in case a write that seemed to fail was stored.
 	if err := l.Confirm(ctx); err != nil {
 		return err
 	}
 	ctx = cluster.WithGate(ctx, l.checkFresh)
 	inUse := s.shardPrefix(l.current().Data[digestKey])
 	for _, shard := range shards {
-		if strings.HasPrefix(shard.Name, s.Name+"-") && !strings.HasPrefix(shard.Name, inUse) {
-			if _, err := s.client.Delete(ctx, cluster.ConfigMaps.At(s.Namespace, shard.Name), &shard, cluster.ForReal); err != nil && !apierrors.IsNotFound(err) {
-				return err
-			}
+		if !strings.HasPrefix(shard.Name, s.Name+"-") || strings.HasPrefix(shard.Name, inUse) {
+			continue
+		}
+		_, err := s.client.Delete(ctx, cluster.ConfigMaps.At(s.Namespace, shard.Name), &shard, cluster.ForReal)
+		if err != nil && !apierrors.IsNotFound(err) {
+			return err
 		}
 	}
 	return nil

@@ -38,7 +38,7 @@ const (
 	recordKey = "record.json.gz"
 )
 
-// Writer is what keeps an inventory. The other kind refuses it.
+// Writer says what maintains an inventory: apply or a live watcher. Each refuses the other's inventory.
 type Writer string
 
 // The writers.
@@ -60,7 +60,7 @@ type Store struct {
 	shardBytes int
 	// holder names this process in the lock.
 	holder string
-	// decoded spares a watcher from decoding the same record again.
+	// decoded caches the last record, so that a watcher does not decode it again.
 	decoded atomic.Pointer[digested]
 }
 
@@ -77,8 +77,12 @@ func NewStore(client *cluster.Client, namespace, name string) (*Store, error) {
 	sum := sha256.Sum256([]byte(name + "." + namespace + ".ConfigMap."))
 	host, _ := os.Hostname() // only a hint for whoever waits for the lock
 	return &Store{
-		Namespace: namespace, Name: name, ID: "applyset-" + base64.RawURLEncoding.EncodeToString(sum[:]) + "-v1",
-		client: client, shardBytes: shardBytes, holder: host + "_" + strings.ToLower(rand.Text()[:12]),
+		Namespace:  namespace,
+		Name:       name,
+		ID:         "applyset-" + base64.RawURLEncoding.EncodeToString(sum[:]) + "-v1",
+		client:     client,
+		shardBytes: shardBytes,
+		holder:     host + "_" + strings.ToLower(rand.Text()[:12]),
 	}, nil
 }
 
@@ -162,11 +166,14 @@ func (s *Store) checkParent(parent *corev1.ConfigMap) error {
 	version, err := strconv.Atoi(parent.Data[formatKey])
 	switch writer := Writer(parent.Data[writerKey]); {
 	case tool == "" && parent.Labels[idLabel] == "" && parent.BinaryData[recordKey] == nil:
-		return fmt.Errorf("ConfigMap %s/%s exists and is no inventory; choose another name with --inventory", s.Namespace, s.Name)
+		return fmt.Errorf("ConfigMap %s/%s exists and is no inventory; choose another name with --inventory",
+			s.Namespace, s.Name)
 	case tool != "" && tool != keys.FieldManager:
-		return fmt.Errorf("ConfigMap %s/%s is an ApplySet of %s; choose another name with --inventory", s.Namespace, s.Name, tool)
+		return fmt.Errorf("ConfigMap %s/%s is an ApplySet of %s; choose another name with --inventory",
+			s.Namespace, s.Name, tool)
 	case err == nil && version > formatVersion:
-		return fmt.Errorf("%s has format %d, and this vpactl reads up to format %d; upgrade vpactl", s, version, formatVersion)
+		return fmt.Errorf("%s has format %d, and this vpactl reads up to format %d; upgrade vpactl",
+			s, version, formatVersion)
 	case parent.Labels[idLabel] != s.ID:
 		return s.damaged("its ID is not the one that its name gives, so it may be a copy")
 	case err != nil || version < 1 || writer != Applied && writer != Live:
@@ -176,7 +183,8 @@ func (s *Store) checkParent(parent *corev1.ConfigMap) error {
 }
 
 func (s *Store) damaged(cause string) error {
-	return fmt.Errorf("%s %w: %s; no VPA was touched. To recover, run kubectl -n %s delete configmap %s, then apply again",
+	return fmt.Errorf("%s %w: %s; no VPA was touched. "+
+		"To recover, run kubectl -n %s delete configmap %s, then apply again",
 		s, ErrDamaged, cause, s.Namespace, s.Name)
 }
 
@@ -186,9 +194,11 @@ func (s *Store) Require(state *State, writer Writer) error {
 	case !state.Exists() || state.Writer == writer:
 		return nil
 	case state.Writer == Live:
-		return fmt.Errorf("%s is kept by vpactl watch --live; use another name, or stop that watcher, run vpactl delete --orphan, and apply with --adopt", s)
+		return fmt.Errorf("%s is kept by vpactl watch --live; use another name, "+
+			"or stop that watcher, run vpactl delete --orphan, and apply with --adopt", s)
 	}
-	return fmt.Errorf("%s is kept by vpactl apply; use another name with --live, or run vpactl delete --orphan, and watch with --adopt", s)
+	return fmt.Errorf("%s is kept by vpactl apply; use another name with --live, "+
+		"or run vpactl delete --orphan, and watch with --adopt", s)
 }
 
 func digestOf(packed []byte) string {

@@ -50,7 +50,11 @@ func (s *Store) contents(record vpa.Record) (parentPatch, [][]byte, error) {
 		kindsAnnotation:      new(kube.VPAKind.String()),
 		namespacesAnnotation: s.otherNamespaces(record),
 	})
-	patch.Data = map[string]string{formatKey: strconv.Itoa(formatVersion), digestKey: digestOf(packed), shardsKey: strconv.Itoa(len(parts) - 1)}
+	patch.Data = map[string]string{
+		formatKey: strconv.Itoa(formatVersion),
+		digestKey: digestOf(packed),
+		shardsKey: strconv.Itoa(len(parts) - 1),
+	}
 	patch.BinaryData = map[string][]byte{recordKey: parts[0]}
 	return patch, parts[1:], nil
 }
@@ -77,7 +81,9 @@ func (s *Store) create(ctx context.Context, writer Writer) (*corev1.ConfigMap, e
 		return nil, err
 	}
 	parent := corev1.ConfigMap{TypeMeta: configMapType, Data: empty.Data, BinaryData: empty.BinaryData}
-	parent.Name, parent.Labels, parent.Annotations = s.Name, map[string]string{idLabel: s.ID}, map[string]string{}
+	parent.Name = s.Name
+	parent.Labels = map[string]string{idLabel: s.ID}
+	parent.Annotations = map[string]string{}
 	parent.Data[writerKey] = string(writer)
 	maps.Copy(empty.Metadata.Annotations, s.holding().Metadata.Annotations)
 	for key, value := range empty.Metadata.Annotations {
@@ -97,8 +103,9 @@ func (l *Lock) Write(ctx context.Context, record vpa.Record) error {
 	if err != nil {
 		return err
 	}
-	l.untidy = l.untidy || len(shards) > 0 || l.current().Data[shardsKey] != "0"
-	if err := l.store.writeShards(cluster.WithGate(ctx, l.checkFresh), l.current(), patch.Data[digestKey], shards); err != nil {
+	l.needsSweep = l.needsSweep || len(shards) > 0 || l.current().Data[shardsKey] != "0"
+	gated := cluster.WithGate(ctx, l.checkFresh)
+	if err := l.store.writeShards(gated, l.current(), patch.Data[digestKey], shards); err != nil {
 		return fmt.Errorf("writing %s: %w", l.store, err)
 	}
 	if err := l.patch(ctx, patch); err != nil {

@@ -28,7 +28,7 @@ type Digest struct {
 	Facts *kube.Object
 }
 
-// DeepCopyObject lets a Digest stand in an informer.
+// DeepCopyObject implements runtime.Object, so that an informer can hold a Digest.
 func (d *Digest) DeepCopyObject() runtime.Object {
 	clone := *d
 	clone.ObjectMeta = *d.DeepCopy()
@@ -37,7 +37,9 @@ func (d *Digest) DeepCopyObject() runtime.Object {
 
 // RendersSame reports whether a render cannot tell two versions apart.
 func (d *Digest) RendersSame(other *Digest) bool {
-	return d.UID == other.UID && (d.DeletionTimestamp == nil) == (other.DeletionTimestamp == nil) && reflect.DeepEqual(d.Facts, other.Facts)
+	return d.UID == other.UID &&
+		(d.DeletionTimestamp == nil) == (other.DeletionTimestamp == nil) &&
+		reflect.DeepEqual(d.Facts, other.Facts)
 }
 
 // ReduceVPA keeps a VPA without its status and managedFields.
@@ -59,7 +61,10 @@ func Digests(kind schema.GroupVersionKind) Reduce[*Digest] {
 			return nil, err
 		}
 		metadata := yaml.Get(root, "metadata")
-		d := &Digest{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: kind.Kind}, ObjectMeta: readIdentity(metadata)}
+		d := &Digest{
+			TypeMeta:   metav1.TypeMeta{APIVersion: apiVersion, Kind: kind.Kind},
+			ObjectMeta: readIdentity(metadata),
+		}
 		if d.Name == "" {
 			return d, nil // a bookmark
 		}
@@ -73,13 +78,14 @@ func Digests(kind schema.GroupVersionKind) Reduce[*Digest] {
 		facts.MoveTo(finding.Position{})
 		trim(facts.Annotations)
 		facts.Labels, facts.Annotations = intern(facts.Labels), intern(facts.Annotations)
-		d.Facts, d.Annotations = facts, facts.Annotations
+		d.Facts = facts
+		d.Annotations = facts.Annotations
 		return d, nil
 	}
 }
 
-// trim cuts others' annotations short. None can be dropped, as any may be the opt-in
-// of a config that is yet to come; one that is too long for a profile's name stays so.
+// trim shortens other tools' annotations to save memory. It keeps their keys, since a later config may use any
+// as its opt-in. A value that is too long to be a profile's name stays too long.
 func trim(annotations map[string]string) {
 	for key, value := range annotations {
 		if strings.HasPrefix(key, "deployment.kubernetes.io/") {
@@ -100,7 +106,8 @@ func readIdentity(metadata *yaml.Node) metav1.ObjectMeta {
 		Namespace: yaml.Text(metadata, "namespace"), Name: yaml.Text(metadata, "name"),
 		UID: types.UID(yaml.Text(metadata, "uid")), ResourceVersion: yaml.Text(metadata, "resourceVersion"),
 	}
-	meta.CreationTimestamp.Time, _ = time.Parse(time.RFC3339, yaml.Text(metadata, "creationTimestamp")) // only an order
+	// This is only used for ordering, so the zero time will do if it is missing.
+	meta.CreationTimestamp.Time, _ = time.Parse(time.RFC3339, yaml.Text(metadata, "creationTimestamp"))
 	if when, err := time.Parse(time.RFC3339, yaml.Text(metadata, "deletionTimestamp")); err == nil {
 		meta.DeletionTimestamp = &metav1.Time{Time: when}
 	}

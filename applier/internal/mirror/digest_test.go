@@ -12,7 +12,8 @@ import (
 )
 
 func TestOverlongOptInIsAnErrorAndNoOptOut(t *testing.T) {
-	text := fmt.Appendf(nil, `{"metadata":{"name":"web","annotations":{%q:%q}}}`, keys.AutovpaProfile, strings.Repeat("x", 5000))
+	overlong := strings.Repeat("x", 5000)
+	text := fmt.Appendf(nil, `{"metadata":{"name":"web","annotations":{%q:%q}}}`, keys.AutovpaProfile, overlong)
 	digest, err := Digests(kube.DeploymentKind.WithVersion("v1"))(text)
 	if err != nil {
 		t.Fatal(err)
@@ -20,7 +21,8 @@ func TestOverlongOptInIsAnErrorAndNoOptOut(t *testing.T) {
 	if kept := len(digest.Annotations[keys.AutovpaProfile]); kept > 100 {
 		t.Errorf("%d bytes were kept", kept)
 	}
-	if decision := fn.Render(object.Seal([]*kube.Object{digest.Facts}), nil, fn.Options{}).Decisions[0]; !decision.Failed {
+	result := fn.Render(object.Seal([]*kube.Object{digest.Facts}), nil, fn.Options{})
+	if decision := result.Decisions[0]; !decision.Failed {
 		t.Errorf("the decision is %+v", decision)
 	}
 }

@@ -32,15 +32,17 @@ func New[T client.Object](feeds []cluster.Feed, reduce Reduce[T]) *Mirror[T] {
 	m := &Mirror[T]{}
 	for _, feed := range feeds {
 		var example T
-		m.Informers = append(m.Informers, cache.NewSharedIndexInformerWithOptions(source[T]{feed, reduce}.listWatch(), example, cache.SharedIndexInformerOptions{
+		listWatch := source[T]{feed, reduce}.listWatch()
+		informer := cache.NewSharedIndexInformerWithOptions(listWatch, example, cache.SharedIndexInformerOptions{
 			Indexers:          cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc},
 			ObjectDescription: feed.In.Resource.GroupResource().String(),
-		}))
+		})
+		m.Informers = append(m.Informers, informer)
 	}
 	return m
 }
 
-// Synced reports whether every first list has arrived. Until then, absence proves nothing.
+// Synced reports whether every first list has arrived. Until then, an object that is missing may still exist.
 func (m *Mirror[T]) Synced() bool {
 	for _, informer := range m.Informers {
 		if !informer.HasSynced() {
@@ -88,7 +90,8 @@ type source[T client.Object] struct {
 func (source[T]) IsWatchListSemanticsUnSupported() bool { return true }
 
 func (s source[T]) listWatch() cache.ListerWatcher {
-	return cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{ListWithContextFunc: s.list, WatchFuncWithContext: s.watch}, s)
+	listWatch := &cache.ListWatch{ListWithContextFunc: s.list, WatchFuncWithContext: s.watch}
+	return cache.ToListWatcherWithWatchListSemantics(listWatch, s)
 }
 
 func (s source[T]) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {

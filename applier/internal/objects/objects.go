@@ -36,7 +36,7 @@ type Applier struct {
 
 	// pending has what a dry run has only pretended to create: namespaces by name, and kinds.
 	pending sync.Map
-	// locking lets one task at a time take the inventory's lock, which tells only processes apart.
+	// locking lets one task at a time take the inventory's lock, which excludes only other processes.
 	locking sync.Mutex
 }
 
@@ -51,7 +51,11 @@ type Change struct {
 
 // Key returns that of the object, in the namespace that it went to.
 func (c Change) Key() kube.Key {
-	return kube.Key{GroupKind: c.Object.GroupVersionKind().GroupKind(), Namespace: c.Object.GetNamespace(), Name: c.Object.GetName()}
+	return kube.Key{
+		GroupKind: c.Object.GroupVersionKind().GroupKind(),
+		Namespace: c.Object.GetNamespace(),
+		Name:      c.Object.GetName(),
+	}
 }
 
 // stage orders objects so that each finds what it needs, and no new webhook blocks the rest.
@@ -73,7 +77,8 @@ func stage(o *unstructured.Unstructured) int {
 
 // Apply applies the objects stage by stage. Those with no namespace go into the inventory's.
 func (a *Applier) Apply(ctx context.Context, objects []*unstructured.Unstructured) []Change {
-	objects = slices.SortedStableFunc(slices.Values(objects), func(x, y *unstructured.Unstructured) int { return cmp.Compare(stage(x), stage(y)) })
+	byStage := func(x, y *unstructured.Unstructured) int { return cmp.Compare(stage(x), stage(y)) }
+	objects = slices.SortedStableFunc(slices.Values(objects), byStage)
 	changes := make([]Change, len(objects))
 	finished := a.Counter(len(objects))
 	for start, end := 0, 0; start < len(objects); start = end {
@@ -102,10 +107,11 @@ func (a *Applier) applyOne(ctx context.Context, o *unstructured.Unstructured) Ch
 	t := &task{Applier: a, wanted: o}
 	action, err := t.run(ctx)
 	if a.IsPending(err, o.GroupVersionKind().GroupKind(), o.GetNamespace()) {
-		action, err, t.result = plan.Create, nil, o
+		action, err = plan.Create, nil
+		t.result = o
 	}
 	if err == nil && action.Writes() {
-		err = a.awaitFoundation(ctx, o, action)
+		err = a.awaitPrerequisite(ctx, o, action)
 	}
 	change := Change{Object: o, Action: action}
 	if err != nil {

@@ -36,7 +36,7 @@ func view(o, other *unstructured.Unstructured, side string) string {
 	if o == nil {
 		return ""
 	}
-	shown := Essence(o)
+	shown := WithoutServerFields(o)
 	// kubectl keeps a copy of the whole object there, values included.
 	unstructured.RemoveNestedField(shown.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 	for _, path := range hiddenPaths {
@@ -46,10 +46,12 @@ func view(o, other *unstructured.Unstructured, side string) string {
 		values, _, _ := unstructured.NestedMap(shown.Object, path...)
 		for key, value := range values {
 			values[key] = hidden
-			if other != nil {
-				if otherValue, found, _ := unstructured.NestedFieldNoCopy(other.Object, append(path, key)...); found && !reflect.DeepEqual(value, otherValue) {
-					values[key] = hidden + side
-				}
+			if other == nil {
+				continue
+			}
+			otherValue, found, _ := unstructured.NestedFieldNoCopy(other.Object, append(path, key)...)
+			if found && !reflect.DeepEqual(value, otherValue) {
+				values[key] = hidden + side
 			}
 		}
 		_ = unstructured.SetNestedMap(shown.Object, values, path...) // the path was just found
@@ -58,7 +60,8 @@ func view(o, other *unstructured.Unstructured, side string) string {
 	return string(text)
 }
 
-// withoutSecrets returns an error with each value of the Secrets blanked, since servers and webhooks quote what they refuse.
+// withoutSecrets returns an error with each value of the Secrets blanked,
+// since servers and webhooks quote what they refuse.
 func withoutSecrets(err error, versions ...*unstructured.Unstructured) error {
 	var values []string
 	for _, o := range versions {

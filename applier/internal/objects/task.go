@@ -31,7 +31,8 @@ type task struct {
 
 func (t *task) run(ctx context.Context) (plan.Action, error) {
 	if t.wanted.GetName() == "" {
-		return plan.Fail, errors.New("it has no name, and only a named object can be applied; create it with kubectl instead")
+		return plan.Fail, errors.New("it has no name, and only a named object can be applied; " +
+			"create it with kubectl instead")
 	}
 	resource, err := t.Client.ResourceFor(ctx, t.wanted.GroupVersionKind())
 	if err == nil && !resource.Namespaced {
@@ -44,7 +45,7 @@ func (t *task) run(ctx context.Context) (plan.Action, error) {
 	}
 	t.at = resource.At(t.wanted.GetNamespace(), t.wanted.GetName())
 	for conflicts := 0; ; conflicts++ {
-		if action, err := t.try(ctx); !apierrors.IsConflict(err) || conflicts == execute.MostConflicts {
+		if action, err := t.try(ctx); !apierrors.IsConflict(err) || conflicts == execute.MaxConflicts {
 			return action, err
 		}
 	}
@@ -59,11 +60,11 @@ func (t *task) try(ctx context.Context) (_ plan.Action, err error) {
 	}
 	// Only the server knows its defaults, so only a dry run can tell that nothing would change.
 	switch err := t.apply(ctx, cluster.DryRun); {
-	case immutable.CallsForReplacement(err):
+	case immutable.NeedsReplacement(err):
 		return plan.Recreate, t.recreate(ctx, err)
 	case err != nil:
 		return plan.Fail, err
-	case reflect.DeepEqual(Essence(t.live), Essence(t.result)):
+	case reflect.DeepEqual(WithoutServerFields(t.live), WithoutServerFields(t.result)):
 		return plan.Unchanged, nil
 	case t.Mode == cluster.DryRun:
 		return plan.Configure, nil
@@ -76,8 +77,8 @@ func (t *task) apply(ctx context.Context, mode cluster.Mode) (err error) {
 	return err
 }
 
-// Essence returns an object without what the server writes.
-func Essence(o *unstructured.Unstructured) *unstructured.Unstructured {
+// WithoutServerFields returns a copy of an object without the fields that the server sets.
+func WithoutServerFields(o *unstructured.Unstructured) *unstructured.Unstructured {
 	o = o.DeepCopy()
 	unstructured.RemoveNestedField(o.Object, "status")
 	for _, field := range []string{"managedFields", "resourceVersion", "generation", "uid", "creationTimestamp"} {
@@ -87,11 +88,18 @@ func Essence(o *unstructured.Unstructured) *unstructured.Unstructured {
 }
 
 // holdsData lists the kinds whose deletion destroys more than the object.
-var holdsData = []schema.GroupKind{kube.NamespaceKind, kube.DefinitionKind, {Kind: "PersistentVolume"}, {Kind: "PersistentVolumeClaim"}}
+var holdsData = []schema.GroupKind{
+	kube.NamespaceKind,
+	kube.DefinitionKind,
+	{Kind: "PersistentVolume"},
+	{Kind: "PersistentVolumeClaim"},
+}
 
 func (t *task) whyNotRecreate() string {
 	kind := t.live.GroupVersionKind().GroupKind()
-	whenDeleted, _, _ := unstructured.NestedString(t.live.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
+	whenDeleted, _, _ := unstructured.NestedString(t.live.Object,
+		"spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
+	isAnnotated := strings.EqualFold(t.wanted.GetAnnotations()[keys.Recreate], keys.RecreateEnabled)
 	switch {
 	case slices.Contains(holdsData, kind):
 		return "a " + kind.Kind + " is never recreated, since its data would go with it"
@@ -99,14 +107,14 @@ func (t *task) whyNotRecreate() string {
 		return "it is never recreated while whenDeleted is Delete, since its claims would go with it"
 	case t.Recreate == RecreateNone:
 		return "--recreate never keeps it from being recreated"
-	case t.Recreate == RecreateAnnotated && !strings.EqualFold(t.wanted.GetAnnotations()[keys.Recreate], keys.RecreateEnabled):
+	case t.Recreate == RecreateAnnotated && !isAnnotated:
 		return "to have it recreated, annotate it with " + keys.Recreate + ": enabled, or pass --recreate all"
 	}
 	return ""
 }
 
 func (t *task) recreate(ctx context.Context, refusal error) error {
-	if err := immutable.Prove(ctx, t.Client, t.at, t.wanted); err != nil {
+	if err := immutable.ValidateReplacement(ctx, t.Client, t.at, t.wanted); err != nil {
 		return err
 	}
 	if reason := t.whyNotRecreate(); reason != "" {
@@ -139,7 +147,8 @@ func (t *task) recreate(ctx context.Context, refusal error) error {
 }
 
 func (t *task) replace(ctx context.Context) error {
-	// Between these two requests the object does not exist, so neither an interrupt nor the lock's loss may come between.
+	// The object does not exist between these two requests,
+	// so neither an interrupt nor the loss of the lock may stop the second.
 	ctx = context.WithoutCancel(ctx)
 	if err := immutable.Remove(ctx, t.Client, t.at, t.live, cluster.ForReal); err != nil {
 		return err
@@ -158,5 +167,6 @@ func (t *task) dependents(ctx context.Context) ([]*vpa.VPA, error) {
 	if errors.Is(err, cluster.ErrNotServed) {
 		return nil, nil
 	}
-	return slices.DeleteFunc(ours, func(v *vpa.VPA) bool { return !slices.ContainsFunc(v.OwnerReferences, t.isLive) }), err
+	isUnrelated := func(v *vpa.VPA) bool { return !slices.ContainsFunc(v.OwnerReferences, t.isLive) }
+	return slices.DeleteFunc(ours, isUnrelated), err
 }

@@ -13,22 +13,25 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/keys"
 )
 
-// An Objection is why the plan leaves a wanted VPA unapplied.
-type Objection struct{ error }
+// A BlockedError says why the plan leaves a wanted VPA unapplied.
+type BlockedError struct{ error }
 
-func (o Objection) Unwrap() error { return o.error }
+func (e BlockedError) Unwrap() error { return e.error }
 
-func (s Step) object(format string, args ...any) Step {
-	s.Action, s.Err = Fail, Objection{fmt.Errorf(format, args...)}
+// block returns the step as failed, with a BlockedError.
+func (s Step) block(format string, args ...any) Step {
+	s.Action, s.Err = Fail, BlockedError{fmt.Errorf(format, args...)}
 	return s
 }
 
 // converge decides on a VPA that is wanted.
 func (p *Planner) converge(wanted, live *vpa.VPA) Step {
-	step, workload := Step{Key: wanted.Key(), Wanted: wanted, Live: live}, p.Workload(wanted)
+	step := Step{Key: wanted.Key(), Wanted: wanted, Live: live}
+	workload := p.Workload(wanted)
 	step.Defaults = p.Record[step.Key].Defaults.With(p.Learned[step.Key])
 	if p.NeedsWorkload && workload.Presence != Present {
-		if step.Action = Skip; workload.Presence != Unknown {
+		step.Action = Skip
+		if workload.Presence != Unknown {
 			step.Detail = wanted.Target().String() + " does not exist, or is being deleted"
 		}
 		return step
@@ -36,25 +39,31 @@ func (p *Planner) converge(wanted, live *vpa.VPA) Step {
 	foreign := live != nil && !p.isOurs(live)
 	switch {
 	case foreign && !p.Handover && live.Labels[keys.PartOf] != "":
-		return step.object("it belongs to another inventory; hand it over with vpactl apply --adopt, or set vpagen.dev/name")
+		return step.block("it belongs to another inventory; " +
+			"hand it over with vpactl apply --adopt, or set vpagen.dev/name")
 	case foreign && !p.Adopt:
-		return step.object("it exists and is not this inventory's; take it over with --adopt, or set vpagen.dev/name")
+		return step.block("it exists and is not this inventory's; take it over with --adopt, or set vpagen.dev/name")
 	case live != nil && live.DeletionTimestamp != nil:
-		return step.object("it is being deleted, and finalizer %s holds it; run again once it is gone", strings.Join(live.Finalizers, ", "))
+		return step.block("it is being deleted, and finalizer %s holds it; run again once it is gone",
+			strings.Join(live.Finalizers, ", "))
 	}
 	paused, warnings, rival := p.neighbours(wanted, live)
 	if rival != nil {
-		return step.object("VPA %s also targets %s, and only the older of two acts; delete it, or keep it with vpagen.dev/name: %s and --adopt",
-			rival.Name, wanted.Target(), rival.Name)
+		return step.block("VPA %s also targets %s, and only the older of two acts; "+
+			"delete it, or keep it with vpagen.dev/name: %s and --adopt", rival.Name, wanted.Target(), rival.Name)
 	}
 	step.Warnings = slices.Concat(warnings, historyLosses(wanted, live, workload))
 	step.Send = p.toSend(wanted, live, workload, paused)
 	var changes []string
-	if live == nil {
+	if live != nil {
+		changes = step.compare(foreign)
+	}
+	switch {
+	case live == nil:
 		step.Action, step.Result = Create, step.Send
-	} else if changes = step.compare(foreign); foreign {
+	case foreign:
 		step.Action = Adopt
-	} else if len(changes) > 0 {
+	case len(changes) > 0:
 		step.Action = Configure
 	}
 	if paused && live != nil && !live.IsPaused() {
@@ -66,7 +75,7 @@ func (p *Planner) converge(wanted, live *vpa.VPA) Step {
 	return step
 }
 
-// neighbours looks at the other VPAs on a wanted one's workload. A rival is one that is foreign and acts.
+// neighbours looks at the other VPAs on a wanted one's workload. A rival is one that is not ours and not Off.
 func (p *Planner) neighbours(wanted, live *vpa.VPA) (paused bool, warnings []string, rival *vpa.VPA) {
 	paused = live != nil && live.WantsPause()
 	for _, other := range p.others[wanted.ResolvedTarget()] {
@@ -75,12 +84,15 @@ func (p *Planner) neighbours(wanted, live *vpa.VPA) (paused bool, warnings []str
 			// A rename must not end a pause.
 			paused = paused || live == nil && other.WantsPause()
 		case other.Mode == vpa.ModeOff:
-			warnings = append(warnings, fmt.Sprintf("VPA %s, in mode Off, also targets %s; delete it if it is left over", other.Name, wanted.Target()))
+			warnings = append(warnings, fmt.Sprintf(
+				"VPA %s, in mode Off, also targets %s; delete it if it is left over",
+				other.Name, wanted.Target()))
 		case other.Target() != wanted.Target():
-			warnings = append(warnings, fmt.Sprintf("VPA %s also targets %s, as VPA reads it, and only the older of two acts; delete it",
+			warnings = append(warnings, fmt.Sprintf(
+				"VPA %s also targets %s, as VPA reads it, and only the older of two acts; delete it",
 				other.Name, wanted.Target()))
 		case rival == nil || other.Name < rival.Name:
-			// A cache has no order, and a message that changes is told again.
+			// Pick by name: a cache has no order, and the watcher reports a message again whenever it changes.
 			rival = other
 		}
 	}
@@ -93,7 +105,7 @@ func (p *Planner) isOurs(live *vpa.VPA) bool {
 	if owner := live.Labels[keys.PartOf]; strings.HasPrefix(owner, "applyset-") {
 		return owner == p.InventoryID
 	}
-	// With the label off, the name alone is not enough: someone may have written their own VPA under it.
+	// Without the label, a recorded name is not enough: someone may have written their own VPA under it.
 	return p.isRecorded(live) && (live.Managers.IncludeUs || live.IsManaged())
 }
 
@@ -121,16 +133,23 @@ func (p *Planner) toSend(wanted, live *vpa.VPA, workload Workload, paused bool) 
 }
 
 func ownerFor(wanted, live *vpa.VPA, workload Workload) *metav1.OwnerReference {
-	protectedByHand := live != nil && live.IsPruneDisabled() && !slices.Contains(live.Managers.OurAnnotations, keys.Prune)
+	protectedByHand := live != nil && live.IsPruneDisabled() &&
+		!slices.Contains(live.Managers.OurAnnotations, keys.Prune)
 	switch {
 	case wanted.IsPruneDisabled(), protectedByHand:
 		return nil
 	case workload.Presence == Present:
 		ref := wanted.TargetRef
-		return &metav1.OwnerReference{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: ref.Name, UID: workload.UID, Controller: new(true)}
+		return &metav1.OwnerReference{
+			APIVersion: ref.APIVersion,
+			Kind:       ref.Kind,
+			Name:       ref.Name,
+			UID:        workload.UID,
+			Controller: new(true),
+		}
 	case workload.Presence != Absent && live != nil:
-		// Nothing better is known than what is there, if that is at least the right name.
-		if owner := metav1.GetControllerOf(live); owner != nil && owner.Kind == wanted.TargetRef.Kind && owner.Name == wanted.TargetRef.Name {
+		// The workload is unknown or terminating, so keep the live owner if it names the target.
+		if owner := metav1.GetControllerOf(live); owner != nil && namesTarget(owner, wanted) {
 			owner.BlockOwnerDeletion = nil
 			return owner
 		}
@@ -138,10 +157,15 @@ func ownerFor(wanted, live *vpa.VPA, workload Workload) *metav1.OwnerReference {
 	return nil
 }
 
+// namesTarget reports whether an owner has the kind and name of a VPA's workload.
+func namesTarget(owner *metav1.OwnerReference, v *vpa.VPA) bool {
+	return owner.Kind == v.TargetRef.Kind && owner.Name == v.TargetRef.Name
+}
+
 func summarize(changes []string) string {
-	const mostShown = 3
-	if len(changes) > mostShown+1 {
-		changes = append(changes[:mostShown], fmt.Sprintf("%d more", len(changes)-mostShown))
+	const maxShown = 3
+	if len(changes) > maxShown+1 {
+		changes = append(changes[:maxShown], fmt.Sprintf("%d more", len(changes)-maxShown))
 	}
 	return strings.Join(changes, ", ")
 }

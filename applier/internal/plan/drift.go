@@ -20,35 +20,38 @@ var formerToolPrefixes = []string{
 	"config.k8s.io/owning-inventory", corev1.LastAppliedConfigAnnotation,
 }
 
-func isFormerTools(key, value string) bool {
+func isFormerToolMetadata(key, value string) bool {
 	return key == "creator" && value == "Fairwinds" || key == "source" && value == "goldilocks" ||
 		slices.ContainsFunc(formerToolPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 }
 
-// compare words each way in which Live is not what Send asks for, and sets Result and TakesBack.
+// compare describes each way in which Live differs from Send, and sets Result and NeedsPatch.
 func (s *Step) compare(adopting bool) (changes []string) {
 	live, result := s.Live, *s.Live
 	for _, change := range s.Defaults.Drift(live.Spec, s.Send.Spec) {
 		changes = append(changes, change.String())
-		s.TakesBack = s.TakesBack || change.To == ""
+		s.NeedsPatch = s.NeedsPatch || change.To == ""
 	}
 	if len(changes) > 0 {
 		result.Spec, result.TargetRef, result.Mode = s.Send.Spec, s.Send.TargetRef, s.Send.Mode
 	}
 
-	result.Labels, changes = s.settle("label", live.Labels, s.Send.Labels, changes, func(key, value string) bool {
+	dropLabel := func(key, value string) bool {
 		return slices.Contains(live.Managers.OurLabels, key) ||
-			adopting && (isFormerTools(key, value) || slices.Contains(live.Managers.AutovpaLabels, key))
-	})
-	result.Annotations, changes = s.settle("annotation", live.Annotations, s.Send.Annotations, changes, func(key, value string) bool {
-		return slices.Contains(live.Managers.OurAnnotations, key) || adopting && isFormerTools(key, value)
-	})
+			adopting && (isFormerToolMetadata(key, value) || slices.Contains(live.Managers.AutovpaLabels, key))
+	}
+	dropAnnotation := func(key, value string) bool {
+		return slices.Contains(live.Managers.OurAnnotations, key) || adopting && isFormerToolMetadata(key, value)
+	}
+	result.Labels, changes = s.mergeMetadata("label", live.Labels, s.Send.Labels, changes, dropLabel)
+	result.Annotations, changes = s.mergeMetadata(
+		"annotation", live.Annotations, s.Send.Annotations, changes, dropAnnotation)
 
 	var replaced []metav1.OwnerReference
 	result.OwnerReferences = nil
 	for _, owner := range live.OwnerReferences {
 		isController := owner.Controller != nil && *owner.Controller
-		if isController || owner.Kind == s.Send.TargetRef.Kind && owner.Name == s.Send.TargetRef.Name {
+		if isController || namesTarget(&owner, s.Send) {
 			replaced = append(replaced, owner)
 		} else {
 			result.OwnerReferences = append(result.OwnerReferences, owner)
@@ -56,7 +59,7 @@ func (s *Step) compare(adopting bool) (changes []string) {
 	}
 	result.OwnerReferences = append(result.OwnerReferences, s.Send.OwnerReferences...)
 	if !reflect.DeepEqual(replaced, s.Send.OwnerReferences) {
-		s.TakesBack = s.TakesBack || len(replaced) > 0
+		s.NeedsPatch = s.NeedsPatch || len(replaced) > 0
 		changes = append(changes, describeOwner(s.Send))
 	}
 	s.Result = &result
@@ -70,8 +73,14 @@ func describeOwner(send *vpa.VPA) string {
 	return "owner set to " + send.Target().String()
 }
 
-// settle returns labels or annotations with ours set, those that drop selects removed, and the rest left alone.
-func (s *Step) settle(noun string, live, ours map[string]string, changes []string, drop func(key, value string) bool) (map[string]string, []string) {
+// mergeMetadata returns labels or annotations with ours set, those that drop selects removed, and the rest left alone.
+// It appends a description of each difference to changes.
+func (s *Step) mergeMetadata(
+	noun string,
+	live, ours map[string]string,
+	changes []string,
+	drop func(key, value string) bool,
+) (map[string]string, []string) {
 	var set, removed []string
 	for key, value := range ours {
 		if present, found := live[key]; !found || present != value {
@@ -89,7 +98,8 @@ func (s *Step) settle(noun string, live, ours map[string]string, changes []strin
 	result := map[string]string{}
 	maps.Copy(result, live)
 	for _, key := range slices.Sorted(slices.Values(set)) {
-		if result[key] = ours[key]; key == keys.Profile && live[key] != "" {
+		result[key] = ours[key]
+		if key == keys.Profile && live[key] != "" {
 			changes = append(changes, "profile "+live[key]+" → "+ours[key])
 		} else {
 			changes = append(changes, noun+" "+key+" set")
@@ -97,7 +107,8 @@ func (s *Step) settle(noun string, live, ours map[string]string, changes []strin
 	}
 	for _, key := range slices.Sorted(slices.Values(removed)) {
 		delete(result, key)
-		changes, s.TakesBack = append(changes, noun+" "+key+" removed"), true
+		changes = append(changes, noun+" "+key+" removed")
+		s.NeedsPatch = true
 	}
 	return result, changes
 }

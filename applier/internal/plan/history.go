@@ -8,8 +8,8 @@ import (
 	"github.com/vpagen/vpagen/applier/internal/vpa"
 )
 
-// KeepsRecentSamples says what is left of a VPA's history once the recommender has let go of it.
-// Checkpoints hold the rest, and are read only at its start.
+// KeepsRecentSamples says what is left of a VPA's history once the recommender has dropped it from memory.
+// Checkpoints hold the rest, but the recommender reads them only when it starts.
 const KeepsRecentSamples = "only the samples since the recommender last started"
 
 // historyLosses says how an update costs a VPA its history, or how that has just happened.
@@ -24,10 +24,11 @@ func historyLosses(wanted, live *vpa.VPA, workload Workload) (warnings []string)
 	owner := metav1.GetControllerOfNoCopy(live)
 	switch {
 	case live.ResolvedTarget() != wanted.ResolvedTarget():
-		warnings = append(warnings, fmt.Sprintf("its target changes from %s to %s; unless the two have one selector, its history starts again",
-			live.Target(), wanted.Target()))
-	case workload.Presence == Present && owner != nil && owner.Kind == wanted.TargetRef.Kind && owner.Name == wanted.TargetRef.Name && owner.UID != workload.UID:
-		warnings = append(warnings, fmt.Sprintf("%s was recreated; if the recommender saw the gap or a new selector, the VPA has kept %s",
+		warnings = append(warnings, fmt.Sprintf("its target changes from %s to %s; "+
+			"unless the two have one selector, its history starts again", live.Target(), wanted.Target()))
+	case workload.Presence == Present && owner != nil && namesTarget(owner, wanted) && owner.UID != workload.UID:
+		warnings = append(warnings, fmt.Sprintf("%s was recreated; "+
+			"if the recommender saw the gap or a new selector, the VPA has kept %s",
 			wanted.Target(), KeepsRecentSamples))
 	}
 	return warnings

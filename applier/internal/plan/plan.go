@@ -55,10 +55,10 @@ type Step struct {
 	Result *vpa.VPA
 	// Defaults is what the cluster is known to add to the spec. A write brings it up to date.
 	Defaults vpa.Defaults
-	// TakesBack is true if Live has something that applying Send would leave in place.
-	TakesBack bool
-	// Lingers is true for a pruned VPA that a finalizer still holds.
-	Lingers bool
+	// NeedsPatch is true if Live has something to remove that applying Send would leave in place.
+	NeedsPatch bool
+	// HeldByFinalizer is true for a pruned VPA that still exists.
+	HeldByFinalizer bool
 	// Undone is true for an update that admission turned back into Live.
 	Undone bool
 	// Successor is the wanted VPA that takes over an unwanted one's workload.
@@ -90,7 +90,7 @@ func Count(steps []Step, action Action) (n int) {
 // Presence is what is known of a workload in the cluster.
 type Presence int
 
-// Forbidden never means absent, so not knowing is a state of its own.
+// A workload that may not be listed is Unknown, never Absent.
 const (
 	Unknown Presence = iota
 	Absent
@@ -143,12 +143,12 @@ type Planner struct {
 	Workload func(*vpa.VPA) Workload
 	// Learned has defaults that the record may lack, as a watcher does not always write it.
 	Learned map[vpa.Key]vpa.Defaults
-	// WhyUnwanted words the reason for a prune. It may be nil.
+	// WhyUnwanted gives the reason for a prune. It may be nil.
 	WhyUnwanted func(*vpa.VPA) string
 	// Covers limits the plan to some of the record, and leaves the rest as it is. It may be nil.
 	Covers func(vpa.Key) bool
 
-	// Spare has the last word on a prune. With a reason, it answers Keep or Release. It may be nil.
+	// Spare is the last prune guard. To stop a prune, it returns Keep or Release and a reason. It may be nil.
 	Spare func(recorded *vpa.VPA) (instead Action, reason string)
 	// Postpone may give a reason to leave a write for later. It may be nil.
 	Postpone func(Step) error
@@ -175,15 +175,18 @@ type Plan struct {
 
 // Plan makes the plan. Its steps are in the order of their keys.
 func (p *Planner) Plan() *Plan {
-	p.wanted, p.successors = make(map[vpa.Key]*vpa.VPA, len(p.Wanted)), make(map[kube.Key]*vpa.VPA, len(p.Wanted))
+	p.wanted = make(map[vpa.Key]*vpa.VPA, len(p.Wanted))
+	p.successors = make(map[kube.Key]*vpa.VPA, len(p.Wanted))
 	for _, wanted := range p.Wanted {
-		p.wanted[wanted.Key()], p.successors[wanted.Target()] = wanted, wanted
+		p.wanted[wanted.Key()] = wanted
+		p.successors[wanted.Target()] = wanted
 	}
 	plan := &Plan{Planner: p, Steps: make([]Step, 0, len(p.Wanted))}
 	live := make(map[vpa.Key]*vpa.VPA, len(p.Live))
 	p.others = map[kube.Key][]*vpa.VPA{}
 	for _, v := range p.Live {
-		if live[v.Key()] = v; p.wanted[v.Key()] != nil || v.DeletionTimestamp != nil {
+		live[v.Key()] = v
+		if p.wanted[v.Key()] != nil || v.DeletionTimestamp != nil {
 			continue
 		}
 		p.others[v.ResolvedTarget()] = append(p.others[v.ResolvedTarget()], v)
@@ -211,11 +214,11 @@ func (p *Planner) Decide(key vpa.Key, live *vpa.VPA) (step Step) {
 	if wanted := p.wanted[key]; wanted != nil {
 		step = p.converge(wanted, live)
 	} else {
-		step = p.retire(p.Record[key].VPA, live)
+		step = p.decideUnwanted(p.Record[key].VPA, live)
 	}
 	if p.Postpone != nil && step.Action.Writes() {
 		if reason := p.Postpone(step); reason != nil {
-			return step.object("%w", reason)
+			return step.block("%w", reason)
 		}
 	}
 	return step

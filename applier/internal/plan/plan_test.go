@@ -16,8 +16,14 @@ import (
 type change func(*vpa.VPA)
 
 func newVPA(name string, changes ...change) *vpa.VPA {
-	v := vpa.New(metav1.ObjectMeta{Namespace: "shop", Name: name, Labels: map[string]string{keys.Managed: "true"}, Annotations: map[string]string{}},
-		[]byte(`{"targetRef":{"apiVersion":"apps/v1","kind":"Deployment","name":"web"},"updatePolicy":{"updateMode":"Initial"}}`))
+	meta := metav1.ObjectMeta{
+		Namespace:   "shop",
+		Name:        name,
+		Labels:      map[string]string{keys.Managed: "true"},
+		Annotations: map[string]string{},
+	}
+	v := vpa.New(meta, []byte(`{"targetRef":{"apiVersion":"apps/v1","kind":"Deployment","name":"web"},`+
+		`"updatePolicy":{"updateMode":"Initial"}}`))
 	for _, apply := range changes {
 		apply(v)
 	}
@@ -79,7 +85,8 @@ func runCases(t *testing.T, cases map[string]planCase) {
 				if step.Key.Name != "web" {
 					continue
 				}
-				if said := fmt.Sprint(step.Detail, step.Warnings, step.Err); step.Action != c.want || !strings.Contains(said, c.words) {
+				said := fmt.Sprint(step.Detail, step.Warnings, step.Err)
+				if step.Action != c.want || !strings.Contains(said, c.words) {
 					t.Errorf("action %d, %s; want action %d, %q", step.Action, said, c.want, c.words)
 				}
 				return
@@ -92,26 +99,81 @@ func runCases(t *testing.T, cases map[string]planCase) {
 // In each case the record has web, and the input does not.
 func TestPruneGuards(t *testing.T) {
 	cases := map[string]planCase{
-		"ours and unwanted":        {Planner: Planner{Live: vpas(member())}, want: Prune},
-		"gone already":             {want: Forget},
-		"in another inventory":     {Planner: Planner{Live: vpas(member(elsewhere))}, want: Forget, words: "another inventory"},
-		"without our label":        {Planner: Planner{Live: vpas(newVPA("web"))}, want: Forget, words: "no longer has our labels"},
-		"no longer managed":        {Planner: Planner{Live: vpas(member(label(keys.Managed, "")))}, want: Forget, words: "no longer has our labels"},
-		"held by a finalizer":      {Planner: Planner{Live: vpas(member(deleted))}, want: Keep, words: "example.com/hold"},
-		"protected in the cluster": {Planner: Planner{Live: vpas(member(keep))}, want: Keep, words: "pruning is disabled"},
-		"protected in the record":  {Planner: Planner{Live: vpas(member())}, recorded: newVPA("web", keep), want: Keep, words: "pruning is disabled"},
-		"protected, on delete":     {Planner: Planner{Live: vpas(member(keep)), Removal: Dissolve}, want: Release},
-		"on delete":                {Planner: Planner{Live: vpas(member()), Removal: Dissolve}, want: Prune},
-		"on delete --orphan":       {Planner: Planner{Live: vpas(member()), Removal: Orphan}, want: Release},
-		"with pruning off":         {Planner: Planner{Live: vpas(member()), Removal: KeepUnwanted}, want: Keep, words: "pruning is off"},
+		"ours and unwanted": {
+			Planner: Planner{Live: vpas(member())},
+			want:    Prune,
+		},
+		"gone already": {
+			want: Forget,
+		},
+		"in another inventory": {
+			Planner: Planner{Live: vpas(member(elsewhere))},
+			want:    Forget,
+			words:   "another inventory",
+		},
+		"without our label": {
+			Planner: Planner{Live: vpas(newVPA("web"))},
+			want:    Forget,
+			words:   "no longer has our labels",
+		},
+		"no longer managed": {
+			Planner: Planner{Live: vpas(member(label(keys.Managed, "")))},
+			want:    Forget,
+			words:   "no longer has our labels",
+		},
+		"held by a finalizer": {
+			Planner: Planner{Live: vpas(member(deleted))},
+			want:    Keep,
+			words:   "example.com/hold",
+		},
+		"protected in the cluster": {
+			Planner: Planner{Live: vpas(member(keep))},
+			want:    Keep,
+			words:   "pruning is disabled",
+		},
+		"protected in the record": {
+			Planner:  Planner{Live: vpas(member())},
+			recorded: newVPA("web", keep),
+			want:     Keep,
+			words:    "pruning is disabled",
+		},
+		"protected, on delete": {
+			Planner: Planner{Live: vpas(member(keep)), Removal: Dissolve},
+			want:    Release,
+		},
+		"on delete": {
+			Planner: Planner{Live: vpas(member()), Removal: Dissolve},
+			want:    Prune,
+		},
+		"on delete --orphan": {
+			Planner: Planner{Live: vpas(member()), Removal: Orphan},
+			want:    Release,
+		},
+		"with pruning off": {
+			Planner: Planner{Live: vpas(member()), Removal: KeepUnwanted},
+			want:    Keep,
+			words:   "pruning is off",
+		},
 		"spared by the caller": {
-			Planner: Planner{Live: vpas(member()), Spare: func(*vpa.VPA) (Action, string) { return Keep, "spared" }}, want: Keep, words: "spared",
+			Planner: Planner{Live: vpas(member()), Spare: func(*vpa.VPA) (Action, string) { return Keep, "spared" }},
+			want:    Keep,
+			words:   "spared",
 		},
-		"renamed": {Planner: Planner{Live: vpas(member()), Wanted: vpas(newVPA("new"))}, want: Prune, words: "renamed to new"},
+		"renamed": {
+			Planner: Planner{Live: vpas(member()), Wanted: vpas(newVPA("new"))},
+			want:    Prune,
+			words:   "renamed to new",
+		},
 		"renamed to a name that is taken": {
-			Planner: Planner{Live: vpas(member(), newVPA("new")), Wanted: vpas(newVPA("new"))}, want: Keep, words: "kept until new is applied",
+			Planner: Planner{Live: vpas(member(), newVPA("new")), Wanted: vpas(newVPA("new"))},
+			want:    Keep,
+			words:   "kept until new is applied",
 		},
-		"renamed, but protected": {Planner: Planner{Live: vpas(member(keep)), Wanted: vpas(newVPA("new"))}, want: Keep, words: "it stays beside new"},
+		"renamed, but protected": {
+			Planner: Planner{Live: vpas(member(keep)), Wanted: vpas(newVPA("new"))},
+			want:    Keep,
+			words:   "it stays beside new",
+		},
 	}
 	for name, c := range cases {
 		if c.recorded == nil {
@@ -124,23 +186,80 @@ func TestPruneGuards(t *testing.T) {
 
 // In each case the input has web.
 func TestConverging(t *testing.T) {
-	web, twoReplicas := newVPA("web"), vpa.Defaults{"updatePolicy.minReplicas": "2"}
+	web := newVPA("web")
+	twoReplicas := vpa.Defaults{"updatePolicy.minReplicas": "2"}
 	cases := map[string]planCase{
-		"new":                    {want: Create},
-		"as wanted":              {Planner: Planner{Live: vpas(member())}, want: Unchanged},
-		"edited":                 {Planner: Planner{Live: vpas(member(spec("Initial", "Off")))}, want: Configure, words: "updateMode Off → Initial"},
-		"extended by a person":   {Planner: Planner{Live: vpas(member(extended))}, want: Configure, words: "minReplicas removed"},
-		"extended by a default":  {Planner: Planner{Live: vpas(member(extended))}, recorded: web, defaults: twoReplicas, want: Unchanged},
-		"a default, changed":     {Planner: Planner{Live: vpas(member(extended, spec(":2", ":5")))}, recorded: web, defaults: twoReplicas, want: Configure},
-		"another's":              {Planner: Planner{Live: vpas(newVPA("web"))}, want: Fail, words: "--adopt"},
-		"another's, adopted":     {Planner: Planner{Live: vpas(newVPA("web")), Adopt: true}, want: Adopt},
-		"another inventory's":    {Planner: Planner{Live: vpas(member(elsewhere)), Adopt: true}, want: Fail, words: "another inventory"},
-		"handed over":            {Planner: Planner{Live: vpas(member(elsewhere)), Adopt: true, Handover: true}, want: Adopt},
-		"being deleted":          {Planner: Planner{Live: vpas(member(deleted))}, want: Fail, words: "being deleted"},
-		"beside one that acts":   {Planner: Planner{Live: vpas(newVPA("rival"))}, want: Fail, words: "rival also targets"},
-		"beside one that is Off": {Planner: Planner{Live: vpas(newVPA("rival", spec("Initial", "Off")))}, want: Create, words: "rival, in mode Off"},
-		"with no workload":       {Planner: Planner{NeedsWorkload: true}, want: Skip},
-		"a pause is asked for":   {Planner: Planner{Live: vpas(member(annotation(keys.Paused, "true")))}, want: Configure, words: "updateMode Initial → Off"},
+		"new": {
+			want: Create,
+		},
+		"as wanted": {
+			Planner: Planner{Live: vpas(member())},
+			want:    Unchanged,
+		},
+		"edited": {
+			Planner: Planner{Live: vpas(member(spec("Initial", "Off")))},
+			want:    Configure,
+			words:   "updateMode Off → Initial",
+		},
+		"extended by a person": {
+			Planner: Planner{Live: vpas(member(extended))},
+			want:    Configure,
+			words:   "minReplicas removed",
+		},
+		"extended by a default": {
+			Planner:  Planner{Live: vpas(member(extended))},
+			recorded: web,
+			defaults: twoReplicas,
+			want:     Unchanged,
+		},
+		"a default, changed": {
+			Planner:  Planner{Live: vpas(member(extended, spec(":2", ":5")))},
+			recorded: web,
+			defaults: twoReplicas,
+			want:     Configure,
+		},
+		"another's": {
+			Planner: Planner{Live: vpas(newVPA("web"))},
+			want:    Fail,
+			words:   "--adopt",
+		},
+		"another's, adopted": {
+			Planner: Planner{Live: vpas(newVPA("web")), Adopt: true},
+			want:    Adopt,
+		},
+		"another inventory's": {
+			Planner: Planner{Live: vpas(member(elsewhere)), Adopt: true},
+			want:    Fail,
+			words:   "another inventory",
+		},
+		"handed over": {
+			Planner: Planner{Live: vpas(member(elsewhere)), Adopt: true, Handover: true},
+			want:    Adopt,
+		},
+		"being deleted": {
+			Planner: Planner{Live: vpas(member(deleted))},
+			want:    Fail,
+			words:   "being deleted",
+		},
+		"beside one that acts": {
+			Planner: Planner{Live: vpas(newVPA("rival"))},
+			want:    Fail,
+			words:   "rival also targets",
+		},
+		"beside one that is Off": {
+			Planner: Planner{Live: vpas(newVPA("rival", spec("Initial", "Off")))},
+			want:    Create,
+			words:   "rival, in mode Off",
+		},
+		"with no workload": {
+			Planner: Planner{NeedsWorkload: true},
+			want:    Skip,
+		},
+		"a pause is asked for": {
+			Planner: Planner{Live: vpas(member(annotation(keys.Paused, "true")))},
+			want:    Configure,
+			words:   "updateMode Initial → Off",
+		},
 	}
 	for name, c := range cases {
 		c.Wanted = vpas(web)

@@ -9,15 +9,17 @@ import (
 	"github.com/vpagen/vpagen/internal/kube"
 )
 
-// Intent is the record to write before any VPA is: old and new together, the
-// old-only entries marked. Wherever a run is then cut, all that it made is recorded.
-func (p *Plan) Intent() vpa.Record {
+// IntentRecord is the record to write before any VPA: the old and new entries together, with the unwanted
+// ones marked for pruning. Wherever the run then stops, all that it created is recorded.
+func (p *Plan) IntentRecord() vpa.Record {
 	record := make(vpa.Record, len(p.Record)+len(p.Wanted))
 	maps.Copy(record, p.Record)
 	for _, step := range p.Steps {
 		switch {
 		case step.Wanted == nil:
-			record[step.Key] = vpa.Entry{VPA: p.Record[step.Key].VPA, Prune: true, Defaults: p.Record[step.Key].Defaults}
+			entry := p.Record[step.Key]
+			entry.Prune = true
+			record[step.Key] = entry
 		case step.Action != Fail:
 			record[step.Key] = vpa.Entry{VPA: step.Wanted, Defaults: step.Defaults}
 		}
@@ -25,17 +27,19 @@ func (p *Plan) Intent() vpa.Record {
 	return record
 }
 
-// Remains is the record to write after the steps, given how each ended.
+// FinalRecord is the record to write after the steps, given how each ended.
 // An entry goes only when its VPA is known to be gone, not ours, or never made.
-func (p *Plan) Remains(outcomes []Step) vpa.Record {
-	record := p.Intent()
+func (p *Plan) FinalRecord(outcomes []Step) vpa.Record {
+	record := p.IntentRecord()
 	for _, step := range outcomes {
 		previous, wasRecorded := p.Record[step.Key]
-		switch refused := step.Wanted != nil && step.Action == Fail && isFinal(step.Err); {
-		case step.Action == Forget, step.Action == Release, step.Action == Prune && !step.Lingers, refused && !wasRecorded:
+		refused := step.Wanted != nil && step.Action == Fail && isFinal(step.Err)
+		deleted := step.Action == Prune && !step.HeldByFinalizer
+		switch {
+		case step.Action == Forget, step.Action == Release, deleted, refused && !wasRecorded:
 			delete(record, step.Key)
 		case refused:
-			// The watcher must hold the cluster to a VPA that it accepts.
+			// The watcher restores what is recorded, so keep the version that the cluster accepted.
 			record[step.Key] = previous
 		case step.Wanted != nil && step.Action != Fail:
 			record[step.Key] = vpa.Entry{VPA: step.Wanted, Defaults: step.Defaults}
@@ -45,8 +49,8 @@ func (p *Plan) Remains(outcomes []Step) vpa.Record {
 }
 
 func isFinal(err error) bool {
-	_, objected := errors.AsType[Objection](err)
-	return objected || kube.IsRefusal(err)
+	_, blocked := errors.AsType[BlockedError](err)
+	return blocked || kube.IsRefusal(err)
 }
 
 // ChangesRecord reports whether carrying the plan out would write the record.

@@ -15,9 +15,11 @@ import (
 const ourID = "applyset-ours-v1"
 
 func drawVPA(t *rapid.T, name string) *vpa.VPA {
-	target, mode := rapid.SampledFrom([]string{"web", name}).Draw(t, "target"), rapid.SampledFrom([]string{"Off", "Initial"}).Draw(t, "mode")
-	return vpa.New(metav1.ObjectMeta{Namespace: "shop", Name: name, Labels: map[string]string{keys.Managed: "true"}},
-		fmt.Appendf(nil, `{"targetRef":{"kind":"Deployment","name":%q},"updatePolicy":{"updateMode":%q}}`, target, mode))
+	target := rapid.SampledFrom([]string{"web", name}).Draw(t, "target")
+	mode := rapid.SampledFrom([]string{"Off", "Initial"}).Draw(t, "mode")
+	meta := metav1.ObjectMeta{Namespace: "shop", Name: name, Labels: map[string]string{keys.Managed: "true"}}
+	const spec = `{"targetRef":{"kind":"Deployment","name":%q},"updatePolicy":{"updateMode":%q}}`
+	return vpa.New(meta, fmt.Appendf(nil, spec, target, mode))
 }
 
 func drawPlan(t *rapid.T) *Plan {
@@ -30,12 +32,15 @@ func drawPlan(t *rapid.T) *Plan {
 		if rapid.Bool().Draw(t, "wanted") {
 			p.Wanted = append(p.Wanted, drawVPA(t, name))
 		}
-		if v := drawVPA(t, name); rapid.Bool().Draw(t, "recorded") {
-			p.Record[v.Key()] = vpa.Entry{VPA: v, Prune: rapid.Bool().Draw(t, "marked")}
+		recorded := drawVPA(t, name)
+		if rapid.Bool().Draw(t, "recorded") {
+			p.Record[recorded.Key()] = vpa.Entry{VPA: recorded, Prune: rapid.Bool().Draw(t, "marked")}
 		}
-		if v := drawVPA(t, name); rapid.Bool().Draw(t, "live") {
-			v.Labels[keys.PartOf] = rapid.SampledFrom([]string{ourID, ourID, "applyset-theirs-v1", ""}).Draw(t, "inventory")
-			p.Live = append(p.Live, v)
+		live := drawVPA(t, name)
+		if rapid.Bool().Draw(t, "live") {
+			inventories := []string{ourID, ourID, "applyset-theirs-v1", ""}
+			live.Labels[keys.PartOf] = rapid.SampledFrom(inventories).Draw(t, "inventory")
+			p.Live = append(p.Live, live)
 		}
 	}
 	return p.Plan()
@@ -45,7 +50,8 @@ func drawPlan(t *rapid.T) *Plan {
 func TestChangesRecordAgreesWithBuildingTheRecords(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
 		p := drawPlan(t)
-		if want := !p.Intent().Equal(p.Record) || !p.Remains(p.Steps).Equal(p.Record); p.ChangesRecord() != want {
+		want := !p.IntentRecord().Equal(p.Record) || !p.FinalRecord(p.Steps).Equal(p.Record)
+		if p.ChangesRecord() != want {
 			t.Fatalf("want %t for %+v", want, p.Steps)
 		}
 	})

@@ -7,7 +7,7 @@ import (
 )
 
 // Defaults has the fields that the cluster adds to a spec, by a CRD's default or by a webhook, with their values.
-// Only the answer to a write tells them from a person's: inside a list, managedFields has one owner for all.
+// Only the response to our own write tells them from a person's edit: managedFields has one owner for a whole list.
 type Defaults map[string]string
 
 // DefaultsIn returns what a stored spec has beyond the one that was sent, or nil.
@@ -33,5 +33,6 @@ func (d Defaults) With(more Defaults) Defaults {
 
 // Drift is CompareSpecs from a live spec to a wanted one, without the removals that the cluster would undo.
 func (d Defaults) Drift(live, wanted json.RawMessage) []FieldChange {
-	return slices.DeleteFunc(CompareSpecs(live, wanted), func(c FieldChange) bool { return c.To == "" && d[c.Path] == c.From })
+	isDefault := func(c FieldChange) bool { return c.To == "" && d[c.Path] == c.From }
+	return slices.DeleteFunc(CompareSpecs(live, wanted), isDefault)
 }

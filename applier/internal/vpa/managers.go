@@ -55,12 +55,14 @@ func readManagers(entries []managedFields) (m Managers) {
 	for _, entry := range entries {
 		if entry.Subresource == "" && !strings.HasPrefix(entry.Manager, keys.FieldManager) {
 			_, ownsMode := entry.Fields.Spec.UpdatePolicy["f:updateMode"]
-			m.Others, m.ModeIsOthers = append(m.Others, unique.Make(entry.Manager).Value()), m.ModeIsOthers || ownsMode
+			m.Others = append(m.Others, unique.Make(entry.Manager).Value())
+			m.ModeIsOthers = m.ModeIsOthers || ownsMode
 		}
 		switch metadata := entry.Fields.Metadata; entry.Manager {
 		case keys.FieldManager:
 			m.IncludeUs = true
-			m.OurLabels, m.OurAnnotations = metadata.Labels.appendKeys(m.OurLabels), metadata.Annotations.appendKeys(m.OurAnnotations)
+			m.OurLabels = metadata.Labels.appendKeys(m.OurLabels)
+			m.OurAnnotations = metadata.Annotations.appendKeys(m.OurAnnotations)
 		case autovpaManager:
 			m.AutovpaLabels = metadata.Labels.appendKeys(m.AutovpaLabels)
 		}

@@ -21,9 +21,11 @@ func (v *VPA) IsPaused() bool { return v.WantsPause() && v.Mode == ModeOff }
 // HasBoost reports whether the VPA has a startupBoost, which acts in mode Off too.
 func (v *VPA) HasBoost() bool { return bytes.Contains(v.Spec, []byte(`"startupBoost":`)) }
 
-// Pause makes the spec one that changes no pod, and notes in the annotations how to undo that. They must be the caller's own.
+// Pause makes the spec one that changes no pod, and notes in the annotations how to undo that.
+// It changes the annotations in place, so they must not be shared.
 func (v *VPA) Pause() {
-	v.Annotations[keys.Paused], v.Annotations[keys.ResumeMode] = "true", cmp.Or(v.Mode, ModeRecreate)
+	v.Annotations[keys.Paused] = "true"
+	v.Annotations[keys.ResumeMode] = cmp.Or(v.Mode, ModeRecreate)
 	delete(v.Annotations, keys.ResumeSpec)
 	if v.HasBoost() {
 		v.Annotations[keys.ResumeSpec] = string(v.Spec)
@@ -44,26 +46,31 @@ func pausedSpec(spec json.RawMessage) json.RawMessage {
 	return text
 }
 
-// Resumed returns the spec as it was before the pause. A boost comes back only if the rest is still as the pause left it,
-// but for added fields, which may be the cluster's defaults.
+// Resumed returns the spec as it was before the pause. A boost comes back only if the rest of the spec is still
+// as the pause left it. Added fields do not count, since they may be the cluster's defaults.
 func (v *VPA) Resumed() json.RawMessage {
 	saved := json.RawMessage(v.Annotations[keys.ResumeSpec])
-	switch mode := v.Annotations[keys.ResumeMode]; {
-	case json.Valid(saved) && len(DefaultsIn(pausedSpec(saved), v.Spec).Drift(v.Spec, pausedSpec(saved))) == 0:
-		return saved
-	case mode != "":
+	if json.Valid(saved) {
+		paused := pausedSpec(saved)
+		if added := DefaultsIn(paused, v.Spec); len(added.Drift(v.Spec, paused)) == 0 {
+			return saved
+		}
+	}
+	if mode := v.Annotations[keys.ResumeMode]; mode != "" {
 		return SpecWithMode(v.Spec, mode)
 	}
 	return v.Spec
 }
 
-// IsLastAppliedOff reports whether a client-side apply has asked for Off. Since a pause had set that, it left no mark in managedFields.
+// IsLastAppliedOff reports whether a client-side apply has asked for Off. On a paused VPA
+// that changes no field, so managedFields does not show it.
 func (v *VPA) IsLastAppliedOff() bool {
-	root, _ := yaml.ParseJSON([]byte(v.Annotations[corev1.LastAppliedConfigAnnotation]), finding.Position{}) // most have none
+	lastApplied := []byte(v.Annotations[corev1.LastAppliedConfigAnnotation])
+	root, _ := yaml.ParseJSON(lastApplied, finding.Position{}) // most VPAs have none
 	return yaml.Text(root, "spec", "updatePolicy", "updateMode") == ModeOff
 }
 
-// ForgetPause removes what a pause added to the annotations. They must be the caller's own.
+// ForgetPause removes what a pause added to the annotations. It does so in place, so they must not be shared.
 func (v *VPA) ForgetPause() {
 	if v.Annotations[keys.PausedFlux] != "" {
 		delete(v.Annotations, keys.FluxReconcile)

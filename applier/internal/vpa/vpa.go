@@ -66,7 +66,8 @@ func (v *VPA) readSpec() {
 			UpdateMode *string `json:"updateMode"`
 		} `json:"updatePolicy"`
 	}
-	spec.TargetRef, spec.UpdatePolicy.UpdateMode = &v.TargetRef, &v.Mode
+	spec.TargetRef = &v.TargetRef
+	spec.UpdatePolicy.UpdateMode = &v.Mode
 	_ = json.Unmarshal(v.Spec, &spec) // a malformed spec is for the API server to refuse
 	v.APIVersion, v.Kind = GroupVersionKind.ToAPIVersionAndKind()
 }
@@ -116,7 +117,10 @@ func (v *VPA) Recommender() string {
 			Name string `json:"name"`
 		} `json:"recommenders"`
 	}
-	if !bytes.Contains(v.Spec, []byte(`"recommenders"`)) || json.Unmarshal(v.Spec, &spec) != nil || len(spec.Recommenders) == 0 {
+	if !bytes.Contains(v.Spec, []byte(`"recommenders"`)) {
+		return policy.DefaultRecommender // the usual case, without decoding
+	}
+	if err := json.Unmarshal(v.Spec, &spec); err != nil || len(spec.Recommenders) == 0 {
 		return policy.DefaultRecommender
 	}
 	return spec.Recommenders[0].Name
@@ -138,12 +142,18 @@ func (v *VPA) IsDeclinedBy(profile string) bool {
 
 // RendersSame reports whether two rendered VPAs say the same.
 func (v *VPA) RendersSame(other *VPA) bool {
-	return v == other || slices.Equal(v.Spec, other.Spec) && maps.Equal(v.Labels, other.Labels) && maps.Equal(v.Annotations, other.Annotations)
+	if v == other {
+		return true
+	}
+	return slices.Equal(v.Spec, other.Spec) &&
+		maps.Equal(v.Labels, other.Labels) &&
+		maps.Equal(v.Annotations, other.Annotations)
 }
 
-// DeepCopyObject lets a VPA stand in a controller's cache.
+// DeepCopyObject implements runtime.Object, so that an informer can hold a VPA.
 func (v *VPA) DeepCopyObject() runtime.Object {
 	clone := *v
-	clone.ObjectMeta, clone.Spec = *v.DeepCopy(), slices.Clone(v.Spec)
+	clone.ObjectMeta = *v.DeepCopy()
+	clone.Spec = slices.Clone(v.Spec)
 	return &clone
 }

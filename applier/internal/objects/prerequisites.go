@@ -29,8 +29,8 @@ type definition struct {
 	} `json:"spec"`
 }
 
-// awaitFoundation returns once later objects can build on a Namespace or a CRD that was just written.
-func (a *Applier) awaitFoundation(ctx context.Context, o *unstructured.Unstructured, action plan.Action) error {
+// awaitPrerequisite returns once later objects can use a Namespace or a CRD that was just written.
+func (a *Applier) awaitPrerequisite(ctx context.Context, o *unstructured.Unstructured, action plan.Action) error {
 	kind := o.GroupVersionKind().GroupKind()
 	if kind == kube.NamespaceKind && action == plan.Create && a.Mode == cluster.DryRun {
 		a.pending.Store(o.GetName(), true)
@@ -58,13 +58,15 @@ func (a *Applier) awaitFoundation(ctx context.Context, o *unstructured.Unstructu
 }
 
 func (a *Applier) awaitServed(ctx context.Context, kind schema.GroupVersionKind) error {
-	const patience = time.Minute
-	for deadline := time.Now().Add(patience); ; {
+	const timeout = time.Minute
+	deadline := time.Now().Add(timeout)
+	for {
 		if _, err := a.Client.ResourceFor(ctx, kind); !errors.Is(err, cluster.ErrNotServed) {
 			return err
 		}
 		if time.Now().After(deadline) {
-			return fmt.Errorf("%s is still not served after %s; see the conditions in the CRD's status", kind.Kind, patience)
+			return fmt.Errorf("%s is still not served after %s; see the conditions in the CRD's status",
+				kind.Kind, timeout)
 		}
 		if err := cluster.Sleep(ctx, 100*time.Millisecond); err != nil {
 			return err

@@ -9,7 +9,8 @@ const (
 	GuardEmpty Guard = "empty"
 	// GuardMassPrune refuses to prune most of an inventory. See Options.AllowMassPrune and Options.MaxPrune.
 	GuardMassPrune Guard = "mass-prune"
-	// GuardUnrendered refuses an input in which a workload opts in but has no VPA, or that has a VPA which no render gives.
+	// GuardUnrendered refuses an input in which a workload opts in but has no VPA,
+	// or that has a VPA which vpagen cannot have rendered.
 	GuardUnrendered Guard = "unrendered"
 	// GuardCollision refuses an input whose objects would overwrite each other, or the inventory.
 	GuardCollision Guard = "collision"

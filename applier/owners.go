@@ -9,7 +9,8 @@ import (
 	"github.com/vpagen/vpagen/internal/kube"
 )
 
-// warnOfOwners names the right target for each VPA whose workload has an owner that can be scaled. No render sees that.
+// warnOfOwners names the right target for each VPA whose workload has an owner that can be scaled.
+// Only live objects have owners, so a render cannot warn of this.
 func (r *applyRun) warnOfOwners(ctx context.Context, steps []plan.Step) {
 	listed := map[kube.Key]*workloads{}
 	for _, step := range steps {
@@ -24,13 +25,14 @@ func (r *applyRun) warnOfOwners(ctx context.Context, steps []plan.Step) {
 				key := kube.Key{GroupKind: kind.GroupKind(), Namespace: namespace}
 				if listed[key] == nil {
 					listed[key] = &workloads{namespaces: namespaceSet{namespace: true}}
-					_ = listed[key].read(ctx, r.client, kind.GroupVersionKind) // then the nearest owner is named
+					_ = listed[key].read(ctx, r.client, kind.GroupVersionKind) // on error, the nearest owner is named
 				}
 				return listed[key].found[vpa.Key{Namespace: namespace, Name: owner.Name}].Controller
 			},
 		}
-		if owner := owners.RightTarget(step.Wanted.TargetAsWritten(), r.snapshot.workload(step.Wanted).Controller); owner != nil {
-			cause, fix := kube.OwnedBy(step.Wanted.TargetAsWritten(), *owner)
+		target := step.Wanted.TargetAsWritten()
+		if owner := owners.RightTarget(target, r.snapshot.workload(step.Wanted).Controller); owner != nil {
+			cause, fix := kube.OwnedBy(target, *owner)
 			r.result.warn("%s: %s; %s", step.Key, cause, fix)
 		}
 	}

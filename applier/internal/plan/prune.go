@@ -31,13 +31,13 @@ func unlabelled(p *Planner, _, live *vpa.VPA) (Action, string) {
 
 func alreadyGoing(_ *Planner, _, live *vpa.VPA) (Action, string) {
 	if live.DeletionTimestamp != nil {
-		return Keep, WaitsFor(live.Finalizers)
+		return Keep, FinalizerDetail(live.Finalizers)
 	}
 	return Prune, ""
 }
 
-// WaitsFor words why a deleted VPA is still there.
-func WaitsFor(finalizers []string) string {
+// FinalizerDetail says why a deleted VPA is still there.
+func FinalizerDetail(finalizers []string) string {
 	return "deleted, but finalizer " + strings.Join(finalizers, ", ") + " holds it"
 }
 
@@ -72,25 +72,29 @@ func spared(p *Planner, recorded, _ *vpa.VPA) (Action, string) {
 	return Prune, ""
 }
 
-// retire decides on a recorded VPA that is no longer wanted.
-func (p *Planner) retire(recorded, live *vpa.VPA) Step {
+// decideUnwanted decides on a recorded VPA that is no longer wanted.
+func (p *Planner) decideUnwanted(recorded, live *vpa.VPA) Step {
 	step := Step{Key: recorded.Key(), Action: Forget, Live: live}
 	if live == nil {
 		return step
 	}
-	// A run that was cut may have recorded another target than the one that is live.
+	// An interrupted run may have recorded another target than the one that is live.
 	step.Successor = cmp.Or(p.successors[live.Target()], p.successors[recorded.Target()])
 	for _, guard := range pruneGuards {
-		if step.Action, step.Detail = guard(p, recorded, live); step.Detail != "" {
+		step.Action, step.Detail = guard(p, recorded, live)
+		if step.Detail != "" {
 			break
 		}
 	}
 	switch {
 	case step.Action == Keep && step.Successor != nil && live.DeletionTimestamp == nil:
-		step.Warnings = []string{fmt.Sprintf("it stays beside %s, and only the older of two VPAs acts; delete it", step.Successor.Name)}
+		step.Warnings = []string{
+			fmt.Sprintf("it stays beside %s, and only the older of two VPAs acts; delete it", step.Successor.Name),
+		}
 	case step.Action == Prune && step.Successor != nil:
 		step.Detail = "renamed to " + step.Successor.Name
-		step.Warnings = []string{fmt.Sprintf("a renamed VPA keeps %s; vpagen.dev/name: %s on %s keeps its whole history",
+		step.Warnings = []string{fmt.Sprintf("a renamed VPA keeps %s; "+
+			"vpagen.dev/name: %s on %s keeps its whole history",
 			KeepsRecentSamples, live.Name, recorded.Target())}
 	case step.Action == Prune && p.WhyUnwanted != nil:
 		step.Detail = p.WhyUnwanted(recorded)
@@ -108,7 +112,9 @@ func HoldBack(steps []Step) {
 	}
 	for i := range steps {
 		if step := &steps[i]; step.Action == Prune && step.Successor != nil && missing[step.Successor.Key()] {
-			step.Action, step.Detail, step.Warnings = Keep, "kept until "+step.Successor.Name+" is applied", nil
+			step.Action = Keep
+			step.Detail = "kept until " + step.Successor.Name + " is applied"
+			step.Warnings = nil
 		}
 	}
 }
