@@ -19,6 +19,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/suggest"
@@ -38,15 +39,15 @@ type Config struct {
 	Checks map[string]Level
 	// Expand asks a command that reads paths to follow Flux and Argo CD objects. Package fn never does.
 	Expand bool
-	// These are for vpactl's rightsize and report.
-	Rightsize RightsizePolicy
-	Prices    Prices
 
+	extraHolder
 	defaultProfile string
 	profiles       map[string]*Profile
 	rules          []rule
 	cluster        capabilities
 }
+
+type extraHolder = configextra.Holder
 
 // HPAPolicy says what happens when an HPA scales on a resource that the VPA would change.
 type HPAPolicy string

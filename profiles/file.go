@@ -7,6 +7,7 @@ import (
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/internal/checks"
+	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/internal/kube/policy"
 )
 
@@ -76,10 +77,12 @@ type (
 
 // choices lists the values of each enumerated type.
 var choices = map[reflect.Type][]string{
-	reflect.TypeFor[HPAPolicy]():   {string(HPANarrow), string(HPAError), string(HPAIgnore)},
-	reflect.TypeFor[LimitPolicy](): {string(LimitKeep), string(LimitRaise), string(LimitFollow)},
-	reflect.TypeFor[Level]():       {string(LevelError), string(LevelWarning), string(LevelOff)},
-	reflect.TypeFor[checkName]():   checks.Names(),
+	reflect.TypeFor[HPAPolicy](): {string(HPANarrow), string(HPAError), string(HPAIgnore)},
+	reflect.TypeFor[configextra.LimitPolicy](): {
+		string(configextra.LimitKeep), string(configextra.LimitRaise), string(configextra.LimitFollow),
+	},
+	reflect.TypeFor[Level]():     {string(LevelError), string(LevelWarning), string(LevelOff)},
+	reflect.TypeFor[checkName](): checks.Names(),
 	reflect.TypeFor[gate](): {
 		string(gateInPlace), string(gateStartupBoost), string(gatePerVPAConfig), string(gateInPlaceOrRecreate),
 	},

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
@@ -124,6 +125,7 @@ func (l *loader) loadSettings() {
 	if l.config.cluster, err = newCapabilities(l.source.VPAVersion, l.source.FeatureGates); err != nil {
 		l.fail("vpaVersion", "%v", err)
 	}
+	configextra.Of(l.config).ServesV1beta2 = l.config.cluster.servesV1beta2()
 	l.checkKey("profileAnnotation", l.config.ProfileAnnotation)
 	for i, label := range l.source.CopyLabels {
 		path := fmt.Sprintf("copyLabels[%d]", i)

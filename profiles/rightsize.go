@@ -10,42 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/internal/kube/quantity"
 )
-
-// RightsizePolicy says how vpactl rightsize turns a recommendation into a request.
-type RightsizePolicy struct {
-	// MinHistory is how much a cut needs.
-	MinHistory  time.Duration
-	CPU, Memory ResourcePolicy
-}
-
-// ResourcePolicy is the part of a RightsizePolicy for cpu or for memory.
-type ResourcePolicy struct {
-	// Headroom is a percentage of the target, and MaxCut one of the live request.
-	Headroom, MaxCut float64
-	// Each is zero if it is not set.
-	Round, Min resource.Quantity
-	Limit      LimitPolicy
-}
-
-// LimitPolicy says what becomes of a limit when its request changes.
-type LimitPolicy string
-
-// The values of limit.
-const (
-	LimitKeep   LimitPolicy = "keep"
-	LimitRaise  LimitPolicy = "raise"
-	LimitFollow LimitPolicy = "follow"
-)
-
-// Prices are those of a core and of a GiB, for an hour.
-type Prices struct {
-	CPU, Memory float64
-	Currency    string
-	// Estimated is true if a price is the default.
-	Estimated bool
-}
 
 type rightsizeFile struct {
 	MinHistory string `json:"minHistory" doc:"The history that a cut needs, such as 7d or 36h; by default, 1d."`
@@ -55,11 +22,12 @@ type rightsizeFile struct {
 }
 
 type resourcePolicyFile struct {
-	Headroom numberText  `json:"headroom" doc:"What to add to VPA's target, such as 15%."`
-	Round    numberText  `json:"round" doc:"Round each request up to a multiple of this, such as 10m or 16Mi."`
-	Min      numberText  `json:"min" doc:"The smallest request."`
-	MaxCut   numberText  `json:"maxCut" doc:"The most that one run takes off the live request, such as 30%."`
-	Limit    LimitPolicy `json:"limit" doc:"What becomes of a limit; by default, keep."`
+	Headroom numberText `json:"headroom" doc:"What to add to VPA's target, such as 15%."`
+	Round    numberText `json:"round" doc:"Round each request up to a multiple of this, such as 10m or 16Mi."`
+	Min      numberText `json:"min" doc:"The smallest request."`
+	MaxCut   numberText `json:"maxCut" doc:"The most that one run takes off the live request, such as 30%."`
+
+	Limit configextra.LimitPolicy `json:"limit" doc:"What becomes of a limit; by default, keep."`
 }
 
 type pricesFile struct {
@@ -70,22 +38,22 @@ type pricesFile struct {
 
 func (l *loader) loadRightsize() {
 	written := l.source.Rightsize
-	l.config.Rightsize = RightsizePolicy{
+	configextra.Of(l.config).Rightsize = configextra.RightsizePolicy{
 		MinHistory: l.duration("rightsize.minHistory", cmp.Or(written.MinHistory, "1d")),
 		CPU:        l.resourcePolicy(corev1.ResourceCPU, written.CPU),
 		Memory:     l.resourcePolicy(corev1.ResourceMemory, written.Memory),
 	}
 }
 
-func (l *loader) resourcePolicy(name corev1.ResourceName, written resourcePolicyFile) ResourcePolicy {
+func (l *loader) resourcePolicy(name corev1.ResourceName, written resourcePolicyFile) configextra.ResourcePolicy {
 	const mostHeadroom = 1000
 	path := "rightsize." + string(name) + "."
-	return ResourcePolicy{
+	return configextra.ResourcePolicy{
 		Headroom: l.percentage(path+"headroom", cmp.Or(written.Headroom, "0%"), mostHeadroom),
 		MaxCut:   l.percentage(path+"maxCut", cmp.Or(written.MaxCut, "100%"), 100),
 		Round:    l.amount(path+"round", name, written.Round),
 		Min:      l.amount(path+"min", name, written.Min),
-		Limit:    cmp.Or(written.Limit, LimitKeep),
+		Limit:    cmp.Or(written.Limit, configextra.LimitKeep),
 	}
 }
 
@@ -139,7 +107,7 @@ func (l *loader) loadPrices() {
 		}
 		return value
 	}
-	l.config.Prices = Prices{
+	configextra.Of(l.config).Prices = configextra.Prices{
 		CPU:       price("prices.cpu", cmp.Or(written.CPU, usualCPU)),
 		Memory:    price("prices.memory", cmp.Or(written.Memory, usualMemory)),
 		Currency:  cmp.Or(written.Currency, usualCurrency),

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/suggest"
@@ -36,24 +37,6 @@ func (c *Config) Match(w Workload) (profile, rule string) {
 	return "", ""
 }
 
-// MayOptIn reports whether a rule could give a profile to some workload in a namespace, or in any if that is empty.
-func (c *Config) MayOptIn(namespace string) bool {
-	return slices.ContainsFunc(c.rules, func(r rule) bool {
-		return r.Profile != keys.ProfileNone && (namespace == "" || matchesAny(r.Match.Namespaces, namespace))
-	})
-}
-
-// RuleLabels returns the keys of the labels that the rules look at.
-func (c *Config) RuleLabels() (keys []string) {
-	for _, r := range c.rules {
-		requirements, _ := r.selector.Requirements()
-		for _, requirement := range requirements {
-			keys = append(keys, requirement.Key())
-		}
-	}
-	return keys
-}
-
 func matchesAny(patterns []string, text string) bool {
 	return patterns == nil || slices.ContainsFunc(patterns, func(pattern string) bool {
 		matched, _ := path.Match(pattern, text) // patterns are checked on loading
@@ -79,6 +62,24 @@ func (l *loader) loadRules() {
 			l.fail(at+".match.labels", "%.200v; write it like \"tier in (web,api),team=shop\"", err)
 		}
 		l.config.rules = append(l.config.rules, rule{written, selector, fmt.Sprintf("%s, %s", at, l.position(at))})
+		if err == nil {
+			summarizeRule(configextra.Of(l.config), l.config.rules[i])
+		}
+	}
+}
+
+// summarizeRule notes what a rule looks at, for code that has no whole workload to match it against.
+func summarizeRule(extra *configextra.Extra, r rule) {
+	requirements, _ := r.selector.Requirements()
+	for _, requirement := range requirements {
+		extra.RuleLabels = append(extra.RuleLabels, requirement.Key())
+	}
+	switch {
+	case r.Profile == keys.ProfileNone:
+	case r.Match.Namespaces == nil:
+		extra.OptInNamespaces = append(extra.OptInNamespaces, "*")
+	default:
+		extra.OptInNamespaces = append(extra.OptInNamespaces, r.Match.Namespaces...)
 	}
 }
 

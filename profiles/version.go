@@ -75,9 +75,7 @@ func (c capabilities) lacks(f feature) string {
 	return fmt.Sprintf("needs VPA's feature gate %s; turn it on in the cluster and add it to featureGates", f.gate)
 }
 
-// Serves reports whether the configured VPA release serves VerticalPodAutoscalers in an apiVersion.
-func (c *Config) Serves(apiVersion string) bool {
+func (c capabilities) servesV1beta2() bool {
 	const lastWithBeta = 2
-	return apiVersion == vpav1.SchemeGroupVersion.String() ||
-		apiVersion == vpav1.SchemeGroupVersion.Group+"/v1beta2" && c.cluster.minor <= lastWithBeta
+	return c.minor <= lastWithBeta
 }

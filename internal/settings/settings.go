@@ -6,6 +6,7 @@ import (
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/internal/checks"
+	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/policy"
@@ -27,8 +28,8 @@ func Kinds(config *profiles.Config) kube.CustomKinds {
 func Checks(config *profiles.Config) checks.Settings {
 	s := checks.Settings{
 		Levels:       map[string]finding.Severity{},
-		RuleMayOptIn: config.MayOptIn,
-		Serves:       config.Serves,
+		RuleMayOptIn: configextra.Of(config).RuleMayOptIn,
+		Serves:       configextra.Of(config).Serves,
 		Validate: func(spec *vpav1.VerticalPodAutoscalerSpec) (faults []policy.Fault) {
 			for _, problem := range config.Validate(spec) {
 				faults = append(faults, policy.Fault{Path: problem.Path, Message: problem.Message})

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/vpagen/vpagen/internal/checks"
+	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
@@ -44,7 +45,7 @@ func (e *expansion) dropUnknown(o *kube.Object) bool {
 		}
 	}
 	if e.annotatedProfile(o) == "" {
-		for _, key := range e.config.RuleLabels() {
+		for _, key := range configextra.Of(e.config).RuleLabels {
 			essential = append(essential, o.Labels[key])
 		}
 	}

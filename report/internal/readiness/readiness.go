@@ -9,6 +9,7 @@ import (
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/fn"
+	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
@@ -89,7 +90,7 @@ func judgeCluster(state *live.State, config *profiles.Config, profile string) (v
 		key := kube.KeyOf(ref.Namespace, ref)
 		v := Verdict{Namespace: ref.Namespace, Kind: ref.Kind, Workload: ref.Name, vpa: unjudged[key]}
 		v.Reasons = append([]string{}, slices.Concat(reasons, findings[key])...) // never null in JSON
-		v.checkEvidence(rendered, config.Rightsize.MinHistory)
+		v.checkEvidence(rendered, configextra.Of(config).Rightsize.MinHistory)
 		v.Ready = len(v.Reasons) == 0
 		verdicts = append(verdicts, v)
 		delete(unjudged, key)

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/report/internal/live"
 	"github.com/vpagen/vpagen/report/internal/rightsize/decide"
@@ -134,7 +135,7 @@ func (p *planner) describeChange(s *subject, v *decide.Value, outcome *Outcome) 
 	p.describeSteps(v, v.To(), outcome)
 	outcome.Evidence = p.evidenceOf(s, v)
 	if v.IsRegular() {
-		prices := p.set.Config().Prices
+		prices := configextra.Of(p.set.Config()).Prices
 		perPod := v.To().Request - v.From.Request
 		for _, sighting := range s.Sightings {
 			outcome.MonthlyCost += live.MonthlyCost(prices, v.Resource, podsOf(s, sighting)*perPod)

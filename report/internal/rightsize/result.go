@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/report/internal/live"
 	"github.com/vpagen/vpagen/report/internal/rightsize/edit"
@@ -83,7 +84,7 @@ type Evidence struct {
 }
 
 func emptyPlan(set *sources.Set) *Plan {
-	prices := set.Config().Prices
+	prices := configextra.Of(set.Config()).Prices
 	return &Plan{
 		Changes:  []Outcome{},
 		Skipped:  []Outcome{},

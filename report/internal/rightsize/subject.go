@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/report/internal/live"
 	"github.com/vpagen/vpagen/report/internal/rightsize/decide"
@@ -48,7 +49,7 @@ func (p *planner) subjectsOf(workloads []*sources.Workload, matched *matcher) (s
 func newSubject(w *sources.Workload, found *match) *subject {
 	s := &subject{source: w, Workload: &decide.Workload{
 		Name:      w.String(),
-		Policy:    w.Config.Rightsize,
+		Policy:    configextra.Of(w.Config).Rightsize,
 		Sightings: found.sightings,
 		Indirect:  w.Load.Indirect,
 	}}

@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/admission"
 	"github.com/vpagen/vpagen/profiles"
@@ -36,7 +37,7 @@ func planFor(v *live.VPA, config *profiles.Config, ranges admission.Ranges) plan
 	w := &decide.Workload{
 		Name:      v.Target.String(),
 		Template:  v.Workload.Template,
-		Policy:    config.Rightsize,
+		Policy:    configextra.Of(config).Rightsize,
 		Ranges:    ranges,
 		Sightings: []decide.Sighting{{VPA: v, Live: v.Workload}},
 		Frozen:    decide.OptOut(v.Workload.Object),
