@@ -38,6 +38,12 @@ func TestThePolicysSteps(t *testing.T) {
 			policy: "cpu: {round: 150m}",
 			before: "requests: {cpu: 250m, memory: 392Mi}",
 		},
+		{
+			name:   "a need that rounds up to the request is no refused cut",
+			policy: "memory: {round: 16Mi}",
+			before: "limits: {cpu: 200m, memory: 400Mi}",
+			said:   "already 400Mi",
+		},
 	})
 }
 

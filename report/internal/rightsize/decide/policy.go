@@ -37,9 +37,9 @@ func (o Options) size(v *Value, e evidence) need {
 	// The cluster may have more than the sources show, and an amount under that is a cut too.
 	deployed, _ := v.liveSize(e.Sighting)
 	present := max(from, deployed.Request)
-	if max(n.amount, least) < present {
+	if wanted := v.roundUp(max(n.amount, least)); wanted < present {
 		if reason := cmp.Or(o.refuseCut(v, e), n.limitCut(v, e)); reason != "" {
-			return v.hold("not cut to %s: %s", v.text(n.amount), reason)
+			return v.hold("not cut to %s: %s", v.text(wanted), reason)
 		}
 	}
 	n.lift(least, "lifted to the min of "+v.text(least))
