@@ -30,7 +30,7 @@ func (r *run) recordChange(ctx context.Context, step plan.Step) {
 func (r *run) summarizesCreates() bool { return r.plannedCreates > maxCreateEvents }
 
 // recordCreateSummary puts one event on the inventory for the creates that got none of their own.
-// It does so after an interrupt too, since the VPAs created until then have no other event.
+// It does so after an interrupt too, but not after losing the lock: such a run writes nothing more.
 func (r *run) recordCreateSummary(ctx context.Context, outcome execute.Outcome) {
 	if !r.summarizesCreates() || outcome.Inventory == nil {
 		return

@@ -51,7 +51,7 @@ type PlanFunc func(context.Context, *inventory.State) (*plan.Plan, error)
 type Outcome struct {
 	Plan  *plan.Plan
 	Steps []plan.Step
-	// Inventory refers to the inventory's ConfigMap. It is nil unless the steps ran under its lock.
+	// Inventory refers to the inventory's ConfigMap. It is nil unless its lock was held to the last step.
 	Inventory *corev1.ObjectReference
 }
 
@@ -79,7 +79,10 @@ func (e *Executor) Run(ctx context.Context, makePlan PlanFunc) (Outcome, error) 
 	if err := lock.Write(work, p.IntentRecord()); err != nil {
 		return Outcome{}, errors.Join(err, runWithGrace(ctx, lock.Release))
 	}
-	outcome := Outcome{Plan: p, Steps: e.fenced(work, lock).Steps(ctx, work, p), Inventory: new(lock.Reference())}
+	outcome := Outcome{Plan: p, Steps: e.fenced(work, lock).Steps(ctx, work, p)}
+	if lock.CheckFresh() == nil {
+		outcome.Inventory = new(lock.Reference())
+	}
 	stopErr := cmp.Or(context.Cause(ctx), context.Cause(lock.Held()))
 	finishErr := runWithGrace(ctx, func(ctx context.Context) error { return finish(ctx, lock, outcome) })
 	return outcome, cmp.Or(stopErr, finishErr)

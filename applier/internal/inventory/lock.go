@@ -93,7 +93,7 @@ func (s *Store) Lock(ctx context.Context, state *State, writer Writer) (*Lock, e
 		return nil, fmt.Errorf("locking %s: %w", s, err)
 	}
 	l.renewed.Store(&began)
-	l.held, l.end = context.WithCancelCause(cluster.WithGate(context.WithoutCancel(ctx), l.checkFresh))
+	l.held, l.end = context.WithCancelCause(cluster.WithGate(context.WithoutCancel(ctx), l.CheckFresh))
 	l.renewing.Go(func() { l.renew(began) })
 	return l, nil
 }
@@ -107,9 +107,9 @@ func (l *Lock) Reference() corev1.ObjectReference {
 	return l.store.Reference(&State{parent: l.current()})
 }
 
-// checkFresh fails if the lock may have expired. It reads the clocks itself, because the timer of a suspended
+// CheckFresh fails if the lock may have expired. It reads the clocks itself, because the timer of a suspended
 // process may not have fired yet. It checks the wall clock too: the monotonic one stops while a machine sleeps.
-func (l *Lock) checkFresh() error {
+func (l *Lock) CheckFresh() error {
 	renewed := *l.renewed.Load()
 	if max(time.Since(renewed), time.Since(renewed.Round(0))) < renewDeadline {
 		return nil

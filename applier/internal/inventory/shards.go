@@ -80,7 +80,7 @@ func (l *Lock) sweep(ctx context.Context) error {
 	if err := l.Confirm(ctx); err != nil {
 		return err
 	}
-	ctx = cluster.WithGate(ctx, l.checkFresh)
+	ctx = cluster.WithGate(ctx, l.CheckFresh)
 	inUse := s.shardPrefix(l.current().Data[digestKey])
 	for _, shard := range shards {
 		if !strings.HasPrefix(shard.Name, s.Name+"-") || strings.HasPrefix(shard.Name, inUse) {

@@ -104,7 +104,7 @@ func (l *Lock) Write(ctx context.Context, record vpa.Record) error {
 		return err
 	}
 	l.needsSweep = l.needsSweep || len(shards) > 0 || l.current().Data[shardsKey] != "0"
-	gated := cluster.WithGate(ctx, l.checkFresh)
+	gated := cluster.WithGate(ctx, l.CheckFresh)
 	if err := l.store.writeShards(gated, l.current(), patch.Data[digestKey], shards); err != nil {
 		return fmt.Errorf("writing %s: %w", l.store, err)
 	}
