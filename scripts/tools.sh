@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Links the programs named as arguments into .cache/bin. Each comes from
-# KUBEBUILDER_ASSETS or PATH, else conda-forge, else setup-envtest, Debian or go install.
+# KUBEBUILDER_ASSETS or PATH, else conda-forge, else setup-envtest, Debian or its source.
 # One that cannot be had is listed in .cache/missing; the status is still 0.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -16,21 +16,11 @@ conda_package() {
     kustomize) echo kustomize=5.8 ;;
     helm) echo kubernetes-helm=4.2 ;;
     helm3) echo kubernetes-helm=3.19 ;;
+    helmfile) echo helmfile=1.5 ;;
     flux) echo flux=2.8 ;;
     golangci-lint) echo golangci-lint=2.12 ;;
     goreleaser) echo goreleaser=2.11 ;;
     actionlint) echo actionlint=1.7 ;;
-    *) return 1 ;;
-  esac
-}
-
-go_package() {
-  case $1 in
-    kustomize) echo sigs.k8s.io/kustomize/kustomize/v5@v5.8.1 ;;
-    helm) echo helm.sh/helm/v4/cmd/helm@v4.2.0 ;;
-    golangci-lint) echo github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2 ;;
-    goreleaser) echo github.com/goreleaser/goreleaser/v2@v2.11.2 ;;
-    actionlint) echo github.com/rhysd/actionlint/cmd/actionlint@v1.7.12 ;;
     *) return 1 ;;
   esac
 }
@@ -78,13 +68,6 @@ from_debian() {
   return 1
 }
 
-from_source() {
-  local package
-  package=$(go_package "$1") || return 1
-  echo "building $package" >&2
-  GOBIN=$cache/bin go install "$package"
-}
-
 for tool in "$@"; do
   adopt "$tool" "${KUBEBUILDER_ASSETS:-/nonexistent}/$tool" ||
     [ -x "$cache/bin/$tool" ] ||
@@ -92,6 +75,6 @@ for tool in "$@"; do
     from_conda "$tool" ||
     from_envtest "$tool" ||
     from_debian "$tool" ||
-    from_source "$tool" ||
+    scripts/build-tool.sh "$tool" "$cache/bin/$tool" ||
     echo "$tool" >>"$cache/missing"
 done

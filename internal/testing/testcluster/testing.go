@@ -14,6 +14,7 @@ import (
 
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/testing/testtools"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
@@ -27,11 +28,18 @@ var shared struct {
 // It starts on first use, and the package's TestMain must call Main.
 func Shared(t testing.TB) *Cluster {
 	t.Helper()
+	needServers(t)
 	shared.Do(func() { shared.cluster, shared.err = Start(Options{Webhook: true}) })
 	if shared.err != nil {
 		t.Fatal(shared.err)
 	}
 	return shared.cluster
+}
+
+func needServers(t testing.TB) {
+	t.Helper()
+	testtools.Need(t, "etcd")
+	testtools.Need(t, "kube-apiserver")
 }
 
 // Main runs a package's tests, then stops the shared cluster.
@@ -49,6 +57,7 @@ func Main(m *testing.M) {
 // Own starts a cluster for one test, and stops it when the test ends.
 func Own(t testing.TB, options Options) *Cluster {
 	t.Helper()
+	needServers(t)
 	c, err := Start(options)
 	if err != nil {
 		t.Fatal(err)
