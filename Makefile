@@ -1,4 +1,4 @@
-.PHONY: build test argocd-test lint image-test release-test demo bench
+.PHONY: build test argocd-test docs lint image-test release-test demo bench
 
 ## build: put vpagen and vpactl into bin/
 build:
@@ -12,6 +12,12 @@ test:
 argocd-test:
 	scripts/tools.sh helm kustomize
 	go test -C e2e/argocd -count=1 -timeout 30m ./...
+
+## docs: renew the generated reference, and the output that the manual shows
+docs: export UPDATE_GOLDEN = 1
+docs:
+	go test -count=1 ./cmd/... ./fn -run TestReferencePage
+	go test -count=1 ./e2e/manual
 
 ## lint: golangci-lint, go vet and a tidy go.mod in each module; then the workflows and the release config
 # A shared cache would replay findings under the paths of another checkout.

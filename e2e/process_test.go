@@ -216,7 +216,7 @@ func TestStandbyTakesOverFromAKilledLeader(t *testing.T) {
 
 // checkAlertsAndDocs checks that the alert rules and the manual name only metrics that the watcher exposes.
 func checkAlertsAndDocs(t *testing.T, exposed string) {
-	for _, file := range []string{"deploy/alerts/rules.yaml", "docs/watching.md"} {
+	for _, file := range []string{"deploy/alerts/rules.yaml", "docs/reference/watcher.md"} {
 		text, err := os.ReadFile(filepath.Join(testtools.Root(), file))
 		names := regexp.MustCompile(`vpagen_\w+`).FindAllString(string(text), -1)
 		if err != nil || len(names) == 0 {

@@ -2,17 +2,14 @@ package fn_test
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/vpagen/vpagen/fn"
+	"github.com/vpagen/vpagen/internal/testing/reference"
 )
 
-const checksPageHead = `<!-- Generated from internal/checks by: UPDATE_GOLDEN=1 go test ./fn -run TestChecksPage -->
-# Checks
+const checksPageHead = `# Checks
 
 A check finds a VPA that a cluster would accept, but that would not do what its owner means.
 Every render runs them all. A warning leaves the exit status at 0, except under ~vpagen check --strict~.
@@ -38,22 +35,12 @@ A level changes what is reported, never what is rendered. A VPA that a cluster w
 |---|---|
 `
 
-func TestChecksPage(t *testing.T) {
-	const path = "../docs/checks.md"
+func TestReferencePage(t *testing.T) {
 	var table, sections strings.Builder
 	for _, check := range fn.Checks() {
 		fmt.Fprintf(&table, "| [`%s`](#%[1]s) | %s |\n", check.Name, check.Default)
 		fmt.Fprintf(&sections, "\n## %s\n\n%s\n\n**Why it matters.** %s\n\n**Fix.** %s\n",
 			check.Name, check.When, check.Why, check.Fix)
 	}
-	want := strings.ReplaceAll(checksPageHead, "~", "`") + table.String() + sections.String()
-	if os.Getenv("UPDATE_GOLDEN") != "" {
-		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	got, err := os.ReadFile(path)
-	if diff := cmp.Diff(want, string(got)); err != nil || diff != "" {
-		t.Errorf("%s is stale; run UPDATE_GOLDEN=1 go test ./fn -run TestChecksPage\n%v\n%s", path, err, diff)
-	}
+	reference.Check(t, "checks.md", strings.ReplaceAll(checksPageHead, "~", "`")+table.String()+sections.String())
 }

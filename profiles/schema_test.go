@@ -72,7 +72,7 @@ func TestConfigsKnowEveryCheck(t *testing.T) {
 }
 
 func TestConfigPage(t *testing.T) {
-	page, err := os.ReadFile("../docs/config.md")
+	page, err := os.ReadFile("../docs/reference/config.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -21,8 +21,11 @@ func main() {
 
 func rootCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "vpactl",
-		Short:   "Apply rendered VPAs, keep them as applied, and bring their recommendations home",
+		Use:   "vpactl",
+		Short: "Apply rendered VPAs, keep them as applied, and bring their recommendations home",
+		Long: `Apply rendered VPAs, keep them as applied, and bring their recommendations home.
+
+Every command takes the flags below, and kubectl's other connection flags, such as --request-timeout.`,
 		Example: "  vpagen render apps/ -o rendered.yaml && vpactl apply -f rendered.yaml --inventory shop",
 		Args:    cli.NoCommand,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },

@@ -136,7 +136,7 @@ func (s survey) nextSteps() []string {
 	return append(steps,
 		"# Commit both files, and run that command with --check in CI.",
 		"# On a new cluster the namespaces come later than the VPAs: "+
-			"docs/repositories.md shows how to apply those last.")
+			"docs/guides/repositories.md shows how to apply those last.")
 }
 
 // inventoryNameFor makes a valid ConfigMap name of a folder's.

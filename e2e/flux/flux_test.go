@@ -175,7 +175,7 @@ func TestNamePrefixDoesNotReachTheTargets(t *testing.T) {
 	got, err := e.reconcile(".", "from-git.yaml")
 	e.check(err)
 	if !slices.Contains(got, "VerticalPodAutoscaler shop/p-web-deployment web InPlaceOrRecreate") {
-		t.Errorf("docs/hosts/flux.md warns of a stale target, but Flux built:\n%s", strings.Join(got, "\n"))
+		t.Errorf("docs/guides/flux.md warns of a stale target, but Flux built:\n%s", strings.Join(got, "\n"))
 	}
 }
 

@@ -25,8 +25,8 @@ func vpaOn(apiVersion, kind, name string) string {
 // documentedRole returns the role in the manual, so that what it promises is tested.
 func documentedRole(t *testing.T) string {
 	t.Helper()
-	_, rest, _ := strings.Cut(testtools.ReadFile(t, filepath.Join(testtools.Root(), "docs", "report.md")), "```yaml\n")
-	role, _, _ := strings.Cut(rest, "```")
+	page := testtools.ReadFile(t, filepath.Join(testtools.Root(), "docs/guides/reporting.md"))
+	role, _, _ := strings.Cut(page[strings.Index(page, "apiVersion: rbac"):], "```")
 	return role
 }
 

@@ -97,14 +97,3 @@ func TestTheClusterAndItsDumpAgreeWithTheShippedExample(t *testing.T) {
 		}
 	}
 }
-
-func TestTheManualShowsWhatTheExamplePrints(t *testing.T) {
-	run := func(args ...string) testtools.Outcome {
-		cmd := exec.Command(testtools.Vpactl(t), append(args, "--from", exampleDump)...)
-		cmd.Dir = testtools.Root()
-		return testtools.Run(t, cmd)
-	}
-	manual := func(page string) string { return testtools.ReadFile(t, filepath.Join(testtools.Root(), "docs", page)) }
-	mustHave(t, manual("report.md"), "cluster.yaml\n"+run("report").Stdout+"```")
-	mustHave(t, manual("rightsize.md"), "requests.diff\n"+run("rightsize", "examples/shop").Stderr+"```")
-}

@@ -11,7 +11,7 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/policy"
 )
 
-// Check is one test of a render. Its texts make up docs/checks.md.
+// Check is one test of a render. Its texts make up docs/reference/checks.md.
 type Check struct {
 	Name    string
 	Default finding.Severity

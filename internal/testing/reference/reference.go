@@ -1,0 +1,86 @@
+// Package reference keeps the manual's generated pages current.
+package reference
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/vpagen/vpagen/internal/testing/testtools"
+)
+
+const regenerate = "make docs"
+
+// Check fails unless a page under docs/reference has this text. With UPDATE_GOLDEN set, it writes the page.
+func Check(t *testing.T, page, text string) {
+	t.Helper()
+	path := filepath.Join(testtools.Root(), "docs", "reference", page)
+	want := "<!-- Generated from the source by: " + regenerate + " -->\n" + text
+	if os.Getenv("UPDATE_GOLDEN") != "" {
+		testtools.WriteFile(t, path, want)
+	}
+	if diff := cmp.Diff(want, testtools.ReadFile(t, path)); diff != "" {
+		t.Errorf("%s is stale; run %s\n%s", page, regenerate, diff)
+	}
+}
+
+// Commands returns the page of a program: its help, and that of each command.
+func Commands(root *cobra.Command) string {
+	var page strings.Builder
+	fmt.Fprintf(&page, "# %s\n", root.Name())
+	writeHelp(&page, root)
+	page.WriteString("\n| command | what it does |\n|---|---|\n")
+	for _, cmd := range root.Commands() {
+		fmt.Fprintf(&page, "| [`%s`](#%s-%[1]s) | %[3]s |\n", cmd.Name(), root.Name(), escape(cmd.Short))
+	}
+	fmt.Fprintf(&page, "\n`%s version` prints the version, and `%[1]s completion SHELL` a completion script.\n",
+		root.Name())
+	for _, cmd := range root.Commands() {
+		fmt.Fprintf(&page, "\n## %s\n\n```text\n%s\n```\n", cmd.CommandPath(), cmd.UseLine())
+		writeHelp(&page, cmd)
+	}
+	return page.String()
+}
+
+func writeHelp(page *strings.Builder, cmd *cobra.Command) {
+	description := cmd.Long
+	if description == "" {
+		description = cmd.Short + "."
+	}
+	fmt.Fprintf(page, "\n%s\n", escape(description))
+	if cmd.Example != "" {
+		fmt.Fprintf(page, "\n```sh%s\n```\n", strings.ReplaceAll("\n"+cmd.Example, "\n  ", "\n"))
+	}
+	if !cmd.HasAvailableLocalFlags() {
+		return
+	}
+	page.WriteString("\n| flag | default | meaning |\n|---|---|---|\n")
+	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+		if !flag.Hidden {
+			page.WriteString(flagRow(flag))
+		}
+	})
+}
+
+func flagRow(flag *pflag.Flag) string {
+	argument, usage := pflag.UnquoteUsage(flag)
+	name := strings.TrimSpace("--" + flag.Name + " " + strings.ReplaceAll(argument, "|", `\|`))
+	if flag.Shorthand != "" {
+		name = "-" + flag.Shorthand + ", " + name
+	}
+	value := "`" + flag.DefValue + "`"
+	switch flag.DefValue {
+	case "", "false", "[]", "0":
+		value = ""
+	}
+	return fmt.Sprintf("| `%s` | %s | %s |\n", name, value, escape(usage))
+}
+
+// escape keeps help text from being read as Markdown.
+var escape = strings.NewReplacer(`\`, `\\`, "|", `\|`, "*", `\*`, "<", `\<`, "[", `\[`).Replace
