@@ -193,3 +193,21 @@ func TestThePrintedRulesPromoteTheReadyAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestALimitIsJudgedUnderTheProfileAskedFor(t *testing.T) {
+	web := deployment("web", 3, "{name: app, resources: {requests: {cpu: 1, memory: 128Mi}, limits: {memory: 256Mi}}}")
+	const (
+		requestsOnly = "resourcePolicy: {containerPolicies: [{containerName: '*', controlledValues: RequestsOnly}]}"
+		config       = "profiles: {both: {extends: balanced, " +
+			"resourcePolicy: {containerPolicies: [{containerName: '*', controlledValues: RequestsAndLimits}]}}}"
+		capped = "the memory limit 256Mi of container app would cap its request below the target 392Mi"
+	)
+	for _, spec := range []string{modeOff, requestsOnly} {
+		snapshot := configured(t, snapshotOf(t, Scope{}, web, vpa("web", spec, recommends(usualTarget))), config)
+		for profile, want := range map[string]string{"balanced": capped, "both": "", "observe": ""} {
+			v := reportOf(t, asked(t, snapshot, Questions{ReadyFor: profile})).Verdicts[0]
+			got, _, _ := strings.Cut(strings.Join(v.Reasons, "\n"), ";")
+			expect(t, "from "+spec+" to "+profile, got, want)
+		}
+	}
+}

@@ -23,6 +23,8 @@ type move struct {
 	from, to  int64
 	// isOutside is true if the request is not in the recommended range.
 	isOutside bool
+	// wanted is what the request would be but for its limit.
+	wanted int64
 }
 
 // newMove clamps a live recommendation to the policy of the profile, whose bounds may differ from the live VPA's.
@@ -30,6 +32,7 @@ func newMove(
 	declared kube.Container, name corev1.ResourceName, r *live.Recommendation, entry *vpav1.ContainerResourcePolicy,
 ) move {
 	least, most := live.Bounds(entry, name)
+	wanted := min(max(r.Uncapped, least), most)
 	if limit, _ := declared.Limits.Get(name); policy.KeepsLimits(entry) && !limit.IsZero() {
 		most = min(most, live.Units(name, limit))
 	}
@@ -42,6 +45,7 @@ func newMove(
 		from:      from,
 		to:        clamp(r.Uncapped),
 		isOutside: from < clamp(r.Lower) || from > clamp(r.Upper),
+		wanted:    wanted,
 	}
 }
 

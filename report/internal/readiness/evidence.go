@@ -27,7 +27,10 @@ func (v *Verdict) checkEvidence(rendered *vpav1.VerticalPodAutoscaler, minHistor
 		return
 	}
 	for _, problem := range v.vpa.Problems {
-		v.addReason("its VPA is not working: %s", problem.Message)
+		// Whether a limit caps a request depends on the profile, so checkLimits judges that anew.
+		if problem.Reason != live.CappedByLimit {
+			v.addReason("its VPA is not working: %s", problem.Message)
+		}
 	}
 	if rendered == nil || v.vpa.Workload == nil || v.vpa.Workload.Template == nil || len(v.vpa.Containers) == 0 {
 		return
@@ -47,6 +50,9 @@ func (v *Verdict) checkEvidence(rendered *vpav1.VerticalPodAutoscaler, minHistor
 				moves = append(moves, m)
 			}
 		}
+	}
+	if *rendered.Spec.UpdatePolicy.UpdateMode != vpav1.UpdateModeOff {
+		v.checkLimits(moves)
 	}
 	v.Effect = effectOf(&rendered.Spec, v.vpa.Workload, moves)
 	if v.vpa.Acts && v.Effect != noEffect {
@@ -73,5 +79,16 @@ func (v *Verdict) checkContainer(c *live.Container, m move, minHistory time.Dura
 	}
 	if c.Killed != nil && m.resource == corev1.ResourceMemory {
 		v.addReason("container %s was lately OOM-killed", c.Name)
+	}
+}
+
+// checkLimits adds a reason for each request that would stop at its limit, short of what the container needs.
+func (v *Verdict) checkLimits(moves []move) {
+	for _, m := range moves {
+		if m.to < m.wanted {
+			v.addReason("the %s limit %s of container %s would cap its request below the target %s; "+
+				"raise the limit, or use a profile with controlledValues: RequestsAndLimits",
+				m.resource, live.Text(m.resource, m.to), m.container, live.Text(m.resource, m.wanted))
+		}
 	}
 }
