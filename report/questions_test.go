@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -208,6 +209,33 @@ func TestALimitIsJudgedUnderTheProfileAskedFor(t *testing.T) {
 			v := reportOf(t, asked(t, snapshot, Questions{ReadyFor: profile})).Verdicts[0]
 			got, _, _ := strings.Cut(strings.Join(v.Reasons, "\n"), ";")
 			expect(t, "from "+spec+" to "+profile, got, want)
+		}
+	}
+}
+
+func TestAReportSaysWhatItDidWithout(t *testing.T) {
+	web := deployment("web", 3, "{name: app, resources: {"+large+"}}") + vpa("web", modeOff, recommends(usualTarget))
+	eu := snapshotOf(t, Scope{}, web)
+	eu.readings[0].ScalersUnread = errors.New("forbidden")
+	us := snapshotOf(t, Scope{}, vpa("api", modeOff, recommends(usualTarget)))
+	snapshot, err := Join(map[string]*Snapshot{"eu": eu, "us": us})
+	if err != nil {
+		t.Fatal(err)
+	}
+	snapshot = asked(t, snapshot, Questions{By: "team", ReadyFor: "balanced"})
+	for _, as := range []Format{Table, Markdown} {
+		text := written(t, snapshot, as)
+		for _, want := range []string{
+			"The HPAs of eu are unknown, so what is reachable may be less: forbidden.",
+			"an HPA may scale it",
+			"0 of 2 workloads",
+			"Namespaces of eu are unknown",
+			"Namespaces of us are unknown",
+			"These leave out 1 container whose requests are unknown.",
+		} {
+			if !strings.Contains(text, want) {
+				t.Errorf("%q is missing from:\n%s", want, text)
+			}
 		}
 	}
 }

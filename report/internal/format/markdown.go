@@ -18,15 +18,14 @@ const (
 	totalBudget     = 3_000
 	readinessBudget = 13_000
 	rulesBudget     = 3_000
+	caveatBudget    = 1_500
 )
 
 // Markdown writes a comment for a pull request. Long tables end early, and say so.
 func Markdown(w io.Writer, r *sizing.Report) error {
 	var out strings.Builder
 	fmt.Fprintf(&out, "## VPA recommendations\n\n%s %.1500s\n", headline(r), provenance(r, code))
-	for _, warning := range r.Warnings[:min(len(r.Warnings), 1)] {
-		fmt.Fprintf(&out, "\n%s\n", prose(warning))
-	}
+	writeRows(&out, r.Warnings, caveatBudget, func(warning string) string { return "\n" + prose(warning) + "\n" })
 	if len(r.Containers) > 0 {
 		fmt.Fprintf(&out, "\n- %s\n\n%s\n", strings.Join(totalSentences(r, prose), "\n- "), priceNote(r))
 		used := legend{}

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -36,12 +37,25 @@ func totalSentences(r *sizing.Report, quote func(string) string) []string {
 		return fmt.Sprintf("%s of cpu and %s of memory, %s %s a month",
 			live.Brief(cpu, ofCPU), live.Brief(memory, ofMemory), money(cost), quote(r.Prices.Currency))
 	}
-	return []string{
+	sentences := []string{
 		"Requested: " + both(t.CPU.Requested, t.Memory.Requested, t.Cost.Requested) + ".",
 		"Spare: " + both(t.CPU.Spare, t.Memory.Spare, t.Cost.Spare) + ".",
 		"Of that, rightsize can reach " + both(t.CPU.Reachable, t.Memory.Reachable, t.Cost.Reachable) + ".",
 		"Short: " + both(t.CPU.Short, t.Memory.Short, t.Cost.Short) + ".",
 	}
+	if n := countUnknownRequests(r); n > 0 {
+		sentences = append(sentences, "These leave out "+output.Count(n, "container")+" whose requests are unknown.")
+	}
+	return sentences
+}
+
+func countUnknownRequests(r *sizing.Report) (count int) {
+	for _, row := range r.Containers {
+		if cmp.Or(row.CPU, row.Memory).Request == nil {
+			count++
+		}
+	}
+	return count
 }
 
 func priceNote(r *sizing.Report) string {

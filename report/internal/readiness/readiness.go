@@ -90,6 +90,9 @@ func judgeCluster(state *live.State, config *profiles.Config, profile string) (v
 		key := kube.KeyOf(ref.Namespace, ref)
 		v := Verdict{Namespace: ref.Namespace, Kind: ref.Kind, Workload: ref.Name, vpa: unjudged[key]}
 		v.Reasons = append([]string{}, slices.Concat(reasons, findings[key])...) // never null in JSON
+		if state.ScalersUnread != nil {
+			v.addReason("an HPA may scale it; grant the right to list horizontalpodautoscalers")
+		}
 		v.checkEvidence(rendered, configextra.Of(config).Rightsize.MinHistory)
 		v.Ready = len(v.Reasons) == 0
 		verdicts = append(verdicts, v)

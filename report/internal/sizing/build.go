@@ -100,6 +100,10 @@ func (b builder) addCluster(state *live.State, cluster string) {
 			b.Containers = append(b.Containers, b.newRow(row, v, container, plan))
 		}
 	}
+	if state.ScalersUnread != nil {
+		b.Warnings = append(b.Warnings, "The HPAs of "+state.Cluster+" are unknown, so what is reachable may be less: "+
+			state.ScalersUnread.Error()+".")
+	}
 	if labelsUnknown {
 		b.Warnings = append(b.Warnings, "The labels of some Namespaces of "+state.Cluster+" are unknown; "+
 			"add ns to the dump, or namespaces to the role.")
