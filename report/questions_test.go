@@ -186,6 +186,7 @@ func TestThePrintedRulesPromoteTheReadyAlone(t *testing.T) {
 	for as, want := range map[Format]string{
 		Table:    "Ready for balanced: 3 of 8 workloads.",
 		Markdown: "```yaml\n- match:",
+		HTML:     "it is not ready in us, so promote it in this cluster alone, or wait",
 		CSV:      "shop,,Deployment,unwatched,",
 	} {
 		text := written(t, snapshot, as)
@@ -237,5 +238,24 @@ func TestAReportSaysWhatItDidWithout(t *testing.T) {
 				t.Errorf("%q is missing from:\n%s", want, text)
 			}
 		}
+	}
+}
+
+func TestAVerdictGivesNoFalseLead(t *testing.T) {
+	web := deployment("web", 3, "{name: app, resources: {"+large+"}}")
+	verdictOn := func(profile, workload, target string) readiness.Verdict {
+		snapshot := snapshotOf(t, Scope{}, workload, vpa(target, modeOff, recommends(usualTarget)))
+		return reportOf(t, asked(t, snapshot, Questions{ReadyFor: profile})).Verdicts[0]
+	}
+	held := strings.Replace(web, "metadata: {", "metadata: {annotations: {vpagen.dev/update-mode: 'Off'}, ", 1)
+	expect(t, "one that overrides the mode", verdictOn("balanced", held, "web").Effect,
+		"nothing, as its annotation vpagen.dev/update-mode holds it at Off")
+	expect(t, "one that is gone", strings.Join(verdictOn("balanced", web, "api").Reasons, "\n"),
+		"its VPA is not working: Deployment api does not exist; deploy it, or remove the VPA")
+	expect(t, "one that has the default already", verdictOn("default", web, "web").Promotion, "")
+
+	_, err := snapshotOf(t, Scope{}, web).Ask(Questions{ReadyFor: "none"})
+	if err == nil || !strings.Contains(err.Error(), "opts a workload out") {
+		t.Errorf("the profile none gives %v", err)
 	}
 }

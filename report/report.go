@@ -20,6 +20,7 @@ import (
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/cluster"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/settings"
 	"github.com/vpagen/vpagen/internal/yaml"
 	"github.com/vpagen/vpagen/profiles"
@@ -125,6 +126,9 @@ type Questions struct {
 func (s *Snapshot) Ask(q Questions) (*Snapshot, error) {
 	if q.By != "" && len(validation.IsQualifiedName(q.By)) > 0 {
 		return nil, fmt.Errorf("%.100q is no label's key; write it like team or example.com/team", q.By)
+	}
+	if q.ReadyFor == keys.ProfileNone {
+		return nil, fmt.Errorf("%q opts a workload out, and is no profile; name one, such as balanced", q.ReadyFor)
 	}
 	return newSnapshot(sizing.Options{Config: s.options.Config, By: q.By, ReadyFor: q.ReadyFor}, s.readings...)
 }

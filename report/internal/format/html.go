@@ -106,8 +106,9 @@ func dataOf(r *sizing.Report) pageData {
 	if r.Readiness != nil {
 		data.ReadyFor = r.Profile
 		data.Rules = r.Rules
+		unready := unreadyIn(r.Readiness)
 		for _, v := range r.Verdicts {
-			lines := details(v)
+			lines := details(v, unready)
 			escapeAll(lines)
 			v.Reasons, v.Effect, v.Promotion = nil, "", "" // Details has them
 			escape(&v.Cluster, &v.Namespace, &v.Kind, &v.Workload)

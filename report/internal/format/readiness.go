@@ -38,14 +38,28 @@ func reasons(v readiness.Verdict) []string {
 	return lines
 }
 
-// details returns a verdict's reasons, its effect and its promotion.
-func details(v readiness.Verdict) []string {
+// unreadyIn returns, for each workload, a cluster in which it is not ready. It is empty if there is only one cluster.
+func unreadyIn(r *readiness.Result) map[finding.Ref]string {
+	clusters := map[finding.Ref]string{}
+	for _, v := range r.Verdicts {
+		if !v.Ready && v.Cluster != "" {
+			clusters[v.Ref()] = v.Cluster
+		}
+	}
+	return clusters
+}
+
+// details returns a verdict's reasons, its effect, and its promotion or the cluster that holds that back.
+func details(v readiness.Verdict, unready map[finding.Ref]string) []string {
 	lines := reasons(v)
 	if v.Effect != "" {
 		lines = append(lines, "at once: "+v.Effect)
 	}
 	if v.Promotion != "" {
 		lines = append(lines, "to promote it, "+v.Promotion)
+	}
+	if cluster := unready[v.Ref()]; v.Ready && cluster != "" {
+		lines = append(lines, "it is not ready in "+cluster+", so promote it in this cluster alone, or wait")
 	}
 	return lines
 }
@@ -54,6 +68,7 @@ const whereRulesGo = "Put these first under rules in the config:"
 
 func writeReadiness(out *bufio.Writer, r *readiness.Result, screen Screen) {
 	writeLine(out, screen.Painter.Paint(terminal.Bold, "READY FOR "+finding.Printable(r.Profile)))
+	unready := unreadyIn(r)
 	for _, v := range r.Verdicts {
 		color := terminal.Yellow
 		if v.Ready {
@@ -61,7 +76,7 @@ func writeReadiness(out *bufio.Writer, r *readiness.Result, screen Screen) {
 		}
 		name := finding.Printable(inCluster(v.Cluster, v.Ref().String()))
 		writeLine(out, name+gap+screen.Painter.Paint(color, readyWord(v)))
-		for _, line := range details(v) {
+		for _, line := range details(v, unready) {
 			writeLine(out, wrap(finding.Printable(line), gap, screen.Width))
 		}
 	}
@@ -74,8 +89,9 @@ func writeReadiness(out *bufio.Writer, r *readiness.Result, screen Screen) {
 func writeReadinessMarkdown(out *strings.Builder, r *readiness.Result) {
 	out.WriteString("\n### Readiness\n\n" + readinessHeadline(r, code) + "\n\n")
 	out.WriteString("| Workload | Verdict | Why |\n|---|---|---|\n")
+	unready := unreadyIn(r)
 	writeRows(out, r.Verdicts, readinessBudget, func(v readiness.Verdict) string {
-		lines := details(v)
+		lines := details(v, unready)
 		for i := range lines {
 			lines[i] = prose(lines[i])
 		}

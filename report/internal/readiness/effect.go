@@ -12,6 +12,7 @@ import (
 
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/kube/policy"
 	"github.com/vpagen/vpagen/report/internal/live"
 )
@@ -88,6 +89,8 @@ func effectOf(spec *vpav1.VerticalPodAutoscalerSpec, w *live.Workload, moves []m
 		pods += ", if over 12 hours old,"
 	}
 	switch {
+	case mode == vpav1.UpdateModeOff && w.Annotations[keys.UpdateMode] != "":
+		return "nothing, as its annotation " + keys.UpdateMode + " holds it at Off"
 	case mode == vpav1.UpdateModeOff || sizes == "":
 		return noEffect
 	case mode == vpav1.UpdateModeInitial || w.Replicas == 0 || isSmall:

@@ -20,11 +20,13 @@ func (r *Result) addPromotions(config *profiles.Config) {
 	for _, v := range r.Verdicts {
 		unready[v.Ref()] = unready[v.Ref()] || !v.Ready
 	}
+	// A VPA's label names the profile that "default" stands for.
+	profile, _ := config.Profile(r.Profile)
 	// ruleNames has the names of the workloads that need a rule, by namespace and kind.
 	ruleNames := map[finding.Ref][]string{}
 	for i := range r.Verdicts {
 		v := &r.Verdicts[i]
-		if unready[v.Ref()] || v.vpa.Labels[keys.Profile] == r.Profile {
+		if unready[v.Ref()] || v.vpa.Labels[keys.Profile] == profile.Name {
 			continue
 		}
 		annotation := config.ProfileAnnotation + ": " + r.Profile

@@ -108,9 +108,12 @@ func judgeCluster(state *live.State, config *profiles.Config, profile string) (v
 		}
 	}
 	for _, v := range state.VPAs {
-		if unjudged[v.TargetKey()] == v && v.Target.Name != "" {
-			const unseen = "the checks cannot see it: it was not read, or its kind is not under kinds in the config"
-			judge(v.Target, nil, unseen)
+		switch {
+		case unjudged[v.TargetKey()] != v || v.Target.Name == "":
+		case v.Workload == nil: // its VPA's problem says whether it is missing or was not read
+			judge(v.Target, nil)
+		default:
+			judge(v.Target, nil, "the checks cannot see it: its kind is not under kinds in the config")
 		}
 	}
 	return verdicts
