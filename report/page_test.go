@@ -64,6 +64,7 @@ func TestThePageInABrowser(t *testing.T) {
 	run("printing", printing)
 	run("three widths", threeWidths)
 	run("what bears on a row", whatBearsOnARow)
+	run("a group keeps what has no row", groupKeepsWhatHasNoRow)
 	run("odd reports", oddReports)
 	if *picture != "" {
 		b.open(large, 1280)
@@ -180,6 +181,16 @@ func whatBearsOnARow(b browser, _ sizing.Report) {
 	b.press(".details button")
 	b.shows(".details", "HorizontalPodAutoscaler scaler scales on it")
 	expect(b.T, "what is selected", eval[bool](b, "getSelection().containsNode($('.details pre').firstChild)"), true)
+}
+
+func groupKeepsWhatHasNoRow(b browser, _ sizing.Report) {
+	b.open(asked(b.T, snapshotOf(b.T, Scope{}, teamWithoutRows()), Questions{By: "team", ReadyFor: "balanced"}), 1280)
+	b.choose("group", "front")
+	b.shows("#shown", "team front")
+	b.shows("#headline", "1 VPA, 1 not working")
+	b.shows("#readiness", "0 of 2 workloads", "shop/fresh", "shop/unwatched")
+	b.choose("profile", "observe")
+	b.shows("#readiness", "0 of 1 workload", "shop/fresh")
 }
 
 func oddReports(b browser, _ sizing.Report) {

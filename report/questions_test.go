@@ -86,6 +86,18 @@ func TestGroupsGoByTheWorkloadsLabelOrItsNamespaces(t *testing.T) {
 	}
 }
 
+// teamWithoutRows returns two workloads of the team front: one has no recommendation yet, and one no VPA.
+func teamWithoutRows() string {
+	return inTeam(deployment("fresh", 2, "{name: app}"), "front") + vpa("fresh", modeOff, "") +
+		inTeam(deployment("unwatched", 2, "{name: app}"), "front")
+}
+
+func TestEachRecordOfCSVHasItsGroup(t *testing.T) {
+	web := inTeam(deployment("web", 2, "{name: app}"), "front") + vpa("web", modeOff, recommends(usualTarget))
+	snapshot := asked(t, snapshotOf(t, Scope{}, web, teamWithoutRows()), Questions{By: "team", ReadyFor: "balanced"})
+	expect(t, "records of the team", strings.Count(written(t, snapshot, CSV), ",front,"), 4)
+}
+
 // A readyCase is the Deployment web, and its verdict for a profile.
 type readyCase struct {
 	name, profile string

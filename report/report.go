@@ -167,11 +167,11 @@ func (s *Snapshot) Write(w io.Writer, as Format) error {
 	case JSON:
 		return output.WriteJSON(w, report)
 	case CSV:
-		return format.CSV(w, report)
+		return format.CSV(w, report, s.states)
 	case Markdown:
 		return format.Markdown(w, report)
 	case HTML:
-		return format.HTML(w, report)
+		return format.HTML(w, report, s.states)
 	}
 	return fmt.Errorf("unknown format %q; use table, json, csv, markdown or html", as)
 }

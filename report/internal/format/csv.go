@@ -37,25 +37,22 @@ type csvWriter struct {
 	columns  []string
 	problems map[sizing.Subject][]string
 	verdicts map[workloadKey]readiness.Verdict
+	groups   map[workloadKey]string
 
 	writtenVPAs      map[sizing.Subject]bool
 	writtenWorkloads map[workloadKey]bool
 }
 
-type workloadKey struct {
-	cluster string
-	finding.Ref
-}
-
 // CSV writes a record for each resource of each container, then one for each VPA that has only problems,
 // and one for each workload that has only a verdict.
-func CSV(out io.Writer, r *sizing.Report) error {
+func CSV(out io.Writer, r *sizing.Report, states []*live.State) error {
 	w := &csvWriter{
 		report:           r,
 		out:              csv.NewWriter(out),
 		columns:          csvColumns,
 		problems:         map[sizing.Subject][]string{},
 		verdicts:         map[workloadKey]readiness.Verdict{},
+		groups:           groupsOf(states, r.By),
 		writtenVPAs:      map[sizing.Subject]bool{},
 		writtenWorkloads: map[workloadKey]bool{},
 	}
@@ -110,7 +107,6 @@ func (w *csvWriter) writeRow(row sizing.Row) {
 			"capped":         string(c.Capped),
 			"confidence":     string(c.Confidence),
 			"notes":          strings.Join(wordsOf(resourceNotes(row, name), rowNotes(row)), " "),
-			"group":          escapeField(row.Group),
 		}
 		if row.HistoryDays != nil {
 			fields["historyDays"] = decimal(*row.HistoryDays)
@@ -145,6 +141,7 @@ func (w *csvWriter) write(subject sizing.Subject, fields record) {
 	}
 
 	workload := workloadKey{subject.Cluster, subject.Target()}
+	fields["group"] = escapeField(w.groups[workload])
 	verdict := w.verdicts[workload]
 	fields["ready"] = strconv.FormatBool(verdict.Ready)
 	fields["reasons"] = escapeSentence(strings.Join(reasons(verdict), ". "))

@@ -6,13 +6,13 @@ import (
 	"encoding/base64"
 	"html/template"
 	"io"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/report/internal/live"
 	"github.com/vpagen/vpagen/report/internal/readiness"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
@@ -42,14 +42,14 @@ type page struct {
 
 // pageData has each figure and each note ready, so that the script only filters, sorts and adds.
 type pageData struct {
-	Rows     []pageRow        `json:"rows"`
-	Problems []sizing.Problem `json:"problems"`
-	Verdicts []pageVerdict    `json:"verdicts"`
-	ReadyFor string           `json:"readyFor"`
-	Rules    string           `json:"rules"`
-	By       string           `json:"by"`
-	Currency string           `json:"currency"`
-	Warnings []string         `json:"warnings"`
+	Rows     []pageRow     `json:"rows"`
+	Problems []pageProblem `json:"problems"`
+	Verdicts []pageVerdict `json:"verdicts"`
+	ReadyFor string        `json:"readyFor"`
+	Rules    string        `json:"rules"`
+	By       string        `json:"by"`
+	Currency string        `json:"currency"`
+	Warnings []string      `json:"warnings"`
 }
 
 type pageRow struct {
@@ -60,13 +60,19 @@ type pageRow struct {
 	Ranges map[corev1.ResourceName]string `json:"ranges"`
 }
 
+type pageProblem struct {
+	sizing.Problem
+	Group string `json:"group"`
+}
+
 type pageVerdict struct {
 	readiness.Verdict
+	Group   string   `json:"group"`
 	Details []string `json:"details"`
 }
 
 // HTML writes one page that needs nothing else. The report is in it as JSON, which its script turns into text nodes.
-func HTML(w io.Writer, r *sizing.Report) error {
+func HTML(w io.Writer, r *sizing.Report, states []*live.State) error {
 	parsed, err := template.New("page").Parse(pageTemplate)
 	if err != nil {
 		return err
@@ -75,7 +81,7 @@ func HTML(w io.Writer, r *sizing.Report) error {
 	policy := "default-src 'none'; base-uri 'none'; " +
 		"style-src " + digest(pageStyle) + "; script-src " + digest(pageScript)
 	return parsed.Execute(w, page{
-		Data:       dataOf(r),
+		Data:       dataOf(r, groupsOf(states, r.By)),
 		Provenance: provenance(r, finding.Printable),
 		PriceNote:  priceNote(r),
 		Policy:     policy,
@@ -84,10 +90,10 @@ func HTML(w io.Writer, r *sizing.Report) error {
 	})
 }
 
-func dataOf(r *sizing.Report) pageData {
+func dataOf(r *sizing.Report, groups map[workloadKey]string) pageData {
 	data := pageData{
 		Rows:     []pageRow{},
-		Problems: slices.Clone(r.Problems),
+		Problems: []pageProblem{},
 		Verdicts: []pageVerdict{},
 		By:       r.By,
 		Currency: r.Prices.Currency,
@@ -99,9 +105,11 @@ func dataOf(r *sizing.Report) pageData {
 	for _, row := range r.Containers {
 		data.Rows = append(data.Rows, rowOf(row))
 	}
-	for i := range data.Problems {
-		escapeSubject(&data.Problems[i].Subject)
-		escape(&data.Problems[i].Message)
+	for _, p := range r.Problems {
+		group := groups[workloadKey{p.Cluster, p.Target()}]
+		escapeSubject(&p.Subject)
+		escape(&p.Message, &group)
+		data.Problems = append(data.Problems, pageProblem{p, group})
 	}
 	if r.Readiness != nil {
 		data.ReadyFor = r.Profile
@@ -111,8 +119,9 @@ func dataOf(r *sizing.Report) pageData {
 			lines := details(v, unready)
 			escapeAll(lines)
 			v.Reasons, v.Effect, v.Promotion = nil, "", "" // Details has them
-			escape(&v.Cluster, &v.Namespace, &v.Kind, &v.Workload)
-			data.Verdicts = append(data.Verdicts, pageVerdict{v, lines})
+			group := groups[workloadKey{v.Cluster, v.Ref()}]
+			escape(&v.Cluster, &v.Namespace, &v.Kind, &v.Workload, &group)
+			data.Verdicts = append(data.Verdicts, pageVerdict{v, group, lines})
 		}
 	}
 	escape(&data.Currency, &data.ReadyFor)

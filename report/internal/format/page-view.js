@@ -311,9 +311,8 @@ function setPrinting(printing) {
 
 function offerChoices() {
   const items = [...report.rows, ...report.problems, ...report.verdicts];
-  const byWorkload = new Map(report.rows.map((row) => [workloadKey(row), row]));
+  const byWorkload = new Map([...report.problems, ...report.rows].map((item) => [workloadKey(item), item]));
   for (const item of items) {
-    item.group ??= byWorkload.get(workloadKey(item))?.group;
     item.profile ??= byWorkload.get(workloadKey(item))?.profile;
     const values = SEARCHED.map((field) => item[field]);
     item.words = [`${item.namespace}/${item.workload}`, ...values].join(" ").toLowerCase();

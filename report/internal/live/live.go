@@ -41,13 +41,13 @@ type State struct {
 	namespaceLabels map[string]map[string]string
 }
 
-// Label returns the value of a label on a VPA's target, or else on its Namespace.
-// known is false if the target lacks the label and the Namespace was not read.
-func (s *State) Label(v *VPA, key string) (value string, known bool) {
-	if v.Workload != nil && v.Workload.Labels[key] != "" {
-		return v.Workload.Labels[key], true
+// Label returns the value of a label on a workload, which may be nil, or else on its Namespace.
+// known is false if the workload lacks the label and the Namespace was not read.
+func (s *State) Label(w *Workload, namespace, key string) (value string, known bool) {
+	if w != nil && w.Labels[key] != "" {
+		return w.Labels[key], true
 	}
-	labels, known := s.namespaceLabels[v.Namespace]
+	labels, known := s.namespaceLabels[namespace]
 	return labels[key], known
 }
 

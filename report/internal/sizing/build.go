@@ -92,7 +92,7 @@ func (b builder) addCluster(state *live.State, cluster string) {
 		row := Row{Subject: subject, NotWorking: strings.Join(slices.Compact(reasons), " "), Acting: v.Acts}
 		if b.Options.By != "" {
 			var known bool
-			row.Group, known = state.Label(v, b.Options.By)
+			row.Group, known = state.Label(v.Workload, v.Namespace, b.Options.By)
 			labelsUnknown = labelsUnknown || !known
 		}
 		plan := planFor(v, b.Config, ranges[v.Namespace])
