@@ -63,6 +63,7 @@ func TestThePageInABrowser(t *testing.T) {
 	run("sorting", sorting)
 	run("printing", printing)
 	run("three widths", threeWidths)
+	run("large figures stay whole", largeFiguresStayWhole)
 	run("what bears on a row", whatBearsOnARow)
 	run("a group keeps what has no row", groupKeepsWhatHasNoRow)
 	run("odd reports", oddReports)
@@ -161,6 +162,27 @@ func threeWidths(b browser, _ sizing.Report) {
 		cut := eval[[]string](b, cutCells)
 		expect(b.T, fmt.Sprint("what is cut off at ", width), strings.Join(cut, ", "), "")
 		b.shows(".row", "Off")
+	}
+}
+
+func largeFiguresStayWhole(b browser, _ sizing.Report) {
+	// A word that is broken over two lines has two boxes.
+	const brokenWords = `$$('#tiles strong, #totals th, #totals .number, #totals span, .row .number')
+		.flatMap((e) => [...e.childNodes].filter((node) => node instanceof Text))
+		.flatMap((node) => [...node.data.matchAll(/\S+/g)].filter((word) => {
+			const range = new Range();
+			range.setStart(node, word.index);
+			range.setEnd(node, word.index + word[0].length);
+			return range.getClientRects().length > 1;
+		})).join(' ')`
+	const overflowing = "$$('#totals .card, .row td').filter((e) => e.scrollWidth > e.clientWidth + 1).length"
+	web := deployment("web", 400, "{name: app, resources: {requests: {cpu: 16, memory: 128Gi}}}")
+	recommendation := vpa("web", modeOff, recommends("target: {cpu: 12, memory: 104631Mi}"))
+	snapshot := snapshotOf(b.T, Scope{}, inTeam(web, strings.Repeat("x", 63)), recommendation)
+	for _, width := range []int64{390, 800, 1280} {
+		b.open(asked(b.T, snapshot, Questions{By: "team"}), width)
+		expect(b.T, fmt.Sprint("broken words at ", width), eval[string](b, brokenWords), "")
+		expect(b.T, fmt.Sprint("boxes that overflow at ", width), eval[int](b, overflowing), 0)
 	}
 }
 

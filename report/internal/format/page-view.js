@@ -219,7 +219,7 @@ function totalsCard(field) {
   const lines = totals.map((sums) => totalsRow(field, sums));
   const body = element("tbody", "");
   fill(body, lines);
-  const titles = ["CPU spare", "Memory spare", "A month"].map((title) => element("th", "number", title));
+  const titles = ["CPU spare", "Memory spare", "Spare cost"].map((title) => element("th", "number", title));
   const head = element("thead", "", element("tr", "", element("th", "", FIELDS[field]), ...titles));
   return withAttributes(element("div", "card", element("table", "", head, body)), { id: field + "s" });
 }
