@@ -271,3 +271,14 @@ func TestAVerdictGivesNoFalseLead(t *testing.T) {
 		t.Errorf("the profile none gives %v", err)
 	}
 }
+
+func TestAnOperatorsWorkloadIsJudgedUnderTheProfileAskedFor(t *testing.T) {
+	const owned = "metadata: {annotations: {vpagen.dev/profile: observe}, " +
+		"ownerReferences: [{apiVersion: example.com/v1, kind: Agent, name: main, controller: true}], "
+	web := strings.Replace(deployment("web", 1, "{name: app, resources: {"+large+"}}"), "metadata: {", owned, 1)
+	snapshot := snapshotOf(t, Scope{}, web, vpa("web", modeOff, recommends(usualTarget)))
+	v := reportOf(t, asked(t, snapshot, Questions{ReadyFor: "balanced"})).Verdicts[0]
+	if v.Ready || !strings.Contains(v.Reasons[0], "[single-replica]") {
+		t.Errorf("got %+v, want the finding that balanced has on one replica", v)
+	}
+}

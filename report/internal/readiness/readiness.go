@@ -123,13 +123,18 @@ func judgeCluster(state *live.State, config *profiles.Config, profile string) (v
 // A workload that has opted out stays opted out.
 func withProfile(state *live.State, config *profiles.Config, profile string) (objects []*kube.Object) {
 	kinds := settings.Kinds(config)
+	hasVPA := map[kube.Key]bool{}
+	for _, v := range state.VPAs {
+		hasVPA[v.TargetKey()] = true
+	}
 	for _, o := range state.Graph.Objects {
 		if o.IsManagedVPA() || o.GroupKind() == kube.NamespaceKind {
 			continue
 		}
 		_, chosen := o.OptIn(config.ProfileAnnotation)
-		isWorkload := o.Pods != nil && kinds.IsWorkload(o.GroupKind()) && o.Controller == nil
-		if isWorkload && chosen != keys.ProfileNone {
+		isWorkload := o.Pods != nil && kinds.IsWorkload(o.GroupKind())
+		// An owned workload is usually sized through its owner. But an operator's may have a VPA of its own.
+		if isWorkload && (o.Controller == nil || hasVPA[o.Key("")]) && chosen != keys.ProfileNone {
 			annotated := *o
 			annotated.Annotations = maps.Clone(o.Annotations)
 			annotated.AddMetadata(nil, map[string]string{config.ProfileAnnotation: profile})
