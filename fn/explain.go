@@ -12,6 +12,7 @@ import (
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/kube/policy"
+	"github.com/vpagen/vpagen/internal/override"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
@@ -24,7 +25,7 @@ type origin struct {
 	annotation string
 }
 
-func byAnnotation(key string) origin { return origin{text: "annotation " + key, annotation: key} }
+func byAnnotation(key string) origin { return origin{text: override.ByAnnotation(key), annotation: key} }
 
 func (d *draft) setOrigin(path string, from origin) {
 	if d.origins == nil {

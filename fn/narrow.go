@@ -10,6 +10,7 @@ import (
 	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/policy"
+	"github.com/vpagen/vpagen/internal/override"
 	"github.com/vpagen/vpagen/profiles"
 )
 
@@ -52,7 +53,7 @@ func (d *draft) resolveHPAConflicts(onConflict profiles.HPAPolicy) {
 }
 
 func narrowedFor(conflict checks.Conflict) origin {
-	return origin{text: "narrowed for " + conflict.Scaler.Kind + " " + conflict.Scaler.Name}
+	return origin{text: override.ByScaler(conflict.Scaler.Kind, conflict.Scaler.Name)}
 }
 
 // containerNames returns the template's containers, or the names of all entries if the template is unknown.

@@ -5,14 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"slices"
-	"strings"
 
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/policy"
+	"github.com/vpagen/vpagen/internal/override"
 )
 
 // specKey returns a string that is equal for two specs that VPA treats alike.
@@ -81,15 +80,15 @@ func (c *candidate) difference(got outcome, namespace string) string {
 		return ""
 	}
 	// The profile was made from the spec, so the cause is a setting from elsewhere. The first setting is the name.
-	settings := got.Settings[1:]
-	i := slices.IndexFunc(settings, func(s fn.Setting) bool { return !strings.Contains(s.Origin, "profile ") })
-	if i < 0 {
-		return "no profile renders its spec; keep it as it is"
+	for _, setting := range got.Settings[1:] {
+		if fix, found := overrideFixes[override.CauseOf(setting.Origin)]; found {
+			return fmt.Sprintf("it would get %s %s (%s); %s", setting.Path, setting.Value, setting.Origin, fix)
+		}
 	}
-	setting := settings[i]
-	fix := "remove that annotation"
-	if !strings.HasPrefix(setting.Origin, "annotation ") {
-		fix = "end that conflict in the VPA first, or keep it with onHPAConflict: ignore"
-	}
-	return fmt.Sprintf("it would get %s %s (%s); %s", setting.Path, setting.Value, setting.Origin, fix)
+	return "no profile renders its spec; keep it as it is"
+}
+
+var overrideFixes = map[override.Cause]string{
+	override.Annotation: "remove that annotation",
+	override.Scaler:     "end that conflict in the VPA first, or keep it with onHPAConflict: ignore",
 }
