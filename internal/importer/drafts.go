@@ -114,7 +114,7 @@ func (all drafts) edits(config string) (edits []Edit, err error) {
 	byRank := func(a, b string) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b)) }
 	for _, path := range slices.SortedFunc(maps.Keys(all.texts()), byRank) {
 		edit := Edit{File: displayPath(path)}
-		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o222 == 0 {
+		if atomicfile.IsReadOnly(path) {
 			return nil, finding.Errorf(finding.Position{File: edit.File}, "this file is read-only").
 				WithFix("nothing was written; allow writing it")
 		}
