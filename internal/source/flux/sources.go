@@ -20,7 +20,6 @@ import (
 const (
 	sourceGroup      = "source.toolkit.fluxcd.io"
 	gitRepository    = "GitRepository"
-	ociRepository    = "OCIRepository"
 	helmRepository   = "HelmRepository"
 	helmChart        = "HelmChart"
 	externalArtifact = "ExternalArtifact"
