@@ -17,8 +17,8 @@ func validateComplete(items []*manifest.Item) error {
 		case item.VPA == nil || item.IsLocalConfig():
 		case item.IsManagedVPA():
 			lack = whatIsMissing(yaml.Get(item.Node, "spec"))
-			// Truncation before the labels makes a managed VPA look hand-written.
 		case yaml.IsNull(item.VPA.Spec):
+			// Truncation before the labels makes a managed VPA look hand-written.
 			lack = "it has no spec"
 		}
 		if lack != "" {

@@ -65,7 +65,7 @@ func (in *Input) findsPods(v *vpa) bool {
 		in.Graph.RightTarget(v.workload) == nil && !v.workload.HasNoSelector()
 }
 
-// wording returns the words for a rendered VPA, or those for a hand-written one.
+// wording picks one of two texts, by whether the VPA is rendered or hand-written.
 func (v *vpa) wording(rendered, handWritten string) string {
 	if v.rendered != nil {
 		return rendered

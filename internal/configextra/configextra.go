@@ -9,7 +9,7 @@ import (
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 )
 
-// Extra is those parts.
+// Extra holds the settings that profiles.Config does not export.
 type Extra struct {
 	Rightsize RightsizePolicy
 	Prices    Prices

@@ -8,7 +8,7 @@ import (
 
 // RightsizePolicy says how vpactl rightsize turns a recommendation into a request.
 type RightsizePolicy struct {
-	// MinHistory is how much a cut needs.
+	// MinHistory is the least history on which a request is lowered.
 	MinHistory  time.Duration
 	CPU, Memory ResourcePolicy
 }

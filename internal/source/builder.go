@@ -27,7 +27,7 @@ type Build struct {
 	// OnlyIfNamed is true for what needs settings from the command line, such as a chart's values.
 	OnlyIfNamed bool
 
-	// Late puts a deployer after those that are not: it is slow, and seldom makes what another needs.
+	// Late is true for a deployer that is slow and seldom makes what another needs. It is built after the others.
 	Late bool
 	// After has the deployers that its controller waits for.
 	After []kube.Key

@@ -99,7 +99,7 @@ func (c *configs) offerFunctionConfig(list string, root *yaml.Node) {
 	yaml.ForgetLines(root)
 	annotations := yaml.Get(root, "metadata", "annotations")
 	file := cmp.Or(yaml.Text(annotations, keys.Path), yaml.Text(annotations, keys.LegacyPath), "functionConfig")
-	text, _ := yaml.JSON(root, yaml.Modern) // only to tell two apart
+	text, _ := yaml.JSON(root, yaml.Modern) // the text only serves to compare two configs
 	c.offer(Offer{File: file, Data: text, node: root, list: list})
 }
 

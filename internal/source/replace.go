@@ -51,7 +51,7 @@ type role int
 
 const (
 	unrelated role = iota
-	// skipped is a file that a folder would have given, but for being the output.
+	// skipped is a file in a folder of the paths that was not read, since it is the output.
 	skipped
 	// named is a file that a path or stdin gave.
 	named

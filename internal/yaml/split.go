@@ -17,7 +17,7 @@ type Chunk struct {
 // forbids a marker at the start of a line in every kind of scalar.
 func Split(text []byte) []Chunk { return split(text, len(text)) }
 
-// split stops cutting once it has more than most chunks.
+// split is Split, but stops once the number of chunks exceeds most.
 func split(text []byte, most int) []Chunk {
 	var (
 		chunks []Chunk

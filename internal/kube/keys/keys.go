@@ -39,7 +39,7 @@ const (
 const (
 	// PrunesHeld counts the VPAs that the watcher keeps from a mass prune.
 	PrunesHeld = Prefix + "prunes-held"
-	// AllowMassPrune lets go of that many.
+	// AllowMassPrune approves that prune, if it holds the same count.
 	AllowMassPrune = Prefix + "allow-mass-prune"
 )
 

@@ -135,7 +135,8 @@ func (d deployer) artifactOf(ref reference, mustHave string, depth int) (artifac
 
 func (d deployer) isBootstrapURL(url string) bool {
 	ref := reference{Kind: gitRepository, Namespace: bootstrap, Name: bootstrap}
-	_, spec, _ := d.findSource(ref) // no use waiting for it: it is among the paths, or nowhere
+	// The error is dropped so that the build does not wait: this source is in the paths, or not in view at all.
+	_, spec, _ := d.findSource(ref)
 	return source.SameRepository(spec.URL, url)
 }
 

@@ -19,7 +19,7 @@ import (
 //     reset before and after it. The crds and configurations fields change nothing outside their build.
 //   - It prints warnings straight to stderr. So a build that causes one awaits its turn, which keeps them in order.
 
-// schema guards kustomize's. A build that uses the built-in one holds the read lock.
+// schema guards kustomize's global OpenAPI schema. A build that uses the built-in schema holds the read lock.
 var schema struct {
 	sync.RWMutex
 	parsed bool
@@ -30,8 +30,10 @@ var errCustomSchema = errors.New("the kustomization has its own OpenAPI schema")
 
 // A schemaLock is one build's hold on the schema.
 type schemaLock struct {
-	// exclusive is for a build with its own schema, and merges for one that may need the built-in one parsed.
-	exclusive, merges bool
+	// exclusive is true for a build that sets its own schema.
+	exclusive bool
+	// merges is true for a build that may apply a strategic merge patch, and so needs the built-in schema parsed.
+	merges bool
 	// refused is true once errCustomSchema was returned, since kustomize does not pass that error on.
 	refused bool
 }
@@ -71,7 +73,7 @@ func (l *schemaLock) yield(wait func()) {
 	wait()
 }
 
-// requireParsed is for a build that holds the lock, and is about to merge.
+// requireParsed has the built-in schema parsed for a build that holds the lock. It may release the lock meanwhile.
 func (l *schemaLock) requireParsed() {
 	l.merges = true
 	if !l.exclusive && !schema.parsed {
@@ -98,7 +100,7 @@ func parseBuiltinSchema() {
 	schema.parsed = true
 }
 
-// guardGlobals takes the text of a kustomization that kustomize is about to load.
+// guardGlobals makes it safe for kustomize to load a kustomization, as the top of this file describes.
 func (d *disk) guardGlobals(text []byte) error {
 	var k types.Kustomization
 	if k.Unmarshal(text) != nil {
