@@ -54,7 +54,7 @@ func (in *indexedInput) validateRendered(p *plan.Plan) error {
 	}
 	var missing finding.List
 	for _, o := range in.graph.Workloads {
-		if len(o.VPAs) > 0 || len(o.Borrowers) > 0 || !kinds.IsWorkload(o.GroupKind()) || o.Ineligible(kinds) != "" {
+		if len(o.VPAs) > 0 || len(o.Rollouts) > 0 || !kinds.IsWorkload(o.GroupKind()) || o.WhyIneligible(kinds) != "" {
 			continue
 		}
 		if optsIn(o, annotations) {

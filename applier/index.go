@@ -33,8 +33,8 @@ func indexInput(in *input) *indexedInput {
 // takes that of the workload it refers to.
 func requestedProfile(workload *kube.Workload, key string) string {
 	_, profile := workload.OptIn(key)
-	if profile == "" && workload.Lender != nil {
-		_, profile = workload.Lender.OptIn(key)
+	if profile == "" && workload.TemplateSource != nil {
+		_, profile = workload.TemplateSource.OptIn(key)
 	}
 	return profile
 }

@@ -31,8 +31,8 @@ func (r *applyRun) warnOfOwners(ctx context.Context, steps []plan.Step) {
 			},
 		}
 		target := step.Wanted.TargetAsWritten()
-		if owner := owners.RightTarget(target, r.snapshot.workload(step.Wanted).Controller); owner != nil {
-			cause, fix := kube.OwnedBy(target, *owner)
+		if owner := owners.ScalableOwner(target, r.snapshot.workload(step.Wanted).Controller); owner != nil {
+			cause, fix := kube.ExplainOwned(target, *owner)
 			r.result.warn("%s: %s; %s", step.Key, cause, fix)
 		}
 	}

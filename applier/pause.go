@@ -57,7 +57,7 @@ func pause(v *vpa.VPA) (detail, warning string) {
 func resume(v *vpa.VPA) (detail, warning string) {
 	defer v.ForgetPause()
 	tool, _ := undoesPause(v)
-	setByOthers := v.Mode != vpa.ModeOff || v.Managers.ModeIsOthers || tool != "" && v.IsLastAppliedOff()
+	setByOthers := v.Mode != vpa.ModeOff || v.Managers.OthersOwnMode || tool != "" && v.IsLastAppliedOff()
 	switch mode := v.Annotations[keys.ResumeMode]; {
 	case !v.WantsPause():
 		return "it was not paused", ""

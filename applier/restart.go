@@ -88,7 +88,7 @@ func (r *run) readHistories(ctx context.Context, ready map[vpa.Key]*vpav1.Vertic
 func (h histories) isSufficient(v *vpav1.VerticalPodAutoscaler) bool {
 	for _, c := range cmp.Or(v.Status.Recommendation, &vpav1.RecommendedPodResources{}).ContainerRecommendations {
 		history, known := h[vpa.Key{Namespace: v.Namespace, Name: v.Name + "-" + c.ContainerName}]
-		if known && history < policy.ShortHistory {
+		if known && history < policy.MinHistory {
 			return false
 		}
 		if !known && !isNarrow(c, policy.For(&v.Spec, c.ContainerName).MaxAllowed) {
@@ -103,7 +103,7 @@ func (h histories) isSufficient(v *vpav1.VerticalPodAutoscaler) bool {
 func isNarrow(c vpav1.RecommendedContainerResources, maxAllowed corev1.ResourceList) (narrow bool) {
 	for name, target := range c.Target {
 		upper, isGiven := c.UpperBound[name]
-		if upper.MilliValue() > policy.WidestRange*target.MilliValue() {
+		if upper.MilliValue() > policy.MaxUpperBoundRatio*target.MilliValue() {
 			return false
 		}
 		isCapped, isFloor := upper.Equal(maxAllowed[name]), upper.Equal(c.LowerBound[name])
@@ -120,6 +120,6 @@ func (r *run) patchWorkload(ctx context.Context, v *vpa.VPA, patch json.RawMessa
 		return err
 	}
 	at := resource.At(v.Namespace, v.TargetRef.Name)
-	_, err = cluster.Merge[metav1.PartialObjectMetadata](ctx, r.client, at, patch, cluster.ForOthers)
+	_, err = cluster.Merge[metav1.PartialObjectMetadata](ctx, r.client, at, patch, cluster.AsOtherManager)
 	return err
 }

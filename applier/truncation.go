@@ -53,7 +53,8 @@ func whatIsMissing(spec *yaml.Node) string {
 		}
 	}
 	for _, entry := range yaml.Elements(spec, "resourcePolicy", "containerPolicies") {
-		if name := yaml.Text(entry, "containerName"); name == "" || name == policy.Everyone && len(entry.Content) == 2 {
+		name := yaml.Text(entry, "containerName")
+		if name == "" || name == policy.AllContainers && len(entry.Content) == 2 {
 			return "a container policy is empty"
 		}
 		for _, side := range []string{"minAllowed", "maxAllowed"} {

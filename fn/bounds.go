@@ -88,7 +88,7 @@ func (d *draft) overrideBounds(bounds []boundOverride, isMax bool, annotation st
 func (d *draft) resolvePercentages() []profiles.Problem {
 	problems := d.validatePercentages()
 	template := d.workload.Template
-	if everyone := d.findEntry(policy.Everyone); everyone != nil && len(everyone.percents) > 0 && template != nil {
+	if everyone := d.findEntry(policy.AllContainers); everyone != nil && len(everyone.percents) > 0 && template != nil {
 		for _, container := range template.Containers {
 			d.ensureEntry(container.Name)
 		}

@@ -62,7 +62,7 @@ func (d *draft) ensureEntry(container string) *entry {
 		return e
 	}
 	e := &entry{derived: true}
-	if everyone := d.findEntry(policy.Everyone); everyone != nil {
+	if everyone := d.findEntry(policy.AllContainers); everyone != nil {
 		e.ContainerResourcePolicy = *everyone.DeepCopy()
 		e.percents = maps.Clone(everyone.percents)
 	}
@@ -76,13 +76,13 @@ func (d *draft) entriesFor(container string) []*entry {
 	if container != "" {
 		return []*entry{d.ensureEntry(container)}
 	}
-	d.ensureEntry(policy.Everyone)
+	d.ensureEntry(policy.AllContainers)
 	return d.entries
 }
 
 // effectivePolicy returns the policy that applies to a container so far.
 func (d *draft) effectivePolicy(container string) *vpav1.ContainerResourcePolicy {
-	for _, name := range []string{container, policy.Everyone} {
+	for _, name := range []string{container, policy.AllContainers} {
 		if e := d.findEntry(name); e != nil {
 			return &e.ContainerResourcePolicy
 		}
@@ -156,11 +156,11 @@ func (d *draft) finish() vpav1.VerticalPodAutoscalerSpec {
 // isRedundant reports whether an entry only repeats "*", or VPA's defaults. One that a user named always stays.
 func (d *draft) isRedundant(e *entry) bool {
 	var fallback vpav1.ContainerResourcePolicy
-	if e.ContainerName != policy.Everyone {
+	if e.ContainerName != policy.AllContainers {
 		if !e.derived || slices.Contains(d.workload.BoundContainers, e.ContainerName) {
 			return false
 		}
-		fallback = *d.effectivePolicy(policy.Everyone)
+		fallback = *d.effectivePolicy(policy.AllContainers)
 	}
 	fallback.ContainerName = e.ContainerName
 	return reflect.DeepEqual(e.ContainerResourcePolicy, fallback)

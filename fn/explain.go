@@ -25,7 +25,9 @@ type origin struct {
 	annotation string
 }
 
-func byAnnotation(key string) origin { return origin{text: override.ByAnnotation(key), annotation: key} }
+func byAnnotation(key string) origin {
+	return origin{text: override.ByAnnotation(key), annotation: key}
+}
 
 func (d *draft) setOrigin(path string, from origin) {
 	if d.origins == nil {
@@ -41,11 +43,11 @@ func (d *draft) originOf(path string) origin {
 	}
 	// An entry that was copied from "*" has the origins of "*".
 	for _, e := range d.entries {
-		if !e.derived || e.ContainerName == policy.Everyone {
+		if !e.derived || e.ContainerName == policy.AllContainers {
 			continue
 		}
 		if rest, inside := strings.CutPrefix(path, policy.Path(e.ContainerName)); inside {
-			return d.originOf(policy.Path(policy.Everyone) + rest)
+			return d.originOf(policy.Path(policy.AllContainers) + rest)
 		}
 	}
 	return origin{text: "profile " + d.profile.Name}
@@ -65,8 +67,8 @@ func (d *draft) positionOf(path string) finding.Position {
 // annotationSource returns the object that the workload takes an annotation from, or else the workload's own.
 func (w *workload) annotationSource(key string) *kube.Object {
 	candidates := []*kube.Object{w.Object}
-	if w.Lender != nil {
-		candidates = append(candidates, w.Lender.Object)
+	if w.TemplateSource != nil {
+		candidates = append(candidates, w.TemplateSource.Object)
 	}
 	for _, o := range append(candidates, w.Deployers()...) {
 		if o.Annotations[key] != "" {

@@ -51,7 +51,7 @@ func Parse(file string, data []byte) ([]Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return object.Seal(manifest.Objects(documents)), nil
+	return object.Wrap(manifest.Objects(documents)), nil
 }
 
 // Options adjusts a render. The zero value is ready to use.

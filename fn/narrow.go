@@ -67,7 +67,7 @@ func (d *draft) containerNames() (names []string) {
 	for _, e := range d.entries {
 		names = append(names, e.ContainerName)
 	}
-	return append(names, policy.Everyone)
+	return append(names, policy.AllContainers)
 }
 
 // controlsMetric reports whether the VPA would change the resource that a metric reads.

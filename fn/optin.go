@@ -23,9 +23,9 @@ func (r *renderer) optInOf(w *workload) optIn {
 	if choice := r.optInByAnnotation(w.Object, keys.OptInAnnotation, ""); choice.profile != "" {
 		return choice
 	}
-	if w.Lender != nil {
-		where := " on " + w.Lender.Kind + " " + w.Lender.Name
-		if choice := r.optInByAnnotation(w.Lender.Object, keys.OptInAnnotation, where); choice.profile != "" {
+	if w.TemplateSource != nil {
+		where := " on " + w.TemplateSource.Kind + " " + w.TemplateSource.Name
+		if choice := r.optInByAnnotation(w.TemplateSource.Object, keys.OptInAnnotation, where); choice.profile != "" {
 			return choice
 		}
 	}
@@ -45,8 +45,8 @@ func (r *renderer) optInOf(w *workload) optIn {
 		}
 	}
 	profile, rule := r.config.Match(r.configView(w.Object))
-	if profile == "" && w.Lender != nil {
-		profile, rule = r.config.Match(r.configView(w.Lender.Object))
+	if profile == "" && w.TemplateSource != nil {
+		profile, rule = r.config.Match(r.configView(w.TemplateSource.Object))
 	}
 	return optIn{profile, keys.OptInRule, rule, w.Object, w.Position}
 }

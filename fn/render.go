@@ -18,7 +18,7 @@ func Render(objects []Object, config *profiles.Config, options Options) Result {
 	if config == nil {
 		config = profiles.Builtin()
 	}
-	r := newRenderer(object.Open(objects), config, options)
+	r := newRenderer(object.Unwrap(objects), config, options)
 	parallel.Compute(len(r.workloads), func(i int) { r.render(r.workloads[i]) })
 
 	var result Result
@@ -54,7 +54,7 @@ func (r *renderer) supersedes(vpa *kube.Object) bool {
 		return false
 	}
 	hasVPA := func(rollout *kube.Workload) bool { return r.byNode[rollout].Rendered != nil }
-	return w.Rendered != nil || w.Choice == keys.ProfileNone || slices.ContainsFunc(w.Borrowers, hasVPA)
+	return w.Rendered != nil || w.Choice == keys.ProfileNone || slices.ContainsFunc(w.Rollouts, hasVPA)
 }
 
 func (r *renderer) decisions(findings []Finding) []Decision {

@@ -63,9 +63,9 @@ func newRenderer(objects []*kube.Object, config *profiles.Config, options Option
 	}
 	r.graph.Link()
 	for _, w := range r.workloads {
-		w.reason = w.Ineligible(r.kinds)
-		if n := len(w.Borrowers); n > 0 {
-			w.reason = fmt.Sprintf("Rollout %s runs its pods", w.Borrowers[n-1].Name)
+		w.reason = w.WhyIneligible(r.kinds)
+		if n := len(w.Rollouts); n > 0 {
+			w.reason = fmt.Sprintf("Rollout %s runs its pods", w.Rollouts[n-1].Name)
 		}
 		w.Eligible = w.reason == ""
 		w.HandWritten = slices.DeleteFunc(slices.Clone(w.VPAs), (*kube.Object).IsManagedVPA)

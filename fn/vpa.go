@@ -58,8 +58,8 @@ func (r *renderer) readOverrides(w *workload) (changes overrides) {
 	if w.target != nil {
 		changes.name = w.target.VPAName
 	}
-	if w.Lender != nil {
-		read(w.Lender.Object)
+	if w.TemplateSource != nil {
+		read(w.TemplateSource.Object)
 	}
 	read(w.Object)
 	return changes
@@ -149,7 +149,7 @@ func (r *renderer) metadata(w *workload, profile *profiles.Profile, choice optIn
 	}
 	if changes.pruneDisabled {
 		meta.Annotations[keys.Prune] = keys.PruneDisabled
-		maps.Copy(meta.Annotations, keys.KeepMarks)
+		maps.Copy(meta.Annotations, keys.KeepAnnotations)
 	}
 	if changes.recreateEnabled {
 		meta.Annotations[keys.Recreate] = keys.RecreateEnabled

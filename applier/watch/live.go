@@ -92,7 +92,7 @@ func (w *watcher) render(ctx context.Context, namespace string) {
 	r := rendering{inputs: w.inputsIn(namespace), failed: map[kube.Key]bool{}}
 	objects := w.renderInput(namespace, r.inputs)
 	objects = append(objects, w.client.OwnerDefinitions(ctx, objects)...)
-	result := fn.Render(object.Seal(objects), &config, fn.Options{Namespace: namespace})
+	result := fn.Render(object.Wrap(objects), &config, fn.Options{Namespace: namespace})
 	for _, d := range result.Decisions {
 		if d.Failed {
 			r.failed[kube.KeyOf(namespace, d.Workload)] = true

@@ -43,7 +43,7 @@ func newSurvey(folder string, input *source.Input, flags renderFlags) survey {
 		}
 	}
 	for _, w := range kube.NewGraph(objects, nil, "").Link().Workloads {
-		if w.KnownKind && len(w.Borrowers) == 0 && w.Ineligible(nil) == "" {
+		if w.KnownKind && len(w.Rollouts) == 0 && w.WhyIneligible(nil) == "" {
 			s.workloads[w.Kind]++
 		}
 	}

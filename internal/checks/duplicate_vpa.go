@@ -52,7 +52,7 @@ func mayBeUnmatched(v *vpa) bool { return v.rendered == nil || v.workload.IsStan
 func reportOtherDuplicates(p *pass) {
 	first, firstUpdating := map[kube.Key]*vpa{}, map[kube.Key]*vpa{}
 	for _, v := range p.vpas {
-		if v.spec == nil || kube.Misread(v.target) != "" {
+		if v.spec == nil || kube.WhyMisread(v.target) != "" {
 			continue
 		}
 		key := kube.KeyOf(p.Graph.Namespace(v.subject), kube.Resolve(v.target))

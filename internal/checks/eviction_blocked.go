@@ -60,7 +60,7 @@ func reportBlocked(p *pass, v *vpa, budget *kube.Object) {
 func (in *Input) budgetedBy(budget *kube.Object) iter.Seq[*kube.Workload] {
 	return func(yield func(*kube.Workload) bool) {
 		for w := range in.Graph.Selected(in.Graph.Namespace(budget), budget.Budget.Selector) {
-			if in.runsPods(w) && w.Ineligible(nil) == "" && !yield(w) {
+			if in.runsPods(w) && w.WhyIneligible(nil) == "" && !yield(w) {
 				return
 			}
 		}

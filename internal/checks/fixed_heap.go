@@ -41,7 +41,7 @@ func reportHeap(p *pass, f forecast, smallest admission.Container, heap kube.Hea
 	size := admission.Amount(heap.Bytes)
 	wanted := size.ScaleUp(5, 4) // a quarter more, for what the runtime needs beside the heap
 	if limit := smallest.Memory.Limit; limit > 0 && policy.KeepsLimits(entry) {
-		wanted = min(wanted, limit.Whole(memory))
+		wanted = min(wanted, limit.RoundDown(memory))
 	}
 	// If a limit that VPA never changes is below the heap, VPA is not the cause and no bound would help.
 	if !policy.Controls(entry, memory) || smallest.Memory.Request >= size || wanted < size {

@@ -76,7 +76,7 @@ func (v *vpa) controlsMetric(metric kube.Metric) bool {
 	controls := func(container string) bool { return policy.Controls(policy.For(v.spec, container), metric.Resource) }
 	containers := containersOf(v.workload)
 	if metric.Container != "" || len(containers) == 0 {
-		return controls(cmp.Or(metric.Container, policy.Everyone))
+		return controls(cmp.Or(metric.Container, policy.AllContainers))
 	}
 	return slices.ContainsFunc(containers, func(c kube.Container) bool { return controls(c.Name) })
 }

@@ -20,11 +20,11 @@ func IsIgnored(o *kube.Object, check string) bool {
 	return ignores(o) || slices.ContainsFunc(o.Deployers(), ignores)
 }
 
-// isIgnoredByLender lets a Deployment's annotation count for the Rollout that runs its pods, as its others do.
-func (p *pass) isIgnoredByLender(o *kube.Object) bool {
+// isIgnoredByTemplateSource lets a Deployment's annotation count for the Rollout that runs its pods, as its others do.
+func (p *pass) isIgnoredByTemplateSource(o *kube.Object) bool {
 	if o.Pods == nil || o.Pods.WorkloadRef == nil {
 		return false
 	}
-	lender := p.Graph.Find(o, *o.Pods.WorkloadRef)
-	return lender != nil && IsIgnored(lender.Object, p.check.Name)
+	deployment := p.Graph.Find(o, *o.Pods.WorkloadRef)
+	return deployment != nil && IsIgnored(deployment.Object, p.check.Name)
 }

@@ -51,7 +51,7 @@ var limitRange = Check{
 
 // reportPanic reports an excluded container that VPA would panic on, and returns whether there is one.
 func reportPanic(p *pass, f forecast) (found bool) {
-	container := cmp.Or(f.PanicsOn(f.written, f.Idle(f.written)), f.PanicsOn(f.written, admission.Boundless))
+	container := cmp.Or(f.PanicsOn(f.written, f.Idle(f.written)), f.PanicsOn(f.written, admission.Unbounded))
 	if container == "" {
 		return false
 	}
@@ -78,7 +78,7 @@ func reportBounds(p *pass, v *vpa, name corev1.ResourceName) (found bool) {
 func contradictions(v *vpa, limit kube.Limit, name corev1.ResourceName) (messages []string) {
 	containers := containersOf(v.workload)
 	if v.workload.Template == nil {
-		containers = []kube.Container{{Name: policy.Everyone}}
+		containers = []kube.Container{{Name: policy.AllContainers}}
 	}
 	floor, hasFloor := limit.Min.Get(name)
 	ceiling, hasCeiling := limit.Max.Get(name)
@@ -139,9 +139,9 @@ func refusalFix(f forecast, name corev1.ResourceName, r admission.Refusal) strin
 		return "lower the startupBoost or maxAllowed"
 	case r.Field == admission.Max && r.Container != "":
 		most := r.Size.Request.Scale(r.Bound, max(r.Size.Limit, r.Size.Request))
-		return f.minAllowedFix(r.Container, name, most.Whole(name))
+		return f.minAllowedFix(r.Container, name, most.RoundDown(name))
 	case r.Field == admission.Max:
-		return "set bounds at which the limits add up to at most " + r.Bound.Whole(name).Text(name)
+		return "set bounds at which the limits add up to at most " + r.Bound.RoundDown(name).Text(name)
 	case r.Container != "":
 		fix := f.minAllowedFix(r.Container, name, least)
 		if _, high := f.bounds(r.Container, name); high > 0 && high < least {

@@ -18,7 +18,7 @@ var misreadTarget = Check{
 		"Add a missing `apiVersion`.",
 	run: func(p *pass) {
 		for _, v := range p.vpas {
-			switch cause := kube.Misread(v.target); {
+			switch cause := kube.WhyMisread(v.target); {
 			case cause == "" || v.target.Kind == "":
 			case v.target.APIVersion != "":
 				remove := v.wording("opt it out with the profile none", "delete the VPA")

@@ -18,8 +18,8 @@ var ownedTarget = Check{
 			if v.workload == nil {
 				continue
 			}
-			if owner := p.Graph.RightTarget(v.workload); owner != nil {
-				cause, fix := kube.OwnedBy(v.target, *owner)
+			if owner := p.Graph.ScalableOwner(v.workload); owner != nil {
+				cause, fix := kube.ExplainOwned(v.target, *owner)
 				p.reportVPA(v, fix, "%s", cause)
 			}
 		}

@@ -17,7 +17,7 @@ type pass struct {
 
 // report records a finding about an object, unless the object ignores the check.
 func (p *pass) report(about *kube.Object, fix, format string, args ...any) *recorded {
-	if IsIgnored(about, p.check.Name) || p.isIgnoredByLender(about) {
+	if IsIgnored(about, p.check.Name) || p.isIgnoredByTemplateSource(about) {
 		return &recorded{}
 	}
 	*p.findings = append(*p.findings, finding.Finding{

@@ -40,7 +40,7 @@ func TestStaysBurstableAgreesWithTheForecast(t *testing.T) {
 		skipped++
 		values := seeded.OneOf[vpav1.ContainerControlledValues](t, "RequestsOnly", "RequestsAndLimits")
 		entries := []vpav1.ContainerResourcePolicy{{
-			ContainerName:    seeded.OneOf(t, policy.Everyone, "c0"),
+			ContainerName:    seeded.OneOf(t, policy.AllContainers, "c0"),
 			ControlledValues: &values,
 			MinAllowed:       drawBounds(t),
 			MaxAllowed:       drawBounds(t),

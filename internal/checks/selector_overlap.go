@@ -56,6 +56,6 @@ func (in *Input) overlapOf(v *vpa) (other *kube.Workload, container string) {
 // and for a custom object that only holds a template.
 func (in *Input) runsPods(w *kube.Workload) bool {
 	isControlled := w.Controller != nil &&
-		in.Graph.Find(w.Object, *w.Controller) != nil && in.Graph.RightTarget(w) != nil
-	return (w.KnownKind || w.Selector() != nil) && len(w.Borrowers) == 0 && !w.IsLocalConfig() && !isControlled
+		in.Graph.Find(w.Object, *w.Controller) != nil && in.Graph.ScalableOwner(w) != nil
+	return (w.KnownKind || w.Selector() != nil) && len(w.Rollouts) == 0 && !w.IsLocalConfig() && !isControlled
 }

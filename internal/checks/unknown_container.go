@@ -24,7 +24,7 @@ var unknownContainer = Check{
 			}
 			for _, entry := range policy.Entries(v.spec) {
 				name := entry.ContainerName
-				if name != policy.Everyone && !policy.IsOff(&entry) && v.workload.Template.Container(name) == nil {
+				if name != policy.AllContainers && !policy.IsOff(&entry) && v.workload.Template.Container(name) == nil {
 					reportUnknownContainer(p, v, name)
 				}
 			}

@@ -15,7 +15,7 @@ var unlabelledPods = Check{
 	run: func(p *pass) {
 		for _, v := range p.vpas {
 			if v.workload != nil && v.workload.HasNoSelector() {
-				cause, fix := kube.NoSelector(v.workload.Ref)
+				cause, fix := kube.ExplainNoSelector(v.workload.Ref)
 				p.reportVPA(v, fix, "%s", cause)
 			}
 		}

@@ -35,7 +35,7 @@ func (in *Input) whyUnscalable(target finding.Ref) (cause, fix string) {
 		return "", ""
 	}
 	switch definition := in.Graph.Definition(kind); {
-	case definition == nil && kube.IsNoWorkload(kind):
+	case definition == nil && kube.IsUnscalable(kind):
 		return kind.Kind + " is no kind of workload, so VPA finds no pods", targetItsWorkload
 	case definition == nil:
 	case !definition.Scalable:

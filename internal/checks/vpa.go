@@ -61,8 +61,8 @@ func (in *Input) collectVPAs() {
 // If not, one check says so, and further findings about those pods would mislead.
 func (in *Input) findsPods(v *vpa) bool {
 	cause, _ := in.whyUnscalable(v.target)
-	return cause == "" && kube.Misread(v.target) == "" &&
-		in.Graph.RightTarget(v.workload) == nil && !v.workload.HasNoSelector()
+	return cause == "" && kube.WhyMisread(v.target) == "" &&
+		in.Graph.ScalableOwner(v.workload) == nil && !v.workload.HasNoSelector()
 }
 
 // wording picks one of two texts, by whether the VPA is rendered or hand-written.
@@ -78,7 +78,7 @@ func (v *vpa) minAllowedFix(container string, name corev1.ResourceName, amount a
 	switch {
 	case v.rendered != nil:
 		return fmt.Sprintf("put %s/%s=%s into vpagen.dev/min-allowed", container, name, amount.Text(name))
-	case policy.For(v.spec, container).ContainerName == policy.Everyone:
+	case policy.For(v.spec, container).ContainerName == policy.AllContainers:
 		// A container's own policy replaces "*" entirely, so it has to start as a copy.
 		return fmt.Sprintf(`copy the policy "*" for container %s, and set its minAllowed.%s to %s`,
 			container, name, amount.Text(name))

@@ -20,8 +20,8 @@ const (
 	ForReal Mode = iota
 	// DryRun passes validation and admission, and stores nothing.
 	DryRun
-	// ForOthers is real, but under another manager's name, so that no later run takes its fields for ours.
-	ForOthers
+	// AsOtherManager is real, but under another manager's name, so that no later run takes its fields for ours.
+	AsOtherManager
 )
 
 func (m Mode) query() url.Values {
@@ -29,7 +29,7 @@ func (m Mode) query() url.Values {
 	switch m {
 	case DryRun:
 		query.Set("dryRun", metav1.DryRunAll)
-	case ForOthers:
+	case AsOtherManager:
 		query.Set("fieldManager", keys.FieldManager+"-for-others")
 	}
 	return query

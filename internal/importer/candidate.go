@@ -68,7 +68,7 @@ func (r *run) newCandidate(item *manifest.Item) *candidate {
 	c.target.Namespace = item.Namespace
 	if w := c.workload; w != nil {
 		c.target.Namespace = cmp.Or(item.Namespace, w.Namespace)
-		for _, holder := range []*kube.Workload{w, w.Lender} {
+		for _, holder := range []*kube.Workload{w, w.TemplateSource} {
 			if holder == nil || c.optIn != nil {
 				continue
 			}

@@ -67,9 +67,9 @@ func (c *candidate) checkValid(config *profiles.Config) string {
 	switch {
 	case len(validation.IsDNS1123Subdomain(c.Name)) > 0:
 		return "its name is not valid; correct it"
-	case kube.Misread(c.target) != "":
-		return kube.Misread(c.target) + "; correct targetRef, or delete the VPA"
-	case err != nil || !strings.HasPrefix(version.Version, "v") || kube.IsNoWorkload(c.key.GroupKind):
+	case kube.WhyMisread(c.target) != "":
+		return kube.WhyMisread(c.target) + "; correct targetRef, or delete the VPA"
+	case err != nil || !strings.HasPrefix(version.Version, "v") || kube.IsUnscalable(c.key.GroupKind):
 		return fmt.Sprintf("%s of %s is no kind of workload; correct targetRef, or delete the VPA",
 			c.target.Kind, c.target.APIVersion)
 	case c.optIn != nil && c.optIn.profile == keys.ProfileNone:

@@ -127,7 +127,7 @@ func (i Importer) newRun() (_ *run, err error) {
 }
 
 func (r *run) render(objects []*kube.Object, config *profiles.Config) fn.Result {
-	return fn.Render(object.Seal(objects), config, fn.Options{Namespace: r.Namespace, Explain: true})
+	return fn.Render(object.Wrap(objects), config, fn.Options{Namespace: r.Namespace, Explain: true})
 }
 
 // filter drops the candidates for which reason returns a text, and records them as left out.

@@ -52,11 +52,11 @@ var modeWords = map[vpav1.UpdateMode]string{
 // nameChoices returns names for a canonical spec, each more exact than the last:
 // recreate-memory-bounded, recreate-memory-max-2Gi.
 func nameChoices(spec *vpav1.VerticalPodAutoscalerSpec) []string {
-	primary := policy.For(spec, policy.Everyone)
+	primary := policy.For(spec, policy.AllContainers)
 	var named, excluded []string
 	for _, entry := range policy.Entries(spec) {
 		switch {
-		case entry.ContainerName == policy.Everyone:
+		case entry.ContainerName == policy.AllContainers:
 		case policy.IsOff(&entry):
 			excluded = append(excluded, "not", entry.ContainerName)
 		default:

@@ -13,8 +13,8 @@ func (o *Object) OptIn(key string) (foundKey, profile string) {
 	return "", ""
 }
 
-// Ineligible says why a workload never gets a VPA, or returns "" if it may get one.
-func (o *Object) Ineligible(kinds CustomKinds) string {
+// WhyIneligible says why a workload never gets a VPA, or returns "" if it may get one.
+func (o *Object) WhyIneligible(kinds CustomKinds) string {
 	switch {
 	case o.Name == "":
 		return "it has a generated name, which no VPA can target"

@@ -17,13 +17,14 @@ type Workload struct {
 	Index int
 	// KnownKind is false for a custom kind that no config names.
 	KnownKind bool
-	// Template is nil when it is unknown. That of a Rollout may be its lender's.
+	// Template is nil when it is unknown. That of a Rollout may be its TemplateSource's.
 	Template *Template
 	// Scalers has its HPAs and ScaledObjects.
 	Scalers, VPAs []*Object
-	// A Deployment lends its template to the Rollouts that name it as their workloadRef.
-	Lender    *Workload
-	Borrowers []*Workload
+	// TemplateSource is the workload that a Rollout's workloadRef names, usually a Deployment.
+	TemplateSource *Workload
+	// Rollouts has those whose workloadRef names this workload, and so run its template.
+	Rollouts []*Workload
 }
 
 // IsStandIn reports whether the workload is only named, and not among the objects.
@@ -52,7 +53,7 @@ func (w *Workload) PossibleTemplates(containers ...string) (found []*Template) {
 		return fitting
 	}
 	if main := MainContainer(w.Kind, containers); len(found) == 0 && main != "" && w.Pods.HasOwnResources() {
-		return []*Template{w.Pods.OperatedTemplate(main)}
+		return []*Template{w.Pods.OwnResourcesTemplate(main)}
 	}
 	return found
 }
@@ -127,10 +128,10 @@ func (g *Graph) Link() *Graph {
 	}
 	for _, rollout := range g.Workloads {
 		if ref := rollout.Pods.WorkloadRef; ref != nil && !rollout.IsLocalConfig() {
-			if lender := g.Find(rollout.Object, *ref); lender != nil && lender != rollout {
-				rollout.Lender = lender
-				rollout.Template = lender.Template
-				lender.Borrowers = append(lender.Borrowers, rollout)
+			if source := g.Find(rollout.Object, *ref); source != nil && source != rollout {
+				rollout.TemplateSource = source
+				rollout.Template = source.Template
+				source.Rollouts = append(source.Rollouts, rollout)
 			}
 		}
 	}

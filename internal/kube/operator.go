@@ -7,8 +7,8 @@ import (
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
-// OperatorPath is the Path of the template that stands for a custom resource's spec.resources.
-const OperatorPath = "spec.resources"
+// OwnResourcesPath is the Path of the template that stands for a custom resource's spec.resources.
+const OwnResourcesPath = "spec.resources"
 
 // readOwnResources returns nil unless spec.resources has the shape of a container's.
 func readOwnResources(spec *yaml.Node) *Container {
@@ -42,14 +42,14 @@ func MainContainer(kind string, containers []string) string {
 	return containers[i]
 }
 
-// OperatedTemplate returns spec.resources as a template with one container of a name. The pods may have more.
-func (p *Pods) OperatedTemplate(container string) *Template {
+// OwnResourcesTemplate returns spec.resources as a template with one container of a name. The pods may have more.
+func (p *Pods) OwnResourcesTemplate(container string) *Template {
 	c := Container{}
 	if p.ownResources != nil {
 		c = *p.ownResources
 	}
 	c.Name = container
-	return &Template{Path: OperatorPath, Containers: []Container{c}}
+	return &Template{Path: OwnResourcesPath, Containers: []Container{c}}
 }
 
 // ResourcesPath returns the keys that lead from an object to the resources of a container in one of its templates.
@@ -57,7 +57,7 @@ func (p *Pods) OperatedTemplate(container string) *Template {
 func (t *Template) ResourcesPath(c *Container) []string {
 	path := strings.Split(t.Path, ".")
 	switch {
-	case t.Path == OperatorPath:
+	case t.Path == OwnResourcesPath:
 		return path
 	case t.Container(c.Name) == nil:
 		return append(path, "spec", "initContainers", c.Name, "resources")

@@ -14,8 +14,8 @@ type Owners struct {
 	ControllerOf func(finding.Ref) *finding.Ref
 }
 
-// RightTarget returns the owner that a VPA has to target instead of a workload with this controller, or nil.
-func (o Owners) RightTarget(workload finding.Ref, controller *finding.Ref) (target *finding.Ref) {
+// ScalableOwner returns the owner that a VPA has to target instead of a workload with this controller, or nil.
+func (o Owners) ScalableOwner(workload finding.Ref, controller *finding.Ref) (target *finding.Ref) {
 	// VPA sees the owners of the well-known kinds only: a scale subresource shows none.
 	if _, found := WellKnown(workload.Kind); !found {
 		return nil
@@ -36,8 +36,8 @@ func (o Owners) RightTarget(workload finding.Ref, controller *finding.Ref) (targ
 	return target
 }
 
-// RightTarget is Owners.RightTarget, answered from the objects and the definitions in the graph.
-func (g *Graph) RightTarget(w *Workload) *finding.Ref {
+// ScalableOwner is Owners.ScalableOwner, answered from the objects and the definitions in the graph.
+func (g *Graph) ScalableOwner(w *Workload) *finding.Ref {
 	if w.Controller == nil {
 		return nil
 	}
@@ -52,11 +52,11 @@ func (g *Graph) RightTarget(w *Workload) *finding.Ref {
 			}
 			return nil
 		},
-	}.RightTarget(w.Ref, w.Controller)
+	}.ScalableOwner(w.Ref, w.Controller)
 }
 
-// OwnedBy says why VPA refuses a target that has an owner, and what to do.
-func OwnedBy(target, owner finding.Ref) (cause, fix string) {
+// ExplainOwned says why VPA refuses a target that has an owner, and what to do.
+func ExplainOwned(target, owner finding.Ref) (cause, fix string) {
 	cause = fmt.Sprintf("VPA refuses %s %s as a target, since %s %s owns it",
 		target.Kind, target.Name, owner.Kind, owner.Name)
 	fix = fmt.Sprintf("target {apiVersion: %s, kind: %s, name: %s} instead", owner.APIVersion, owner.Kind, owner.Name)

@@ -35,8 +35,8 @@ func (w *Workload) Selector() *metav1.LabelSelector {
 			return nil
 		}
 		return &metav1.LabelSelector{MatchLabels: w.Template.Labels}
-	case w.Pods.selector == nil && w.Lender != nil:
-		return w.Lender.Pods.selector
+	case w.Pods.selector == nil && w.TemplateSource != nil:
+		return w.TemplateSource.Pods.selector
 	}
 	return w.Pods.selector
 }

@@ -30,8 +30,8 @@ func Resolve(target finding.Ref) finding.Ref {
 	return target
 }
 
-// Misread says why VPA would look for a different kind than a target means, or returns "".
-func Misread(target finding.Ref) string {
+// WhyMisread says why VPA would look for a different kind than a target means, or returns "".
+func WhyMisread(target finding.Ref) string {
 	builtin, isWellKnown := WellKnown(target.Kind)
 	switch {
 	case isWellKnown && IsCustom(GroupKindOf(target)):
@@ -78,16 +78,16 @@ var unscalableKinds = slices.Concat(otherDeployers, []schema.GroupKind{
 	{Group: "argoproj.io", Kind: "CronWorkflow"},
 })
 
-// IsNoWorkload reports whether a kind is known to be one that VPA cannot target, with no need of its definition.
-func IsNoWorkload(kind schema.GroupKind) bool {
+// IsUnscalable reports whether a kind is known to be one that VPA cannot target, with no need of its definition.
+func IsUnscalable(kind schema.GroupKind) bool {
 	if _, found := WellKnown(kind.Kind); found {
 		return false
 	}
 	return !IsCustom(kind) || strings.HasSuffix(kind.Group, ".k8s.io") || slices.Contains(unscalableKinds, kind)
 }
 
-// NoSelector says why VPA finds no pod of a CronJob, and what to do.
-func NoSelector(cronJob finding.Ref) (cause, fix string) {
+// ExplainNoSelector says why VPA finds no pod of a CronJob, and what to do.
+func ExplainNoSelector(cronJob finding.Ref) (cause, fix string) {
 	cause = "VPA finds a CronJob's pods by the labels of its pod template, and this one has none"
 	fix = fmt.Sprintf("label the pod template, as with app: %.63s under spec.jobTemplate.spec.template.metadata.labels",
 		cronJob.Name)

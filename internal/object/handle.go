@@ -6,8 +6,8 @@ import "github.com/vpagen/vpagen/internal/kube"
 // Handle carries an Object through a public API without making its fields part of that API.
 type Handle struct{ object *kube.Object }
 
-// Seal wraps objects for a public API.
-func Seal(objects []*kube.Object) []Handle {
+// Wrap returns a Handle for each object.
+func Wrap(objects []*kube.Object) []Handle {
 	handles := make([]Handle, len(objects))
 	for i, o := range objects {
 		handles[i] = Handle{o}
@@ -15,8 +15,8 @@ func Seal(objects []*kube.Object) []Handle {
 	return handles
 }
 
-// Open undoes Seal. A zero Handle gives an empty object.
-func Open(handles []Handle) []*kube.Object {
+// Unwrap undoes Wrap. A zero Handle gives an empty object.
+func Unwrap(handles []Handle) []*kube.Object {
 	objects := make([]*kube.Object, len(handles))
 	for i, handle := range handles {
 		objects[i] = handle.object

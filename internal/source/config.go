@@ -22,8 +22,8 @@ type Rank int
 
 // The ranks.
 const (
-	// Beside is a folder's vpagen.yaml, or a ResourceList's functionConfig.
-	Beside Rank = iota
+	// InFolder is a folder's vpagen.yaml, or a ResourceList's functionConfig.
+	InFolder Rank = iota
 	// InTransformer is vpagen among the transformers of the kustomization that is built.
 	InTransformer
 	InBaseTransformer

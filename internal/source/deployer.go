@@ -24,8 +24,8 @@ func Unseen(fix, format string, args ...any) error {
 	return checks.UnseenWorkloads.Finding(finding.Position{}, fix, "its workloads are not seen, as "+format, args...)
 }
 
-// ListUnderTargets is the fix of last resort for Unseen.
-const ListUnderTargets = "list them under targets in the config"
+// FixListUnderTargets is the fix of last resort for Unseen.
+const FixListUnderTargets = "list them under targets in the config"
 
 // Locate returns the line that sets a field of an object: in the last patch that has it, or else in its own file.
 func (r *Run) Locate(o *kube.Object, path ...string) finding.Position {

@@ -26,19 +26,20 @@ type Disk struct {
 	parsed *atomic.Int64
 	// originals has the name of the file that each temporary copy is of. It is nil outside of a run.
 	originals *sync.Map
-	// showFrom, if set, is the folder that Shown makes paths relative to. A confined run works with absolute paths.
-	showFrom string
+	// displayRoot, if set, is the folder that DisplayPath makes paths relative to.
+	// A confined run works with absolute paths.
+	displayRoot string
 }
 
-// Shown returns what findings call a file.
-func (d *Disk) Shown(path string) string {
-	if d.showFrom == "" {
+// DisplayPath returns what findings call a file.
+func (d *Disk) DisplayPath(path string) string {
+	if d.displayRoot == "" {
 		return path
 	}
 	if original, isCopy := d.originals.Load(path); isCopy {
 		return original.(string)
 	}
-	if relative, err := filepath.Rel(d.showFrom, path); err == nil {
+	if relative, err := filepath.Rel(d.displayRoot, path); err == nil {
 		return relative
 	}
 	return path
@@ -109,7 +110,7 @@ func (d *Disk) ReadDir(folder string) ([]fs.DirEntry, error) {
 // ReadFile reads a file that the user did not name. It refuses a pipe or a device, which might never end.
 func (d *Disk) ReadFile(path string) ([]byte, error) {
 	if info, err := d.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
-		at := finding.Position{File: d.Shown(path)}
+		at := finding.Position{File: d.DisplayPath(path)}
 		return nil, finding.Errorf(at, "this is a pipe, a socket or a device, and not a file").
 			WithFix("remove it, or name it on the command line")
 	}
@@ -139,7 +140,7 @@ func (d *Disk) read(path string) ([]byte, error) {
 		return nil, d.Unreadable(path, err)
 	}
 	defer file.Close()
-	return yaml.ReadAll(file, d.Shown(path), d.budget())
+	return yaml.ReadAll(file, d.DisplayPath(path), d.budget())
 }
 
 // Walk calls visit for everything below a folder, by name, except Git's own folder. It enters a folder if visit
@@ -169,7 +170,7 @@ func (d *Disk) budget() int {
 // Unreadable turns the error of a file operation into a finding.
 func (d *Disk) Unreadable(path string, err error) error {
 	problem := unreadable(path, err)
-	problem.File = d.Shown(path)
+	problem.File = d.DisplayPath(path)
 	return problem
 }
 

@@ -67,7 +67,7 @@ func (e *expansion) keepOneOfEachWorkload(roots []*manifest.Item) {
 		}
 	}
 	e.items = slices.DeleteFunc(slices.Concat(wanted, optedOut), func(item *manifest.Item) bool {
-		return e.isWorkload(item) && item.Ineligible(e.kinds) == "" && !e.claim(item)
+		return e.isWorkload(item) && item.WhyIneligible(e.kinds) == "" && !e.claim(item)
 	})
 	if !e.AllClusters {
 		e.warnOfClusters(wanted)

@@ -99,10 +99,10 @@ func findCheckout(start string) checkout {
 // OtherRepository is the warning for a URL that Repository does not know.
 func OtherRepository(url string) error {
 	if IsUnknown(url) {
-		return Unseen(CommitTheValue, "only the cluster knows its repository")
+		return Unseen(FixCommitValue, "only the cluster knows its repository")
 	}
 	url = WithoutLogin(url)
-	fix := "pass --mirror " + url + "=PATH with a copy of it, or " + ListUnderTargets
+	fix := "pass --mirror " + url + "=PATH with a copy of it, or " + FixListUnderTargets
 	return Unseen(fix, "%.200s is no remote of this checkout", url)
 }
 

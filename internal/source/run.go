@@ -42,7 +42,7 @@ type shared struct {
 func (r *Run) Within(root string) *Run {
 	confined := *r
 	confined.Roots = []string{root}
-	confined.showFrom = Canonical(".")
+	confined.displayRoot = Canonical(".")
 	return &confined
 }
 
@@ -83,7 +83,7 @@ func (r *Run) IsConfigOrOutput(folder, path string) bool {
 
 // IsOutput reports whether the run will write a file.
 func (r *Run) IsOutput(path string) bool {
-	return r.output != "" && Canonical(r.Shown(path)) == r.output
+	return r.output != "" && Canonical(r.DisplayPath(path)) == r.output
 }
 
 // WillCreate reports whether a folder is missing only because the run has yet to write its output there.

@@ -104,7 +104,7 @@ func (l Loader) newRun(paths []string) *Run {
 	}
 	disk := Disk{Roots: l.Roots, Drafts: l.Drafts, parsed: &atomic.Int64{}, originals: &sync.Map{}}
 	if len(l.Roots) > 0 {
-		disk.showFrom = Canonical(".")
+		disk.displayRoot = Canonical(".")
 	}
 	return &Run{Disk: disk, shared: s, Offline: l.Offline}
 }

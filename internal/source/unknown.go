@@ -23,17 +23,17 @@ func IsUnknown(texts ...string) bool {
 	})
 }
 
-// The fixes for what depends on an Unknown: SetInGit for a detail, and CommitTheValue for whole workloads.
+// The fixes for what depends on an Unknown: FixSetInGit for a detail, and FixCommitValue for whole workloads.
 const (
-	SetInGit       = "set that value in Git, unencrypted"
-	CommitTheValue = SetInGit + ", or " + ListUnderTargets
+	FixSetInGit    = "set that value in Git, unencrypted"
+	FixCommitValue = FixSetInGit + ", or " + FixListUnderTargets
 )
 
-var errUnknownName = Unseen(CommitTheValue, "its name or namespace depends on a value that only the cluster knows")
+var errUnknownName = Unseen(FixCommitValue, "its name or namespace depends on a value that only the cluster knows")
 
 // dropUnknown takes what an Unknown has reached out of a workload. It reports whether enough is left for a VPA.
 func (e *expansion) dropUnknown(o *kube.Object) bool {
-	if o.Ineligible(e.kinds) != "" {
+	if o.WhyIneligible(e.kinds) != "" {
 		return true
 	}
 	essential := []string{o.Name, o.Namespace}
@@ -57,7 +57,7 @@ func (e *expansion) dropUnknown(o *kube.Object) bool {
 		}
 	}
 	if IsUnknown(essential...) {
-		e.record(o.Deployers()[0], checks.UnseenWorkloads.Finding(o.Position, CommitTheValue,
+		e.record(o.Deployers()[0], checks.UnseenWorkloads.Finding(o.Position, FixCommitValue,
 			"%s is not seen, as its name or its profile depends on a value that only the cluster knows", o.Ref))
 		return false
 	}
@@ -73,7 +73,7 @@ func (e *expansion) dropUnknown(o *kube.Object) bool {
 		}
 	}
 	for _, what := range unknownFields {
-		e.record(o, checks.ClusterValue.Finding(o.Position, SetInGit,
+		e.record(o, checks.ClusterValue.Finding(o.Position, FixSetInGit,
 			"only the cluster knows %s, so the VPA does without", what))
 	}
 	return true
@@ -87,7 +87,7 @@ func (e *expansion) clearUnknownScaling(item *manifest.Item) {
 	case item.Pods != nil && isUnknown("replicas"):
 		item.Pods.Replicas = new(0) // the checks say nothing of a workload with no replicas
 	case item.Scaler != nil && IsUnknown(item.Scaler.Target.Kind, item.Scaler.Target.Name) && !IsUnknown(item.Name):
-		e.record(item.Object, checks.ClusterValue.Finding(item.Position, SetInGit,
+		e.record(item.Object, checks.ClusterValue.Finding(item.Position, FixSetInGit,
 			"only the cluster knows what it scales, so no VPA is kept from fighting it"))
 	case item.Scaler != nil && isUnknown("minReplicas"):
 		item.Scaler.MinReplicas = 0

@@ -37,7 +37,7 @@ func Render(input *source.Input, options Options) fn.Result {
 			return fn.Result{Findings: finding.From(err)}
 		}
 	}
-	result := fn.Render(object.Seal(input.Objects()), config, options.Options)
+	result := fn.Render(object.Wrap(input.Objects()), config, options.Options)
 	result.Findings = input.Redact(result.Findings)
 	if len(input.Findings) > 0 {
 		result.Findings = append(settings.Checks(config).Apply(input.Findings), result.Findings...).Sorted()

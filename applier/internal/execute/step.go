@@ -210,7 +210,8 @@ func (e *Executor) restoreForeignMetadata(ctx context.Context, step *plan.Step) 
 	patch := metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
 		UID: whole.UID, Labels: whole.Labels, Annotations: whole.Annotations, OwnerReferences: whole.OwnerReferences,
 	}}
-	_, err := cluster.Merge[metav1.PartialObjectMetadata](ctx, e.Client, Address(step.Key), patch, cluster.ForOthers)
+	at := Address(step.Key)
+	_, err := cluster.Merge[metav1.PartialObjectMetadata](ctx, e.Client, at, patch, cluster.AsOtherManager)
 	return err
 }
 

@@ -21,7 +21,7 @@ func TestOverlongOptInIsAnErrorAndNoOptOut(t *testing.T) {
 	if kept := len(digest.Annotations[keys.AutovpaProfile]); kept > 100 {
 		t.Errorf("%d bytes were kept", kept)
 	}
-	result := fn.Render(object.Seal([]*kube.Object{digest.Facts}), nil, fn.Options{})
+	result := fn.Render(object.Wrap([]*kube.Object{digest.Facts}), nil, fn.Options{})
 	if decision := result.Decisions[0]; !decision.Failed {
 		t.Errorf("the decision is %+v", decision)
 	}

@@ -19,8 +19,8 @@ type Managers struct {
 	AutovpaLabels             []string
 	// Others has the other managers of anything but the status, the one that wrote last first.
 	Others []string
-	// ModeIsOthers is true if one of them has set the update mode, alone or along with us.
-	ModeIsOthers bool
+	// OthersOwnMode is true if one of them has set the update mode, alone or along with us.
+	OthersOwnMode bool
 }
 
 type managedFields struct {
@@ -56,7 +56,7 @@ func readManagers(entries []managedFields) (m Managers) {
 		if entry.Subresource == "" && !strings.HasPrefix(entry.Manager, keys.FieldManager) {
 			_, ownsMode := entry.Fields.Spec.UpdatePolicy["f:updateMode"]
 			m.Others = append(m.Others, unique.Make(entry.Manager).Value())
-			m.ModeIsOthers = m.ModeIsOthers || ownsMode
+			m.OthersOwnMode = m.OthersOwnMode || ownsMode
 		}
 		switch metadata := entry.Fields.Metadata; entry.Manager {
 		case keys.FieldManager:

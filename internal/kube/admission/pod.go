@@ -45,8 +45,8 @@ func (a Amount) Text(name corev1.ResourceName) string {
 	return resource.NewQuantity(int64(a), resource.BinarySI).String()
 }
 
-// Whole rounds down to what Text writes exactly.
-func (a Amount) Whole(name corev1.ResourceName) Amount {
+// RoundDown returns the largest amount, up to this one, that Text writes exactly.
+func (a Amount) RoundDown(name corev1.ResourceName) Amount {
 	if name == corev1.ResourceCPU || a <= mebibyte {
 		return a
 	}

@@ -40,14 +40,14 @@ func (r Resizer) Idle(pod Pod) Target {
 	return func(_ string, name corev1.ResourceName) Amount { return recommenderMinimum(name) / sized }
 }
 
-// Boundless is a target above what any machine has.
-func Boundless(_ string, name corev1.ResourceName) Amount { return recommenderMinimum(name) << 20 }
+// Unbounded is a target above what any machine has.
+func Unbounded(_ string, name corev1.ResourceName) Amount { return recommenderMinimum(name) << 20 }
 
 // Smallest returns the smallest pod that VPA can make.
 func (r Resizer) Smallest(pod Pod) Pod { return r.Resize(pod, r.Idle(pod)) }
 
 // Largest returns the largest pod that VPA can make.
-func (r Resizer) Largest(pod Pod) Pod { return r.Resize(pod, Boundless) }
+func (r Resizer) Largest(pod Pod) Pod { return r.Resize(pod, Unbounded) }
 
 // PanicsOn returns the container on which VPA 1.8 panics at a target, or "". That is an excluded container
 // with a request, when the others have to be scaled to a LimitRange's bounds on the pod.

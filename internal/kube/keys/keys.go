@@ -80,8 +80,8 @@ const (
 // FieldManager is the name under which the API server records our writes.
 const FieldManager = "vpagen"
 
-// KeepMarks are the annotations by which Argo CD, Flux and Helm leave an object alone that they would delete.
-var KeepMarks = map[string]string{
+// KeepAnnotations are the annotations by which Argo CD, Flux and Helm leave an object alone that they would delete.
+var KeepAnnotations = map[string]string{
 	"argocd.argoproj.io/sync-options":   "Prune=false,Delete=false",
 	"kustomize.toolkit.fluxcd.io/prune": "disabled",
 	"helm.sh/resource-policy":           "keep",

@@ -26,8 +26,8 @@ func Canonical(written *vpav1.VerticalPodAutoscalerSpec) *vpav1.VerticalPodAutos
 	entries := map[string]vpav1.ContainerResourcePolicy{}
 	for _, entry := range Entries(written) {
 		name := entry.ContainerName
-		fallback := canonicalEntry(For(written, Everyone))
-		if name == Everyone {
+		fallback := canonicalEntry(For(written, AllContainers))
+		if name == AllContainers {
 			fallback = vpav1.ContainerResourcePolicy{}
 		}
 		if own := canonicalEntry(For(written, name)); !reflect.DeepEqual(own, fallback) {

@@ -10,8 +10,8 @@ import (
 	"github.com/vpagen/vpagen/internal/kube"
 )
 
-// Everyone is the containerName of the policy for containers that have none of their own.
-const Everyone = vpav1.DefaultContainerResourcePolicy
+// AllContainers is the containerName of the policy for containers that have none of their own.
+const AllContainers = vpav1.DefaultContainerResourcePolicy
 
 // DefaultRecommender serves the VPAs that name none.
 const DefaultRecommender = "default"
@@ -20,7 +20,7 @@ const DefaultRecommender = "default"
 // entirely. With neither, it returns an empty policy, which means VPA's defaults.
 func For(spec *vpav1.VerticalPodAutoscalerSpec, container string) *vpav1.ContainerResourcePolicy {
 	if spec.ResourcePolicy != nil {
-		for _, name := range []string{container, Everyone} {
+		for _, name := range []string{container, AllContainers} {
 			for i := range spec.ResourcePolicy.ContainerPolicies {
 				if p := &spec.ResourcePolicy.ContainerPolicies[i]; p.ContainerName == name {
 					return p

@@ -120,7 +120,7 @@ func (s *appSource) addValues(release *helm.Release) error {
 	for _, p := range options.FileParameters {
 		reader, file, err := s.resolve(p.Path)
 		if err == nil && reader == nil {
-			err = source.Unseen(source.ListUnderTargets, "a parameter is a file of the chart's own")
+			err = source.Unseen(source.FixListUnderTargets, "a parameter is a file of the chart's own")
 		}
 		if err != nil {
 			return err
@@ -151,7 +151,7 @@ func (s *appSource) resolve(name string) (reader *source.Run, file string, _ err
 	name = s.expand(name)
 	switch {
 	case source.IsUnknown(name), strings.Contains(name, "://"):
-		return nil, "", source.Unseen("keep that file in Git, or "+source.ListUnderTargets,
+		return nil, "", source.Unseen("keep that file in Git, or "+source.FixListUnderTargets,
 			"its values %.200s are not in Git", source.WithoutLogin(name))
 	case s.folder == "":
 		return nil, strings.TrimPrefix(name, "/"), nil
@@ -184,7 +184,7 @@ func (s *appSource) addValueFiles(release *helm.Release, name string) error {
 		if err != nil {
 			return err
 		}
-		layer := source.Layer{Data: data, File: reader.Shown(file), Rank: len(release.Layers)}
+		layer := source.Layer{Data: data, File: reader.DisplayPath(file), Rank: len(release.Layers)}
 		if file == filepath.Join(s.folder, "values.yaml") {
 			layer.Fixed = helm.DefaultValues
 		}

@@ -49,13 +49,13 @@ func (d directory) read(run *source.Run, top string, step *kube.Step) (made sour
 	for _, path := range files {
 		data, err := run.ReadFile(path)
 		problems = append(problems, finding.From(err)...)
-		at := finding.Position{File: run.Shown(path)}
+		at := finding.Position{File: run.DisplayPath(path)}
 		text, _ := yaml.ToUTF8(at.File, data) // parsing will say what is wrong
 		made.Files = append(made.Files, at.File)
 		switch isJsonnet := filepath.Ext(path) == ".jsonnet"; {
 		case err != nil, bytes.Contains(text, []byte(SkipMarker)), run.IsConfigOrOutput(top, path):
 		case isJsonnet && step != nil:
-			warning := source.Unseen(source.ListUnderTargets, "%s is Jsonnet", at.File)
+			warning := source.Unseen(source.FixListUnderTargets, "%s is Jsonnet", at.File)
 			problems = append(problems, finding.From(warning)...)
 		case isJsonnet:
 			problems = append(problems, finding.Errorf(at,

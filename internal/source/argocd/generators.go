@@ -35,7 +35,7 @@ func (s *set) generate(generator *yaml.Node, depth int) (all []parameters, err e
 		case "merge":
 			all, err = s.merge(body, depth)
 		default:
-			err = source.Unseen("use a list or a git generator, or "+source.ListUnderTargets,
+			err = source.Unseen("use a list or a git generator, or "+source.FixListUnderTargets,
 				"Git cannot answer its %.40s generator", key.Value)
 		}
 	}

@@ -49,7 +49,7 @@ func (s *set) git(body *yaml.Node) (all []parameters, _ error) {
 	}
 	isUnknown := func(p pathPattern) bool { return source.IsUnknown(p.Path) }
 	if slices.ContainsFunc(slices.Concat(g.Directories, g.Files), isUnknown) {
-		return nil, source.Unseen(source.CommitTheValue, "only the cluster knows a path of its git generator")
+		return nil, source.Unseen(source.FixCommitValue, "only the cluster knows a path of its git generator")
 	}
 	top, err := repositoryAt(s.run, g.RepoURL)
 	if err != nil {
@@ -108,7 +108,7 @@ func (s *set) matchesFile(pattern, name string) bool {
 
 // readParameters reads a file that holds one set of parameters, or a list of sets.
 func (s *set) readParameters(reader *source.Run, file string) ([]parameters, error) {
-	s.files = append(s.files, reader.Shown(file))
+	s.files = append(s.files, reader.DisplayPath(file))
 	data, err := reader.ReadFile(file)
 	if err != nil {
 		return nil, err
@@ -118,7 +118,7 @@ func (s *set) readParameters(reader *source.Run, file string) ([]parameters, err
 	}
 	all, err := fromYAML[[]parameters](string(data))
 	if err != nil {
-		at := finding.Position{File: reader.Shown(file)}
+		at := finding.Position{File: reader.DisplayPath(file)}
 		return nil, finding.Errorf(at, "a git generator reads this file, and it holds no map and no list of maps").
 			WithFix("correct it, or the generator's pattern")
 	}

@@ -73,7 +73,7 @@ func (s *appSource) pathOf(field ...string) []string {
 
 func (s *appSource) build(written []byte) (source.Output, error) {
 	if source.IsUnknown(s.Path) {
-		return source.Output{}, source.Unseen(source.CommitTheValue, "only the cluster knows its path")
+		return source.Output{}, source.Unseen(source.FixCommitValue, "only the cluster knows its path")
 	}
 	if s.Chart == "" && !s.isOCIChart(written) {
 		var err error
@@ -95,7 +95,7 @@ func (s *appSource) build(written []byte) (source.Output, error) {
 		fix := "if its own config covers them, annotate it with " + keys.Ignore + ": " + checks.UnseenWorkloads.Name
 		return source.Output{}, source.Unseen(fix, "the vpagen plugin renders their VPAs in the app itself")
 	case s.Plugin != nil:
-		return source.Output{}, source.Unseen(source.ListUnderTargets, "the plugin %.100q builds it", s.Plugin.Name)
+		return source.Output{}, source.Unseen(source.FixListUnderTargets, "the plugin %.100q builds it", s.Plugin.Name)
 	case usesHelm, s.folder == "":
 		return s.buildChart()
 	case usesKustomize, !usesDirectory && kustomize.FileIn(&s.reader.Disk, s.folder) != "":
@@ -128,7 +128,7 @@ func (s *appSource) open(written []byte) (_ []byte, err error) {
 	s.folder = filepath.Join(s.top, s.Path)
 	if !s.reader.IsDir(s.folder) && !s.reader.WillCreate(s.folder) {
 		return nil, finding.Errorf(s.locate("path"), "its path %.200s is no folder of the repository at %s",
-			s.Path, s.reader.Shown(s.top)).
+			s.Path, s.reader.DisplayPath(s.top)).
 			WithFix("correct it; it starts at the top of the repository")
 	}
 	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + s.Item.Name + ".yaml"} {
@@ -136,7 +136,7 @@ func (s *appSource) open(written []byte) (_ []byte, err error) {
 		if !s.reader.Has(file) {
 			continue
 		}
-		s.Step.Files = append(s.Step.Files, s.reader.Shown(file))
+		s.Step.Files = append(s.Step.Files, s.reader.DisplayPath(file))
 		patch, err := s.reader.ReadFile(file)
 		if err == nil {
 			patch, err = sigsyaml.YAMLToJSON(patch)
@@ -145,7 +145,7 @@ func (s *appSource) open(written []byte) (_ []byte, err error) {
 			written, err = jsonpatch.MergePatch(written, patch)
 		}
 		if err != nil {
-			return nil, finding.From(err).At(finding.Position{File: s.reader.Shown(file)})
+			return nil, finding.From(err).At(finding.Position{File: s.reader.DisplayPath(file)})
 		}
 	}
 	return written, nil

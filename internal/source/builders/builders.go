@@ -66,6 +66,6 @@ func (unsupported) Plan(_ *source.Run, req *source.Request) *source.Build {
 	if req.Item == nil {
 		return nil
 	}
-	warning := source.Unseen(source.ListUnderTargets, "a %s of %s is not followed", req.Item.Kind, req.Item.Group())
+	warning := source.Unseen(source.FixListUnderTargets, "a %s of %s is not followed", req.Item.Kind, req.Item.Group())
 	return &source.Build{Make: func() (source.Output, error) { return source.Output{}, warning }}
 }

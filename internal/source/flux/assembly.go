@@ -114,16 +114,16 @@ func (a assembly) add(run *source.Run, c copySpec, name string) error {
 	case err != nil:
 		return err
 	case c.strategy == "Extract":
-		return a.extract(run.Shown(file), data, c.to)
+		return a.extract(run.DisplayPath(file), data, c.to)
 	case c.strategy == "Merge" && a.files[to] != nil:
 		under, errUnder := helm.ParseValues(a.files[to])
 		over, errOver := helm.ParseValues(data)
 		if err := cmp.Or(errUnder, errOver); err != nil {
-			return finding.Errorf(finding.Position{File: run.Shown(file)}, "it cannot be merged: %v", err)
+			return finding.Errorf(finding.Position{File: run.DisplayPath(file)}, "it cannot be merged: %v", err)
 		}
 		data, err = yaml.Encode(yaml.Merge(under, over))
 	}
-	a.put(to, data, run.Shown(file))
+	a.put(to, data, run.DisplayPath(file))
 	return err
 }
 

@@ -117,7 +117,7 @@ func (r *release) useFiles(ref reference, spec chartSpec) error {
 	for _, name := range spec.ValuesFiles {
 		var values helm.Values
 		if file := from.resolve(name); r.reader.Has(file) || !spec.IgnoreMissingValuesFiles {
-			r.Step.Files = append(r.Step.Files, r.reader.Shown(file))
+			r.Step.Files = append(r.Step.Files, r.reader.DisplayPath(file))
 			if values.Data, err = r.reader.ReadFile(file); err != nil {
 				return err
 			}

@@ -58,7 +58,7 @@ func (d deployer) generatedArtifact(ref reference, depth int) (artifact, error) 
 	var copies []copySpec
 	for _, written := range spec.Artifacts[indexIn(item)].Copy {
 		if source.IsUnknown(written.From, written.To) {
-			return artifact{}, source.Unseen(source.CommitTheValue,
+			return artifact{}, source.Unseen(source.FixCommitValue,
 				"only the cluster knows what %s is copied from", ref)
 		}
 		alias, pattern, _ := strings.Cut(written.From, "/")

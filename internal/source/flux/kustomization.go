@@ -72,7 +72,7 @@ func (p patchSpec) addTo(k *types.Kustomization) {
 func (p patchSpec) warnOfUnknownTarget() finding.List {
 	for _, patch := range p.Patches {
 		if patch.Target != nil && source.IsUnknown(patch.Target.String()) {
-			return finding.List{checks.ClusterValue.Finding(finding.Position{}, source.SetInGit,
+			return finding.List{checks.ClusterValue.Finding(finding.Position{}, source.FixSetInGit,
 				"only the cluster knows the target of a patch, so it is not applied")}
 		}
 	}
@@ -85,7 +85,7 @@ func (d deployer) buildKustomization() (source.Output, error) {
 		return source.Output{}, err
 	}
 	if source.IsUnknown(append(spec.Components, spec.Path)...) {
-		return source.Output{}, source.Unseen(source.CommitTheValue, "only the cluster knows its path")
+		return source.Output{}, source.Unseen(source.FixCommitValue, "only the cluster knows its path")
 	}
 	variables, err := d.variablesOf(spec.PostBuild)
 	if err != nil {

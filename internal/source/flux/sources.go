@@ -129,7 +129,7 @@ func (d deployer) artifactOf(ref reference, mustHave string, depth int) (artifac
 	default:
 		return a, source.OtherRepository(spec.URL)
 	}
-	a.name = d.run.Within(a.top).Shown(a.top)
+	a.name = d.run.Within(a.top).DisplayPath(a.top)
 	return d.withIncludes(a, ref, spec, depth)
 }
 

@@ -75,9 +75,9 @@ func (r *Renderer) load(run *source.Run, chart Chart, depth int) (*bundle, error
 func (b *bundle) readArchive(run *source.Run, path string) error {
 	data, err := run.ReadFile(path)
 	if err == nil {
-		b.files, err = unpack(run.Shown(path), data)
+		b.files, err = unpack(run.DisplayPath(path), data)
 	}
-	b.read = []string{run.Shown(path)}
+	b.read = []string{run.DisplayPath(path)}
 	return err
 }
 
@@ -92,7 +92,7 @@ func unpack(name string, archive []byte) (source.Files, error) {
 // readFolder copies the chart, so that helm follows no link out of the roots, and writes nothing into the user's tree.
 func (b *bundle) readFolder(run *source.Run, top string) error {
 	b.files = source.Files{}
-	b.folder = filepath.Dir(run.Shown(filepath.Join(top, ChartFile)))
+	b.folder = filepath.Dir(run.DisplayPath(filepath.Join(top, ChartFile)))
 	rules, _ := run.ReadFile(filepath.Join(top, ".helmignore")) // most charts have none
 	size := 0
 	var read func(folder string, within []string) error
@@ -110,11 +110,11 @@ func (b *bundle) readFolder(run *source.Run, top string) error {
 			case isDir:
 				err = read(name, append(within, source.Canonical(file)))
 			default:
-				b.read = append(b.read, run.Shown(file))
+				b.read = append(b.read, run.DisplayPath(file))
 				b.files[name], err = run.ReadFile(file)
 				size += len(b.files[name])
 			}
-			if err := cmp.Or(err, yaml.CheckInputSize(run.Shown(top), size)); err != nil {
+			if err := cmp.Or(err, yaml.CheckInputSize(run.DisplayPath(top), size)); err != nil {
 				return err
 			}
 		}

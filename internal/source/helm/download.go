@@ -31,7 +31,7 @@ func (r *Renderer) download(run *source.Run, chart Chart) (source.Files, error) 
 			WithFix("add it, or " + mirror)
 	case r.NoDownloads:
 		return nil, finding.Errorf(finding.Position{}, "%s: remote resources are turned off", what).
-			WithFix(kustomize.AllowRemote)
+			WithFix(kustomize.FixAllowRemote)
 	}
 	key := hashOf(strings.TrimSuffix(from, "/"), chart.Name, chart.Version, chart.Digest,
 		strconv.FormatBool(chart.Prerelease))

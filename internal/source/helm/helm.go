@@ -90,7 +90,7 @@ const placeholderName = "release-name"
 // Render renders a release. Its errors and warnings have no position unless a file is at fault.
 func (r *Renderer) Render(run *source.Run, release Release) (Rendered, error) {
 	if source.IsUnknown(release.Path, release.Repository, release.Chart.Name, release.Version) {
-		return Rendered{}, source.Unseen(source.CommitTheValue,
+		return Rendered{}, source.Unseen(source.FixCommitValue,
 			"only the cluster knows its chart, or the chart's version")
 	}
 	if r.Tenant && strings.Contains(release.NameTemplate, "{{") {

@@ -48,7 +48,8 @@ func mirrorOf(run *source.Run, chart Chart) (string, error) {
 	if i := selectVersion(versions, chart); i >= 0 {
 		return filepath.Join(mirror, files[i]), nil
 	}
-	return "", finding.Errorf(finding.Position{}, "the mirror %s has no chart %s", disk.Shown(mirror), describe(chart)).
+	shown := disk.DisplayPath(mirror)
+	return "", finding.Errorf(finding.Position{}, "the mirror %s has no chart %s", shown, describe(chart)).
 		WithFix("put it there, as a folder of that name or as NAME-VERSION.tgz")
 }
 

@@ -79,7 +79,7 @@ func (c call) explain(err error) error {
 	// helm's exit status is the same for every error, so only its text tells a syntax error from a missing value.
 	isSyntaxError := strings.Contains(message, "parse error at")
 	if source.IsUnknown(message) || c.Incomplete && !isSyntaxError && place != "" {
-		return source.Unseen(source.CommitTheValue,
+		return source.Unseen(source.FixCommitValue,
 			"its chart does not render without values that only the cluster has: %s", cause)
 	}
 	return finding.Errorf(finding.Position{}, "helm template: %s", cause).WithFix("correct the values, or the chart")

@@ -157,7 +157,7 @@ func workloadsOf(documents []*manifest.Document) map[workload]*kube.Object {
 	all := map[workload]*kube.Object{}
 	for _, o := range manifest.Objects(documents) {
 		_, builtin := kube.BuiltinKind(o.GroupKind())
-		if builtin && o.Ineligible(nil) == "" || !builtin && o.Pods != nil && len(o.Pods.Containers()) > 0 {
+		if builtin && o.WhyIneligible(nil) == "" || !builtin && o.Pods != nil && len(o.Pods.Containers()) > 0 {
 			all[workload{o.Kind, o.Name}] = o
 		}
 	}
@@ -199,7 +199,7 @@ func (d differences) findings() finding.List {
 		return nil
 	}
 	slices.Sort(names)
-	return finding.List{checks.UnseenWorkloads.Finding(finding.Position{}, source.CommitTheValue,
+	return finding.List{checks.UnseenWorkloads.Finding(finding.Position{}, source.FixCommitValue,
 		"a value that only the cluster knows decides which workloads it makes, so these are not seen: %.300s",
 		strings.Join(names, ", "))}
 }

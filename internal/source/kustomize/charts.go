@@ -86,7 +86,7 @@ func (d *disk) inflateOne(entry types.HelmChart, index int, home string) (Inflat
 			return source.Layer{}, fmt.Errorf(
 				"%.200s is not in or below the kustomization's folder, so kustomize refuses it", name)
 		}
-		file := d.run.Shown(d.asGiven(path))
+		file := d.run.DisplayPath(d.asGiven(path))
 		files = append(files, file)
 		data, err := d.run.ReadFile(d.asGiven(path))
 		return source.Layer{File: file, Data: data}, err

@@ -61,7 +61,7 @@ func (d *disk) report(err error) error {
 
 // asGiven returns a path as the user would write it.
 func (d *disk) asGiven(path string) string {
-	if d.run.Shown(path) != path {
+	if d.run.DisplayPath(path) != path {
 		return path
 	}
 	if relative, err := filepath.Rel(source.Canonical(d.folder), path); err == nil {
@@ -103,7 +103,7 @@ func (d *disk) ReadFile(path string) ([]byte, error) {
 	if !d.run.Has(path) || d.run.IsDir(path) {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}
 	}
-	file := d.run.Shown(d.asGiven(path))
+	file := d.run.DisplayPath(d.asGiven(path))
 	data, err := d.run.ReadFile(d.asGiven(path))
 	if err != nil {
 		return nil, d.report(err)

@@ -26,7 +26,7 @@ func (d *disk) explain(err error) error {
 	named := slices.DeleteFunc(slices.Clone(d.parseErrors), isUnrelated)
 	var at finding.Position
 	if file := FileIn(&d.run.Disk, d.folder); file != "" {
-		at.File = d.run.Shown(file)
+		at.File = d.run.DisplayPath(file)
 	}
 	fix := "mend that; its controller would fail too"
 	if d.Parent == nil {

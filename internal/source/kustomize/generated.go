@@ -41,7 +41,7 @@ func (d *disk) dataFilesIn(built *resource.Resource) (files map[string]string) {
 			continue
 		}
 		if content, err := d.run.ReadFile(d.asGiven(f.path)); err == nil && string(content) == data[f.key] {
-			files[f.key] = d.run.Shown(d.asGiven(f.path))
+			files[f.key] = d.run.DisplayPath(d.asGiven(f.path))
 			longestName[f.key] = len(f.generator)
 		}
 	}

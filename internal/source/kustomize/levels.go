@@ -135,7 +135,7 @@ func (d *disk) leaveOutOutput(k *types.Kustomization, l *level) {
 		if d.run.IsOutput(path) {
 			d.output.MovesOutputTo = l.namespace
 			d.output.ListsOutputAt = l.step.Position
-			d.output.Files = append(d.output.Files, d.run.Shown(path))
+			d.output.Files = append(d.output.Files, d.run.DisplayPath(path))
 			return d.Parent != nil || !d.run.Has(path)
 		}
 		return d.run.WillCreate(path)

@@ -38,7 +38,7 @@ func scanInclusions(disk *source.Disk, top string) (customSchema bool, _ error) 
 	if count(top) <= maxInclusions {
 		return customSchema, nil
 	}
-	at := finding.Position{File: disk.Shown(FileIn(disk, top))}
+	at := finding.Position{File: disk.DisplayPath(FileIn(disk, top))}
 	return false, finding.Errorf(at, "it includes more kustomizations than the limit of %d", maxInclusions).
 		WithFix("build it in parts")
 }

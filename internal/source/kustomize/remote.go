@@ -45,8 +45,8 @@ var remoteEntry = regexp.MustCompile(`(?i)^(git::|[a-z][a-z0-9+.-]*://|[a-z][a-z
 
 var errNoRemote = errors.New("remote resources are turned off")
 
-// AllowRemote is the fix for whatever a plugin refuses to fetch.
-const AllowRemote = "copy it into the repository, or have the operator add --allow-remote to the plugin's command"
+// FixAllowRemote is the fix for whatever a plugin refuses to fetch.
+const FixAllowRemote = "copy it into the repository, or have the operator add --allow-remote to the plugin's command"
 
 func (d *disk) checkRemote(file string, e entry) error {
 	if !remoteEntry.MatchString(e.text) || !e.mayBeFolder() && !strings.Contains(e.text, "://") {
@@ -63,7 +63,7 @@ func (d *disk) checkRemote(file string, e entry) error {
 		return finding.Errorf(at, "%.200s: a repository may not set the time limit", shown).
 			WithFix("remove timeout from the URL")
 	case d.Remote == NoRemote:
-		return finding.Errorf(at, "%.200s: %v", shown, errNoRemote).WithFix(AllowRemote)
+		return finding.Errorf(at, "%.200s: %v", shown, errNoRemote).WithFix(FixAllowRemote)
 	case d.run.Offline:
 		return finding.Errorf(at, "%.200s cannot be fetched with --offline", shown).
 			WithFix("copy it into the repository, or pass --mirror URL=PATH for a remote base")
@@ -115,7 +115,7 @@ type limitedTransport struct {
 
 func (d limitedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if !d.allowed {
-		return nil, fmt.Errorf("%w; %s", errNoRemote, AllowRemote)
+		return nil, fmt.Errorf("%w; %s", errNoRemote, FixAllowRemote)
 	}
 	tooSlow := fmt.Errorf("it took longer than the limit of %v", downloadTimeout)
 	ctx, cancel := context.WithTimeoutCause(request.Context(), downloadTimeout, tooSlow)

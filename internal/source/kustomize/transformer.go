@@ -45,7 +45,7 @@ func (d *disk) readTransformer(folder, kustomization, text string) (_ source.Off
 		return source.Offer{File: kustomization + " (inline transformer)", Data: []byte(text)}, true
 	}
 	path := source.Resolve(folder, text)
-	file := d.run.Shown(d.asGiven(path))
+	file := d.run.DisplayPath(d.asGiven(path))
 	info, err := d.run.Stat(path)
 	switch {
 	case err != nil:

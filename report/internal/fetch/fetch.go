@@ -88,7 +88,7 @@ func (l *lister) listWorkloads(ctx context.Context) error {
 		switch o := l.Objects[i]; {
 		case o.VPA != nil && (l.Scope.Unmanaged || o.IsManagedVPA()):
 			err = l.listKindOf(ctx, kube.Resolve(o.VPA.Target))
-			if err == nil && kube.Misread(o.VPA.Target) != "" {
+			if err == nil && kube.WhyMisread(o.VPA.Target) != "" {
 				err = l.listKindOf(ctx, o.VPA.Target)
 			}
 		case o.Pods != nil && o.Pods.WorkloadRef != nil:

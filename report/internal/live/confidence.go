@@ -70,7 +70,7 @@ func (v *VPA) verdictOn(c *Container, name corev1.ResourceName, r *Recommendatio
 		return Verdict{Confidence: Low, Doubt: "its checkpoint has no samples of " + string(name), Groundless: true}
 	case c.Checkpoint != nil && c.Checkpoint.sinceLastSample() > recentWindow:
 		return Verdict{Confidence: Low, Doubt: "it has had no sample for " + Age(c.Checkpoint.sinceLastSample())}
-	case c.Checkpoint != nil && c.Checkpoint.History < policy.ShortHistory:
+	case c.Checkpoint != nil && c.Checkpoint.History < policy.MinHistory:
 		return Verdict{Confidence: Low, Doubt: "it has " + Age(c.Checkpoint.History) + " of history", IsYoung: true}
 	case c.Checkpoint != nil:
 		return Verdict{Confidence: Normal}
@@ -85,9 +85,9 @@ func judgeRange(name corev1.ResourceName, r *Recommendation, p *vpav1.ContainerR
 	target := min(r.Target, r.Uncapped)
 	maxAllowed := p.MaxAllowed[name]
 	switch {
-	case r.Upper > r.Target && r.Upper > policy.WidestRange*target:
+	case r.Upper > r.Target && r.Upper > policy.MaxUpperBoundRatio*target:
 		doubt := fmt.Sprintf("the range reaches %s, over %d times the target %s",
-			Text(name, r.Upper), policy.WidestRange, Text(name, target))
+			Text(name, r.Upper), policy.MaxUpperBoundRatio, Text(name, target))
 		return Verdict{Confidence: Low, Doubt: doubt}
 	case r.Capped == MaxAllowed || !maxAllowed.IsZero() && r.Upper >= Units(name, maxAllowed):
 		return Verdict{Confidence: Unknown, Doubt: string(MaxAllowed)}

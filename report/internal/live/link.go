@@ -89,7 +89,7 @@ func (r *Reading) linkVPA(graph *kube.Graph, o *kube.Object, target *kube.Worklo
 			unread = AmbiguousTemplates(templates)
 		}
 	}
-	v.diagnose(unread, target.VPAs, graph.RightTarget(target))
+	v.diagnose(unread, target.VPAs, graph.ScalableOwner(target))
 	return &v
 }
 

@@ -75,13 +75,13 @@ func (v *VPA) diagnoseTarget(owner *finding.Ref) bool {
 		owner = v.Workload.Controller
 	}
 	switch {
-	case kube.Misread(v.Target) != "":
-		v.add(ConfigUnsupported, "%s; correct targetRef, or remove the VPA", kube.Misread(v.Target))
+	case kube.WhyMisread(v.Target) != "":
+		v.add(ConfigUnsupported, "%s; correct targetRef, or remove the VPA", kube.WhyMisread(v.Target))
 	case owner != nil:
-		cause, fix := kube.OwnedBy(v.Target, *owner)
+		cause, fix := kube.ExplainOwned(v.Target, *owner)
 		v.add(ConfigUnsupported, "%s; %s", cause, fix)
 	case v.Workload != nil && v.Workload.HasNoSelector():
-		cause, fix := kube.NoSelector(v.Target)
+		cause, fix := kube.ExplainNoSelector(v.Target)
 		if len(v.Containers) == 0 {
 			v.add(NoRecommendation, "%s; %s", cause, fix)
 		} else {

@@ -79,7 +79,7 @@ func compareVerdicts(a, b Verdict) int {
 }
 
 func judgeCluster(state *live.State, config *profiles.Config, profile string) (verdicts []Verdict) {
-	result := fn.Render(object.Seal(withProfile(state, config, profile)), config, fn.Options{})
+	result := fn.Render(object.Wrap(withProfile(state, config, profile)), config, fn.Options{})
 	findings := findingsByWorkload(result, state)
 	// unjudged has the first VPA of each workload that has no verdict yet.
 	unjudged := map[kube.Key]*live.VPA{}

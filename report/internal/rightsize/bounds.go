@@ -21,7 +21,7 @@ import (
 func (p *planner) warnOfBounds() {
 	changed := map[*sources.Load][]*subject{}
 	for _, s := range p.subjects {
-		hasVPA := len(s.Sightings) > 0 && s.Sightings[0].VPA != nil
+		hasVPA := len(s.Observations) > 0 && s.Observations[0].VPA != nil
 		if !s.Indirect && hasVPA && slices.ContainsFunc(s.Values, (*decide.Value).Changes) {
 			changed[s.source.Load] = append(changed[s.source.Load], s)
 		}
@@ -30,7 +30,7 @@ func (p *planner) warnOfBounds() {
 		before := p.render(load, subjects, func(s *subject) *kube.Template { return s.Template })
 		after := p.render(load, subjects, (*subject).Resized)
 		for _, s := range subjects {
-			if vpa := s.Sightings[0].VPA; vpa.IsManagedVPA() {
+			if vpa := s.Observations[0].VPA; vpa.IsManagedVPA() {
 				target := kube.KeyOf(s.source.Namespace, vpa.Target)
 				p.compareBounds(s, vpa, before[target], after[target])
 			}

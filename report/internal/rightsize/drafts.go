@@ -48,7 +48,7 @@ func (p *planner) blockUnwritable() (blocked bool) {
 			continue
 		}
 		blocked = true
-		c.Obstacle = &decide.Obstacle{Cause: err.Error(), Fix: locate.ByHand}
+		c.Obstacle = &decide.Obstacle{Cause: err.Error(), Fix: locate.FixByHand}
 		switch {
 		case errors.Is(err, edit.ErrReadOnly) && c.Key == "":
 			c.Obstacle.Fix = "make it writable, or use --patch"

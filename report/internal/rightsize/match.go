@@ -15,7 +15,7 @@ import (
 
 // A match is what the clusters show of a workload of the sources.
 type match struct {
-	sightings []decide.Sighting
+	observations []decide.Observation
 	// ambiguity says why a VPA that fits cannot be assigned to the workload.
 	ambiguity string
 }
@@ -79,7 +79,7 @@ func (m *matcher) addCandidate(w *sources.Workload) {
 	var first *live.VPA
 	for _, cluster := range m.clusters {
 		var vpas []*live.VPA
-		for _, o := range w.Runners() {
+		for _, o := range w.WithRollouts() {
 			key := kube.KeyOf(cmp.Or(o.Namespace, w.Namespace, m.Namespace), o.Ref)
 			vpas = append(vpas, m.byTemplate[liveWorkload{cluster, key}]...)
 		}
@@ -117,12 +117,12 @@ func (m *matcher) addCandidate(w *sources.Workload) {
 // assign gives a live workload's evidence to the candidates that pair chooses, and tells ambiguous ones why they
 // get none.
 func (m *matcher) assign(at liveWorkload) {
-	sighting := decide.Sighting{VPA: m.vpas[at], Live: at.cluster.Workload(at.key)}
-	if sighting.VPA != nil {
-		sighting.Live = sighting.VPA.Workload
+	observation := decide.Observation{VPA: m.vpas[at], Live: at.cluster.Workload(at.key)}
+	if observation.VPA != nil {
+		observation.Live = observation.VPA.Workload
 	}
 	if len(m.clusters) > 1 {
-		sighting.Cluster = at.cluster.Cluster
+		observation.Cluster = at.cluster.Cluster
 	}
 	var clusters []string
 	for _, cluster := range m.clusters {
@@ -132,7 +132,7 @@ func (m *matcher) assign(at liveWorkload) {
 	}
 	chosen, ambiguous := pair(m.candidates[at], at.cluster.Cluster, clusters)
 	for _, w := range chosen {
-		m.matches[w].sightings = append(m.matches[w].sightings, sighting)
+		m.matches[w].observations = append(m.matches[w].observations, observation)
 		if len(m.candidates[at]) > 1 && len(m.clusters) > 1 && !isNamedAfter(w, at.cluster.Cluster) {
 			m.guesses = append(m.guesses, finding.Finding{
 				Message: w.Label() + " is taken to run in the cluster " + at.cluster.Cluster,
@@ -181,7 +181,7 @@ func (m *matcher) countWithoutSource() (int, error) {
 	if unmanaged > 0 {
 		fix += fmt.Sprintf("; --unmanaged adds %d that vpagen did not render", unmanaged)
 	}
-	workloads := slices.DeleteFunc(m.set.Workloads(), (*sources.Workload).IsOperated)
+	workloads := slices.DeleteFunc(m.set.Workloads(), (*sources.Workload).LacksTemplate)
 	return 0, fmt.Errorf("no VPA targets the sources' %s, of %d found; %s",
 		output.Count(len(workloads), "workload"), vpas, fix)
 }

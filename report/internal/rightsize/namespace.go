@@ -43,28 +43,28 @@ func (r namespaceRules) inSources(s *subject, namespace string) []*kube.Object {
 }
 
 // inEffect returns the rules that apply to a subject in one of its clusters: the sources' and the cluster's own.
-func (r namespaceRules) inEffect(s *subject, sighting decide.Sighting) []*kube.Object {
-	namespace := namespaceOf(sighting)
-	return append(r.inSources(s, namespace), r.inGraph(r.clusterOf(sighting).Graph, namespace)...)
+func (r namespaceRules) inEffect(s *subject, observation decide.Observation) []*kube.Object {
+	namespace := namespaceOf(observation)
+	return append(r.inSources(s, namespace), r.inGraph(r.clusterOf(observation).Graph, namespace)...)
 }
 
-func (r namespaceRules) clusterOf(sighting decide.Sighting) *live.State {
+func (r namespaceRules) clusterOf(observation decide.Observation) *live.State {
 	for _, cluster := range r.clusters {
-		if cluster.Cluster == sighting.Cluster {
+		if cluster.Cluster == observation.Cluster {
 			return cluster
 		}
 	}
-	return r.clusters[0] // a sighting names no cluster if there is only one
+	return r.clusters[0] // an observation names no cluster if there is only one
 }
 
 // limitRanges returns the LimitRanges that apply to a subject's pods in any cluster.
 func (r namespaceRules) limitRanges(s *subject) admission.Ranges {
-	if len(s.Sightings) == 0 {
+	if len(s.Observations) == 0 {
 		return onlyLimitRanges(r.inSources(s, s.source.Namespace))
 	}
 	var all []*kube.Object
-	for _, sighting := range s.Sightings {
-		all = append(all, r.inEffect(s, sighting)...)
+	for _, observation := range s.Observations {
+		all = append(all, r.inEffect(s, observation)...)
 	}
 	return onlyLimitRanges(all)
 }
@@ -73,9 +73,9 @@ func onlyLimitRanges(objects []*kube.Object) admission.Ranges {
 	return slices.DeleteFunc(slices.Clone(objects), func(o *kube.Object) bool { return o.LimitRange == nil })
 }
 
-func namespaceOf(sighting decide.Sighting) string {
-	if sighting.VPA != nil {
-		return sighting.VPA.Namespace
+func namespaceOf(observation decide.Observation) string {
+	if observation.VPA != nil {
+		return observation.VPA.Namespace
 	}
-	return sighting.Live.Namespace
+	return observation.Live.Namespace
 }

@@ -68,7 +68,7 @@ func noteUsers(s *subject, at *locate.Location, file string, others *sources.Oth
 		return
 	}
 	var names []string
-	for _, user := range others.Unseen(s.source, file, len(s.Sightings)) {
+	for _, user := range others.Unseen(s.source, file, len(s.Observations)) {
 		names = append(names, user.Name)
 		at.MayBeLimited = at.MayBeLimited || user.MayLimit
 	}

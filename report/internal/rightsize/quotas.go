@@ -50,21 +50,21 @@ func (p *planner) quotas() []decide.Quota {
 	set := quotaSet{index: map[quotaKey]int{}}
 	counted := map[*kube.Object]bool{}
 	for _, s := range p.subjects {
-		if len(s.Sightings) == 0 {
+		if len(s.Observations) == 0 {
 			namespace := s.source.Namespace
 			set.add(s.undeployedConsumer(), rules.inSources(s, namespace), clusterNamespace{name: namespace})
 		}
-		for _, sighting := range s.Sightings {
-			consumer := decide.Consumer{Workload: s.Workload, Pods: podsOf(s, sighting)}
-			if sighting.Live != nil {
-				if counted[sighting.Live.Object] {
+		for _, observation := range s.Observations {
+			consumer := decide.Consumer{Workload: s.Workload, Pods: podsOf(s, observation)}
+			if observation.Live != nil {
+				if counted[observation.Live.Object] {
 					continue // two sources share it
 				}
-				counted[sighting.Live.Object] = true
-				consumer.Live = sighting.Live.Template
+				counted[observation.Live.Object] = true
+				consumer.Live = observation.Live.Template
 			}
-			namespace := clusterNamespace{rules.clusterOf(sighting), namespaceOf(sighting)}
-			set.add(consumer, rules.inEffect(s, sighting), namespace)
+			namespace := clusterNamespace{rules.clusterOf(observation), namespaceOf(observation)}
+			set.add(consumer, rules.inEffect(s, observation), namespace)
 		}
 	}
 	if len(set.quotas) == 0 {
@@ -82,15 +82,15 @@ func (p *planner) otherConsumers(counted map[*kube.Object]bool) map[clusterNames
 	consumers := map[clusterNamespace][]decide.Consumer{}
 	for _, cluster := range p.clusters {
 		for w := range cluster.Workloads() {
-			// A job may well not be running, and a workload with an owner or a borrower is counted with that one.
-			if counted[w.Object] || w.Pods.Parallelism != 0 || w.Controller != nil || w.Borrowers != nil {
+			// A job may well not be running, and a workload with an owner or a Rollout is counted with that one.
+			if counted[w.Object] || w.Pods.Parallelism != 0 || w.Controller != nil || w.Rollouts != nil {
 				continue
 			}
 			namespace := clusterNamespace{cluster, w.Namespace}
 			consumers[namespace] = append(consumers[namespace], decide.Consumer{Live: w.Template, Pods: w.Replicas})
 		}
 		for _, s := range p.subjects {
-			if len(s.Sightings) > 0 || s.Indirect || s.source.Pods.Parallelism != 0 {
+			if len(s.Observations) > 0 || s.Indirect || s.source.Pods.Parallelism != 0 {
 				continue
 			}
 			namespace := clusterNamespace{cluster, cmp.Or(s.source.Namespace, p.Namespace)}
@@ -103,13 +103,13 @@ func (p *planner) otherConsumers(counted map[*kube.Object]bool) map[clusterNames
 }
 
 func (s *subject) undeployedConsumer() decide.Consumer {
-	return decide.Consumer{Workload: s.Workload, Pods: podsOf(s, decide.Sighting{})}
+	return decide.Consumer{Workload: s.Workload, Pods: podsOf(s, decide.Observation{})}
 }
 
 // podsOf returns the number of pods in a cluster, or else the number that the source asks for.
-func podsOf(s *subject, sighting decide.Sighting) int64 {
-	if sighting.Live != nil {
-		return sighting.Live.Replicas
+func podsOf(s *subject, observation decide.Observation) int64 {
+	if observation.Live != nil {
+		return observation.Live.Replicas
 	}
 	pods := ptr.Deref(s.source.Pods.Replicas, max(1, s.source.Pods.Parallelism))
 	return int64(max(0, pods))

@@ -18,11 +18,11 @@ func (p *planner) record() {
 	recorded := map[*live.VPA]bool{}
 	for _, s := range p.subjects {
 		// A named file, and the kustomization that builds it, are one workload.
-		if !s.Indirect || len(s.Sightings) == 0 || !recorded[s.Sightings[0].VPA] {
+		if !s.Indirect || len(s.Observations) == 0 || !recorded[s.Observations[0].VPA] {
 			p.recordSubject(s)
 		}
-		for _, sighting := range s.Sightings {
-			recorded[sighting.VPA] = sighting.VPA != nil
+		for _, observation := range s.Observations {
+			recorded[observation.VPA] = observation.VPA != nil
 		}
 	}
 	for _, guess := range p.guesses {
@@ -79,12 +79,12 @@ func (p *planner) recordSubject(s *subject) {
 		Reason:    s.skipReason(),
 		position:  w.Position,
 	}
-	seen := len(s.Sightings) > 0
+	seen := len(s.Observations) > 0
 	// A source with no namespace may have matched in any, and the reader has to see whose figures these are.
 	if seen {
-		base.Namespace = namespaceOf(s.Sightings[0])
+		base.Namespace = namespaceOf(s.Observations[0])
 	}
-	if s.lacksVPA && !w.IsOperated() {
+	if s.lacksVPA && !w.LacksTemplate() {
 		p.plan.WithoutVPA++
 	}
 	if !slices.ContainsFunc(s.Values, (*decide.Value).Changes) {
@@ -123,10 +123,10 @@ func (p *Plan) add(list *[]Outcome, o Outcome) {
 // skipReason says why nothing of a subject is sized, or returns "".
 func (s *subject) skipReason() string {
 	switch {
-	case len(s.Sightings) == 0:
+	case len(s.Observations) == 0:
 		return s.Unseen
-	case !slices.ContainsFunc(s.Sightings, func(in decide.Sighting) bool { return in.Problem() == "" }):
-		return s.Sightings[0].Problem()
+	case !slices.ContainsFunc(s.Observations, func(in decide.Observation) bool { return in.Problem() == "" }):
+		return s.Observations[0].Problem()
 	}
 	return s.Obstacle()
 }
@@ -137,8 +137,8 @@ func (p *planner) describeChange(s *subject, v *decide.Value, outcome *Outcome) 
 	if v.IsRegular() {
 		prices := configextra.Of(p.set.Config()).Prices
 		perPod := v.To().Request - v.From.Request
-		for _, sighting := range s.Sightings {
-			outcome.MonthlyCost += live.MonthlyCost(prices, v.Resource, podsOf(s, sighting)*perPod)
+		for _, observation := range s.Observations {
+			outcome.MonthlyCost += live.MonthlyCost(prices, v.Resource, podsOf(s, observation)*perPod)
 		}
 	}
 	outcome.MonthlyCost = live.Cents(outcome.MonthlyCost)
@@ -188,17 +188,17 @@ func (p *planner) describeSteps(v *decide.Value, to decide.Size, outcome *Outcom
 }
 
 func (p *planner) evidenceOf(s *subject, v *decide.Value) (all []Evidence) {
-	for _, sighting := range s.Sightings {
-		for _, vpa := range sighting.VPAs() {
+	for _, observation := range s.Observations {
+		for _, vpa := range observation.VPAs() {
 			c := vpa.Container(v.Container.Name)
 			if c == nil || c.For(v.Resource) == nil {
 				continue
 			}
 			r := c.For(v.Resource)
 			e := Evidence{
-				Cluster:    cmp.Or(sighting.Cluster, p.clusters[0].Cluster),
+				Cluster:    cmp.Or(observation.Cluster, p.clusters[0].Cluster),
 				VPA:        vpa.Name,
-				Pods:       podsOf(s, sighting),
+				Pods:       podsOf(s, observation),
 				Target:     r.Target,
 				LowerBound: r.Lower,
 				UpperBound: r.Upper,

@@ -48,21 +48,21 @@ func (p *planner) subjectsOf(workloads []*sources.Workload, matched *matcher) (s
 
 func newSubject(w *sources.Workload, found *match) *subject {
 	s := &subject{source: w, Workload: &decide.Workload{
-		Name:      w.String(),
-		Policy:    configextra.Of(w.Config).Rightsize,
-		Sightings: found.sightings,
-		Indirect:  w.Load.Indirect,
+		Name:         w.String(),
+		Policy:       configextra.Of(w.Config).Rightsize,
+		Observations: found.observations,
+		Indirect:     w.Load.Indirect,
 	}}
 	switch {
 	case s.Indirect:
 		s.Unseen = "it has no evidence in view; " + includeOrPatch
 	case found.ambiguity != "":
 		s.Unseen = found.ambiguity
-	case len(s.Sightings) == 0:
+	case len(s.Observations) == 0:
 		s.Unseen = noVPA
 		s.lacksVPA = true
 	}
-	for _, runner := range w.Runners() {
+	for _, runner := range w.WithRollouts() {
 		s.Scalers = append(s.Scalers, runner.Scalers...)
 	}
 	return s
@@ -71,9 +71,9 @@ func newSubject(w *sources.Workload, found *match) *subject {
 // chooseTemplate picks the pod template that the VPA sizes. It takes a copy, since assumePatch may change it.
 func (s *subject) chooseTemplate() {
 	var containers []string
-	for _, sighting := range s.Sightings {
-		if sighting.VPA != nil && containers == nil {
-			containers = sighting.VPA.ContainerNames()
+	for _, observation := range s.Observations {
+		if observation.VPA != nil && containers == nil {
+			containers = observation.VPA.ContainerNames()
 		}
 	}
 	templates := s.source.Templates(containers...)
@@ -84,7 +84,7 @@ func (s *subject) chooseTemplate() {
 	case len(containers) == 0:
 	case len(templates) > 1:
 		s.Frozen = live.AmbiguousTemplates(templates)
-	case s.source.IsOperated() && template.Containers[0].Name == "":
+	case s.source.LacksTemplate() && template.Containers[0].Name == "":
 		s.Frozen = "its spec.resources could be for any of " + sources.JoinNames(containers) + "; edit it by hand"
 	}
 }
@@ -93,9 +93,9 @@ func (s *subject) chooseTemplate() {
 func (s *subject) findHeaps() {
 	for _, v := range s.Values {
 		v.Heap = s.source.Load.Graph.HeapIn(s.source.Object, s.Template, v.Container.Name)
-		for _, sighting := range s.Sightings {
-			if sighting.Live != nil && sighting.Live.Heap(v.Container.Name).Bytes > v.Heap.Bytes {
-				v.Heap = sighting.Live.Heap(v.Container.Name)
+		for _, observation := range s.Observations {
+			if observation.Live != nil && observation.Live.Heap(v.Container.Name).Bytes > v.Heap.Bytes {
+				v.Heap = observation.Live.Heap(v.Container.Name)
 			}
 		}
 	}
@@ -104,7 +104,7 @@ func (s *subject) findHeaps() {
 // optOutOf reads the annotation on a workload, or else on the nearest deployer that has it.
 func optOutOf(w *sources.Workload) string {
 	holders := w.Deployers()
-	for _, runner := range slices.Backward(w.Runners()) {
+	for _, runner := range slices.Backward(w.WithRollouts()) {
 		holders = slices.Insert(holders, 0, runner.Object)
 	}
 	return decide.OptOut(holders...)

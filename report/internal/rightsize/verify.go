@@ -176,7 +176,7 @@ func (r *verifier) correct(s *subject, v *decide.Value, section kube.Section, is
 	place := v.Place(section)
 	var found *locate.Location
 	if locate.IsSameAmount(is, v.Container.In(section).Text(v.Resource)) {
-		found = locate.Blocked(locate.Overridden, locate.ByHand)
+		found = locate.Blocked(locate.Overridden, locate.FixByHand)
 		if key := (*place).Key; key != "" {
 			found = locate.Blocked(locate.OverriddenInChart, "there")
 			found.Key = key

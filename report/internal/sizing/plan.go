@@ -35,18 +35,18 @@ func planFor(v *live.VPA, config *profiles.Config, ranges admission.Ranges) plan
 		return plan{}
 	}
 	w := &decide.Workload{
-		Name:      v.Target.String(),
-		Template:  v.Workload.Template,
-		Policy:    configextra.Of(config).Rightsize,
-		Ranges:    ranges,
-		Sightings: []decide.Sighting{{VPA: v, Live: v.Workload}},
-		Frozen:    decide.OptOut(v.Workload.Object),
+		Name:         v.Target.String(),
+		Template:     v.Workload.Template,
+		Policy:       configextra.Of(config).Rightsize,
+		Ranges:       ranges,
+		Observations: []decide.Observation{{VPA: v, Live: v.Workload}},
+		Frozen:       decide.OptOut(v.Workload.Object),
 	}
 	w.Prepare()
 	for _, value := range w.Values {
 		value.Heap = v.Workload.Heap(value.Container.Name)
 	}
-	decide.Options{Threshold: decide.UsualThreshold}.Settle([]*decide.Workload{w}, nil)
+	decide.Options{Threshold: decide.DefaultThreshold}.Settle([]*decide.Workload{w}, nil)
 	return plan{w.Values, w.Resized()}
 }
 

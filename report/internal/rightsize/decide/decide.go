@@ -15,8 +15,8 @@ import (
 	"github.com/vpagen/vpagen/report/internal/live"
 )
 
-// UsualThreshold is the default of vpactl rightsize --threshold.
-const UsualThreshold = 10
+// DefaultThreshold is the default of vpactl rightsize --threshold.
+const DefaultThreshold = 10
 
 // Options are the same for all workloads.
 type Options struct {
@@ -35,9 +35,9 @@ type Workload struct {
 	Policy   configextra.RightsizePolicy
 	Scalers  []*kube.Object
 	Ranges   admission.Ranges
-	// Sightings has one for each cluster that runs it. With none, Unseen says why.
-	Sightings []Sighting
-	Unseen    string
+	// Observations has one for each cluster that runs it. With none, Unseen says why.
+	Observations []Observation
+	Unseen       string
 	// Frozen says why nothing of it may change.
 	Frozen string
 	// Indirect is true if the user did not name it. It then only counts for the values that it shares.
@@ -48,8 +48,8 @@ type Workload struct {
 	guaranteed bool
 }
 
-// Sighting is a workload in a cluster.
-type Sighting struct {
+// Observation is a workload in a cluster.
+type Observation struct {
 	// Cluster is empty if there is only one.
 	Cluster string
 	// VPA and Live are nil if the cluster has none, or if that is unknown.
@@ -219,5 +219,5 @@ func ceilUnits(name corev1.ResourceName, amount admission.Amount) int64 {
 
 // floorUnits converts an amount to live.Units, rounding down.
 func floorUnits(name corev1.ResourceName, amount admission.Amount) int64 {
-	return ceilUnits(name, amount.Whole(name))
+	return ceilUnits(name, amount.RoundDown(name))
 }

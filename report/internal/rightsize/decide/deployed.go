@@ -10,21 +10,21 @@ import (
 
 // DiffersFromLive reports whether a cluster is known to run the container with another size than the sources give it.
 func (v *Value) DiffersFromLive() bool {
-	return slices.ContainsFunc(v.Workload.Sightings, func(s Sighting) bool {
+	return slices.ContainsFunc(v.Workload.Observations, func(s Observation) bool {
 		size, known := v.liveSize(s)
 		return known && size != v.From
 	})
 }
 
 // liveContainer returns nil if the workload, or its template, was not read.
-func (v *Value) liveContainer(s Sighting) *kube.Container {
+func (v *Value) liveContainer(s Observation) *kube.Container {
 	if s.Live == nil {
 		return nil
 	}
 	return s.Live.Template.Container(v.Container.Name)
 }
 
-func (v *Value) liveSize(s Sighting) (_ Size, known bool) {
+func (v *Value) liveSize(s Observation) (_ Size, known bool) {
 	c := v.liveContainer(s)
 	if c == nil {
 		return Size{}, false
@@ -37,7 +37,7 @@ func (v *Value) liveSize(s Sighting) (_ Size, known bool) {
 // hiddenLimit refuses a request that conflicts with a live limit which the sources do not show.
 // That happens when they are only a part of what is deployed, such as a base or a patch.
 func (v *Value) hiddenLimit(request int64) (refusal string) {
-	for _, s := range v.Workload.Sightings {
+	for _, s := range v.Workload.Observations {
 		c := v.liveContainer(s)
 		if c == nil || v.Container.Limits.Text(v.Resource) != "" {
 			continue
@@ -53,7 +53,7 @@ func (v *Value) hiddenLimit(request int64) (refusal string) {
 
 // ExceededLiveLimit returns a live limit that the new request exceeds while the sources' limit stays unchanged, or "".
 func (v *Value) ExceededLiveLimit() string {
-	for _, s := range v.Workload.Sightings {
+	for _, s := range v.Workload.Observations {
 		if size, _ := v.liveSize(s); size.Limit > 0 && size.Limit < v.To().Request && v.Limit.To == 0 {
 			return v.text(size.Limit)
 		}
@@ -61,6 +61,6 @@ func (v *Value) ExceededLiveLimit() string {
 	return ""
 }
 
-func (s Sighting) isGuaranteed() bool {
+func (s Observation) isGuaranteed() bool {
 	return s.Live != nil && s.Live.Template != nil && hasEqualLimits(s.Live.Template)
 }

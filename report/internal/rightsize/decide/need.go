@@ -53,11 +53,11 @@ func (o Options) needOf(v *Value) need {
 		return v.hold("VPA does not size a native sidecar")
 	case !v.IsRegular():
 		return need{} // An init container's request only matters to the scheduler.
-	case len(w.Sightings) == 0:
+	case len(w.Observations) == 0:
 		return v.hold("%s", w.Unseen)
 	}
 	var largest need
-	for i, s := range w.Sightings {
+	for i, s := range w.Observations {
 		n := o.needIn(v, s)
 		if n.held != "" && s.Cluster != "" {
 			n.held = "in " + s.Cluster + ", " + n.held
@@ -68,8 +68,8 @@ func (o Options) needOf(v *Value) need {
 		}
 		largest.upper = upper
 	}
-	if largest.held == "" && len(w.Sightings) > 1 {
-		largest.steps = append(largest.steps, fmt.Sprintf("the largest of %d clusters", len(w.Sightings)))
+	if largest.held == "" && len(w.Observations) > 1 {
+		largest.steps = append(largest.steps, fmt.Sprintf("the largest of %d clusters", len(w.Observations)))
 	}
 	return largest
 }
@@ -80,7 +80,7 @@ func (v *Value) frozenNeed() (_ need, found bool) {
 		return v.freeze("%s", reason), true
 	}
 	scalers := w.Scalers
-	for _, s := range w.Sightings {
+	for _, s := range w.Observations {
 		if s.VPA != nil {
 			scalers = slices.Concat(scalers, s.VPA.Scalers)
 		} else if s.Live != nil {
@@ -105,7 +105,7 @@ func (w *Workload) Obstacle() string {
 		return w.Frozen
 	case w.Template.HasPodResources:
 		return "it has pod-level resources, which VPA does not support"
-	case !w.guaranteed && w.Template.HasPlaceholder() && slices.ContainsFunc(w.Sightings, Sighting.isGuaranteed):
+	case !w.guaranteed && w.Template.HasPlaceholder() && slices.ContainsFunc(w.Observations, Observation.isGuaranteed):
 		return "it runs as Guaranteed, which its placeholders hide; edit it by hand"
 	}
 	for i, c := range w.Template.Containers {
@@ -116,8 +116,8 @@ func (w *Workload) Obstacle() string {
 	return ""
 }
 
-// Problem says why a sighting is no evidence at all, or returns "".
-func (s Sighting) Problem() string {
+// Problem says why an observation is no evidence at all, or returns "".
+func (s Observation) Problem() string {
 	if s.VPA == nil {
 		return "it has no VPA"
 	}
@@ -132,7 +132,7 @@ func (s Sighting) Problem() string {
 }
 
 // VPAs returns all the VPAs that target the workload.
-func (s Sighting) VPAs() []*live.VPA {
+func (s Observation) VPAs() []*live.VPA {
 	if s.VPA == nil {
 		return nil
 	}
@@ -155,7 +155,7 @@ func problemOf(v *live.VPA, reasons ...live.Reason) string {
 
 // needIn returns the largest need by the VPAs of a workload in one cluster.
 // A VPA with no recommendation does not block the others.
-func (o Options) needIn(v *Value, s Sighting) need {
+func (o Options) needIn(v *Value, s Observation) need {
 	if problem := s.Problem(); problem != "" {
 		return v.hold("%s", problem)
 	}
@@ -184,7 +184,7 @@ func (o Options) needIn(v *Value, s Sighting) need {
 }
 
 // needBy returns the need by one VPA. It also returns the VPA's target, trusted or not, if that has samples.
-func (o Options) needBy(v *Value, s Sighting, vpa *live.VPA) (_ need, target int64) {
+func (o Options) needBy(v *Value, s Observation, vpa *live.VPA) (_ need, target int64) {
 	c := vpa.Container(v.Container.Name)
 	switch {
 	case !vpa.Controls(v.Container.Name, v.Resource):

@@ -15,7 +15,7 @@ import (
 
 // evidence is one VPA's recommendation for a value.
 type evidence struct {
-	Sighting
+	Observation
 	container *live.Container
 	*live.Recommendation
 }
@@ -35,7 +35,7 @@ func (o Options) size(v *Value, e evidence) need {
 	isCut := n.amount < from
 	least := live.Units(v.Resource, p.Min)
 	// The cluster may have more than the sources show, and an amount under that is a cut too.
-	deployed, _ := v.liveSize(e.Sighting)
+	deployed, _ := v.liveSize(e.Observation)
 	present := max(from, deployed.Request)
 	if wanted := v.roundUp(max(n.amount, least)); wanted < present {
 		if reason := cmp.Or(o.refuseCut(v, e), n.limitCut(v, e)); reason != "" {
@@ -108,7 +108,7 @@ func (n *need) limitCut(v *Value, e evidence) (refusal string) {
 	if maxCut >= 100 {
 		return ""
 	}
-	deployed, known := v.liveSize(e.Sighting)
+	deployed, known := v.liveSize(e.Observation)
 	if !known && n.amount < percentOf(v.From.Request, 100-maxCut) {
 		return "maxCut starts from the live request, which is unknown; let the dump, or the role, include the workload"
 	}

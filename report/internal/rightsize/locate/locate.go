@@ -60,8 +60,8 @@ func (l *Location) Settings(value string) (block []edit.Setting, own edit.Settin
 	return block, edit.Setting{Address: l.Address, Value: value}
 }
 
-// ByHand is the usual fix where a location has an obstacle.
-const ByHand = "edit it by hand, or use --patch"
+// FixByHand is the usual fix where a location has an obstacle.
+const FixByHand = "edit it by hand, or use --patch"
 
 // Overridden is the cause for a value that something sets after the place where it is written.
 const Overridden = "an inline patch, a JSON patch or a transformer sets it"

@@ -24,8 +24,8 @@ func (f Figure) containerIn(definition *kube.Object) *kube.Container {
 	switch {
 	case definition.Pods == nil:
 		return nil
-	case f.Sized.Path == kube.OperatorPath && definition.Pods.HasOwnResources():
-		return &definition.Pods.OperatedTemplate(f.Container.Name).Containers[0]
+	case f.Sized.Path == kube.OwnResourcesPath && definition.Pods.HasOwnResources():
+		return &definition.Pods.OwnResourcesTemplate(f.Container.Name).Containers[0]
 	}
 	if template := definition.Pods.Template(f.Sized.Path); template != nil {
 		for _, c := range template.AllContainers() {
@@ -57,9 +57,9 @@ func (f Figure) hasNoDefinition() bool {
 func (l *Locator) inManifest(f Figure) *Location {
 	switch {
 	case f.Origin == nil && f.Position.File == "stdin":
-		return Blocked("it was read from stdin", ByHand)
+		return Blocked("it was read from stdin", FixByHand)
 	case f.hasNoDefinition():
-		return Blocked("no file here defines it", ByHand)
+		return Blocked("no file here defines it", FixByHand)
 	}
 	at := func(in *kube.Object) *Location {
 		address := edit.Address{Position: in.Position, Object: in.Ref, Path: f.path()}
@@ -81,9 +81,9 @@ func (l *Locator) inManifest(f Figure) *Location {
 	})
 	switch len(setters) {
 	case 0:
-		return Blocked(Overridden, ByHand)
+		return Blocked(Overridden, FixByHand)
 	case 1:
 		return at(setters[0])
 	}
-	return Blocked(fmt.Sprintf("both %s and %s set it", setters[0].Position, setters[1].Position), ByHand)
+	return Blocked(fmt.Sprintf("both %s and %s set it", setters[0].Position, setters[1].Position), FixByHand)
 }

@@ -58,7 +58,7 @@ func (l *Load) findWorkloads(kinds kube.CustomKinds) {
 }
 
 func isSizable(w *kube.Workload) bool {
-	if w.Name == "" || w.Deploys != nil || w.IsLocalConfig() || w.Lender != nil {
+	if w.Name == "" || w.Deploys != nil || w.IsLocalConfig() || w.TemplateSource != nil {
 		return false
 	}
 	return hasContainers(w) || mayBeOperated(w)
@@ -76,13 +76,13 @@ func mayBeOperated(w *kube.Workload) bool {
 	return !w.KnownKind && (w.Pods.HasOwnResources() || w.IsFromChart())
 }
 
-// IsOperated reports whether it has no pod template, so that only a VPA on it shows that it runs pods.
-func (w *Workload) IsOperated() bool { return !hasContainers(w.Workload) }
+// LacksTemplate reports whether it has no pod template, so that only a VPA on it shows that it runs pods.
+func (w *Workload) LacksTemplate() bool { return !hasContainers(w.Workload) }
 
 // Templates returns the pod templates that could hold some containers. It returns at least one.
 func (w *Workload) Templates(containers ...string) []*kube.Template {
-	if w.IsOperated() {
-		return []*kube.Template{w.Pods.OperatedTemplate(kube.MainContainer(w.Kind, containers))}
+	if w.LacksTemplate() {
+		return []*kube.Template{w.Pods.OwnResourcesTemplate(kube.MainContainer(w.Kind, containers))}
 	}
 	return w.PossibleTemplates(containers...)
 }
@@ -95,9 +95,9 @@ func (w *Workload) Label() string {
 	return w.Root
 }
 
-// Runners returns the workload, and the Rollouts that run its template.
-func (w *Workload) Runners() []*kube.Workload {
-	return append([]*kube.Workload{w.Workload}, w.Borrowers...)
+// WithRollouts returns the workload, and the Rollouts that run its template.
+func (w *Workload) WithRollouts() []*kube.Workload {
+	return append([]*kube.Workload{w.Workload}, w.Rollouts...)
 }
 
 // rootOf returns the folder or the file that the chain to an object starts from.

@@ -61,8 +61,8 @@ func (r *Rebuilt) Template(w *sources.Workload, like *kube.Template) *kube.Templ
 	switch o := r.after.objects[sources.IdentityOf(w.Object)]; {
 	case o == nil || o.Pods == nil:
 		return nil
-	case like.Path == kube.OperatorPath:
-		return o.Pods.OperatedTemplate(like.Containers[0].Name)
+	case like.Path == kube.OwnResourcesPath:
+		return o.Pods.OwnResourcesTemplate(like.Containers[0].Name)
 	default:
 		return o.Pods.Template(like.Path)
 	}
