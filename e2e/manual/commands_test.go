@@ -49,7 +49,7 @@ func compare(t *testing.T, p page, steps []step, outcomes []outcome) {
 		case os.Getenv("UPDATE_GOLDEN") != "":
 			updated = updated[:s.start] + got.output + updated[s.end:]
 		default:
-			t.Errorf("$ %sprints:\n%s\nbut the page shows this; make docs renews it:\n%s", s.command, got.output, s.output)
+			t.Errorf("$ %sprints:\n%s\nThe page shows this; run make docs:\n%s", s.command, got.output, s.output)
 		}
 	}
 	if updated != string(p.source) {

@@ -18,7 +18,8 @@ var DuplicateVPA = Check{
 		"It is a warning if two hand-written VPAs act on one workload, " +
 		"or if one of two names it under another group, such as `extensions/v1beta1`, which VPA passes over.",
 	Why: "Of two VPAs on one workload only the older acts, and nothing says so.",
-	Fix: "Run [`vpagen import`](../guides/importing.md), which keeps the hand-written VPA's name, settings and history. " +
+	Fix: "Run [`vpagen import`](../guides/importing.md), " +
+		"which keeps the hand-written VPA's name, settings and history. " +
 		"Or keep that VPA, and opt the workload out with `none`. A chart's own VPA has to be turned off in its values.",
 	run: func(p *pass) {
 		for _, w := range p.Rendered {
