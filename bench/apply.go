@@ -19,18 +19,26 @@ func (b *bench) apply() {
 	b.onCluster(func(s server) {
 		s.emptyTenant(50).kubectlApply() // so that nobody pays for a cold server
 		var ours, kubectls tenant
-		runs := interleave(7,
+		runs := interleave(11,
 			func() sample {
 				ours = s.newTenant(1000)
 				return ours.vpactlApply("created")
 			},
-			func() sample { return s.newTenant(1000).rawApply() },
+			func() sample {
+				t := s.newTenant(1000)
+				return t.rawApply(t.ownedVPAs())
+			},
+			func() sample {
+				t := s.newTenant(1000)
+				return t.rawApply(t.renderedVPAs())
+			},
 			func() sample {
 				kubectls = s.emptyTenant(1000)
 				return kubectls.kubectlApply()
 			})
 		comparison{runs[0], runs[1]}.printTime("apply 1,000 new VPAs, against raw requests")
-		comparison{runs[0], runs[2]}.printTime("… against kubectl")
+		comparison{runs[0], runs[2]}.printTime("… against raw requests with no owners")
+		comparison{runs[0], runs[3]}.printTime("… against kubectl")
 		compare(5, ours.reapply, kubectls.kubectlApply).printTime("apply 1,000 unchanged VPAs")
 		ours.printRequests()
 	})
@@ -67,10 +75,10 @@ func (b *bench) scale() {
 			tenth = sample{tenth.time + one.time/runs, tenth.peak + one.peak/runs}
 		}
 		comparison{series{whole}, series{tenth}}.printTimeAndMemory("apply 10,000 new VPAs, against a tenth")
-		compare(3, large.reapply, small.reapply).printTimeAndMemory("apply 10,000 unchanged VPAs, against a tenth")
+		compare(5, large.reapply, small.reapply).printTimeAndMemory("apply 10,000 unchanged VPAs, against a tenth")
 		large.recommend()
 		small.recommend()
-		compare(3, large.report, small.report).printTimeAndMemory("report on 10,000 VPAs, against a tenth")
+		compare(5, large.report, small.report).printTimeAndMemory("report on 10,000 VPAs, against a tenth")
 	})
 }
 
