@@ -21,14 +21,6 @@ const (
 	fewNamespaces = 4
 )
 
-// accept asks for metadata alone when that is all that T holds.
-func accept[T any](as string) string {
-	if _, metadataOnly := any(new(T)).(*metav1.PartialObjectMetadata); metadataOnly {
-		return "application/json;as=" + as + ";g=meta.k8s.io;v=v1,application/json"
-	}
-	return ""
-}
-
 func call[T any](ctx context.Context, c *Client, r request) (*T, error) {
 	body, err := c.do(ctx, r)
 	if err != nil {
@@ -36,15 +28,19 @@ func call[T any](ctx context.Context, c *Client, r request) (*T, error) {
 	}
 	value := new(T)
 	if err := json.Unmarshal(body, value); err != nil {
-		return nil, fmt.Errorf("the answer to %s %s is not what an API server sends: %w; "+
-			"check --context and any proxy", r.method, r.path(), err)
+		return nil, r.malformedAnswer(err)
 	}
 	return value, nil
 }
 
+func (r request) malformedAnswer(err error) error {
+	return fmt.Errorf("the answer to %s %s is not what an API server sends: %w; check --context and any proxy",
+		r.method, r.path(), err)
+}
+
 // Get reads one object.
 func Get[T any](ctx context.Context, c *Client, at Address) (*T, error) {
-	return call[T](ctx, c, request{method: http.MethodGet, Address: at, accept: accept[T]("PartialObjectMetadata")})
+	return call[T](ctx, c, request{method: http.MethodGet, Address: at, accept: accept[T](asMetadata)})
 }
 
 // Find is Get, but returns nil for an object that does not exist.
@@ -63,11 +59,22 @@ type page[T any] struct {
 
 // readPage decodes the items in parallel, which is most of what a run with nothing to change does.
 func readPage[T any](ctx context.Context, c *Client, r request) (*page[T], error) {
-	raw, err := call[page[json.RawMessage]](ctx, c, r)
+	body, err := c.do(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	decoded := &page[T]{Metadata: raw.Metadata, Items: make([]T, len(raw.Items))}
+	decoded := &page[T]{}
+	if metadata, ok := any(decoded).(*page[metav1.PartialObjectMetadata]); ok && isProtobuf(body) {
+		if err := decodeProtobuf(body, metadata); err != nil {
+			return nil, r.malformedAnswer(err)
+		}
+		return decoded, nil
+	}
+	var raw page[json.RawMessage]
+	if err := json.Unmarshal(body, &raw); err != nil {
+		return nil, r.malformedAnswer(err)
+	}
+	decoded.Metadata, decoded.Items = raw.Metadata, make([]T, len(raw.Items))
 	errs := make([]error, len(raw.Items))
 	parallel.Compute(len(raw.Items), func(i int) { errs[i] = json.Unmarshal(raw.Items[i], &decoded.Items[i]) })
 	if err := cmp.Or(errs...); err != nil {
@@ -83,7 +90,7 @@ func List[T any](ctx context.Context, c *Client, in Address, labelSelector strin
 	if labelSelector != "" {
 		query.Set("labelSelector", labelSelector)
 	}
-	r := request{method: http.MethodGet, Address: in, query: query, accept: accept[T]("PartialObjectMetadataList")}
+	r := request{method: http.MethodGet, Address: in, query: query, accept: accept[T](asBinaryMetadataList)}
 	for restarts := 0; ; {
 		got, err := readPage[T](ctx, c, r)
 		if apierrors.IsResourceExpired(err) && restarts < maxRestarts {

@@ -21,13 +21,13 @@ type Feed struct {
 	MetadataOnly bool
 }
 
-func (f Feed) request(query url.Values, as string) request {
+func (f Feed) request(query url.Values, metadataHeader string) request {
 	r := request{method: http.MethodGet, Address: f.In, query: query}
 	if f.Only != "" {
 		query.Set("fieldSelector", "metadata.name="+f.Only)
 	}
 	if f.MetadataOnly {
-		r.accept = accept[metav1.PartialObjectMetadata](as)
+		r.accept = metadataHeader
 	}
 	return r
 }
@@ -36,7 +36,7 @@ func (f Feed) request(query url.Values, as string) request {
 func (f Feed) Page(ctx context.Context, token string) ([]json.RawMessage, metav1.ListMeta, error) {
 	// Pages are small, since only one is ever in memory whole.
 	query := url.Values{"limit": {"500"}, "continue": {token}}
-	got, err := call[page[json.RawMessage]](ctx, f.Client, f.request(query, "PartialObjectMetadataList"))
+	got, err := call[page[json.RawMessage]](ctx, f.Client, f.request(query, asMetadataList))
 	if err != nil {
 		return nil, metav1.ListMeta{}, err
 	}
@@ -57,7 +57,7 @@ func (f Feed) Watch(ctx context.Context, options metav1.ListOptions) (io.ReadClo
 	if err != nil {
 		return nil, err
 	}
-	r := f.request(query, "PartialObjectMetadata")
+	r := f.request(query, asMetadata)
 	body, err := r.build(f.Client.streams).Stream(ctx)
 	if _, answered := errors.AsType[*apierrors.StatusError](err); answered {
 		return nil, f.Client.explain(r, err)

@@ -39,7 +39,7 @@ func write[Body, Result any](ctx context.Context, c *Client, r request, body Bod
 	if r.body, err = json.Marshal(body); err != nil {
 		return nil, err
 	}
-	r.accept = accept[Result]("PartialObjectMetadata")
+	r.accept = accept[Result](asMetadata)
 	return call[Result](ctx, c, r)
 }
 
@@ -47,6 +47,8 @@ func write[Body, Result any](ctx context.Context, c *Client, r request, body Bod
 func Apply[Result, Body any](ctx context.Context, c *Client, at Address, body Body, mode Mode) (*Result, error) {
 	query := mode.query()
 	query.Set("force", "true")
+	// An apply refuses unknown fields in any case. Validation only parses the body again, for repeated keys.
+	query.Set("fieldValidation", metav1.FieldValidationIgnore)
 	r := request{method: http.MethodPatch, Address: at, query: query, contentType: string(types.ApplyYAMLPatchType)}
 	return write[Body, Result](ctx, c, r, body)
 }
