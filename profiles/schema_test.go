@@ -67,7 +67,7 @@ func TestConfigsKnowEveryCheck(t *testing.T) {
 	}
 	slices.Sort(names)
 	if diff := cmp.Diff(names, slices.Sorted(maps.Keys(compileSchema(t).Properties["checks"].Properties))); diff != "" {
-		t.Errorf("checks.All and the names in file.go differ:\n%s", diff)
+		t.Errorf("the checks and the names in the schema differ:\n%s", diff)
 	}
 }
 

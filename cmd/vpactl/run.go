@@ -15,9 +15,6 @@ import (
 	"github.com/vpagen/vpagen/internal/kube"
 )
 
-// applyGCPercent trades memory for CPU, which the API server may be short of on the same machine.
-const applyGCPercent = 200
-
 // runFlags holds the flags of the commands that change VPAs.
 type runFlags struct {
 	options applier.Options
@@ -70,7 +67,6 @@ func (c *connection) applier() (*applier.Applier, error) {
 
 // run calls the applier and prints what it did, however far it came.
 func (f *runFlags) run(cmd *cobra.Command, c *connection, call func(*applier.Applier) (applier.Result, error)) error {
-	cli.SetGCPercent(applyGCPercent)
 	began := time.Now()
 	bar := terminal.NewProgress(cmd.ErrOrStderr())
 	f.options.Progress = bar.Update

@@ -21,8 +21,12 @@ import (
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
-// renderGCPercent trades memory for time: nearly all that parsing allocates is garbage at once.
-const renderGCPercent = 300
+// These trade memory for time: nearly all that parsing allocates is garbage at once.
+// A ResourceList gets less room, since it keeps its objects until the output is written.
+const (
+	renderGCPercent = 200
+	listGCPercent   = 150
+)
 
 func main() {
 	cli.SetGCPercent(renderGCPercent)
@@ -82,6 +86,7 @@ func run(cmd *cobra.Command, input []byte, flags renderFlags) ([]byte, fn.Result
 			return streamOf(rendered)
 		}
 	}
+	cli.SetGCPercent(listGCPercent)
 	config, err := flags.readConfig()
 	if err == nil && flags.source.Expand && len(input) > 0 {
 		err = errors.New("--expand needs a stream of objects; " +
