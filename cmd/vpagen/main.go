@@ -21,15 +21,11 @@ import (
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
-// These trade memory for time: nearly all that parsing allocates is garbage at once.
-// A ResourceList gets less room, since it keeps its objects until the output is written.
-const (
-	renderGCPercent = 200
-	listGCPercent   = 150
-)
+// gcPercent trades memory for time: nearly all that parsing allocates is garbage at once.
+const gcPercent = 250
 
 func main() {
-	cli.SetGCPercent(renderGCPercent)
+	cli.SetGCPercent(gcPercent)
 	cli.LimitMemory(os.Stderr)
 	kustomize.LimitDownloads(true)
 	os.Exit(cli.Run(context.Background(), rootCommand()))
@@ -86,7 +82,6 @@ func run(cmd *cobra.Command, input []byte, flags renderFlags) ([]byte, fn.Result
 			return streamOf(rendered)
 		}
 	}
-	cli.SetGCPercent(listGCPercent)
 	config, err := flags.readConfig()
 	if err == nil && flags.source.Expand && len(input) > 0 {
 		err = errors.New("--expand needs a stream of objects; " +

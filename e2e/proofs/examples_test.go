@@ -64,7 +64,10 @@ func (e example) deployed(t *testing.T, root string) map[string]string {
 		if d.Index >= 0 {
 			workload, _ = yaml.Encode(input.Items()[d.Index].Tree()) // what fails here has no pods later
 		}
-		vpa, _ := yaml.Encode(stream.Node(d.VPA))
+		vpa, err := stream.WriteVPAs([]*vpav1.VerticalPodAutoscaler{d.VPA})
+		if err != nil {
+			t.Fatal(err)
+		}
 		texts[d.VPA.Namespace] += "---\n" + string(workload) + "---\n" + string(vpa)
 	}
 	return texts

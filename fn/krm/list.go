@@ -64,12 +64,6 @@ func writeList(list *manifest.Document, result fn.Result) ([]byte, error) {
 func encodePlacements(out *manifest.List, placements []placement) ([][]byte, error) {
 	entries := make([][]byte, len(placements))
 	errs := make([]error, len(placements))
-	parallel.Compute(len(placements), func(i int) {
-		var root *yaml.Node
-		root, errs[i] = placements[i].node()
-		if root != nil {
-			entries[i], errs[i] = out.Entry(root)
-		}
-	})
+	parallel.Compute(len(placements), func(i int) { entries[i], errs[i] = placements[i].entry(out) })
 	return entries, errors.Join(errs...)
 }

@@ -97,19 +97,30 @@ func newFile(name string, workload map[string]string, nextIndex map[string]int) 
 	return annotations
 }
 
-// node returns the VPA's tree, or nil if its predecessor already says the same.
-func (p placement) node() (*yaml.Node, error) {
-	root := stream.Node(p.vpa)
+// entry returns the VPA as an entry of the list, or nil if it equals its predecessor.
+func (p placement) entry(out *manifest.List) (entry []byte, _ error) {
+	err := stream.BorrowNode(p.vpa, func(root *yaml.Node) error {
+		changed, err := p.complete(root)
+		if changed && err == nil {
+			entry, err = out.Entry(root)
+		}
+		return err
+	})
+	return entry, err
+}
+
+// complete gives the VPA's tree the host's annotations, and the comments of a predecessor that it differs from.
+func (p placement) complete(root *yaml.Node) (changed bool, _ error) {
 	for _, key := range slices.Sorted(maps.Keys(p.hostAnnotations)) {
 		yaml.Set(yaml.Get(root, "metadata", "annotations"), key, yaml.String(p.hostAnnotations[key]))
 	}
 	if p.predecessor == nil || p.predecessor.Node == nil {
-		return root, nil
+		return true, nil
 	}
 	before, errBefore := yaml.JSON(p.predecessor.Node, yaml.Kubectl)
 	after, errAfter := yaml.JSON(root, yaml.Kubectl)
 	if errBefore == nil && errAfter == nil && bytes.Equal(before, after) {
-		return nil, nil
+		return false, nil
 	}
-	return root, comments.CopyComments(kyaml.NewRNode(p.predecessor.Node), kyaml.NewRNode(root))
+	return true, comments.CopyComments(kyaml.NewRNode(p.predecessor.Node), kyaml.NewRNode(root))
 }

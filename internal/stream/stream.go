@@ -100,7 +100,12 @@ func WriteVPAs(vpas []*vpav1.VerticalPodAutoscaler) ([]byte, error) {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
 	texts, errs := make([][]byte, len(vpas)), make([]error, len(vpas))
-	parallel.Compute(len(vpas), func(i int) { texts[i], errs[i] = yaml.Encode(Node(vpas[i])) })
+	parallel.Compute(len(vpas), func(i int) {
+		errs[i] = BorrowNode(vpas[i], func(root *yaml.Node) (err error) {
+			texts[i], err = yaml.Encode(root)
+			return err
+		})
+	})
 	for _, text := range texts {
 		out.Add(text)
 	}
@@ -120,18 +125,19 @@ type vpaManifest struct {
 	Spec *vpav1.VerticalPodAutoscalerSpec `json:"spec"`
 }
 
-// Node returns the tree of a rendered VPA.
-func Node(vpa *vpav1.VerticalPodAutoscaler) *yaml.Node {
+// BorrowNode calls use with the tree of a rendered VPA, of which it must keep no part.
+func BorrowNode(vpa *vpav1.VerticalPodAutoscaler, use func(*yaml.Node) error) error {
 	m := vpaManifest{APIVersion: vpa.APIVersion, Kind: vpa.Kind, Spec: &vpa.Spec}
 	m.Metadata.Name = vpa.Name
 	m.Metadata.Namespace = vpa.Namespace
 	m.Metadata.Labels = vpa.Labels
 	m.Metadata.Annotations = vpa.Annotations
-	root, _ := yaml.From(m) // cannot fail on a VPA
-	target := yaml.Get(root, "spec", "targetRef")
-	// Move apiVersion before kind and name, whose keys and values are the first four nodes.
-	target.Content = slices.Concat(target.Content[4:], target.Content[:4])
-	// Quoted always, so that editing the mode to Off by hand cannot make it a boolean.
-	yaml.Get(root, "spec", "updatePolicy", "updateMode").Style = yaml.DoubleQuotedStyle
-	return root
+	return yaml.Borrow(m, func(root *yaml.Node) error {
+		target := yaml.Get(root, "spec", "targetRef")
+		// Move apiVersion before kind and name, whose keys and values are the first four nodes.
+		target.Content = slices.Concat(target.Content[4:], target.Content[:4])
+		// Quoted always, so that editing the mode to Off by hand cannot make it a boolean.
+		yaml.Get(root, "spec", "updatePolicy", "updateMode").Style = yaml.DoubleQuotedStyle
+		return use(root)
+	})
 }
