@@ -83,7 +83,7 @@ func applyCommand(c *connection) *cobra.Command {
 		},
 	}
 	flags.addTo(cmd)
-	flags.addWriting(cmd)
+	flags.addWriting(cmd, "the lock, and for recommendations")
 	cmd.Flags().BoolVar(&flags.options.Wait, "wait", false, "return when each VPA has a recommendation")
 	cmd.Flags().BoolVar(&flags.options.Restart, "restart", false,
 		"restart the workloads whose Initial-mode VPA was created or changed, if it has half a day of history")

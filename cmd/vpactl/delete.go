@@ -27,7 +27,7 @@ func deleteCommand(c *connection) *cobra.Command {
 		},
 	}
 	flags.addInventory(cmd)
-	flags.addWriting(cmd)
+	flags.addWriting(cmd, "the lock")
 	cmd.Flags().BoolVar(&orphan, "orphan", false, "keep the VPAs")
 	return cmd
 }

@@ -51,10 +51,10 @@ func (f *runFlags) addOutput(cmd *cobra.Command) {
 	cli.ChoiceFlag(cmd, &f.output, "output", "o", "the output format", "text", "json")
 }
 
-func (f *runFlags) addWriting(cmd *cobra.Command) {
+func (f *runFlags) addWriting(cmd *cobra.Command, waitsFor string) {
 	cmd.Flags().BoolVar(&f.options.DryRun, "dry-run", false, "make every write a server-side dry run")
 	cmd.Flags().DurationVar(&f.options.Timeout, "timeout", 5*time.Minute,
-		"how long to wait for the lock, and for recommendations; 0 is no limit")
+		"how long to wait for "+waitsFor+"; 0 is no limit")
 }
 
 func (c *connection) applier() (*applier.Applier, error) {
