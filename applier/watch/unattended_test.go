@@ -67,6 +67,7 @@ func TestHalfAConfigDeletesNothing(t *testing.T) {
 	holds := func(vpas int) {
 		t.Helper()
 		f.awaitLog(fmt.Sprintf("vpagen.dev/allow-mass-prune=%d", vpas))
+		f.awaitCount(vpas + 1) // a prune that was planned on an outdated render waits out a backoff
 		f.settle()
 		if f.count() != vpas+1 || prunesHeld(t) != float64(vpas) {
 			t.Fatalf("%d VPAs are left, and the metric has %v held; want the canary and %d",
