@@ -40,14 +40,16 @@ type Config struct {
 	// Expand asks a command that reads paths to follow Flux and Argo CD objects. Package fn never does.
 	Expand bool
 
-	extraHolder
+	extraHolder //nolint:unused // configextra.Of reads it
+
 	defaultProfile string
 	profiles       map[string]*Profile
 	rules          []rule
 	cluster        capabilities
 }
 
-type extraHolder = configextra.Holder
+// The alias gives the embedded field an unexported name.
+type extraHolder = configextra.Holder //nolint:unused // see Config
 
 // HPAPolicy says what happens when an HPA scales on a resource that the VPA would change.
 type HPAPolicy string

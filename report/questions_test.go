@@ -167,10 +167,8 @@ func TestThePrintedRulesPromoteTheReadyAlone(t *testing.T) {
 	ruled := func(name, figures string) string {
 		return annotatedVPA(vpa(name, modeOff, recommends(figures)), "vpagen.dev/opt-in: rule")
 	}
-	var workloads string
-	for _, name := range []string{"web", "api", "young", "unwatched"} {
-		workloads += deployment(name, 2, "{name: app, resources: {"+large+"}}")
-	}
+	workload := func(name string) string { return deployment(name, 2, "{name: app, resources: {"+large+"}}") }
+	workloads := workload("web") + workload("api") + workload("young") + workload("unwatched")
 	const wideRange = usualTarget + ", upperBound: {cpu: 9}"
 	young := ruled("young", wideRange)
 	// api is ready in one cluster only.

@@ -26,7 +26,11 @@ func vpaOn(apiVersion, kind, name string) string {
 func documentedRole(t *testing.T) string {
 	t.Helper()
 	page := testtools.ReadFile(t, filepath.Join(testtools.Root(), "docs/guides/reporting.md"))
-	role, _, _ := strings.Cut(page[strings.Index(page, "apiVersion: rbac"):], "```")
+	start := strings.Index(page, "apiVersion: rbac")
+	if start < 0 {
+		t.Fatal("the guide shows no role")
+	}
+	role, _, _ := strings.Cut(page[start:], "```")
 	return role
 }
 

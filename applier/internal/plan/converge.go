@@ -66,13 +66,18 @@ func (p *Planner) converge(wanted, live *vpa.VPA) Step {
 	case len(changes) > 0:
 		step.Action = Configure
 	}
-	if paused && live != nil && !live.IsPaused() {
-		changes = append([]string{"a pause is asked for"}, changes...)
-	} else if paused {
-		changes = append([]string{"paused, so held at Off"}, changes...)
+	if paused {
+		changes = slices.Insert(changes, 0, describePause(live))
 	}
 	step.Detail = summarize(changes)
 	return step
+}
+
+func describePause(live *vpa.VPA) string {
+	if live != nil && !live.IsPaused() {
+		return "a pause is asked for"
+	}
+	return "paused, so held at Off"
 }
 
 // neighbours looks at the other VPAs on a wanted one's workload. A rival is one that is not ours and not Off.
