@@ -88,8 +88,8 @@ func renderExamples(t *testing.T) map[string]string {
 		isListed := slices.ContainsFunc(examples, func(e example) bool {
 			return strings.HasPrefix(e.path+"/", folder.Name()+"/")
 		})
-		// examples/report only holds a dump of the shop.
-		if !isListed && folder.Name() != "report" {
+		// These render no VPA: one is input for vpagen import, and the other a dump of the shop.
+		if !isListed && folder.Name() != "hand-written" && folder.Name() != "report" {
 			t.Errorf("examples/%s is not listed here", folder.Name())
 		}
 	}
