@@ -31,5 +31,5 @@ if [[ $package == k8s.io/kubernetes/* ]]; then
   done
   stamp="-X k8s.io/component-base/version.gitVersion=v$kubernetes"
 fi
-go get "$package"
+go get "$package" 2>&1 | sed -E '/^go: (added|downloading) /d' >&2
 CGO_ENABLED=0 go build -ldflags "$stamp" -o "$output" "${package%@*}"
