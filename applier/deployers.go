@@ -25,9 +25,21 @@ func undoesPause(v *vpa.VPA) (tool, when string) {
 	case v.Annotations[keys.ArgoTrackingID] != "" || v.Labels[keys.ArgoInstance] != "" || wrote("argocd-controller"):
 		return "Argo CD", "at its next sync, which under self-heal is at once"
 	case v.Annotations[keys.HelmRelease] != "" || wrote("helm") || wrote("helm-controller"):
-		return helmTool, "at the release's next upgrade, or sooner if Flux corrects its drift"
+		// On the client's side, Helm sends only what differs from its last manifest.
+		when = "at an upgrade that changes the mode"
+		if v.Managers.OthersApply {
+			when = "at the release's next upgrade"
+		}
+		return helmTool, when + ", or sooner if Flux corrects its drift"
 	}
 	return "", ""
+}
+
+// staysOurs reports whether we are to go on owning the fields that a pause or a resume has set.
+// They are given back to a tool that will write them, or its next server-side apply could fail.
+func staysOurs(v *vpa.VPA) bool {
+	tool, _ := undoesPause(v)
+	return v.Labels[keys.PartOf] != "" || v.WantsPause() && tool == ""
 }
 
 // lastingPause describes the edit in Git that turns a VPA Off.

@@ -67,7 +67,7 @@ func resume(v *vpa.VPA) (detail, warning string) {
 		return "resumed; another tool has set mode " + v.Mode + ", and that stays", ""
 	case v.Mode == vpa.ModeOff:
 		v.Spec = v.Resumed()
-		if tool == helmTool {
+		if tool == helmTool && !v.Managers.OthersApply {
 			warning = "Helm 3 leaves no trace of setting a mode that is there already; " +
 				"if the release now says Off, upgrade it again"
 		}
@@ -110,11 +110,15 @@ func (a *Applier) editOne(ctx context.Context, live *vpa.VPA, change editFunc) (
 		maps.Copy(edited.Annotations, live.Annotations)
 		detail, warning := change(&edited)
 		outcome := vpaChange(Unchanged, live.Key(), detail)
-		if maps.Equal(edited.Annotations, live.Annotations) && len(vpa.CompareSpecs(live.Spec, edited.Spec)) == 0 {
-			return outcome, warning
+		if !maps.Equal(edited.Annotations, live.Annotations) || len(vpa.CompareSpecs(live.Spec, edited.Spec)) > 0 {
+			outcome.Action = Configured
+			_, outcome.Err = execute.Patch(ctx, a.client, live, &edited, cluster.ForReal)
 		}
-		outcome.Action = Configured
-		_, outcome.Err = execute.Patch(ctx, a.client, live, &edited, cluster.ForReal)
+		if outcome.Err == nil && !staysOurs(&edited) {
+			if err := execute.Disown(ctx, a.client, live.Key()); err != nil {
+				outcome.Err = fmt.Errorf("%s, but its fields were not given back: %w; run this again", detail, err)
+			}
+		}
 		if !apierrors.IsConflict(outcome.Err) || conflicts == execute.MaxConflicts {
 			return outcome, warning
 		}

@@ -37,8 +37,8 @@ func TestKustomize(t *testing.T) {
 }
 func TestKpt(t *testing.T)       { runScripts(t, "kpt", needs("kpt")) }
 func TestArgoCD(t *testing.T)    { runScripts(t, "argocd", needs("kustomize")) }
-func TestHelm(t *testing.T)      { runScripts(t, "helm", needs("helm"), withCluster) }
-func TestHelm3(t *testing.T)     { runScripts(t, "helm3", needs("helm3")) }
+func TestHelm(t *testing.T)      { runScripts(t, "helm", needs("helm"), withCluster, withVpactl) }
+func TestHelm3(t *testing.T)     { runScripts(t, "helm3", needs("helm3"), withCluster, withVpactl) }
 func TestCI(t *testing.T)        { runScripts(t, "ci", withCluster, withVpactl) }
 func TestMigrating(t *testing.T) { runScripts(t, "migrating", withCluster, withVpactl) }
 

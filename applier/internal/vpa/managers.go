@@ -21,10 +21,13 @@ type Managers struct {
 	Others []string
 	// OthersOwnMode is true if one of them has set the update mode, alone or along with us.
 	OthersOwnMode bool
+	// OthersApply is true if one of them uses server-side apply.
+	OthersApply bool
 }
 
 type managedFields struct {
 	Manager     string `json:"manager"`
+	Operation   string `json:"operation"`
 	Subresource string `json:"subresource"`
 	// Time is in UTC, so it sorts as text.
 	Time   string `json:"time"`
@@ -57,6 +60,7 @@ func readManagers(entries []managedFields) (m Managers) {
 			_, ownsMode := entry.Fields.Spec.UpdatePolicy["f:updateMode"]
 			m.Others = append(m.Others, unique.Make(entry.Manager).Value())
 			m.OthersOwnMode = m.OthersOwnMode || ownsMode
+			m.OthersApply = m.OthersApply || entry.Operation == "Apply"
 		}
 		switch metadata := entry.Fields.Metadata; entry.Manager {
 		case keys.FieldManager:
