@@ -60,6 +60,16 @@ func TestRights(t *testing.T) {
 	mustHave(t, as("reader", role, "rightsize", shop).Stderr, "0 changes in 0 files, 5 skipped")
 	mustHave(t, as("reader", role, "report", "-A").Stderr, "cannot list", "name another namespace with -n")
 
+	// The guide to CI says that diff needs one right more.
+	vpas := filepath.Join(t.TempDir(), "vpas.yaml")
+	testtools.WriteFile(t, vpas, render(t, shop))
+	inventory := []string{"-f", vpas, "--inventory", "shop"}
+	testtools.MustRun(t, c.Command(vpactl, append([]string{"apply", "--adopt", "-n", namespace}, inventory...)...))
+	withInventory := role + `- {verbs: [get], apiGroups: [""], resources: [configmaps]}` + "\n"
+	if got := as("differ", withInventory, append([]string{"diff"}, inventory...)...); got.Status != 0 {
+		t.Errorf("diff with the documented rights: %+v", got)
+	}
+
 	// A kind that may not be listed is reported as unread, never as missing.
 	noStatefulSets := strings.Replace(role, "statefulsets, ", "", 1)
 	mustHave(t, as("no-statefulsets", noStatefulSets, "report").Stdout,

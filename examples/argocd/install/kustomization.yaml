@@ -6,3 +6,4 @@ configMapGenerator:
   files: [plugin.yaml]
 patches:
 - path: repo-server.yaml
+  target: {kind: Deployment, name: argocd-repo-server} # in whichever namespace

@@ -15,6 +15,7 @@ env:
   MANIFESTS: apps
   NAMESPACE: shop
   BRANCH: rightsize
+  VPAS: vpas.yaml # if you commit them
 
 jobs:
   propose:
@@ -28,6 +29,11 @@ jobs:
         kubeconfig: ${{ secrets.READ_ONLY_KUBECONFIG }}
     - name: Edit the requests
       run: vpactl rightsize "$MANIFESTS" -n "$NAMESPACE" --write -o markdown >"$RUNNER_TEMP/description.md"
+    - name: Render the VPAs again, since their bounds may follow the requests
+      run: |
+        if [ -f "$VPAS" ]; then
+          vpagen render "$MANIFESTS" --only-vpas -o "$VPAS"
+        fi
     - name: Update the pull request
       env:
         GH_TOKEN: ${{ github.token }}
