@@ -112,7 +112,7 @@ func (a *Applier) editOne(ctx context.Context, live *vpa.VPA, change editFunc) (
 		outcome := vpaChange(Unchanged, live.Key(), detail)
 		if !maps.Equal(edited.Annotations, live.Annotations) || len(vpa.CompareSpecs(live.Spec, edited.Spec)) > 0 {
 			outcome.Action = Configured
-			_, outcome.Err = execute.Patch(ctx, a.client, live, &edited, cluster.ForReal)
+			outcome.Err = execute.Patch(ctx, a.client, live, &edited, cluster.ForReal)
 		}
 		if outcome.Err == nil && !staysOurs(&edited) {
 			if err := execute.Disown(ctx, a.client, live.Key()); err != nil {

@@ -11,6 +11,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/vpagen/vpagen/applier/internal/immutable"
 	"github.com/vpagen/vpagen/applier/internal/plan"
@@ -80,8 +81,7 @@ func (e *Executor) write(ctx context.Context, step *plan.Step) error {
 		released := *step.Live
 		released.Labels = maps.Clone(released.Labels)
 		delete(released.Labels, keys.PartOf)
-		_, err := Patch(ctx, e.Client, step.Live, &released, e.Mode)
-		return err
+		return Patch(ctx, e.Client, step.Live, &released, e.Mode)
 	case plan.Create:
 		return e.apply(ctx, step, createOnly)
 	}
@@ -108,10 +108,18 @@ func (e *Executor) write(ctx context.Context, step *plan.Step) error {
 	return nil
 }
 
-// noteStored updates a step from the VPA that the server returned for its write.
-func noteStored(step *plan.Step, stored *vpa.VPA) {
+// A receipt is what a step needs of the server's answer to its write. Most of the answer is managedFields.
+type receipt struct {
+	Metadata struct {
+		UID             types.UID `json:"uid"`
+		ResourceVersion string    `json:"resourceVersion"`
+	} `json:"metadata"`
+	Spec json.RawMessage `json:"spec"`
+}
+
+func noteStored(step *plan.Step, stored *receipt) {
 	result := *step.Result
-	result.UID, result.ResourceVersion = stored.UID, stored.ResourceVersion
+	result.UID, result.ResourceVersion = stored.Metadata.UID, stored.Metadata.ResourceVersion
 	step.Result = &result
 	step.Defaults = vpa.DefaultsIn(step.Send.Spec, stored.Spec)
 }
@@ -122,7 +130,7 @@ func (e *Executor) apply(ctx context.Context, step *plan.Step, resourceVersion s
 	if resourceVersion != createOnly {
 		body.UID = step.Live.UID
 	}
-	applied, err := cluster.Apply[vpa.VPA](ctx, e.Client, Address(step.Key), body, e.Mode)
+	applied, err := cluster.Apply[receipt](ctx, e.Client, Address(step.Key), body, e.Mode)
 	if err == nil {
 		noteStored(step, applied)
 	}
@@ -134,20 +142,30 @@ func (e *Executor) update(ctx context.Context, step *plan.Step) error {
 	if !step.NeedsPatch {
 		return e.apply(ctx, step, step.Live.ResourceVersion)
 	}
-	patched, err := Patch(ctx, e.Client, step.Live, step.Result, e.Mode)
+	patched, err := mergePatch(ctx, e.Client, step.Live, step.Result, e.Mode)
 	if err != nil || e.Mode == cluster.DryRun {
 		return err
 	}
 	noteStored(step, patched)
 	// The patch has made the whole change. The apply only claims the fields, and can yield to a newer write.
-	if err := e.apply(ctx, step, patched.ResourceVersion); !apierrors.IsConflict(err) {
+	if err := e.apply(ctx, step, patched.Metadata.ResourceVersion); !apierrors.IsConflict(err) {
 		return err
 	}
 	return nil
 }
 
 // Patch turns a live VPA into another in one write, provided that it has not changed since it was read.
-func Patch(ctx context.Context, client *cluster.Client, live, result *vpa.VPA, mode cluster.Mode) (*vpa.VPA, error) {
+func Patch(ctx context.Context, client *cluster.Client, live, result *vpa.VPA, mode cluster.Mode) error {
+	_, err := mergePatch(ctx, client, live, result, mode)
+	return err
+}
+
+func mergePatch(
+	ctx context.Context,
+	client *cluster.Client,
+	live, result *vpa.VPA,
+	mode cluster.Mode,
+) (*receipt, error) {
 	// Without its version on one side, the patch carries that version as its precondition.
 	unversioned := *live
 	unversioned.ResourceVersion = ""
@@ -157,7 +175,7 @@ func Patch(ctx context.Context, client *cluster.Client, live, result *vpa.VPA, m
 	if err := cmp.Or(errBefore, errAfter, errPatch); err != nil {
 		return nil, err
 	}
-	return cluster.Merge[vpa.VPA](ctx, client, Address(live.Key()), json.RawMessage(patch), mode)
+	return cluster.Merge[receipt](ctx, client, Address(live.Key()), json.RawMessage(patch), mode)
 }
 
 func (e *Executor) prune(ctx context.Context, step *plan.Step) error {

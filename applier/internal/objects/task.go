@@ -138,7 +138,7 @@ func (t *task) recreate(ctx context.Context, refusal error) error {
 		for _, dependent := range dependents {
 			disowned := *dependent
 			disowned.OwnerReferences = slices.DeleteFunc(slices.Clone(dependent.OwnerReferences), t.isLive)
-			if _, err := execute.Patch(ctx, t.Client, dependent, &disowned, cluster.ForReal); err != nil {
+			if err := execute.Patch(ctx, t.Client, dependent, &disowned, cluster.ForReal); err != nil {
 				return err
 			}
 		}
