@@ -16,32 +16,46 @@ import (
 )
 
 func (b *bench) apply() {
+	b.againstRawRequests(21)
 	b.onCluster(func(s server) {
-		s.emptyTenant(50).kubectlApply() // so that nobody pays for a cold server
+		s.warmUp()
 		var ours, kubectls tenant
-		runs := interleave(11,
+		compare(5,
 			func() sample {
 				ours = s.newTenant(1000)
 				return ours.vpactlApply("created")
 			},
 			func() sample {
-				t := s.newTenant(1000)
-				return t.rawApply(t.ownedVPAs())
-			},
-			func() sample {
-				t := s.newTenant(1000)
-				return t.rawApply(t.renderedVPAs())
-			},
-			func() sample {
 				kubectls = s.emptyTenant(1000)
 				return kubectls.kubectlApply()
-			})
-		comparison{runs[0], runs[1]}.printTime("apply 1,000 new VPAs, against raw requests")
-		comparison{runs[0], runs[2]}.printTime("… against raw requests with no owners")
-		comparison{runs[0], runs[3]}.printTime("… against kubectl")
+			}).printTime("… against kubectl")
 		compare(5, ours.reapply, kubectls.kubectlApply).printTime("apply 1,000 unchanged VPAs")
 		ours.printRequests()
 	})
+}
+
+// againstRawRequests has a new server for each round. As one fills up, its garbage collections grow
+// longer than the difference that is measured.
+func (b *bench) againstRawRequests(rounds int) {
+	r := make(race, 3)
+	for range rounds {
+		b.onCluster(func(s server) {
+			s.warmUp()
+			ours, owned, unowned := s.newTenant(1000), s.newTenant(1000), s.emptyTenant(1000)
+			r.round(
+				func() sample { return ours.vpactlApply("created") },
+				func() sample { return owned.rawApply(owned.ownedVPAs()) },
+				func() sample { return unowned.rawApply(unowned.renderedVPAs()) })
+		})
+	}
+	comparison{r[0], r[1]}.printTime("apply 1,000 new VPAs, against raw requests")
+	comparison{r[0], r[2]}.printTime("… against raw requests with no owners")
+}
+
+// warmUp spares the first program that is timed a cold server.
+func (s server) warmUp() {
+	t := s.emptyTenant(200)
+	t.rawApply(t.renderedVPAs())
 }
 
 func (t tenant) reapply() sample { return t.vpactlApply("unchanged") }

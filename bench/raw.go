@@ -49,8 +49,9 @@ func (t tenant) rawApply(vpas []*unstructured.Unstructured) sample {
 }
 
 func (t tenant) applyRequest(vpa *unstructured.Unstructured) *http.Request {
-	url := fmt.Sprintf("%s/apis/%s/namespaces/%s/verticalpodautoscalers/%s?fieldManager=raw&force=true",
-		strings.TrimSuffix(t.Config.Host, "/"), vpa.GetAPIVersion(), t.namespace, vpa.GetName())
+	const query = "fieldManager=raw&force=true&fieldValidation=Ignore"
+	url := fmt.Sprintf("%s/apis/%s/namespaces/%s/verticalpodautoscalers/%s?%s",
+		strings.TrimSuffix(t.Config.Host, "/"), vpa.GetAPIVersion(), t.namespace, vpa.GetName(), query)
 	request := must(http.NewRequestWithContext(t.ctx, http.MethodPatch, url, bytes.NewReader(must(vpa.MarshalJSON()))))
 	request.Header.Set("Content-Type", string(types.ApplyYAMLPatchType))
 	return request

@@ -7,12 +7,12 @@ const (
 )
 
 func (b *bench) render() {
-	b.againstKyaml(5, fleet{size: 10_000}).printTimeAndMemory("render a stream of 10,000")
-	b.againstKyaml(5, fleet{size: 10_000, asResourceList: true}).printTimeAndMemory("render a ResourceList of 10,000")
-	b.againstKyaml(101, fleet{size: 1}).printTime("render one workload")
-	b.againstATenth(3, fleet{size: 100_000, withScalers: true}).
+	b.againstKyaml(11, fleet{size: 10_000}).printTimeAndMemory("render a stream of 10,000")
+	b.againstKyaml(11, fleet{size: 10_000, asResourceList: true}).printTimeAndMemory("render a ResourceList of 10,000")
+	b.againstKyaml(301, fleet{size: 1}).printTime("render one workload")
+	b.againstATenth(5, fleet{size: 100_000, withScalers: true}).
 		printTimeAndMemory("render 100,000 with HPAs and budgets, against a tenth")
-	b.againstATenth(5, fleet{size: 10_000, withBudgets: true}).
+	b.againstATenth(11, fleet{size: 10_000, withBudgets: true}).
 		printTimeAndMemory("render 10,000 with matchExpressions budgets, against a tenth")
 }
 

@@ -9,23 +9,27 @@ import (
 // A series is the samples of one program, one for each round.
 type series []sample
 
-// interleave runs each program once in each round, so that a slow spell of the machine hits them alike.
-func interleave(rounds int, programs ...func() sample) []series {
-	all := make([]series, len(programs))
-	for range rounds {
-		for i, run := range programs {
-			all[i] = append(all[i], run())
-		}
+// A race holds a series for each of several programs.
+type race []series
+
+// round runs each program once, so that a slow spell of the machine hits them alike. They take turns to go first.
+func (r race) round(programs ...func() sample) {
+	finished := len(r[0])
+	for turn := range programs {
+		i := (finished + turn) % len(programs)
+		r[i] = append(r[i], programs[i]())
 	}
-	return all
 }
 
 // A comparison is our samples and a baseline's, from the same rounds.
 type comparison struct{ ours, baseline series }
 
 func compare(rounds int, ours, baseline func() sample) comparison {
-	all := interleave(rounds, ours, baseline)
-	return comparison{all[0], all[1]}
+	r := make(race, 2)
+	for range rounds {
+		r.round(ours, baseline)
+	}
+	return comparison{r[0], r[1]}
 }
 
 func (c comparison) printTime(work string) {
@@ -37,7 +41,7 @@ func (c comparison) printTimeAndMemory(work string) {
 	printRow("… peak memory", c, func(s sample) megabytes { return s.peak })
 }
 
-// printRow prints both medians, their ratio, and the least and the greatest ratio of a round.
+// printRow prints the medians of both figures and of each round's ratio, and the spread of those ratios.
 func printRow[T ~float64](work string, c comparison, figure func(sample) T) {
 	var ours, baseline []T
 	var ratios []float64
@@ -46,12 +50,16 @@ func printRow[T ~float64](work string, c comparison, figure func(sample) T) {
 		baseline = append(baseline, figure(c.baseline[i]))
 		ratios = append(ratios, float64(ours[i]/baseline[i]))
 	}
-	spread := "one round"
-	if len(ratios) > 1 {
-		spread = fmt.Sprintf("%.2f–%.2f", slices.Min(ratios), slices.Max(ratios))
+	fmt.Printf("| %s | %v | %v | %.2f× | %s |\n", work, median(ours), median(baseline), median(ratios), spread(ratios))
+}
+
+// spread leaves out the lowest and the highest tenth, or more rounds would only make it wider.
+func spread(ratios []float64) string {
+	if len(ratios) == 1 {
+		return "one round"
 	}
-	fmt.Printf("| %s | %v | %v | %.2f× | %s |\n",
-		work, median(ours), median(baseline), float64(median(ours)/median(baseline)), spread)
+	sorted, tenth := slices.Sorted(slices.Values(ratios)), len(ratios)/10
+	return fmt.Sprintf("%.2f–%.2f", sorted[tenth], sorted[len(sorted)-1-tenth])
 }
 
 // printAlone prints a row with no baseline.

@@ -16,7 +16,7 @@ import (
 
 func (b *bench) watch() {
 	b.onCluster(func(s server) {
-		s.emptyTenant(50).kubectlApply()
+		s.warmUp()
 		compare(3,
 			func() sample { return s.newTenant(1000).catchUpLive() },
 			func() sample { return s.emptyTenant(1000).kubectlApply() },
@@ -31,13 +31,16 @@ func (b *bench) watch() {
 		events := t.follow()
 		defer events.Stop()
 		t.revert(events, 0) // the first waits for the caches
-		i := 0
+		var reverted, edited int
 		compare(101,
 			func() sample {
-				i += 4
-				return t.revert(events, i)
+				reverted += 4
+				return t.revert(events, reverted)
 			},
-			func() sample { return bare.edit(i) },
+			func() sample {
+				edited += 4
+				return bare.edit(edited)
+			},
 		).printTime("watch reverts an edit, among 1,000 VPAs")
 	})
 }
