@@ -16,7 +16,7 @@ import (
 )
 
 func (b *bench) apply() {
-	b.againstRawRequests(21)
+	b.againstRawRequests(24)
 	b.onCluster(func(s server) {
 		s.warmUp()
 		var ours, kubectls tenant
@@ -37,25 +37,27 @@ func (b *bench) apply() {
 // againstRawRequests has a new server for each round. As one fills up, its garbage collections grow
 // longer than the difference that is measured.
 func (b *bench) againstRawRequests(rounds int) {
-	r := make(race, 3)
+	r := make(race, 4)
 	for range rounds {
 		b.onCluster(func(s server) {
 			s.warmUp()
-			ours, owned, unowned := s.newTenant(1000), s.newTenant(1000), s.emptyTenant(1000)
+			ours, plain, tuned, unowned := s.newTenant(1000), s.newTenant(1000), s.newTenant(1000), s.emptyTenant(1000)
 			r.round(
 				func() sample { return ours.vpactlApply("created") },
-				func() sample { return owned.rawApply(owned.ownedVPAs()) },
-				func() sample { return unowned.rawApply(unowned.renderedVPAs()) })
+				func() sample { return plain.rawApply(plain.ownedVPAs(), plainApply) },
+				func() sample { return tuned.rawApply(tuned.ownedVPAs(), tunedApply) },
+				func() sample { return unowned.rawApply(unowned.renderedVPAs(), plainApply) })
 		})
 	}
 	comparison{r[0], r[1]}.printTime("apply 1,000 new VPAs, against raw requests")
-	comparison{r[0], r[2]}.printTime("… against raw requests with no owners")
+	comparison{r[0], r[2]}.printTime("… against raw requests with no second parse")
+	comparison{r[0], r[3]}.printTime("… against raw requests with no owners")
 }
 
 // warmUp spares the first program that is timed a cold server.
 func (s server) warmUp() {
 	t := s.emptyTenant(200)
-	t.rawApply(t.renderedVPAs())
+	t.rawApply(t.renderedVPAs(), plainApply)
 }
 
 func (t tenant) reapply() sample { return t.vpactlApply("unchanged") }

@@ -24,12 +24,21 @@ import (
 	"github.com/vpagen/vpagen/internal/parallel"
 )
 
-// rawApply is the least that can create the VPAs: one server-side apply for each, as many at a time as vpactl sends.
+// A query is the options of a raw request.
+type query string
+
+const (
+	plainApply query = "fieldManager=raw&force=true"
+	// tunedApply spares the server a second parse of the body, as vpactl does.
+	tunedApply = plainApply + "&fieldValidation=Ignore"
+)
+
+// rawApply sends one server-side apply for each VPA, as many at a time as vpactl does.
 // The requests are made ready before the clock starts, and no answer is parsed.
-func (t tenant) rawApply(vpas []*unstructured.Unstructured) sample {
+func (t tenant) rawApply(vpas []*unstructured.Unstructured, options query) sample {
 	var requests []*http.Request
 	for _, vpa := range vpas {
-		requests = append(requests, t.applyRequest(vpa))
+		requests = append(requests, t.applyRequest(vpa, options))
 	}
 	if len(requests) != t.size {
 		check(fmt.Errorf("%s has %d VPAs, and not %d", t.vpas, len(requests), t.size))
@@ -48,10 +57,9 @@ func (t tenant) rawApply(vpas []*unstructured.Unstructured) sample {
 	return sample{time: since(began)}
 }
 
-func (t tenant) applyRequest(vpa *unstructured.Unstructured) *http.Request {
-	const query = "fieldManager=raw&force=true&fieldValidation=Ignore"
+func (t tenant) applyRequest(vpa *unstructured.Unstructured, options query) *http.Request {
 	url := fmt.Sprintf("%s/apis/%s/namespaces/%s/verticalpodautoscalers/%s?%s",
-		strings.TrimSuffix(t.Config.Host, "/"), vpa.GetAPIVersion(), t.namespace, vpa.GetName(), query)
+		strings.TrimSuffix(t.Config.Host, "/"), vpa.GetAPIVersion(), t.namespace, vpa.GetName(), options)
 	request := must(http.NewRequestWithContext(t.ctx, http.MethodPatch, url, bytes.NewReader(must(vpa.MarshalJSON()))))
 	request.Header.Set("Content-Type", string(types.ApplyYAMLPatchType))
 	return request

@@ -30,5 +30,5 @@ func (b *bench) rightsize() {
 			return b.run("", "+            cpu: 40m", size, b.vpactl, "rightsize", apps, "--from", cluster)
 		}
 	}
-	compare(3, sizing(10_000), sizing(1_000)).printTimeAndMemory("rightsize 10,000 workloads, against a tenth")
+	compare(5, sizing(10_000), sizing(1_000)).printTimeAndMemory("rightsize 10,000 workloads, against a tenth")
 }
