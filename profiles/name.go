@@ -3,12 +3,12 @@ package profiles
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template"
 	"text/template/parse"
 
+	"github.com/vpagen/vpagen/internal/lazy"
 	"github.com/vpagen/vpagen/internal/suggest"
 )
 
@@ -52,10 +52,10 @@ func replace(text, old, with string) (string, error) {
 	return bounded(strings.ReplaceAll(text, old, with))
 }
 
-var wideVerb = regexp.MustCompile(`%[^a-zA-Z%]*([0-9]{4}|\*)`)
+var wideVerb = lazy.Regexp(`%[^a-zA-Z%]*([0-9]{4}|\*)`)
 
 func printf(format string, args ...any) (string, error) {
-	if wideVerb.MatchString(format) {
+	if wideVerb().MatchString(format) {
 		return "", errTooLong
 	}
 	return bounded(fmt.Sprintf(format, args...))
@@ -126,18 +126,18 @@ func repeats(n parse.Node) bool {
 }
 
 var (
-	unknownFunction = regexp.MustCompile(`function "(\w+)" not defined`)
-	unknownField    = regexp.MustCompile(`can't evaluate field (\w+)`)
-	templatePlace   = regexp.MustCompile(`^template: :[0-9:]* (executing "" )?`)
+	unknownFunction = lazy.Regexp(`function "(\w+)" not defined`)
+	unknownField    = lazy.Regexp(`can't evaluate field (\w+)`)
+	templatePlace   = lazy.Regexp(`^template: :[0-9:]* (executing "" )?`)
 )
 
 func explainTemplate(err error) error {
-	if match := unknownFunction.FindStringSubmatch(err.Error()); match != nil {
+	if match := unknownFunction().FindStringSubmatch(err.Error()); match != nil {
 		known := []string{"toLower", "trim", "replace", "truncate", "dnsLabel"}
 		return fmt.Errorf("unknown function %q; %s", match[1], suggest.Fix(match[1], known))
 	}
-	if match := unknownField.FindStringSubmatch(err.Error()); match != nil {
+	if match := unknownField().FindStringSubmatch(err.Error()); match != nil {
 		return fmt.Errorf("unknown field %q; %s", match[1], suggest.Fix(match[1], nameFields))
 	}
-	return fmt.Errorf("%.300s; write it like %s", templatePlace.ReplaceAllString(err.Error(), ""), defaultNameTemplate)
+	return fmt.Errorf("%.300s; write it like %s", templatePlace().ReplaceAllString(err.Error(), ""), defaultNameTemplate)
 }

@@ -2,11 +2,12 @@ package profiles
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
+
+	"github.com/vpagen/vpagen/internal/lazy"
 )
 
 // gate is one of VPA's feature gates.
@@ -48,14 +49,14 @@ type capabilities struct {
 	gates []gate
 }
 
-var versionSyntax = regexp.MustCompile(`^v?1\.([0-9]{1,3})(\.[0-9]+)?$`)
+var versionSyntax = lazy.Regexp(`^v?1\.([0-9]{1,3})(\.[0-9]+)?$`)
 
 func newCapabilities(version numberText, gates []gate) (capabilities, error) {
 	c := capabilities{newestMinor, gates}
 	if version == "" {
 		return c, nil
 	}
-	match := versionSyntax.FindStringSubmatch(string(version))
+	match := versionSyntax().FindStringSubmatch(string(version))
 	if match == nil {
 		return c, fmt.Errorf("%.40q is not a VPA release from 1.0 on; write it like \"1.%d\"", version, newestMinor)
 	}

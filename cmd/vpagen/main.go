@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"regexp"
 
 	"github.com/spf13/cobra"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/lazy"
 	"github.com/vpagen/vpagen/internal/source/kustomize"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
@@ -71,10 +71,10 @@ func filter(cmd *cobra.Command, flags renderFlags) error {
 }
 
 // listKind recognises the usual ResourceList, so that it need not be parsed as a stream first.
-var listKind = regexp.MustCompile(`\A(?:.*\n){0,3}kind: ResourceList\s`)
+var listKind = lazy.Regexp(`\A(?:.*\n){0,3}kind: ResourceList\s`)
 
 func run(cmd *cobra.Command, input []byte, flags renderFlags) ([]byte, fn.Result) {
-	if !listKind.Match(input[:min(len(input), 1<<10)]) {
+	if !listKind().Match(input[:min(len(input), 1<<10)]) {
 		loader := flags.loader(cmd)
 		loader.Stdin = bytes.NewBuffer(input)
 		rendered := flags.renderWith(cmd, loader, []string{"-"})

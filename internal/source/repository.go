@@ -2,9 +2,10 @@ package source
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/vpagen/vpagen/internal/lazy"
 )
 
 // Repository returns the Canonical top of the repository at a URL: its mirror, or this checkout.
@@ -58,8 +59,8 @@ type checkout struct {
 }
 
 var (
-	remoteSection = regexp.MustCompile(`(?im)^\s*\[remote[ .][^\[]*`)
-	remoteURL     = regexp.MustCompile(`(?im)^\s*(?:push)?url\s*=\s*"?([^"\s]+)`)
+	remoteSection = lazy.Regexp(`(?im)^\s*\[remote[ .][^\[]*`)
+	remoteURL     = lazy.Regexp(`(?im)^\s*(?:push)?url\s*=\s*"?([^"\s]+)`)
 )
 
 func (r *Run) checkout() checkout {
@@ -88,8 +89,8 @@ func findCheckout(start string) checkout {
 	gitDir := follow(c.top, ".git", filepath.Join(c.top, ".git"))
 	commonDir := follow(gitDir, "commondir", gitDir)
 	config, _ := disk.ReadFile(filepath.Join(commonDir, "config")) // with no config it has no remotes
-	for _, section := range remoteSection.FindAll(config, -1) {
-		for _, match := range remoteURL.FindAllSubmatch(section, -1) {
+	for _, section := range remoteSection().FindAll(config, -1) {
+		for _, match := range remoteURL().FindAllSubmatch(section, -1) {
 			c.remotes = append(c.remotes, string(match[1]))
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/lazy"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/kustomize"
 )
@@ -91,7 +91,7 @@ func pull(run *source.Run, chart Chart) ([]byte, error) {
 	return (&source.Disk{}).ReadFile(filepath.Join(folder, entries[0].Name()))
 }
 
-var validTag = regexp.MustCompile(`^\w[\w.-]*$`)
+var validTag = lazy.Regexp(`^\w[\w.-]*$`)
 
 func pullArguments(run *source.Run, chart Chart) (flags []string, reference string) {
 	if chart.PlainHTTP {
@@ -106,7 +106,7 @@ func pullArguments(run *source.Run, chart Chart) (flags []string, reference stri
 		switch _, err := semver.NewConstraint(chart.Version); {
 		case chart.Digest != "":
 			return flags, reference + "@" + chart.Digest
-		case err != nil && validTag.MatchString(chart.Version):
+		case err != nil && validTag().MatchString(chart.Version):
 			return flags, reference + ":" + chart.Version
 		}
 		return append(flags, version), reference

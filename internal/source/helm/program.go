@@ -8,11 +8,11 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/lazy"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
@@ -23,7 +23,7 @@ const timeout = 3 * time.Minute
 // A program is the user's helm.
 type program struct{ path, version string }
 
-var supportedVersion = regexp.MustCompile(`(?m)^v?[34]\.\d+\S*`)
+var supportedVersion = lazy.Regexp(`(?m)^v?[34]\.\d+\S*`)
 
 func findHelm(run *source.Run) (program, error) {
 	return source.Once(run, "helm", func() (p program, err error) {
@@ -32,7 +32,7 @@ func findHelm(run *source.Run) (program, error) {
 				WithFix("install Helm 3 or 4")
 		}
 		out, err := p.run("version", "--short")
-		p.version = string(supportedVersion.Find(out))
+		p.version = string(supportedVersion().Find(out))
 		if p.version == "" {
 			return p, finding.Errorf(finding.Position{}, "%s does not say that it is Helm 3 or 4, but %.200q",
 				p.path, cmp.Or(string(out), fmt.Sprint(err))).
@@ -56,7 +56,7 @@ type helmError string
 func (f helmError) Error() string { return string(f) }
 
 // errorNoise matches what helm prints around an error's own message.
-var errorNoise = regexp.MustCompile(`(?s)^.*?Error: |Use --debug flag.*`)
+var errorNoise = lazy.Regexp(`(?s)^.*?Error: |Use --debug flag.*`)
 
 // run uses no shell. So that a repository cannot inject a flag, callers write each flag as --name=value, and put "--"
 // before any other word that comes from one.
@@ -77,7 +77,7 @@ func (p program) run(args ...string) ([]byte, error) {
 	case ctx.Err() != nil:
 		return nil, fmt.Errorf("helm wrote more than the limit of %d MiB", yaml.MaxInputBytes>>20)
 	case exited:
-		message := strings.Join(strings.Fields(errorNoise.ReplaceAllString(string(stderr.data), "")), " ")
+		message := strings.Join(strings.Fields(errorNoise().ReplaceAllString(string(stderr.data), "")), " ")
 		return nil, helmError(cmp.Or(message, err.Error()))
 	}
 	return stdout.data, err

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -15,6 +14,7 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/lazy"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
@@ -140,11 +140,11 @@ func (c *call) replaceOwnValues() error {
 	return err
 }
 
-var remoteReference = regexp.MustCompile(`"\$ref"\s*:\s*"[a-z]+://`)
+var remoteReference = lazy.Regexp(`"\$ref"\s*:\s*"[a-z]+://`)
 
 func hasRemoteSchemaRef(files source.Files) bool {
 	for name, data := range files {
-		if path.Base(name) == "values.schema.json" && remoteReference.Match(data) {
+		if path.Base(name) == "values.schema.json" && remoteReference().Match(data) {
 			return true
 		}
 		if path.Ext(name) == ".tgz" {
@@ -198,14 +198,14 @@ func (c call) documents() ([]*manifest.Document, error) {
 	return documents, nil
 }
 
-var apiVersionCheck = regexp.MustCompile(`APIVersions\.Has "([\w-]+(?:\.[\w-]+)+/[\w/]+)"`)
+var apiVersionCheck = lazy.Regexp(`APIVersions\.Has "([\w-]+(?:\.[\w-]+)+/[\w/]+)"`)
 
 // checkedAPIVersions lists the APIs that the templates check for. It omits those of Kubernetes and OpenShift, since
 // claiming those would change what a chart renders.
 func checkedAPIVersions(files source.Files) string {
 	var checked []string
 	for _, data := range files {
-		for _, match := range apiVersionCheck.FindAllSubmatch(data, -1) {
+		for _, match := range apiVersionCheck().FindAllSubmatch(data, -1) {
 			version := string(match[1])
 			isBuiltin := strings.Contains(version, ".k8s.io/") && !strings.HasPrefix(version, "gateway.")
 			if !isBuiltin && !strings.Contains(version, "openshift") {

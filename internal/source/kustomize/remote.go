@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -18,6 +17,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/lazy"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
@@ -41,7 +41,7 @@ const (
 )
 
 // remoteEntry matches all that kustomize might download or clone, and some more.
-var remoteEntry = regexp.MustCompile(`(?i)^(git::|[a-z][a-z0-9+.-]*://|[a-z][a-z0-9-]*@.*[:/]|github\.com[:/])`)
+var remoteEntry = lazy.Regexp(`(?i)^(git::|[a-z][a-z0-9+.-]*://|[a-z][a-z0-9-]*@.*[:/]|github\.com[:/])`)
 
 var errNoRemote = errors.New("remote resources are turned off")
 
@@ -49,7 +49,7 @@ var errNoRemote = errors.New("remote resources are turned off")
 const FixAllowRemote = "copy it into the repository, or have the operator add --allow-remote to the plugin's command"
 
 func (d *disk) checkRemote(file string, e entry) error {
-	if !remoteEntry.MatchString(e.text) || !e.mayBeFolder() && !strings.Contains(e.text, "://") {
+	if !remoteEntry().MatchString(e.text) || !e.mayBeFolder() && !strings.Contains(e.text, "://") {
 		return nil
 	}
 	d.hasRemote = true
@@ -77,7 +77,7 @@ func (d *disk) checkRemote(file string, e entry) error {
 func (d *disk) localize(k *types.Kustomization, folder string) (changed bool) {
 	for _, entries := range [][]string{k.Resources, k.Components, k.Generators, k.Transformers, k.Validators} {
 		for i, text := range entries {
-			if !remoteEntry.MatchString(text) {
+			if !remoteEntry().MatchString(text) {
 				continue
 			}
 			if relative, err := filepath.Rel(folder, d.run.MirrorBelow(text)); err == nil {
