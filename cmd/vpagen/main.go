@@ -22,7 +22,7 @@ import (
 )
 
 // gcPercent trades memory for time: nearly all that parsing allocates is garbage at once.
-const gcPercent = 250
+const gcPercent = 300
 
 func main() {
 	cli.SetGCPercent(gcPercent)

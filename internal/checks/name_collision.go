@@ -17,7 +17,7 @@ var nameCollision = Check{
 		"so VPA `web` with container `api-log` and VPA `web-api` with container `log` overwrite each other's history.",
 	Fix: "Put `.Kind` or `.WorkloadName` into `nameTemplate`, or set `vpagen.dev/name` on one workload.",
 	run: func(p *pass) {
-		names, checkpoints := nameOwners{}, nameOwners{}
+		names, checkpoints := make(nameOwners, len(p.vpas)), make(nameOwners, len(p.vpas))
 		for _, o := range p.Kept {
 			if o.IsManagedVPA() {
 				names.claim(p.Graph.Namespace(o), o.Name, o)

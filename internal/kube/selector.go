@@ -146,7 +146,8 @@ func (g *Graph) indexPodLabels() {
 	if g.byPodLabel != nil {
 		return
 	}
-	g.byPodLabel, g.withoutPodLabel = map[podLabel][]*Workload{}, map[podLabel][]*Workload{}
+	g.byPodLabel = make(map[podLabel][]*Workload, len(g.Workloads))
+	g.withoutPodLabel = map[podLabel][]*Workload{}
 	for _, w := range g.Workloads {
 		if w.Template == nil {
 			continue
