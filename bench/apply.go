@@ -34,8 +34,7 @@ func (b *bench) apply() {
 	})
 }
 
-// againstRawRequests has a new server for each round. As one fills up, its garbage collections grow
-// longer than the difference that is measured.
+// againstRawRequests has a new server for each round, so that no round pays for the objects of earlier ones.
 func (b *bench) againstRawRequests(rounds int) {
 	r := make(race, 4)
 	for range rounds {
