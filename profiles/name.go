@@ -139,5 +139,6 @@ func explainTemplate(err error) error {
 	if match := unknownField().FindStringSubmatch(err.Error()); match != nil {
 		return fmt.Errorf("unknown field %q; %s", match[1], suggest.Fix(match[1], nameFields))
 	}
-	return fmt.Errorf("%.300s; write it like %s", templatePlace().ReplaceAllString(err.Error(), ""), defaultNameTemplate)
+	cause := templatePlace().ReplaceAllString(err.Error(), "")
+	return fmt.Errorf("%.300s; write it like %s", cause, defaultNameTemplate)
 }
