@@ -112,7 +112,7 @@ func TestSuspendedApplyStartsNoWriteOnAnExpiredLock(t *testing.T) {
 	})
 	first := testcluster.Background(t, h.apply(0, 400))
 	testtools.Eventually(t, "every worker has written", func() bool { return written.Load() == cluster.Workers })
-	err := first.Process.Signal(syscall.SIGSTOP)
+	err := first.Suspend()
 	close(stopped)
 	h.expect(testtools.MustRun(t, h.apply(1000, 1001)), `1 created, 32 pruned`)
 

@@ -1,9 +1,12 @@
 package testcluster
 
 import (
+	"errors"
+	"fmt"
 	"os/exec"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/vpagen/vpagen/internal/testing/testtools"
@@ -75,6 +78,23 @@ func (p *Process) Wait() int {
 func (p *Process) Kill() {
 	_ = p.Process.Kill() // it may have ended already
 	p.Wait()
+}
+
+// Suspend sends SIGSTOP and waits until every thread has stopped, which on a busy machine is well after the signal.
+func (p *Process) Suspend() error {
+	if err := p.Process.Signal(syscall.SIGSTOP); err != nil {
+		return err
+	}
+	for {
+		var status syscall.WaitStatus
+		_, err := syscall.Wait4(p.Process.Pid, &status, syscall.WUNTRACED, nil)
+		if err == nil && (status.Exited() || status.Signaled()) {
+			return fmt.Errorf("%s ended before it could be suspended", p.Cmd)
+		}
+		if !errors.Is(err, syscall.EINTR) {
+			return err
+		}
+	}
 }
 
 // CollectGarbage runs kube-controller-manager's garbage collector until the test ends.
