@@ -63,13 +63,14 @@ func TestTransientErrorsAreRetried(t *testing.T) {
 
 func TestRetryAfterIsHonoured(t *testing.T) {
 	f := newFixture(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
 	f.tap.Intercept(func(*http.Request, http.RoundTripper) (*http.Response, error) {
+		// Without the header there would be four tries in this time.
+		time.AfterFunc(2*time.Second, cancel)
 		return answer(429, http.Header{"Retry-After": {"50"}}, ""), nil
 	})
-	// Without the header there would be four tries in this time.
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
-	defer cancel()
-	if _, err := f.Members(ctx, "shop"); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := f.Members(ctx, "shop"); !errors.Is(err, context.Canceled) {
 		t.Errorf("the error is %v", err)
 	}
 	expect(t, "requests", len(f.tap.Take()), 1)

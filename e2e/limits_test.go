@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"os"
@@ -12,7 +11,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
@@ -28,16 +26,15 @@ func (endlessComment) Read(into []byte) (int, error) {
 }
 
 // runCapped runs a shell command, and fails if it uses more than 2 GiB.
-// The ulimit and the deadline only keep a failing run from exhausting the machine.
+// The ulimits only keep a failing run from exhausting the machine.
+// They count CPU seconds, since a deadline would fail a sound run on a busy machine.
 func runCapped(t *testing.T, folder, command string, stdin io.Reader) testtools.Outcome {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	command = "exec " + command
+	command = "ulimit -t 180 && exec " + command
 	if runtime.GOOS == "linux" {
 		command = "ulimit -d 4194304 && " + command
 	}
-	cmd := exec.CommandContext(ctx, "sh", "-c", command)
+	cmd := exec.Command("sh", "-c", command)
 	cmd.Dir = folder
 	cmd.Stdin = stdin
 	outcome := testtools.Run(t, cmd)
