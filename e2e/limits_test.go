@@ -67,9 +67,11 @@ func writeOversizedInputs(t *testing.T) string {
 	deep := strings.Repeat("[", 1e6) + strings.Repeat("]", 1e6)
 	growth := `{{ $a := "aa" }}` + strings.Repeat(`{{ $a = replace $a "a" $a }}`, 40)
 	folder := t.TempDir()
-	var copies strings.Builder
+	var copies, replacements strings.Builder
 	for i := range 40 {
 		fmt.Fprintf(&copies, "- {op: copy, from: /spec, path: /spec/copy%d}\n", i)
+		fmt.Fprintf(&replacements, "- source: {kind: Thing, fieldPath: spec}\n"+
+			"  targets: [{select: {kind: Thing}, fieldPaths: [spec.copy%d], options: {create: true}}]\n", i)
 		testtools.WriteFile(t, fmt.Sprintf("%s/level%d/kustomization.yaml", folder, i),
 			fmt.Sprintf("resources: [../level%d, ../level%[1]d/.]", i+1))
 		testtools.WriteFile(t, fmt.Sprintf("%s/plugin%d/kustomization.yaml", folder, i),
@@ -97,6 +99,8 @@ func writeOversizedInputs(t *testing.T) string {
 		"copies/a.yaml":             object + "spec: {a: b}",
 		"copies/kustomization.yaml": "{resources: [a.yaml], patches: [{target: {}, path: patch.yaml}]}",
 		"copies/patch.yaml":         copies.String(),
+		"twice/a.yaml":              object + "spec: {a: b}",
+		"twice/kustomization.yaml":  "resources: [a.yaml]\nreplacements:\n" + replacements.String(),
 		"loop.yaml":                 config + "nameTemplate: '{{ range 1000000000000 }}a{{ end }}'",
 		"growth.yaml":               config + "nameTemplate: '" + growth + "'",
 	} {
@@ -110,6 +114,7 @@ func writeOversizedInputs(t *testing.T) string {
 
 func TestInputPastALimitIsRefused(t *testing.T) {
 	testtools.Vpagen(t)
+	testtools.Vpactl(t)
 	folder := writeOversizedInputs(t)
 	for _, test := range []struct{ command, want string }{
 		{"vpagen", "stdin: error: the input is larger than the limit of 256 MiB"},
@@ -130,7 +135,9 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		{"vpagen render inline", "inline/kustomization.yaml: error: in an inline patch or transformer, aliases expand"},
 		{"vpagen render json", "aliases expand this document past the limit"},
 		{"vpagen render nested", "aliases expand this document past the limit"},
-		{"vpagen render copies", "the input needs more memory than the limit"},
+		{"vpagen render copies", "copies/kustomization.yaml: error: a JSON patch copies more than the limit of 16 MiB"},
+		{"vpactl rightsize copies", "a JSON patch copies more than the limit of 16 MiB"},
+		{"vpagen render twice", "the input needs more memory than the limit"},
 		{"vpagen render plugin0", "plugin40"},
 		{
 			"vpagen render level0",

@@ -12,6 +12,7 @@ import (
 	"github.com/vpagen/vpagen/internal/cli"
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/source/builders"
+	"github.com/vpagen/vpagen/internal/source/kustomize"
 	"github.com/vpagen/vpagen/report"
 )
 
@@ -76,6 +77,7 @@ func (f *rightsizeFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	f.source.Namespace = f.connection.overrides.Context.Namespace
+	kustomize.LimitCopies()
 	stop := cli.LimitMemory(cmd.ErrOrStderr())
 	sources, err := report.SourceOptions(f.source).Load(paths, cmd.InOrStdin(), f.config)
 	stop()

@@ -27,6 +27,7 @@ const gcPercent = 300
 func main() {
 	cli.SetGCPercent(gcPercent)
 	cli.LimitMemory(os.Stderr)
+	kustomize.LimitCopies()
 	kustomize.LimitDownloads(true)
 	os.Exit(cli.Run(context.Background(), rootCommand()))
 }

@@ -11,12 +11,12 @@ import (
 	"github.com/vpagen/vpagen/internal/cli/output"
 )
 
-// defaultMemoryLimit is where the collector starts to work harder. A quarter more ends the run, at under 1.5 GB.
+// defaultMemoryLimit is where the collector starts to work harder. A quarter more ends the run, at about 1.4 GB.
 const defaultMemoryLimit = 1050 << 20
 
 // LimitMemory ends the process with an error once it needs more memory than the limit, until stop is called.
 // The parser's limits refuse most such input in advance, but cannot foresee all that kustomize makes of it.
-// GOMEMLIMIT sets another limit.
+// It samples, so one large allocation can overshoot. GOMEMLIMIT sets another limit.
 func LimitMemory(stderr io.Writer) (stop func()) {
 	before := debug.SetMemoryLimit(-1)
 	limit := before

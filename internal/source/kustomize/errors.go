@@ -28,6 +28,9 @@ func (d *disk) explain(err error) error {
 	if file := FileIn(&d.run.Disk, d.folder); file != "" {
 		at.File = d.run.DisplayPath(file)
 	}
+	if tooMuch := copiesTooMuch(at, err); tooMuch != nil {
+		return tooMuch
+	}
 	fix := "mend that; its controller would fail too"
 	if d.Parent == nil {
 		fix = "mend that; if the build needs plugins, pipe kustomize build into vpagen"

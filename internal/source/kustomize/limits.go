@@ -3,6 +3,8 @@ package kustomize
 import (
 	"strings"
 
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml"
@@ -41,6 +43,20 @@ func scanInclusions(disk *source.Disk, top string) (customSchema bool, _ error) 
 	at := finding.Position{File: disk.DisplayPath(FileIn(disk, top))}
 	return false, finding.Errorf(at, "it includes more kustomizations than the limit of %d", maxInclusions).
 		WithFix("build it in parts")
+}
+
+// LimitCopies bounds what the copy operations of one JSON patch add to an object. Each can double it, in allocations
+// so large that the limit on memory would act too late. The setting is global, so only a main package should call this.
+func LimitCopies() { jsonpatch.AccumulatedCopySizeLimit = yaml.MaxObjectBytes }
+
+// copiesTooMuch rewords the error that LimitCopies causes, and returns nil for any other.
+// It goes by the text, since kustomize flattens its errors.
+func copiesTooMuch(at finding.Position, err error) error {
+	if !strings.Contains(err.Error(), "the accumulated size increase of copy") {
+		return nil
+	}
+	return finding.Errorf(at, "a JSON patch copies more than the limit of %d MiB", yaml.MaxObjectBytes>>20).
+		WithFix("no API server would store the result, so copy less")
 }
 
 // checkInline refuses a text within a file, such as a patch, that breaks a limit: kustomize has none.
