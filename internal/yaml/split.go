@@ -68,8 +68,7 @@ func lines(text []byte) iter.Seq[Chunk] {
 	return func(yield func(Chunk) bool) {
 		number, start := 1, 0
 		for i := 0; i < len(text); i++ {
-			// No line break starts with a byte in this range.
-			if c := text[i]; c > '\r' && c < 0xC2 {
+			if !mayStartBreak(text[i]) {
 				continue
 			}
 			if width := breakWidth(text[i:]); width > 0 {
@@ -87,9 +86,18 @@ func lines(text []byte) iter.Seq[Chunk] {
 	}
 }
 
+// mayStartBreak is a quick test that rules out nearly every byte of a text.
+func mayStartBreak(c byte) bool { return c <= '\r' || c >= 0xC2 }
+
 // breakWidth returns the length of the line break that text starts with. These are the breaks of YAML 1.1.
 func breakWidth(text []byte) int {
-	for _, lineBreak := range [...]string{"\n", "\r\n", "\r", "\u0085", "\u2028", "\u2029"} {
+	switch {
+	case len(text) == 0 || !mayStartBreak(text[0]):
+		return 0
+	case text[0] == '\n':
+		return 1
+	}
+	for _, lineBreak := range [...]string{"\r\n", "\r", "\u0085", "\u2028", "\u2029"} {
 		if len(text) >= len(lineBreak) && string(text[:len(lineBreak)]) == lineBreak {
 			return len(lineBreak)
 		}
