@@ -45,7 +45,7 @@ if grep -qxE 'etcd|kube-apiserver' .cache/skipped; then
 fi
 
 # The race detector is for the packages whose goroutines share state. Elsewhere it only costs time.
-concurrent='/(applier|applier/watch|fn|fn/krm|internal/kube/manifest|internal/source/.*)$'
+concurrent='/(applier|applier/watch|fn|fn/krm|internal/checks|internal/kube/manifest|internal/source/.*)$'
 packages=$(go list ./...)
 # shellcheck disable=SC2046 # one word for each package
 go test -count=1 -timeout 30m "$race" "$@" $(grep -E "$concurrent" <<<"$packages")

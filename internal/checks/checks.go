@@ -4,10 +4,13 @@ package checks
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"sync"
 
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/policy"
 )
 
@@ -17,7 +20,7 @@ type Check struct {
 	Default finding.Severity
 	// When it reports, Why that matters, and how to Fix it.
 	When, Why, Fix string
-	// run is nil for a check that only the loader reports.
+	// run is nil for a check that only the loader reports. It may run beside the others, so it only reads.
 	run func(*pass)
 }
 
@@ -64,15 +67,27 @@ type Settings struct {
 	Validate func(*vpav1.VerticalPodAutoscalerSpec) []policy.Fault
 }
 
-// Run runs every check that is not turned off.
-func Run(in *Input) (findings finding.List) {
+// manyWorkloads is the number from which the checks run at the same time. Below it, that costs more than it saves.
+const manyWorkloads = 200
+
+// Run runs every check that is not turned off. The findings are in the order of All.
+func Run(in *Input) finding.List {
 	in.collectVPAs()
-	for _, check := range All {
-		if level := cmp.Or(in.Levels[check.Name], check.Default); level != levelOff && check.run != nil {
-			check.run(&pass{in, check, level, &findings})
+	in.limitRanges = in.byNamespace(func(o *kube.Object) bool { return o.LimitRange != nil })
+	findings := make([]finding.List, len(All))
+	var running sync.WaitGroup
+	for i, check := range All {
+		p := &pass{in, check, cmp.Or(in.Levels[check.Name], check.Default), &findings[i]}
+		switch {
+		case p.level == levelOff || check.run == nil:
+		case len(in.Workloads) < manyWorkloads:
+			check.run(p)
+		default:
+			running.Go(func() { check.run(p) })
 		}
 	}
-	return findings
+	running.Wait()
+	return slices.Concat(findings...)
 }
 
 // Finding returns one of the check's findings, for code outside this package. Settings.Apply gives it its level.

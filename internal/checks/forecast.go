@@ -44,9 +44,6 @@ func hasKnownSizes(template *kube.Template) bool {
 }
 
 func (in *Input) limitRangesOf(w *kube.Workload) admission.Ranges {
-	if in.limitRanges == nil {
-		in.limitRanges = in.byNamespace(func(o *kube.Object) bool { return o.LimitRange != nil })
-	}
 	return in.limitRanges[in.Graph.Namespace(w.Object)]
 }
 

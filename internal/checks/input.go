@@ -22,7 +22,7 @@ type Input struct {
 	vpas []*vpa
 	// withPods has those of them whose pods VPA will find. Each has a spec and a workload.
 	withPods []*vpa
-	// limitRanges is by namespace, and is filled on first use.
+	// limitRanges is by namespace.
 	limitRanges map[string][]*kube.Object
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -70,8 +71,8 @@ type Graph struct {
 	definitions      map[schema.GroupKind]*Definition
 	// heaps has the heap settings of each ConfigMap.
 	heaps map[Key][]Heap
-	// byPodLabel and withoutPodLabel are filled on first use.
-	byPodLabel, withoutPodLabel map[podLabel][]*Workload
+	// podIndex is built on first use, since many inputs have no selector to match.
+	podIndex func() *podIndex
 }
 
 // NewGraph picks out the workloads. Objects with no namespace count as in assumedNamespace, which may be empty.
@@ -84,6 +85,7 @@ func NewGraph(objects []*Object, kinds CustomKinds, assumedNamespace string) *Gr
 		definitions:      map[schema.GroupKind]*Definition{},
 		heaps:            map[Key][]Heap{},
 	}
+	g.podIndex = sync.OnceValue(g.indexPods)
 	for i, o := range objects {
 		switch {
 		case o.Pods != nil:

@@ -2,12 +2,10 @@ package kube
 
 import (
 	"iter"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/selection"
 
 	"github.com/vpagen/vpagen/internal/yaml"
 )
@@ -46,21 +44,14 @@ func (w *Workload) HasNoSelector() bool {
 	return w.GroupKind() == CronJobKind && w.Template != nil && w.Selector() == nil
 }
 
-// A podLabel is a key of the index of workloads by the labels of their pods.
-// With no value it stands for any value, and with no key for all workloads of a namespace.
-type podLabel struct {
-	namespace, key, value string
-	hasValue              bool
-}
-
-// Selected yields the workloads whose pods a selector in a namespace matches. It is not safe for concurrent use.
+// Selected yields the workloads whose pods a selector in a namespace matches.
 func (g *Graph) Selected(namespace string, written *metav1.LabelSelector) iter.Seq[*Workload] {
 	return func(yield func(*Workload) bool) {
 		selector, err := metav1.LabelSelectorAsSelector(written)
 		if written == nil || err != nil {
 			return
 		}
-		for _, group := range g.fewestCandidates(namespace, selector) {
+		for _, group := range g.podIndex().fewestCandidates(namespace, selector) {
 			for _, w := range group {
 				if selector.Matches(labels.Set(w.Template.Labels)) && !yield(w) {
 					return
@@ -72,92 +63,16 @@ func (g *Graph) Selected(namespace string, written *metav1.LabelSelector) iter.S
 
 // SelectsByUniqueLabel reports whether a workload's selector requires a label that only its own pods have,
 // and so matches no other's. It is cheaper than Selected, which validates the selector by regular expressions.
-// It is not safe for concurrent use.
 func (g *Graph) SelectsByUniqueLabel(w *Workload) bool {
 	selector := w.Selector()
 	if selector == nil {
 		return false
 	}
-	g.indexPodLabels()
 	for key, value := range selector.MatchLabels {
-		holders := g.byPodLabel[podLabel{g.Namespace(w.Object), key, value, true}]
+		holders := g.podIndex().byLabel[podLabel{g.Namespace(w.Object), key, value, true}]
 		if len(holders) == 1 && holders[0] == w {
 			return true
 		}
 	}
 	return false
-}
-
-// fewestCandidates returns groups of workloads that hold every match of a selector. It uses the requirement
-// that the fewest workloads meet, so that matching a selector for each workload is not quadratic.
-func (g *Graph) fewestCandidates(namespace string, selector labels.Selector) [][]*Workload {
-	g.indexPodLabels()
-	best := [][]*Workload{g.byPodLabel[podLabel{namespace: namespace}]}
-	fewest := len(best[0])
-	requirements, _ := selector.Requirements()
-	for _, requirement := range requirements {
-		var groups [][]*Workload
-		switch requirement.Operator() {
-		case selection.Equals, selection.In:
-			for _, value := range requirement.Values().List() {
-				groups = append(groups, g.byPodLabel[podLabel{namespace, requirement.Key(), value, true}])
-			}
-		case selection.Exists:
-			groups = append(groups, g.byPodLabel[podLabel{namespace: namespace, key: requirement.Key()}])
-		case selection.DoesNotExist:
-			groups = append(groups, g.candidatesWithout(podLabel{namespace: namespace, key: requirement.Key()}))
-		default: // NotIn
-			var rests [][]*Workload
-			for _, value := range requirement.Values().List() {
-				rests = append(rests, g.candidatesWithout(podLabel{namespace, requirement.Key(), value, true}))
-			}
-			groups = append(groups, slices.MinFunc(rests, func(a, b []*Workload) int { return len(a) - len(b) }))
-		}
-		count := 0
-		for _, group := range groups {
-			count += len(group)
-		}
-		if count < fewest {
-			best, fewest = groups, count
-		}
-	}
-	return best
-}
-
-// candidatesWithout returns a superset of the workloads that lack a label. It filters, and caches the result,
-// only for a common label: a rare one would remove little, and few labels are common, so the cache stays small.
-func (g *Graph) candidatesWithout(label podLabel) []*Workload {
-	const common = 16 // on at least one workload in so many
-	all := g.byPodLabel[podLabel{namespace: label.namespace}]
-	if len(g.byPodLabel[label])*common < len(all) {
-		return all
-	}
-	if _, known := g.withoutPodLabel[label]; !known {
-		g.withoutPodLabel[label] = slices.DeleteFunc(slices.Clone(all), func(w *Workload) bool {
-			value, has := w.Template.Labels[label.key]
-			return has && (!label.hasValue || value == label.value)
-		})
-	}
-	return g.withoutPodLabel[label]
-}
-
-// indexPodLabels runs on first use, since many inputs have no selector to match.
-func (g *Graph) indexPodLabels() {
-	if g.byPodLabel != nil {
-		return
-	}
-	g.byPodLabel = make(map[podLabel][]*Workload, len(g.Workloads))
-	g.withoutPodLabel = map[podLabel][]*Workload{}
-	for _, w := range g.Workloads {
-		if w.Template == nil {
-			continue
-		}
-		namespace := g.Namespace(w.Object)
-		add := func(label podLabel) { g.byPodLabel[label] = append(g.byPodLabel[label], w) }
-		add(podLabel{namespace: namespace})
-		for key, value := range w.Template.Labels {
-			add(podLabel{namespace: namespace, key: key})
-			add(podLabel{namespace, key, value, true})
-		}
-	}
 }

@@ -60,7 +60,7 @@ func TestASelectorOfOneWorkloadLooksAtNoOther(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if n := len(slices.Concat(NewGraph(objects, nil, "").fewestCandidates("", selector)...)); n != 1 {
+		if n := len(slices.Concat(NewGraph(objects, nil, "").podIndex().fewestCandidates("", selector)...)); n != 1 {
 			t.Errorf("%s has %d candidates", text, n)
 		}
 	}
