@@ -177,11 +177,16 @@ func (m *matcher) countWithoutSource() (int, error) {
 	if len(m.hasSource) > 0 {
 		return vpas - len(m.hasSource), nil
 	}
-	fix := "check -n or -A; if kustomize renames the workloads, name the overlay and not its base"
+	fix := "check -n or -A"
+	if vpas > 0 {
+		fix += "; if kustomize renames the workloads, name the overlay and not its base"
+	}
 	if unmanaged > 0 {
 		fix += fmt.Sprintf("; --unmanaged adds %d that vpagen did not render", unmanaged)
+	} else if vpas == 0 {
+		fix += ", and that the VPAs are applied"
 	}
 	workloads := slices.DeleteFunc(m.set.Workloads(), (*sources.Workload).LacksTemplate)
-	return 0, fmt.Errorf("no VPA targets the sources' %s, of %d found; %s",
-		output.Count(len(workloads), "workload"), vpas, fix)
+	return 0, fmt.Errorf("no VPA targets a workload of the sources (found %s and %s); %s",
+		output.Count(vpas, "VPA"), output.Count(len(workloads), "workload"), fix)
 }
