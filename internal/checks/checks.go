@@ -75,6 +75,7 @@ func Run(in *Input) finding.List {
 	in.collectVPAs()
 	in.limitRanges = in.byNamespace(func(o *kube.Object) bool { return o.LimitRange != nil })
 	findings := make([]finding.List, len(All))
+	// Not parallel.Each: its shared counter orders the workers, which can hide a race from the detector.
 	var running sync.WaitGroup
 	for i, check := range All {
 		p := &pass{in, check, cmp.Or(in.Levels[check.Name], check.Default), &findings[i]}
