@@ -1,4 +1,4 @@
-.PHONY: build test argocd-test docs lint image-test release-test demo bench
+.PHONY: build test test-quick argocd-test docs lint image-test release-test demo bench
 
 ## build: put vpagen and vpactl into bin/
 build:
@@ -8,6 +8,10 @@ build:
 test:
 	scripts/test.sh
 
+## test-quick: all that needs no cluster, browser or chart
+test-quick:
+	go test -short -skip ExampleApplier_Apply ./...
+
 ## argocd-test: compare with Argo CD's own builds and plugin server; compiling it takes five minutes at first
 argocd-test:
 	scripts/tools.sh helm kustomize
@@ -16,7 +20,7 @@ argocd-test:
 ## docs: renew the generated reference, and the output that the manual shows
 docs: export UPDATE_GOLDEN = 1
 docs:
-	go test -count=1 ./cmd/... ./fn -run TestReferencePage
+	go test -count=1 ./cmd/... ./internal/checks -run TestReferencePage
 	go test -count=1 ./e2e/manual
 
 ## lint: golangci-lint, go vet and a tidy go.mod in each module; then the workflows and the release config

@@ -113,7 +113,7 @@ func (a *Applier) newApplyRun(ctx context.Context, source Source, options Option
 	}
 	ahead := a.newLookahead(ctx, base.executor.Store)
 	base.executor.Read = ahead.readState
-	in, err := source.load(a.namespace, options.All, ahead.start)
+	in, err := source.load(ctx, a.namespace, options.All, ahead.start)
 	if err != nil {
 		return nil, err
 	}

@@ -2,9 +2,11 @@ package applier
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,7 +28,7 @@ import (
 
 // Source is where rendered manifests come from. Get one from FromBytes, FromPaths or FromResult.
 type Source struct {
-	read func(manifest.Reader) (*source.Input, error)
+	read func(context.Context, manifest.Reader) (*source.Input, error)
 	// isSingle is false for several paths. A slow stdin may then follow a file, so the input may still be
 	// arriving when parsing starts.
 	isSingle bool
@@ -34,17 +36,17 @@ type Source struct {
 
 // FromBytes reads a YAML or JSON stream. Errors name file as their place.
 func FromBytes(file string, data []byte) Source {
-	read := func(r manifest.Reader) (*source.Input, error) {
+	read := func(_ context.Context, r manifest.Reader) (*source.Input, error) {
 		documents, err := r.Read(file, data)
-		return source.FromDocuments(file, documents), err
+		return source.FromDocuments(file, documents), cmp.Or(err, manifest.CheckWhole(file, documents))
 	}
 	return Source{read: read, isSingle: true}
 }
 
 // FromPaths reads files, folders and kustomizations, and stdin for the path "-".
 func FromPaths(stdin io.Reader, paths ...string) Source {
-	read := func(r manifest.Reader) (*source.Input, error) {
-		return source.Loader{Reader: r, Builders: []source.Builder{kustomize.Builder{}}, Stdin: stdin}.Load(paths)
+	read := func(ctx context.Context, r manifest.Reader) (*source.Input, error) {
+		return source.Loader{Reader: r, Builders: []source.Builder{kustomize.Builder{}}, Stdin: stdin}.Load(ctx, paths)
 	}
 	return Source{read: read, isSingle: len(paths) == 1}
 }
@@ -52,7 +54,7 @@ func FromPaths(stdin io.Reader, paths ...string) Source {
 // FromResult takes the VPAs of a render. A render that failed is refused with its findings,
 // since it may lack VPAs that are wanted.
 func FromResult(result fn.Result) Source {
-	read := func(r manifest.Reader) (*source.Input, error) {
+	read := func(ctx context.Context, r manifest.Reader) (*source.Input, error) {
 		if result.Failed() {
 			return nil, finding.List(result.Findings)
 		}
@@ -60,7 +62,7 @@ func FromResult(result fn.Result) Source {
 		if err != nil {
 			return nil, err
 		}
-		return FromBytes("rendered VPAs", text).read(r)
+		return FromBytes("rendered VPAs", text).read(ctx, r)
 	}
 	return Source{read: read, isSingle: true}
 }
@@ -77,17 +79,20 @@ type input struct {
 }
 
 // load reads the source. It calls parsing, maybe many times and concurrently, once all the input has arrived.
-func (s Source) load(namespace string, all bool, parsing func()) (*input, error) {
+func (s Source) load(ctx context.Context, namespace string, all bool, parsing func()) (*input, error) {
 	in := &input{namespace: namespace}
 	if s.read == nil {
 		return in, nil
 	}
-	loaded, err := s.read(manifest.Reader{Keep: func(o *kube.Object) bool {
+	loaded, err := s.read(ctx, manifest.Reader{Keep: func(o *kube.Object) bool {
 		if s.isSingle {
 			parsing()
 		}
 		return all || o.IsManagedVPA()
 	}})
+	if slices.ContainsFunc(finding.From(err), manifest.IsCut) {
+		return nil, GuardUnrendered.refuse(err)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -32,11 +32,8 @@ func (a *Applier) Resume(ctx context.Context, kind, name string) (Result, error)
 type editFunc func(*vpa.VPA) (detail, warning string)
 
 func pause(v *vpa.VPA) (detail, warning string) {
-	if v.IsPaused() && v.HasBoost() {
-		// An earlier release left the boost in.
-		v.Spec, v.Mode = v.Resumed(), cmp.Or(v.Annotations[keys.ResumeMode], v.Mode)
-	}
-	if !v.IsPaused() || v.HasBoost() {
+	// A VPA that was marked by hand has no mode to resume yet, and its boost still acts.
+	if !v.IsPaused() || v.HasBoost() && v.Annotations[keys.ResumeMode] == "" {
 		v.Pause()
 	}
 	if tool, when := undoesPause(v); tool != "" {

@@ -1,18 +1,49 @@
 package applier_test
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/vpagen/vpagen/applier"
+	"github.com/vpagen/vpagen/fn/krm"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
 )
+
+func TestNoCutOfARenderApplies(t *testing.T) {
+	f := newFixture(t)
+	f.apply(fleet(3, "profile: observe")...)
+	whole, _ := krm.Run([]byte(strings.Join(fleet(3, "profile: observe"), "")), krm.Options{OnlyVPAs: true})
+	input := string(whole)
+	var cuts []string
+	for i := 1; i < len(input)-1; i++ {
+		cuts = append(cuts, input[:i], input[i:])
+	}
+	cuts = append(cuts, input[:strings.LastIndex(input, "---")]+"---\n"+input)
+	for _, cut := range cuts {
+		if _, err := f.try(applier.Options{}, cut); err == nil {
+			t.Fatalf("this was applied:\n%s", cut)
+		}
+	}
+	_, err := f.try(applier.Options{}, input[:strings.LastIndex(input, "---")])
+	if refusal, _ := errors.AsType[*applier.RefusalError](err); refusal == nil || refusal.Guard != applier.GuardUnrendered {
+		t.Errorf("a cut between two VPAs gives %v", err)
+	}
+	for _, saved := range []string{input, "\uFEFF" + strings.ReplaceAll(input, "\n", "\r\n"), strings.TrimSpace(input)} {
+		result, err := f.try(applier.Options{}, saved)
+		f.must(err)
+		expect(t, "unchanged", result.Count(applier.Unchanged), 3)
+	}
+}
 
 func TestNoCutOfTheLastVPAChangesItsMode(t *testing.T) {
 	f := newFixture(t)
 	input := f.render(config("rules: [{profile: observe}]"), deployment("web", "max-allowed: cpu=250m"))
 	_, err := f.try(applier.Options{}, input)
 	f.must(err)
+	// kustomize drops the marks, as it does all comments.
+	input = string(manifest.WithoutMarks([]byte(input)))
 	last := strings.LastIndex(input, "kind: VerticalPodAutoscaler")
 	for end := last; end < len(input); end++ {
 		// What is left may still pass for a rendered VPA, such as one with no policies. It must have its mode.
@@ -48,7 +79,7 @@ func TestPruneOfAWorkloadThatStillRunsWarns(t *testing.T) {
 	// An input of VPAs alone has no workload to miss.
 	const start = "apiVersion: autoscaling.k8s.io"
 	_, vpas, _ := strings.Cut(f.render(workloads[:2]...), start)
-	result, err := f.try(applier.Options{}, start+vpas)
+	result, err := f.try(applier.Options{}, start+string(manifest.WithoutMarks([]byte(vpas))))
 	f.must(err)
 	f.expectChanges(result, "pruned w2-deployment")
 	expect(t, "warnings", result.Warnings, []string{})

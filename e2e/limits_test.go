@@ -137,6 +137,8 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		{"vpagen render nested", "aliases expand this document past the limit"},
 		{"vpagen render copies", "copies/kustomization.yaml: error: a JSON patch copies more than the limit of 16 MiB"},
 		{"vpactl rightsize copies", "a JSON patch copies more than the limit of 16 MiB"},
+		{"vpactl apply --server=127.0.0.1:1 --inventory a -f copies", "a JSON patch copies more than the limit"},
+		{"vpactl apply --server=127.0.0.1:1 --inventory a -f twice", "the input needs more memory than the limit"},
 		{"vpagen render twice", "the input needs more memory than the limit"},
 		{"vpagen render plugin0", "plugin40"},
 		{

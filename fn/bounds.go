@@ -10,7 +10,6 @@ import (
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/policy"
 	"github.com/vpagen/vpagen/internal/kube/quantity"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 // A boundKey names one of a policy's four bounds.
@@ -85,7 +84,7 @@ func (d *draft) overrideBounds(bounds []boundOverride, isMax bool, annotation st
 // resolvePercentages turns each percentage into an amount. Those of "*" give
 // every declared container an entry of its own; "*" keeps its absolute bounds,
 // for containers that are injected later.
-func (d *draft) resolvePercentages() []profiles.Problem {
+func (d *draft) resolvePercentages() []policy.Fault {
 	problems := d.validatePercentages()
 	template := d.workload.Template
 	if everyone := d.findEntry(policy.AllContainers); everyone != nil && len(everyone.percents) > 0 && template != nil {
@@ -112,13 +111,13 @@ func (d *draft) resolvePercentages() []profiles.Problem {
 }
 
 // validatePercentages reports each minimum percentage that is above its maximum.
-func (d *draft) validatePercentages() (problems []profiles.Problem) {
+func (d *draft) validatePercentages() (problems []policy.Fault) {
 	for _, e := range d.entries {
 		for _, name := range kube.Resources {
 			low, high := e.percents[boundKey{false, name}], e.percents[boundKey{true, name}]
 			if high != 0 && low > high {
 				path, message := policy.MinAboveMax(e.ContainerName, name, fmt.Sprint(low, "%"), fmt.Sprint(high, "%"))
-				problems = append(problems, profiles.Problem{Path: path, Message: message})
+				problems = append(problems, policy.Fault{Path: path, Message: message})
 			}
 		}
 	}

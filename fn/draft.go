@@ -12,7 +12,7 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/kube/policy"
-	"github.com/vpagen/vpagen/profiles"
+	"github.com/vpagen/vpagen/internal/profiles"
 )
 
 // A draft is a copy of a profile's spec that is being adapted to one workload.

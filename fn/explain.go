@@ -12,7 +12,6 @@ import (
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/kube/policy"
-	"github.com/vpagen/vpagen/internal/override"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
@@ -23,10 +22,11 @@ type origin struct {
 	text string
 	// annotation is the key that made the change, if one did.
 	annotation string
+	narrowed   bool
 }
 
 func byAnnotation(key string) origin {
-	return origin{text: override.ByAnnotation(key), annotation: key}
+	return origin{text: "annotation " + key, annotation: key}
 }
 
 func (d *draft) setOrigin(path string, from origin) {
@@ -80,7 +80,7 @@ func (w *workload) annotationSource(key string) *kube.Object {
 
 // explain lists the VPA's name and each value of its spec, with their origins.
 func (d *draft) explain(vpa *vpav1.VerticalPodAutoscaler, changes overrides) []Setting {
-	name := Setting{"name", vpa.Name, "the config's nameTemplate"}
+	name := Setting{Path: "name", Value: vpa.Name, Origin: "the config's nameTemplate"}
 	if target := d.workload.target; target != nil && changes.name != "" && changes.name == target.VPAName {
 		name.Origin = "the vpaName of its entry in targets"
 	} else if changes.name != "" {
@@ -110,7 +110,8 @@ func (d *draft) appendSettings(settings []Setting, n *yaml.Node, path string) []
 		}
 	}
 	if value := cmp.Or(n.Value, strings.Join(words, ", ")); value != "" {
-		settings = append(settings, Setting{path, value, d.originOf(path).text})
+		from := d.originOf(path)
+		settings = append(settings, Setting{path, value, from.text, from.annotation, from.narrowed})
 	}
 	return settings
 }

@@ -13,15 +13,13 @@ package fn
 import (
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
-	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
-	"github.com/vpagen/vpagen/internal/object"
-	"github.com/vpagen/vpagen/profiles"
 )
 
-// Object is a Kubernetes object, reduced to what rendering reads. Get them from Parse.
-type Object = object.Handle
+// Object is a Kubernetes object, reduced to what rendering reads. Get them from Parse, and pass them on as they are.
+type Object = *kube.Object
 
 // Finding is one problem. It has a Severity, the name of its Check (empty for a
 // problem that no config can turn off), its Object, File and Line where known,
@@ -51,7 +49,7 @@ func Parse(file string, data []byte) ([]Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return object.Wrap(manifest.Objects(documents)), nil
+	return manifest.Objects(documents), nil
 }
 
 // Options adjusts a render. The zero value is ready to use.
@@ -103,6 +101,9 @@ type Setting struct {
 	Path   string `json:"path"`
 	Value  string `json:"value"`
 	Origin string `json:"origin"`
+	// Annotation is the key that made it depart from the profile. Narrowed is true if an autoscaler did.
+	Annotation string `json:"-"`
+	Narrowed   bool   `json:"-"`
 }
 
 // Failed reports whether a finding is an error. The output of such a render must not be applied.
@@ -116,20 +117,4 @@ func (r Result) VPAs() (vpas []*vpav1.VerticalPodAutoscaler) {
 		}
 	}
 	return vpas
-}
-
-// Check describes a check that Render runs. The texts are Markdown.
-type Check struct {
-	Name    string
-	Default profiles.Level
-	// When it reports, Why that matters, and how to Fix it.
-	When, Why, Fix string
-}
-
-// Checks lists the checks.
-func Checks() (all []Check) {
-	for _, check := range checks.All {
-		all = append(all, Check{check.Name, profiles.Level(check.Default), check.When, check.Why, check.Fix})
-	}
-	return all
 }

@@ -10,8 +10,7 @@ import (
 	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/policy"
-	"github.com/vpagen/vpagen/internal/override"
-	"github.com/vpagen/vpagen/profiles"
+	"github.com/vpagen/vpagen/internal/profiles"
 )
 
 // resolveHPAConflicts records each conflict with an HPA. Under onHPAConflict: narrow,
@@ -53,7 +52,7 @@ func (d *draft) resolveHPAConflicts(onConflict profiles.HPAPolicy) {
 }
 
 func narrowedFor(conflict checks.Conflict) origin {
-	return origin{text: override.ByScaler(conflict.Scaler.Kind, conflict.Scaler.Name)}
+	return origin{text: "narrowed for " + conflict.Scaler.Kind + " " + conflict.Scaler.Name, narrowed: true}
 }
 
 // containerNames returns the template's containers, or the names of all entries if the template is unknown.

@@ -7,10 +7,8 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
-	"github.com/vpagen/vpagen/internal/object"
 	"github.com/vpagen/vpagen/internal/parallel"
-	"github.com/vpagen/vpagen/internal/settings"
-	"github.com/vpagen/vpagen/profiles"
+	"github.com/vpagen/vpagen/internal/profiles"
 )
 
 // Render decides on a VPA for each workload and checks the whole. A nil config means the built-in one.
@@ -18,11 +16,11 @@ func Render(objects []Object, config *profiles.Config, options Options) Result {
 	if config == nil {
 		config = profiles.Builtin()
 	}
-	r := newRenderer(object.Unwrap(objects), config, options)
+	r := newRenderer(objects, config, options)
 	parallel.Compute(len(r.workloads), func(i int) { r.render(r.workloads[i]) })
 
 	var result Result
-	input := &checks.Input{Settings: settings.Checks(config), Graph: r.graph}
+	input := &checks.Input{Settings: config.Checks, Graph: r.graph}
 	for i, o := range r.graph.Objects {
 		if o.IsManagedVPA() && r.supersedes(o) {
 			result.Replaced = append(result.Replaced, i)

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/vpagen/vpagen/fn"
-	"github.com/vpagen/vpagen/profiles"
+	"github.com/vpagen/vpagen/internal/profiles"
 )
 
 func render(t *testing.T, configText string, documents ...string) fn.Result {

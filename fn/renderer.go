@@ -8,8 +8,7 @@ import (
 	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
-	"github.com/vpagen/vpagen/internal/settings"
-	"github.com/vpagen/vpagen/profiles"
+	"github.com/vpagen/vpagen/internal/profiles"
 )
 
 // A renderer holds one render's state: the input's graph, and what is decided for each of its workloads.
@@ -42,7 +41,7 @@ func newRenderer(objects []*kube.Object, config *profiles.Config, options Option
 	r := &renderer{
 		Options:            options,
 		config:             config,
-		kinds:              settings.Kinds(config),
+		kinds:              config.Kinds,
 		namespaces:         map[string]*kube.Object{},
 		misspeltNamespaces: map[string]bool{},
 	}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/vpagen/vpagen/fn"
-	"github.com/vpagen/vpagen/profiles"
+	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/report/internal/readiness"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )

@@ -21,9 +21,8 @@ import (
 	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/cluster"
 	"github.com/vpagen/vpagen/internal/kube/keys"
-	"github.com/vpagen/vpagen/internal/settings"
+	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/internal/yaml"
-	"github.com/vpagen/vpagen/profiles"
 	"github.com/vpagen/vpagen/report/internal/fetch"
 	"github.com/vpagen/vpagen/report/internal/format"
 	"github.com/vpagen/vpagen/report/internal/live"
@@ -38,10 +37,7 @@ type Scope struct {
 }
 
 // Snapshot holds VPAs, their targets and the HPAs on those, as they were at one time, in one cluster or several.
-type Snapshot struct{ *contents }
-
-// contents is behind a pointer to keep Snapshot a comparable type, which it is in the released API.
-type contents struct {
+type Snapshot struct {
 	// readings and states have one entry for each cluster.
 	readings []*live.Reading
 	states   []*live.State
@@ -95,9 +91,9 @@ func newSnapshot(options sizing.Options, readings ...*live.Reading) (*Snapshot, 
 			return nil, err
 		}
 	}
-	s := &Snapshot{&contents{readings: readings, options: options}}
+	s := &Snapshot{readings: readings, options: options}
 	for _, reading := range readings {
-		state, err := reading.Link(settings.Kinds(options.Config))
+		state, err := reading.Link(options.Config.Kinds)
 		if err != nil {
 			return nil, err
 		}

@@ -14,7 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/vpagen/vpagen/profiles"
+	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/report/internal/format"
 	"github.com/vpagen/vpagen/report/internal/live"
 	"github.com/vpagen/vpagen/report/internal/sizing"

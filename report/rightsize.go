@@ -1,6 +1,8 @@
 package report
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"io"
 
@@ -16,15 +18,11 @@ import (
 // Sources are the manifests to rightsize.
 type Sources struct{ loaded *sources.Set }
 
-// LoadSources reads files, folders, kustomizations and charts, and stdin for the path "-".
-// configFile names their vpagen config, and is empty if they hold it themselves.
-func LoadSources(paths []string, stdin io.Reader, configFile string) (*Sources, error) {
-	return SourceOptions{}.Load(paths, stdin, configFile)
-}
-
 // SourceOptions says how far sources reach into a repository. The zero value follows no deployer, unless the config
 // says to.
 type SourceOptions struct {
+	// Context, if set, ends the load, and the making and saving of each plan for these sources.
+	Context context.Context
 	// Expand follows Flux Kustomizations and HelmReleases, and Argo CD Applications and ApplicationSets.
 	Expand bool
 	// Mirrors has a local folder or archive for each chart's name, or URL, that is not to be fetched.
@@ -38,9 +36,17 @@ type SourceOptions struct {
 	Namespace string
 }
 
-// Load is LoadSources with the options.
+// Load reads files, folders, kustomizations and charts, and stdin for the path "-".
+// configFile names their vpagen config, and is empty if they hold it themselves.
 func (o SourceOptions) Load(paths []string, stdin io.Reader, configFile string) (*Sources, error) {
-	loaded, err := sources.Read(paths, stdin, configFile, builders.Options(o))
+	loaded, err := sources.Read(cmp.Or(o.Context, context.Background()), paths, stdin, configFile, builders.Options{
+		Expand:    o.Expand,
+		Mirrors:   o.Mirrors,
+		Offline:   o.Offline,
+		Values:    o.Values,
+		Release:   o.Release,
+		Namespace: o.Namespace,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +71,10 @@ type RightsizeOptions struct {
 }
 
 // Plan holds edits that are not yet written.
-type Plan struct{ plan *rightsize.Plan }
+type Plan struct {
+	plan    *rightsize.Plan
+	sources *sources.Set
+}
 
 // Rightsize plans to set the sources' requests to the snapshot's recommendations, by the policy in their config.
 // It writes nothing.
@@ -74,7 +83,7 @@ func (s *Snapshot) Rightsize(sources *Sources, options RightsizeOptions) (*Plan,
 	if err != nil {
 		return nil, err
 	}
-	return &Plan{plan}, nil
+	return &Plan{plan, sources.loaded}, nil
 }
 
 // Empty reports whether no file would change.
@@ -82,7 +91,7 @@ func (p *Plan) Empty() bool { return len(p.plan.Drafts) == 0 }
 
 // Diff writes the edits as a unified diff.
 func (p *Plan) Diff(w io.Writer) error {
-	_, err := io.WriteString(w, p.plan.Diff(terminal.PainterFor(w)))
+	_, err := io.WriteString(w, p.plan.Diff(terminal.PainterFor(w), p.sources.Secrets))
 	return err
 }
 
@@ -104,4 +113,4 @@ func (p *Plan) Write(w io.Writer, as Format) error {
 }
 
 // Save replaces each file atomically. It writes none if one has changed since it was read.
-func (p *Plan) Save() error { return edit.Save(p.plan.Drafts) }
+func (p *Plan) Save() error { return edit.Save(p.sources.Context, p.plan.Drafts) }

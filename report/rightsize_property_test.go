@@ -82,7 +82,7 @@ func anyTree(t *rapid.T) tree {
 func podsIn(t *rapid.T, folder string) (pods map[string]admission.Pod, dump string) {
 	pods = map[string]admission.Pod{}
 	paths := []string{filepath.Join(folder, "dev"), filepath.Join(folder, "prod")}
-	input, err := builders.Options{}.Loader().Load(paths)
+	input, err := builders.Options{}.Loader().Load(t.Context(), paths)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -144,7 +144,7 @@ func TestNoTreeAndNoFiguresDoHarm(t *testing.T) {
 			for _, path := range paths {
 				named = append(named, filepath.Join(folder, path))
 			}
-			sources, err := LoadSources(named, nil, filepath.Join(folder, "vpagen.yaml"))
+			sources, err := SourceOptions{}.Load(named, nil, filepath.Join(folder, "vpagen.yaml"))
 			must(err)
 			plan, err := snapshot.Rightsize(sources, options)
 			must(err)

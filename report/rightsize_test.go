@@ -2,6 +2,8 @@ package report
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -11,7 +13,7 @@ import (
 
 func planOf(t *testing.T, path string, snapshot *Snapshot, options RightsizeOptions) *Plan {
 	t.Helper()
-	sources, err := LoadSources([]string{path}, nil, "")
+	sources, err := SourceOptions{}.Load([]string{path}, nil, "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -179,5 +181,27 @@ func TestTheExplanationKeepsNamesText(t *testing.T) {
 	_, said := rightsized(t, dump, snapshotOf(t, Scope{}, dump), RightsizeOptions{})
 	if strings.ContainsAny(said, "\x1b\r\u009b\u202e") || !strings.Contains(said, `\x1b[2J`) {
 		t.Errorf("%q", said)
+	}
+}
+
+func TestAnInterruptedRunPlansAndWritesNothing(t *testing.T) {
+	source := deployment("web", 1, "{name: app, resources: {requests: {cpu: 100m}}}")
+	snapshot := snapshotOf(t, Scope{}, source, vpa("web", modeOff, recommends("target: {cpu: 900m}")))
+	path := fileWith(t, source)
+	ctx, interrupt := context.WithCancel(t.Context())
+	sources, err := SourceOptions{Context: ctx}.Load([]string{path}, nil, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan, err := snapshot.Rightsize(sources, RightsizeOptions{})
+	if err != nil || plan.Empty() {
+		t.Fatalf("there is nothing to write: %v", err)
+	}
+	interrupt()
+	if err := plan.Save(); !errors.Is(err, context.Canceled) || testtools.ReadFile(t, path) != source {
+		t.Errorf("saving gives %v, and:\n%s", err, testtools.ReadFile(t, path))
+	}
+	if _, err := snapshot.Rightsize(sources, RightsizeOptions{}); !errors.Is(err, context.Canceled) {
+		t.Errorf("planning gives %v", err)
 	}
 }

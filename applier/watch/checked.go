@@ -9,8 +9,8 @@ import (
 
 	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/cluster"
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 // checkedKinds are read for the checks alone. They shape no VPA, so a watcher that may not list them goes on without.
@@ -44,11 +44,11 @@ func (w *watcher) probeChecked(ctx context.Context, kind schema.GroupKind) error
 }
 
 // checkLevels turns off the check for missing PodDisruptionBudgets while they cannot be read.
-func (w *watcher) checkLevels() map[string]profiles.Level {
+func (w *watcher) checkLevels() map[string]finding.Severity {
 	if w.kinds[kube.BudgetKind] != nil {
-		return w.activeConfig.Checks
+		return w.activeConfig.Checks.Levels
 	}
-	levels := maps.Clone(w.activeConfig.Checks)
-	levels[checks.UnbudgetedEviction.Name] = profiles.LevelOff
+	levels := maps.Clone(w.activeConfig.Checks.Levels)
+	levels[checks.UnbudgetedEviction.Name] = checks.Off
 	return levels
 }

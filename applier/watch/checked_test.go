@@ -37,7 +37,6 @@ func TestLiveChecksAgainstBudgetsRangesAndQuotas(t *testing.T) {
 	}
 }
 
-// A role that was written for an earlier release lacks those rights.
 func TestLiveGoesOnWithoutTheRightsThatOnlyChecksNeed(t *testing.T) {
 	f := newFixture(t)
 	f.deploy(live)

@@ -42,8 +42,8 @@ func (w *watcher) neededKinds() map[schema.GroupKind]bool {
 	for _, kind := range kube.BuiltinKinds {
 		kinds[kind.GroupKind()] = true
 	}
-	for _, kind := range w.activeConfig.Kinds {
-		kinds[schema.GroupKind{Group: kind.Group, Kind: kind.Kind}] = true
+	for kind := range w.activeConfig.Kinds {
+		kinds[kind] = true
 	}
 	for _, target := range w.activeConfig.Targets {
 		kinds[schema.FromAPIVersionAndKind(target.APIVersion, target.Kind).GroupKind()] = true

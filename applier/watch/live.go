@@ -14,9 +14,8 @@ import (
 	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
-	"github.com/vpagen/vpagen/internal/object"
+	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/internal/yaml"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 // A rendering is what the workloads of one namespace want.
@@ -88,11 +87,11 @@ func (w *watcher) render(ctx context.Context, namespace string) {
 	config := *w.activeConfig
 	isElsewhere := func(t profiles.Target) bool { return cmp.Or(t.Namespace, w.Namespace) != namespace }
 	config.Targets = slices.DeleteFunc(slices.Clone(config.Targets), isElsewhere)
-	config.Checks = w.checkLevels()
+	config.Checks.Levels = w.checkLevels()
 	r := rendering{inputs: w.inputsIn(namespace), failed: map[kube.Key]bool{}}
 	objects := w.renderInput(namespace, r.inputs)
 	objects = append(objects, w.client.OwnerDefinitions(ctx, objects)...)
-	result := fn.Render(object.Wrap(objects), &config, fn.Options{Namespace: namespace})
+	result := fn.Render(objects, &config, fn.Options{Namespace: namespace})
 	for _, d := range result.Decisions {
 		if d.Failed {
 			r.failed[kube.KeyOf(namespace, d.Workload)] = true

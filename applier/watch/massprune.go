@@ -14,6 +14,7 @@ import (
 )
 
 // massPrune is the live watcher's guard against a truncated config, which is often a valid one.
+// A rename counts, since it deletes a VPA too, and with it most of its history.
 type massPrune struct {
 	// held has the VPAs that are kept although nothing wants them, and allowed those whose prune a person approved.
 	held, allowed map[vpa.Key]bool
@@ -29,7 +30,7 @@ func (w *watcher) holdMassPrune(p *plan.Plan, state *inventory.State) bool {
 	g := &w.massPrune
 	unexplained := map[vpa.Key]bool{}
 	for _, step := range p.Steps {
-		if step.Action == plan.Prune && step.Successor == nil && !w.explainsPrune(state.Record[step.Key].VPA) {
+		if step.Action == plan.Prune && !w.explainsPrune(state.Record[step.Key].VPA, step.Successor) {
 			unexplained[step.Key] = true
 		}
 	}
@@ -52,7 +53,7 @@ func (w *watcher) holdMassPrune(p *plan.Plan, state *inventory.State) bool {
 }
 
 // explainsPrune reports whether the workload itself shows why its VPA goes, whatever the config says.
-func (w *watcher) explainsPrune(recorded *vpa.VPA) bool {
+func (w *watcher) explainsPrune(recorded, successor *vpa.VPA) bool {
 	if !w.optedOut(recorded) {
 		return true
 	}
@@ -61,6 +62,11 @@ func (w *watcher) explainsPrune(recorded *vpa.VPA) bool {
 		return d != nil
 	}
 	_, profile := d.Facts.OptIn(recorded.OptInKey())
+	if successor != nil {
+		// A name template may use the profile.
+		changesProfile := profile == successor.Labels[keys.Profile] && profile != recorded.Labels[keys.Profile]
+		return changesProfile || d.Facts.Annotations[keys.Name] == successor.Name
+	}
 	return recorded.IsDeclinedBy(profile)
 }
 
@@ -85,9 +91,9 @@ func (w *watcher) reportMassPrune(ctx context.Context, held int) {
 		w.Logger.Info("no mass prune is held any more")
 		return
 	}
-	message := fmt.Sprintf("a mass prune is held: nothing opts in the workloads of %d of the inventory's %d VPAs "+
-		"any more, so check that the config is whole; "+
-		"to delete them, run kubectl -n %s annotate --overwrite configmap %s %s=%[1]d",
+	message := fmt.Sprintf("a mass prune is held: %d of the inventory's %d VPAs would be deleted or renamed, "+
+		"which their workloads do not ask for, so check that the config is whole; "+
+		"to go ahead, run kubectl -n %s annotate --overwrite configmap %s %s=%[1]d",
 		held, len(w.state.Record), w.Namespace, w.Inventory, keys.AllowMassPrune)
 	w.Logger.Error(message, "reason", "MassPruneHeld")
 	about := w.store.Reference(w.state)

@@ -219,6 +219,12 @@ func (w *watcher) plan(state *inventory.State, s scope) *plan.Plan {
 	if !w.Live || !w.holdMassPrune(p, state) {
 		return p
 	}
+	postponed := map[*vpa.VPA]bool{}
+	for _, step := range p.Steps {
+		postponed[step.Successor] = postponed[step.Successor] || w.massPrune.held[step.Key]
+	}
+	// Only the older of two VPAs acts, so a held one gets no successor yet.
+	planner.Wanted = slices.DeleteFunc(planner.Wanted, func(v *vpa.VPA) bool { return postponed[v] })
 	planner.Spare = func(recorded *vpa.VPA) (plan.Action, string) {
 		if w.massPrune.held[recorded.Key()] {
 			return plan.Keep, "kept, as one of a mass prune"

@@ -118,6 +118,35 @@ func TestHalfAConfigDeletesNothing(t *testing.T) {
 	}
 }
 
+// It is not parallel, since all watchers of a process share the metric of held prunes.
+func TestALostNameTemplateRenamesNothing(t *testing.T) {
+	f := fixtureIn(t, testcluster.Shared(t))
+	stop := startWithRule(f)
+	uid := f.vpa("w0-deployment").UID
+	f.configure(wholeConfig + "nameTemplate: '{{ .WorkloadName }}-vpa'\n")
+	f.awaitLog("vpagen.dev/allow-mass-prune=13")
+	stop()
+	f.log.Reset()
+	f.start()
+	f.awaitLog("vpagen.dev/allow-mass-prune=13")
+
+	// A name that a workload asks for itself goes through.
+	f.put(deployment("w1", "name: own"))
+	f.awaitLog("vpagen.dev/allow-mass-prune=12")
+	testtools.Eventually(t, "it is renamed", func() bool { return f.vpa("own") != nil && f.vpa("w1-deployment") == nil })
+	if f.count() != 13 || f.vpa("w0-deployment").UID != uid {
+		t.Fatalf("there are %d VPAs, or one was replaced", f.count())
+	}
+
+	inventory := &corev1.ConfigMap{}
+	inventory.Namespace, inventory.Name = f.namespace, "shop"
+	const patch = `{"metadata":{"annotations":{"vpagen.dev/allow-mass-prune":"12"}}}`
+	f.must(f.cluster.Client.Patch(t.Context(), inventory, client.RawPatch(types.MergePatchType, []byte(patch))))
+	testtools.Eventually(t, "all are renamed", func() bool {
+		return f.vpa("w0-vpa") != nil && f.vpa("w0-deployment") == nil && f.count() == 13
+	})
+}
+
 func TestAllowMassPruneLiftsTheGuard(t *testing.T) {
 	f := newFixture(t)
 	startWithRule(f)()

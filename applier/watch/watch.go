@@ -36,8 +36,8 @@ type Options struct {
 	// Adopt lets a live watcher take over the VPAs that the autovpa operator left,
 	// and managed ones that are in no inventory.
 	Adopt bool
-	// AllowMassPrune lets a live watcher delete more than 10 VPAs at once that are more than half the inventory,
-	// although their workloads have not opted out themselves.
+	// AllowMassPrune lets a live watcher delete or rename more than 10 VPAs at once that are more than half the
+	// inventory, although their workloads do not ask for that themselves.
 	AllowMassPrune bool
 	// WatchNamespaces limits the watcher to these. Empty means all.
 	WatchNamespaces []string

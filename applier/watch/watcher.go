@@ -13,7 +13,7 @@ import (
 	"github.com/vpagen/vpagen/applier/internal/inventory"
 	"github.com/vpagen/vpagen/applier/internal/vpa"
 	"github.com/vpagen/vpagen/internal/cluster"
-	"github.com/vpagen/vpagen/profiles"
+	"github.com/vpagen/vpagen/internal/profiles"
 )
 
 const (

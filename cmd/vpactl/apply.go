@@ -1,10 +1,7 @@
 package main
 
 import (
-	"context"
 	"errors"
-	"io"
-	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -48,22 +45,7 @@ func (f *inputFlags) addTo(cmd *cobra.Command) {
 func (f *inputFlags) source(cmd *cobra.Command) applier.Source {
 	f.options.NoPrune = !f.prune
 	f.options.Recreate = applier.Recreate(f.recreate)
-	stdin := cmd.InOrStdin()
-	if slices.Contains(f.paths, "-") {
-		stdin = interruptible(cmd.Context(), stdin)
-	}
-	return applier.FromPaths(stdin, f.paths...)
-}
-
-// interruptible lets Ctrl-C end a read that would go on waiting.
-func interruptible(ctx context.Context, r io.Reader) io.Reader {
-	out, in := io.Pipe()
-	context.AfterFunc(ctx, func() { in.CloseWithError(context.Cause(ctx)) })
-	go func() {
-		_, err := io.Copy(in, r)
-		in.CloseWithError(err)
-	}()
-	return out
+	return applier.FromPaths(cmd.InOrStdin(), f.paths...)
 }
 
 func applyCommand(c *connection) *cobra.Command {

@@ -51,7 +51,7 @@ func diff(cmd *cobra.Command, c *connection, flags *inputFlags) (changed bool, e
 		changed = changed || change.Before != change.After
 		if flags.output != "json" {
 			path := strings.ReplaceAll(change.Kind+"/"+change.Namespace+"/"+change.Name, "//", "/")
-			text := painter.Diff("live/"+path, string(change.Action)+"/"+path, change.Before, change.After)
+			text := painter.Diff("live/"+path, string(change.Action)+"/"+path, change.Before, change.After, nil)
 			output.Printf(out, "%s", text)
 		}
 	}

@@ -3,9 +3,6 @@ package main
 
 import (
 	"context"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -13,10 +10,7 @@ import (
 )
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// The first signal ends the run in good order; a second one kills it.
-	context.AfterFunc(ctx, stop)
-	os.Exit(cli.Run(ctx, rootCommand()))
+	cli.Main(func(ctx context.Context) int { return cli.Run(ctx, rootCommand()) })
 }
 
 func rootCommand() *cobra.Command {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vpagen/vpagen/internal/cli"
+	"github.com/vpagen/vpagen/internal/parallel"
 	"github.com/vpagen/vpagen/report"
 )
 
@@ -24,21 +25,10 @@ type snapshotFlags struct {
 func (f *snapshotFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "look in all namespaces")
 	cmd.Flags().BoolVar(&f.unmanaged, "unmanaged", false, "include the VPAs that vpagen did not render")
-	cmd.Flags().Var((*repeated)(&f.from), "from",
+	cmd.Flags().StringArrayVar(&f.from, "from", nil,
 		"read a cluster from this `file` of kubectl get -o yaml, or - for stdin; repeatable")
 	cmd.Flags().StringSliceVar(&f.contexts, "contexts", nil,
 		"read the clusters of these `contexts` of the kubeconfig, with commas between them")
-}
-
-// repeated is a flag that takes a string each time that it is given.
-type repeated []string
-
-func (r *repeated) String() string { return strings.Join(*r, ",") }
-func (r *repeated) Type() string   { return "string" }
-
-func (r *repeated) Set(text string) error {
-	*r = append(*r, text)
-	return nil
 }
 
 // defaultNamespaces chooses where to look in a cluster when neither -n nor -A is given.
@@ -76,7 +66,9 @@ func (f *snapshotFlags) read(cmd *cobra.Command, defaults defaultNamespaces) (*r
 		namespace = contextNamespaces[0]
 	}
 	for _, file := range files {
-		snapshot, err := readDump(cmd, file, scope)
+		snapshot, err := parallel.Await(cmd.Context(), func() (*report.Snapshot, error) {
+			return readDump(cmd, file, scope)
+		})
 		if err != nil {
 			return nil, "", err
 		}

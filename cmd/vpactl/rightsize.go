@@ -12,7 +12,6 @@ import (
 	"github.com/vpagen/vpagen/internal/cli"
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/source/builders"
-	"github.com/vpagen/vpagen/internal/source/kustomize"
 	"github.com/vpagen/vpagen/report"
 )
 
@@ -76,11 +75,15 @@ func (f *rightsizeFlags) run(cmd *cobra.Command, paths []string) error {
 	if err := f.chooseResource(); err != nil {
 		return err
 	}
-	f.source.Namespace = f.connection.overrides.Context.Namespace
-	kustomize.LimitCopies()
-	stop := cli.LimitMemory(cmd.ErrOrStderr())
-	sources, err := report.SourceOptions(f.source).Load(paths, cmd.InOrStdin(), f.config)
-	stop()
+	sources, err := report.SourceOptions{
+		Context:   cmd.Context(),
+		Expand:    f.source.Expand,
+		Mirrors:   f.source.Mirrors,
+		Offline:   f.source.Offline,
+		Values:    f.source.Values,
+		Release:   f.source.Release,
+		Namespace: f.connection.overrides.Context.Namespace,
+	}.Load(paths, cmd.InOrStdin(), f.config)
 	if err != nil {
 		return err
 	}

@@ -65,7 +65,7 @@ With --live, render the cluster's own workloads instead, as an operator does.`,
 	flags.BoolVar(&options.Adopt, "adopt", false,
 		"with --live, take over autovpa's VPAs, and managed ones that are in no inventory")
 	flags.BoolVar(&options.AllowMassPrune, "allow-mass-prune", false,
-		"with --live, let a config delete more than 10 VPAs that are more than half the inventory")
+		"with --live, let a config delete or rename more than 10 VPAs that are more than half the inventory")
 	flags.StringSliceVar(&options.WatchNamespaces, "watch-namespace", nil,
 		"watch only these `namespaces` (default: all)")
 	flags.BoolVar(&options.LeaderElect, "leader-elect", false, "let one of several replicas work at a time")

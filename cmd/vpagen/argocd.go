@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"os"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -11,7 +12,7 @@ import (
 	"github.com/vpagen/vpagen/internal/source/argocd"
 	"github.com/vpagen/vpagen/internal/source/builders"
 	"github.com/vpagen/vpagen/internal/source/helm"
-	"github.com/vpagen/vpagen/internal/source/kustomize"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 func argocdCommand() *cobra.Command {
@@ -38,14 +39,9 @@ func generate(cmd *cobra.Command, allowRemote bool) error {
 		return err
 	}
 	loader := app.Loader(allowRemote)
-	kustomize.LimitDownloads(allowRemote)
 	if allowRemote {
-		clones, remove, err := kustomize.LimitClones()
-		if err != nil {
-			return err
-		}
-		defer remove()
-		loader.Roots = append(loader.Roots, clones)
+		// git must not fill the sidecar's disk with one file. This fails only if the limit is lower already.
+		_ = syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: yaml.MaxInputBytes, Max: yaml.MaxInputBytes})
 	}
 	flags := renderFlags{source: builders.Options{Namespace: app.Namespace}, allowEmpty: app.AllowEmpty}
 	rendered := flags.renderWith(cmd, loader, []string{"."})
@@ -61,7 +57,7 @@ func generate(cmd *cobra.Command, allowRemote bool) error {
 			"mend them, or turn their checks off in the config\n")
 		return cli.ErrReported
 	}
-	text, err := rendered.text()
+	text, err := rendered.text(cmd.Context())
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -9,10 +10,11 @@ import (
 	"github.com/vpagen/vpagen/internal/cli"
 	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/parallel"
+	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/builders"
 	"github.com/vpagen/vpagen/internal/stream"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 // renderFlags holds the flags of every command that renders.
@@ -83,7 +85,7 @@ func (f *renderFlags) load(cmd *cobra.Command, loader source.Loader, paths []str
 	bar := terminal.NewProgress(cmd.ErrOrStderr())
 	defer bar.Clear()
 	loader.Progress = bar.Update
-	input, err := loader.Load(paths)
+	input, err := loader.Load(cmd.Context(), paths)
 	if err == nil {
 		err = f.source.CheckUsed(input)
 	}
@@ -105,10 +107,12 @@ func (f *renderFlags) renderWith(cmd *cobra.Command, loader source.Loader, paths
 		Options: fn.Options{Namespace: f.source.Namespace, Explain: f.explain},
 		Config:  config, OnlyVPAs: f.onlyVPAs, AllowEmpty: f.allowEmpty,
 	}
-	return rendering{stream.Render(input, options), input, options}
+	result, err := parallel.Await(cmd.Context(), func() (fn.Result, error) { return stream.Render(input, options), nil })
+	result.Findings = append(result.Findings, finding.From(err)...)
+	return rendering{result, input, options}
 }
 
 // text returns the stream that was rendered.
-func (r rendering) text() ([]byte, error) {
-	return stream.Write(r.input, r.Result, r.options)
+func (r rendering) text(ctx context.Context) ([]byte, error) {
+	return parallel.Await(ctx, func() ([]byte, error) { return stream.Write(r.input, r.Result, r.options) })
 }

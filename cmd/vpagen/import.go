@@ -16,7 +16,6 @@ import (
 	"github.com/vpagen/vpagen/internal/importer"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/kustomize"
-	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 func importCommand() *cobra.Command {
@@ -49,7 +48,7 @@ What cannot be taken is listed on stderr, with the reason.`,
 func importVPAs(cmd *cobra.Command, flags renderFlags, paths []string, write bool) (err error) {
 	var stdin []byte
 	if slices.Contains(paths, "-") {
-		if stdin, err = yaml.ReadAll(cmd.InOrStdin(), "stdin", yaml.MaxInputBytes); err != nil {
+		if stdin, err = readStdin(cmd); err != nil {
 			return err
 		}
 	}
@@ -79,8 +78,8 @@ func importVPAs(cmd *cobra.Command, flags renderFlags, paths []string, write boo
 		}
 	}
 	for _, edit := range plan.Edits {
-		if err := edit.Apply(); err != nil {
-			return fmt.Errorf("%w; the files above are written, so mend that and run the same command again", err)
+		if err := edit.Apply(cmd.Context()); err != nil {
+			return fmt.Errorf("%w; the files above are written, and the same command will finish the work", err)
 		}
 		verb := "wrote"
 		if edit.Text == nil {

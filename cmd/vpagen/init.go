@@ -3,11 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/vpagen/vpagen/internal/atomicfile"
 	"github.com/vpagen/vpagen/internal/cli"
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/finding"
@@ -75,6 +75,10 @@ func initialize(cmd *cobra.Command, flags renderFlags, folder string) error {
 		return finding.Errorf(finding.Position{File: folder}, "this is no folder").WithFix(nameAFolder)
 	case disk.Has(file):
 		return finding.Errorf(finding.Position{File: file}, "this config exists already").WithFix(explainIt)
+	case configAbove(file) != "":
+		return finding.Errorf(finding.Position{File: configAbove(file)},
+			"this config covers %s already, and a render of its folder would refuse a second one", folder).
+			WithFix("add a rule to it instead")
 	}
 	flags.source.Expand = true
 	input, err := flags.load(cmd, flags.loader(cmd), []string{folder})
@@ -94,19 +98,13 @@ func initialize(cmd *cobra.Command, flags renderFlags, folder string) error {
 	if s.expands() {
 		expand = expandSetting
 	}
-	if err := create(file, emptyConfig(folder)+expand+observeAll+carefulPolicy); err != nil {
+	text := emptyConfig(folder) + expand + observeAll + carefulPolicy
+	if err := atomicfile.Create(file, []byte(text)); err != nil {
 		return err
 	}
 	s.print(cmd.OutOrStdout(), file)
-	return nil
-}
-
-// create fails if the file has come to exist since it was looked for.
-func create(path, text string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
+	if input.Findings.Failed() {
+		return errors.New("the config is written, but no render will succeed until the errors above are mended")
 	}
-	_, err = file.WriteString(text)
-	return errors.Join(err, file.Close())
+	return nil
 }

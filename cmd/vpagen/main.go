@@ -5,7 +5,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"os"
+	"regexp"
 
 	"github.com/spf13/cobra"
 
@@ -16,8 +16,8 @@ import (
 	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
-	"github.com/vpagen/vpagen/internal/lazy"
-	"github.com/vpagen/vpagen/internal/source/kustomize"
+	"github.com/vpagen/vpagen/internal/memory"
+	"github.com/vpagen/vpagen/internal/parallel"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
@@ -26,10 +26,11 @@ const gcPercent = 300
 
 func main() {
 	cli.SetGCPercent(gcPercent)
-	cli.LimitMemory(os.Stderr)
-	kustomize.LimitCopies()
-	kustomize.LimitDownloads(true)
-	os.Exit(cli.Run(context.Background(), rootCommand()))
+	cli.Main(func(ctx context.Context) int {
+		ctx, stop := memory.Watch(ctx)
+		defer stop()
+		return cli.Run(ctx, rootCommand())
+	})
 }
 
 func rootCommand() *cobra.Command {
@@ -60,7 +61,7 @@ func filter(cmd *cobra.Command, flags renderFlags) error {
 	if terminal.Is(cmd.InOrStdin()) {
 		return cli.Usagef("nothing is piped in; pipe manifests to vpagen, or run vpagen render PATH")
 	}
-	input, err := yaml.ReadAll(cmd.InOrStdin(), "stdin", yaml.MaxInputBytes)
+	input, err := readStdin(cmd)
 	if err != nil {
 		return err
 	}
@@ -72,15 +73,15 @@ func filter(cmd *cobra.Command, flags renderFlags) error {
 }
 
 // listKind recognises the usual ResourceList, so that it need not be parsed as a stream first.
-var listKind = lazy.Regexp(`\A(?:.*\n){0,3}kind: ResourceList\s`)
+var listKind = regexp.MustCompile(`\A(?:.*\n){0,3}kind: ResourceList\s`)
 
 func run(cmd *cobra.Command, input []byte, flags renderFlags) ([]byte, fn.Result) {
-	if !listKind().Match(input[:min(len(input), 1<<10)]) {
+	if !listKind.Match(input[:min(len(input), 1<<10)]) {
 		loader := flags.loader(cmd)
 		loader.Stdin = bytes.NewBuffer(input)
 		rendered := flags.renderWith(cmd, loader, []string{"-"})
 		if documents := rendered.input.Documents; len(documents) > 0 && manifest.ResourceList(documents) == nil {
-			return streamOf(rendered)
+			return streamOf(cmd.Context(), rendered)
 		}
 	}
 	config, err := flags.readConfig()
@@ -91,19 +92,33 @@ func run(cmd *cobra.Command, input []byte, flags renderFlags) ([]byte, fn.Result
 	if err != nil {
 		return krm.Fail(input, err)
 	}
-	return krm.Run(input, krm.Options{
-		Config: config, Namespace: flags.source.Namespace, OnlyVPAs: flags.onlyVPAs, AllowEmpty: flags.allowEmpty,
+	var text []byte
+	result, err := parallel.Await(cmd.Context(), func() (result fn.Result, _ error) {
+		text, result = krm.Run(input, krm.Options{
+			Config: config, Namespace: flags.source.Namespace, OnlyVPAs: flags.onlyVPAs, AllowEmpty: flags.allowEmpty,
+		})
+		return result, nil
+	})
+	if err != nil {
+		return nil, fn.Result{Findings: finding.From(err)}
+	}
+	return text, result
+}
+
+func readStdin(cmd *cobra.Command) ([]byte, error) {
+	return parallel.Await(cmd.Context(), func() ([]byte, error) {
+		return yaml.ReadAll(cmd.InOrStdin(), "stdin", yaml.MaxInputBytes)
 	})
 }
 
 // streamOf gives no output for a render that failed.
-func streamOf(rendered rendering) ([]byte, fn.Result) {
+func streamOf(ctx context.Context, rendered rendering) ([]byte, fn.Result) {
 	if rendered.Failed() {
 		return nil, rendered.Result
 	}
 	// Keeping only the findings lets the objects go while the VPAs are encoded.
 	findings := rendered.Findings
-	text, err := rendered.text()
+	text, err := rendered.text(ctx)
 	if err != nil {
 		text = nil
 	}

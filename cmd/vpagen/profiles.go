@@ -9,8 +9,8 @@ import (
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/internal/source"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 func profilesCommand() *cobra.Command {

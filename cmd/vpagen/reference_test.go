@@ -1,6 +1,7 @@
 package main
 
 import (
+	"reflect"
 	"testing"
 
 	"github.com/vpagen/vpagen/internal/testing/reference"
@@ -8,4 +9,9 @@ import (
 
 func TestReferencePage(t *testing.T) {
 	reference.Check(t, "vpagen.md", reference.Commands(rootCommand()))
+}
+
+func TestTheManualsJSONKeysArePrinted(t *testing.T) {
+	reference.JSONKeys(t, "vpagen check", "error warning explain", reflect.TypeFor[checkReport]())
+	reference.JSONKeys(t, "vpagen explain", "true", reflect.TypeFor[explanation]())
 }

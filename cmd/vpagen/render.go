@@ -10,6 +10,7 @@ import (
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/secret"
 	"github.com/vpagen/vpagen/internal/source"
 )
 
@@ -51,23 +52,23 @@ func render(cmd *cobra.Command, flags renderFlags, paths []string, check bool) e
 	if err := report(cmd, rendered.Result); err != nil {
 		return err
 	}
-	text, err := rendered.text()
+	text, err := rendered.text(cmd.Context())
 	switch {
 	case err != nil:
 		return err
 	case check:
-		return checkCurrent(cmd, flags.output, text)
+		return checkCurrent(cmd, flags.output, text, rendered.input.Secrets)
 	case flags.output != "":
 		if err := rendered.input.CheckReplace(flags.output, text, flags.onlyVPAs); err != nil {
 			return err
 		}
-		return atomicfile.Write(flags.output, text)
+		return atomicfile.Write(flags.output, text, atomicfile.Shared)
 	}
 	_, err = cmd.OutOrStdout().Write(text)
 	return err
 }
 
-func checkCurrent(cmd *cobra.Command, path string, wanted []byte) error {
+func checkCurrent(cmd *cobra.Command, path string, wanted []byte, secrets *secret.Set) error {
 	const fix = "run the same command without --check, and commit the file"
 	present, err := (&source.Disk{}).ReadFile(path)
 	if err != nil {
@@ -78,7 +79,7 @@ func checkCurrent(cmd *cobra.Command, path string, wanted []byte) error {
 	if unix(present) == unix(wanted) {
 		return nil
 	}
-	diff := terminal.PainterFor(cmd.ErrOrStderr()).Diff(path, "rendered", unix(present), unix(wanted))
+	diff := terminal.PainterFor(cmd.ErrOrStderr()).Diff(path, "rendered", unix(present), unix(wanted), secrets)
 	output.Printf(cmd.ErrOrStderr(), "%s", diff)
 	return finding.Errorf(finding.Position{File: path}, "the file is stale").WithFix(fix)
 }

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/vpagen/vpagen/profiles"
+	"github.com/vpagen/vpagen/internal/profiles"
 )
 
 func schemaCommand() *cobra.Command {

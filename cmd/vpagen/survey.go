@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,7 +14,6 @@ import (
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
-	"github.com/vpagen/vpagen/internal/lazy"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/builders"
 	"github.com/vpagen/vpagen/internal/source/helm"
@@ -142,7 +142,7 @@ func (s survey) nextSteps() []string {
 // inventoryNameFor makes a valid ConfigMap name of a folder's.
 func inventoryNameFor(folder string) string {
 	name := strings.ToLower(filepath.Base(source.Canonical(folder)))
-	return cmp.Or(strings.Trim(notInName().ReplaceAllString(name, "-"), "-"), "vpas")
+	return cmp.Or(strings.Trim(notInName.ReplaceAllString(name, "-"), "-"), "vpas")
 }
 
 // sourceFlags repeats the flags that the next commands need too.
@@ -167,13 +167,13 @@ func sourceFlags(options builders.Options) (text string) {
 }
 
 var (
-	plainWord = lazy.Regexp(`^[\w./:=@+,-]+$`)
-	notInName = lazy.Regexp(`[^a-z0-9]+`)
+	plainWord = regexp.MustCompile(`^[\w./:=@+,-]+$`)
+	notInName = regexp.MustCompile(`[^a-z0-9]+`)
 )
 
 // shellWord quotes a text so that a shell passes it on as it is.
 func shellWord(text string) string {
-	if plainWord().MatchString(text) {
+	if plainWord.MatchString(text) {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"

@@ -104,8 +104,7 @@ func TestPagesThatOtherFilesName(t *testing.T) {
 
 func TestEveryPageIsLinkedTo(t *testing.T) {
 	pages := readPages(t)
-	// The second only forwards an address that vpagen init has printed.
-	linked := map[string]bool{"README.md": true, "docs/repositories.md": true}
+	linked := map[string]bool{"README.md": true}
 	for _, p := range pages {
 		for _, to := range p.links() {
 			linked[to.path] = linked[to.path] || to.path != p.path

@@ -47,7 +47,7 @@ func (e example) deployed(t *testing.T, root string) map[string]string {
 	if e.config != "" {
 		loader.ConfigFile = filepath.Join(root, e.config)
 	}
-	input, err := loader.Load([]string{filepath.Join(root, e.path)})
+	input, err := loader.Load(t.Context(), []string{filepath.Join(root, e.path)})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -17,7 +17,7 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/yaml"
 
-	"github.com/vpagen/vpagen/fn"
+	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/testing/testcluster"
 	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
@@ -73,7 +73,7 @@ func TestEachCheckOfVPAsBehaviourHasAProof(t *testing.T) {
 			proven = append(proven, p.Check)
 		}
 	}
-	for _, check := range fn.Checks() {
+	for _, check := range checks.All {
 		if !slices.Contains(proven, check.Name) {
 			t.Errorf("%s has no file under testdata", check.Name)
 		}

@@ -92,7 +92,6 @@ func savedForms(t *testing.T) map[string]string {
 		"CR":                      with("\n", "\r"),
 		"UTF-16 from PowerShell":  toUTF16(binary.LittleEndian, "\uFEFF"+crlf),
 		"UTF-16 big-endian":       toUTF16(binary.BigEndian, "\uFEFF"+clean),
-		"UTF-16 with no BOM":      toUTF16(binary.LittleEndian, clean),
 		"concatenated JSON":       config + workload,
 		"JSON with tabs and CRLF": strings.ReplaceAll(config+"\r\n"+workload, "{", "{\r\n\t"),
 		"JSON array":              "[" + config + "," + workload + "]",

@@ -13,8 +13,8 @@ import (
 
 	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/fn/krm"
+	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/internal/testing/seeded"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 // A tree is a valid input and its config.

@@ -11,7 +11,7 @@ import (
 	"github.com/vpagen/vpagen/fn/krm"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
-	"github.com/vpagen/vpagen/profiles"
+	"github.com/vpagen/vpagen/internal/profiles"
 )
 
 // Processor returns a processor that renders a list's VPAs and adds the findings to its results.

@@ -8,7 +8,7 @@ import (
 	sdk "github.com/kptdev/krm-functions-sdk/go/fn"
 
 	"github.com/vpagen/vpagen/fn/kpt"
-	"github.com/vpagen/vpagen/profiles"
+	"github.com/vpagen/vpagen/internal/profiles"
 )
 
 // The profile is an alias, which the SDK's own getters cannot read.

@@ -3,13 +3,15 @@
 package krm
 
 import (
+	"cmp"
+
 	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/stream"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 // Options adjusts a run. The zero value is ready to use.
@@ -31,7 +33,7 @@ func Run(input []byte, options Options) ([]byte, fn.Result) {
 	// In a ResourceList, a regenerated VPA takes over the comments of the old one.
 	reader := manifest.Reader{Keep: func(o *kube.Object) bool { return isList && o.IsManagedVPA() }}
 	documents, err := reader.Read("stdin", input)
-	if err != nil {
+	if err := cmp.Or(err, manifest.CheckWhole("stdin", documents)); err != nil {
 		return Fail(input, err)
 	}
 	settings := stream.Options{

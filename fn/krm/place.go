@@ -98,15 +98,12 @@ func newFile(name string, workload map[string]string, nextIndex map[string]int) 
 }
 
 // entry returns the VPA as an entry of the list, or nil if it equals its predecessor.
-func (p placement) entry(out *manifest.List) (entry []byte, _ error) {
-	err := stream.BorrowNode(p.vpa, func(root *yaml.Node) error {
-		changed, err := p.complete(root)
-		if changed && err == nil {
-			entry, err = out.Entry(root)
-		}
-		return err
-	})
-	return entry, err
+func (p placement) entry(out *manifest.List) ([]byte, error) {
+	root := stream.Tree(p.vpa)
+	if changed, err := p.complete(root); !changed || err != nil {
+		return nil, err
+	}
+	return out.Entry(root)
 }
 
 // complete gives the VPA's tree the host's annotations, and the comments of a predecessor that it differs from.

@@ -5,13 +5,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"sync"
 
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/policy"
+	"github.com/vpagen/vpagen/internal/parallel"
 )
 
 // Check is one test of a render. Its texts make up docs/reference/checks.md.
@@ -48,12 +48,12 @@ func Names() []string {
 	return names
 }
 
-// levelOff is the level of a check that reports nothing.
-const levelOff finding.Severity = "off"
+// Off is the level of a check that reports nothing.
+const Off finding.Severity = "off"
 
 // Settings is what the checks read of a config.
 type Settings struct {
-	// Levels has the levels that the config sets, by the check's name.
+	// Levels has the levels that the config sets, by the check's name. An empty one is the default.
 	Levels map[string]finding.Severity
 
 	ProfileAnnotation   string
@@ -75,19 +75,16 @@ func Run(in *Input) finding.List {
 	in.collectVPAs()
 	in.limitRanges = in.byNamespace(func(o *kube.Object) bool { return o.LimitRange != nil })
 	findings := make([]finding.List, len(All))
-	// Not parallel.Each: its shared counter orders the workers, which can hide a race from the detector.
-	var running sync.WaitGroup
-	for i, check := range All {
-		p := &pass{in, check, cmp.Or(in.Levels[check.Name], check.Default), &findings[i]}
-		switch {
-		case p.level == levelOff || check.run == nil:
-		case len(in.Workloads) < manyWorkloads:
-			check.run(p)
-		default:
-			running.Go(func() { check.run(p) })
-		}
+	workers := len(All)
+	if len(in.Workloads) < manyWorkloads {
+		workers = 1
 	}
-	running.Wait()
+	parallel.Each(len(All), workers, func(i int) {
+		check := All[i]
+		if level := cmp.Or(in.Levels[check.Name], check.Default); level != Off && check.run != nil {
+			check.run(&pass{in, check, level, &findings[i]})
+		}
+	})
 	return slices.Concat(findings...)
 }
 
@@ -106,7 +103,7 @@ func (c Check) Finding(at finding.Position, fix, format string, args ...any) fin
 func (s Settings) Apply(findings finding.List) (kept finding.List) {
 	for _, f := range findings {
 		f.Severity = cmp.Or(s.Levels[f.Check], f.Severity)
-		if f.Severity != levelOff {
+		if f.Severity != Off {
 			kept = append(kept, f)
 		}
 	}

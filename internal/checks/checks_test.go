@@ -36,7 +36,7 @@ func crowd() string {
 
 func findingsOutsideTheCrowd(t *testing.T, text string) finding.List {
 	t.Helper()
-	input, err := source.Loader{Stdin: strings.NewReader(text)}.Load([]string{"-"})
+	input, err := source.Loader{Stdin: strings.NewReader(text)}.Load(t.Context(), []string{"-"})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -5,13 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/vpagen/vpagen/internal/child"
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/memory"
+	"github.com/vpagen/vpagen/internal/source/kustomize"
 	"github.com/vpagen/vpagen/internal/suggest"
 	"github.com/vpagen/vpagen/internal/version"
 )
@@ -37,6 +43,31 @@ type usageError struct{ error }
 
 // Usagef returns an error for a wrong command line.
 func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// errInterrupted is the cause with which a signal ends a command's context.
+var errInterrupted = errors.New("interrupted")
+
+// Main sets the process up for reading repositories, and runs a program. The first signal ends the command's
+// context, so that it stops in good order; a second one kills it.
+func Main(run func(context.Context) int) {
+	child.ForgetGit()
+	memory.Enforce()
+	kustomize.Limit()
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
+		// nohup has a program ignore the last.
+		if s != syscall.SIGHUP || !signal.Ignored(s) {
+			signal.Notify(signals, s)
+		}
+	}
+	go func() {
+		<-signals
+		signal.Stop(signals)
+		cancel(errInterrupted)
+	}()
+	os.Exit(run(ctx))
+}
 
 // Run executes a program and returns its exit status. It prints an error once, without the usage text.
 func Run(ctx context.Context, root *cobra.Command) int {

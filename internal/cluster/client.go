@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"path"
@@ -54,6 +55,10 @@ func New(config *rest.Config) (*Client, error) {
 	config.Timeout = cmp.Or(config.Timeout, defaultTimeout)
 	config.QPS, config.RateLimiter = -1, nil
 	config.WarningHandlerWithContext = newWarningRouter(config)
+	if config.Dial == nil && config.Transport == nil {
+		// Without a dialer client-go may take the default transport, which carries the limits for kustomize.
+		config.Dial = (&net.Dialer{Timeout: 30 * time.Second, KeepAlive: 30 * time.Second}).DialContext
+	}
 	// Bodies stay raw, so the serializer needs to know only a Status.
 	scheme := runtime.NewScheme()
 	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})

@@ -9,8 +9,8 @@ import (
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/kube/policy"
+	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/internal/yaml"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 // A candidate is a hand-written VPA.

@@ -11,7 +11,7 @@ import (
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/kube/policy"
-	"github.com/vpagen/vpagen/profiles"
+	"github.com/vpagen/vpagen/internal/profiles"
 )
 
 // Each check says why a VPA cannot be imported, or returns "".

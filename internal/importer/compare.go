@@ -11,7 +11,6 @@ import (
 	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/policy"
-	"github.com/vpagen/vpagen/internal/override"
 )
 
 // specKey returns a string that is equal for two specs that VPA treats alike.
@@ -81,14 +80,13 @@ func (c *candidate) difference(got outcome, namespace string) string {
 	}
 	// The profile was made from the spec, so the cause is a setting from elsewhere. The first setting is the name.
 	for _, setting := range got.Settings[1:] {
-		if fix, found := overrideFixes[override.CauseOf(setting.Origin)]; found {
-			return fmt.Sprintf("it would get %s %s (%s); %s", setting.Path, setting.Value, setting.Origin, fix)
+		change := fmt.Sprintf("it would get %s %s (%s); ", setting.Path, setting.Value, setting.Origin)
+		switch {
+		case setting.Annotation != "":
+			return change + "remove that annotation"
+		case setting.Narrowed:
+			return change + "end that conflict in the VPA first, or keep it with onHPAConflict: ignore"
 		}
 	}
 	return "no profile renders its spec; keep it as it is"
-}
-
-var overrideFixes = map[override.Cause]string{
-	override.Annotation: "remove that annotation",
-	override.Scaler:     "end that conflict in the VPA first, or keep it with onHPAConflict: ignore",
 }

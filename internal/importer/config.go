@@ -8,10 +8,10 @@ import (
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml"
 	"github.com/vpagen/vpagen/internal/yaml/yamledit"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 // A configFile is the config that an import adds to.

@@ -3,6 +3,7 @@ package importer
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"maps"
 	"os"
 	"path/filepath"
@@ -24,11 +25,14 @@ type Edit struct {
 }
 
 // Apply makes the change.
-func (e Edit) Apply() error {
+func (e Edit) Apply(ctx context.Context) error {
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
 	if e.Text == nil {
 		return os.Remove(e.File)
 	}
-	return atomicfile.Write(e.File, e.Text)
+	return atomicfile.Write(e.File, e.Text, atomicfile.Shared)
 }
 
 // A draft is a file's text so far, in UTF-8.

@@ -8,10 +8,8 @@ import (
 	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
-	"github.com/vpagen/vpagen/internal/object"
-	"github.com/vpagen/vpagen/internal/settings"
+	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/internal/source"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 // Importer holds what an import starts from.
@@ -98,7 +96,7 @@ func (i Importer) Plan() (*Plan, error) {
 		Profiles:   slices.Compact(names),
 		LeftOut:    r.input.Redact(r.leftOut.Sorted()),
 		Notes:      r.input.Redact(notes.Sorted()),
-		Unseen:     settings.Checks(config).Apply(r.input.Findings).Sorted(),
+		Unseen:     config.Checks.Apply(r.input.Findings).Sorted(),
 	}
 	if i.Remove && len(taken) > 0 {
 		plan.Edits, err = files.plan(taken, text, config)
@@ -121,13 +119,13 @@ func (i Importer) newRun() (_ *run, err error) {
 		return nil, err
 	}
 	objects := r.input.Objects()
-	r.graph = kube.NewGraph(objects, settings.Kinds(r.base.config), i.Namespace).Link()
+	r.graph = kube.NewGraph(objects, r.base.config.Kinds, i.Namespace).Link()
 	r.before = r.render(objects, r.base.config)
 	return r, nil
 }
 
 func (r *run) render(objects []*kube.Object, config *profiles.Config) fn.Result {
-	return fn.Render(object.Wrap(objects), config, fn.Options{Namespace: r.Namespace, Explain: true})
+	return fn.Render(objects, config, fn.Options{Namespace: r.Namespace, Explain: true})
 }
 
 // filter drops the candidates for which reason returns a text, and records them as left out.

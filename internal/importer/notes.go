@@ -10,7 +10,7 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
-	"github.com/vpagen/vpagen/profiles"
+	"github.com/vpagen/vpagen/internal/profiles"
 )
 
 // toolPrefixes start the labels and annotations that tools put on any object.

@@ -6,8 +6,8 @@ import (
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/internal/kube/policy"
+	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/internal/yaml"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 // assignProfiles gives equivalent candidates one profile: one of the config's if that matches, or else a new one.

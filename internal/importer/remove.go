@@ -10,11 +10,11 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/kustomize"
 	"github.com/vpagen/vpagen/internal/yaml"
 	"github.com/vpagen/vpagen/internal/yaml/yamledit"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 // A remover takes VPAs out of their files and kustomizations, in drafts.

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/lazy"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
@@ -28,18 +27,18 @@ type heapSource struct {
 
 // Each pattern captures the whole setting, its number and its unit.
 var (
-	javaHeap = lazy.Regexp(`(?:^|[\s"'=]|-J)((?:-Xmx|-XX:MaxHeapSize=)([0-9]{1,12})([kKmMgG]?))\b`)
-	nodeHeap = lazy.Regexp(`(--max[-_]old[-_]space[-_]size[= ]([0-9]{1,8})())\b`)
-	goHeap   = lazy.Regexp(`\b(GOMEMLIMIT=([0-9]{1,12})(?:([KMG])iB|B)?)\b`)
+	javaHeap = regexp.MustCompile(`(?:^|[\s"'=]|-J)((?:-Xmx|-XX:MaxHeapSize=)([0-9]{1,12})([kKmMgG]?))\b`)
+	nodeHeap = regexp.MustCompile(`(--max[-_]old[-_]space[-_]size[= ]([0-9]{1,8})())\b`)
+	goHeap   = regexp.MustCompile(`\b(GOMEMLIMIT=([0-9]{1,12})(?:([KMG])iB|B)?)\b`)
 )
 
 // commentLine matches a comment in a file such as jvm.options.
-var commentLine = lazy.Regexp(`(?m)^\s*#.*`)
+var commentLine = regexp.MustCompile(`(?m)^\s*#.*`)
 
 var heapSyntaxes = []struct {
 	// hint is in every match. Looking for it first spares most texts the slower pattern.
 	hint    string
-	pattern func() *regexp.Regexp
+	pattern *regexp.Regexp
 	// unit applies to a number that has none.
 	unit string
 }{
@@ -57,7 +56,7 @@ func findHeap(text string) (Heap, bool) {
 		if !strings.Contains(text, syntax.hint) {
 			continue
 		}
-		matches := syntax.pattern().FindAllStringSubmatch(commentLine().ReplaceAllString(text, ""), -1)
+		matches := syntax.pattern.FindAllStringSubmatch(commentLine.ReplaceAllString(text, ""), -1)
 		if len(matches) == 0 {
 			continue
 		}
@@ -124,14 +123,14 @@ func heapSourcesOf(container *yaml.Node, volumes []*yaml.Node) (sources []heapSo
 }
 
 // sizeReference is a $(VARIABLE) that stands for the size of a heap.
-var sizeReference = lazy.Regexp(`(-Xmx|[sS]ize=)\$\((\w+)\)`)
+var sizeReference = regexp.MustCompile(`(-Xmx|[sS]ize=)\$\((\w+)\)`)
 
 // expandSizeReference replaces the first sizeReference with its value, as the kubelet does.
 func expandSizeReference(text string, variables []*yaml.Node) string {
 	if !strings.Contains(text, "$(") {
 		return text
 	}
-	match := sizeReference().FindStringSubmatch(text)
+	match := sizeReference.FindStringSubmatch(text)
 	for _, variable := range variables {
 		if match != nil && yaml.Text(variable, "name") == match[2] {
 			return strings.Replace(text, match[0], match[1]+yaml.Text(variable, "value"), 1)

@@ -10,8 +10,8 @@ import (
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/internal/yaml"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 // ConfigFile is the name of a folder's own config.

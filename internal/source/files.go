@@ -69,17 +69,19 @@ func (r *Run) Write(files Files, shown func(name string) string) (string, error)
 	if err != nil {
 		return "", err
 	}
-	for name, data := range files {
-		if !filepath.IsLocal(name) {
-			return "", fmt.Errorf("%.200s: %w", name, ErrEscapes)
+	return top, r.Do(func() error {
+		for name, data := range files {
+			if !filepath.IsLocal(name) {
+				return fmt.Errorf("%.200s: %w", name, ErrEscapes)
+			}
+			path := filepath.Join(top, name)
+			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, data, 0o600)); err != nil {
+				return err
+			}
+			if shown != nil {
+				r.originals.Store(path, shown(name))
+			}
 		}
-		path := filepath.Join(top, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, data, 0o600)); err != nil {
-			return "", err
-		}
-		if shown != nil {
-			r.originals.Store(path, shown(name))
-		}
-	}
-	return top, nil
+		return nil
+	})
 }

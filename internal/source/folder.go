@@ -129,7 +129,7 @@ func (l *load) walk(req *Request, found *contents) error {
 
 func (l *load) readFolderFile(path string) error {
 	data, err := l.run.ReadFile(path)
-	if err != nil || !HoldsObjects(path, data) {
+	if err != nil || !HoldsObjects(path, data) && !HoldsConfig(path, data) {
 		return err
 	}
 	return l.parse(path, data)

@@ -8,6 +8,7 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/secret"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
@@ -21,12 +22,13 @@ type Input struct {
 	Findings finding.List
 	// Choices has the folders of several clusters, if the paths held more than one.
 	Choices []string
+	// Secrets has the values that the builds took from Secrets.
+	Secrets *secret.Set
 
 	expanded []*manifest.Item
 	// shadowed has the objects of Documents that count only as an expansion deploys them.
 	shadowed map[*kube.Object]bool
 	configs  configs
-	secrets  *secrets
 	// files has the role of each file that a path named or a folder held, by Canonical path.
 	files     map[string]role
 	hasFolder bool

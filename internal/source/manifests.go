@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
@@ -30,7 +31,8 @@ func MayBeFolder(path string) bool {
 func HoldsObjects(path string, data []byte) bool {
 	text, err := yaml.ToUTF8(path, data)
 	if err != nil {
-		text = data
+		// Without its zero bytes, UTF-16 shows its keys.
+		text = bytes.ReplaceAll(data, []byte{0}, nil)
 	}
 	// Most manifests can be recognised from their text, which saves parsing them twice.
 	startsLine := func(key string) bool {
@@ -53,4 +55,17 @@ func HoldsObjects(path string, data []byte) bool {
 // looksLikeObject allows for one missing or misspelt key.
 func looksLikeObject(has func(key string) bool) bool {
 	return (has("apiVersion") || has("kind")) && (has("metadata") || has("items")) || has("apiVersion") && has("spec")
+}
+
+// HoldsConfig finds a config that does not look like an object, as it needs no metadata.
+func HoldsConfig(path string, data []byte) bool {
+	text, _ := yaml.ToUTF8(path, data)
+	if !bytes.Contains(text, []byte(kube.ConfigKind.Kind)) {
+		return false
+	}
+	root, err := yaml.ParseOne(path, text)
+	if err != nil {
+		return bytes.Contains(text, []byte("kind: "+kube.ConfigKind.Kind))
+	}
+	return yaml.Text(root, "kind") == kube.ConfigKind.Kind
 }

@@ -5,12 +5,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
-	"github.com/vpagen/vpagen/internal/lazy"
 )
 
 // CheckReplace refuses to have a file replaced by a run's output if that might lose what a person wrote.
@@ -23,7 +23,7 @@ func (in *Input) CheckReplace(path string, output []byte, onlyVPAs bool) error {
 	if err != nil {
 		return err
 	}
-	if bytes.Equal(present, output) || len(bytes.TrimSpace(present)) == 0 {
+	if bytes.Equal(present, output) || len(bytes.TrimSpace(manifest.WithoutMarks(present))) == 0 {
 		return nil
 	}
 	const fix = "give -o another name, or delete the file first"
@@ -94,15 +94,15 @@ func (in *Input) isEarlierOutput(items []*manifest.Item, role role) bool {
 }
 
 // mergeConflict captures the two sides of a conflict that Git left in a file.
-var mergeConflict = lazy.Regexp(`(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\r?\n(.*?)^>{7}[^\n]*\n?`)
+var mergeConflict = regexp.MustCompile(`(?ms)^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\r?\n(.*?)^>{7}[^\n]*\n?`)
 
 // readEitherSide also reads a file with a merge conflict, which rendering again is meant to mend.
 func readEitherSide(path string, data []byte) (items []*manifest.Item, readable bool) {
 	versions := [][]byte{data}
-	if mergeConflict().Match(data) {
+	if mergeConflict.Match(data) {
 		versions = [][]byte{
-			mergeConflict().ReplaceAll(data, []byte("$1")),
-			mergeConflict().ReplaceAll(data, []byte("$2")),
+			mergeConflict.ReplaceAll(data, []byte("$1")),
+			mergeConflict.ReplaceAll(data, []byte("$2")),
 		}
 	}
 	for _, version := range versions {

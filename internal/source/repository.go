@@ -2,10 +2,9 @@ package source
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/vpagen/vpagen/internal/lazy"
 )
 
 // Repository returns the Canonical top of the repository at a URL: its mirror, or this checkout.
@@ -37,7 +36,7 @@ func (r *Run) Checkout(mustHave string) string {
 }
 
 // CheckoutOf is Checkout for a path, outside of a run.
-func CheckoutOf(path string) string { return Loader{}.newRun([]string{path}).Checkout("") }
+func CheckoutOf(path string) string { return (&Run{shared: &shared{start: path}}).Checkout("") }
 
 // FoldersAbove returns the Canonical folders that a path is in, the nearest first.
 // It starts with the path itself, if that is a folder.
@@ -59,8 +58,8 @@ type checkout struct {
 }
 
 var (
-	remoteSection = lazy.Regexp(`(?im)^\s*\[remote[ .][^\[]*`)
-	remoteURL     = lazy.Regexp(`(?im)^\s*(?:push)?url\s*=\s*"?([^"\s]+)`)
+	remoteSection = regexp.MustCompile(`(?im)^\s*\[remote[ .][^\[]*`)
+	remoteURL     = regexp.MustCompile(`(?im)^\s*(?:push)?url\s*=\s*"?([^"\s]+)`)
 )
 
 func (r *Run) checkout() checkout {
@@ -89,8 +88,8 @@ func findCheckout(start string) checkout {
 	gitDir := follow(c.top, ".git", filepath.Join(c.top, ".git"))
 	commonDir := follow(gitDir, "commondir", gitDir)
 	config, _ := disk.ReadFile(filepath.Join(commonDir, "config")) // with no config it has no remotes
-	for _, section := range remoteSection().FindAll(config, -1) {
-		for _, match := range remoteURL().FindAllSubmatch(section, -1) {
+	for _, section := range remoteSection.FindAll(config, -1) {
+		for _, match := range remoteURL.FindAllSubmatch(section, -1) {
 			c.remotes = append(c.remotes, string(match[1]))
 		}
 	}

@@ -1,12 +1,13 @@
 package source
 
 import (
-	"fmt"
-	"os"
+	"context"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/secret"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
@@ -28,14 +29,10 @@ type shared struct {
 	namespace string
 	// config and output are the run's own Canonical files, or empty.
 	config, output string
-	secrets        secrets
+	secrets        *secret.Set
+	scope
 
 	cache sync.Map
-	temp  struct {
-		sync.Once
-		folder string
-		err    error
-	}
 }
 
 // Within returns a run that reads nothing outside a Canonical folder. It takes absolute paths.
@@ -44,6 +41,15 @@ func (r *Run) Within(root string) *Run {
 	confined.Roots = []string{root}
 	confined.displayRoot = Canonical(".")
 	return &confined
+}
+
+// Also returns a run that may read one more Canonical folder.
+func (r *Run) Also(root string) *Run {
+	wider := *r
+	if len(r.Roots) > 0 {
+		wider.Roots = append(slices.Clone(r.Roots), root)
+	}
+	return &wider
 }
 
 // Anywhere undoes Within.
@@ -57,21 +63,6 @@ func (r *Run) Anywhere() *Run {
 func Once[T any](r *Run, key string, build func() (T, error)) (T, error) {
 	cached, _ := r.cache.LoadOrStore(key, sync.OnceValues(build))
 	return cached.(func() (T, error))()
-}
-
-// TempDir returns a new Canonical folder that only this user can read. It is removed when the run ends.
-func (r *Run) TempDir() (string, error) {
-	r.temp.Do(func() { r.temp.folder, r.temp.err = os.MkdirTemp("", "vpagen-") })
-	if r.temp.err != nil {
-		return "", fmt.Errorf("%w; set TMPDIR to a folder that can be written", r.temp.err)
-	}
-	return os.MkdirTemp(Canonical(r.temp.folder), "")
-}
-
-func (r *Run) close() {
-	if r.temp.folder != "" {
-		_ = os.RemoveAll(r.temp.folder) // best effort: it is in the temporary folder
-	}
 }
 
 // IsConfigOrOutput reports whether a file that was found under a folder is that folder's config, or the run's own
@@ -100,8 +91,8 @@ func (r *Run) Parse(name string, data []byte) ([]*manifest.Document, error) {
 }
 
 // WithRun calls work with a new run, for use after a Load, and then removes its temporary files.
-func WithRun(work func(*Run)) {
-	run := Loader{}.newRun(nil)
+func WithRun(ctx context.Context, work func(*Run)) {
+	run := Loader{}.newRun(ctx, nil)
 	defer run.close()
 	work(run)
 }

@@ -4,6 +4,7 @@ package source
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"path/filepath"
 	"slices"
@@ -13,9 +14,11 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
-	"github.com/vpagen/vpagen/internal/settings"
+	"github.com/vpagen/vpagen/internal/memory"
+	"github.com/vpagen/vpagen/internal/parallel"
+	"github.com/vpagen/vpagen/internal/profiles"
+	"github.com/vpagen/vpagen/internal/secret"
 	"github.com/vpagen/vpagen/internal/yaml"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 // Loader reads paths.
@@ -44,6 +47,8 @@ type Loader struct {
 	AllClusters bool
 	// Follows, if set, chooses the deployers that an expansion follows.
 	Follows func(*manifest.Item) bool
+	// Secrets, if set, collects the values of several loads.
+	Secrets *secret.Set
 	// Progress, if set, is told how many deployers are built. Its calls do not overlap.
 	Progress func(done, total int)
 }
@@ -65,13 +70,19 @@ type load struct {
 }
 
 // Load reads the paths, and builds their folders in parallel. The result is in the order of the paths.
-// Its error is a finding.List with every problem but those of the config.
-func (l Loader) Load(paths []string) (*Input, error) {
-	run := l.newRun(paths)
+// Its error is a finding.List with every problem but those of the config, or else the cause of the context's end.
+func (l Loader) Load(ctx context.Context, paths []string) (*Input, error) {
+	run := l.newRun(ctx, paths)
 	defer run.close()
+	// Neither kustomize nor a read of a pipe can be interrupted.
+	input, err := parallel.Await(run.ctx, func() (*Input, error) { return l.load(run, paths) })
+	return cmp.Or(input, &Input{}), err
+}
+
+func (l Loader) load(run *Run, paths []string) (*Input, error) {
 	load := &load{
 		Loader: l,
-		Input:  Input{files: map[string]role{}, secrets: &run.secrets},
+		Input:  Input{files: map[string]role{}, Secrets: run.secrets},
 		run:    run,
 		seen:   map[string]bool{},
 	}
@@ -91,8 +102,10 @@ func (l Loader) Load(paths []string) (*Input, error) {
 	return &load.Input, load.Redact(load.problems).Err()
 }
 
-func (l Loader) newRun(paths []string) *Run {
+func (l Loader) newRun(ctx context.Context, paths []string) *Run {
 	s := &shared{reader: l.Reader, mirrors: l.Mirrors, start: ".", namespace: cmp.Or(l.Namespace, "default")}
+	s.ctx, s.cancel = memory.Watch(ctx)
+	s.secrets = cmp.Or(l.Secrets, &secret.Set{})
 	if len(paths) > 0 && paths[0] != "-" {
 		s.start = paths[0]
 	}
@@ -125,7 +138,7 @@ func (l *load) wantsExpansion() bool {
 	if len(configs) > 0 {
 		l.config = configs[0]
 	}
-	l.kinds = settings.Kinds(l.config)
+	l.kinds = l.config.Kinds
 	return l.Expand || l.config.Expand
 }
 
@@ -201,5 +214,5 @@ func (l *load) firstVisit(path string) bool {
 func (l *load) parse(name string, data []byte) error {
 	documents, err := l.run.Parse(name, data)
 	l.add(name, documents)
-	return err
+	return cmp.Or(err, manifest.CheckWhole(name, documents))
 }

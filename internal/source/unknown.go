@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/vpagen/vpagen/internal/checks"
-	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
@@ -45,7 +44,7 @@ func (e *expansion) dropUnknown(o *kube.Object) bool {
 		}
 	}
 	if e.annotatedProfile(o) == "" {
-		for _, key := range configextra.Of(e.config).RuleLabels {
+		for _, key := range e.config.RuleLabels() {
 			essential = append(essential, o.Labels[key])
 		}
 	}
@@ -66,7 +65,7 @@ func (e *expansion) dropUnknown(o *kube.Object) bool {
 		case IsUnknown(value):
 			delete(o.Labels, key)
 			unknownFields = append(unknownFields, "label "+key)
-		case o.Origin.Sensitive && e.run.secrets.redactor().Replace(value) != value:
+		case o.Origin.Sensitive && e.Input.Secrets.Hider()(value) != value:
 			delete(o.Labels, key)
 			e.record(o, checks.ClusterValue.Finding(o.Position, "take it out of copyLabels, or out of the Secret",
 				"label %s holds a value of a Secret, so the VPA does without", key))

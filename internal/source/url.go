@@ -1,35 +1,34 @@
 package source
 
 import (
+	"regexp"
 	"strings"
-
-	"github.com/vpagen/vpagen/internal/lazy"
 )
 
-var login = lazy.Regexp(`(://)[^/@\s]*@`)
+var login = regexp.MustCompile(`(://)[^/@\s]*@`)
 
 // WithoutLogin removes the user and password from the URLs in a text, so that it can be shown.
-func WithoutLogin(text string) string { return login().ReplaceAllString(text, "$1") }
+func WithoutLogin(text string) string { return login.ReplaceAllString(text, "$1") }
 
 // urlParts takes URLs, scp's user@host:path, and host/path.
-var urlParts = lazy.Regexp(`^(?:([a-z+]+)://)?(?:[^/@]*@)?([^/:]*)(?::(\d+)(?:/|$)|[:/]|$)(.*)$`)
+var urlParts = regexp.MustCompile(`^(?:([a-z+]+)://)?(?:[^/@]*@)?([^/:]*)(?::(\d+)(?:/|$)|[:/]|$)(.*)$`)
 
 // An address is a URL in a normal form, for comparing.
 type address struct{ scheme, host, port, path string }
 
 // Some hosts serve one repository under another name, or another path, for ssh than for https.
 var (
-	hostSynonyms = lazy.Regexp(`^(www|ssh|altssh)\.`)
-	pathSynonyms = lazy.Regexp(`^(v3|scm)/|_git/`)
+	hostSynonyms = regexp.MustCompile(`^(www|ssh|altssh)\.`)
+	pathSynonyms = regexp.MustCompile(`^(v3|scm)/|_git/`)
 )
 
 func parseAddress(url string) address {
-	parts := urlParts().FindStringSubmatch(strings.ToLower(strings.TrimSpace(url)))
+	parts := urlParts.FindStringSubmatch(strings.ToLower(strings.TrimSpace(url)))
 	if parts == nil {
 		return address{path: url}
 	}
-	a := address{scheme: parts[1], host: hostSynonyms().ReplaceAllString(parts[2], ""), port: parts[3]}
-	a.path = pathSynonyms().ReplaceAllString(strings.TrimSuffix(strings.Trim(parts[4], "/"), ".git"), "")
+	a := address{scheme: parts[1], host: hostSynonyms.ReplaceAllString(parts[2], ""), port: parts[3]}
+	a.path = pathSynonyms.ReplaceAllString(strings.TrimSuffix(strings.Trim(parts[4], "/"), ".git"), "")
 	if a.port == "22" || a.port == "80" || a.port == "443" {
 		a.port = ""
 	}

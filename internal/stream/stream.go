@@ -11,12 +11,10 @@ import (
 	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
-	"github.com/vpagen/vpagen/internal/object"
 	"github.com/vpagen/vpagen/internal/parallel"
-	"github.com/vpagen/vpagen/internal/settings"
+	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 // Options adjusts a run.
@@ -37,10 +35,10 @@ func Render(input *source.Input, options Options) fn.Result {
 			return fn.Result{Findings: finding.From(err)}
 		}
 	}
-	result := fn.Render(object.Wrap(input.Objects()), config, options.Options)
+	result := fn.Render(input.Objects(), config, options.Options)
 	result.Findings = input.Redact(result.Findings)
 	if len(input.Findings) > 0 {
-		result.Findings = append(settings.Checks(config).Apply(input.Findings), result.Findings...).Sorted()
+		result.Findings = append(config.Checks.Apply(input.Findings), result.Findings...).Sorted()
 	}
 	if reason := whyEmpty(input, result); reason != "" && !options.AllowEmpty {
 		problem := finding.Errorf(finding.Position{},
@@ -70,6 +68,7 @@ func whyEmpty(input *source.Input, result fn.Result) string {
 }
 
 // Write returns the documents without superseded VPAs and local config, followed by the rendered VPAs.
+// Comments mark where that starts and ends.
 func Write(input *source.Input, result fn.Result, options Options) ([]byte, error) {
 	items := input.Items()
 	replaced := map[*manifest.Item]bool{}
@@ -90,7 +89,7 @@ func Write(input *source.Input, result fn.Result, options Options) ([]byte, erro
 	}
 	vpas, err := WriteVPAs(result.VPAs())
 	out.Add(vpas)
-	return out.Bytes(), err
+	return manifest.Mark(out.Bytes()), err
 }
 
 // WriteVPAs sorts rendered VPAs by namespace and name, and returns them as a stream.
@@ -101,10 +100,7 @@ func WriteVPAs(vpas []*vpav1.VerticalPodAutoscaler) ([]byte, error) {
 	})
 	texts, errs := make([][]byte, len(vpas)), make([]error, len(vpas))
 	parallel.Compute(len(vpas), func(i int) {
-		errs[i] = BorrowNode(vpas[i], func(root *yaml.Node) (err error) {
-			texts[i], err = yaml.Encode(root)
-			return err
-		})
+		texts[i], errs[i] = yaml.Encode(Tree(vpas[i]))
 	})
 	for _, text := range texts {
 		out.Add(text)
@@ -125,19 +121,18 @@ type vpaManifest struct {
 	Spec *vpav1.VerticalPodAutoscalerSpec `json:"spec"`
 }
 
-// BorrowNode calls use with the tree of a rendered VPA, of which it must keep no part.
-func BorrowNode(vpa *vpav1.VerticalPodAutoscaler, use func(*yaml.Node) error) error {
+// Tree returns a rendered VPA as it is written.
+func Tree(vpa *vpav1.VerticalPodAutoscaler) *yaml.Node {
 	m := vpaManifest{APIVersion: vpa.APIVersion, Kind: vpa.Kind, Spec: &vpa.Spec}
 	m.Metadata.Name = vpa.Name
 	m.Metadata.Namespace = vpa.Namespace
 	m.Metadata.Labels = vpa.Labels
 	m.Metadata.Annotations = vpa.Annotations
-	return yaml.Borrow(m, func(root *yaml.Node) error {
-		target := yaml.Get(root, "spec", "targetRef")
-		// Move apiVersion before kind and name, whose keys and values are the first four nodes.
-		target.Content = slices.Concat(target.Content[4:], target.Content[:4])
-		// Quoted always, so that editing the mode to Off by hand cannot make it a boolean.
-		yaml.Get(root, "spec", "updatePolicy", "updateMode").Style = yaml.DoubleQuotedStyle
-		return use(root)
-	})
+	root, _ := yaml.From(m) // cannot fail on a VPA
+	target := yaml.Get(root, "spec", "targetRef")
+	// Move apiVersion before kind and name, whose keys and values are the first four nodes.
+	target.Content = slices.Concat(target.Content[4:], target.Content[:4])
+	// Quoted always, so that editing the mode to Off by hand cannot make it a boolean.
+	yaml.Get(root, "spec", "updatePolicy", "updateMode").Style = yaml.DoubleQuotedStyle
+	return root
 }

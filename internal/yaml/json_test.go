@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -40,28 +39,6 @@ func TestJSONEqualsTheLibraryRoute(t *testing.T) {
 			t.Fatalf("not sorted and compact: %s", got)
 		}
 	})
-}
-
-// The long value outgrows the spare nodes, and the short one gets nodes that were edited.
-func TestBorrowedTreesKeepNothingOfEarlierOnes(t *testing.T) {
-	for _, size := range []int{3, 200, 1, 0, 40} {
-		value := map[string][]string{"items": slices.Repeat([]string{fmt.Sprint("size-", size)}, size)}
-		fresh, err := From(value)
-		if err != nil {
-			t.Fatal(err)
-		}
-		want, wantErr := Encode(fresh)
-		var got []byte
-		err = Borrow(value, func(root *Node) (err error) {
-			got, err = Encode(root)
-			Set(root, "added", String("later"))
-			Get(root, "items").HeadComment = "left behind"
-			return err
-		})
-		if err != nil || wantErr != nil || !bytes.Equal(got, want) {
-			t.Errorf("%d items: got\n%s%v\nwant\n%s%v", size, got, err, want, wantErr)
-		}
-	}
 }
 
 func TestDialects(t *testing.T) {

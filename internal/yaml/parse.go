@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/lazy"
 )
 
 const (
@@ -46,13 +46,13 @@ func secondDocument(at finding.Position) error {
 	return finding.Errorf(at, "a second document starts here").WithFix("keep one document in this file")
 }
 
-var libraryError = lazy.Regexp(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+var libraryError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 
 // explainSyntax rewords a syntax error, and names its likely cause if a line nearby shows one.
 // It has to match on text, since the library's syntax errors have no types or fields.
 func explainSyntax(err error, text []byte, start finding.Position) error {
 	at, cause := start, err.Error()
-	if match := libraryError().FindStringSubmatch(cause); match != nil {
+	if match := libraryError.FindStringSubmatch(cause); match != nil {
 		line, _ := strconv.Atoi(match[1])
 		at.Line = start.Line + max(line, 1) - 1
 		cause = match[2]

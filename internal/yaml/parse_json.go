@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/vpagen/vpagen/internal/finding"
@@ -22,29 +21,12 @@ func ParseJSON(text []byte, start finding.Position) (*Node, error) {
 }
 
 // From returns the tree of a Go value's JSON form. It has no line numbers.
-func From[T any](value T) (*Node, error) { return from(value, nil) }
-
-// spareNodes has room for the tree of an ordinary VPA.
-var spareNodes = sync.Pool{New: func() any { return new([128]Node) }}
-
-// Borrow calls use with what From would return. The nodes are then used again, so use must keep none of them.
-// Trees that are built only to be encoded would otherwise be a sixth of a render's garbage.
-func Borrow[T any](value T, use func(*Node) error) error {
-	spare := spareNodes.Get().(*[128]Node)
-	defer spareNodes.Put(spare)
-	root, err := from(value, spare[:])
-	if err != nil {
-		return err
-	}
-	return use(root)
-}
-
-func from[T any](value T, spare []Node) (*Node, error) {
+func From[T any](value T) (*Node, error) {
 	text, err := json.Marshal(value)
 	if err != nil {
 		return nil, fmt.Errorf("encoding %T: %w", value, err)
 	}
-	scanner := jsonScanner{rest: text, spare: spare}
+	scanner := jsonScanner{rest: text}
 	return scanner.value(), nil
 }
 
@@ -52,21 +34,6 @@ func from[T any](value T, spare []Node) (*Node, error) {
 type jsonScanner struct {
 	rest []byte
 	line int
-	// spare has nodes to use before any is allocated.
-	spare []Node
-}
-
-// place stores a node. A spare one keeps its room for children.
-func (s *jsonScanner) place(value Node) *Node {
-	var n *Node
-	if len(s.spare) > 0 {
-		n, s.spare = &s.spare[0], s.spare[1:]
-	} else {
-		n = new(Node)
-	}
-	value.Content = n.Content[:0]
-	*n = value
-	return n
 }
 
 func (s *jsonScanner) peek() byte {
@@ -87,11 +54,11 @@ func (s *jsonScanner) value() *Node {
 	var n *Node
 	switch first {
 	case '{':
-		n = s.collection(s.place(*Map()), '}')
+		n = s.collection(Map(), '}')
 	case '[':
-		n = s.collection(s.place(*Sequence()), ']')
+		n = s.collection(Sequence(), ']')
 	case '"':
-		n = s.place(stringNode(s.text()))
+		n = String(s.text())
 	default:
 		n = s.literal()
 	}
@@ -132,7 +99,7 @@ func (s *jsonScanner) literal() *Node {
 	if end < 0 {
 		end = len(s.rest)
 	}
-	n := s.place(Node{Kind: ScalarNode, Value: string(s.rest[:end])})
+	n := &Node{Kind: ScalarNode, Value: string(s.rest[:end])}
 	n.Tag = n.ShortTag()
 	s.rest = s.rest[end:]
 	return n

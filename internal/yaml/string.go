@@ -3,10 +3,8 @@ package yaml
 import "strings"
 
 // String returns a scalar that parsers of YAML 1.1 and 1.2 alike read back as this string.
-func String(value string) *Node { return new(stringNode(value)) }
-
-func stringNode(value string) Node {
-	n := Node{Kind: ScalarNode, Tag: tagString, Value: value}
+func String(value string) *Node {
+	n := &Node{Kind: ScalarNode, Tag: tagString, Value: value}
 	if !isWord(value) && !isAmountWithUnit(value) {
 		n.Style = DoubleQuotedStyle
 	}

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/vpagen/vpagen/internal/finding"
 )
@@ -36,39 +37,21 @@ func ReadAll(r io.Reader, name string, limit int) ([]byte, error) {
 	return data, nil
 }
 
-// ToUTF8 returns text saved as UTF-8 or UTF-16 as UTF-8 with no byte order mark.
+// ToUTF8 returns text as UTF-8 with no byte order mark. UTF-16 needs its mark.
 func ToUTF8(name string, data []byte) ([]byte, error) {
-	if order, wide := utf16Order(data); wide {
-		decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data)
-		if err != nil || len(data)%2 != 0 {
-			return nil, finding.Errorf(finding.Position{File: name}, "the UTF-16 text is cut short").
-				WithFix("save the file again, as UTF-8")
-		}
-		data = decoded
-	}
-	data = bytes.TrimPrefix(data, byteOrderMark)
-	if utf8.Valid(data) {
-		return data, nil
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err == nil && isText(text) {
+		return text, nil
 	}
 	at := finding.Position{File: name, Line: 1}
-	for line := range bytes.Lines(data) {
-		if !utf8.Valid(line) {
+	for line := range bytes.Lines(text) {
+		if !isText(line) {
 			break
 		}
 		at.Line++
 	}
-	return nil, finding.Errorf(at, "the text is neither UTF-8 nor UTF-16").WithFix("save the file as UTF-8")
+	return nil, finding.Errorf(at, "the text is neither UTF-8, nor UTF-16 with a byte order mark").
+		WithFix("save the file as UTF-8")
 }
 
-// utf16Order detects UTF-16 by the byte order mark, or by the zero byte of a first ASCII character.
-func utf16Order(data []byte) (order unicode.Endianness, wide bool) {
-	switch {
-	case len(data) < 2:
-		return order, false
-	case data[0] == 0xFF && data[1] == 0xFE, data[0] != 0 && data[1] == 0:
-		return unicode.LittleEndian, true
-	case data[0] == 0xFE && data[1] == 0xFF, data[0] == 0 && data[1] != 0:
-		return unicode.BigEndian, true
-	}
-	return order, false
-}
+func isText(data []byte) bool { return utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 }

@@ -77,6 +77,10 @@ func decodeRecord(packed []byte) (vpa.Record, error) {
 		}
 		meta := metav1.ObjectMeta{Namespace: e.Namespace, Name: e.Name, Labels: e.Labels, Annotations: e.Annotations}
 		v := vpa.New(meta, e.Spec)
+		if v.Mode == "" && !bytes.Contains(e.Spec, []byte(`"updatePolicy":{`)) {
+			// Format 1 allows an entry with no updatePolicy. VPA's webhook fills it in, which is no drift.
+			v = vpa.New(meta, vpa.SpecWithMode(e.Spec, vpa.ModeRecreate))
+		}
 		record[v.Key()] = vpa.Entry{VPA: v, Prune: e.Prune, Defaults: e.Defaults}
 	}
 	return record, nil

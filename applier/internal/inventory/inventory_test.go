@@ -101,13 +101,31 @@ func TestHolds50000VPAsInShards(t *testing.T) {
 	}
 }
 
-// The fixture was written by the first release. It must never change, and every later release must open it.
-func TestOpensFormat1(t *testing.T) {
+// Each fixture was written by the release that it is named for. It must never change.
+func TestOpensTheInventoryOfEachRelease(t *testing.T) {
 	t.Parallel()
-	fixture, err := os.ReadFile("testdata/format-1.yaml")
+	expectStored(t, "29e5041", "format-1")
+	expectStored(t, "a6e4d05", "a6e4d05")
+}
+
+func TestAStoredEntryWithNoModeMeansRecreate(t *testing.T) {
+	v := vpa.New(metav1.ObjectMeta{Namespace: "shop", Name: "web"}, []byte(`{"targetRef":{"name":"web"}}`))
+	packed, err := encodeRecord(vpa.Record{v.Key(): {VPA: v}})
+	must(t, err)
+	record, err := decodeRecord(packed)
+	must(t, err)
+	const want = `{"targetRef":{"name":"web"},"updatePolicy":{"updateMode":"Recreate"}}`
+	if got := string(record[v.Key()].VPA.Spec); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func expectStored(t *testing.T, release, name string) {
+	t.Helper()
+	fixture, err := os.ReadFile("testdata/" + release + ".yaml")
 	must(t, err)
 	testcluster.Shared(t).Apply(t, "default", string(fixture))
-	state, err := openStore(t, "default", "format-1").Read(t.Context())
+	state, err := openStore(t, "default", name).Read(t.Context())
 	must(t, err)
 	var got []string
 	for _, key := range state.Record.Keys() {

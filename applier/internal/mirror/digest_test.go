@@ -8,7 +8,6 @@ import (
 	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
-	"github.com/vpagen/vpagen/internal/object"
 )
 
 func TestOverlongOptInIsAnErrorAndNoOptOut(t *testing.T) {
@@ -21,7 +20,7 @@ func TestOverlongOptInIsAnErrorAndNoOptOut(t *testing.T) {
 	if kept := len(digest.Annotations[keys.AutovpaProfile]); kept > 100 {
 		t.Errorf("%d bytes were kept", kept)
 	}
-	result := fn.Render(object.Wrap([]*kube.Object{digest.Facts}), nil, fn.Options{})
+	result := fn.Render([]*kube.Object{digest.Facts}, nil, fn.Options{})
 	if decision := result.Decisions[0]; !decision.Failed {
 		t.Errorf("the decision is %+v", decision)
 	}

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -119,10 +118,6 @@ func (p *Planner) toSend(wanted, live *vpa.VPA, workload Workload, paused bool) 
 	send.Labels = make(map[string]string, len(wanted.Labels)+1)
 	maps.Copy(send.Labels, wanted.Labels)
 	send.Labels[keys.PartOf] = p.InventoryID
-	if send.Mode == "" && !bytes.Contains(send.Spec, []byte(`"updatePolicy":{`)) {
-		// An earlier release may have recorded no mode. VPA's webhook fills it in, which must not look like drift.
-		send.Spec, send.Mode = vpa.SpecWithMode(send.Spec, vpa.ModeRecreate), vpa.ModeRecreate
-	}
 	if paused {
 		send.Annotations = map[string]string{}
 		maps.Copy(send.Annotations, wanted.Annotations)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/vpagen/vpagen/fn"
+	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/version"
 )
@@ -77,7 +78,7 @@ func New(findings []fn.Finding, fallback string) Log {
 		FullDescription:  text{"No VPA can be rendered from it, or a cluster would refuse that VPA."},
 		Help:             text{"Follow the advice in the message."},
 	}}}
-	for _, check := range fn.Checks() {
+	for _, check := range checks.All {
 		r.Tool.Driver.Rules = append(r.Tool.Driver.Rules, rule{
 			ID:               check.Name,
 			ShortDescription: text{check.When},

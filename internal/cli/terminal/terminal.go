@@ -7,10 +7,10 @@ import (
 	"os"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/term"
 
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/secret"
 )
 
 // Is reports whether a reader or writer is a terminal.
@@ -57,11 +57,11 @@ func (p Painter) Paint(color Color, text string) string {
 	return "\x1b[" + string(color) + "m" + text + "\x1b[0m"
 }
 
-// Diff returns the unified diff of two texts, which is empty if they are equal.
-func (p Painter) Diff(beforeName, afterName, before, after string) string {
+// Diff returns the unified diff of two texts, which is empty if they are equal. secrets may be nil.
+func (p Painter) Diff(beforeName, afterName, before, after string, secrets *secret.Set) string {
 	var out strings.Builder
 	headerLines := 2
-	for line := range strings.Lines(udiff.Unified(quoteName(beforeName), quoteName(afterName), before, after)) {
+	for line := range strings.Lines(secrets.Diff(quoteName(beforeName), quoteName(afterName), before, after)) {
 		color := map[byte]Color{'+': Green, '-': Red, '@': Cyan}[line[0]]
 		if headerLines > 0 {
 			headerLines--

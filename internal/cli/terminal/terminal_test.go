@@ -13,7 +13,7 @@ func TestADiffHoldsNoControlCharacters(t *testing.T) {
 	const name = "a\x1b[2J\n.yaml"
 	folder := t.TempDir()
 	testtools.WriteFile(t, filepath.Join(folder, name), "old\n")
-	diff := Painter{}.Diff(name, name, "old\n", "new\n")
+	diff := Painter{}.Diff(name, name, "old\n", "new\n", nil)
 	if !strings.HasPrefix(diff, `--- "a\033[2J\012.yaml"`+"\n") {
 		t.Errorf("the header is %q", diff)
 	}
@@ -23,7 +23,8 @@ func TestADiffHoldsNoControlCharacters(t *testing.T) {
 	if got := testtools.ReadFile(t, filepath.Join(folder, name)); got != "new\n" {
 		t.Errorf("after the patch it has %q", got)
 	}
-	if diff := (Painter{Terminal: true}).Diff("a", "a", "", "\u202e\tb\n"); !strings.Contains(diff, `+\u202e`+"\tb\n") {
+	diff = Painter{Terminal: true}.Diff("a", "a", "", "\u202e\tb\n", nil)
+	if !strings.Contains(diff, `+\u202e`+"\tb\n") {
 		t.Errorf("on a terminal: %q", diff)
 	}
 }

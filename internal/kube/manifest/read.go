@@ -121,6 +121,6 @@ func ResourceList(documents []*Document) (list *Document) {
 
 // SameText reports whether two items are written alike, whatever marker starts their documents.
 func (i *Item) SameText(other *Item) bool {
-	bare := func(text []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(text, []byte("---"))) }
+	bare := func(text []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(WithoutMarks(text), []byte("---"))) }
 	return bytes.Equal(bare(i.text), bare(other.text))
 }

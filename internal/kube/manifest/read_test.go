@@ -25,8 +25,8 @@ func TestErrorsNamePlaceAndCause(t *testing.T) {
 		{head + "a: *b\n", "an alias in this document has no anchor"},
 		{head + "a: &a [*a]\n", "in:3: error: an alias refers to a value that holds it"},
 		{head + "a: {<<: b}\n", "in:3: error: << merges something that is not a map"},
-		{head + "a: caf\xe9\n", "in:3: error: the text is neither UTF-8 nor UTF-16"},
-		{"\xff\xfea\x00b", "in: error: the UTF-16 text is cut short"},
+		{head + "a: caf\xe9\n", "in:3: error: the text is neither UTF-8, nor UTF-16"},
+		{"a\x00:\x00", "in:1: error: the text is neither UTF-8, nor UTF-16 with a byte order mark"},
 		{"Error: accumulating resources\n", "in:1: error: this is not a Kubernetes object: it has no apiVersion"},
 		{
 			"kind: List\nitems:\n- {apiVersion: v1, kind: A}\n- {apiVersion: v1}\n",

@@ -7,20 +7,19 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"regexp"
 	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-
-	"github.com/vpagen/vpagen/internal/lazy"
 )
 
 // The exponent is held to two digits: resource.ParseQuantity takes minutes over 1e-999999999.
 var (
-	syntax   = lazy.Regexp(`^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$`)
-	nearMiss = lazy.Regexp(`(?i)^([0-9.]+) *([kmgt])(i?b?)$`)
-	percent  = lazy.Regexp(`^([0-9]{1,6}(?:\.[0-9]{1,2})?) *%$`)
+	syntax   = regexp.MustCompile(`^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$`)
+	nearMiss = regexp.MustCompile(`(?i)^([0-9.]+) *([kmgt])(i?b?)$`)
+	percent  = regexp.MustCompile(`^([0-9]{1,6}(?:\.[0-9]{1,2})?) *%$`)
 )
 
 const maxTextLength = 64
@@ -33,7 +32,7 @@ var maxAmount = resource.MustParse(maxAmountText)
 // Parse reads a Kubernetes quantity. Its errors say what was probably meant.
 func Parse(text string) (resource.Quantity, error) {
 	text = strings.TrimSpace(text)
-	if len(text) > maxTextLength || !syntax().MatchString(text) {
+	if len(text) > maxTextLength || !syntax.MatchString(text) {
 		return resource.Quantity{}, fmt.Errorf("%.64q is not a quantity; %s", text, hint(text))
 	}
 	amount, err := resource.ParseQuantity(text)
@@ -51,7 +50,7 @@ func Parse(text string) (resource.Quantity, error) {
 }
 
 func hint(text string) string {
-	match := nearMiss().FindStringSubmatch(text)
+	match := nearMiss.FindStringSubmatch(text)
 	switch {
 	case match == nil || len(text) > maxTextLength:
 		return "write it like 250m, 2 or 512Mi"
@@ -93,7 +92,7 @@ func ParseBound(name corev1.ResourceName, text string) (Bound, error) {
 		}
 		return Bound{Amount: amount}, cmp.Or(checkUnit(name, text, amount), CheckResolution(name, amount))
 	}
-	match := percent().FindStringSubmatch(text)
+	match := percent.FindStringSubmatch(text)
 	if match == nil {
 		return Bound{}, fmt.Errorf("%.64q is not a percentage; write it like 50%% or 12.5%%", text)
 	}

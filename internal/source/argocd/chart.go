@@ -6,13 +6,13 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/lazy"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/helm"
 	"github.com/vpagen/vpagen/internal/yaml"
@@ -88,14 +88,14 @@ func (s *appSource) chart() helm.Chart {
 	return chart
 }
 
-var comma = lazy.Regexp(`\\?,`)
+var comma = regexp.MustCompile(`\\?,`)
 
 // escapeCommas keeps a parameter one value, unless it is a list in braces.
 func escapeCommas(value string) string {
 	if strings.HasPrefix(value, "{") && strings.HasSuffix(value, "}") {
 		return value
 	}
-	return comma().ReplaceAllString(value, `\,`)
+	return comma.ReplaceAllString(value, `\,`)
 }
 
 // addValues adds the files, and then the Application's own values. valuesObject, if set, replaces values entirely.

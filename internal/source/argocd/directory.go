@@ -64,7 +64,8 @@ func (d directory) read(run *source.Run, top string, step *kube.Step) (made sour
 		case kustomize.IsFileName(path) && step == nil:
 			problems = append(problems, finding.Errorf(at, "Argo CD builds no kustomization below a plain folder").
 				WithFix("list its folder in a kustomization in the app's own folder"))
-		case !kustomize.IsFileName(path) && source.HoldsObjects(at.File, data):
+		case !kustomize.IsFileName(path) && source.HoldsObjects(at.File, data),
+			step == nil && source.HoldsConfig(at.File, data):
 			documents, err := run.Parse(at.File, data)
 			made.Documents = append(made.Documents, documents...)
 			problems = append(problems, finding.From(err)...)

@@ -3,6 +3,7 @@ package argocd
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	sigsyaml "sigs.k8s.io/yaml"
 
-	"github.com/vpagen/vpagen/internal/lazy"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
@@ -78,12 +78,12 @@ func (s *set) renderTree(n *yaml.Node, p parameters) (_ *yaml.Node, err error) {
 	return &rendered, nil
 }
 
-var placeholder = lazy.Regexp(`\{\{(.*?)\}\}`)
+var placeholder = regexp.MustCompile(`\{\{(.*?)\}\}`)
 
 // render runs a template in the set's syntax. The older one leaves a placeholder that it does not know.
 func (s *set) render(text string, p parameters) (string, error) {
 	if !s.GoTemplate {
-		return placeholder().ReplaceAllStringFunc(text, func(whole string) string {
+		return placeholder.ReplaceAllStringFunc(text, func(whole string) string {
 			if value, known := p[strings.TrimSpace(whole[2:len(whole)-2])].(string); known {
 				return value
 			}
@@ -138,11 +138,11 @@ func fromYAML[T any](text string) (value T, err error) {
 	return value, err
 }
 
-var notInName = lazy.Regexp(`[^a-z0-9.-]`)
+var notInName = regexp.MustCompile(`[^a-z0-9.-]`)
 
 // normalize makes a text fit for a name.
 func normalize(text string) string {
-	name := notInName().ReplaceAllString(strings.ToLower(text), "-")
+	name := notInName.ReplaceAllString(strings.ToLower(text), "-")
 	return strings.Trim(name[:min(len(name), validation.DNS1123SubdomainMaxLength)], "-.")
 }
 

@@ -24,7 +24,7 @@ func TestProgressCountsDeployersAsTheyAreFound(t *testing.T) {
 	var got []string
 	loader := Options{Expand: true, Mirrors: map[string]string{"example.com/fleet": top}}.Loader()
 	loader.Progress = func(done, total int) { got = append(got, fmt.Sprintf("%d/%d", done, total)) }
-	if _, err := loader.Load([]string{filepath.Join(top, "root.yaml")}); err != nil {
+	if _, err := loader.Load(t.Context(), []string{filepath.Join(top, "root.yaml")}); err != nil {
 		t.Fatal(err)
 	}
 	if want := []string{"1/1", "2/3", "3/3"}; !slices.Equal(got, want) {

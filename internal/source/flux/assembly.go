@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"k8s.io/utils/ptr"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/source"
@@ -33,7 +34,7 @@ type assembly struct {
 }
 
 func assemble(run *source.Run, ref reference, copies []copySpec) (artifact, error) {
-	return source.Once(run, fmt.Sprintf("artifact %v %v", ref, copies), func() (artifact, error) {
+	return source.Once(run, assemblyKey(ref, copies), func() (artifact, error) {
 		a := assembly{files: source.Files{}, originals: map[string]string{}}
 		for _, c := range copies {
 			if err := a.copy(run.Within(c.source.top), c); err != nil {
@@ -141,4 +142,13 @@ func (a assembly) extract(archive string, data []byte, to string) error {
 		a.put(path.Join(to, name), content, filepath.Join(archive, name))
 	}
 	return err
+}
+
+func assemblyKey(ref reference, copies []copySpec) string {
+	key := []string{"artifact", ref.String()}
+	for _, c := range copies {
+		key = append(key, c.source.top, ptr.Deref(c.source.ignore, ""), c.pattern, c.to, c.strategy)
+		key = append(key, c.exclude...)
+	}
+	return fmt.Sprintf("%q", key)
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/utils/ptr"
 
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
@@ -91,8 +90,8 @@ func notInView(ref reference, mirror string) error {
 type artifact struct {
 	// top is Canonical, and name is what findings call it.
 	top, name string
-	// ignore has a GitRepository's own rules, or Flux's default ones.
-	ignore string
+	// ignore has a GitRepository's own rules, which replace Flux's default ones.
+	ignore *string
 }
 
 // resolve returns a path of the artifact. Like Flux's, it cannot leave by "..".
@@ -111,7 +110,7 @@ func (d deployer) artifactOf(ref reference, mustHave string, depth int) (artifac
 	if err != nil {
 		return artifact{}, err
 	}
-	a := artifact{ignore: ptr.Deref(spec.Ignore, defaultIgnore)}
+	a := artifact{ignore: spec.Ignore}
 	if mirror := d.run.Mirror(ref.Name); mirror != "" && (item == nil || spec.URL == "") {
 		a.top, err = d.run.Unpack(mirror)
 	} else {

@@ -1,6 +1,7 @@
 package flux
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/fluxcd/pkg/envsubst"
@@ -10,7 +11,6 @@ import (
 	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
-	"github.com/vpagen/vpagen/internal/lazy"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
@@ -94,7 +94,7 @@ func (v *variables) substitute(built *resource.Resource, text []byte, origin *ku
 
 // variableInName finds a variable in a field that names a workload or a release, in a text as kustomize writes it.
 // "ameOverride" covers nameOverride and fullnameOverride.
-var variableInName = lazy.Regexp(
+var variableInName = regexp.MustCompile(
 	`(?m)(?:^  (?:name|namespace|releaseName|targetNamespace)|ameOverride): .*?\$\{(\w+)`)
 
 func (v *variables) warnOfOverridable(built *resource.Resource, text []byte, origin *kube.Origin) {
@@ -103,7 +103,7 @@ func (v *variables) warnOfOverridable(built *resource.Resource, text []byte, ori
 	if !isWorkload && kind != kube.HelmReleaseKind && kind != kube.FluxKustomizationKind {
 		return
 	}
-	for _, match := range variableInName().FindAllSubmatch(text, -1) {
+	for _, match := range variableInName.FindAllSubmatch(text, -1) {
 		name := string(match[1])
 		if later, found := v.overridable[name]; found && v.values[name] != source.Unknown {
 			v.findings = append(v.findings, checks.ClusterValue.Finding(origin.Position(),
@@ -116,14 +116,14 @@ func (v *variables) warnOfOverridable(built *resource.Resource, text []byte, ori
 }
 
 // expressionStart also matches "$$", the escape for a dollar, so that what follows it is not taken for an expression.
-var expressionStart = lazy.Regexp(`\$\$|\$\{#?(\w+)`)
+var expressionStart = regexp.MustCompile(`\$\$|\$\{#?(\w+)`)
 
 // withUnknowns replaces each whole expression on a variable that only the cluster knows: a function
 // such as ${NAME:0:3} would make an Unknown unrecognisable, and a default may or may not be used.
 func (v *variables) withUnknowns(text string) string {
 	var out strings.Builder
 	for {
-		match := expressionStart().FindStringSubmatchIndex(text)
+		match := expressionStart.FindStringSubmatchIndex(text)
 		if match == nil {
 			return out.String() + text
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vpagen/vpagen/internal/cache"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml"
@@ -146,5 +147,5 @@ func digestOf(files source.Files) string {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		parts = append(parts, []byte(name), files[name])
 	}
-	return hashOf(parts...)
+	return cache.Key(parts...)
 }

@@ -3,6 +3,7 @@ package helm
 import (
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,7 +11,6 @@ import (
 
 	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/lazy"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
@@ -76,11 +76,11 @@ func (b *bundle) position() finding.Position {
 	return finding.Position{File: filepath.Join(b.folder, ChartFile)}
 }
 
-var archiveName = lazy.Regexp(`^(.+?)-(v?\d+\.\d+.*)\.tgz$`)
+var archiveName = regexp.MustCompile(`^(.+?)-(v?\d+\.\d+.*)\.tgz$`)
 
 // archiveVersion returns the version in a file's name if that is CHART-VERSION.tgz.
 func archiveVersion(file, chart string) (version string, found bool) {
-	match := archiveName().FindStringSubmatch(file)
+	match := archiveName.FindStringSubmatch(file)
 	if match == nil || match[1] != chart {
 		return "", false
 	}

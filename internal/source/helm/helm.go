@@ -5,6 +5,7 @@ package helm
 import (
 	"errors"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,7 +13,6 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
-	"github.com/vpagen/vpagen/internal/lazy"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
@@ -134,7 +134,7 @@ func warnOfPlaceholder(documents []*manifest.Document) finding.List {
 	return nil
 }
 
-var sourceComment = lazy.Regexp(`(?m)^# Source: [^/\n]+/(.+?)\r?$`)
+var sourceComment = regexp.MustCompile(`(?m)^# Source: [^/\n]+/(.+?)\r?$`)
 
 // Place gives each object its origin. It stands at the deployer if there is one, and else at its template.
 func (r Rendered) Place(step *kube.Step, sensitive bool) {
@@ -142,7 +142,7 @@ func (r Rendered) Place(step *kube.Step, sensitive bool) {
 	step.Files = append(step.Files, r.Files...)
 	for _, item := range manifest.Items(r.Documents) {
 		origin := &kube.Origin{Step: step, Chart: r.chart, Rendered: item.Ref, Sensitive: sensitive}
-		if match := sourceComment().FindSubmatch(item.Text()); match != nil && r.folder != "" {
+		if match := sourceComment.FindSubmatch(item.Text()); match != nil && r.folder != "" {
 			if file := filepath.Join(r.folder, string(match[1])); slices.Contains(r.Files, file) {
 				origin.Written = &kube.Object{Ref: item.Ref, Position: finding.Position{File: file}}
 			}

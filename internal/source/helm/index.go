@@ -1,89 +1,107 @@
 package helm
 
 import (
-	"crypto/sha256"
+	"cmp"
+	"encoding/json"
 	"errors"
-	"fmt"
-	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
-// httpClient has its own transport, since the default one carries the limits for kustomize.
-var httpClient = &http.Client{Timeout: time.Minute, Transport: &http.Transport{Proxy: http.ProxyFromEnvironment}}
+// An index has the versions of each chart in a repository's index.yaml.
+type index map[string][]indexEntry
 
-// indexEntry is one version of a chart in a repository's index.yaml.
 type indexEntry struct {
 	version, url, digest string
 }
 
-var errNeedsHelm = errors.New("this is for helm to fetch")
-
-// fetchAnonymously gets a chart from a repository that needs no login. It reads the index once for all of its charts,
-// where helm would start and read it again for each. On any error the caller leaves the chart to helm.
-func fetchAnonymously(run *source.Run, chart Chart) ([]byte, error) {
-	base, err := url.Parse(strings.TrimSuffix(chart.Repository, "/") + "/")
-	if err != nil || base.Scheme != "https" && base.Scheme != "http" || base.RawQuery != "" {
-		return nil, errNeedsHelm
-	}
-	read := func() (map[string][]indexEntry, error) { return readIndex(base) }
-	index, err := source.Once(run, "index "+base.String(), read)
-	if err != nil {
-		return nil, err
-	}
-	var versions []string
-	for _, entry := range index[chart.Name] {
-		versions = append(versions, entry.version)
-	}
-	i := selectVersion(versions, chart)
-	if i < 0 {
-		return nil, errNeedsHelm
-	}
-	entry := index[chart.Name][i]
-	address, err := base.Parse(entry.url)
-	if err != nil {
-		return nil, err
-	}
-	archive, err := get(address, yaml.MaxInputBytes)
-	if err == nil && fmt.Sprintf("%x", sha256.Sum256(archive)) != entry.digest {
-		return nil, errNeedsHelm
-	}
-	return archive, err
-}
-
-func readIndex(base *url.URL) (map[string][]indexEntry, error) {
-	text, err := get(base.JoinPath("index.yaml"), yaml.MaxObjectBytes)
-	if err != nil {
-		return nil, err
-	}
+func parseIndex(text []byte) (index, error) {
 	root, err := yaml.ParseOne("index.yaml", text)
-	index := map[string][]indexEntry{}
+	all := index{}
 	for name, versions := range yaml.Pairs(yaml.Get(root, "entries")) {
 		for _, n := range yaml.Elements(versions) {
 			if urls := yaml.Elements(n, "urls"); len(urls) > 0 {
-				index[name.Value] = append(index[name.Value], indexEntry{
+				all[name.Value] = append(all[name.Value], indexEntry{
 					version: yaml.Text(n, "version"),
 					url:     urls[0].Value,
-					digest:  yaml.Text(n, "digest"),
+					digest:  strings.TrimPrefix(strings.ToLower(yaml.Text(n, "digest")), "sha256:"),
 				})
 			}
 		}
 	}
-	return index, err
+	return all, err
 }
 
-func get(address *url.URL, limit int) ([]byte, error) {
-	response, err := httpClient.Get(address.String())
-	if err != nil {
-		return nil, err
+// find returns the entry that helm would take, or the zero one.
+func (x index) find(chart Chart) indexEntry {
+	var versions []string
+	for _, entry := range x[chart.Name] {
+		versions = append(versions, entry.version)
 	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, errNeedsHelm
+	if i := selectVersion(versions, chart); i >= 0 {
+		return x[chart.Name][i]
 	}
-	return yaml.ReadAll(response.Body, address.Redacted(), limit)
+	return indexEntry{}
+}
+
+// publicEntry looks a chart up in a repository that needs no login. It reads the index once for all of its charts,
+// where helm would start and read it again for each. The entry's url is absolute.
+func publicEntry(run *source.Run, chart Chart) (indexEntry, error) {
+	base, err := url.Parse(strings.TrimSuffix(chart.Repository, "/") + "/")
+	if err != nil || base.Scheme != "https" && base.Scheme != "http" {
+		return indexEntry{}, errors.ErrUnsupported
+	}
+	x, err := source.Once(run, "index "+base.String(), func() (index, error) {
+		text, err := run.Get(base.JoinPath("index.yaml").String(), yaml.MaxObjectBytes, source.DownloadTimeout)
+		if err != nil {
+			return nil, err
+		}
+		return parseIndex(text)
+	})
+	entry := x.find(chart)
+	if err != nil || entry.url == "" {
+		return entry, cmp.Or(err, errors.ErrUnsupported)
+	}
+	address, err := base.Parse(entry.url)
+	if err == nil {
+		entry.url = address.String()
+	}
+	return entry, err
+}
+
+// A knownRepository is one that the user has added to helm. Helm uses its login only when it is called by its name.
+type knownRepository struct {
+	Name, URL string
+	index     index
+}
+
+// findKnown brings the repository's index up to date. It returns no name for one that helm does not know.
+func (p program) findKnown(run *source.Run, repository string) (knownRepository, error) {
+	return source.Once(run, "helm repository "+repository, func() (knownRepository, error) {
+		var all []knownRepository
+		text, _ := p.run(run.Context(), run, "repo", "list", "--output=json") // fails if there is none
+		_ = json.Unmarshal(text, &all)
+		i := slices.IndexFunc(all, func(known knownRepository) bool {
+			return strings.TrimSuffix(known.URL, "/") == strings.TrimSuffix(repository, "/") || "@"+known.Name == repository
+		})
+		if i < 0 {
+			return knownRepository{}, nil
+		}
+		known := all[i]
+		err := p.download(run, known.URL, "repo", "update", "--", known.Name)
+		if errors.Is(err, source.ErrHangs) {
+			return known, err // of any other failure, the pull will say more
+		}
+		// Without the index the chart is not verified, and so not cached.
+		folder, _ := p.run(run.Context(), run, "env", "HELM_REPOSITORY_CACHE")
+		text, _ = os.ReadFile(filepath.Join(strings.TrimSpace(string(folder)), known.Name+"-index.yaml"))
+		known.index, _ = parseIndex(text)
+		return known, nil
+	})
 }

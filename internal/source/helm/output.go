@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,7 +13,6 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
-	"github.com/vpagen/vpagen/internal/lazy"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
@@ -58,10 +58,10 @@ func reencode(document []byte) []byte {
 	if err != nil {
 		return document
 	}
-	return slices.Concat([]byte("---\n"), sourceComment().Find(document), []byte("\n"), text)
+	return slices.Concat([]byte("---\n"), sourceComment.Find(document), []byte("\n"), text)
 }
 
-var templatePosition = lazy.Regexp(`[\w./-]+/templates/[\w./-]+(:\d+)*`)
+var templatePosition = regexp.MustCompile(`[\w./-]+/templates/[\w./-]+(:\d+)*`)
 
 // explain turns a failure into a finding. It is only a warning if the cause is a value that only the cluster has,
 // since that cannot be fixed in Git.
@@ -71,7 +71,7 @@ func (c call) explain(err error) error {
 		return err
 	}
 	message := string(failed)
-	place := templatePosition().FindString(message)
+	place := templatePosition.FindString(message)
 	cause := fmt.Sprintf("%.600s", message)
 	if c.Sensitive {
 		cause = "it fails in " + cmp.Or(place, "the chart") + " (its words are withheld, as they may quote a Secret)"

@@ -9,11 +9,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vpagen/vpagen/internal/cache"
 	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
-	"github.com/vpagen/vpagen/internal/lazy"
 	"github.com/vpagen/vpagen/internal/source"
 )
 
@@ -29,7 +29,7 @@ const (
 	maxLiterals = 4
 )
 
-var wholeUnknown = lazy.Regexp(`(?m)(\w+)("?: ?|=)(?:"` + source.Unknown + `"|` + source.Unknown + `$)`)
+var wholeUnknown = regexp.MustCompile(`(?m)(\w+)("?: ?|=)(?:"` + source.Unknown + `"|` + source.Unknown + `$)`)
 
 func (c call) hasUnknowns() bool {
 	return source.IsUnknown(c.Name) || source.IsUnknown(c.flags...) ||
@@ -40,7 +40,7 @@ func (c call) standIns() []standIn {
 	all := []standIn{{strconv.Quote(otherUnknown), otherUnknown}}
 	var keys []string
 	texts := append(slices.Clone(c.values), []byte(strings.Join(c.flags, "\n")))
-	for _, match := range wholeUnknown().FindAllSubmatch(bytes.Join(texts, []byte("\n")), -1) {
+	for _, match := range wholeUnknown.FindAllSubmatch(bytes.Join(texts, []byte("\n")), -1) {
 		keys = append(keys, string(match[1]))
 	}
 	if len(keys) == 0 {
@@ -66,7 +66,7 @@ func (c call) standIns() []standIn {
 
 func (c call) with(s standIn) call {
 	replace := func(text, whole string) string {
-		return strings.ReplaceAll(wholeUnknown().ReplaceAllString(text, "${1}${2}"+whole), source.Unknown, s.part)
+		return strings.ReplaceAll(wholeUnknown.ReplaceAllString(text, "${1}${2}"+whole), source.Unknown, s.part)
 	}
 	c.Name = strings.ReplaceAll(c.Name, source.Unknown, s.part)
 	c.flags = slices.Clone(c.flags)
@@ -96,7 +96,7 @@ func (c call) variants(render []*manifest.Document) (all []call) {
 	return all
 }
 
-var revision = lazy.Regexp(`[$\w.]*\.Release\.Revision\b`)
+var revision = regexp.MustCompile(`[$\w.]*\.Release\.Revision\b`)
 
 // atLaterRevision edits the templates, as helm template has no flag for that. Its digest differs even if no template
 // does, so that the first render's cache entry cannot hide a random name.
@@ -104,11 +104,11 @@ func (c call) atLaterRevision() call {
 	files := source.Files{}
 	for name, data := range c.chart.files {
 		if strings.Contains(name, "templates/") {
-			data = revision().ReplaceAll(data, []byte("2"))
+			data = revision.ReplaceAll(data, []byte("2"))
 		}
 		files[name] = data
 	}
-	c.chart = &bundle{files: files, digest: hashOf("later", digestOf(files))}
+	c.chart = &bundle{files: files, digest: cache.Key("later", digestOf(files))}
 	return c
 }
 

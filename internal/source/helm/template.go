@@ -3,18 +3,20 @@ package helm
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"path"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/vpagen/vpagen/internal/cache"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
-	"github.com/vpagen/vpagen/internal/lazy"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
@@ -24,6 +26,8 @@ type call struct {
 	Release
 	run   *source.Run
 	chart *bundle
+	// sealed is true if helm may read nothing but the chart and the values.
+	sealed bool
 	// flags and values are all that it depends on besides the chart.
 	flags  []string
 	values [][]byte
@@ -44,7 +48,7 @@ var servedAPIs = []string{
 }
 
 func (r *Renderer) prepare(run *source.Run, chart *bundle, release Release) (call, error) {
-	c := call{Release: release, run: run, chart: chart}
+	c := call{Release: release, run: run, chart: chart, sealed: release.InExpansion || run.Offline || r.Tenant}
 	var err error
 	if c.values, err = c.read(release.Values); err != nil {
 		return c, err
@@ -63,9 +67,8 @@ func (r *Renderer) prepare(run *source.Run, chart *bundle, release Release) (cal
 	if c.InExpansion {
 		c.APIVersions = slices.Concat(c.APIVersions, servedAPIs)
 	}
-	// A schema would refuse a stand-in, and one that refers to a URL needs the network.
-	avoidNetwork := c.InExpansion || run.Offline || r.Tenant
-	c.SkipSchema = c.SkipSchema || c.Incomplete || c.hasUnknowns() || avoidNetwork && hasRemoteSchemaRef(chart.files)
+	// A schema would refuse a stand-in.
+	c.SkipSchema = c.SkipSchema || c.Incomplete || c.hasUnknowns()
 	for _, option := range []struct {
 		flag string
 		set  bool
@@ -140,24 +143,8 @@ func (c *call) replaceOwnValues() error {
 	return err
 }
 
-var remoteReference = lazy.Regexp(`"\$ref"\s*:\s*"[a-z]+://`)
-
-func hasRemoteSchemaRef(files source.Files) bool {
-	for name, data := range files {
-		if path.Base(name) == "values.schema.json" && remoteReference().Match(data) {
-			return true
-		}
-		if path.Ext(name) == ".tgz" {
-			if inner, err := source.ReadArchive(name, data); err == nil && hasRemoteSchemaRef(inner) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // cacheFormat changes when an entry comes to hold something else.
-const cacheFormat = "1"
+const cacheFormat = "2"
 
 // documents returns the render, from the cache if it can. No Secret is ever cached.
 func (c call) documents() ([]*manifest.Document, error) {
@@ -165,9 +152,9 @@ func (c call) documents() ([]*manifest.Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := hashOf(cacheFormat, helm.version, c.chart.digest, c.Name, strconv.FormatBool(c.InExpansion),
-		hashOf(c.flags...), hashOf(c.values...))
-	if text, cached := renders.get(key); cached {
+	key := cache.Key(cacheFormat, helm.version, c.chart.digest, c.Name, fmt.Sprint(c.InExpansion, c.sealed),
+		cache.Key(c.flags...), cache.Key(c.values...))
+	if text, cached := cache.Renders.Get(key); cached {
 		return c.parse(text)
 	}
 	text, err := c.template(helm)
@@ -194,18 +181,18 @@ func (c call) documents() ([]*manifest.Document, error) {
 			return nil, err
 		}
 	}
-	renders.put(key, kept.Bytes())
+	c.run.Store(cache.Renders, key, kept.Bytes())
 	return documents, nil
 }
 
-var apiVersionCheck = lazy.Regexp(`APIVersions\.Has "([\w-]+(?:\.[\w-]+)+/[\w/]+)"`)
+var apiVersionCheck = regexp.MustCompile(`APIVersions\.Has "([\w-]+(?:\.[\w-]+)+/[\w/]+)"`)
 
 // checkedAPIVersions lists the APIs that the templates check for. It omits those of Kubernetes and OpenShift, since
 // claiming those would change what a chart renders.
 func checkedAPIVersions(files source.Files) string {
 	var checked []string
 	for _, data := range files {
-		for _, match := range apiVersionCheck().FindAllSubmatch(data, -1) {
+		for _, match := range apiVersionCheck.FindAllSubmatch(data, -1) {
 			version := string(match[1])
 			isBuiltin := strings.Contains(version, ".k8s.io/") && !strings.HasPrefix(version, "gateway.")
 			if !isBuiltin && !strings.Contains(version, "openshift") {
@@ -221,8 +208,16 @@ func checkedAPIVersions(files source.Files) string {
 var renderSlots = make(chan struct{}, runtime.GOMAXPROCS(0)+1)
 
 func (c call) template(helm program, more ...string) ([]byte, error) {
-	writeChart := func() (string, error) { return c.run.Write(c.chart.files, nil) }
-	folder, err := source.Once(c.run, "written "+c.chart.digest, writeChart)
+	folder, err := source.Once(c.run, fmt.Sprint("written ", c.chart.digest, c.sealed), func() (_ string, err error) {
+		files := c.chart.files
+		if c.sealed {
+			files, err = withoutOpenSchemas(files, 0)
+		}
+		if err != nil {
+			return "", err
+		}
+		return c.run.Write(files, nil)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -245,5 +240,5 @@ func (c call) template(helm program, more ...string) ([]byte, error) {
 	}
 	renderSlots <- struct{}{}
 	defer func() { <-renderSlots }()
-	return helm.run(append(args, folder)...)
+	return helm.run(c.run.Context(), c.run, append(args, folder)...)
 }

@@ -2,13 +2,13 @@ package helm
 
 import (
 	"errors"
+	"regexp"
 	"strconv"
 	"strings"
 
 	sigsyaml "sigs.k8s.io/yaml"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/lazy"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
@@ -42,12 +42,12 @@ func ValuesOf(n *yaml.Node) (*yaml.Node, error) {
 }
 
 // pathPart is one key or one index of a path such as a.b\.c[0].
-var pathPart = lazy.Regexp(`\[(\d{1,4})\]|(?:\\.|[^.\[\\])+`)
+var pathPart = regexp.MustCompile(`\[(\d{1,4})\]|(?:\\.|[^.\[\\])+`)
 
 // SetPath changes values in place, at a path as --set takes it.
 func SetPath(values *yaml.Node, path string, value *yaml.Node) {
 	slot := &values
-	for _, part := range pathPart().FindAllStringSubmatch(path, -1) {
+	for _, part := range pathPart.FindAllStringSubmatch(path, -1) {
 		if index, err := strconv.Atoi(part[1]); err == nil {
 			if *slot == nil || (*slot).Kind != yaml.SequenceNode {
 				*slot = yaml.Sequence()
@@ -66,7 +66,7 @@ func SetPath(values *yaml.Node, path string, value *yaml.Node) {
 	*slot = value
 }
 
-var wholeNumber = lazy.Regexp(`^(0|-?[1-9]\d{0,17})$`)
+var wholeNumber = regexp.MustCompile(`^(0|-?[1-9]\d{0,17})$`)
 
 // Typed reads a text as --set does: as a boolean, a whole number, null, a list in braces, or else a string.
 func Typed(text string) *yaml.Node {
@@ -78,7 +78,7 @@ func Typed(text string) *yaml.Node {
 		return list
 	}
 	word := strings.ToLower(text)
-	if word == "true" || word == "false" || word == "null" || wholeNumber().MatchString(word) {
+	if word == "true" || word == "false" || word == "null" || wholeNumber.MatchString(word) {
 		n, _ := yaml.ParseJSON([]byte(word), finding.Position{}) // these are JSON
 		return n
 	}

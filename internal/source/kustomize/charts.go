@@ -69,7 +69,7 @@ func (d *disk) inflate(k *types.Kustomization, text []byte) error {
 		originOf := func(ref finding.Ref) kube.Origin {
 			return kube.Origin{Step: step, Chart: result.Chart, Rendered: ref}
 		}
-		d.charts[filepath.Join(current.folder, name)] = d.origins.mark(append(result.Text, '\n'), asChart, originOf)
+		d.inMemory[filepath.Join(current.folder, name)] = d.origins.mark(append(result.Text, '\n'), asChart, originOf)
 		k.Resources = append(k.Resources, name)
 	}
 	k.HelmCharts, k.HelmGlobals = nil, nil

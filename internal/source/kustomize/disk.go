@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"path/filepath"
@@ -31,12 +32,13 @@ type disk struct {
 	// entering is the folder that kustomize has just looked up. The next file that it reads is its kustomization.
 	entering string
 	origins  origins
-	// charts has the rendered ones, by the path of the file that stands for each among the resources.
-	charts    map[string][]byte
+	// inMemory has rendered charts and downloaded files, by the path that stands for each among the resources.
+	inMemory  map[string][]byte
 	dataFiles []dataFile
 	output    source.Output
-	// hasRemote is true once a remote entry was met.
-	hasRemote bool
+	secrets   secrets
+	// bases has the top of each repository that was fetched for a remote base.
+	bases []string
 	// problems fail the build.
 	problems finding.List
 	// parseErrors are from our own parser, which is stricter than kustomize's. They count only if the build fails.
@@ -50,7 +52,7 @@ func newDisk(b Builder, lock *schemaLock, run *source.Run, folder string) *disk 
 		lock:       lock,
 		run:        run,
 		folder:     folder,
-		charts:     map[string][]byte{},
+		inMemory:   map[string][]byte{},
 	}
 }
 
@@ -74,7 +76,7 @@ func (d *disk) asGiven(path string) string {
 
 // CleanedAbs is how kustomize finds every base and file.
 func (d *disk) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
-	if d.charts[path] != nil {
+	if d.inMemory[filepath.Clean(path)] != nil {
 		return filesys.ConfirmedDir(filepath.Dir(path)), filepath.Base(path), nil
 	}
 	if _, err := d.run.Stat(path); errors.Is(err, source.ErrEscapes) || err != nil && d.run.Has(path) {
@@ -89,7 +91,11 @@ func (d *disk) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
 
 // ReadFile is how kustomize reads every file that is not at a URL.
 func (d *disk) ReadFile(path string) ([]byte, error) {
-	if text := d.charts[path]; text != nil {
+	if err := context.Cause(d.run.Context()); err != nil {
+		return nil, err
+	}
+	if text := d.inMemory[path]; text != nil {
+		d.secrets.read(text, d.consumeEntry(path))
 		return text, nil
 	}
 	if d.Generated != nil && len(d.levels) == 0 {
@@ -127,6 +133,7 @@ func (d *disk) prepare(file string, data []byte, as role) ([]byte, error) {
 	if text, err := yaml.ToUTF8(file, data); err == nil && holdsObjects {
 		data = text
 	}
+	d.secrets.read(data, as)
 	switch {
 	case as == asData:
 		return data, nil

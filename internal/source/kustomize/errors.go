@@ -2,12 +2,12 @@ package kustomize
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
-	"github.com/vpagen/vpagen/internal/lazy"
 )
 
 // atOrigin puts the problems of a built object at its source, since the built text is in no file.
@@ -39,12 +39,12 @@ func (d *disk) explain(err error) error {
 }
 
 // quotedObject finds where kustomize goes on to print a whole object, which may be a Secret.
-var quotedObject = lazy.Regexp(` in object .*|( SecretGenerator) with config: .*`)
+var quotedObject = regexp.MustCompile(` in object .*|( SecretGenerator) with config: .*`)
 
 // summarize shortens in the middle, since kustomize gives the cause last.
 func summarize(err error) string {
 	const kept = 1000
-	text := []rune(quotedObject().ReplaceAllString(strings.Join(strings.Fields(err.Error()), " "), "$1"))
+	text := []rune(quotedObject.ReplaceAllString(strings.Join(strings.Fields(err.Error()), " "), "$1"))
 	if len(text) > 2*kept {
 		return string(text[:kept]) + " ... " + string(text[len(text)-kept:])
 	}

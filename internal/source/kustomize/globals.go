@@ -3,7 +3,6 @@ package kustomize
 import (
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 
 	"sigs.k8s.io/kustomize/api/types"
@@ -110,11 +109,10 @@ func (d *disk) guardGlobals(text []byte) error {
 		d.lock.refused = true
 		return errCustomSchema
 	}
-	entries := entriesOf(&k)
-	if d.awaitTurn != nil && (len(*k.CheckDeprecatedFields()) > 0 || slices.ContainsFunc(entries, entry.forcesGit)) {
+	if d.awaitTurn != nil && len(*k.CheckDeprecatedFields()) > 0 {
 		d.lock.yield(d.awaitTurn)
 	}
-	if slices.ContainsFunc(entries, entry.mayMerge) {
+	if slices.ContainsFunc(entriesOf(&k), entry.mayMerge) {
 		d.lock.requireParsed()
 	}
 	return nil
@@ -122,6 +120,3 @@ func (d *disk) guardGlobals(text []byte) error {
 
 // mayMerge reports whether the entry may be, or configure, a strategic merge patch.
 func (e entry) mayMerge() bool { return e.role == asPatch || e.role == asPluginConfig }
-
-// forcesGit reports whether the entry has a prefix that kustomize warns of.
-func (e entry) forcesGit() bool { return strings.HasPrefix(strings.ToLower(e.text), "git::") }

@@ -136,7 +136,7 @@ func TestParallelBuildsMatchEachBuiltAlone(t *testing.T) {
 	}
 	for name, paths := range map[string][]string{"a tree": {"overlays"}, "several paths": folders} {
 		alone(func() {})
-		input, err := source.Loader{Builders: []source.Builder{Builder{}}}.Load(paths)
+		input, err := source.Loader{Builders: []source.Builder{Builder{}}}.Load(t.Context(), paths)
 		if diff := cmp.Diff(want, textOf(input.Documents)); diff != "" {
 			t.Errorf("%s: objects (-want +got):\n%s", name, diff)
 		}
@@ -157,7 +157,7 @@ func TestASchemaThatTheScanMissesRestartsTheBuild(t *testing.T) {
 		k.Namespace = "n0"
 		k.Resources = []string{"../../custom"}
 	}
-	source.WithRun(func(run *source.Run) {
+	source.WithRun(t.Context(), func(run *source.Run) {
 		output, err := Builder{}.Build(run, folders[1], Options{Edit: edit})
 		if diff := cmp.Diff(want, textOf(output.Documents)); err != nil || diff != "" {
 			t.Errorf("error %v, objects (-want +got):\n%s", err, diff)
@@ -213,7 +213,7 @@ func TestBuildsOverlap(t *testing.T) {
 		arrived.Wait()
 		close(allArrived)
 	}()
-	source.WithRun(func(run *source.Run) {
+	source.WithRun(t.Context(), func(run *source.Run) {
 		for _, folder := range folders {
 			arrive := sync.OnceFunc(arrived.Done)
 			meet := func(_ *resource.Resource, text []byte, _ *kube.Origin) ([]byte, error) {

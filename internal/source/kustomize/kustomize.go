@@ -89,12 +89,15 @@ func (b Builder) buildWith(lock *schemaLock, run *source.Run, folder string, opt
 	defer lock.release()
 	d := newDisk(b, lock, run, folder)
 	d.Options = options
+	defer announce(permit{run, b.Remote})()
 	built, err := d.build()
+	sensitive := d.secrets.mark(run)
 	if err != nil {
 		return d.output, err
 	}
 	for _, made := range built.Resources() {
 		origin := d.takeOrigin(made)
+		origin.Sensitive = sensitive
 		text, err := made.AsYAML()
 		if err != nil {
 			problem := finding.Errorf(origin.Position(), "kustomize cannot write %s: %v", made.CurId(), err)

@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"bytes"
+	"context"
 	"encoding/base64"
 	"fmt"
 	"path/filepath"
@@ -23,7 +24,7 @@ import (
 
 func TestKustomizeDecodesManifestsButNotData(t *testing.T) {
 	const utf16Data = "\xff\xfea\x00"
-	var service []byte
+	service := []byte("\xff\xfe")
 	for _, letter := range []byte("apiVersion: v1\r\nkind: Service\r\nmetadata: {name: web}\r\n") {
 		service = append(service, letter, 0)
 	}
@@ -39,7 +40,7 @@ func TestKustomizeDecodesManifestsButNotData(t *testing.T) {
 		Builders: []source.Builder{Builder{}},
 		Reader:   manifest.Reader{Keep: func(*kube.Object) bool { return true }},
 	}
-	input, err := loader.Load([]string{folder})
+	input, err := loader.Load(t.Context(), []string{folder})
 	items := manifest.Items(input.Documents)
 	if err != nil || len(items) != 2 || items[1].String() != "Service web" {
 		t.Fatalf("%d items: %v", len(items), err)
@@ -51,7 +52,7 @@ func TestKustomizeDecodesManifestsButNotData(t *testing.T) {
 }
 
 func load(t rapid.TB, folder string) *source.Input {
-	input, err := source.Loader{Builders: []source.Builder{Builder{}}}.Load([]string{folder})
+	input, err := source.Loader{Builders: []source.Builder{Builder{}}}.Load(context.Background(), []string{folder})
 	if err != nil {
 		t.Fatal(err)
 	}

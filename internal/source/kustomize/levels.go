@@ -55,6 +55,7 @@ func (d *disk) rewriteKustomization(file string, data []byte) ([]byte, error) {
 	d.entering = ""
 	entered := d.newLevel(folder, file)
 	k, text, err := parse(file, data)
+	d.secrets.read(text, asOther)
 	if k == nil {
 		return text, d.report(err)
 	}
@@ -63,13 +64,16 @@ func (d *disk) rewriteKustomization(file string, data []byte) ([]byte, error) {
 	if edited {
 		d.Edit(k)
 	}
-	localized := d.localize(k, folder)
 	for _, e := range entriesOf(k) {
-		if err := cmp.Or(checkInline(file, e.text), d.checkRemote(file, e)); err != nil {
+		if err := cmp.Or(checkInline(file, e.text), d.checkContained(folder, file, e)); err != nil {
 			return nil, d.report(err)
 		}
 	}
-	d.markSecrets(k)
+	localized, err := d.localize(k, folder, file)
+	if err != nil {
+		return nil, d.report(err)
+	}
+	d.noteSecrets(k, folder)
 	d.dataFiles = append(d.dataFiles, dataFilesOf(k, folder)...)
 	if entered.role != asPluginConfig {
 		d.removeOwnTransformers(k, folder, file)
@@ -140,13 +144,4 @@ func (d *disk) leaveOutOutput(k *types.Kustomization, l *level) {
 		}
 		return d.run.WillCreate(path)
 	})
-}
-
-// markSecrets keeps the literals of secretGenerator out of kustomize's errors.
-func (d *disk) markSecrets(k *types.Kustomization) {
-	for _, generator := range k.SecretGenerator {
-		for _, literal := range generator.LiteralSources {
-			d.run.MarkSecret(withoutKey(literal))
-		}
-	}
 }

@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"net/http"
 	"strings"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
@@ -45,11 +46,15 @@ func scanInclusions(disk *source.Disk, top string) (customSchema bool, _ error) 
 		WithFix("build it in parts")
 }
 
-// LimitCopies bounds what the copy operations of one JSON patch add to an object. Each can double it, in allocations
-// so large that the limit on memory would act too late. The setting is global, so only a main package should call this.
-func LimitCopies() { jsonpatch.AccumulatedCopySizeLimit = yaml.MaxObjectBytes }
+// Limit sets the limits that are global in kustomize, so only a main package should call it: those on downloads,
+// and that on what the copy operations of one JSON patch add to an object. Each copy can double it, in allocations
+// so large that the limit on memory would act too late.
+func Limit() {
+	jsonpatch.AccumulatedCopySizeLimit = yaml.MaxObjectBytes
+	http.DefaultTransport = gate{http.DefaultTransport}
+}
 
-// copiesTooMuch rewords the error that LimitCopies causes, and returns nil for any other.
+// copiesTooMuch rewords the error that Limit causes, and returns nil for any other.
 // It goes by the text, since kustomize flattens its errors.
 func copiesTooMuch(at finding.Position, err error) error {
 	if !strings.Contains(err.Error(), "the accumulated size increase of copy") {

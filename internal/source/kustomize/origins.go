@@ -12,6 +12,7 @@ import (
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml"
 	"github.com/vpagen/vpagen/internal/yaml/yamledit"
 )
@@ -129,7 +130,7 @@ func (d *disk) takeOrigin(built *resource.Resource) *kube.Origin {
 	if annotations := yaml.Get(metadata, "annotations"); yaml.IsMap(annotations) && len(annotations.Content) == 0 {
 		yaml.Delete(metadata, "annotations")
 	}
-	return d.dropClonedFiles(origin)
+	return d.dropFetchedFiles(origin)
 }
 
 // removeMarks searches the whole tree, since an alias or a replacement may have copied them.
@@ -145,17 +146,19 @@ func removeMarks(n *yaml.Node) bool {
 	return added && len(n.Content) == 0
 }
 
-// dropClonedFiles drops what lies in the clone of a remote base, which is gone once the build is over.
-func (d *disk) dropClonedFiles(origin *kube.Origin) *kube.Origin {
-	isGone := func(o *kube.Object) bool { return !d.stillExists(o.Position.File) }
-	origin.Patches = slices.DeleteFunc(origin.Patches, isGone)
-	if origin.Written != nil && isGone(origin.Written) {
+// dropFetchedFiles drops what lies in a remote base, which is not the user's to edit.
+func (d *disk) dropFetchedFiles(origin *kube.Origin) *kube.Origin {
+	isFetched := func(o *kube.Object) bool { return d.isFetched(o.Position.File) }
+	origin.Patches = slices.DeleteFunc(origin.Patches, isFetched)
+	if origin.Written != nil && isFetched(origin.Written) {
 		origin.Written = nil
 	}
-	for origin.Step.Parent != nil && !d.stillExists(origin.Step.Position.File) {
+	for origin.Step.Parent != nil && d.isFetched(origin.Step.Position.File) {
 		origin.Step = origin.Step.Parent
 	}
 	return origin
 }
 
-func (d *disk) stillExists(file string) bool { return !d.hasRemote || d.run.Anywhere().Has(file) }
+func (d *disk) isFetched(file string) bool {
+	return slices.ContainsFunc(d.bases, func(top string) bool { return source.Contains(top, file) })
+}

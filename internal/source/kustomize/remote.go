@@ -1,25 +1,20 @@
 package kustomize
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
-	"syscall"
-	"time"
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/vpagen/vpagen/internal/cache"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/lazy"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/source"
-	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // Remote says what a kustomization may fetch.
@@ -34,120 +29,107 @@ const (
 	NoRemote
 )
 
-// The limits on a file at a URL.
-const (
-	downloadTimeout = 30 * time.Second
-	maxDownload     = 64 << 20
-)
-
 // remoteEntry matches all that kustomize might download or clone, and some more.
-var remoteEntry = lazy.Regexp(`(?i)^(git::|[a-z][a-z0-9+.-]*://|[a-z][a-z0-9-]*@.*[:/]|github\.com[:/])`)
-
-var errNoRemote = errors.New("remote resources are turned off")
+var remoteEntry = regexp.MustCompile(`(?i)^(git::|[a-z][a-z0-9+.-]*://|[a-z][a-z0-9-]*@.*[:/]|github\.com[:/])`)
 
 // FixAllowRemote is the fix for whatever a plugin refuses to fetch.
 const FixAllowRemote = "copy it into the repository, or have the operator add --allow-remote to the plugin's command"
 
-func (d *disk) checkRemote(file string, e entry) error {
-	if !remoteEntry().MatchString(e.text) || !e.mayBeFolder() && !strings.Contains(e.text, "://") {
-		return nil
-	}
-	d.hasRemote = true
-	at := finding.Position{File: file}
-	shown := source.WithoutLogin(e.text)
-	isFileURL := strings.HasPrefix(strings.TrimPrefix(strings.ToLower(e.text), "git::"), "file:")
-	switch {
-	case d.Remote != AnyRemote && isFileURL:
-		return finding.Errorf(at, "%.200s: %v", e.text, source.ErrEscapes).WithFix("name a folder in the repository")
-	case d.Remote == TenantRemote && hasOwnTimeout(e.text):
-		return finding.Errorf(at, "%.200s: a repository may not set the time limit", shown).
-			WithFix("remove timeout from the URL")
-	case d.Remote == NoRemote:
-		return finding.Errorf(at, "%.200s: %v", shown, errNoRemote).WithFix(FixAllowRemote)
-	case d.run.Offline:
-		return finding.Errorf(at, "%.200s cannot be fetched with --offline", shown).
-			WithFix("copy it into the repository, or pass --mirror URL=PATH for a remote base")
-	case d.Remote == AnyRemote:
-		d.run = d.run.Anywhere() // a clone lies outside the repository
-	}
-	return nil
-}
+const fixOffline = "run once without --offline, copy it into the repository, or pass --mirror URL=PATH for a remote base"
 
-// localize replaces each remote base that has a mirror by that, and puts "./" before a path that only looks remote.
-func (d *disk) localize(k *types.Kustomization, folder string) (changed bool) {
+// localize replaces each remote base by its mirror or by a fetched copy, so kustomize never runs git: it would hand
+// git the variables of a hook, and could not be stopped. A path that only looks remote gets "./" before it.
+func (d *disk) localize(k *types.Kustomization, folder, file string) (changed bool, _ error) {
 	for _, entries := range [][]string{k.Resources, k.Components, k.Generators, k.Transformers, k.Validators} {
 		for i, text := range entries {
-			if !remoteEntry().MatchString(text) {
+			if !remoteEntry.MatchString(text) {
 				continue
 			}
-			if relative, err := filepath.Rel(folder, d.run.MirrorBelow(text)); err == nil {
-				entries[i] = relative
+			path := d.run.MirrorBelow(text)
+			var err error
+			switch {
+			case path != "":
 				d.run = d.run.Anywhere() // a mirror may lie outside the repository
-				changed = true
-			} else if !strings.Contains(text, "://") && d.run.Has(filepath.Join(folder, text)) {
-				entries[i] = "./" + text
-				changed = true
+			case !strings.Contains(text, "://") && d.run.Has(filepath.Join(folder, text)):
+				path = filepath.Join(folder, text)
+			default:
+				d.lock.yield(func() { path, err = d.fetch(text, folder) })
 			}
+			if err != nil {
+				return false, finding.From(err).At(finding.Position{File: file})
+			}
+			relative, _ := filepath.Rel(folder, path) // both are absolute
+			entries[i], changed = "./"+relative, true
 		}
 	}
-	return changed
+	return changed, nil
 }
 
-// hasOwnTimeout reports whether a remote base replaces kustomize's 27 seconds for each git command.
-func hasOwnTimeout(text string) bool {
-	_, query, _ := strings.Cut(text, "?")
-	values, _ := url.ParseQuery(query) // kustomize ignores one that is malformed
-	return values.Has("timeout")
+// fetch returns the path that stands for a remote entry. Like kustomize, it tries a URL as a file first.
+func (d *disk) fetch(text, folder string) (path string, _ error) {
+	base, isBase := parseBase(text)
+	fail := func(cause error, fix string) (string, error) {
+		message := source.WithoutLogin(fmt.Sprintf("%.200s: %.600v", source.WithoutLogin(text), cause))
+		return "", finding.Errorf(finding.Position{}, "%s", message).WithFix(fix)
+	}
+	switch {
+	case d.Remote != AnyRemote && strings.HasPrefix(strings.ToLower(base.URL), "file:"):
+		return fail(source.ErrEscapes, "name a folder in the repository")
+	case d.Remote == NoRemote:
+		return fail(errNoRemote, FixAllowRemote)
+	case d.Remote == TenantRemote && base.Timeout != 0:
+		return fail(errors.New("a repository may not set the time limit"), "remove timeout from the URL")
+	}
+	data, asFile := d.getObjects(text)
+	if asFile == nil {
+		path = filepath.Join(folder, ".remote-"+cache.Key(text)[:12])
+		d.inMemory[path] = data
+		return path, nil
+	}
+	top, err := "", asFile
+	if isBase && !errors.Is(asFile, source.ErrHangs) {
+		top, err = d.run.Fetch(base.Revision)
+	}
+	switch {
+	case errors.Is(err, source.ErrOffline):
+		return fail(errors.New("it is not in the cache, and cannot be fetched with --offline"), fixOffline)
+	case err != nil && isBase && !errors.Is(asFile, errNoURL) && !errors.Is(asFile, source.ErrHangs):
+		err = fmt.Errorf("as a file, %s; as a repository, %w", finding.From(asFile)[0].Message, err)
+		fallthrough
+	case err != nil:
+		return fail(err, "check the URL, the network and git's login")
+	}
+	d.run, d.bases = d.run.Also(top), append(d.bases, top)
+	if path = filepath.Join(top, base.path); !source.Contains(top, path) || !d.run.IsDir(path) {
+		return fail(errors.New("its path is no folder of that repository"), "correct it")
+	}
+	return path, nil
 }
 
-// LimitDownloads holds every URL that kustomize fetches to the limits, or refuses them all.
-// kustomize always uses the process's default transport, so only a main package should call this.
-func LimitDownloads(allowed bool) {
-	http.DefaultTransport = limitedTransport{defaultTransport, allowed}
+var errNoURL = errors.New("this is neither a file's URL nor a repository's")
+
+// getObjects downloads a file of manifests.
+func (d *disk) getObjects(text string) ([]byte, error) {
+	if address, err := url.Parse(text); err != nil || address.Scheme != "http" && address.Scheme != "https" {
+		return nil, errNoURL
+	}
+	return source.Once(d.run, "objects "+text, func() ([]byte, error) {
+		data, err := d.run.Get(text, maxDownload, downloadTimeout)
+		if err == nil {
+			_, err = manifest.Reader{}.Read("", data)
+		}
+		return data, err
+	})
 }
 
-var defaultTransport = http.DefaultTransport
-
-type limitedTransport struct {
-	http.RoundTripper
-	allowed bool
-}
-
-func (d limitedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	if !d.allowed {
-		return nil, fmt.Errorf("%w; %s", errNoRemote, FixAllowRemote)
+// checkContained keeps a fetched kustomization from naming the user's files.
+func (d *disk) checkContained(folder, file string, e entry) error {
+	isLeft := func(top string) bool {
+		return source.Contains(top, folder) && !source.Contains(top, source.Resolve(folder, e.text))
 	}
-	tooSlow := fmt.Errorf("it took longer than the limit of %v", downloadTimeout)
-	ctx, cancel := context.WithTimeoutCause(request.Context(), downloadTimeout, tooSlow)
-	defer cancel()
-	response, err := d.RoundTripper.RoundTrip(request.WithContext(ctx))
-	if err != nil {
-		return nil, err
+	if strings.Contains(e.text, "\n") || remoteEntry.MatchString(e.text) || !slices.ContainsFunc(d.bases, isLeft) {
+		return nil
 	}
-	defer response.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(response.Body, maxDownload+1))
-	if err == nil && len(data) > maxDownload {
-		err = fmt.Errorf("it is larger than the limit of %d MiB", maxDownload>>20)
-	}
-	if err == nil {
-		_, err = yaml.ParseWithinLimits(request.URL.Redacted(), data)
-	}
-	if err != nil {
-		return nil, err
-	}
-	whole := *response
-	whole.Body = io.NopCloser(bytes.NewReader(data))
-	return &whole, nil
-}
-
-// LimitClones makes kustomize clone remote bases into a new folder, and keeps git from writing a file that is
-// larger than all input may be. Both are settings of the process, so only a main package should call this.
-func LimitClones() (folder string, remove func(), err error) {
-	if folder, err = os.MkdirTemp("", "vpagen-"); err != nil {
-		return "", nil, err
-	}
-	folder = source.Canonical(folder)
-	// This fails only if the limit is lower already.
-	_ = syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: yaml.MaxInputBytes, Max: yaml.MaxInputBytes})
-	return folder, func() { _ = os.RemoveAll(folder) }, os.Setenv("TMPDIR", folder)
+	return finding.Errorf(finding.Position{File: file}, "%.200s: %v", e.text, source.ErrEscapes).
+		WithFix("have its owner name a file in that repository")
 }

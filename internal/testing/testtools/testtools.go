@@ -47,6 +47,9 @@ func Find(name string) (string, error) {
 // it the test is skipped, which make test announces, or fails if CI is true.
 func Need(t testing.TB, name string) string {
 	t.Helper()
+	if testing.Short() && name != "kustomize" && name != "kpt" {
+		t.Skipf("a quick run does without %s", name)
+	}
 	path, err := Find(name)
 	if err != nil && os.Getenv("CI") == "true" {
 		t.Fatal(err)

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"unicode/utf8"
 
 	goyaml "go.yaml.in/yaml/v3"
 
-	"github.com/vpagen/vpagen/internal/lazy"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
@@ -39,7 +39,7 @@ type objectKey struct {
 }
 
 // lineBreak matches the breaks that the library counts.
-var lineBreak = lazy.Regexp(`\r\n|[\n\r\x{85}\x{2028}\x{2029}]`)
+var lineBreak = regexp.MustCompile(`\r\n|[\n\r\x{85}\x{2028}\x{2029}]`)
 
 func parseDocument(chunk yaml.Chunk) (*document, error) {
 	root, err := parse(chunk.Text)
@@ -62,7 +62,7 @@ func parseDocument(chunk yaml.Chunk) (*document, error) {
 
 func lineSpans(text []byte) (lines []span) {
 	start := 0
-	for _, at := range lineBreak().FindAllIndex(text, -1) {
+	for _, at := range lineBreak.FindAllIndex(text, -1) {
 		lines = append(lines, span{start, at[0]})
 		start = at[1]
 	}
@@ -149,11 +149,11 @@ func (d *document) offset(n *yaml.Node) int {
 }
 
 // properties matches the anchor and the tag, which come before a node's own text.
-var properties = lazy.Regexp(`^([&!]\S*\s+(#.*\s+)*)*`)
+var properties = regexp.MustCompile(`^([&!]\S*\s+(#.*\s+)*)*`)
 
 func (d *document) contentOffset(n *yaml.Node) int {
 	at := d.offset(n)
-	return at + len(properties().Find(d.Text[at:]))
+	return at + len(properties.Find(d.Text[at:]))
 }
 
 // scalar returns the bounds of a scalar with its quotes, if it is written just as it reads.

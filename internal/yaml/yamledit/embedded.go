@@ -3,8 +3,8 @@ package yamledit
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 
-	"github.com/vpagen/vpagen/internal/lazy"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
@@ -28,7 +28,7 @@ func (d *document) openEmbedded(n *yaml.Node) (*document, error) {
 	at := span{d.lines[n.Line].start, d.lines[min(n.Line+count, len(d.lines))-1].end}
 	text := bytes.Clone(d.Text[at.start:at.end])
 	// The parser would not take an indented "---" for a marker, so skip it and the comments before it.
-	if marker := leadingMarker().Find(text); marker != nil {
+	if marker := leadingMarker.Find(text); marker != nil {
 		at.start += len(marker)
 		text = text[len(marker):]
 		line += bytes.Count(marker, []byte("\n"))
@@ -43,7 +43,7 @@ func (d *document) openEmbedded(n *yaml.Node) (*document, error) {
 }
 
 // leadingMarker is the line that starts a document.
-var leadingMarker = lazy.Regexp(`^(\s*(#.*)?\n)*\s*---[ \t]*\r?\n`)
+var leadingMarker = regexp.MustCompile(`^(\s*(#.*)?\n)*\s*---[ \t]*\r?\n`)
 
 // isEdited reports whether anything is set in the document, or in one that it embeds.
 func (d *document) isEdited() bool {

@@ -102,12 +102,9 @@ func (f *File) Encode(text []byte) ([]byte, error) {
 	if mark, isUTF8 := bytes.CutSuffix(f.original, f.text); isUTF8 {
 		return slices.Concat(mark, text), nil
 	}
-	order, mark := unicode.LittleEndian, unicode.IgnoreBOM
-	if f.original[0] == 0 || f.original[0] == 0xFE {
+	order := unicode.LittleEndian
+	if f.original[0] == 0xFE {
 		order = unicode.BigEndian
 	}
-	if f.original[0] >= 0xFE {
-		mark = unicode.UseBOM
-	}
-	return unicode.UTF16(order, mark).NewEncoder().Bytes(text)
+	return unicode.UTF16(order, unicode.UseBOM).NewEncoder().Bytes(text)
 }

@@ -229,12 +229,12 @@ func TestOnlyTheValuesChange(t *testing.T) {
 		}
 	}
 	saves := map[string]func(string) string{
-		"LF":               func(text string) string { return text },
-		"CRLF":             func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
-		"no last newline":  func(text string) string { return strings.TrimSuffix(text, "\n") },
-		"BOM":              func(text string) string { return "\uFEFF" + text },
-		"UTF-16LE":         utf16(unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16BE, no BOM": utf16(unicode.BigEndian, unicode.IgnoreBOM),
+		"LF":              func(text string) string { return text },
+		"CRLF":            func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
+		"no last newline": func(text string) string { return strings.TrimSuffix(text, "\n") },
+		"BOM":             func(text string) string { return "\uFEFF" + text },
+		"UTF-16LE":        utf16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16BE":        utf16(unicode.BigEndian, unicode.UseBOM),
 	}
 	for name, layout := range layouts {
 		for form, save := range saves {

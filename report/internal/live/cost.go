@@ -5,11 +5,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/vpagen/vpagen/internal/configextra"
+	"github.com/vpagen/vpagen/internal/profiles"
 )
 
 // MonthlyCost returns what an amount in Units costs in 730 hours.
-func MonthlyCost(prices configextra.Prices, name corev1.ResourceName, units int64) float64 {
+func MonthlyCost(prices profiles.Prices, name corev1.ResourceName, units int64) float64 {
 	const hours = 730
 	if name == corev1.ResourceCPU {
 		return float64(units) / 1000 * prices.CPU * hours

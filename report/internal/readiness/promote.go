@@ -10,7 +10,7 @@ import (
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube/keys"
-	"github.com/vpagen/vpagen/profiles"
+	"github.com/vpagen/vpagen/internal/profiles"
 )
 
 // addPromotions describes, for each workload that is ready in every cluster, the edit that gives it the profile.

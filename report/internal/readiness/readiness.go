@@ -9,13 +9,10 @@ import (
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/fn"
-	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
-	"github.com/vpagen/vpagen/internal/object"
-	"github.com/vpagen/vpagen/internal/settings"
-	"github.com/vpagen/vpagen/profiles"
+	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/report/internal/live"
 )
 
@@ -79,7 +76,7 @@ func compareVerdicts(a, b Verdict) int {
 }
 
 func judgeCluster(state *live.State, config *profiles.Config, profile string) (verdicts []Verdict) {
-	result := fn.Render(object.Wrap(withProfile(state, config, profile)), config, fn.Options{})
+	result := fn.Render(withProfile(state, config, profile), config, fn.Options{})
 	findings := findingsByWorkload(result, state)
 	// unjudged has the first VPA of each workload that has no verdict yet.
 	unjudged := map[kube.Key]*live.VPA{}
@@ -93,7 +90,7 @@ func judgeCluster(state *live.State, config *profiles.Config, profile string) (v
 		if state.ScalersUnread != nil {
 			v.addReason("an HPA may scale it; grant the right to list horizontalpodautoscalers")
 		}
-		v.checkEvidence(rendered, configextra.Of(config).Rightsize.MinHistory)
+		v.checkEvidence(rendered, config.Rightsize.MinHistory)
 		v.Ready = len(v.Reasons) == 0
 		verdicts = append(verdicts, v)
 		delete(unjudged, key)
@@ -122,7 +119,7 @@ func judgeCluster(state *live.State, config *profiles.Config, profile string) (v
 // withProfile returns a cluster's objects as if each workload were annotated with the profile.
 // A workload that has opted out stays opted out.
 func withProfile(state *live.State, config *profiles.Config, profile string) (objects []*kube.Object) {
-	kinds := settings.Kinds(config)
+	kinds := config.Kinds
 	hasVPA := map[kube.Key]bool{}
 	for _, v := range state.VPAs {
 		hasVPA[v.TargetKey()] = true

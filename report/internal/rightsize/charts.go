@@ -34,7 +34,7 @@ func (p *planner) probe(subjects []*subject) {
 	}
 	groups := byRelease(subjects)
 	results := make([]*probe.Result, len(groups))
-	source.WithRun(func(run *source.Run) {
+	source.WithRun(p.set.Context, func(run *source.Run) {
 		parallel.Compute(len(groups), func(i int) {
 			results[i] = probe.Release(run, groups[i][0].source.Release, p.wantedFields(groups[i]))
 		})

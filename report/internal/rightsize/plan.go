@@ -3,6 +3,7 @@
 package rightsize
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -52,7 +53,29 @@ type planner struct {
 }
 
 // NewPlan decides what to change, by the readings of one or more clusters. It writes nothing.
+// This is the one way out for its words, and so where the values of Secrets are taken out of them.
 func NewPlan(set *sources.Set, readings []*live.Reading, options Options) (*Plan, error) {
+	plan, err := newPlan(set, readings, options)
+	// An interrupted build looks like one that failed, so nothing of such a plan can be trusted.
+	if set.Context.Err() != nil {
+		return nil, context.Cause(set.Context)
+	}
+	if err != nil {
+		return nil, set.Loads[0].Input.Redact(finding.From(err))
+	}
+	hide := set.Secrets.Hider()
+	for _, outcomes := range [][]Outcome{plan.Changes, plan.Skipped} {
+		for i := range outcomes {
+			outcomes[i].Reason = hide(outcomes[i].Reason)
+		}
+	}
+	for _, warning := range set.Loads[0].Input.Redact(plan.warnings.Sorted()) {
+		plan.Warnings = append(plan.Warnings, warning.String())
+	}
+	return plan, nil
+}
+
+func newPlan(set *sources.Set, readings []*live.Reading, options Options) (*Plan, error) {
 	if name := corev1.ResourceName(options.Resource); name != "" && !slices.Contains(kube.Resources, name) {
 		return nil, fmt.Errorf("unknown resource %.40q; use cpu or memory", name)
 	}
@@ -120,7 +143,7 @@ func (p *planner) settle() ([]edit.Draft, error) {
 	}
 	quotas := p.quotas()
 	check := newVerifier(p)
-	for {
+	for p.set.Context.Err() == nil {
 		p.decideOptions().Settle(workloads, quotas)
 		if p.patch != nil {
 			return p.draftPatch()
@@ -136,6 +159,7 @@ func (p *planner) settle() ([]edit.Draft, error) {
 			return drafts, err
 		}
 	}
+	return nil, context.Cause(p.set.Context)
 }
 
 func (p *planner) warnAt(s *subject, message, fix string) {

@@ -9,13 +9,14 @@ import (
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/secret"
 )
 
 // Diff returns the edits as a unified diff, which patch -p0 applies.
-func (p *Plan) Diff(painter terminal.Painter) string {
+func (p *Plan) Diff(painter terminal.Painter, secrets *secret.Set) string {
 	var out strings.Builder
 	for _, d := range p.Drafts {
-		out.WriteString(painter.Diff(d.Path, d.Path, string(d.Before), string(d.After)))
+		out.WriteString(painter.Diff(d.Path, d.Path, string(d.Before), string(d.After), secrets))
 	}
 	return out.String()
 }

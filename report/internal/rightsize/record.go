@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/report/internal/live"
 	"github.com/vpagen/vpagen/report/internal/rightsize/decide"
@@ -36,9 +35,6 @@ func (p *planner) record() {
 		plan.Clusters = append(plan.Clusters, cluster.Cluster)
 	}
 	p.recordFiles()
-	for _, warning := range plan.warnings.Sorted() {
-		plan.Warnings = append(plan.Warnings, warning.String())
-	}
 }
 
 // recordFiles lists the drafts, and warns of each one that the user may not expect to change.
@@ -135,7 +131,7 @@ func (p *planner) describeChange(s *subject, v *decide.Value, outcome *Outcome) 
 	p.describeSteps(v, v.To(), outcome)
 	outcome.Evidence = p.evidenceOf(s, v)
 	if v.IsRegular() {
-		prices := configextra.Of(p.set.Config()).Prices
+		prices := p.set.Config().Prices
 		perPod := v.To().Request - v.From.Request
 		for _, observation := range s.Observations {
 			outcome.MonthlyCost += live.MonthlyCost(prices, v.Resource, podsOf(s, observation)*perPod)

@@ -5,7 +5,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/report/internal/live"
 	"github.com/vpagen/vpagen/report/internal/rightsize/edit"
@@ -84,7 +83,7 @@ type Evidence struct {
 }
 
 func emptyPlan(set *sources.Set) *Plan {
-	prices := configextra.Of(set.Config()).Prices
+	prices := set.Config().Prices
 	return &Plan{
 		Changes:  []Outcome{},
 		Skipped:  []Outcome{},

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/report/internal/live"
 	"github.com/vpagen/vpagen/report/internal/rightsize/decide"
@@ -49,7 +48,7 @@ func (p *planner) subjectsOf(workloads []*sources.Workload, matched *matcher) (s
 func newSubject(w *sources.Workload, found *match) *subject {
 	s := &subject{source: w, Workload: &decide.Workload{
 		Name:         w.String(),
-		Policy:       configextra.Of(w.Config).Rightsize,
+		Policy:       w.Config.Rightsize,
 		Observations: found.observations,
 		Indirect:     w.Load.Indirect,
 	}}

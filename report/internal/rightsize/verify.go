@@ -66,7 +66,7 @@ func (r *verifier) compare(load *sources.Load, subjects []*subject, drafts []edi
 	if len(load.Input.Builds) == 0 {
 		return nil
 	}
-	rebuilt, err := verify.Rebuild(load, drafts)
+	rebuilt, err := verify.Rebuild(r.set.Context, load, drafts)
 	if err != nil {
 		if r.blockRejectedByCharts(subjects) {
 			return nil
@@ -89,7 +89,7 @@ func (r *verifier) compare(load *sources.Load, subjects []*subject, drafts []edi
 // blockRejectedByCharts renders each edited release alone, and blocks the changes that its chart rejects.
 // It reports whether there were any.
 func (r *verifier) blockRejectedByCharts(subjects []*subject) (found bool) {
-	source.WithRun(func(run *source.Run) {
+	source.WithRun(r.set.Context, func(run *source.Run) {
 		for _, group := range byRelease(subjects) {
 			if r.blockRejected(run, group) {
 				found = true

@@ -8,10 +8,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
-	"github.com/vpagen/vpagen/profiles"
+	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/report/internal/live"
 	"github.com/vpagen/vpagen/report/internal/readiness"
 )
@@ -32,7 +31,7 @@ type builder struct {
 // Build makes the report.
 func Build(states []*live.State, options Options) *Report {
 	b := builder{options, &Report{
-		Prices:     Prices(configextra.Of(options.Config).Prices),
+		Prices:     Prices(options.Config.Prices),
 		Clusters:   []Cluster{},
 		Containers: []Row{},
 		Problems:   []Problem{},

@@ -5,10 +5,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/admission"
-	"github.com/vpagen/vpagen/profiles"
+	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/report/internal/live"
 	"github.com/vpagen/vpagen/report/internal/rightsize/decide"
 )
@@ -37,7 +36,7 @@ func planFor(v *live.VPA, config *profiles.Config, ranges admission.Ranges) plan
 	w := &decide.Workload{
 		Name:         v.Target.String(),
 		Template:     v.Workload.Template,
-		Policy:       configextra.Of(config).Rightsize,
+		Policy:       config.Rightsize,
 		Ranges:       ranges,
 		Observations: []decide.Observation{{VPA: v, Live: v.Workload}},
 		Frozen:       decide.OptOut(v.Workload.Object),

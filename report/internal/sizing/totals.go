@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/report/internal/live"
 )
 
@@ -45,7 +44,7 @@ func (r Row) Impact() int64 { return r.total().impact() }
 // price keeps fractions of a cent, so that the costs of many rows add up to that of their total.
 func (b builder) price(name corev1.ResourceName, s Sum) Cost {
 	of := func(units int64) float64 {
-		return math.Round(live.MonthlyCost(configextra.Of(b.Config).Prices, name, units)*1e6) / 1e6
+		return math.Round(live.MonthlyCost(b.Config.Prices, name, units)*1e6) / 1e6
 	}
 	return Cost{Requested: of(s.Requested), Spare: of(s.Spare), Short: of(s.Short), Reachable: of(s.Reachable)}
 }

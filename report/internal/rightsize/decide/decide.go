@@ -9,9 +9,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/admission"
+	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/report/internal/live"
 )
 
@@ -32,7 +32,7 @@ type Workload struct {
 	// Name is what a message about another workload calls it.
 	Name     string
 	Template *kube.Template
-	Policy   configextra.RightsizePolicy
+	Policy   profiles.RightsizePolicy
 	Scalers  []*kube.Object
 	Ranges   admission.Ranges
 	// Observations has one for each cluster that runs it. With none, Unseen says why.
@@ -174,7 +174,7 @@ func (v *Value) requestPlace() *Place {
 	return v.Request
 }
 
-func (v *Value) policy() configextra.ResourcePolicy {
+func (v *Value) policy() profiles.ResourcePolicy {
 	if v.Resource == corev1.ResourceCPU {
 		return v.Workload.Policy.CPU
 	}

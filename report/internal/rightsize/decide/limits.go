@@ -7,9 +7,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/admission"
+	"github.com/vpagen/vpagen/internal/profiles"
 )
 
 // asksForChange is false for a value that only changes because it shares a place with another.
@@ -18,7 +18,7 @@ func (v *Value) asksForChange() bool { return v.need.held == "" && !v.Workload.I
 // movesLimit reports whether the limit may move with a new request.
 // A value that did not ask for the change keeps its limit, unless it shares that with the leader.
 func (v *Value) movesLimit(leader *Value) bool {
-	mayMove := v.isTied() || v.policy().Limit != configextra.LimitKeep
+	mayMove := v.isTied() || v.policy().Limit != profiles.LimitKeep
 	sharesLimit := v != leader && v.Limit == leader.Limit
 	return v.From.Limit > 0 && mayMove && (v.asksForChange() || sharesLimit)
 }
@@ -55,7 +55,7 @@ func (v *Value) largestLimit() int64 {
 // limitFor returns the limit that goes with a new request.
 func (v *Value) limitFor(request int64, leader *Value) int64 {
 	from := v.From
-	follows := v.policy().Limit == configextra.LimitFollow && v.Container.Limits.Text(v.Resource) != ""
+	follows := v.policy().Limit == profiles.LimitFollow && v.Container.Limits.Text(v.Resource) != ""
 	switch {
 	case !v.movesLimit(leader), request == from.Request, !v.IsRegular() && request < from.Request:
 		return from.Limit

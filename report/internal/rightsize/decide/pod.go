@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/admission"
+	"github.com/vpagen/vpagen/internal/profiles"
 )
 
 // enforcePodRules checks each pod as it would be after the changes, and refuses those that would harm it.
@@ -67,7 +67,7 @@ func (v *Value) harm(size admission.Size) string {
 		return ""
 	}
 	to := v.To()
-	limitMayFall := v.policy().Limit == configextra.LimitFollow && v.IsRegular()
+	limitMayFall := v.policy().Limit == profiles.LimitFollow && v.IsRegular()
 	switch {
 	case v.need.frozen:
 		return "would change too, although " + v.need.held

@@ -8,8 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/vpagen/vpagen/internal/configextra"
 	"github.com/vpagen/vpagen/internal/kube/admission"
+	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/report/internal/live"
 )
 
@@ -94,9 +94,9 @@ func (o Options) refuseCut(v *Value, e evidence) string {
 		return "it was OOM-killed"
 	case v.Resource == corev1.ResourceMemory && killed != nil:
 		return "it was OOM-killed on " + killed.At.UTC().Format(time.DateOnly)
-	case v.Workload.guaranteed && v.policy().Limit != configextra.LimitFollow:
+	case v.Workload.guaranteed && v.policy().Limit != profiles.LimitFollow:
 		return "the pod is Guaranteed, so its limit would fall too; limit: follow allows that"
-	case v.isTied() && v.policy().Limit != configextra.LimitFollow:
+	case v.isTied() && v.policy().Limit != profiles.LimitFollow:
 		return "one value sets the request and the limit; limit: follow lets both fall"
 	}
 	return ""
@@ -126,7 +126,7 @@ type bound struct {
 // floors returns what a request may not fall under. Only a LimitRange's floor can raise the present request.
 func (v *Value) floors(e evidence, present int64) []bound {
 	limit := admission.AmountOf(v.Resource, live.Quantity(v.Resource, v.From.Limit))
-	if v.isTied() || v.policy().Limit == configextra.LimitFollow {
+	if v.isTied() || v.policy().Limit == profiles.LimitFollow {
 		limit = 0
 	}
 	smallest := v.Workload.Ranges.SmallestRequest(v.Resource, limit)
@@ -136,7 +136,7 @@ func (v *Value) floors(e evidence, present int64) []bound {
 		note := "held by its fixed heap, " + v.Heap.Setting + ", and a quarter beside it"
 		floors = append(floors, bound{min(heap, cmp.Or(present, heap)), note})
 	}
-	if v.isTied() && v.policy().Limit == configextra.LimitFollow {
+	if v.isTied() && v.policy().Limit == profiles.LimitFollow {
 		const note = "held by VPA's upper bound, as it is the limit too"
 		floors = append(floors, bound{min(e.Upper, v.From.Request), note})
 	}

@@ -2,6 +2,7 @@ package edit
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,7 +21,7 @@ type Draft struct {
 }
 
 // Save replaces each file atomically. It writes none if one has changed since it was read.
-func Save(drafts []Draft) error {
+func Save(ctx context.Context, drafts []Draft) error {
 	for _, d := range drafts {
 		if info, err := os.Stat(d.Path); err == nil && !info.Mode().IsRegular() {
 			continue // such as /dev/stdout
@@ -35,7 +36,11 @@ func Save(drafts []Draft) error {
 		}
 	}
 	for i, d := range drafts {
-		if err := atomicfile.Write(d.Path, d.rawAfter); err != nil {
+		err := context.Cause(ctx)
+		if err == nil {
+			err = atomicfile.Write(d.Path, d.rawAfter, atomicfile.Shared)
+		}
+		if err != nil {
 			return fmt.Errorf("%w; %d of %d files were written, and another run does the rest", err, i, len(drafts))
 		}
 	}

@@ -136,7 +136,7 @@ func (o *Others) build(s *Set, kustomization string, valuesFiles []string) {
 	loader.Expand = len(valuesFiles) > 0
 	loader.Progress = nil
 	loader.Follows = func(item *manifest.Item) bool { return mayTakeValuesFrom(item, valuesFiles) }
-	l, err := load(loader, []string{displayPath(filepath.Dir(kustomization))})
+	l, err := load(s.Context, loader, []string{displayPath(filepath.Dir(kustomization))})
 	if err != nil {
 		return
 	}

@@ -4,6 +4,7 @@ package sources
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,17 +13,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
-	"github.com/vpagen/vpagen/internal/settings"
+	"github.com/vpagen/vpagen/internal/profiles"
+	"github.com/vpagen/vpagen/internal/secret"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/builders"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 // Set is what the paths hold.
 type Set struct {
-	Paths []string
+	// Context bounds every later build of these sources.
+	Context context.Context
+	// Secrets has the values that any of those took from Secrets.
+	Secrets *secret.Set
+	Paths   []string
 	// Loads has one load for all the paths, or one for each path if they belong to several clusters.
 	Loads []*Load
 	// Kinds has the custom kinds of all the configs. Each folder may have a config of its own.
@@ -50,17 +56,21 @@ type Load struct {
 }
 
 // Read reads paths. configFile is empty for the config that they hold.
-func Read(paths []string, stdin io.Reader, configFile string, options builders.Options) (*Set, error) {
+func Read(
+	ctx context.Context, paths []string, stdin io.Reader, configFile string, options builders.Options,
+) (*Set, error) {
 	s := &Set{Paths: paths, Kinds: kube.CustomKinds{}, loader: options.Loader(), roots: canonicalRoots(paths)}
+	s.Context, s.Secrets = ctx, &secret.Set{}
+	s.loader.Secrets = s.Secrets
 	s.loader.Stdin = stdin
 	s.loader.ConfigFile = configFile
 	s.loader.AllClusters = true
-	together, err := load(s.loader, paths)
+	together, err := load(ctx, s.loader, paths)
 	s.Loads = []*Load{together}
 	if len(together.Input.Choices) > 0 && len(paths) > 1 && !slices.Contains(paths, "-") {
 		s.Loads, err = nil, nil
 		for _, path := range paths {
-			one, problem := load(s.loader, []string{path})
+			one, problem := load(ctx, s.loader, []string{path})
 			s.Loads = append(s.Loads, one)
 			err = errors.Join(err, problem)
 		}
@@ -74,9 +84,9 @@ func Read(paths []string, stdin io.Reader, configFile string, options builders.O
 			s.inheritConfig(l)
 		}
 		for _, config := range l.configs {
-			maps.Copy(s.Kinds, settings.Kinds(config))
+			maps.Copy(s.Kinds, config.Kinds)
 			s.Warnings = slices.DeleteFunc(s.Warnings, func(f finding.Finding) bool {
-				return config.Checks[f.Check] == profiles.LevelOff
+				return config.Checks.Levels[f.Check] == checks.Off
 			})
 		}
 	}
@@ -122,8 +132,8 @@ func (s *Set) inheritConfig(l *Load) {
 	}
 }
 
-func load(loader source.Loader, paths []string) (*Load, error) {
-	input, inputErr := loader.Load(paths)
+func load(ctx context.Context, loader source.Loader, paths []string) (*Load, error) {
+	input, inputErr := loader.Load(ctx, paths)
 	if inputErr == nil && input.Findings.Failed() {
 		inputErr = input.Findings.Sorted()
 	}

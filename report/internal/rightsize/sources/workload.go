@@ -7,8 +7,8 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/internal/source"
-	"github.com/vpagen/vpagen/profiles"
 )
 
 // Workload is an object of the sources that has containers to size.

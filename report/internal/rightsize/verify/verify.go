@@ -4,6 +4,7 @@ package verify
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 
@@ -38,14 +39,14 @@ func newIndex(input *source.Input) index {
 }
 
 // Rebuild loads again, through every layer, and writes nothing.
-func Rebuild(load *sources.Load, drafts []edit.Draft) (*Rebuilt, error) {
+func Rebuild(ctx context.Context, load *sources.Load, drafts []edit.Draft) (*Rebuilt, error) {
 	loader := load.Loader
 	loader.Drafts = map[string][]byte{}
 	for _, draft := range drafts {
 		loader.Drafts[source.Canonical(draft.Path)] = draft.After
 	}
 	paths := slices.DeleteFunc(slices.Clone(load.Paths), func(path string) bool { return path == "-" })
-	input, err := loader.Load(paths)
+	input, err := loader.Load(ctx, paths)
 	if err != nil {
 		return nil, err
 	}
