@@ -20,7 +20,7 @@ builds:
 # One archive for each platform, with both programs, the manual and the examples.
 archives:
 - formats: [tar.gz]
-  files: [README*, CONTRIBUTING*, docs, deploy*, examples]
+  files: [README*, CHANGELOG*, CONTRIBUTING*, docs, deploy*, examples]
 
 checksum:
   name_template: checksums.txt

@@ -91,7 +91,10 @@ func TestEachFlagOfTheManualExists(t *testing.T) {
 	known := flag.FindAllString(reference.String()+" --help --version", -1)
 	// A flag counts as ours in a command of ours, or by itself.
 	ours := regexp.MustCompile("\\bvpa(gen|ctl) [^|&;`\\n]*|`--[^`]*`")
-	others := strings.Fields("OTHERS")
+	// These are of kustomize, kpt, Helm, kubectl, Node.js and the operators that users come from.
+	others := strings.Fields(`--enable-alpha-plugins --enable-exec --fn-config --results-dir --match- --take-ownership
+		--overwrite --max-old-space-size --vpa-name-template --profile-annotation --managed-label --on-by-default
+		--include-namespaces --exclude-namespaces`)
 	for _, p := range currentPages(t) {
 		for _, found := range flag.FindAllString(strings.Join(ours.FindAllString(string(p.source), -1), " "), -1) {
 			if !slices.Contains(known, found) && !slices.Contains(others, found) {
