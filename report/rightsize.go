@@ -24,7 +24,8 @@ type SourceOptions struct {
 	// Context, if set, ends the load, and the making and saving of each plan for these sources.
 	Context context.Context
 	// Expand follows Flux Kustomizations and HelmReleases, and Argo CD Applications and ApplicationSets.
-	Expand bool
+	// NoExpand follows none, whatever the config says.
+	Expand, NoExpand bool
 	// Mirrors has a local folder or archive for each chart's name, or URL, that is not to be fetched.
 	Mirrors map[string]string
 	// Offline allows only mirrors and the cache.
@@ -39,8 +40,12 @@ type SourceOptions struct {
 // Load reads files, folders, kustomizations and charts, and stdin for the path "-".
 // configFile names their vpagen config, and is empty if they hold it themselves.
 func (o SourceOptions) Load(paths []string, stdin io.Reader, configFile string) (*Sources, error) {
+	var expand *bool
+	if o.Expand || o.NoExpand {
+		expand = &o.Expand
+	}
 	loaded, err := sources.Read(cmp.Or(o.Context, context.Background()), paths, stdin, configFile, builders.Options{
-		Expand:    o.Expand,
+		Expand:    expand,
 		Mirrors:   o.Mirrors,
 		Offline:   o.Offline,
 		Values:    o.Values,

@@ -77,7 +77,8 @@ func (f *rightsizeFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	sources, err := report.SourceOptions{
 		Context:   cmd.Context(),
-		Expand:    f.source.Expand,
+		Expand:    f.source.Expands(),
+		NoExpand:  f.source.Expand != nil && !*f.source.Expand,
 		Mirrors:   f.source.Mirrors,
 		Offline:   f.source.Offline,
 		Values:    f.source.Values,

@@ -29,7 +29,7 @@ func checkCommand() *cobra.Command {
 		Example: `  vpagen check --strict apps/
   vpagen check --format sarif overlays/prod > vpagen.sarif`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			result := flags.render(cmd, paths).Result
+			result := flags.render(cmd, paths).merged()
 			if err := printCheck(cmd, result, format, defaultPaths(cmd, paths)[0]); err != nil {
 				return err
 			}
@@ -40,6 +40,7 @@ func checkCommand() *cobra.Command {
 		},
 	}
 	flags.addTo(cmd)
+	flags.addClusters(cmd)
 	cmd.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
 	cli.ChoiceFlag(cmd, &format, "format", "", "what to write to stdout; findings go to stderr in any case",
 		"text", "json", "sarif")

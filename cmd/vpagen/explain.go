@@ -14,7 +14,12 @@ import (
 
 // explanation is the JSON output of explain.
 type explanation struct {
-	Workloads []fn.Decision `json:"workloads"`
+	Workloads []explained `json:"workloads"`
+}
+
+type explained struct {
+	Cluster string `json:"cluster,omitempty"`
+	fn.Decision
 }
 
 func explainCommand() *cobra.Command {
@@ -25,31 +30,40 @@ func explainCommand() *cobra.Command {
 		Short:   "Show each workload's profile, why it has it, and where each setting came from",
 		Example: "  vpagen explain apps/web.yaml --config vpagen.yaml",
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			result := flags.render(cmd, paths).Result
-			write := writeDecisions
-			if format == "json" {
-				write = func(w io.Writer, decisions []fn.Decision) error {
-					return output.WriteJSON(w, explanation{append([]fn.Decision{}, decisions...)})
+			all := flags.render(cmd, paths)
+			decisions := []explained{}
+			for _, r := range all {
+				for _, d := range r.Decisions {
+					decisions = append(decisions, explained{r.cluster.Name, d})
 				}
 			}
-			if err := write(cmd.OutOrStdout(), result.Decisions); err != nil {
+			write := writeDecisions
+			if format == "json" {
+				write = func(w io.Writer, decisions []explained) error { return output.WriteJSON(w, explanation{decisions}) }
+			}
+			if err := write(cmd.OutOrStdout(), decisions); err != nil {
 				return err
 			}
-			return report(cmd, result)
+			return report(cmd, all.merged())
 		},
 	}
 	flags.addTo(cmd)
+	flags.addClusters(cmd)
 	cli.ChoiceFlag(cmd, &format, "format", "", "the output format", "text", "json")
 	return cmd
 }
 
-func writeDecisions(w io.Writer, decisions []fn.Decision) error {
+func writeDecisions(w io.Writer, decisions []explained) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for i, d := range decisions {
 		if i > 0 {
 			output.Printf(table, "\n")
 		}
-		output.Printf(table, "%s (%s)\n", d.Workload, finding.Position{File: finding.Printable(d.File), Line: d.Line})
+		name := d.Workload.String()
+		if d.Cluster != "" {
+			name += " in " + finding.Printable(d.Cluster)
+		}
+		output.Printf(table, "%s (%s)\n", name, finding.Position{File: finding.Printable(d.File), Line: d.Line})
 		for _, step := range d.Chain {
 			deployer := fn.Ref{Kind: step.Kind, Namespace: step.Namespace, Name: step.Name}
 			output.Printf(table, "  via %s (%s)\n", deployer, finding.Printable(step.String()))

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -10,6 +11,8 @@ import (
 	"github.com/vpagen/vpagen/internal/cli"
 	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/fleet"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/parallel"
 	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/internal/source"
@@ -21,6 +24,7 @@ import (
 type renderFlags struct {
 	source                        builders.Options
 	config, output                string
+	clusters                      []string
 	onlyVPAs, allowEmpty, explain bool
 }
 
@@ -30,6 +34,8 @@ func (f *renderFlags) addTo(cmd *cobra.Command) {
 	cli.SourceFlags(cmd, &f.source)
 	cmd.Flags().BoolVar(&f.allowEmpty, "allow-empty", false, "accept an input with no objects")
 }
+
+func (f *renderFlags) addClusters(cmd *cobra.Command) { cli.ClusterFlag(cmd, &f.clusters) }
 
 func (f *renderFlags) addNamespace(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&f.source.Namespace, "namespace", "n", "",
@@ -58,6 +64,8 @@ type rendering struct {
 	fn.Result
 	input   *source.Input
 	options stream.Options
+	// cluster has no name for paths that are rendered as a whole.
+	cluster kube.Cluster
 }
 
 // defaultPaths reads stdin if something is piped in, and else the current folder.
@@ -76,7 +84,9 @@ func (f *renderFlags) loader(cmd *cobra.Command) source.Loader {
 	loader := f.source.Loader()
 	loader.Stdin = cmd.InOrStdin()
 	loader.ConfigFile = f.config
-	loader.OutputFile = f.output
+	if f.output != "" {
+		loader.Outputs = []string{f.output}
+	}
 	return loader
 }
 
@@ -92,24 +102,27 @@ func (f *renderFlags) load(cmd *cobra.Command, loader source.Loader, paths []str
 	return input, err
 }
 
-// render reads the paths and renders them. Every problem is among the findings.
-func (f *renderFlags) render(cmd *cobra.Command, paths []string) rendering {
-	return f.renderWith(cmd, f.loader(cmd), defaultPaths(cmd, paths))
+// renderWith reads the paths and renders them. Every problem is among the findings.
+func (f *renderFlags) renderWith(cmd *cobra.Command, loader source.Loader, paths []string) rendering {
+	input, err := f.load(cmd, loader, paths)
+	return f.renderBuild(cmd, fleet.Build{Input: input, Err: err})
 }
 
-func (f *renderFlags) renderWith(cmd *cobra.Command, loader source.Loader, paths []string) rendering {
-	input, inputErr := f.load(cmd, loader, paths)
-	config, configErr := input.Config()
-	if err := errors.Join(configErr, inputErr); err != nil {
-		return rendering{Result: fn.Result{Findings: finding.From(err)}, input: input}
+func (f *renderFlags) renderBuild(cmd *cobra.Command, build fleet.Build) rendering {
+	r := rendering{input: build.Input, cluster: build.Cluster}
+	config, configErr := r.input.Config()
+	if err := errors.Join(configErr, build.Err); err != nil {
+		r.Findings = finding.From(err)
+		return r
 	}
-	options := stream.Options{
-		Options: fn.Options{Namespace: f.source.Namespace, Explain: f.explain},
-		Config:  config, OnlyVPAs: f.onlyVPAs, AllowEmpty: f.allowEmpty,
+	r.options = stream.Options{
+		Options: fn.Options{Namespace: cmp.Or(r.cluster.Namespace, f.source.Namespace), Explain: f.explain},
+		Config:  config, OnlyVPAs: f.onlyVPAs || r.cluster.Name != "", AllowEmpty: f.allowEmpty,
 	}
-	result, err := parallel.Await(cmd.Context(), func() (fn.Result, error) { return stream.Render(input, options), nil })
-	result.Findings = append(result.Findings, finding.From(err)...)
-	return rendering{result, input, options}
+	result, err := parallel.Await(cmd.Context(), func() (fn.Result, error) { return stream.Render(r.input, r.options), nil })
+	r.Result = result
+	r.Findings = append(r.Findings, finding.From(err)...)
+	return r
 }
 
 // text returns the stream that was rendered.

@@ -111,7 +111,7 @@ func printImportSummary(cmd *cobra.Command, plan *importer.Plan, flags renderFla
 		command += " PATH-OF-THE-WORKLOADS"
 	}
 	command += " --config " + shellWord(plan.ConfigFile) + sourceFlags(flags.source)
-	if flags.source.Expand {
+	if flags.source.Expands() {
 		command += " --expand"
 	}
 	output.Printf(w, "Whatever deployed these VPAs will now prune them, unless it deploys the output of:\n  %s\n"+

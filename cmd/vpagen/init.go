@@ -20,10 +20,12 @@ func initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init [PATH]",
 		Short: "Write a first vpagen.yaml, and say what to run next",
-		Long: `Look at a folder as its host would, write a vpagen.yaml there that only observes,
-and say what was seen, what was not, and what to run next. Nothing is overwritten.`,
-		Example: "  vpagen init clusters/prod",
-		Args:    cobra.MaximumNArgs(1),
+		Long: `At the top of a checkout, find its clusters and declare them in a vpagen.yaml.
+In any other folder, write one for that folder alone. It only observes, and
+nothing is overwritten. Say what was seen, what was not, and what is left to do.`,
+		Example: `  vpagen init
+  vpagen init charts/shop --release shop -n shop`,
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return initialize(cmd, flags, ".")
@@ -80,7 +82,13 @@ func initialize(cmd *cobra.Command, flags renderFlags, folder string) error {
 			"this config covers %s already, and a render of its folder would refuse a second one", folder).
 			WithFix("add a rule to it instead")
 	}
-	flags.source.Expand = true
+	isChart := len(flags.source.Values) > 0 || flags.source.Release != ""
+	if top := source.Canonical(folder); top == source.CheckoutOf(folder) && !isChart {
+		if done, err := initializeClusters(cmd, flags, top, file); done || err != nil {
+			return err
+		}
+	}
+	flags.source.Expand = new(true)
 	input, err := flags.load(cmd, flags.loader(cmd), []string{folder})
 	if err != nil {
 		return err
@@ -104,7 +112,9 @@ func initialize(cmd *cobra.Command, flags renderFlags, folder string) error {
 	}
 	s.print(cmd.OutOrStdout(), file)
 	if input.Findings.Failed() {
-		return errors.New("the config is written, but no render will succeed until the errors above are mended")
+		return errWrittenWithErrors
 	}
 	return nil
 }
+
+var errWrittenWithErrors = errors.New("the config is written, but each render fails until the errors above are mended")

@@ -85,7 +85,7 @@ func run(cmd *cobra.Command, input []byte, flags renderFlags) ([]byte, fn.Result
 		}
 	}
 	config, err := flags.readConfig()
-	if err == nil && flags.source.Expand && len(input) > 0 {
+	if err == nil && flags.source.Expands() && len(input) > 0 {
 		err = errors.New("--expand needs a stream of objects; " +
 			"a function sees no files, so run vpagen render PATH --expand")
 	}

@@ -2,6 +2,8 @@ package main
 
 import (
 	"bytes"
+	"cmp"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -10,8 +12,9 @@ import (
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/secret"
+	"github.com/vpagen/vpagen/internal/parallel"
 	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/stream"
 )
 
 func renderCommand() *cobra.Command {
@@ -21,65 +24,101 @@ func renderCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "render [PATH...]",
-		Short: "Print manifests with their VPAs",
-		Long: `Print manifests with their VPAs. A PATH is a file, a folder, or - for stdin.
-A folder with a kustomization, or a chart, is built. With no PATH, vpagen reads what is
-piped in, or else the current folder.`,
-		Example: `  vpagen render apps/
+		Short: "Write each cluster's VPAs, or print manifests with theirs",
+		Long: `With no PATH, write the VPAs of each cluster that the config declares to its output.
+If it declares none, render what is piped in, or else the current folder.
+
+With a PATH, print its manifests with their VPAs. A PATH is a file, a folder, or - for stdin.
+A folder with a kustomization, or a chart, is built.`,
+		Example: `  vpagen render
+  vpagen render --check
+  vpagen render --cluster prod -o -
+  vpagen render apps/
   vpagen render overlays/prod --only-vpas -o vpas.yaml
-  vpagen render overlays/prod --only-vpas -o vpas.yaml --check
-  vpagen render charts/shop --release shop --values prod.yaml -n shop
-  vpagen render clusters/prod --expand --only-vpas -o clusters/prod/vpas.yaml`,
-		RunE: func(cmd *cobra.Command, paths []string) error {
-			if flags.output == "-" {
-				flags.output = ""
-			}
-			if check && flags.output == "" {
-				return cli.Usagef("--check compares with a file; name it with -o")
-			}
-			return render(cmd, flags, paths, check)
-		},
+  vpagen render charts/shop --release shop --values prod.yaml -n shop`,
+		RunE: func(cmd *cobra.Command, paths []string) error { return render(cmd, flags, paths, check) },
 	}
 	flags.addTo(cmd)
 	flags.addOnlyVPAs(cmd)
-	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "write to this `file` instead of stdout")
-	cmd.Flags().BoolVar(&check, "check", false, "write nothing, and fail if the file of -o is not current")
+	flags.addClusters(cmd)
+	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "write to this `file`, or to stdout for -")
+	cmd.Flags().BoolVar(&check, "check", false, "write nothing, and fail if an output file is not current")
 	return cmd
 }
 
 func render(cmd *cobra.Command, flags renderFlags, paths []string, check bool) error {
-	rendered := flags.render(cmd, paths)
-	if err := report(cmd, rendered.Result); err != nil {
-		return err
+	named := flags.output
+	if named == "-" {
+		flags.output = ""
 	}
-	text, err := rendered.text(cmd.Context())
-	switch {
-	case err != nil:
-		return err
-	case check:
-		return checkCurrent(cmd, flags.output, text, rendered.input.Secrets)
-	case flags.output != "":
-		if err := rendered.input.CheckReplace(flags.output, text, flags.onlyVPAs); err != nil {
+	if check && flags.output == "" && len(paths) > 0 {
+		return errNothingToCheck
+	}
+	all := flags.render(cmd, paths)
+	if len(all) > 1 && named != "" {
+		return cli.Usagef("-o takes the VPAs of one cluster; choose it with --cluster")
+	}
+	first := all[0]
+	if len(all) == 1 && (named == "-" || named == "" && first.cluster.Output == "") {
+		if err := report(cmd, first.Result); err != nil {
 			return err
 		}
-		return atomicfile.Write(flags.output, text, atomicfile.Shared)
+		if check {
+			return errNothingToCheck
+		}
+		text, err := first.text(cmd.Context())
+		if err == nil {
+			_, err = cmd.OutOrStdout().Write(text)
+		}
+		return err
 	}
-	_, err = cmd.OutOrStdout().Write(text)
-	return err
+	for i := range all {
+		r := &all[i]
+		more := r.update(cmd, cmp.Or(named, r.cluster.Output), check)
+		r.Findings = append(r.Findings, more...)
+	}
+	return report(cmd, all.merged())
 }
 
-func checkCurrent(cmd *cobra.Command, path string, wanted []byte, secrets *secret.Set) error {
-	const fix = "run the same command without --check, and commit the file"
-	present, err := (&source.Disk{}).ReadFile(path)
-	if err != nil {
-		return finding.Errorf(finding.Position{}, "%s: %s", path, finding.From(err)[0].Message).WithFix(fix)
+var errNothingToCheck = cli.Usagef("--check compares with a file; name it with -o, or as the cluster's output")
+
+// update brings a file up to date, or checks that it is. One deployer's failure does not stop that.
+func (r rendering) update(cmd *cobra.Command, path string, check bool) finding.List {
+	if path == "" {
+		return finding.List{finding.Errorf(r.cluster.Position, "the cluster %s has no output", r.cluster.Name).
+			WithFix("add one, or print its VPAs with --cluster " + r.cluster.Name)}
 	}
-	// Git may have checked the file out with other line ends.
-	unix := func(text []byte) string { return string(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))) }
-	if unix(present) == unix(wanted) {
+	// A pipe is a stream, which is all or nothing.
+	info, err := os.Stat(path)
+	isStream := err == nil && !info.Mode().IsRegular()
+	if r.options.Config == nil || !stream.CanUpdate(r.input, r.Result) || isStream && r.Failed() {
 		return nil
 	}
-	diff := terminal.PainterFor(cmd.ErrOrStderr()).Diff(path, "rendered", unix(present), unix(wanted), secrets)
-	output.Printf(cmd.ErrOrStderr(), "%s", diff)
-	return finding.Errorf(finding.Position{File: path}, "the file is stale").WithFix(fix)
+	updated, err := parallel.Await(cmd.Context(), func() (stream.Updated, error) {
+		return stream.Update(path, r.input, r.Result, r.options)
+	})
+	present, readErr := (&source.Disk{}).ReadFile(path)
+	// Git may have checked the file out with other line ends.
+	present = bytes.ReplaceAll(present, []byte("\r\n"), []byte("\n"))
+	wanted := bytes.ReplaceAll(updated.Text, []byte("\r\n"), []byte("\n"))
+	verb := "unchanged"
+	switch {
+	case err != nil, readErr == nil && bytes.Equal(present, wanted):
+	case check && readErr != nil:
+		err = finding.Errorf(finding.Position{}, "%s: %s", path, finding.From(readErr)[0].Message).WithFix(fixStale)
+	case check:
+		diff := terminal.PainterFor(cmd.ErrOrStderr()).Diff(path, "rendered", string(present), string(wanted), r.input.Secrets)
+		output.Printf(cmd.ErrOrStderr(), "%s", diff)
+		err = finding.Errorf(finding.Position{File: path}, "the file is stale").WithFix(fixStale)
+	default:
+		if verb, err = "wrote", r.input.CheckReplace(path, updated.Text, r.options.OnlyVPAs); err == nil {
+			err = atomicfile.Write(path, updated.Text, atomicfile.Shared)
+		}
+	}
+	if err == nil && r.cluster.Output != "" {
+		output.Printf(cmd.OutOrStdout(), "%-9s %s  %s\n", verb, finding.Printable(path), output.Count(updated.VPAs, "VPA"))
+	}
+	return append(updated.Warnings, finding.From(err)...)
 }
+
+const fixStale = "run the same command without --check, and commit the file"

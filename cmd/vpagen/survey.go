@@ -58,7 +58,7 @@ func (s survey) validate() error {
 	switch choices := slices.Compact(slices.Sorted(slices.Values(s.input.Choices))); {
 	case len(choices) > 0:
 		return finding.Errorf(at, "this folder has more than one cluster, so nothing was written").
-			WithFix("run vpagen init on one of " + strings.Join(choices, ", "))
+			WithFix("run vpagen init at the top of the checkout, or on one of " + strings.Join(choices, ", "))
 	case len(s.workloads) == 0 && !s.expands():
 		return finding.Errorf(at, "no workload is in view, so nothing was written").WithFix(nameAFolder)
 	}

@@ -36,7 +36,7 @@ var All = []Check{
 	// How it replaces them.
 	singleReplica, evictionBlocked, UnbudgetedEviction, jobEviction,
 	// What a run could not see.
-	UnseenWorkloads, VersionRange, ClusterValue, SeveralClusters,
+	UnseenWorkloads, VersionRange, ClusterValue, SeveralClusters, suspendedDeployer,
 }
 
 // Names returns the checks' names.

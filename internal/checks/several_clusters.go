@@ -2,12 +2,13 @@ package checks
 
 import "github.com/vpagen/vpagen/internal/finding"
 
-// SeveralClusters is reported by the loader.
+// SeveralClusters is reported by the loader, and by the fleet.
 var SeveralClusters = Check{
 	Name:    "several-clusters",
 	Default: finding.Warning,
-	When: "The workloads of an expansion go to more than one cluster, " +
-		"by an Application's `destination` or by a Flux `kubeConfig`.",
-	Why: "One render is one cluster. Wherever its VPAs are applied, some have no target, and maybe no namespace.",
-	Fix: "Name the deployers of one cluster as the PATH, or annotate the others with `vpagen.dev/profile: none`.",
+	When: "The workloads of a PATH go to more than one cluster, by an Application's `destination` or by a Flux " +
+		"`kubeConfig`. Or those of a declared cluster's paths go to one that the config does not declare.",
+	Why: "One render is one cluster. Some VPAs would have no target, or some workloads no VPA.",
+	Fix: "Declare each under `clusters`, or choose one with `--cluster`. " +
+		"Annotate a deployer with `vpagen.dev/profile: none` to leave it out.",
 }

@@ -17,8 +17,8 @@ var UnseenWorkloads = Check{
 	When: "A run passed by a kustomization or a chart below the folder that it read. " +
 		"Or, without `--expand`, it passed by a HelmRelease, a Flux Kustomization, " +
 		"an Application or an ApplicationSet whose workloads a rule or an opt-in could reach. " +
-		"Or, with it, something cannot be read from Git: another repository, " +
-		"a cluster generator, a plugin, Jsonnet, or a name that only the cluster knows.",
+		"Or, with it, something cannot be read from Git: another repository under `--offline`, " +
+		"a cluster's labels, a plugin, Jsonnet, or a name that only the cluster knows.",
 	Why: "Those workloads get no VPA, and no check sees them.",
 	Fix: "Name the folder as a PATH, pass `--expand` or `--mirror`, or list the workloads under `targets`.",
 	run: func(p *pass) {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,8 +12,13 @@ import (
 
 // SourceFlags adds the flags that say how far a command reaches into a repository.
 func SourceFlags(cmd *cobra.Command, options *builders.Options) {
-	cmd.Flags().BoolVar(&options.Expand, "expand", false,
-		"follow Flux Kustomizations and HelmReleases, and Argo CD Applications and ApplicationSets")
+	const usage = "follow Flux Kustomizations and HelmReleases, and Argo CD Applications and ApplicationSets; " +
+		"--expand=false overrides the config"
+	cmd.Flags().BoolFunc("expand", usage, func(text string) error {
+		expand, err := strconv.ParseBool(text)
+		options.Expand = &expand
+		return err
+	})
 	ChartSourceFlags(cmd, options)
 }
 
@@ -39,4 +45,10 @@ func (m mirrors) Set(text string) error {
 	}
 	m[from] = path
 	return nil
+}
+
+// ClusterFlag adds the flag that chooses among clusters.
+func ClusterFlag(cmd *cobra.Command, names *[]string) {
+	cmd.Flags().StringArrayVar(names, "cluster", nil,
+		"only the cluster of this `name`: one that the config declares, or a destination of the PATHs; repeatable")
 }

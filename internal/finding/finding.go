@@ -70,6 +70,8 @@ type Finding struct {
 	Fix     string `json:"fix,omitempty"`
 	// Cause is the place of another object that has a part in it, such as an HPA.
 	Cause Position `json:"cause,omitzero"`
+	// Clusters names those that have it, with commas between them, if not all of a run do.
+	Clusters string `json:"clusters,omitempty"`
 }
 
 // Errorf returns an error-severity finding at a position.
@@ -95,6 +97,9 @@ func (f Finding) Text() string {
 func (f Finding) String() string {
 	parts := []string{f.Position.String(), string(f.Severity), f.Object.String(), f.Text()}
 	line := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
+	if f.Clusters != "" {
+		line += " (in " + f.Clusters + ")"
+	}
 	if f.Check != "" {
 		line += " [" + f.Check + "]"
 	}

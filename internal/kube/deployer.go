@@ -16,6 +16,7 @@ import (
 var (
 	FluxKustomizationKind = schema.GroupKind{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}
 	HelmReleaseKind       = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
+	FluxInstanceKind      = schema.GroupKind{Group: "fluxcd.controlplane.io", Kind: "FluxInstance"}
 	ApplicationKind       = schema.GroupKind{Group: "argoproj.io", Kind: "Application"}
 	ApplicationSetKind    = schema.GroupKind{Group: "argoproj.io", Kind: "ApplicationSet"}
 )
@@ -36,12 +37,16 @@ type Deploys struct {
 	Namespace string
 	// PassesAnnotations is true if its spec has one of our annotations, as in a chart's values.
 	PassesAnnotations bool
+	// Suspended is true if its controller leaves it alone.
+	Suspended bool
 	// Followed is true once the loader has expanded it, or has said why it cannot.
 	Followed bool
 }
 
 func readDeploys(o *Object, spec *yaml.Node) *Deploys {
-	d := &Deploys{}
+	d := &Deploys{
+		Suspended: yaml.Text(spec, "suspend") == "true" || o.Annotations["argocd.argoproj.io/skip-reconcile"] == "true",
+	}
 	switch o.GroupKind() {
 	case HelmReleaseKind:
 		d.Namespace = cmp.Or(yaml.Text(spec, "targetNamespace"), o.Namespace)
@@ -88,4 +93,15 @@ func (o *Object) PlaceIn(namespace string) {
 	if o.GroupKind() != NamespaceKind {
 		o.Namespace = cmp.Or(o.Namespace, namespace)
 	}
+}
+
+// Chooser returns the object itself or its nearest deployer that is annotated with a profile, and that profile.
+// It returns nil if none is.
+func (o *Object) Chooser(annotation string) (chooser *Object, profile string) {
+	for _, from := range append([]*Object{o}, o.Deployers()...) {
+		if _, profile := from.OptIn(annotation); profile != "" {
+			return from, profile
+		}
+	}
+	return nil, ""
 }

@@ -44,7 +44,7 @@ type Step struct {
 	Files []string
 	// Deployer is the object that an expansion followed in this step, if any.
 	Deployer *Object
-	// Cluster names where it deploys to, if not to its own cluster.
+	// Cluster is the Name of the one that it deploys to, if that is not its own.
 	Cluster string
 	// Parent is the step that asked for this one, if any.
 	Parent *Step

@@ -46,6 +46,8 @@ func WhyMisread(target finding.Ref) string {
 // Definition holds what is read of a CustomResourceDefinition.
 type Definition struct {
 	Kind schema.GroupKind
+	// Versions has those that are served.
+	Versions []string
 	// Scalable is true if a version has the scale subresource.
 	Scalable bool
 	// LacksSelector is true if none of those has a labelSelectorPath.
@@ -56,8 +58,11 @@ func readDefinition(spec *yaml.Node) *Definition {
 	d := &Definition{Kind: schema.GroupKind{Group: yaml.Text(spec, "group"), Kind: yaml.Text(spec, "names", "kind")}}
 	hasSelector := false
 	for _, version := range yaml.Elements(spec, "versions") {
-		scale := yaml.Get(version, "subresources", "scale")
-		if yaml.IsMap(scale) && yaml.Text(version, "served") != "false" {
+		if yaml.Text(version, "served") == "false" {
+			continue
+		}
+		d.Versions = append(d.Versions, yaml.Text(version, "name"))
+		if scale := yaml.Get(version, "subresources", "scale"); yaml.IsMap(scale) {
 			d.Scalable = true
 			hasSelector = hasSelector || yaml.Text(scale, "labelSelectorPath") != ""
 		}

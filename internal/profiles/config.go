@@ -40,7 +40,14 @@ type Config struct {
 	Rightsize         RightsizePolicy
 	Prices            Prices
 	// Expand asks a command that reads paths to follow Flux and Argo CD objects. Package fn never does.
-	Expand bool
+	// It is nil if the config does not say.
+	Expand *bool
+
+	// File is where the config was read. The paths in Clusters, Mirrors and Exclude start at its folder.
+	File     string
+	Clusters []kube.Cluster
+	Mirrors  map[string]string
+	Exclude  []string
 
 	defaultProfile string
 	profiles       map[string]*Profile

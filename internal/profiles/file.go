@@ -8,6 +8,7 @@ import (
 
 	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/policy"
 )
 
@@ -38,7 +39,11 @@ type file struct {
 	Rules   []ruleFile `json:"rules" doc:"Opt-ins for workloads with no annotation. The first match wins."`
 	Targets []Target   `json:"targets" doc:"Workloads that are not in the input, such as an operator's."`
 	Kinds   []kindFile `json:"kinds" doc:"Further workload kinds."`
-	Expand  bool       `json:"expand" doc:"Follow Flux and Argo CD to the workloads that they deploy."`
+	Expand  *bool      `json:"expand" doc:"Follow Flux and Argo CD to the workloads that they deploy."`
+
+	Clusters []kube.Cluster    `json:"clusters" doc:"The repository's clusters."`
+	Mirrors  map[string]string `json:"mirrors" doc:"A local folder or archive for a chart's name or a URL, as --mirror."`
+	Exclude  []string          `json:"exclude" doc:"Globs of files whose deployers are not followed, and of folders that are no builds."`
 
 	Checks    map[checkName]finding.Severity `json:"checks" doc:"The level of each check."`
 	Rightsize rightsizeFile                  `json:"rightsize" doc:"How vpactl rightsize turns a recommendation into a request."`

@@ -96,6 +96,7 @@ func load(name string, root *yaml.Node) (*Config, error) {
 		l.loadChecks()
 		l.loadRightsize()
 		l.loadPrices()
+		l.loadFleet()
 	}
 	if len(l.problems) > 0 {
 		return nil, l.problems.Sorted()

@@ -14,6 +14,12 @@ type Builder interface {
 	Plan(run *Run, req *Request) *Build
 }
 
+// A Bootstrapper is a Builder that can tell, from the objects of the paths, which ref the checkout itself is deployed
+// from. It returns "" if they do not say.
+type Bootstrapper interface {
+	DeployedRef(run *Run, roots []*manifest.Item) string
+}
+
 // Build is a builder's plan for a request.
 type Build struct {
 	// Kind says what is built, as in "kustomization". File marks the folder as one, as kustomization.yaml does.
@@ -53,6 +59,11 @@ type Output struct {
 	// ListsOutputAt is the kustomization that lists that file.
 	MovesOutputTo string
 	ListsOutputAt finding.Position
+	// Unseen has, by the name of a cluster, why the build cannot say what it deploys to that one.
+	Unseen map[string]error
+
+	// cluster names the one that it deploys to.
+	cluster string
 }
 
 // Add appends what another build made.

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
@@ -39,9 +41,14 @@ type Offer struct {
 	// A functionConfig is parsed already, and has the name of its ResourceList.
 	node *yaml.Node
 	list string
+	// parsed is set for a config that several loads share.
+	parsed *profiles.Config
 }
 
 func (o Offer) parse() (*profiles.Config, error) {
+	if o.parsed != nil {
+		return o.parsed, nil
+	}
 	if o.node != nil {
 		return profiles.ParseNode(o.File, o.node)
 	}
@@ -57,12 +64,13 @@ type configs struct {
 	best []Offer
 }
 
-func (c *configs) readNamed(disk *Disk, path string) {
-	if path == "" {
+func (c *configs) readNamed(path string, parsed *profiles.Config, read func(string) ([]byte, error)) {
+	if path == "" && parsed == nil {
 		return
 	}
-	c.named = &Offer{File: path}
-	c.named.Data, c.namedErr = disk.ReadNamed(path)
+	if c.named = (&Offer{File: path, parsed: parsed}); parsed == nil {
+		c.named.Data, c.namedErr = read(path)
+	}
 }
 
 func (c *configs) offer(o Offer) {
@@ -165,7 +173,7 @@ func (in *Input) Configs() (all []*profiles.Config, err error) {
 // built-in one. Either name may be empty.
 func ReadConfig(file, folder string) (*profiles.Config, error) {
 	var in Input
-	in.configs.readNamed(&Disk{}, file)
+	in.configs.readNamed(file, nil, (&Disk{}).read)
 	if file == "" && folder != "" {
 		offer, err := readFolderConfig(&Disk{}, folder)
 		if err != nil {
@@ -176,4 +184,31 @@ func ReadConfig(file, folder string) (*profiles.Config, error) {
 		}
 	}
 	return in.Config()
+}
+
+// OutrankedConfigs returns the configs of the paths' folders that a named one has replaced.
+func (in *Input) OutrankedConfigs() (files []string) {
+	for _, o := range in.configs.best {
+		if named := in.configs.named; named != nil && Canonical(o.File) != Canonical(named.File) {
+			files = append(files, o.File)
+		}
+	}
+	return files
+}
+
+// Excludes reports whether a file or a folder is under a config's exclude. The config may be nil.
+func Excludes(config *profiles.Config, path string) bool {
+	return config != nil && Matches(config, config.Exclude, path)
+}
+
+// Matches reports whether one of a config's globs takes a path, or a folder that it is in.
+func Matches(config *profiles.Config, globs []string, path string) bool {
+	if len(globs) == 0 {
+		return false
+	}
+	name, _ := filepath.Rel(Canonical(filepath.Dir(config.File)), Canonical(path)) // both are absolute
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		glob = filepath.Clean(glob)
+		return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name)
+	})
 }

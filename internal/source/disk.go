@@ -18,14 +18,13 @@ import (
 // Disk is the one way in which a run reads the user's files. It is safe for concurrent use.
 type Disk struct {
 	// Roots, if set, are the only folders that may be read, by any path or link. They are Canonical.
-	Roots []string
-	// Drafts has texts that builders are shown instead of those files. Its keys are Canonical.
-	Drafts map[string][]byte
+	Roots  []string
+	Drafts Drafts
 
 	// parsed counts against yaml.MaxInputBytes. It is nil outside of a run.
 	parsed *atomic.Int64
-	// originals has the name of the file that each temporary copy is of. It is nil outside of a run.
-	originals *sync.Map
+	// originals is nil outside of a run.
+	originals *copies
 	// displayRoot, if set, is the folder that DisplayPath makes paths relative to.
 	// A confined run works with absolute paths.
 	displayRoot string
@@ -36,8 +35,8 @@ func (d *Disk) DisplayPath(path string) string {
 	if d.displayRoot == "" {
 		return path
 	}
-	if original, isCopy := d.originals.Load(path); isCopy {
-		return original.(string)
+	if original, isCopy := d.originals.nameOf(path); isCopy {
+		return original
 	}
 	if relative, err := filepath.Rel(d.displayRoot, path); err == nil {
 		return relative
@@ -45,11 +44,31 @@ func (d *Disk) DisplayPath(path string) string {
 	return path
 }
 
+// copies has the names of the files and folders that are unpacked or fetched, by their paths.
+type copies struct{ sync.Map }
+
+func (c *copies) nameOf(path string) (string, bool) {
+	for top := path; top != filepath.Dir(top); top = filepath.Dir(top) {
+		if name, found := c.Load(top); found {
+			return name.(string) + path[len(top):], true
+		}
+	}
+	return "", false
+}
+
 // ErrEscapes refuses a path that leads out of the Disk's roots.
 var ErrEscapes = errors.New("the path escapes the repository")
 
 // Stat follows links. Outside the roots it returns ErrEscapes, so as not to reveal whether the file exists.
 func (d *Disk) Stat(path string) (fs.FileInfo, error) {
+	info, err := d.statOnDisk(path)
+	if errors.Is(err, ErrEscapes) {
+		return nil, err
+	}
+	return d.Drafts.stat(path, info, err)
+}
+
+func (d *Disk) statOnDisk(path string) (fs.FileInfo, error) {
 	if len(d.Roots) == 0 {
 		return os.Stat(path)
 	}
@@ -89,7 +108,7 @@ func (d *Disk) IsDir(path string) bool {
 // Has reports whether something is at a path. What is there but cannot be read counts, so that reading it says why.
 func (d *Disk) Has(path string) bool {
 	_, err := d.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if _, deleted := d.Drafts.find(path); errors.Is(err, fs.ErrNotExist) && !deleted {
 		_, err = os.Lstat(path)
 	}
 	return !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
@@ -101,10 +120,10 @@ func (d *Disk) ReadDir(folder string) ([]fs.DirEntry, error) {
 		return nil, d.Unreadable(folder, err)
 	}
 	entries, err := os.ReadDir(folder)
-	if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) { // only drafts are in such a folder
 		return nil, d.Unreadable(folder, err)
 	}
-	return entries, nil
+	return d.Drafts.list(folder, entries), nil
 }
 
 // ReadFile reads a file that the user did not name. It refuses a pipe or a device, which might never end.
@@ -117,23 +136,12 @@ func (d *Disk) ReadFile(path string) ([]byte, error) {
 	return d.read(path)
 }
 
-// ReadNamed reads a file that the user named, which may be a pipe. Under Roots the user is a tenant, so pipes are
-// still refused.
-func (d *Disk) ReadNamed(path string) ([]byte, error) {
-	if len(d.Roots) > 0 {
-		return d.ReadFile(path)
-	}
-	return d.read(path)
-}
-
 func (d *Disk) read(path string) ([]byte, error) {
-	if len(d.Drafts) > 0 {
-		if draft, found := d.Drafts[Canonical(path)]; found {
-			return draft, nil
-		}
-	}
 	if _, err := d.Stat(path); err != nil {
 		return nil, d.Unreadable(path, err)
+	}
+	if draft, found := d.Drafts.find(path); found {
+		return draft, nil
 	}
 	file, err := os.Open(path)
 	if err != nil {

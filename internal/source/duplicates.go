@@ -54,68 +54,87 @@ func (e *expansion) shadow(written map[sourceID][]*manifest.Item, made []*manife
 func (e *expansion) keepOneOfEachWorkload(roots []*manifest.Item) {
 	for _, item := range roots {
 		if e.isWorkload(item) && !e.shadowed[item.Object] && !item.IsLocalConfig() {
-			e.claimed[item.Key(e.run.namespace)] = item
+			e.claimed[claim{Key: item.Key(e.run.namespace)}] = item
 		}
 	}
 	// Workloads that are opted out come last, so that a repository can leave out the deployers of another cluster.
 	var wanted, optedOut []*manifest.Item
 	for _, item := range e.items {
-		if e.isWorkload(item) && e.isOptedOut(item) {
+		if e.isWorkload(item) && e.isOptedOut(item.Object) {
 			optedOut = append(optedOut, item)
 		} else {
 			wanted = append(wanted, item)
 		}
 	}
 	e.items = slices.DeleteFunc(slices.Concat(wanted, optedOut), func(item *manifest.Item) bool {
-		return e.isWorkload(item) && item.WhyIneligible(e.kinds) == "" && !e.claim(item)
+		cluster := ""
+		if e.Cluster.Name != "" {
+			cluster = item.ClusterName()
+		}
+		return e.isWorkload(item) && item.WhyIneligible(e.kinds) == "" && !e.claim(item, cluster)
 	})
-	if !e.AllClusters {
+	e.items = slices.DeleteFunc(e.items, func(item *manifest.Item) bool { return e.contested[item] })
+	if !e.AllClusters && e.Cluster.Name == "" {
 		e.warnOfClusters(wanted)
 	}
 }
 
-func (e *expansion) isOptedOut(item *manifest.Item) bool {
-	return e.annotatedProfile(item.Object) == keys.ProfileNone
-}
+func (e *expansion) isOptedOut(o *kube.Object) bool { return e.annotatedProfile(o) == keys.ProfileNone }
 
 // annotatedProfile returns the profile that an object or its nearest deployer is annotated with, or "".
 func (e *expansion) annotatedProfile(o *kube.Object) string {
-	for _, from := range append([]*kube.Object{o}, o.Deployers()...) {
-		if _, profile := from.OptIn(e.config.ProfileAnnotation); profile != "" {
-			return profile
-		}
-	}
-	return ""
+	_, profile := o.Chooser(e.config.ProfileAnnotation)
+	return profile
 }
 
-// claim reports whether an object is the first of its key. A second is an error, unless it is a mere repeat.
-func (e *expansion) claim(item *manifest.Item) bool {
-	key := item.Key(e.run.namespace)
-	first := e.claimed[key]
-	if first == nil {
-		e.claimed[key] = item
+// A claim is an object's place in a cluster. For a deployer, that is the one that it deploys to.
+type claim struct {
+	kube.Key
+	cluster string
+}
+
+// claim reports whether an object is the first in its place. A second is an error, unless it is a mere repeat.
+func (e *expansion) claim(item *manifest.Item, cluster string) bool {
+	place := claim{item.Key(e.run.namespace), cluster}
+	first := e.claimed[place]
+	if first == nil || item.Deploys != nil && e.isOptedOut(first.Object) && !e.isOptedOut(item.Object) {
+		e.claimed[place] = item
 		return true
 	}
 	one, other := rootOf(first.Object), rootOf(item.Object)
-	sameCluster := ClusterOf(first.Object) == ClusterOf(item.Object)
+	isDeclared, sameCluster := e.Cluster.Name != "", first.ClusterName() == item.ClusterName()
+	isAlike := first.SameText(item) && e.annotatedProfile(first.Object) == e.annotatedProfile(item.Object)
+	annotation := e.config.ProfileAnnotation
+	problem := madeTwice(item, describeMaker(first.Object, one, other), describeMaker(item.Object, other, one))
 	switch {
-	case one == other && sameCluster && first.SameText(item):
-	case e.AllClusters && e.isWorkload(item) && (one.folder == other.folder || e.isOptedOut(item)):
+	case isAlike && sameCluster && (isDeclared || one.folder == other.folder):
+	case e.AllClusters && e.isWorkload(item) && (one.folder == other.folder || e.isOptedOut(item.Object)):
 		return true
-	case e.isOptedOut(item):
+	case e.isOptedOut(item.Object):
+	case isDeclared:
+		// It is a failure of those two, and the cluster's other deployers go on.
+		e.contested[first], e.Contested = true, true
+		problem.Fix = "remove one, or annotate it with " + annotation + ": none"
+		for _, o := range []*kube.Object{first.Object, item.Object} {
+			if o.Deploys == nil && len(o.Deployers()) > 0 {
+				o = o.Deployers()[0]
+			}
+			e.outcomes = append(e.outcomes, Outcome{o, cluster, finding.List{problem}, true})
+		}
 	case one.folder != other.folder:
 		e.conflicts = append(e.conflicts, conflict{item, one.folder, other.folder})
+	case !sameCluster:
+		e.general = append(e.general, problem.WithFix(fixChooseCluster(first.Object, item.Object)))
 	default:
-		annotation := e.config.ProfileAnnotation
 		fix := "name the file of one as the PATH, or annotate the other with " + annotation + ": none"
-		if first.Position == item.Position && one == other && !sameCluster {
-			fix = "have their template set the annotation " + annotation +
-				" to none for all clusters but one, or use the plugin"
-		}
-		problem := madeTwice(item, describeMaker(first.Object, one, other), describeMaker(item.Object, other, one))
-		e.findings = append(e.findings, problem.WithFix(fix))
+		e.general = append(e.general, problem.WithFix(fix))
 	}
 	return false
+}
+
+func fixChooseCluster(one, other *kube.Object) string {
+	return fmt.Sprintf("choose one, as with --cluster %s, or declare them all with vpagen init",
+		cmp.Or(other.ClusterName(), one.ClusterName()))
 }
 
 func madeTwice(item *manifest.Item, one, other string) finding.Finding {
@@ -135,12 +154,12 @@ func (e *expansion) reportConflicts() {
 	if outer := slices.DeleteFunc(slices.Clone(e.conflicts), isInner); len(outer) > 0 {
 		e.conflicts = outer
 	}
-	e.findings = nil
+	e.general, e.outcomes = nil, nil
 	for _, c := range e.conflicts {
 		if !slices.Contains(e.Choices, c.one) || !slices.Contains(e.Choices, c.other) {
 			e.Choices = append(e.Choices, c.one, c.other)
 			problem := madeTwice(c.item, c.one, c.other)
-			e.findings = append(e.findings, problem.WithFix("name one of the two as the PATH"))
+			e.general = append(e.general, problem.WithFix("name one of the two as the PATH, or declare both with vpagen init"))
 		}
 	}
 }
@@ -157,10 +176,7 @@ func rootOf(o *kube.Object) root {
 	if deployers := o.Deployers(); len(deployers) > 0 {
 		r.object = deployers[len(deployers)-1]
 	}
-	r.folder = filepath.Dir(r.object.Position.File)
-	for step := range r.object.Chain() {
-		r.folder = filepath.Dir(step.Position.File)
-	}
+	r.folder = filepath.Dir(RootFile(r.object))
 	// Flux's bootstrap keeps its own objects in a subfolder of the cluster's.
 	if filepath.Base(r.folder) == "flux-system" {
 		r.folder = filepath.Dir(r.folder)
@@ -171,20 +187,10 @@ func rootOf(o *kube.Object) root {
 // describeMaker names an object's root, or its nearest deployer if the other object has the same root.
 func describeMaker(o *kube.Object, own, other root) string {
 	maker := own.object
-	if own == other {
+	if own == other && len(o.Deployers()) > 0 {
 		maker = o.Deployers()[0]
 	}
 	return fmt.Sprintf("%s (%s)", maker.Ref, maker.Position)
-}
-
-// ClusterOf names where an object is deployed. It is empty for the cluster that the outermost deployer runs in.
-func ClusterOf(o *kube.Object) string {
-	for step := range o.Chain() {
-		if step.Cluster != "" {
-			return step.Cluster
-		}
-	}
-	return ""
 }
 
 func (e *expansion) warnOfClusters(items []*manifest.Item) {
@@ -194,9 +200,8 @@ func (e *expansion) warnOfClusters(items []*manifest.Item) {
 			continue
 		}
 		first = cmp.Or(first, item)
-		if one, other := ClusterOf(first.Object), ClusterOf(item.Object); one != other {
-			fix := "name the deployers of one cluster as the PATH, or annotate the others with " +
-				e.config.ProfileAnnotation + ": none"
+		if one, other := first.ClusterName(), item.ClusterName(); one != other {
+			fix := fixChooseCluster(first.Object, item.Object)
 			e.record(item.Deployers()[0], checks.SeveralClusters.Finding(finding.Position{}, fix,
 				"it deploys to %s, and %s to %s",
 				cmp.Or(other, "its own cluster"), first.Deployers()[0].Ref, cmp.Or(one, "its own cluster")))

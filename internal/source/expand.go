@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"runtime"
 	"slices"
 	"sync"
@@ -24,15 +25,19 @@ const (
 // An expansion follows the deployers among the paths' objects, and those among what they deploy.
 type expansion struct {
 	*load
-	known objectIndex
+	// known has the objects so far, by cluster.
+	known map[string]objectIndex
 	// claimed has the deployers and workloads so far: a cluster has each only once.
-	claimed itemsByKey
-	pending []*task
-	done    int
+	claimed map[claim]*manifest.Item
+	// contested has the workloads that a second deployer makes otherwise.
+	contested map[*manifest.Item]bool
+	pending   []*task
+	done      int
 
 	builds    []Output
 	items     []*manifest.Item
-	findings  finding.List
+	outcomes  []Outcome
+	general   finding.List
 	conflicts []conflict
 }
 
@@ -47,17 +52,32 @@ type task struct {
 // expand starts over whenever a deployer of the paths turns out to be deployed by another, which may change it.
 func (l *load) expand() {
 	roots := manifest.Items(l.Documents)
-	l.shadowed = map[*kube.Object]bool{}
-	for {
-		known := objectIndex{deployed: itemsByKey{}, written: itemsByKey{}}
-		e := &expansion{load: l, known: known, claimed: itemsByKey{}}
-		if e.follow(roots) {
-			l.Builds = append(l.Builds, e.builds...)
-			l.expanded = e.items
-			l.Findings = append(l.Findings, e.findings...)
-			return
+	for _, builder := range l.Builders {
+		if b, isBootstrapper := builder.(Bootstrapper); isBootstrapper && l.run.deployedRef == "" {
+			l.run.deployedRef = b.DeployedRef(l.run, roots)
 		}
 	}
+	l.shadowed = map[*kube.Object]bool{}
+	for {
+		l.destinations, l.Contested = map[string][]*kube.Object{}, false
+		e := &expansion{load: l, known: map[string]objectIndex{}, claimed: map[claim]*manifest.Item{}}
+		e.contested = map[*manifest.Item]bool{}
+		if e.follow(roots) {
+			l.Builds = append(l.Builds, e.builds...)
+			l.expanded, l.Outcomes = e.items, e.outcomes
+			l.ofPaths = append(l.ofPaths, e.general...)
+			return
+		}
+		clear(l.run.wants)
+	}
+}
+
+func (e *expansion) indexOf(o *kube.Object) objectIndex {
+	cluster := o.ClusterName()
+	if _, found := e.known[cluster]; !found {
+		e.known[cluster] = objectIndex{deployed: itemsByKey{}, written: itemsByKey{}}
+	}
+	return e.known[cluster]
 }
 
 // follow returns false if the expansion must start over.
@@ -65,7 +85,7 @@ func (e *expansion) follow(roots []*manifest.Item) (finished bool) {
 	written := map[sourceID][]*manifest.Item{}
 	for _, item := range roots {
 		if e.shadowed[item.Object] {
-			e.known.written[item.Key(e.run.namespace)] = item
+			e.indexOf(item.Object).written[item.Key(e.run.namespace)] = item
 		} else if !item.IsLocalConfig() {
 			id := e.sourceOf(item)
 			written[id] = append(written[id], item)
@@ -90,14 +110,17 @@ func (e *expansion) follow(roots []*manifest.Item) (finished bool) {
 // register makes an object known, and plans to follow it if it is a deployer.
 func (e *expansion) register(item *manifest.Item) {
 	key := item.Key(e.run.namespace)
-	e.known.deployed[key] = item
+	e.indexOf(item.Object).deployed[key] = item
 	if item.Deploys == nil || e.Follows != nil && !e.Follows(item) {
 		return
 	}
 	item.Deploys.Followed = true
 	deployers := item.Deployers()
-	isItself := func(o *kube.Object) bool { return o.Key(e.run.namespace) == key }
+	isItself := func(o *kube.Object) bool {
+		return o.Key(e.run.namespace) == key && o.ClusterName() == item.ClusterName()
+	}
 	switch {
+	case e.isExcluded(item):
 	case slices.ContainsFunc(deployers, isItself):
 		// It manages itself, as Flux's first Kustomization and an app of apps often do.
 	case IsUnknown(item.Name, item.Namespace) && item.GroupKind() != kube.HelmReleaseKind:
@@ -108,11 +131,23 @@ func (e *expansion) register(item *manifest.Item) {
 	case e.done+len(e.pending) >= maxDeployers:
 		problem := finding.Errorf(finding.Position{}, "there are more deployers than the limit of %d", maxDeployers)
 		e.record(rootOf(item.Object).object, problem.WithFix("render the cluster in parts"))
-	case IsUnknown(item.Name, item.Namespace) || e.claim(item):
-		req := newRequest(item, key.Namespace, e.known)
-		if build := e.plan(req); build != nil {
+	default:
+		req := newRequest(item, key.Namespace, e.indexOf(item.Object))
+		build := e.plan(req)
+		if build != nil && (IsUnknown(item.Name, item.Namespace) || e.claim(item, req.cluster())) {
 			e.pending = append(e.pending, &task{req: req, build: build, waitedAt: -1})
+			e.addDestination(req.Step.Cluster, item.Object)
 		}
+	}
+}
+
+func (e *expansion) isExcluded(deployer *manifest.Item) bool {
+	return Excludes(e.config, deployer.Position.File) || Excludes(e.config, e.sourceOf(deployer).file)
+}
+
+func (e *expansion) addDestination(cluster string, deployer *kube.Object) {
+	if root := rootOf(deployer).object; cluster != "" && !slices.Contains(e.destinations[cluster], root) {
+		e.destinations[cluster] = append(e.destinations[cluster], root)
 	}
 }
 
@@ -143,7 +178,7 @@ func (e *expansion) isReady(t *task) bool {
 	if t.waitedAt < 0 || t.req.awaited.Name == "" {
 		return t.waitedAt != e.done
 	}
-	return e.known.deployed[t.req.awaited] != nil
+	return t.req.known.deployed[t.req.awaited] != nil
 }
 
 // firstToGiveUp returns the task that loses least by giving up. Among equals, it avoids one that its controller would
@@ -180,19 +215,33 @@ func (e *expansion) runBatch(batch []*task) {
 		}
 	})
 	for i, t := range batch {
-		if errors.Is(errs[i], errWaiting) {
-			t.waitedAt = started
-			continue
+		if t.waitedAt = started; !errors.Is(errs[i], errWaiting) {
+			t.build = nil
+			e.done++
+			e.run.learn(manifest.Items(outputs[i].Documents))
 		}
-		e.pending = slices.DeleteFunc(e.pending, func(other *task) bool { return other == t })
-		e.done++
-		e.record(t.req.Item.Object, errors.Join(outputs[i].Findings.Err(), errs[i]))
-		e.builds = append(e.builds, outputs[i])
-		for _, item := range manifest.Items(outputs[i].Documents) {
-			if e.admit(item) {
-				e.items = append(e.items, item)
-				e.register(item)
-			}
+	}
+	e.pending = slices.DeleteFunc(e.pending, func(t *task) bool { return t.build == nil })
+	for i, t := range batch {
+		if t.build == nil {
+			e.take(t.req, outputs[i], errs[i])
+		}
+	}
+}
+
+// take adds what a deployer's build made.
+func (e *expansion) take(req *Request, made Output, err error) {
+	made.cluster, made.Files = req.cluster(), slices.Concat(made.Files, req.Step.Files)
+	e.recordIn(made.cluster, req.Item.Object, errors.Join(made.Findings.Err(), err))
+	for _, cluster := range slices.Sorted(maps.Keys(made.Unseen)) {
+		e.recordIn(cluster, req.Item.Object, made.Unseen[cluster])
+		e.addDestination(cluster, req.Item.Object)
+	}
+	e.builds = append(e.builds, made)
+	for _, item := range manifest.Items(made.Documents) {
+		if e.admit(item) {
+			e.items = append(e.items, item)
+			e.register(item)
 		}
 	}
 }
@@ -203,7 +252,7 @@ func (e *expansion) warnOfMovedOutput() {
 		to := build.MovesOutputTo
 		isElsewhere := func(item *manifest.Item) bool { return e.isWorkload(item) && item.Namespace != to }
 		if to != "" && slices.ContainsFunc(e.items, isElsewhere) {
-			e.findings = append(e.findings, checks.DanglingTarget.Finding(build.ListsOutputAt,
+			e.general = append(e.general, checks.DanglingTarget.Finding(build.ListsOutputAt,
 				"give the output a folder and a deployer of its own",
 				"it would move all VPAs of the output to the namespace %s, away from their workloads", to))
 		}
@@ -212,13 +261,23 @@ func (e *expansion) warnOfMovedOutput() {
 
 // record adds a builder's findings about an object. Those with no position get the object's.
 func (e *expansion) record(about *kube.Object, err error) {
+	e.recordIn(about.ClusterName(), about, err)
+}
+
+func (e *expansion) recordIn(cluster string, about *kube.Object, err error) {
+	if err == nil {
+		return
+	}
+	outcome := Outcome{Deployer: about, Cluster: cluster}
 	for _, f := range finding.From(err).At(about.Position) {
 		f.Object = cmp.Or(f.Object, about.Ref)
-		optedOut := f.Check == checks.UnseenWorkloads.Name && e.annotatedProfile(about) == keys.ProfileNone
-		if !optedOut && !checks.IsIgnored(about, f.Check) {
-			e.findings = append(e.findings, f)
+		hides := f.Check == checks.UnseenWorkloads.Name || f.Severity == finding.Error
+		outcome.Incomplete = outcome.Incomplete || hides
+		if !e.isOptedOut(about) && !checks.IsIgnored(about, f.Check) {
+			outcome.Findings = append(outcome.Findings, f)
 		}
 	}
+	e.outcomes = append(e.outcomes, outcome)
 }
 
 // admit prepares an object of an expansion, and reports whether the render should see it.

@@ -20,12 +20,27 @@ type Input struct {
 	Builds []Output
 	// Findings do not make the input unusable. The config's levels for checks are not yet applied to them.
 	Findings finding.List
+	// Outcomes has the deployers that have findings, or whose objects are not all in view.
+	Outcomes []Outcome
+	// Wants has what the config could add to bring more into view.
+	Wants Wants
+	// Registered has the clusters that Argo CD knows, by the config or by a Secret.
+	Registered []kube.Cluster
+	// Contested is true if two deployers make different objects in one place.
+	Contested bool
 	// Choices has the folders of several clusters, if the paths held more than one.
 	Choices []string
 	// Secrets has the values that the builds took from Secrets.
 	Secrets *secret.Set
 
-	expanded []*manifest.Item
+	paths []string
+	whole *Input
+	// ofPaths has the findings that are no deployer's.
+	ofPaths    finding.List
+	plainFiles []string
+	// destinations has the outermost deployers that lead to each cluster away from home.
+	destinations map[string][]*kube.Object
+	expanded     []*manifest.Item
 	// shadowed has the objects of Documents that count only as an expansion deploys them.
 	shadowed map[*kube.Object]bool
 	configs  configs
@@ -49,6 +64,32 @@ func (in *Input) Objects() []*kube.Object {
 		objects[i] = item.Object
 	}
 	return objects
+}
+
+// Outcome is what came of following a deployer.
+type Outcome struct {
+	Deployer *kube.Object
+	// Cluster names the one that it concerns.
+	Cluster  string
+	Findings finding.List
+	// Incomplete is true if it may deploy more than is in view. It then has an error or unseen-workloads among its
+	// findings, unless it has opted out or ignores that check.
+	Incomplete bool
+}
+
+// Files returns the Canonical path of every file that was read.
+func (in *Input) Files() map[string]bool {
+	named := map[string]bool{}
+	for _, build := range append([]Output{{Files: in.plainFiles}}, in.Builds...) {
+		for _, file := range build.Files {
+			named[file] = true
+		}
+	}
+	files := make(map[string]bool, len(named))
+	for file := range named {
+		files[Canonical(file)] = true
+	}
+	return files
 }
 
 // Built reports whether a folder was built as a kind, such as a chart.

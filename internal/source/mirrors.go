@@ -12,12 +12,34 @@ import (
 // Mirrors has a local folder or archive for each chart's name, or URL, that is not to be fetched.
 type Mirrors map[string]string
 
-func (m Mirrors) check(disk *Disk) error {
+// useMirrors gives the run the mirrors of the config and, above them, those of the flags. A tenant's config has none.
+func (l *load) useMirrors() error {
 	var problems finding.List
-	for _, from := range slices.Sorted(maps.Keys(m)) {
-		if _, err := disk.Stat(m[from]); err != nil {
-			fix := "check the path after --mirror " + WithoutLogin(from) + "="
-			problems = append(problems, unreadable(m[from], err).WithFix(fix))
+	l.run.mirrors = Mirrors{}
+	add := func(from, path, fix string) {
+		l.run.mirrors[from] = path
+		if _, err := l.run.Stat(path); err != nil {
+			problems = append(problems, unreadable(path, err).WithFix(fix))
+		}
+	}
+	for _, from := range slices.Sorted(maps.Keys(l.Mirrors)) {
+		add(from, l.Mirrors[from], "check the path after --mirror "+WithoutLogin(from)+"=")
+	}
+	offers := l.folderConfigs
+	if l.configs.named != nil {
+		offers = []Offer{*l.configs.named}
+	}
+	if len(offers) == 0 || len(l.Roots) > 0 {
+		return problems.Err()
+	}
+	config, err := offers[0].parse()
+	if err != nil {
+		return problems.Err() //nolint:nilerr // Input.Config reports it.
+	}
+	l.config = config
+	for _, from := range slices.Sorted(maps.Keys(config.Mirrors)) {
+		if l.run.Mirror(from) == "" {
+			add(from, Resolve(filepath.Dir(config.File), config.Mirrors[from]), "check it under mirrors in "+config.File)
 		}
 	}
 	return problems.Err()

@@ -7,6 +7,8 @@ import "github.com/vpagen/vpagen/internal/parallel"
 type queue struct {
 	builds []*queuedBuild
 	steps  []func() error
+	// inTurns lets a build await its turn. Two loads that share builds might wait for each other.
+	inTurns bool
 }
 
 type queuedBuild struct {
@@ -28,6 +30,7 @@ func (l *load) enqueueError(err error) {
 func (l *load) enqueueConfig(folder string) error {
 	offer, err := readFolderConfig(&l.run.Disk, folder)
 	if offer != nil {
+		l.folderConfigs = append(l.folderConfigs, *offer)
 		l.enqueue(func() error {
 			l.configs.offer(*offer)
 			return nil
@@ -52,7 +55,7 @@ func (l *load) addBuild(build *queuedBuild) error {
 	}
 	l.Documents = append(l.Documents, output.Documents...)
 	l.Builds = append(l.Builds, output)
-	l.Findings = append(l.Findings, output.Findings...)
+	l.ofPaths = append(l.ofPaths, output.Findings...)
 	return build.err
 }
 
@@ -61,7 +64,9 @@ func (l *load) runQueue() {
 	done := make([]chan struct{}, len(builds))
 	for i, build := range builds {
 		done[i] = make(chan struct{})
-		build.earlier = done[:i]
+		if l.queue.inTurns {
+			build.earlier = done[:i]
+		}
 	}
 	// Builds start in order, so one that awaits its turn only waits for builds that are running.
 	parallel.Compute(len(builds), func(i int) {

@@ -1,23 +1,86 @@
 package source
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/vpagen/vpagen/internal/finding"
 )
 
-// Repository returns the Canonical top of the repository at a URL: its mirror, or this checkout.
-// It returns "" for any other repository.
-func (r *Run) Repository(url string) (string, error) {
-	if mirror := r.Mirror(url); mirror != "" {
+// Repository returns the Canonical top of a revision's files: its mirror, the working tree, or a fetched copy.
+// Its error is only a warning if the run may not fetch.
+func (r *Run) Repository(v Revision) (top string, err error) {
+	if mirror := r.Mirror(v.URL); mirror != "" {
 		return r.Unpack(mirror)
 	}
-	c := r.checkout()
-	if slices.ContainsFunc(c.remotes, func(remote string) bool { return SameRepository(remote, url) }) {
-		return c.top, nil
+	isOwn := r.IsOwn(v.URL)
+	switch {
+	case isOwn && r.workingTreeIs(v.Ref):
+		return r.checkout().top, nil
+	case IsUnknown(v.URL, v.Ref):
+		return "", Unseen(FixCommitValue, "only the cluster knows its repository, or the ref")
+	case isOwn && r.Offline:
+		top = r.fetchFromCheckout(v.Ref)
 	}
-	return "", nil
+	if top == "" {
+		top, err = r.Fetch(v)
+	}
+	if err == nil {
+		r.originals.Store(top, v.String())
+		return top, nil
+	}
+	url := WithoutLogin(v.URL)
+	if !isOwn {
+		r.Want("mirrors", url)
+	}
+	if errors.Is(err, ErrOffline) {
+		return "", Unseen("run once without --offline, or pass --mirror "+url+"=PATH with a copy of it",
+			"%.200s is not in this checkout, nor in the cache", v)
+	}
+	message := WithoutLogin(fmt.Sprintf("%.200s cannot be fetched: %.600v", v, err))
+	return "", finding.Errorf(finding.Position{}, "%s", message).
+		WithFix("check git's login, or give it a copy under mirrors in the config")
+}
+
+// IsOwn reports whether a URL is a remote of the checkout.
+func (r *Run) IsOwn(url string) bool {
+	return slices.ContainsFunc(r.checkout().remotes, func(remote string) bool { return SameRepository(remote, url) })
+}
+
+// workingTreeIs reports whether a ref is the one that the checkout is deployed from, so that a pull request shows its
+// own VPAs. If the paths do not say which that is, it is the default branch, or the one that is checked out.
+func (r *Run) workingTreeIs(ref string) bool {
+	c := r.checkout()
+	defaults := []string{"HEAD", "main", "master"}
+	if c.defaultBranch != "" {
+		defaults = []string{"HEAD", c.defaultBranch}
+	}
+	short := func(ref string) string { return cmp.Or(strings.TrimPrefix(ref, "refs/heads/"), "HEAD") }
+	ref, deployed := short(ref), short(r.deployedRef)
+	switch {
+	case r.deployedRef == "":
+		return ref == c.branch || slices.Contains(defaults, ref)
+	case deployed == "HEAD":
+		return slices.Contains(defaults, ref)
+	}
+	return ref == deployed || ref == "HEAD" && slices.Contains(defaults, deployed)
+}
+
+// fetchFromCheckout takes a ref from the checkout's own history, or returns "".
+func (r *Run) fetchFromCheckout(ref string) string {
+	local := *r
+	local.Offline = false
+	for _, name := range []string{"refs/remotes/origin/" + strings.TrimPrefix(ref, "refs/heads/"), ref} {
+		if top, err := local.Fetch(Revision{URL: r.checkout().top, Ref: name}); err == nil {
+			return top
+		}
+	}
+	return ""
 }
 
 // Checkout returns the Canonical top of the working tree. Outside of Git, that is
@@ -36,7 +99,9 @@ func (r *Run) Checkout(mustHave string) string {
 }
 
 // CheckoutOf is Checkout for a path, outside of a run.
-func CheckoutOf(path string) string { return (&Run{shared: &shared{start: path}}).Checkout("") }
+func CheckoutOf(path string) string {
+	return (&Run{Session: &Session{}, settings: &settings{start: path}}).Checkout("")
+}
 
 // FoldersAbove returns the Canonical folders that a path is in, the nearest first.
 // It starts with the path itself, if that is a folder.
@@ -55,6 +120,8 @@ func FoldersAbove(path string) (folders []string) {
 type checkout struct {
 	top     string
 	remotes []string
+	// Either branch is empty if it is unknown.
+	branch, defaultBranch string
 }
 
 var (
@@ -63,7 +130,7 @@ var (
 )
 
 func (r *Run) checkout() checkout {
-	found, _ := Once(r, "checkout", func() (checkout, error) { return findCheckout(r.start), nil })
+	found, _ := Once(r, "checkout "+r.start, func() (checkout, error) { return findCheckout(r.start), nil })
 	return found
 }
 
@@ -88,6 +155,13 @@ func findCheckout(start string) checkout {
 	gitDir := follow(c.top, ".git", filepath.Join(c.top, ".git"))
 	commonDir := follow(gitDir, "commondir", gitDir)
 	config, _ := disk.ReadFile(filepath.Join(commonDir, "config")) // with no config it has no remotes
+	branchIn := func(file, prefix string) string {
+		data, _ := disk.ReadFile(file)
+		_, branch, _ := strings.Cut(strings.TrimSpace(string(data)), "ref: "+prefix)
+		return branch
+	}
+	c.branch = branchIn(filepath.Join(gitDir, "HEAD"), "refs/heads/")
+	c.defaultBranch = branchIn(filepath.Join(commonDir, "refs/remotes/origin/HEAD"), "refs/remotes/origin/")
 	for _, section := range remoteSection.FindAll(config, -1) {
 		for _, match := range remoteURL.FindAllSubmatch(section, -1) {
 			c.remotes = append(c.remotes, string(match[1]))
@@ -96,14 +170,15 @@ func findCheckout(start string) checkout {
 	return c
 }
 
-// OtherRepository is the warning for a URL that Repository does not know.
-func OtherRepository(url string) error {
+// NeedsMirror is the warning for a source that git cannot fetch, such as a bucket.
+func (r *Run) NeedsMirror(url string) error {
 	if IsUnknown(url) {
-		return Unseen(FixCommitValue, "only the cluster knows its repository")
+		return Unseen(FixCommitValue, "only the cluster knows its source")
 	}
 	url = WithoutLogin(url)
+	r.Want("mirrors", url)
 	fix := "pass --mirror " + url + "=PATH with a copy of it, or " + FixListUnderTargets
-	return Unseen(fix, "%.200s is no remote of this checkout", url)
+	return Unseen(fix, "%.200s is no Git repository", url)
 }
 
 // Resolve returns a path that is written in a file of the folder, and may be relative to that.
@@ -113,3 +188,6 @@ func Resolve(folder, text string) string {
 	}
 	return filepath.Join(folder, text)
 }
+
+// RemotesOf returns the URLs of the checkout that a path is in.
+func RemotesOf(path string) []string { return findCheckout(path).remotes }

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -135,3 +136,6 @@ func (r *Request) AwaitTurn() {
 		<-done
 	}
 }
+
+// cluster names the one that the deployer deploys to. Its builder's Plan has said which.
+func (r *Request) cluster() string { return cmp.Or(r.Step.Cluster, r.Item.ClusterName()) }

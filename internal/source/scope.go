@@ -66,7 +66,8 @@ func (s *scope) Output(ctx context.Context, program child.Command, args ...strin
 	return stdout, err
 }
 
-func (s *scope) close() {
+// Close stops what still runs, and removes the temporary files.
+func (s *scope) Close() {
 	s.mutex.Lock()
 	s.cancel()
 	s.mutex.Unlock()

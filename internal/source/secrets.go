@@ -1,9 +1,12 @@
 package source
 
 import (
+	"encoding/base64"
 	"strings"
 
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
@@ -28,4 +31,30 @@ func (in *Input) Redact(findings finding.List) finding.List {
 		f.Object.Namespace = show(f.Object.Namespace)
 	}
 	return findings
+}
+
+// SOPSPrefix starts a value that SOPS has encrypted.
+const SOPSPrefix = "ENC["
+
+// DataOf returns the entries of a ConfigMap or a Secret, with Unknown for one that is encrypted.
+func DataOf(item *manifest.Item) map[string]string {
+	entries := map[string]string{}
+	for key, value := range yaml.Pairs(yaml.Get(item.Tree(), "data")) {
+		entries[key.Value] = value.Value
+		if item.GroupKind() == kube.SecretKind {
+			decoded, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(value.Value), ""))
+			if entries[key.Value] = string(decoded); err != nil {
+				entries[key.Value] = Unknown
+			}
+		}
+	}
+	for key, value := range yaml.Pairs(yaml.Get(item.Tree(), "stringData")) {
+		entries[key.Value] = value.Value
+	}
+	for key, value := range entries {
+		if strings.HasPrefix(value, SOPSPrefix) {
+			entries[key] = Unknown
+		}
+	}
+	return entries
 }

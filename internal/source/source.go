@@ -8,13 +8,11 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
-	"github.com/vpagen/vpagen/internal/memory"
 	"github.com/vpagen/vpagen/internal/parallel"
 	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/internal/secret"
@@ -28,26 +26,33 @@ type Loader struct {
 	Builders []Builder
 	// Stdin is read for the path "-".
 	Stdin io.Reader
-	// ConfigFile, if set, outranks any config that the paths hold.
+	// ConfigFile, if set, outranks any config that the paths hold. Config, if set, is that file as it was parsed.
 	ConfigFile string
-	// OutputFile is what the run will write. It is not read as part of a folder.
-	OutputFile string
+	Config     *profiles.Config
+	// Outputs are what the run may write. They are not read as part of a folder.
+	Outputs []string
 	// Roots and Drafts are the Disk's.
 	Roots  []string
-	Drafts map[string][]byte
+	Drafts Drafts
 
-	// Expand follows deployers, as a config's expand does.
-	Expand  bool
+	// Expand, if set, says whether to follow deployers, whatever the config says.
+	Expand  *bool
 	Mirrors Mirrors
 	Offline bool
 	// Namespace is where an expansion deploys what names none. By default it is "default".
 	Namespace string
+
+	// Cluster is the one that the paths are built for, if any. The Input must then be taken apart by Part.
+	// Declared has the clusters that its Argo CD may know.
+	Cluster  kube.Cluster
+	Declared []kube.Cluster
 	// AllClusters keeps workloads of the same name if one folder deploys them, or if they are opted out.
 	// Such input cannot be rendered.
 	AllClusters bool
 	// Follows, if set, chooses the deployers that an expansion follows.
 	Follows func(*manifest.Item) bool
-	// Secrets, if set, collects the values of several loads.
+	// Session, if set, is shared with other loads. Otherwise Secrets, if set, collects this load's.
+	Session *Session
 	Secrets *secret.Set
 	// Progress, if set, is told how many deployers are built. Its calls do not overlap.
 	Progress func(done, total int)
@@ -64,6 +69,9 @@ type load struct {
 	// builtFolders may have subfolders that their builds did not use. skippedBuilds were found, but not made.
 	builtFolders  []string
 	skippedBuilds []*Build
+	// folderConfigs are those of the folders that are read, which are known before any build.
+	folderConfigs []Offer
+
 	// These are set for an expansion.
 	config *profiles.Config
 	kinds  kube.CustomKinds
@@ -72,25 +80,43 @@ type load struct {
 // Load reads the paths, and builds their folders in parallel. The result is in the order of the paths.
 // Its error is a finding.List with every problem but those of the config, or else the cause of the context's end.
 func (l Loader) Load(ctx context.Context, paths []string) (*Input, error) {
-	run := l.newRun(ctx, paths)
-	defer run.close()
+	alone := l.Session == nil
+	if alone {
+		l.Session = NewSession(ctx, l.Secrets)
+		defer l.Session.Close()
+	}
 	// Neither kustomize nor a read of a pipe can be interrupted.
-	input, err := parallel.Await(run.ctx, func() (*Input, error) { return l.load(run, paths) })
+	input, err := parallel.Await(l.Session.ctx, func() (input *Input, err error) {
+		run := l.newRun(paths)
+		for range maxRounds {
+			if input, err = l.load(run, paths, alone); err != nil || run.settle() {
+				break
+			}
+		}
+		return input, err
+	})
 	return cmp.Or(input, &Input{}), err
 }
 
-func (l Loader) load(run *Run, paths []string) (*Input, error) {
+// maxRounds bounds how often a load starts over because its view has grown, as when a chart makes a CRD only if it
+// sees another.
+const maxRounds = 5
+
+func (l Loader) load(run *Run, paths []string, alone bool) (*Input, error) {
 	load := &load{
 		Loader: l,
-		Input:  Input{files: map[string]role{}, Secrets: run.secrets},
+		Input:  Input{paths: paths, files: map[string]role{}, Secrets: run.secrets},
 		run:    run,
 		seen:   map[string]bool{},
+		queue:  queue{inTurns: alone},
 	}
-	load.configs.readNamed(&load.run.Disk, l.ConfigFile)
-	load.report(l.Mirrors.check(&load.run.Disk))
+	run.parsed.Store(0)
+	clear(run.wants)
+	load.configs.readNamed(l.ConfigFile, l.Config, run.ReadNamed)
 	for _, path := range paths {
 		load.enqueueError(load.addPath(path))
 	}
+	load.report(load.useMirrors())
 	load.runQueue()
 	if len(load.problems) == 0 {
 		if load.wantsExpansion() {
@@ -98,36 +124,53 @@ func (l Loader) load(run *Run, paths []string) (*Input, error) {
 		}
 		load.warnOfUnusedBuilds()
 	}
-	load.Findings = load.Redact(load.Findings)
+	load.finish()
 	return &load.Input, load.Redact(load.problems).Err()
 }
 
-func (l Loader) newRun(ctx context.Context, paths []string) *Run {
-	s := &shared{reader: l.Reader, mirrors: l.Mirrors, start: ".", namespace: cmp.Or(l.Namespace, "default")}
-	s.ctx, s.cancel = memory.Watch(ctx)
-	s.secrets = cmp.Or(l.Secrets, &secret.Set{})
+func (l *load) finish() {
+	l.Wants, l.Input.Registered = l.run.wants, l.run.registered
+	l.ofPaths = l.Redact(l.ofPaths)
+	l.Findings = slices.Clone(l.ofPaths)
+	for _, outcome := range l.Outcomes {
+		l.Findings = append(l.Findings, l.Redact(outcome.Findings)...)
+	}
+}
+
+func (l Loader) newRun(paths []string) *Run {
+	s := &settings{
+		view: newView(l.Cluster, l.Declared), reader: l.Reader,
+		start: ".", namespace: cmp.Or(l.Namespace, "default"),
+	}
+	disk := Disk{Roots: l.Roots, Drafts: l.Drafts, parsed: &atomic.Int64{}, originals: &l.Session.copies}
+	if len(l.Roots) > 0 {
+		disk.displayRoot = Canonical(".")
+	}
 	if len(paths) > 0 && paths[0] != "-" {
 		s.start = paths[0]
 	}
 	if l.ConfigFile != "" {
 		s.config = Canonical(l.ConfigFile)
 	}
-	if l.OutputFile != "" {
-		s.output = Canonical(l.OutputFile)
-	}
-	disk := Disk{Roots: l.Roots, Drafts: l.Drafts, parsed: &atomic.Int64{}, originals: &sync.Map{}}
-	if len(l.Roots) > 0 {
-		disk.displayRoot = Canonical(".")
-	}
-	return &Run{Disk: disk, shared: s, Offline: l.Offline}
+	run := &Run{Disk: disk, Session: l.Session, settings: s, Offline: l.Offline}
+	s.outputs, _ = Once(run, "outputs", func() (map[string]bool, error) {
+		outputs := map[string]bool{}
+		for _, output := range l.Outputs {
+			outputs[Canonical(output)] = true
+		}
+		return outputs, nil
+	})
+	return run
 }
 
 // wantsExpansion is false with an invalid config: that is reported first.
 func (l *load) wantsExpansion() bool {
+	roots := manifest.Items(l.Documents)
+	l.run.learn(roots)
 	canFollow := func(item *manifest.Item) bool {
 		return item.Deploys != nil && l.plan(newRequest(item, "", objectIndex{})) != nil
 	}
-	if !slices.ContainsFunc(manifest.Items(l.Documents), canFollow) {
+	if !slices.ContainsFunc(roots, canFollow) {
 		return false
 	}
 	configs, err := l.Configs()
@@ -139,7 +182,7 @@ func (l *load) wantsExpansion() bool {
 		l.config = configs[0]
 	}
 	l.kinds = l.config.Kinds
-	return l.Expand || l.config.Expand
+	return *cmp.Or(l.Expand, l.config.Expand, new(l.Cluster.Name != ""))
 }
 
 func (l *load) report(err error) { l.problems = append(l.problems, finding.From(err)...) }
@@ -178,7 +221,7 @@ func (l *load) addPath(path string) error {
 }
 
 func (l *load) readStdin() error {
-	data, err := yaml.ReadAll(l.Stdin, "stdin", l.run.budget())
+	data, err := Once(l.run, "stdin", func() ([]byte, error) { return yaml.ReadAll(l.Stdin, "stdin", l.run.budget()) })
 	if err != nil {
 		return err
 	}
@@ -195,8 +238,12 @@ func (l *load) readNamed(path string) error {
 }
 
 func (l *load) plan(req *Request) *Build {
+	run := l.run
+	if req.Item != nil {
+		run = run.To(req.Item.ClusterName())
+	}
 	for _, builder := range l.Builders {
-		if build := builder.Plan(l.run, req); build != nil {
+		if build := builder.Plan(run, req); build != nil {
 			return build
 		}
 	}
@@ -212,7 +259,8 @@ func (l *load) firstVisit(path string) bool {
 }
 
 func (l *load) parse(name string, data []byte) error {
-	documents, err := l.run.Parse(name, data)
+	documents, err := l.run.Parse(name, l.run.Substitute(data))
+	l.plainFiles = append(l.plainFiles, name)
 	l.add(name, documents)
 	return cmp.Or(err, manifest.CheckWhole(name, documents))
 }

@@ -56,7 +56,7 @@ func (e *expansion) dropUnknown(o *kube.Object) bool {
 		}
 	}
 	if IsUnknown(essential...) {
-		e.record(o.Deployers()[0], checks.UnseenWorkloads.Finding(o.Position, FixCommitValue,
+		e.recordIn(o.ClusterName(), o.Deployers()[0], checks.UnseenWorkloads.Finding(o.Position, FixCommitValue,
 			"%s is not seen, as its name or its profile depends on a value that only the cluster knows", o.Ref))
 		return false
 	}

@@ -25,14 +25,14 @@ func (l *load) warnOfUnusedBuilds() {
 	}
 	unused := map[string][]string{}
 	for _, build := range l.skippedBuilds {
-		if key := Canonical(build.File); !used[key] && !build.Part {
+		if key := Canonical(build.File); !used[key] && !build.Part && !Excludes(l.config, build.File) {
 			used[key] = true
 			unused[build.Kind] = append(unused[build.Kind], build.File)
 		}
 	}
 	for _, kind := range slices.Sorted(maps.Keys(unused)) {
 		files := unused[kind]
-		l.Findings = append(l.Findings, checks.UnseenWorkloads.Finding(finding.Position{File: files[0]},
+		l.ofPaths = append(l.ofPaths, checks.UnseenWorkloads.Finding(finding.Position{File: files[0]},
 			"name its folder as a PATH, or use it in what is built",
 			"%s passed by, as nothing that was built uses it", checks.ThisAndMore(kind, len(files))))
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/parallel"
 	"github.com/vpagen/vpagen/internal/profiles"
@@ -53,6 +54,9 @@ func Render(input *source.Input, options Options) fn.Result {
 // The VPAs of a config's targets do not make up for a stream or a file with no objects.
 func whyEmpty(input *source.Input, result fn.Result) string {
 	items := input.Items()
+	if slices.ContainsFunc(input.Outcomes, func(o source.Outcome) bool { return o.Incomplete }) {
+		return ""
+	}
 	if len(items) == 0 && (!input.IsOnlyFolders() || len(result.VPAs()) == 0) {
 		return "the input has no objects"
 	}
@@ -70,6 +74,14 @@ func whyEmpty(input *source.Input, result fn.Result) string {
 // Write returns the documents without superseded VPAs and local config, followed by the rendered VPAs.
 // Comments mark where that starts and ends.
 func Write(input *source.Input, result fn.Result, options Options) ([]byte, error) {
+	entries, err := newLedger(input, result, options).entries()
+	if err != nil {
+		return nil, err
+	}
+	return write(input, result, options, entries)
+}
+
+func write(input *source.Input, result fn.Result, options Options, entries []entry) ([]byte, error) {
 	items := input.Items()
 	replaced := map[*manifest.Item]bool{}
 	for _, i := range result.Replaced {
@@ -87,25 +99,45 @@ func Write(input *source.Input, result fn.Result, options Options) ([]byte, erro
 			return nil, err
 		}
 	}
-	vpas, err := WriteVPAs(result.VPAs())
-	out.Add(vpas)
-	return manifest.Mark(out.Bytes()), err
+	out.Add(join(entries))
+	return manifest.Mark(out.Bytes()), nil
 }
 
-// WriteVPAs sorts rendered VPAs by namespace and name, and returns them as a stream.
+// WriteVPAs returns rendered VPAs as a stream.
 func WriteVPAs(vpas []*vpav1.VerticalPodAutoscaler) ([]byte, error) {
-	var out yaml.Stream
-	slices.SortFunc(vpas, func(a, b *vpav1.VerticalPodAutoscaler) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
-	texts, errs := make([][]byte, len(vpas)), make([]error, len(vpas))
+	entries, err := encode(vpas)
+	return join(entries), err
+}
+
+// An entry is a VPA as it stands in a stream.
+type entry struct {
+	namespace, name string
+	target          kube.Key
+	record          record
+	text            []byte
+}
+
+func encode(vpas []*vpav1.VerticalPodAutoscaler) ([]entry, error) {
+	entries, errs := make([]entry, len(vpas)), make([]error, len(vpas))
 	parallel.Compute(len(vpas), func(i int) {
-		texts[i], errs[i] = yaml.Encode(Tree(vpas[i]))
+		vpa, to := vpas[i], vpas[i].Spec.TargetRef
+		target := kube.KeyOf(vpa.Namespace, finding.Ref{APIVersion: to.APIVersion, Kind: to.Kind, Name: to.Name})
+		entries[i] = entry{namespace: vpa.Namespace, name: vpa.Name, target: target}
+		entries[i].text, errs[i] = yaml.Encode(Tree(vpa))
 	})
-	for _, text := range texts {
-		out.Add(text)
+	return entries, errors.Join(errs...)
+}
+
+// join sorts entries by namespace and name.
+func join(entries []entry) []byte {
+	slices.SortFunc(entries, func(a, b entry) int {
+		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.name, b.name))
+	})
+	var out yaml.Stream
+	for _, e := range entries {
+		out.Add(append(e.record.comment(), e.text...))
 	}
-	return out.Bytes(), errors.Join(errs...)
+	return out.Bytes()
 }
 
 // vpaManifest is a VPA as it stands in a file: no status, and the keys in their usual order.

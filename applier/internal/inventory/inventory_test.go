@@ -57,7 +57,7 @@ func recordOf(size int) vpa.Record {
 			Labels:    map[string]string{"vpagen.dev/managed": "true"},
 		}
 		const spec = `{"resourcePolicy":{"containerPolicies":[{"containerName":"app","minAllowed":{"memory":"%d"}}]},` +
-			`"targetRef":{"kind":"Deployment","name":%q}}`
+			`"targetRef":{"kind":"Deployment","name":%q},"updatePolicy":{"updateMode":"Off"}}`
 		v := vpa.New(meta, fmt.Appendf(nil, spec, random.Uint32(), name))
 		record[v.Key()] = vpa.Entry{VPA: v, Prune: i%7 == 0}
 	}

@@ -1,11 +1,9 @@
 package argocd
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -17,8 +15,6 @@ import (
 type applicationSpec struct {
 	Project     string `json:"project"`
 	Destination struct {
-		Server    string `json:"server"`
-		Name      string `json:"name"`
 		Namespace string `json:"namespace"`
 	} `json:"destination"`
 	// The sources stay JSON until the overrides in their folders are laid over them.
@@ -40,8 +36,8 @@ type application struct {
 	run *source.Run
 	*source.Request
 	spec applicationSpec
-	// refs has the URL of each source that others may take values from.
-	refs map[string]string
+	// refs has each source that others may take values from.
+	refs map[string]location
 }
 
 // sources returns the sources as they are written, and the index of the first, which is -1 outside of spec.sources.
@@ -59,20 +55,15 @@ func (a *application) build() (made source.Output, err error) {
 	if a.spec, err = source.DecodeSpec[applicationSpec](a.Item); err != nil {
 		return made, err
 	}
-	cluster := cmp.Or(a.spec.Destination.Name, a.spec.Destination.Server)
-	isOwnCluster := cluster == "in-cluster" || strings.Contains(cluster, "//kubernetes.default.svc")
-	if !isOwnCluster {
-		a.Step.Cluster = cluster
-	}
 	written, first := a.spec.sources()
 	sources := make([]*appSource, len(written))
-	a.refs = map[string]string{}
+	a.refs = map[string]location{}
 	for i, text := range written {
 		sources[i] = &appSource{application: a, index: first + i, reader: a.run}
 		if err := json.Unmarshal(text, &sources[i].location); err != nil {
 			return made, errors.New("it has no source, or a malformed one; correct spec.source")
 		}
-		a.refs["$"+sources[i].Ref] = sources[i].RepoURL
+		a.refs["$"+sources[i].Ref] = sources[i].location
 	}
 	var errs []error
 	for i, s := range sources {

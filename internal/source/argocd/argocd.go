@@ -3,10 +3,19 @@
 package argocd
 
 import (
+	"cmp"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
 	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/helm"
 	"github.com/vpagen/vpagen/internal/source/kustomize"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // Builder follows Argo CD's deployers.
@@ -22,18 +31,58 @@ func (b Builder) Plan(run *source.Run, req *source.Request) *source.Build {
 	}
 	switch req.Item.GroupKind() {
 	case kube.ApplicationKind:
-		return &source.Build{Make: (&application{Builder: b, run: run, Request: req}).build}
+		to := yaml.Get(req.Item.Tree(), "spec", "destination")
+		req.Step.Cluster = run.Destination(kube.Registration{Name: yaml.Text(to, "name"), Server: yaml.Text(to, "server")})
+		return &source.Build{Make: (&application{Builder: b, run: run.To(req.Step.Cluster), Request: req}).build}
 	case kube.ApplicationSetKind:
 		return &source.Build{Make: func() (source.Output, error) { return buildSet(run, req) }}
 	}
 	return nil
 }
 
-// repositoryAt returns the top of a repository that is on disk, and a warning for any other.
-func repositoryAt(run *source.Run, url string) (string, error) {
-	top, err := run.Repository(url)
-	if top == "" && err == nil {
-		err = source.OtherRepository(url)
+// repositoryAt returns the top of a repository's files. Like Argo CD, it takes the submodules too.
+func repositoryAt(run *source.Run, url string, revision yaml.Scalar) (string, error) {
+	if strings.HasPrefix(url, "oci://") && run.Mirror(url) == "" {
+		return "", run.NeedsMirror(url)
 	}
-	return top, err
+	return run.Repository(source.Revision{URL: url, Ref: string(revision), Submodules: true})
+}
+
+// DeployedRef implements source.Bootstrapper. It is the revision of the root apps, which deploy Applications from the
+// checkout, if they agree.
+func (Builder) DeployedRef(run *source.Run, roots []*manifest.Item) (ref string) {
+	for _, item := range roots {
+		if item.GroupKind() != kube.ApplicationKind {
+			continue
+		}
+		spec := yaml.Get(item.Tree(), "spec")
+		for _, from := range append(slices.Clone(yaml.Elements(spec, "sources")), yaml.Get(spec, "source")) {
+			path := yaml.Text(from, "path")
+			if path == "" || !run.IsOwn(yaml.Text(from, "repoURL")) || !holdsApplications(run, filepath.Join(run.Checkout(""), path)) {
+				continue
+			}
+			own := cmp.Or(yaml.Text(from, "targetRevision"), "HEAD")
+			if ref != "" && ref != own {
+				return ""
+			}
+			ref = own
+		}
+	}
+	return ref
+}
+
+var applicationKind = regexp.MustCompile(`(?m)^kind: *["']?Application(Set)?\b`)
+
+func holdsApplications(run *source.Run, folder string) bool {
+	found, _ := source.Once(run, "applications "+folder, func() (found bool, _ error) {
+		err := run.Walk(folder, func(name string, _ fs.DirEntry) bool {
+			if !found && source.IsManifestName(name) {
+				data, _ := run.ReadFile(filepath.Join(folder, name))
+				found = applicationKind.Match(data)
+			}
+			return !found
+		})
+		return found, err
+	})
+	return found
 }

@@ -36,6 +36,7 @@ type helmOptions struct {
 	} `json:"fileParameters"`
 	KubeVersion          yaml.Scalar `json:"kubeVersion"`
 	APIVersions          []string    `json:"apiVersions"`
+	SkipCRDs             bool        `json:"skipCrds"`
 	SkipSchemaValidation bool        `json:"skipSchemaValidation"`
 }
 
@@ -49,6 +50,7 @@ func (s *appSource) buildChart() (source.Output, error) {
 		APIVersions: options.APIVersions,
 		SkipSchema:  options.SkipSchemaValidation,
 		SkipTests:   true,
+		IncludeCRDs: !options.SkipCRDs,
 		InExpansion: true,
 		Sensitive:   s.Item.IsSensitive(),
 	}
@@ -144,8 +146,8 @@ func (s *appSource) addValues(release *helm.Release) error {
 // that is not here, it returns no reader.
 func (s *appSource) resolve(name string) (reader *source.Run, file string, _ error) {
 	ref, rest, _ := strings.Cut(name, "/")
-	if url, isRef := s.refs[ref]; isRef && ref != "$" {
-		top, err := repositoryAt(s.run, url)
+	if at, isRef := s.refs[ref]; isRef && ref != "$" {
+		top, err := repositoryAt(s.run, at.RepoURL, at.TargetRevision)
 		return s.run.Within(top), filepath.Join(top, s.expand(rest)), err
 	}
 	name = s.expand(name)

@@ -30,12 +30,14 @@ func (s *set) generate(generator *yaml.Node, depth int) (all []parameters, err e
 			all, err = s.list(body)
 		case "git":
 			all, err = s.git(body)
+		case "clusters":
+			all, err = s.clusters(body)
 		case "matrix":
 			all, err = s.matrix(yaml.Elements(body, "generators"), depth)
 		case "merge":
 			all, err = s.merge(body, depth)
 		default:
-			err = source.Unseen("use a list or a git generator, or "+source.FixListUnderTargets,
+			err = source.Unseen("use a list, a git or a cluster generator, or "+source.FixListUnderTargets,
 				"Git cannot answer its %.40s generator", key.Value)
 		}
 	}

@@ -18,6 +18,7 @@ import (
 
 type gitGenerator struct {
 	RepoURL         string            `json:"repoURL"`
+	Revision        yaml.Scalar       `json:"revision"`
 	Directories     []pathPattern     `json:"directories"`
 	Files           []pathPattern     `json:"files"`
 	PathParamPrefix string            `json:"pathParamPrefix"`
@@ -51,7 +52,7 @@ func (s *set) git(body *yaml.Node) (all []parameters, _ error) {
 	if slices.ContainsFunc(slices.Concat(g.Directories, g.Files), isUnknown) {
 		return nil, source.Unseen(source.FixCommitValue, "only the cluster knows a path of its git generator")
 	}
-	top, err := repositoryAt(s.run, g.RepoURL)
+	top, err := repositoryAt(s.run, g.RepoURL, g.Revision)
 	if err != nil {
 		return nil, err
 	}

@@ -27,6 +27,10 @@ type set struct {
 	run *source.Run
 	// files has the files that its generators read.
 	files []string
+	// registered has the clusters that its generators may choose from.
+	registered []kube.Cluster
+	// hasHome is true if the cluster that Argo CD runs in is registered, or may be.
+	hasHome bool
 }
 
 // buildSet makes the Applications, which the loader then follows like any other.
@@ -37,6 +41,7 @@ func buildSet(run *source.Run, req *source.Request) (made source.Output, _ error
 	}
 	s := &set{setSpec: spec, run: run}
 	root := yaml.Get(req.Item.Tree(), "spec")
+	made.Unseen = s.findClusters(root)
 	var errs []error
 	for _, generator := range yaml.Elements(root, "generators") {
 		all, err := s.generate(generator, 0)

@@ -121,7 +121,7 @@ func (s *appSource) isOCIChart(written []byte) bool {
 
 // open finds the source's folder, and returns the source with that folder's overrides.
 func (s *appSource) open(written []byte) (_ []byte, err error) {
-	if s.top, err = repositoryAt(s.run, s.RepoURL); err != nil {
+	if s.top, err = repositoryAt(s.run, s.RepoURL, s.TargetRevision); err != nil {
 		return nil, err
 	}
 	s.reader = s.run.Within(s.top)

@@ -31,6 +31,10 @@ func (p parameters) flat() map[string]string {
 			for name, inner := range value {
 				add(strings.TrimPrefix(key+"."+name, "."), inner)
 			}
+		case map[string]string:
+			for name, inner := range value {
+				flat[key+"."+name] = inner
+			}
 		case []any:
 			for i, inner := range value {
 				add(key+"."+strconv.Itoa(i), inner)

@@ -12,8 +12,8 @@ import (
 
 // Options says how far a loader reaches, and with what.
 type Options struct {
-	// Expand follows Flux's and Argo CD's deployers, as a config's expand does.
-	Expand bool
+	// Expand, if set, says whether to follow Flux's and Argo CD's deployers, whatever the config says.
+	Expand *bool
 	// Mirrors has a local folder or archive for each chart's name, or URL, that is not to be fetched.
 	Mirrors map[string]string
 	// Offline allows only mirrors and the cache.
@@ -23,7 +23,12 @@ type Options struct {
 	Release string
 	// Namespace is that chart's, and that of a deployer which names none.
 	Namespace string
+	// Declared is true for the paths of a cluster, where every chart is built as one.
+	Declared bool
 }
+
+// Expands reports whether a flag asks to follow deployers.
+func (o Options) Expands() bool { return o.Expand != nil && *o.Expand }
 
 // Loader returns a loader that trusts its input, as it may for the user's own files.
 func (o Options) Loader() source.Loader {
@@ -33,7 +38,7 @@ func (o Options) Loader() source.Loader {
 		Renderer:   renderer,
 		Release:    helm.Release{Name: o.Release, Namespace: o.Namespace},
 		ValueFiles: o.Values,
-		AnyChart:   o.Expand || o.Release != "" || len(o.Values) > 0,
+		AnyChart:   o.Expands() || o.Declared || o.Release != "" || len(o.Values) > 0,
 	}
 	return source.Loader{
 		Builders: []source.Builder{

@@ -1,14 +1,10 @@
 package flux
 
 import (
-	"encoding/base64"
-	"strings"
-
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/source"
-	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // dataReference names a ConfigMap or a Secret, for substituteFrom and valuesFrom.
@@ -33,9 +29,6 @@ type data struct {
 	sensitive bool
 }
 
-// sopsPrefix starts a value that SOPS has encrypted.
-const sopsPrefix = "ENC["
-
 func (d deployer) dataOf(ref dataReference) (data, error) {
 	item, err := d.Find(kube.Key{GroupKind: schema.GroupKind{Kind: ref.Kind}, Namespace: d.Namespace, Name: ref.Name})
 	isSecret := ref.Kind == kube.SecretKind.Kind
@@ -43,24 +36,9 @@ func (d deployer) dataOf(ref dataReference) (data, error) {
 		hidden := !ref.Optional || source.IsUnknown(ref.Name) || isSecret && d.MayMakeSecret(d.Namespace, ref.Name)
 		return data{hidden: hidden, absent: !hidden}, err
 	}
-	found := data{holder: item.Object, entries: map[string]string{}, sensitive: isSecret || item.IsSensitive()}
-	for key, value := range yaml.Pairs(yaml.Get(item.Tree(), "data")) {
-		found.entries[key.Value] = value.Value
+	found := data{holder: item.Object, entries: source.DataOf(item), sensitive: isSecret || item.IsSensitive()}
+	for _, value := range found.entries {
 		if isSecret {
-			decoded, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(value.Value), ""))
-			found.entries[key.Value] = string(decoded)
-			if err != nil {
-				found.entries[key.Value] = source.Unknown
-			}
-		}
-	}
-	for key, value := range yaml.Pairs(yaml.Get(item.Tree(), "stringData")) {
-		found.entries[key.Value] = value.Value
-	}
-	for key, value := range found.entries {
-		if strings.HasPrefix(value, sopsPrefix) {
-			found.entries[key] = source.Unknown
-		} else if isSecret {
 			d.run.MarkSecret(value)
 		}
 	}

@@ -23,10 +23,9 @@ func (b Builder) Plan(run *source.Run, req *source.Request) *source.Build {
 	if req.Item == nil {
 		return nil
 	}
-	d := deployer{Builder: b, run: run, Request: req}
 	switch req.Item.GroupKind() {
 	case kube.FluxKustomizationKind:
-		build := &source.Build{Make: d.buildKustomization}
+		build := &source.Build{Make: b.deployer(run, req).buildKustomization}
 		for _, n := range yaml.Elements(req.Item.Tree(), "spec", "dependsOn") {
 			build.After = append(build.After, kube.Key{
 				GroupKind: kube.FluxKustomizationKind,
@@ -36,7 +35,7 @@ func (b Builder) Plan(run *source.Run, req *source.Request) *source.Build {
 		}
 		return build
 	case kube.HelmReleaseKind:
-		return &source.Build{Late: true, Make: d.buildRelease}
+		return &source.Build{Late: true, Make: b.deployer(run, req).buildRelease}
 	}
 	return nil
 }
@@ -48,6 +47,15 @@ type deployer struct {
 	*source.Request
 }
 
+// deployer takes the Secret or the ConfigMap of a kubeConfig for the name of a cluster.
+func (b Builder) deployer(run *source.Run, req *source.Request) deployer {
+	config := yaml.Get(req.Item.Tree(), "spec", "kubeConfig")
+	if name := cmp.Or(yaml.Text(config, "secretRef", "name"), yaml.Text(config, "configMapRef", "name")); name != "" {
+		req.Step.Cluster = run.Destination(kube.Registration{Name: name})
+	}
+	return deployer{Builder: b, run: run.To(req.Step.Cluster), Request: req}
+}
+
 // commonSpec has the fields that the two kinds share.
 type commonSpec struct {
 	TargetNamespace string `json:"targetNamespace"`
@@ -55,17 +63,10 @@ type commonSpec struct {
 		Labels      map[string]string `json:"labels"`
 		Annotations map[string]string `json:"annotations"`
 	} `json:"commonMetadata"`
-	KubeConfig struct {
-		SecretRef    reference `json:"secretRef"`
-		ConfigMapRef reference `json:"configMapRef"`
-	} `json:"kubeConfig"`
 }
 
 // finish gives the objects what the controller adds on applying them.
 func (d deployer) finish(made source.Output, spec commonSpec) {
-	if name := cmp.Or(spec.KubeConfig.SecretRef.Name, spec.KubeConfig.ConfigMapRef.Name); name != "" {
-		d.Step.Cluster = "the cluster of kubeConfig " + name
-	}
 	group := d.Item.Group()
 	for _, o := range manifest.Objects(made.Documents) {
 		o.AddMetadata(spec.CommonMetadata.Labels, spec.CommonMetadata.Annotations)

@@ -87,6 +87,11 @@ func (d deployer) buildKustomization() (source.Output, error) {
 	if source.IsUnknown(append(spec.Components, spec.Path)...) {
 		return source.Output{}, source.Unseen(source.FixCommitValue, "only the cluster knows its path")
 	}
+	if match := expressionStart.FindStringSubmatch(spec.Path); match != nil && len(d.Item.Deployers()) == 0 {
+		d.run.Want("variables", match[1])
+		return source.Output{}, source.Unseen("set it under variables for this cluster, in the config",
+			"only the cluster knows %s in its path", match[1])
+	}
 	variables, err := d.variablesOf(spec.PostBuild)
 	if err != nil {
 		return source.Output{}, err

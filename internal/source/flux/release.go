@@ -30,7 +30,9 @@ type releaseSpec struct {
 		Kustomize patchSpec `json:"kustomize"`
 	} `json:"postRenderers"`
 	Install struct {
-		DisableSchemaValidation bool `json:"disableSchemaValidation"`
+		DisableSchemaValidation bool   `json:"disableSchemaValidation"`
+		CRDs                    string `json:"crds"`
+		SkipCRDs                bool   `json:"skipCRDs"`
 	} `json:"install"`
 }
 
@@ -52,6 +54,7 @@ func (d deployer) buildRelease() (source.Output, error) {
 		Name:        spec.releaseName(d.Item.Name),
 		Namespace:   cmp.Or(spec.TargetNamespace, d.Namespace),
 		SkipTests:   true,
+		IncludeCRDs: spec.Install.CRDs != "Skip" && !spec.Install.SkipCRDs,
 		SkipSchema:  spec.Install.DisableSchemaValidation,
 		InExpansion: true,
 		Sensitive:   d.Item.IsSensitive(),

@@ -59,13 +59,29 @@ type sourceSpec struct {
 		Digest string      `json:"digest"`
 		SemVer yaml.Scalar `json:"semver"`
 		Tag    yaml.Scalar `json:"tag"`
+		Commit yaml.Scalar `json:"commit"`
+		Name   string      `json:"name"`
+		Branch yaml.Scalar `json:"branch"`
 	} `json:"ref"`
-	Ignore  *string `json:"ignore"`
-	Include []struct {
+	RecurseSubmodules bool    `json:"recurseSubmodules"`
+	Ignore            *string `json:"ignore"`
+	Include           []struct {
 		Repository reference `json:"repository"`
 		FromPath   string    `json:"fromPath"`
 		ToPath     string    `json:"toPath"`
 	} `json:"include"`
+}
+
+// ref returns a GitRepository's, by Flux's precedence. It is empty if none is set.
+func (s sourceSpec) ref() string {
+	in := func(prefix string, name yaml.Scalar) string {
+		if name == "" {
+			return ""
+		}
+		return prefix + string(name)
+	}
+	r := s.Ref
+	return cmp.Or(string(r.Commit), r.Name, string(r.SemVer), in("refs/tags/", r.Tag), in("refs/heads/", r.Branch))
 }
 
 // findSource returns no item if nothing in view makes the source.
@@ -111,32 +127,39 @@ func (d deployer) artifactOf(ref reference, mustHave string, depth int) (artifac
 		return artifact{}, err
 	}
 	a := artifact{ignore: spec.Ignore}
-	if mirror := d.run.Mirror(ref.Name); mirror != "" && (item == nil || spec.URL == "") {
-		a.top, err = d.run.Unpack(mirror)
-	} else {
-		a.top, err = d.run.Repository(spec.URL)
+	mirror := d.run.Mirror(spec.URL)
+	if spec.URL == "" {
+		mirror = d.run.Mirror(ref.Name)
 	}
 	switch {
-	case err != nil:
-		return a, err
-	case a.top != "":
+	case mirror != "":
+		a.top, err = d.run.Unpack(mirror)
 	case ref.isBootstrap() && (item == nil || ref.Namespace == bootstrap),
-		ref.Kind == gitRepository && d.isBootstrapURL(spec.URL):
+		ref.Kind == gitRepository && d.isLikeBootstrap(spec):
 		a.top = d.run.Checkout(mustHave)
 	case spec.URL == "":
-		return a, notInView(ref, ref.Name)
+		err = notInView(ref, ref.Name)
+	case ref.Kind == gitRepository:
+		revision := source.Revision{URL: spec.URL, Ref: spec.ref(), Submodules: spec.RecurseSubmodules}
+		if revision.Ref == "" && !d.run.IsOwn(spec.URL) {
+			revision.Ref = "refs/heads/master"
+		}
+		a.top, err = d.run.Repository(revision)
 	default:
-		return a, source.OtherRepository(spec.URL)
+		err = d.run.NeedsMirror(spec.URL)
+	}
+	if err != nil {
+		return a, err
 	}
 	a.name = d.run.Within(a.top).DisplayPath(a.top)
 	return d.withIncludes(a, ref, spec, depth)
 }
 
-func (d deployer) isBootstrapURL(url string) bool {
+func (d deployer) isLikeBootstrap(other sourceSpec) bool {
 	ref := reference{Kind: gitRepository, Namespace: bootstrap, Name: bootstrap}
 	// The error is dropped so that the build does not wait: this source is in the paths, or not in view at all.
 	_, spec, _ := d.findSource(ref)
-	return source.SameRepository(spec.URL, url)
+	return source.SameRepository(spec.URL, other.URL) && spec.ref() == other.ref()
 }
 
 // withIncludes lays the repositories that a GitRepository includes over its own files.

@@ -1,17 +1,18 @@
 package flux
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
 
 	"github.com/fluxcd/pkg/envsubst"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/kustomize/api/resource"
 
 	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/source/kustomize"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
@@ -30,6 +31,7 @@ type variables struct {
 	// overridable has the variables that a later source, which only the cluster has, may redefine.
 	overridable map[string]dataReference
 	findings    finding.List
+	run         *source.Run
 }
 
 // variablesOf returns nil if Flux substitutes nothing.
@@ -38,6 +40,7 @@ func (d deployer) variablesOf(spec *postBuild) (*variables, error) {
 		return nil, nil
 	}
 	v := &variables{
+		run:         d.run,
 		values:      map[string]string{},
 		sensitive:   map[string]bool{},
 		overridable: map[string]dataReference{},
@@ -57,6 +60,12 @@ func (d deployer) variablesOf(spec *postBuild) (*variables, error) {
 		for name, value := range found.entries {
 			v.set(name, value, found.sensitive && value != source.Unknown)
 		}
+		// The config's variables stand for what Git does not have.
+		for name, value := range d.run.Cluster.Variables {
+			if found.hidden || found.absent || found.entries[name] == source.Unknown {
+				v.set(name, value, false)
+			}
+		}
 	}
 	for name, value := range spec.Substitute {
 		v.set(name, string(value), false)
@@ -75,18 +84,19 @@ func (v *variables) set(name, value string, sensitive bool) {
 
 const substituteKey = "kustomize.toolkit.fluxcd.io/substitute"
 
-func (v *variables) substitute(built *resource.Resource, text []byte, origin *kube.Origin) ([]byte, error) {
-	if built.GetLabels()[substituteKey] == "disabled" || built.GetAnnotations()[substituteKey] == "disabled" {
+func (v *variables) substitute(built kustomize.Built, text []byte, origin *kube.Origin) ([]byte, error) {
+	if built.Labels[substituteKey] == "disabled" || built.Annotations[substituteKey] == "disabled" {
 		return text, nil
 	}
 	v.warnOfOverridable(built, text, origin)
+	v.wantUnknowns(built, text)
 	result, err := envsubst.Eval(v.withUnknowns(string(text)), func(name string) (string, bool) {
 		origin.Sensitive = origin.Sensitive || v.sensitive[name]
 		return strings.ReplaceAll(v.values[name], "\n", ""), true
 	})
 	if err != nil {
 		return nil, finding.Errorf(finding.Position{}, "postBuild cannot substitute in %s %s: %v",
-			built.GetKind(), built.GetName(), err).
+			built.Kind.Kind, built.Name, err).
 			WithFix("write $${ for a dollar that is meant, or annotate it with " + substituteKey + ": disabled")
 	}
 	return []byte(result), nil
@@ -97,10 +107,8 @@ func (v *variables) substitute(built *resource.Resource, text []byte, origin *ku
 var variableInName = regexp.MustCompile(
 	`(?m)(?:^  (?:name|namespace|releaseName|targetNamespace)|ameOverride): .*?\$\{(\w+)`)
 
-func (v *variables) warnOfOverridable(built *resource.Resource, text []byte, origin *kube.Origin) {
-	kind := schema.GroupKind{Group: built.GetGvk().Group, Kind: built.GetKind()}
-	_, isWorkload := kube.BuiltinKind(kind)
-	if !isWorkload && kind != kube.HelmReleaseKind && kind != kube.FluxKustomizationKind {
+func (v *variables) warnOfOverridable(built kustomize.Built, text []byte, origin *kube.Origin) {
+	if !leadsToPods(built.Kind) {
 		return
 	}
 	for _, match := range variableInName.FindAllSubmatch(text, -1) {
@@ -111,6 +119,28 @@ func (v *variables) warnOfOverridable(built *resource.Resource, text []byte, ori
 				"a name has the value that Git gives %s, but only the cluster knows whether %s %s redefines it",
 				name, later.Kind, later.Name))
 			return
+		}
+	}
+}
+
+func leadsToPods(kind schema.GroupKind) bool {
+	_, isWorkload := kube.BuiltinKind(kind)
+	return isWorkload || kind == kube.HelmReleaseKind || kind == kube.FluxKustomizationKind
+}
+
+// decisiveLine matches a field that says which workloads there are, or how large.
+var decisiveLine = regexp.MustCompile(
+	`(?m)(?:^  (?:name|namespace|releaseName|targetNamespace|path)|ameOverride| cpu| memory| version): .*`)
+
+func (v *variables) wantUnknowns(built kustomize.Built, text []byte) {
+	if !leadsToPods(built.Kind) || !bytes.Contains(text, []byte("${")) {
+		return
+	}
+	for _, line := range decisiveLine.FindAllString(string(text), -1) {
+		for _, at := range expressionStart.FindAllStringSubmatchIndex(line, -1) {
+			if at[2] >= 0 && v.isUnknown(line[at[2]:at[3]], line[at[1]:]) {
+				v.run.Want("variables", line[at[2]:at[3]])
+			}
 		}
 	}
 }

@@ -57,7 +57,7 @@ func (r *release) gatherValues(from []dataReference) error {
 func layerOf(ref dataReference, holder *kube.Object, text string, values *yaml.Node) source.Layer {
 	layer := source.Layer{Holder: holder, Path: []string{"data", ref.key()}}
 	layer.Data, _ = yaml.JSON(values, yaml.Modern) // they were parsed from JSON
-	layer.Hidden = len(values.Content) == 0 && (text == source.Unknown || strings.Contains(text, sopsPrefix))
+	layer.Hidden = len(values.Content) == 0 && (text == source.Unknown || strings.Contains(text, source.SOPSPrefix))
 	if ref.Kind == kube.SecretKind.Kind || layer.Hidden {
 		layer.Fixed = ref.Kind + " " + ref.Name
 	}
@@ -95,7 +95,7 @@ func typed(text string) *yaml.Node {
 func (r *release) parseValues(ref dataReference, text string) (*yaml.Node, error) {
 	values, err := helm.ParseValues([]byte(text))
 	// SOPS puts a whole file under the key data if it does not recognise it as YAML.
-	isOpaque := yaml.Get(values, "sops") != nil && strings.HasPrefix(yaml.Text(values, "data"), sopsPrefix)
+	isOpaque := yaml.Get(values, "sops") != nil && strings.HasPrefix(yaml.Text(values, "data"), source.SOPSPrefix)
 	if text == source.Unknown || isOpaque {
 		r.Incomplete = true
 		r.findings = append(r.findings, checks.ClusterValue.Finding(r.locateValuesFrom(),
@@ -118,7 +118,7 @@ func (r *release) parseValues(ref dataReference, text string) (*yaml.Node, error
 
 func hideEncrypted(values *yaml.Node) {
 	for n := range yaml.Walk(values) {
-		if strings.HasPrefix(n.Value, sopsPrefix) {
+		if strings.HasPrefix(n.Value, source.SOPSPrefix) {
 			n.Value = source.Unknown
 		}
 	}

@@ -46,6 +46,8 @@ type Release struct {
 
 	// InExpansion is true if the objects are for the checks alone. The chart's Secrets are then left out.
 	InExpansion bool
+	// InKustomization is true for an entry of helmCharts, whose CRDs are objects like any other.
+	InKustomization bool
 	// Sensitive is true if a value is from a Secret. Nothing is then cached, and Helm's errors are not quoted.
 	Sensitive bool
 	// Incomplete is true if there are more values, which only the cluster has.
@@ -68,6 +70,8 @@ type Setting struct {
 // Rendered is what Helm made of a release.
 type Rendered struct {
 	source.Output
+	// definitions are the CRDs that an expansion's release installs before its other objects.
+	definitions []*manifest.Document
 	// folder is empty unless the chart is among the user's files.
 	folder      string
 	differences differences
@@ -75,7 +79,7 @@ type Rendered struct {
 }
 
 // Text returns the objects as a stream.
-func (r Rendered) Text() []byte {
+func (r *Rendered) Text() []byte {
 	var out yaml.Stream
 	for _, document := range r.Documents {
 		// This cannot fail: with nothing dropped, nothing is encoded.
@@ -108,6 +112,11 @@ func (r *Renderer) Render(run *source.Run, release Release) (Rendered, error) {
 	if rendered.Documents, rendered.differences, err = call.probe(); err != nil {
 		return rendered, err
 	}
+	if release.InExpansion && !release.InKustomization {
+		all := rendered.Documents
+		rendered.Documents = slices.DeleteFunc(slices.Clone(all), isDefinition)
+		rendered.definitions = slices.DeleteFunc(all, func(d *manifest.Document) bool { return !isDefinition(d) })
+	}
 	rendered.Findings = slices.Concat(rendered.Findings, rendered.differences.findings())
 	rendered.chart = &kube.Chart{Name: readMetadata(chart.files, ChartFile).Name}
 	rendered.Releases = map[*kube.Chart]*source.Release{
@@ -137,7 +146,8 @@ func warnOfPlaceholder(documents []*manifest.Document) finding.List {
 var sourceComment = regexp.MustCompile(`(?m)^# Source: [^/\n]+/(.+?)\r?$`)
 
 // Place gives each object its origin. It stands at the deployer if there is one, and else at its template.
-func (r Rendered) Place(step *kube.Step, sensitive bool) {
+func (r *Rendered) Place(step *kube.Step, sensitive bool) {
+	r.Documents = slices.Concat(r.definitions, r.Documents)
 	r.differences.applyTo(r.Documents)
 	step.Files = append(step.Files, r.Files...)
 	for _, item := range manifest.Items(r.Documents) {

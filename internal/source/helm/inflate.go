@@ -16,16 +16,17 @@ import (
 // Inflate renders an entry of a kustomization's helmCharts, with the values that kustomize would give it.
 func (r *Renderer) Inflate(run *source.Run, entry kustomize.Chart) (kustomize.Inflated, error) {
 	release := Release{
-		Chart:        Chart{Repository: entry.Repo, Name: entry.Name, Version: entry.Version, Prerelease: entry.Devel},
-		Name:         entry.ReleaseName,
-		NameTemplate: entry.NameTemplate,
-		Namespace:    entry.Namespace,
-		KubeVersion:  entry.KubeVersion,
-		APIVersions:  entry.ApiVersions,
-		IncludeCRDs:  entry.IncludeCRDs,
-		SkipTests:    entry.SkipTests,
-		NoHooks:      entry.SkipHooks,
-		InExpansion:  entry.InExpansion,
+		Chart:           Chart{Repository: entry.Repo, Name: entry.Name, Version: entry.Version, Prerelease: entry.Devel},
+		Name:            entry.ReleaseName,
+		NameTemplate:    entry.NameTemplate,
+		Namespace:       entry.Namespace,
+		KubeVersion:     entry.KubeVersion,
+		APIVersions:     entry.ApiVersions,
+		IncludeCRDs:     entry.IncludeCRDs,
+		SkipTests:       entry.SkipTests,
+		NoHooks:         entry.SkipHooks,
+		InExpansion:     entry.InExpansion,
+		InKustomization: true,
 	}
 	if entry.Name == "" {
 		return kustomize.Inflated{}, errors.New("an entry of helmCharts has no name; add it")

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -33,20 +32,6 @@ type call struct {
 	values [][]byte
 }
 
-// servedAPIs are served by every cluster that gets these VPAs. Some charts check for them, and helm template would
-// say that they are missing.
-var servedAPIs = []string{
-	"autoscaling.k8s.io/v1",
-	"autoscaling.k8s.io/v1/VerticalPodAutoscaler",
-	"autoscaling/v2/HorizontalPodAutoscaler",
-	"policy/v1/PodDisruptionBudget",
-	"apps/v1/Deployment",
-	"apps/v1/StatefulSet",
-	"apps/v1/DaemonSet",
-	"batch/v1/CronJob",
-	"networking.k8s.io/v1/Ingress",
-}
-
 func (r *Renderer) prepare(run *source.Run, chart *bundle, release Release) (call, error) {
 	c := call{Release: release, run: run, chart: chart, sealed: release.InExpansion || run.Offline || r.Tenant}
 	var err error
@@ -64,8 +49,8 @@ func (r *Renderer) prepare(run *source.Run, chart *bundle, release Release) (cal
 		}
 		c.flags = append(c.flags, flag+setting.Path+"="+setting.Value)
 	}
-	if c.InExpansion {
-		c.APIVersions = slices.Concat(c.APIVersions, servedAPIs)
+	if c.InExpansion || run.Cluster.Name != "" {
+		c.seeCluster()
 	}
 	// A schema would refuse a stand-in.
 	c.SkipSchema = c.SkipSchema || c.Incomplete || c.hasUnknowns()
@@ -144,7 +129,7 @@ func (c *call) replaceOwnValues() error {
 }
 
 // cacheFormat changes when an entry comes to hold something else.
-const cacheFormat = "2"
+const cacheFormat = "3"
 
 // documents returns the render, from the cache if it can. No Secret is ever cached.
 func (c call) documents() ([]*manifest.Document, error) {
@@ -152,11 +137,25 @@ func (c call) documents() ([]*manifest.Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := cache.Key(cacheFormat, helm.version, c.chart.digest, c.Name, fmt.Sprint(c.InExpansion, c.sealed),
+	key := cache.Key(cacheFormat, helm.version, c.chart.digest, c.Name, fmt.Sprint(c.InExpansion, c.InKustomization, c.sealed),
 		cache.Key(c.flags...), cache.Key(c.values...))
-	if text, cached := cache.Renders.Get(key); cached {
-		return c.parse(text)
+	var documents []*manifest.Document
+	isOwn := false
+	text, err := source.Once(c.run, "render "+key, func() (text []byte, err error) {
+		text, cached := cache.Renders.Get(key)
+		if isOwn = !cached; isOwn {
+			text, documents, err = c.render(helm, key)
+		}
+		return text, err
+	})
+	if isOwn || err != nil {
+		return documents, err
 	}
+	return c.parse(text)
+}
+
+// render runs helm, and stores what may be stored under the key.
+func (c call) render(helm program, key string) ([]byte, []*manifest.Document, error) {
 	text, err := c.template(helm)
 	// Some charts refuse to render unless the cluster has a CRD that they use, as it must if they are deployed.
 	if _, refused := errors.AsType[helmError](err); refused && c.InExpansion {
@@ -165,43 +164,26 @@ func (c call) documents() ([]*manifest.Document, error) {
 		}
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	documents, err := c.parse(text)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	isSecret := func(item *manifest.Item) bool { return item.GroupKind() == kube.SecretKind }
 	if c.Sensitive || !c.InExpansion && slices.ContainsFunc(manifest.Items(documents), isSecret) {
-		return documents, nil
+		return text, documents, nil
 	}
 	var kept yaml.Stream
 	for _, document := range documents {
-		if err := document.AppendTo(&kept, isSecret); err != nil {
-			return nil, err
+		if c.InExpansion && !c.InKustomization && isDefinition(document) {
+			kept.Add(withoutSchemas(document.Items[0]))
+		} else if err := document.AppendTo(&kept, isSecret); err != nil {
+			return nil, nil, err
 		}
 	}
 	c.run.Store(cache.Renders, key, kept.Bytes())
-	return documents, nil
-}
-
-var apiVersionCheck = regexp.MustCompile(`APIVersions\.Has "([\w-]+(?:\.[\w-]+)+/[\w/]+)"`)
-
-// checkedAPIVersions lists the APIs that the templates check for. It omits those of Kubernetes and OpenShift, since
-// claiming those would change what a chart renders.
-func checkedAPIVersions(files source.Files) string {
-	var checked []string
-	for _, data := range files {
-		for _, match := range apiVersionCheck.FindAllSubmatch(data, -1) {
-			version := string(match[1])
-			isBuiltin := strings.Contains(version, ".k8s.io/") && !strings.HasPrefix(version, "gateway.")
-			if !isBuiltin && !strings.Contains(version, "openshift") {
-				checked = append(checked, version)
-			}
-		}
-	}
-	slices.Sort(checked)
-	return strings.Join(slices.Compact(checked), ",")
+	return kept.Bytes(), documents, nil
 }
 
 // renderSlots is a semaphore for helm template. Running more of them than there are CPUs would only take memory.

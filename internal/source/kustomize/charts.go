@@ -42,6 +42,7 @@ func (d *disk) inflate(k *types.Kustomization, text []byte) error {
 	if len(k.HelmCharts) == 0 || d.Inflate == nil {
 		return nil
 	}
+	d.hasCharts = true
 	current := d.currentLevel()
 	home := types.HelmDefaultHome
 	if k.HelmGlobals != nil {
@@ -82,7 +83,7 @@ func (d *disk) inflateOne(entry types.HelmChart, index int, home string) (Inflat
 	var files []string
 	read := func(name string) (source.Layer, error) {
 		path := source.Resolve(current.folder, name)
-		if !d.AnyFile && !source.Contains(current.folder, path) {
+		if !d.AnyFile && !source.Contains(current.folder, path) || d.leavesCheckout(path) {
 			return source.Layer{}, fmt.Errorf(
 				"%.200s is not in or below the kustomization's folder, so kustomize refuses it", name)
 		}

@@ -26,6 +26,7 @@ type disk struct {
 	folder string
 	// forPlugin is true if what is built is the config of a transformer.
 	forPlugin bool
+	hasCharts bool
 
 	// levels has the kustomizations that kustomize is within, the outermost first.
 	levels []*level
@@ -83,6 +84,13 @@ func (d *disk) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
 		return "", "", d.report(d.run.Unreadable(d.asGiven(filepath.Clean(path)), err))
 	}
 	folder, file, err := d.FileSystem.CleanedAbs(path)
+	switch {
+	case err == nil || !d.run.Has(path):
+	case d.run.IsDir(path): // only drafts have it
+		folder, file, err = filesys.ConfirmedDir(source.Canonical(path)), "", nil
+	default:
+		folder, file, err = filesys.ConfirmedDir(source.Canonical(filepath.Dir(path))), filepath.Base(path), nil
+	}
 	if err == nil && file == "" {
 		d.entering = string(folder)
 	}
@@ -110,6 +118,9 @@ func (d *disk) ReadFile(path string) ([]byte, error) {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}
 	}
 	file := d.run.DisplayPath(d.asGiven(path))
+	if d.entering == "" && d.leavesCheckout(path) {
+		return nil, d.report(d.run.Unreadable(d.asGiven(path), source.ErrEscapes))
+	}
 	data, err := d.run.ReadFile(d.asGiven(path))
 	if err != nil {
 		return nil, d.report(err)
@@ -125,6 +136,12 @@ func (d *disk) ReadFile(path string) ([]byte, error) {
 		as = current.role
 	}
 	return d.prepare(file, data, as)
+}
+
+// leavesCheckout reports whether a file is neither in the checkout nor below a kustomization that is being built.
+func (d *disk) leavesCheckout(path string) bool {
+	isAbove := func(l *level) bool { return source.Contains(l.folder, path) }
+	return d.checkout != "" && !source.Contains(d.checkout, path) && !slices.ContainsFunc(d.levels, isAbove)
 }
 
 // prepare returns a file as kustomize is to see it. It refuses one that breaks a limit, since kustomize has none.

@@ -5,10 +5,10 @@ package kustomize
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
-	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	sigsyaml "sigs.k8s.io/yaml"
@@ -40,8 +40,10 @@ type Options struct {
 	// Edit changes the folder's own kustomization before the build.
 	Edit func(*types.Kustomization)
 	// Rewrite changes the text of each object after the build, and may mark its origin.
-	Rewrite func(built *resource.Resource, text []byte, origin *kube.Origin) ([]byte, error)
+	Rewrite func(built Built, text []byte, origin *kube.Origin) ([]byte, error)
 
+	// checkout, if set, has the files that a kustomization may read beside those in and below its folder.
+	checkout string
 	// awaitTurn, if set, is called before kustomize prints a warning.
 	awaitTurn func()
 }
@@ -56,7 +58,14 @@ func (b Builder) Plan(run *source.Run, req *source.Request) *source.Build {
 		return nil
 	}
 	k := peek(&run.Disk, file)
-	options := Options{awaitTurn: req.AwaitTurn}
+	options := Options{
+		awaitTurn: req.AwaitTurn,
+		Rewrite:   func(_ Built, text []byte, _ *kube.Origin) ([]byte, error) { return run.Substitute(text), nil },
+	}
+	if len(run.Roots) == 0 {
+		// Flux has no load restriction within a repository, and the folder may be its entry.
+		options.AnyFile, options.checkout = true, run.Checkout("")
+	}
 	return &source.Build{
 		Kind:     Kind,
 		File:     file,
@@ -69,43 +78,19 @@ func (b Builder) Plan(run *source.Run, req *source.Request) *source.Build {
 // Build builds a folder's kustomization. vpagen among its transformers is not run, but offers its config.
 // It is safe for concurrent use.
 func (b Builder) Build(run *source.Run, folder string, options Options) (source.Output, error) {
-	customSchema, err := scanInclusions(&run.Disk, folder)
+	result, err := b.shared(run, folder, options)
+	output := result.Output
+	output.Files, output.Findings = slices.Clip(output.Files), slices.Clip(output.Findings)
 	if err != nil {
-		return source.Output{}, err
+		return output, err
 	}
-	output, err := b.buildWith(&schemaLock{exclusive: customSchema}, run, folder, options)
-	if errors.Is(err, errCustomSchema) {
-		// The scan does not see remote bases, nor what the options add.
-		return b.buildWith(&schemaLock{exclusive: true}, run, folder, options)
-	}
-	return output, err
-}
-
-func (b Builder) buildWith(lock *schemaLock, run *source.Run, folder string, options Options) (source.Output, error) {
-	if lock.exclusive && options.awaitTurn != nil {
-		options.awaitTurn() // waiting with the lock held would block the earlier builds
-	}
-	lock.acquire()
-	defer lock.release()
-	d := newDisk(b, lock, run, folder)
-	d.Options = options
-	defer announce(permit{run, b.Remote})()
-	built, err := d.build()
-	sensitive := d.secrets.mark(run)
-	if err != nil {
-		return d.output, err
-	}
-	for _, made := range built.Resources() {
-		origin := d.takeOrigin(made)
-		origin.Sensitive = sensitive
-		text, err := made.AsYAML()
-		if err != nil {
-			problem := finding.Errorf(origin.Position(), "kustomize cannot write %s: %v", made.CurId(), err)
-			return d.output, append(d.parseErrors, problem)
-		}
+	adopt := result.adopter(options.Parent)
+	for _, built := range result.objects {
+		origin, text := built.origin, built.text
+		origin.Step = adopt(origin.Step)
 		if options.Rewrite != nil {
-			if text, err = options.Rewrite(made, text, origin); err != nil {
-				return d.output, atOrigin(origin, err)
+			if text, err = options.Rewrite(built, text, &origin); err != nil {
+				return output, atOrigin(&origin, err)
 			}
 		}
 		documents, err := run.Parse(origin.Step.Position.File, text)
@@ -114,14 +99,57 @@ func (b Builder) buildWith(lock *schemaLock, run *source.Run, folder string, opt
 			err = errors.New("with the values of a Secret in it, this is no valid object; quote its variables")
 		}
 		if err != nil {
-			return d.output, atOrigin(origin, err)
+			return output, atOrigin(&origin, err)
 		}
 		for _, o := range manifest.Objects(documents) {
-			o.SetOrigin(origin)
+			o.SetOrigin(&origin)
 		}
-		d.output.Documents = append(d.output.Documents, documents...)
+		output.Documents = append(output.Documents, documents...)
 	}
-	return d.output, nil
+	return output, nil
+}
+
+func (b Builder) build(run *source.Run, folder string, options Options) (result, error) {
+	customSchema, err := scanInclusions(&run.Disk, folder)
+	if err != nil {
+		return result{}, err
+	}
+	made, err := b.buildWith(&schemaLock{exclusive: customSchema}, run, folder, options)
+	if errors.Is(err, errCustomSchema) {
+		// The scan does not see remote bases, nor what the options add.
+		return b.buildWith(&schemaLock{exclusive: true}, run, folder, options)
+	}
+	return made, err
+}
+
+func (b Builder) buildWith(lock *schemaLock, run *source.Run, folder string, options Options) (result, error) {
+	if lock.exclusive && options.awaitTurn != nil {
+		options.awaitTurn() // waiting with the lock held would block the earlier builds
+	}
+	lock.acquire()
+	defer lock.release()
+	d := newDisk(b, lock, run, folder)
+	if d.Options = options; d.Parent != nil {
+		d.Parent = &kube.Step{Position: d.Parent.Position}
+	}
+	defer announce(permit{run, b.Remote})()
+	built, err := d.build()
+	sensitive := d.secrets.mark(run)
+	made := result{Output: d.output, parent: d.Parent, hasCharts: d.hasCharts}
+	if err != nil {
+		return made, err
+	}
+	for _, r := range built.Resources() {
+		one := Built{Name: r.GetName(), Labels: r.GetLabels(), origin: *d.takeOrigin(r)}
+		one.Kind.Group, one.Kind.Kind, one.Annotations = r.GetGvk().Group, r.GetKind(), r.GetAnnotations()
+		one.origin.Sensitive = sensitive
+		if one.text, err = r.AsYAML(); err != nil {
+			problem := finding.Errorf(one.origin.Position(), "kustomize cannot write %s: %v", r.CurId(), err)
+			return made, append(d.parseErrors, problem)
+		}
+		made.objects = append(made.objects, one)
+	}
+	return made, nil
 }
 
 func (d *disk) build() (resmap.ResMap, error) {

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/report/internal/rightsize/sources"
 )
 
@@ -102,7 +101,7 @@ func unmatchedWords(words, others []string) []string {
 
 // sourceWords returns the words of a workload's root, of the cluster that it is deployed to, and of its deployers.
 func sourceWords(w *sources.Workload) []string {
-	names := []string{strings.TrimSuffix(w.Root, filepath.Ext(w.Root)), source.ClusterOf(w.Object)}
+	names := []string{strings.TrimSuffix(w.Root, filepath.Ext(w.Root)), w.ClusterName()}
 	for _, deployer := range w.Deployers() {
 		names = append(names, deployer.Name)
 	}

@@ -133,7 +133,7 @@ func (o *Others) buildsOf(file string) []string {
 // build loads a kustomization, and expands only the releases that may take values from some files.
 func (o *Others) build(s *Set, kustomization string, valuesFiles []string) {
 	loader := s.loader
-	loader.Expand = len(valuesFiles) > 0
+	loader.Expand = new(len(valuesFiles) > 0)
 	loader.Progress = nil
 	loader.Follows = func(item *manifest.Item) bool { return mayTakeValuesFrom(item, valuesFiles) }
 	l, err := load(s.Context, loader, []string{displayPath(filepath.Dir(kustomization))})

@@ -89,7 +89,7 @@ func (w *Workload) Templates(containers ...string) []*kube.Template {
 
 // Label distinguishes workloads of one name: by the root, and by the cluster if a deployer names one.
 func (w *Workload) Label() string {
-	if cluster := source.ClusterOf(w.Object); cluster != "" {
+	if cluster := w.ClusterName(); cluster != "" {
 		return w.Root + " for " + source.WithoutLogin(cluster)
 	}
 	return w.Root

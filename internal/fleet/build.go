@@ -1,0 +1,251 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/vpagen/vpagen/internal/checks"
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/parallel"
+	"github.com/vpagen/vpagen/internal/secret"
+	"github.com/vpagen/vpagen/internal/source"
+)
+
+// Build is what one cluster gets.
+type Build struct {
+	Cluster kube.Cluster
+	// Input also says which files were read, and which deployers failed.
+	Input *source.Input
+	// Err is set if the cluster's own paths cannot be built.
+	Err error
+}
+
+// A load builds the paths of the clusters that differ only in which Applications are destined for them.
+// So a hub is built once, however many clusters it has.
+type load struct {
+	cluster kube.Cluster
+	// known has the clusters that its Argo CD may deploy to.
+	known []kube.Cluster
+	input *source.Input
+	parts map[string]*source.Input
+	err   error
+}
+
+// recipeOf says what is built for a cluster.
+func recipeOf(c kube.Cluster) string {
+	return fmt.Sprintf("%q %q %q %q %q", c.Paths, c.Values, c.Release, c.Namespace, c.Variables)
+}
+
+// Build builds the chosen clusters in parallel, with drafts in place of those files.
+// It adds to secrets, which may be nil, the values that they took from Secrets.
+func (f *Fleet) Build(ctx context.Context, drafts source.Drafts, secrets *secret.Set) ([]Build, error) {
+	loads, loadOf := f.plan()
+	if err := f.run(ctx, loads, drafts, secrets); err != nil {
+		return nil, err
+	}
+	var builds []Build
+	for _, c := range f.Chosen {
+		builds = append(builds, loadOf[c.Name].buildFor(c))
+	}
+	return builds, nil
+}
+
+// plan returns the loads that the chosen clusters need, and each one's by its name.
+func (f *Fleet) plan() (loads []*load, loadOf map[string]*load) {
+	loadOf = map[string]*load{}
+	byKey := map[string]*load{}
+	for _, c := range f.Chosen {
+		key := fmt.Sprintf("%s %q %q", recipeOf(c), c.KubeVersion, c.APIVersions)
+		if c.ArgoCD.IsHome() && len(f.homesBeside(c)) > 1 {
+			key += c.Name
+		}
+		if byKey[key] == nil {
+			byKey[key] = &load{cluster: c, known: f.knownTo(c)}
+			loads = append(loads, byKey[key])
+		}
+		loadOf[c.Name] = byKey[key]
+	}
+	return loads, loadOf
+}
+
+func (f *Fleet) beside(c kube.Cluster) []kube.Cluster {
+	return slices.DeleteFunc(slices.Clone(f.Clusters), func(other kube.Cluster) bool {
+		return !slices.ContainsFunc(other.Paths, func(path string) bool { return slices.Contains(c.Paths, path) })
+	})
+}
+
+func (f *Fleet) homesBeside(c kube.Cluster) []kube.Cluster {
+	return slices.DeleteFunc(f.beside(c), func(other kube.Cluster) bool { return !other.ArgoCD.IsHome() })
+}
+
+// knownTo returns the clusters that share a path with one. Of several that each run their own Argo CD, none knows
+// another.
+func (f *Fleet) knownTo(c kube.Cluster) []kube.Cluster {
+	severalHomes := len(f.homesBeside(c)) > 1
+	return slices.DeleteFunc(f.beside(c), func(other kube.Cluster) bool {
+		return severalHomes && other.ArgoCD.IsHome() && other.Name != c.Name
+	})
+}
+
+func (f *Fleet) run(ctx context.Context, loads []*load, drafts source.Drafts, secrets *secret.Set) error {
+	session := source.NewSession(ctx, secrets)
+	defer session.Close()
+	var outputs []string
+	for _, c := range f.Clusters {
+		if c.Output != "" {
+			outputs = append(outputs, c.Output)
+		}
+	}
+	var progress sync.Mutex
+	done := 0
+	// One more than the CPUs, since a load also waits for another's builds.
+	parallel.Each(len(loads), runtime.GOMAXPROCS(0)+1, func(i int) {
+		l, options := loads[i], f.Options
+		options.Values, options.Release = l.cluster.Values, l.cluster.Release
+		options.Namespace, options.Declared = cmp.Or(l.cluster.Namespace, options.Namespace), true
+		loader := options.Loader()
+		loader.Session, loader.Drafts, loader.Outputs = session, drafts, outputs
+		loader.Cluster, loader.Declared = l.cluster, l.known
+		if loader.Config = f.Config; f.Config != nil {
+			loader.ConfigFile = f.Config.File
+		}
+		if len(loads) == 1 {
+			loader.Progress = f.Progress
+		}
+		if l.input, l.err = loader.Load(ctx, l.cluster.Paths); l.err == nil && options.CheckUsed(l.input) != nil {
+			l.err = finding.Errorf(l.cluster.Position, "values and release are for a path that is a chart, and none is").
+				WithFix("name the chart's folder, or leave them out")
+		}
+		l.parts = l.input.Parts()
+		progress.Lock()
+		defer progress.Unlock()
+		if done++; f.Progress != nil {
+			f.Progress(done, len(loads))
+		}
+	})
+	return context.Cause(session.Context())
+}
+
+func (l *load) buildFor(c kube.Cluster) Build {
+	if l.err != nil {
+		return Build{c, l.input, l.err}
+	}
+	part := l.parts[l.partOf(c)]
+	if part == nil {
+		return Build{c, l.input, l.nothingFor(c)}
+	}
+	own := *part
+	if own.Findings = slices.Clip(own.Findings); c.Name == l.cluster.Name {
+		own.Findings = append(own.Findings, l.warnOfUndeclared()...)
+	}
+	for _, file := range own.OutrankedConfigs() {
+		own.Findings = append(own.Findings, finding.Finding{
+			Severity: finding.Warning, Position: finding.Position{File: file},
+			Message: "this config is not used, as another declares its cluster",
+			Fix:     "move its settings there, and remove it",
+		})
+	}
+	return Build{Cluster: c, Input: &own}
+}
+
+// partOf returns the name of a cluster's part.
+func (l *load) partOf(c kube.Cluster) string {
+	if l.isHome(c) {
+		return ""
+	}
+	return c.Name
+}
+
+// isHome reports whether a cluster is the one that the outermost deployers run in. If the config does not say so,
+// it is only where nothing suggests otherwise: a hub's own workloads must not get VPAs in another cluster.
+func (l *load) isHome(c kube.Cluster) bool {
+	i := slices.IndexFunc(l.input.Registered, func(other kube.Cluster) bool { return other.Name == c.Name })
+	registration := l.input.Registered[i].ArgoCD
+	hasServer := !source.IsUnknown(registration.Server)
+	isFailedSet := func(o source.Outcome) bool { return o.Incomplete && o.Deployer.GroupKind() == kube.ApplicationSetKind }
+	switch {
+	case registration.IsHome():
+		return true
+	case len(l.input.LeadTo(c.Name)) > 0:
+		return false
+	case len(l.input.Destinations()) == 0 && !slices.ContainsFunc(l.input.Outcomes, isFailedSet):
+		return !hasServer || !slices.ContainsFunc(l.input.Objects(), IsArgoCD)
+	}
+	hasSibling := slices.ContainsFunc(l.known, func(other kube.Cluster) bool {
+		return other.Name != c.Name && recipeOf(other) == recipeOf(c)
+	})
+	return !hasServer && c.ArgoCD.Name == "" && !hasSibling
+}
+
+// IsArgoCD reports whether an object is one of Argo CD's deployers.
+func IsArgoCD(o *kube.Object) bool {
+	return o.GroupKind() == kube.ApplicationKind || o.GroupKind() == kube.ApplicationSetKind
+}
+
+func (l *load) nothingFor(c kube.Cluster) error {
+	names := append(l.input.Destinations(), kube.InClusterName)
+	problem := finding.Errorf(c.Position, "no deployer of its paths has the destination %s", c.Name).
+		WithFix("under its argocd, set the name or the server to one of " + strings.Join(names[:min(len(names), 10)], ", "))
+	return append(slices.Clone(l.parts[""].Findings), problem)
+}
+
+// warnOfUndeclared finds the workloads that go to none of the config's clusters.
+func (l *load) warnOfUndeclared() (warnings finding.List) {
+	config, _ := l.input.Config() // the render reports what is wrong with it
+	for name, part := range l.parts {
+		takes := func(c kube.Cluster) bool { return c.Name == name || name == "" && l.isHome(c) }
+		if config == nil || slices.ContainsFunc(l.known, takes) {
+			continue
+		}
+		for _, o := range Workloads(part) {
+			if _, profile := o.Chooser(config.ProfileAnnotation); profile == keys.ProfileNone || len(o.Deployers()) == 0 {
+				continue
+			}
+			deployer := o.Deployers()[0]
+			warning := checks.SeveralClusters.Finding(deployer.Position,
+				"add it to clusters, with these paths and that name or server under argocd",
+				"it deploys to %s, which the config does not declare", cmp.Or(name, kube.InClusterName))
+			if warning.Object = deployer.Ref; !checks.IsIgnored(deployer, warning.Check) {
+				warnings = append(warnings, warning)
+				break
+			}
+		}
+	}
+	return l.input.Redact(warnings.Sorted())
+}
+
+// Workloads returns the objects of an input that can get a VPA, whatever the config.
+func Workloads(input *source.Input) []*kube.Object {
+	return slices.DeleteFunc(input.Objects(), func(o *kube.Object) bool {
+		return o.Pods == nil || !kube.CustomKinds(nil).IsWorkload(o.GroupKind()) || o.WhyIneligible(nil) != ""
+	})
+}
+
+// Merge returns the findings of several clusters, each once. One that only some have names those.
+func Merge(names []string, findings []finding.List) (merged finding.List) {
+	clusters := map[finding.Finding][]string{}
+	for i, list := range findings {
+		for _, f := range list {
+			if clusters[f] == nil {
+				merged = append(merged, f)
+			}
+			clusters[f] = slices.Compact(append(clusters[f], names[i]))
+		}
+	}
+	for i, f := range merged {
+		if len(clusters[f]) < len(names) {
+			merged[i].Clusters = strings.Join(clusters[f], ", ")
+		}
+	}
+	if len(names) > 1 {
+		return merged.Sorted()
+	}
+	return merged
+}

@@ -1,0 +1,116 @@
+// Package fleet has a checkout's clusters, declared or discovered, and builds any of them, from disk or from drafts.
+package fleet
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/profiles"
+	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/source/builders"
+	"github.com/vpagen/vpagen/internal/suggest"
+)
+
+// Fleet is some clusters, and how to build them.
+type Fleet struct {
+	// Clusters are all that are known, with paths from the current folder. Chosen are those to build.
+	Clusters, Chosen []kube.Cluster
+	// Config is nil if each cluster's paths hold their own.
+	Config *profiles.Config
+	// Options has the flags. A cluster's own settings outrank them.
+	Options builders.Options
+	// Progress, if set, is told how much is built. Its calls do not overlap.
+	Progress func(done, total int)
+}
+
+// FindConfig returns the nearest config in or above a folder, within its checkout, or "".
+func FindConfig(folder string) string {
+	top := source.CheckoutOf(folder)
+	for {
+		if file := filepath.Join(folder, source.ConfigFile); (&source.Disk{}).Has(file) {
+			return file
+		}
+		if source.Canonical(folder) == top || !source.Contains(top, folder) {
+			return ""
+		}
+		folder = filepath.Join(folder, "..")
+	}
+}
+
+// Open returns the clusters that a config declares, or nil if it declares none. With no file, that is the nearest
+// config.
+func Open(file string, names []string, options builders.Options) (*Fleet, error) {
+	// A pipe can be read only once, and its config has no folder for the clusters' paths to start from.
+	file = cmp.Or(file, FindConfig("."))
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+		return nil, nil //nolint:nilerr // The loader says what is wrong with it.
+	}
+	config, err := source.ReadConfig(file, "")
+	if text, _ := os.ReadFile(file); err != nil && clustersKey.Match(text) {
+		return nil, err
+	}
+	if err != nil || len(config.Clusters) == 0 {
+		return nil, nil //nolint:nilerr // The loader says what is wrong with it, if it is in use.
+	}
+	return Declared(config, names, options)
+}
+
+var clustersKey = regexp.MustCompile(`\bclusters"?:`)
+
+// Declared returns the clusters of a config, and chooses those of some names, or all.
+func Declared(config *profiles.Config, names []string, options builders.Options) (*Fleet, error) {
+	if len(options.Values) > 0 || options.Release != "" {
+		return nil, errors.New("--values and --release need a PATH; for a declared cluster, set them in the config")
+	}
+	f := &Fleet{Config: config, Options: options}
+	folder := filepath.Dir(config.File)
+	top := source.CheckoutOf(folder)
+	resolve := func(paths []string) (resolved []string) {
+		for _, path := range paths {
+			resolved = append(resolved, source.Resolve(folder, path))
+		}
+		return resolved
+	}
+	var problems finding.List
+	var known []string
+	for _, c := range config.Clusters {
+		c.Paths, c.Values, c.Context = resolve(c.Paths), resolve(c.Values), cmp.Or(c.Context, c.Name)
+		if c.Output != "" {
+			if c.Output = source.Resolve(folder, c.Output); !source.Contains(top, c.Output) {
+				problem := finding.Errorf(c.Position, "the output of %s is outside the checkout", c.Name)
+				problems = append(problems, problem.WithFix("name a file in it"))
+			}
+		}
+		f.Clusters, known = append(f.Clusters, c), append(known, c.Name)
+		if len(names) == 0 || slices.Contains(names, c.Name) {
+			f.Chosen = append(f.Chosen, c)
+		}
+	}
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			problem := finding.Errorf(finding.Position{File: config.File}, "no cluster is called %.100q", name)
+			problems = append(problems, problem.WithFix(suggest.Fix(name, known)))
+		}
+	}
+	return f, problems.Err()
+}
+
+// Pick returns the part of an input that goes to one destination, for paths that no config declares.
+func Pick(input *source.Input, name string) (*source.Input, error) {
+	parts, names := input.Parts(), append(input.Destinations(), kube.InClusterName)
+	isHome := func(c kube.Cluster) bool { return c.Name == name && c.ArgoCD.IsHome() }
+	switch {
+	case name == kube.InClusterName || slices.ContainsFunc(input.Registered, isHome):
+		return parts[""], nil
+	case slices.Contains(names, name):
+		return parts[name], nil
+	}
+	problem := finding.Errorf(finding.Position{}, "no deployer of the paths has the destination %.100q", name)
+	return input, append(input.Findings, problem.WithFix(suggest.Fix(name, names)))
+}
