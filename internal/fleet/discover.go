@@ -69,11 +69,14 @@ func (f *Fleet) Discover(ctx context.Context, top string) (d Discovery, _ error)
 }
 
 // isStray finds an entry that is more likely left over than deployed: one that is far from the places where Flux says
-// that it starts, or a chart that has no values of its own to be built with.
+// that it starts, or a chart that gives less than another entry does, having no workloads or no environments.
 func isStray(e *entry, roots, candidates []*entry) bool {
-	if e.isChart && len(e.cluster.Values) == 0 {
-		hasEnvironments := slices.ContainsFunc(roots, func(other *entry) bool { return len(other.cluster.Values) > 0 })
-		return hasEnvironments || len(roots) > 1 && len(Workloads(e.input)) == 0 && (e.err != nil || e.input.Findings.Failed())
+	if e.isChart {
+		works := func(e *entry) bool { return e.err == nil && len(Workloads(e.input)) > 0 }
+		return slices.ContainsFunc(roots, func(other *entry) bool {
+			isOtherChart := other.cluster.Name != e.cluster.Name
+			return isOtherChart && works(other) && (!works(e) || len(e.cluster.Values) < len(other.cluster.Values))
+		})
 	}
 	isBootstrap := func(other *entry) bool { return other.isBootstrap }
 	if e.holds&holdsFlux == 0 || e.isBootstrap || !slices.ContainsFunc(roots, isBootstrap) {
@@ -125,7 +128,7 @@ func (f *Fleet) regroup(ctx context.Context, s *scan, entries []*entry) (kept []
 		case len(Workloads(e.input)) > 0:
 			kept = append(kept, e)
 		default:
-			hub.name, hub.cluster.Paths = hub.name[:1], append(hub.cluster.Paths, e.cluster.Paths...)
+			hub.name, hub.cluster.Paths = []string{kube.InClusterName}, append(hub.cluster.Paths, e.cluster.Paths...)
 		}
 	}
 	if hub != nil {

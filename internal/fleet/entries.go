@@ -27,7 +27,8 @@ type entry struct {
 	holds holds
 	// isBootstrap is true where Flux says that it starts. isChart is true for a chart of deployers.
 	isBootstrap, isChart bool
-	files                map[string]bool
+	// files has what its build read, and values what it gave to charts.
+	files, values map[string]bool
 }
 
 func (s *scan) newEntry(path string, own []string, holds holds) *entry {
@@ -41,7 +42,12 @@ func (s *scan) newEntry(path string, own []string, holds holds) *entry {
 }
 
 func (e *entry) isReadBy(other *entry) bool {
-	return e != other && len(e.own) > 0 && !slices.ContainsFunc(e.own, func(file string) bool { return !other.files[file] })
+	if len(e.cluster.Values) > 0 {
+		// A chart is read with all its files, so only the use of one counts.
+		return e != other && other.values[source.Canonical(e.cluster.Values[0])]
+	}
+	isUnread := func(file string) bool { return !other.files[file] }
+	return e != other && len(e.own) > 0 && !slices.ContainsFunc(e.own, isUnread)
 }
 
 // kustomizationEntries returns the overlays that hold something.
@@ -177,7 +183,14 @@ func (f *Fleet) buildEntries(ctx context.Context, entries []*entry) error {
 		return err
 	}
 	for _, e := range entries {
-		e.files = e.input.Files()
+		e.files, e.values = e.input.Files(), map[string]bool{}
+		for _, build := range e.input.Builds {
+			for _, release := range build.Releases {
+				for _, layer := range release.Layers {
+					e.values[source.Canonical(layer.File)] = layer.File != ""
+				}
+			}
+		}
 	}
 	return nil
 }
