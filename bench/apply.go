@@ -87,7 +87,7 @@ func (b *bench) scale() {
 			}
 			small = s.newTenant(1000)
 			one := small.vpactlApply("created")
-			tenth = sample{tenth.time + one.time/runs, tenth.peak + one.peak/runs}
+			tenth = sample{time: tenth.time + one.time/runs, peak: tenth.peak + one.peak/runs}
 		}
 		comparison{series{whole}, series{tenth}}.printTimeAndMemory("apply 10,000 new VPAs, against a tenth")
 		compare(5, large.reapply, small.reapply).printTimeAndMemory("apply 10,000 unchanged VPAs, against a tenth")

@@ -98,4 +98,36 @@ func (b *bench) charts() {
 	}
 	compare(5, cold, baseline).printTime("expand 50 HelmReleases, cold")
 	compare(5, warm, baseline).printTime("… warm")
+	b.clusters(manifests)
+}
+
+const fluxEntry = `apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: apps, namespace: flux-system}
+spec: {path: ./apps, sourceRef: {kind: GitRepository, name: flux-system}}
+`
+
+// clusters has an entry folder for each cluster, and all deploy the same releases.
+func (b *bench) clusters(releaseManifests string) {
+	rendering := func(count int, cold bool) func() sample {
+		top := must(os.MkdirTemp(b.folder, "fleet-"))
+		check(os.Mkdir(filepath.Join(top, ".git"), 0o755))
+		writeFile(filepath.Join(top, "apps", "releases.yaml"), releaseManifests)
+		config := "apiVersion: vpagen.dev/v1\nkind: VPAProfiles\nclusters:\n"
+		for i := range count {
+			writeFile(filepath.Join(top, "clusters", fmt.Sprint(i), "apps.yaml"), fluxEntry)
+			config += fmt.Sprintf("- {name: c%[1]d, paths: [clusters/%[1]d], output: vpas/%[1]d.yaml}\n", i)
+		}
+		writeFile(filepath.Join(top, "vpagen.yaml"), config)
+		return func() sample {
+			if check(os.RemoveAll(filepath.Join(top, "vpas"))); cold {
+				check(os.Setenv("VPAGEN_CACHE_DIR", must(os.MkdirTemp(b.folder, "cache-"))))
+			}
+			written := fmt.Sprintf(" %d VPAs", releases*components)
+			return b.run("", written, count, b.vpagen, "render", "--config", filepath.Join(top, "vpagen.yaml"))
+		}
+	}
+	compare(5, rendering(20, true), rendering(1, true)).printTime("render 20 clusters of those, cold, against one")
+	compare(5, rendering(20, false), rendering(1, false)).printTime("… warm")
+	compare(5, rendering(200, false), rendering(20, false)).printCPU("render 200 clusters, warm, against a tenth: cpu")
 }

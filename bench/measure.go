@@ -31,6 +31,8 @@ func (s seconds) String() string {
 type sample struct {
 	time seconds
 	peak megabytes
+	// cpu includes that of its children.
+	cpu seconds
 }
 
 // run runs a program on a file as its stdin, and fails unless its stdout holds want that many times.
@@ -71,7 +73,7 @@ func (b *bench) command(program string, args ...string) *exec.Cmd {
 }
 
 func sampleOf(finished *exec.Cmd) sample {
-	var took, peak float64
-	must(fmt.Sscan(string(must(os.ReadFile(finished.Args[1]))), &took, &peak))
-	return sample{seconds(took), megabytes(peak / 1e6)}
+	var took, peak, cpu float64
+	must(fmt.Sscan(string(must(os.ReadFile(finished.Args[1]))), &took, &peak, &cpu))
+	return sample{seconds(took), megabytes(peak / 1e6), seconds(cpu)}
 }

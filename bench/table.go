@@ -36,6 +36,10 @@ func (c comparison) printTime(work string) {
 	printRow(work, c, func(s sample) seconds { return s.time })
 }
 
+func (c comparison) printCPU(work string) {
+	printRow(work, c, func(s sample) seconds { return s.cpu })
+}
+
 func (c comparison) printTimeAndMemory(work string) {
 	c.printTime(work)
 	printRow("… peak memory", c, func(s sample) megabytes { return s.peak })

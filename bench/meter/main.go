@@ -1,5 +1,6 @@
 // Command meter is "meter FILE PROGRAM ARGS...". It runs the program, and writes
-// its seconds and peak bytes into the file. A child's peak memory starts at its
+// its seconds, peak bytes and cpu seconds into the file.
+// A child's peak memory starts at its
 // parent's, so the parent has to be as small as this.
 package main
 
@@ -28,10 +29,11 @@ func main() {
 		log.Fatal(err)
 	}
 	took, peak := time.Since(began), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}
-	if err := os.WriteFile(os.Args[1], fmt.Appendln(nil, took.Seconds(), peak), 0o600); err != nil {
+	if err := os.WriteFile(os.Args[1], fmt.Appendln(nil, took.Seconds(), peak, cpu.Seconds()), 0o600); err != nil {
 		log.Fatal(err)
 	}
 }

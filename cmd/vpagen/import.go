@@ -60,7 +60,7 @@ func importVPAs(cmd *cobra.Command, flags renderFlags, paths []string, write boo
 	}
 	plan, err := importer.Importer{
 		Paths: paths, Namespace: flags.source.Namespace, Remove: write,
-		ConfigFile: file, NewConfig: []byte(emptyConfig(filepath.Dir(file))),
+		ConfigFile: file, NamesConfig: flags.config != "", NewConfig: []byte(emptyConfig(filepath.Dir(file))),
 		Load: func(drafts map[string][]byte) (*source.Input, error) {
 			loader := flags.loader(cmd)
 			loader.Stdin = bytes.NewBuffer(slices.Clone(stdin))

@@ -75,6 +75,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HOME", t.TempDir())
 			env.Setenv("CONFIG", filepath.Join(shared, "config.yaml"))
+			env.Setenv("GIT_ALLOW_PROTOCOL", "file")
 			env.Setenv("EXAMPLES", filepath.Join(project, "examples"))
 			setUp := exec.Command("sh", "-c", "git init -q && git remote add origin https://git.example.com/fleet")
 			setUp.Dir = env.WorkDir
@@ -86,7 +87,7 @@ func TestScripts(t *testing.T) {
 
 // argocd FILE prints all that Argo CD deploys for the Applications and ApplicationSets in a file, at any depth.
 func runArgoCD(ts *testscript.TestScript, negated bool, args []string) {
-	err := cluster{ts.MkAbs("."), ts.Stdout()}.deployStream(ts.ReadFile(args[0]))
+	err := newCluster(ts.MkAbs("."), ts.Stdout()).deployStream(ts.ReadFile(args[0]))
 	if err != nil {
 		_, _ = fmt.Fprintln(ts.Stderr(), err)
 	}
@@ -95,10 +96,15 @@ func runArgoCD(ts *testscript.TestScript, negated bool, args []string) {
 	}
 }
 
-// agree FILE COUNT checks that an expansion and Argo CD's own build give the same COUNT VPAs, and prints them.
+// agree FILE COUNT [CLUSTER] checks that an expansion and Argo CD's own build give the same COUNT VPAs,
+// and prints them.
 func agree(ts *testscript.TestScript, _ bool, args []string) {
 	var deployed strings.Builder
-	ts.Check(cluster{ts.MkAbs("."), &deployed}.deployStream(ts.ReadFile(args[0])))
+	c, flags := newCluster(ts.MkAbs("."), &deployed), []string{"render", args[0], "--expand"}
+	if len(args) > 2 {
+		c.destination, flags = args[2], append(flags, "--cluster", args[2])
+	}
+	ts.Check(c.deployStream(ts.ReadFile(args[0])))
 	render := func(stdin string, args ...string) string {
 		var stderr strings.Builder
 		cmd := exec.Command("vpagen", append(args, "--only-vpas", "--config", ts.Getenv("CONFIG"))...)
@@ -112,7 +118,7 @@ func agree(ts *testscript.TestScript, _ bool, args []string) {
 		return string(vpas)
 	}
 	theirs := render(deployed.String())
-	ours := render("", "render", args[0], "--expand")
+	ours := render("", flags...)
 	count := fmt.Sprint(strings.Count(ours, "\nkind: VerticalPodAutoscaler"))
 	if ours != theirs || count != args[1] {
 		ts.Fatalf("want %s VPAs. By expansion:\n%s\nFrom Argo CD:\n%s", args[1], ours, theirs)
@@ -125,12 +131,12 @@ func TestNothingIsBuiltWhileTheSidecarIsDown(t *testing.T) {
 	example := filepath.Join(project, "examples", "argocd")
 	application := string(must(os.ReadFile(filepath.Join(example, "application.yaml"))))
 	var deployed strings.Builder
-	err := cluster{example, &deployed}.deployStream(application)
+	err := newCluster(example, &deployed).deployStream(application)
 	if err != nil || !strings.Contains(deployed.String(), "VerticalPodAutoscaler") {
 		t.Fatalf("with the sidecar, want a VPA, got %v and:\n%s", err, &deployed)
 	}
 	t.Setenv(common.EnvPluginSockFilePath, t.TempDir())
-	if err := (cluster{example, io.Discard}).deployStream(application); err == nil {
+	if err := newCluster(example, io.Discard).deployStream(application); err == nil {
 		t.Error("without the sidecar, the app was built")
 	}
 }

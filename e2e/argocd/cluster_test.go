@@ -16,16 +16,21 @@ import (
 	"github.com/argoproj/argo-cd/v3/applicationset/controllers/template"
 	"github.com/argoproj/argo-cd/v3/applicationset/generators"
 	"github.com/argoproj/argo-cd/v3/applicationset/utils"
+	"github.com/argoproj/argo-cd/v3/common"
 	argo "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"github.com/argoproj/argo-cd/v3/reposerver/apiclient"
 	"github.com/argoproj/argo-cd/v3/reposerver/repository"
 	"github.com/argoproj/argo-cd/v3/util/git"
 	argoio "github.com/argoproj/argo-cd/v3/util/io"
 	"github.com/sirupsen/logrus"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
+	kubefake "k8s.io/client-go/kubernetes/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 )
 
 // A cluster does the controllers' part: it hands each Application to Argo CD's own build, and writes down the result.
@@ -33,6 +38,13 @@ type cluster struct {
 	// checkout stands for every repository.
 	checkout string
 	applied  io.Writer
+	// destination, if set, is the one cluster whose Applications are synced. Its server starts with its name.
+	destination string
+	secrets     *[]runtime.Object
+}
+
+func newCluster(checkout string, applied io.Writer) cluster {
+	return cluster{checkout: checkout, applied: applied, secrets: new([]runtime.Object)}
 }
 
 func (c cluster) deployStream(text string) error {
@@ -60,6 +72,16 @@ func (c cluster) deploy(text []byte, namespace string) error {
 		var app argo.Application
 		check(json.Unmarshal(text, &app))
 		return c.sync(app)
+	case "Secret":
+		if object.GetLabels()[common.LabelKeySecretType] == common.LabelValueSecretTypeCluster {
+			secret := &corev1.Secret{}
+			check(json.Unmarshal(text, secret))
+			secret.Data = map[string][]byte{}
+			for key, value := range secret.StringData {
+				secret.Data[key] = []byte(value)
+			}
+			*c.secrets = append(*c.secrets, secret)
+		}
 	case "ApplicationSet":
 		var set argo.ApplicationSet
 		check(json.Unmarshal(text, &set))
@@ -71,6 +93,10 @@ func (c cluster) deploy(text []byte, namespace string) error {
 }
 
 func (c cluster) sync(app argo.Application) error {
+	to := strings.Replace(app.Spec.Destination.Server, argo.KubernetesInternalAPIServerAddr, "in-cluster", 1)
+	if !strings.HasPrefix(cmp.Or(app.Spec.Destination.Name, strings.TrimPrefix(to, "https://")), c.destination) {
+		return nil
+	}
 	// Argo CD's builds write into their checkout.
 	root := must(filepath.EvalSymlinks(must(os.MkdirTemp("", "checkout-"))))
 	defer func() { check(os.RemoveAll(root)) }()
@@ -115,6 +141,8 @@ func (c cluster) generate(set argo.ApplicationSet) error {
 	all := map[string]generators.Generator{
 		"List": generators.NewListGenerator(),
 		"Git":  generators.NewGitGenerator(c, "argocd"),
+		"Clusters": generators.NewClusterGenerator(context.Background(),
+			fake.NewClientBuilder().WithRuntimeObjects(*c.secrets...).Build(), kubefake.NewClientset(*c.secrets...), "argocd"),
 	}
 	all["Matrix"] = generators.NewMatrixGenerator(all)
 	all["Merge"] = generators.NewMergeGenerator(all)

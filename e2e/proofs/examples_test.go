@@ -13,7 +13,6 @@ import (
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/fn"
-	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/builders"
 	"github.com/vpagen/vpagen/internal/stream"
 	"github.com/vpagen/vpagen/internal/testing/testcluster"
@@ -32,18 +31,16 @@ var examples = []example{
 	{path: "kustomize/overlays/staging"},
 	{path: "helm/chart", config: "helm/vpagen.yaml", namespace: "shop-prod"},
 	{path: "flux/app"},
-	{path: "flux-charts/clusters/prod"},
+	{path: "flux-charts/clusters/prod", config: "flux-charts/vpagen.yaml"},
 	{path: "argocd/apps/plain"},
 	{path: "argocd/apps/kustomized"},
-	{path: "argocd-charts/apps"},
+	{path: "argocd-charts/apps", config: "argocd-charts/vpagen.yaml"},
 }
 
 // deployed returns the example's workloads and VPAs, by namespace. A target that is made elsewhere gets a stand-in.
 func (e example) deployed(t *testing.T, root string) map[string]string {
 	t.Helper()
-	loader := (&builders.Options{Namespace: e.namespace}).Loader()
-	top, _, _ := strings.Cut(e.path, "/")
-	loader.Mirrors = source.Mirrors{"https://git.example.com/fleet": filepath.Join(root, top)}
+	loader := (&builders.Options{Namespace: e.namespace, Expand: new(true)}).Loader()
 	if e.config != "" {
 		loader.ConfigFile = filepath.Join(root, e.config)
 	}

@@ -67,7 +67,10 @@ func readProofs(t *testing.T) (proofs []proof) {
 
 func TestEachCheckOfVPAsBehaviourHasAProof(t *testing.T) {
 	// These checks are about the input alone, so there is no harm to show in a cluster.
-	proven := []string{"misplaced-annotation", "unseen-workloads", "version-range", "cluster-value", "several-clusters"}
+	proven := []string{
+		"misplaced-annotation", "unseen-workloads", "version-range", "cluster-value", "several-clusters",
+		"suspended-deployer",
+	}
 	for _, p := range readProofs(t) {
 		if len(p.Fixes) > 0 {
 			proven = append(proven, p.Check)

@@ -22,6 +22,7 @@ func TestFetch(t *testing.T)      { runScripts(t, "fetch", "helm") }
 func TestFetchHelm3(t *testing.T) { runScripts(t, "fetch", "helm3") }
 func TestFlux(t *testing.T)       { runScripts(t, "flux", "helm") }
 func TestArgoCD(t *testing.T)     { runScripts(t, "argocd", "helm") }
+func TestClusters(t *testing.T)   { runScripts(t, "clusters", "helm") }
 func TestInit(t *testing.T)       { runScripts(t, "init", "helm") }
 
 // helmWrapper is the helm of the scripts. It logs each command line to $HOME/helm.log.
@@ -53,11 +54,13 @@ func runScripts(t *testing.T, folder, helm string) {
 				"HOME":             home,
 				"TMPDIR":           t.TempDir(),
 				"VPAGEN_CACHE_DIR": filepath.Join(home, "cache"),
-				"KUBECONFIG":       os.DevNull,
-				"CONFIG":           filepath.Join(testtools.Root(), "e2e", "repository", "testdata", "config.yaml"),
-				"REPO":             servers.repository,
-				"REGISTRY":         servers.registry,
-				"PACKAGES":         servers.packages,
+				// No script may reach a server that is not on loopback.
+				"GIT_ALLOW_PROTOCOL": "file:http",
+				"KUBECONFIG":         os.DevNull,
+				"CONFIG":             filepath.Join(testtools.Root(), "e2e", "repository", "testdata", "config.yaml"),
+				"REPO":               servers.repository,
+				"REGISTRY":           servers.registry,
+				"PACKAGES":           servers.packages,
 			} {
 				env.Setenv(name, value)
 			}

@@ -168,6 +168,9 @@ func (e *entry) addClusters(clusters []draftCluster) []draftCluster {
 	})
 	if len(destinations) == 0 || len(Workloads(e.parts[""])) > 0 {
 		home := draftCluster{Cluster: e.cluster, words: e.name}
+		if len(destinations) > 0 {
+			home.words = append(slices.Clone(e.name), kube.InClusterName)
+		}
 		if slices.ContainsFunc(e.input.Objects(), IsArgoCD) || len(destinations) > 0 {
 			home.ArgoCD.Name = kube.InClusterName
 			if i := slices.IndexFunc(e.input.Registered, func(c kube.Cluster) bool { return c.ArgoCD.IsHome() }); i >= 0 {

@@ -138,7 +138,7 @@ func (s *scan) environmentOf(folder, file string, chartText []byte) string {
 // where it starts.
 func (f *Fleet) deployerEntries(ctx context.Context, s *scan) ([]*entry, error) {
 	entries := slices.Concat(s.kustomizationEntries(holdsDeployer), s.folderEntries(holdsDeployer), s.chartEntries())
-	fluxEntries := slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.holds&holdsFlux == 0 })
+	fluxEntries := slices.Concat(s.kustomizationEntries(holdsFlux|holdsInstance), s.folderEntries(holdsFlux|holdsInstance))
 	shallow := *f
 	shallow.Options.Expand = new(false)
 	if err := shallow.buildEntries(ctx, fluxEntries); err != nil {
@@ -151,7 +151,6 @@ func (f *Fleet) deployerEntries(ctx context.Context, s *scan) ([]*entry, error) 
 				starts[source.Canonical(filepath.Join(s.top, path))] = true
 			}
 		}
-		e.input, e.parts, e.files = nil, nil, nil
 	}
 	// Flux's bootstrap leaves its own objects in this folder, also where Git has no more than their names.
 	for _, folder := range s.overlays() {

@@ -23,7 +23,8 @@ type holds int
 const (
 	holdsWorkload holds = 1 << iota
 	holdsRelease
-	holdsFlux // a Kustomization or a FluxInstance
+	holdsFlux // a Kustomization
+	holdsInstance
 	holdsArgoCD
 	holdsClusterSecret
 
@@ -105,8 +106,10 @@ func (s *scan) read(file string) (found holds) {
 	documents, _ := manifest.Reader{}.Read(file, data)
 	for _, o := range manifest.Objects(documents) {
 		switch kind := o.GroupKind(); {
-		case kind == kube.FluxKustomizationKind, kind == kube.FluxInstanceKind:
+		case kind == kube.FluxKustomizationKind:
 			found |= holdsFlux
+		case kind == kube.FluxInstanceKind:
+			found |= holdsInstance
 		case IsArgoCD(o):
 			found |= holdsArgoCD
 		case o.Deploys != nil:

@@ -22,6 +22,8 @@ type Importer struct {
 	// ConfigFile is the config to add to, if the paths hold none. NewConfig is its text, if it has none.
 	ConfigFile string
 	NewConfig  []byte
+	// NamesConfig is true if the user named that file.
+	NamesConfig bool
 	// Remove plans the edits too, and takes only the VPAs that those can remove.
 	Remove bool
 }
@@ -109,7 +111,7 @@ func (i Importer) newRun() (_ *run, err error) {
 	r := &run{Importer: i}
 	// An empty config file, as a shell redirect of the output creates, must not keep the paths from being expanded.
 	overlay := map[string][]byte{}
-	if text, _ := (&source.Disk{}).ReadFile(i.ConfigFile); len(text) == 0 {
+	if text, _ := (&source.Disk{}).ReadFile(i.ConfigFile); len(text) == 0 && (i.NamesConfig || (&source.Disk{}).Has(i.ConfigFile)) {
 		overlay[source.Canonical(i.ConfigFile)] = i.NewConfig
 	}
 	if r.input, err = i.Load(overlay); err != nil {

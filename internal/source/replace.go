@@ -93,12 +93,12 @@ func (in *Input) isEarlierOutput(items []*manifest.Item, role role) bool {
 	return role == skipped && !slices.ContainsFunc(items, isNew) && slices.ContainsFunc(items, isUnchanged)
 }
 
-// ReadOutput returns the managed VPAs that a file has, if it exists, and whether it has the marks of a render.
-func ReadOutput(path string) (vpas []*manifest.Item, marked bool) {
+// ReadOutput returns the managed VPAs that a file has, if it exists, and its text.
+func ReadOutput(path string) (vpas []*manifest.Item, text []byte) {
 	data, _ := (&Disk{}).ReadFile(path) // CheckReplace says why not
 	items, _ := readEitherSide(path, data)
 	vpas = slices.DeleteFunc(items, func(item *manifest.Item) bool { return !item.IsManagedVPA() })
-	return vpas, len(manifest.WithoutMarks(data)) < len(data)
+	return vpas, data
 }
 
 // mergeConflict captures the two sides of a conflict that Git left in a file.

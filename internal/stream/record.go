@@ -19,17 +19,23 @@ type record struct {
 	deployers []string
 	// chooser is the workload or the deployer whose annotation opted it in, if any.
 	chooser string
+	// isWritten is false in a stream, and in a file of an input that has no deployers.
+	isWritten bool
 }
 
 const (
+	heading        = "# The next render reads these comments, to keep the VPAs of a deployer that it cannot build."
 	deployersLabel = "# Deployed by "
 	chooserLabel   = "# Opted in by "
 	separator      = ", "
 )
 
-func (r record) comment() (text []byte) {
-	if len(r.deployers) == 0 {
-		return nil
+func (r record) comment(isFirst bool) (text []byte) {
+	if r.isWritten && isFirst {
+		text = fmt.Appendln(text, heading)
+	}
+	if !r.isWritten || len(r.deployers) == 0 {
+		return text
 	}
 	text = fmt.Appendln(text, deployersLabel+strings.Join(r.deployers, separator))
 	if r.chooser != "" {

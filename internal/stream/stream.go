@@ -74,7 +74,7 @@ func whyEmpty(input *source.Input, result fn.Result) string {
 // Write returns the documents without superseded VPAs and local config, followed by the rendered VPAs.
 // Comments mark where that starts and ends.
 func Write(input *source.Input, result fn.Result, options Options) ([]byte, error) {
-	entries, err := newLedger(input, result, options).entries()
+	entries, err := encode(result.VPAs())
 	if err != nil {
 		return nil, err
 	}
@@ -134,8 +134,8 @@ func join(entries []entry) []byte {
 		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.name, b.name))
 	})
 	var out yaml.Stream
-	for _, e := range entries {
-		out.Add(append(e.record.comment(), e.text...))
+	for i, e := range entries {
+		out.Add(append(e.record.comment(i == 0), e.text...))
 	}
 	return out.Bytes()
 }

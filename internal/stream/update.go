@@ -49,12 +49,17 @@ func Update(path string, input *source.Input, result fn.Result, options Options)
 		return Updated{}, err
 	}
 	var warnings finding.List
-	if k := newKeeper(l); len(k.gaps) > 0 || result.Failed() {
+	k := newKeeper(l)
+	if len(k.gaps) > 0 || result.Failed() {
 		kept := k.keep(path)
 		entries = merge(entries, kept)
 		if len(kept) > 0 {
 			warnings = finding.List{k.warning(path, kept)}
 		}
+	}
+	hasRecords := k.follows() || len(warnings) > 0
+	for i := range entries {
+		entries[i].record.isWritten = hasRecords
 	}
 	text, err := write(input, result, options, entries)
 	return Updated{text, len(entries), warnings}, err
@@ -109,7 +114,8 @@ func newKeeper(l *ledger) *keeper {
 }
 
 func (k *keeper) keep(path string) (kept []entry) {
-	vpas, hasRecords := source.ReadOutput(path)
+	vpas, text := source.ReadOutput(path)
+	hasRecords := bytes.Contains(text, []byte(heading))
 	var earlier []entry
 	strangers := maps.Clone(k.gaps)
 	for _, item := range vpas {
@@ -120,11 +126,12 @@ func (k *keeper) keep(path string) (kept []entry) {
 		}
 	}
 	k.hasStranger = slices.ContainsFunc(slices.Collect(maps.Values(strangers)), func(g gap) bool { return g.failed })
+	unseen := k.unseen()
 	for _, e := range earlier {
 		d, isSeen := k.decisions[e.target]
 		if !hasRecords && d.VPA == nil {
 			// It may be any of theirs, and stays for as long as one of them is not seen.
-			e.record.deployers = k.unseen()
+			e.record.deployers = unseen
 		}
 		if d.Failed || k.stays(e.record, d, isSeen) {
 			kept = append(kept, e)
@@ -133,9 +140,14 @@ func (k *keeper) keep(path string) (kept []entry) {
 	return kept
 }
 
+func (k *keeper) follows() bool {
+	return len(k.input.Outcomes) > 0 || slices.ContainsFunc(k.objects, func(o *kube.Object) bool {
+		return len(o.Deployers()) > 0 || o.Deploys != nil && o.Deploys.Followed
+	})
+}
+
 func (k *keeper) unseen() []string {
-	followed := slices.ContainsFunc(k.objects, func(o *kube.Object) bool { return o.Deploys != nil && o.Deploys.Followed })
-	if !followed && !k.options.OnlyVPAs {
+	if !k.follows() && !k.options.OnlyVPAs {
 		return nil // a whole stream that follows no deployer had no VPAs of one
 	}
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(k.gaps)), func(name string) bool { return k.gaps[name].optedOut })

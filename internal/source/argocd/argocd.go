@@ -71,7 +71,7 @@ func (Builder) DeployedRef(run *source.Run, roots []*manifest.Item) (ref string)
 	return ref
 }
 
-var applicationKind = regexp.MustCompile(`(?m)^kind: *["']?Application(Set)?\b`)
+var applicationKind = regexp.MustCompile(`kind"?: *["']?Application(Set)?\b`)
 
 func holdsApplications(run *source.Run, folder string) bool {
 	found, _ := source.Once(run, "applications "+folder, func() (found bool, _ error) {

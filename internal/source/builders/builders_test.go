@@ -22,7 +22,7 @@ func TestProgressCountsDeployersAsTheyAreFound(t *testing.T) {
 		testtools.WriteFile(t, filepath.Join(top, name, "map.yaml"), configMap)
 	}
 	var got []string
-	loader := Options{Expand: true, Mirrors: map[string]string{"example.com/fleet": top}}.Loader()
+	loader := Options{Expand: new(true), Mirrors: map[string]string{"example.com/fleet": top}}.Loader()
 	loader.Progress = func(done, total int) { got = append(got, fmt.Sprintf("%d/%d", done, total)) }
 	if _, err := loader.Load(t.Context(), []string{filepath.Join(top, "root.yaml")}); err != nil {
 		t.Fatal(err)

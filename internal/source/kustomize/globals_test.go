@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,12 +12,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/testing/testtools"
@@ -202,7 +199,7 @@ func captureStderr(t *testing.T, work func()) string {
 	return string(text)
 }
 
-// Each build waits in Rewrite, where it holds its lock, until the other is there too.
+// Each build waits in Edit, where it holds its lock, until the other is there too.
 func TestBuildsOverlap(t *testing.T) {
 	folders := writeOverlays(t, withPatch, withPatch)
 	alone(func() {})
@@ -216,17 +213,19 @@ func TestBuildsOverlap(t *testing.T) {
 	source.WithRun(t.Context(), func(run *source.Run) {
 		for _, folder := range folders {
 			arrive := sync.OnceFunc(arrived.Done)
-			meet := func(_ *resource.Resource, text []byte, _ *kube.Origin) ([]byte, error) {
+			meet := func(k *types.Kustomization) {
+				if len(k.Resources) == 0 {
+					return // it is only asked what it would change
+				}
 				arrive()
 				select {
 				case <-allArrived:
-					return text, nil
 				case <-time.After(time.Minute):
-					return nil, errors.New("the other build did not start")
+					t.Error("the other build did not start")
 				}
 			}
 			finished.Go(func() {
-				if _, err := (Builder{}).Build(run, folder, Options{Rewrite: meet}); err != nil {
+				if _, err := (Builder{}).Build(run, folder, Options{Edit: meet}); err != nil {
 					t.Error(err)
 				}
 			})

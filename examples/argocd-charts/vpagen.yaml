@@ -6,8 +6,13 @@ metadata:
   name: "apps"
   annotations:
     config.kubernetes.io/local-config: "true"
-# Follow Flux and Argo CD to the workloads that they deploy.
-expand: true
 rules:
 # Every workload gets a VPA that only recommends, and changes no pod.
 - profile: observe
+clusters:
+- name: blog
+  paths: [root.yaml]
+  output: vpas/vpas.yaml
+  argocd: {name: in-cluster}
+# In a checkout of your own, the repository is found by itself, and needs no mirror.
+mirrors: {"https://git.example.com/fleet": .}
