@@ -27,10 +27,12 @@ func TestNoCutOfARenderApplies(t *testing.T) {
 		}
 	}
 	_, err := f.try(applier.Options{}, input[:strings.LastIndex(input, "---")])
-	if refusal, _ := errors.AsType[*applier.RefusalError](err); refusal == nil || refusal.Guard != applier.GuardUnrendered {
+	if refusal, _ := errors.AsType[*applier.RefusalError](err); refusal == nil ||
+		refusal.Guard != applier.GuardUnrendered {
 		t.Errorf("a cut between two VPAs gives %v", err)
 	}
-	for _, saved := range []string{input, "\uFEFF" + strings.ReplaceAll(input, "\n", "\r\n"), strings.TrimSpace(input)} {
+	for _, saved := range []string{input, "\uFEFF" + strings.ReplaceAll(input, "\n", "\r\n"),
+		strings.TrimSpace(input)} {
 		result, err := f.try(applier.Options{}, saved)
 		f.must(err)
 		expect(t, "unchanged", result.Count(applier.Unchanged), 3)

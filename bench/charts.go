@@ -113,12 +113,12 @@ func (b *bench) clusters(releaseManifests string) {
 		top := must(os.MkdirTemp(b.folder, "fleet-"))
 		check(os.Mkdir(filepath.Join(top, ".git"), 0o755))
 		writeFile(filepath.Join(top, "apps", "releases.yaml"), releaseManifests)
-		config := "apiVersion: vpagen.dev/v1\nkind: VPAProfiles\nclusters:\n"
+		config := []byte("apiVersion: vpagen.dev/v1\nkind: VPAProfiles\nclusters:\n")
 		for i := range count {
 			writeFile(filepath.Join(top, "clusters", fmt.Sprint(i), "apps.yaml"), fluxEntry)
-			config += fmt.Sprintf("- {name: c%[1]d, paths: [clusters/%[1]d], output: vpas/%[1]d.yaml}\n", i)
+			config = fmt.Appendf(config, "- {name: c%[1]d, paths: [clusters/%[1]d], output: vpas/%[1]d.yaml}\n", i)
 		}
-		writeFile(filepath.Join(top, "vpagen.yaml"), config)
+		writeFile(filepath.Join(top, "vpagen.yaml"), string(config))
 		return func() sample {
 			if check(os.RemoveAll(filepath.Join(top, "vpas"))); cold {
 				check(os.Setenv("VPAGEN_CACHE_DIR", must(os.MkdirTemp(b.folder, "cache-"))))

@@ -71,7 +71,8 @@ func TestASignalLeavesNoChildAndNoFile(t *testing.T) {
 				left, _ := os.ReadDir(temp)
 				written, _ := filepath.Glob(filepath.Join(folder, "*", "vpagen.yaml"))
 				outputs, _ := filepath.Glob(filepath.Join(folder, "*out*"))
-				if status := cmd.ProcessState.ExitCode(); err != nil || status != 1 || len(left)+len(written)+len(outputs) > 0 {
+				if status := cmd.ProcessState.ExitCode(); err != nil || status != 1 ||
+					len(left)+len(written)+len(outputs) > 0 {
 					t.Errorf("status %d, left %v, wrote %v %v: %v", status, left, written, outputs, err)
 				}
 			})

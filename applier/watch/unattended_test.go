@@ -133,7 +133,9 @@ func TestALostNameTemplateRenamesNothing(t *testing.T) {
 	// A name that a workload asks for itself goes through.
 	f.put(deployment("w1", "name: own"))
 	f.awaitLog("vpagen.dev/allow-mass-prune=12")
-	testtools.Eventually(t, "it is renamed", func() bool { return f.vpa("own") != nil && f.vpa("w1-deployment") == nil })
+	testtools.Eventually(t, "it is renamed", func() bool {
+		return f.vpa("own") != nil && f.vpa("w1-deployment") == nil
+	})
 	if f.count() != 13 || f.vpa("w0-deployment").UID != uid {
 		t.Fatalf("there are %d VPAs, or one was replaced", f.count())
 	}

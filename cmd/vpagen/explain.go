@@ -39,7 +39,9 @@ func explainCommand() *cobra.Command {
 			}
 			write := writeDecisions
 			if format == "json" {
-				write = func(w io.Writer, decisions []explained) error { return output.WriteJSON(w, explanation{decisions}) }
+				write = func(w io.Writer, decisions []explained) error {
+					return output.WriteJSON(w, explanation{decisions})
+				}
 			}
 			if err := write(cmd.OutOrStdout(), decisions); err != nil {
 				return err

@@ -119,7 +119,9 @@ func (f *renderFlags) renderBuild(cmd *cobra.Command, build fleet.Build) renderi
 		Options: fn.Options{Namespace: cmp.Or(r.cluster.Namespace, f.source.Namespace), Explain: f.explain},
 		Config:  config, OnlyVPAs: f.onlyVPAs || r.cluster.Name != "", AllowEmpty: f.allowEmpty,
 	}
-	result, err := parallel.Await(cmd.Context(), func() (fn.Result, error) { return stream.Render(r.input, r.options), nil })
+	result, err := parallel.Await(cmd.Context(), func() (fn.Result, error) {
+		return stream.Render(r.input, r.options), nil
+	})
 	r.Result = result
 	r.Findings = append(r.Findings, finding.From(err)...)
 	return r

@@ -38,9 +38,10 @@ func initializeClusters(cmd *cobra.Command, flags renderFlags, top, file string)
 			return true, finding.Errorf(places[0], "this config is in use already, and a new one would replace it").
 				WithFix("move it away, run vpagen init, and copy its settings into the new one")
 		}
-		problems := slices.DeleteFunc(append(finding.From(found.Err), found.Input.Findings...), func(f finding.Finding) bool {
-			return f.Severity != finding.Error && f.Check != checks.UnseenWorkloads.Name
-		})
+		problems := slices.DeleteFunc(append(finding.From(found.Err), found.Input.Findings...),
+			func(f finding.Finding) bool {
+				return f.Severity != finding.Error && f.Check != checks.UnseenWorkloads.Name
+			})
 		names, unseen = append(names, found.Cluster.Name), append(unseen, problems.Sorted())
 	}
 	declaration := discovery.Declaration(top, flags.source)
@@ -116,7 +117,8 @@ func printClusters(w io.Writer, discovery fleet.Discovery, unseen []finding.List
 			hiding[f.Object] = true
 		}
 		rows = append(rows, []string{
-			found.Cluster.Name, paths, fmt.Sprint(len(fleet.Workloads(found.Input))), output.Count(len(hiding), "deployer"),
+			found.Cluster.Name, paths, fmt.Sprint(len(fleet.Workloads(found.Input))),
+			output.Count(len(hiding), "deployer"),
 		})
 	}
 	return output.WriteTable(w, rows)

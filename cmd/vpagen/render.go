@@ -107,7 +107,8 @@ func (r rendering) update(cmd *cobra.Command, path string, check bool) finding.L
 	case check && readErr != nil:
 		err = finding.Errorf(finding.Position{}, "%s: %s", path, finding.From(readErr)[0].Message).WithFix(fixStale)
 	case check:
-		diff := terminal.PainterFor(cmd.ErrOrStderr()).Diff(path, "rendered", string(present), string(wanted), r.input.Secrets)
+		diff := terminal.PainterFor(cmd.ErrOrStderr()).
+			Diff(path, "rendered", string(present), string(wanted), r.input.Secrets)
 		output.Printf(cmd.ErrOrStderr(), "%s", diff)
 		err = finding.Errorf(finding.Position{File: path}, "the file is stale").WithFix(fixStale)
 	default:
@@ -116,7 +117,8 @@ func (r rendering) update(cmd *cobra.Command, path string, check bool) finding.L
 		}
 	}
 	if err == nil && r.cluster.Output != "" {
-		output.Printf(cmd.OutOrStdout(), "%-9s %s  %s\n", verb, finding.Printable(path), output.Count(updated.VPAs, "VPA"))
+		output.Printf(cmd.OutOrStdout(), "%-9s %s  %s\n", verb, finding.Printable(path),
+			output.Count(updated.VPAs, "VPA"))
 	}
 	return append(updated.Warnings, finding.From(err)...)
 }

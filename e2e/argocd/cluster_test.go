@@ -142,7 +142,8 @@ func (c cluster) generate(set argo.ApplicationSet) error {
 		"List": generators.NewListGenerator(),
 		"Git":  generators.NewGitGenerator(c, "argocd"),
 		"Clusters": generators.NewClusterGenerator(context.Background(),
-			fake.NewClientBuilder().WithRuntimeObjects(*c.secrets...).Build(), kubefake.NewClientset(*c.secrets...), "argocd"),
+			fake.NewClientBuilder().WithRuntimeObjects(*c.secrets...).Build(), kubefake.NewClientset(*c.secrets...),
+			"argocd"),
 	}
 	all["Matrix"] = generators.NewMatrixGenerator(all)
 	all["Merge"] = generators.NewMergeGenerator(all)

@@ -69,7 +69,8 @@ func currentPages(t *testing.T) []page {
 }
 
 func TestEachGoNameOfTheManualIsPromised(t *testing.T) {
-	name := regexp.MustCompile(`\b(fn|profiles|krm|kpt|applier|watch|report|Applier|Snapshot|SourceOptions|Plan)\.[A-Z]\w+`)
+	name := regexp.MustCompile(
+		`\b(fn|profiles|krm|kpt|applier|watch|report|Applier|Snapshot|SourceOptions|Plan)\.[A-Z]\w+`)
 	shown := map[string]bool{}
 	for _, p := range currentPages(t) {
 		for _, found := range name.FindAllString(string(p.source), -1) {
@@ -85,7 +86,8 @@ func TestEachGoNameOfTheManualIsPromised(t *testing.T) {
 func TestEachFlagOfTheManualExists(t *testing.T) {
 	var reference strings.Builder
 	for _, program := range []string{"vpagen", "vpactl"} {
-		reference.WriteString(testtools.ReadFile(t, filepath.Join(testtools.Root(), "docs", "reference", program+".md")))
+		reference.WriteString(testtools.ReadFile(t,
+			filepath.Join(testtools.Root(), "docs", "reference", program+".md")))
 	}
 	flag := regexp.MustCompile(`--[a-z][a-z-]+`)
 	known := flag.FindAllString(reference.String()+" --help --version", -1)

@@ -54,7 +54,8 @@ func TestOnlyAVerifiedChartIsCached(t *testing.T) {
 					s.run("helm repo add mine " + server.URL + " --username me --password letmein")
 				}
 				got := s.run("vpagen render .")
-				if cached, _ := os.ReadDir(filepath.Join(s.cache, "charts")); got.Status != c.status || len(cached) != c.cached {
+				if cached, _ := os.ReadDir(filepath.Join(s.cache, "charts")); got.Status != c.status ||
+					len(cached) != c.cached {
 					t.Errorf("%d archives are cached, and %+v", len(cached), got)
 				}
 			})

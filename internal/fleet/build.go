@@ -120,7 +120,8 @@ func (f *Fleet) run(ctx context.Context, loads []*load, drafts source.Drafts, se
 			loader.Progress = f.Progress
 		}
 		if l.input, l.err = loader.Load(ctx, l.cluster.Paths); l.err == nil && options.CheckUsed(l.input) != nil {
-			l.err = finding.Errorf(l.cluster.Position, "values and release are for a path that is a chart, and none is").
+			l.err = finding.Errorf(l.cluster.Position,
+				"values and release are for a path that is a chart, and none is").
 				WithFix("name the chart's folder, or leave them out")
 		}
 		l.parts = l.input.Parts()
@@ -169,7 +170,9 @@ func (l *load) isHome(c kube.Cluster) bool {
 	i := slices.IndexFunc(l.input.Registered, func(other kube.Cluster) bool { return other.Name == c.Name })
 	registration := l.input.Registered[i].ArgoCD
 	hasServer := !source.IsUnknown(registration.Server)
-	isFailedSet := func(o source.Outcome) bool { return o.Incomplete && o.Deployer.GroupKind() == kube.ApplicationSetKind }
+	isFailedSet := func(o source.Outcome) bool {
+		return o.Incomplete && o.Deployer.GroupKind() == kube.ApplicationSetKind
+	}
 	switch {
 	case registration.IsHome():
 		return true
@@ -192,7 +195,8 @@ func IsArgoCD(o *kube.Object) bool {
 func (l *load) nothingFor(c kube.Cluster) error {
 	names := append(l.input.Destinations(), kube.InClusterName)
 	problem := finding.Errorf(c.Position, "no deployer of its paths has the destination %s", c.Name).
-		WithFix("under its argocd, set the name or the server to one of " + strings.Join(names[:min(len(names), 10)], ", "))
+		WithFix("under its argocd, set the name or the server to one of " +
+			strings.Join(names[:min(len(names), 10)], ", "))
 	return append(slices.Clone(l.parts[""].Findings), problem)
 }
 
@@ -205,7 +209,8 @@ func (l *load) warnOfUndeclared() (warnings finding.List) {
 			continue
 		}
 		for _, o := range Workloads(part) {
-			if _, profile := o.Chooser(config.ProfileAnnotation); profile == keys.ProfileNone || len(o.Deployers()) == 0 {
+			if _, profile := o.Chooser(config.ProfileAnnotation); profile == keys.ProfileNone ||
+				len(o.Deployers()) == 0 {
 				continue
 			}
 			deployer := o.Deployers()[0]

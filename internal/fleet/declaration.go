@@ -45,7 +45,7 @@ type declaration struct {
 	top string
 }
 
-func (w *declaration) line(format string, args ...any) { fmt.Fprintf(w, format+"\n", args...) }
+func (w *declaration) line(format string, args ...any) { fmt.Fprintf(&w.Builder, format+"\n", args...) }
 
 var (
 	plainText = regexp.MustCompile(`^[A-Za-z][\w./-]*$`)

@@ -34,7 +34,9 @@ func (b Build) Deployer(top string) *yaml.Node {
 	if i := slices.IndexFunc(items, func(item *manifest.Item) bool { return IsArgoCD(item.Object) }); i >= 0 {
 		return b.application(top, filepath.ToSlash(folder), items[i:])
 	}
-	if slices.ContainsFunc(items, func(item *manifest.Item) bool { return item.GroupKind() == kube.FluxKustomizationKind }) {
+	if slices.ContainsFunc(items, func(item *manifest.Item) bool {
+		return item.GroupKind() == kube.FluxKustomizationKind
+	}) {
 		return b.kustomization(top, filepath.ToSlash(folder), items)
 	}
 	return nil
@@ -55,7 +57,8 @@ func (b Build) kustomization(top, folder string, items []*manifest.Item) *yaml.N
 	isEntry := func(item *manifest.Item) bool { return flux.Entry(top, item) != "" }
 	rank := func(item *manifest.Item) int {
 		from := yaml.Get(item.Tree(), "spec", "sourceRef")
-		return slices.Index([]bool{isEntry(item), yaml.Text(from, "name") == "flux-system", yaml.Text(from, "kind") == "GitRepository", true}, true)
+		isBootstrap, isGit := yaml.Text(from, "name") == "flux-system", yaml.Text(from, "kind") == "GitRepository"
+		return slices.Index([]bool{isEntry(item), isBootstrap, isGit, true}, true)
 	}
 	model := slices.MinFunc(items, func(a, b *manifest.Item) int { return cmp.Compare(rank(a), rank(b)) })
 	spec, namespace := yaml.Get(model.Tree(), "spec"), cmp.Or(model.Namespace, "flux-system")
@@ -105,7 +108,8 @@ func (b Build) namespaceMakers(items []*manifest.Item, isEntry func(*manifest.It
 		}
 	}
 	for _, item := range items {
-		if makers[item.Object] && item.GroupKind() == kube.FluxKustomizationKind && !isEntry(item) && !item.Deploys.Suspended {
+		if makers[item.Object] && item.GroupKind() == kube.FluxKustomizationKind && !isEntry(item) &&
+			!item.Deploys.Suspended {
 			reference := yaml.Map()
 			set(reference, "name", item.Name)
 			if item.Namespace != "flux-system" {

@@ -56,7 +56,8 @@ func (f *Fleet) Discover(ctx context.Context, top string) (d Discovery, _ error)
 	}
 	for _, e := range s.kustomizationEntries(holdsWorkload | holdsRelease) {
 		switch {
-		case e.holds&holdsDeployer != 0, slices.ContainsFunc(roots, e.isReadBy), slices.ContainsFunc(entries, e.isReadBy):
+		case e.holds&holdsDeployer != 0, slices.ContainsFunc(roots, e.isReadBy),
+			slices.ContainsFunc(entries, e.isReadBy):
 		case len(entries) == 0 || s.isOverlayOfItsOwn(e, entries):
 			clusters = addOverlay(clusters, e, s)
 		default:
@@ -83,7 +84,8 @@ func isStray(e *entry, roots, candidates []*entry) bool {
 		return false
 	}
 	return !slices.ContainsFunc(candidates, func(other *entry) bool {
-		return other.isBootstrap && (filepath.Dir(other.cluster.Name) == filepath.Dir(e.cluster.Name) || other.isReadBy(e))
+		return other.isBootstrap && (filepath.Dir(other.cluster.Name) == filepath.Dir(e.cluster.Name) ||
+			other.isReadBy(e))
 	})
 }
 
@@ -100,7 +102,9 @@ func hasGap(input *source.Input) bool {
 // While one of their deployers is not followed, it may be that one's.
 func (s *scan) isOverlayOfItsOwn(e *entry, entries []*entry) bool {
 	folder := filepath.Dir(e.own[0])
-	hasBase := slices.ContainsFunc(s.kustomizations[folder].Includes, func(path string) bool { return !isBelow(folder, path) })
+	hasBase := slices.ContainsFunc(s.kustomizations[folder].Includes, func(path string) bool {
+		return !isBelow(folder, path)
+	})
 	mayDeployIt := func(other *entry) bool {
 		return other.err != nil || slices.ContainsFunc(other.input.Outcomes, func(o source.Outcome) bool {
 			return o.Incomplete && o.Deployer.GroupKind() != kube.HelmReleaseKind
@@ -173,7 +177,9 @@ func (e *entry) addClusters(clusters []draftCluster) []draftCluster {
 		}
 		if slices.ContainsFunc(e.input.Objects(), IsArgoCD) || len(destinations) > 0 {
 			home.ArgoCD.Name = kube.InClusterName
-			if i := slices.IndexFunc(e.input.Registered, func(c kube.Cluster) bool { return c.ArgoCD.IsHome() }); i >= 0 {
+			if i := slices.IndexFunc(e.input.Registered, func(c kube.Cluster) bool {
+				return c.ArgoCD.IsHome()
+			}); i >= 0 {
 				home.ArgoCD = kube.Registration{Name: e.input.Registered[i].ArgoCD.Name}
 			}
 		}
@@ -201,7 +207,8 @@ func addOverlay(clusters []draftCluster, e *entry, s *scan) []draftCluster {
 	for i, c := range clusters {
 		shares := slices.ContainsFunc(bases, func(file string) bool { return slices.Contains(c.bases, file) })
 		if c.bases != nil && !shares && c.words[len(c.words)-1] == e.name[len(e.name)-1] {
-			clusters[i].Paths, clusters[i].bases = append(c.Paths, e.cluster.Paths...), append(c.bases, bases...)
+			clusters[i].Paths, clusters[i].bases = slices.Concat(c.Paths, e.cluster.Paths),
+				slices.Concat(c.bases, bases)
 			return clusters
 		}
 	}
@@ -234,7 +241,8 @@ func named(drafts []draftCluster) (clusters []kube.Cluster) {
 	for i, c := range drafts {
 		words := 1
 		isShared := func(other draftCluster) bool { return nameOf(other, words) == nameOf(c, words) }
-		for words < len(c.words) && (slices.ContainsFunc(drafts[:i], isShared) || slices.ContainsFunc(drafts[i+1:], isShared)) {
+		for words < len(c.words) && (slices.ContainsFunc(drafts[:i], isShared) ||
+			slices.ContainsFunc(drafts[i+1:], isShared)) {
 			words++
 		}
 		if c.Name = nameOf(c, words); taken[c.Name] {

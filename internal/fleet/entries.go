@@ -54,7 +54,8 @@ func (e *entry) isReadBy(other *entry) bool {
 func (s *scan) kustomizationEntries(what holds) (entries []*entry) {
 	for _, folder := range s.overlays() {
 		if s.holdings(folder)&what != 0 {
-			entries = append(entries, s.newEntry(folder, []string{kustomize.FileIn(s.disk, folder)}, s.holdings(folder)))
+			entries = append(entries, s.newEntry(folder, []string{kustomize.FileIn(s.disk, folder)},
+				s.holdings(folder)))
 		}
 	}
 	return entries
@@ -126,7 +127,8 @@ func (s *scan) environmentOf(folder, file string, chartText []byte) string {
 	data, _ := s.disk.ReadFile(file)
 	values, _ := helm.ParseValues(data)
 	for key := range yaml.Pairs(values) {
-		if bytes.Contains(chartText, []byte(".Values."+key.Value)) || bytes.Contains(chartText, []byte("\n"+key.Value+":")) {
+		if bytes.Contains(chartText, []byte(".Values."+key.Value)) ||
+			bytes.Contains(chartText, []byte("\n"+key.Value+":")) {
 			name = wordValues.ReplaceAllString(strings.TrimSuffix(name, filepath.Ext(name)), "/")
 			return filepath.Base("values/" + strings.Trim(name, "/"))
 		}
@@ -138,7 +140,8 @@ func (s *scan) environmentOf(folder, file string, chartText []byte) string {
 // where it starts.
 func (f *Fleet) deployerEntries(ctx context.Context, s *scan) ([]*entry, error) {
 	entries := slices.Concat(s.kustomizationEntries(holdsDeployer), s.folderEntries(holdsDeployer), s.chartEntries())
-	fluxEntries := slices.Concat(s.kustomizationEntries(holdsFlux|holdsInstance), s.folderEntries(holdsFlux|holdsInstance))
+	fluxEntries := slices.Concat(s.kustomizationEntries(holdsFlux|holdsInstance),
+		s.folderEntries(holdsFlux|holdsInstance))
 	shallow := *f
 	shallow.Options.Expand = new(false)
 	if err := shallow.buildEntries(ctx, fluxEntries); err != nil {
@@ -200,7 +203,8 @@ func (f *Fleet) roots(ctx context.Context, known, entries []*entry) ([]*entry, e
 	var built []*entry
 	for _, bootstraps := range []bool{true, false} {
 		wave := slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool {
-			return e.isBootstrap != bootstraps || slices.ContainsFunc(known, e.isReadBy) || slices.ContainsFunc(built, e.isReadBy)
+			return e.isBootstrap != bootstraps || slices.ContainsFunc(known, e.isReadBy) ||
+				slices.ContainsFunc(built, e.isReadBy)
 		})
 		if err := f.buildEntries(ctx, wave); err != nil {
 			return nil, err
@@ -211,7 +215,9 @@ func (f *Fleet) roots(ctx context.Context, known, entries []*entry) ([]*entry, e
 	for i, e := range built {
 		// Of two that read each other, the first stays.
 		if !slices.ContainsFunc(built[:i], e.isReadBy) &&
-			!slices.ContainsFunc(built[i:], func(other *entry) bool { return e.isReadBy(other) && !other.isReadBy(e) }) {
+			!slices.ContainsFunc(built[i:], func(other *entry) bool {
+				return e.isReadBy(other) && !other.isReadBy(e)
+			}) {
 			roots = append(roots, e)
 		}
 	}

@@ -48,7 +48,8 @@ type scan struct {
 // scanCheckout passes over hidden folders, and what the config excludes. That may be nil.
 func scanCheckout(top string, config *profiles.Config) *scan {
 	s := &scan{
-		top: top, disk: &source.Disk{}, files: map[string]holds{}, listed: map[string]bool{}, within: map[string]holds{},
+		top: top, disk: &source.Disk{}, files: map[string]holds{}, listed: map[string]bool{},
+		within:         map[string]holds{},
 		kustomizations: map[string]kustomize.Outline{}, charts: map[string][]string{},
 	}
 	var manifests []string

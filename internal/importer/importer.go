@@ -111,7 +111,8 @@ func (i Importer) newRun() (_ *run, err error) {
 	r := &run{Importer: i}
 	// An empty config file, as a shell redirect of the output creates, must not keep the paths from being expanded.
 	overlay := map[string][]byte{}
-	if text, _ := (&source.Disk{}).ReadFile(i.ConfigFile); len(text) == 0 && (i.NamesConfig || (&source.Disk{}).Has(i.ConfigFile)) {
+	if text, _ := (&source.Disk{}).ReadFile(i.ConfigFile); len(text) == 0 &&
+		(i.NamesConfig || (&source.Disk{}).Has(i.ConfigFile)) {
 		overlay[source.Canonical(i.ConfigFile)] = i.NewConfig
 	}
 	if r.input, err = i.Load(overlay); err != nil {

@@ -19,7 +19,7 @@ type Cluster struct {
 	Namespace string   `json:"namespace" doc:"That chart's namespace, and that of objects which name none."`
 
 	KubeVersion string            `json:"kubeVersion" doc:"The version of Kubernetes that charts see."`
-	APIVersions []string          `json:"apiVersions" doc:"APIs that it serves beside the built-in ones and the CRDs in view."`
+	APIVersions []string          `json:"apiVersions" doc:"APIs beside the built-in ones and the CRDs in view."`
 	Variables   map[string]string `json:"variables" doc:"Flux's substitutions that only the cluster has."`
 	ArgoCD      Registration      `json:"argocd" doc:"The cluster as Argo CD knows it."`
 
@@ -28,7 +28,7 @@ type Cluster struct {
 
 // Registration is what Argo CD's Secret says of a cluster. A nil map is unknown, and an empty one is empty.
 type Registration struct {
-	Name        string            `json:"name" doc:"By default, the cluster's name. in-cluster is the one that Argo CD runs in."`
+	Name        string            `json:"name" doc:"By default, the cluster's; in-cluster for Argo CD's own."`
 	Server      string            `json:"server" doc:"The URL of its API server."`
 	Labels      map[string]string `json:"labels" doc:"For cluster generators."`
 	Annotations map[string]string `json:"annotations" doc:"For cluster generators."`

@@ -42,11 +42,11 @@ type file struct {
 	Expand  *bool      `json:"expand" doc:"Follow Flux and Argo CD to the workloads that they deploy."`
 
 	Clusters []kube.Cluster    `json:"clusters" doc:"The repository's clusters."`
-	Mirrors  map[string]string `json:"mirrors" doc:"A local folder or archive for a chart's name or a URL, as --mirror."`
-	Exclude  []string          `json:"exclude" doc:"Globs of files whose deployers are not followed, and of folders that are no builds."`
+	Mirrors  map[string]string `json:"mirrors" doc:"A local copy for a chart's name or a URL, as --mirror."`
+	Exclude  []string          `json:"exclude" doc:"Globs of the deployers and builds to pass over."`
 
 	Checks    map[checkName]finding.Severity `json:"checks" doc:"The level of each check."`
-	Rightsize rightsizeFile                  `json:"rightsize" doc:"How vpactl rightsize turns a recommendation into a request."`
+	Rightsize rightsizeFile                  `json:"rightsize" doc:"How vpactl rightsize sizes a request."`
 	Prices    pricesFile                     `json:"prices" doc:"What requests cost."`
 }
 

@@ -46,7 +46,8 @@ func (l *loader) loadFleet() {
 func (l *loader) checkGlobs(path string, globs []string) {
 	for i, glob := range globs {
 		if glob == "" || filepath.IsAbs(glob) || !doublestar.ValidatePattern(glob) {
-			l.fail(fmt.Sprintf("%s[%d]", path, i), "%.100q is no glob from the config's folder; write it like legacy/**", glob)
+			l.fail(fmt.Sprintf("%s[%d]", path, i),
+				"%.100q is no glob from the config's folder; write it like legacy/**", glob)
 		}
 	}
 }

@@ -83,7 +83,8 @@ func TestConfigPage(t *testing.T) {
 			t.Errorf("the page does not describe %s", key)
 		}
 	}
-	for _, row := range regexp.MustCompile("(?m)^\\| (`.*?) \\|").FindAllSubmatch(bytes.Split(page, []byte("\n## "))[1], -1) {
+	for _, row := range regexp.MustCompile("(?m)^\\| (`.*?) \\|").
+		FindAllSubmatch(bytes.Split(page, []byte("\n## "))[1], -1) {
 		for key := range strings.SplitSeq(strings.ReplaceAll(string(row[1]), "`", ""), ", ") {
 			if top, _, _ := strings.Cut(key, "."); schema.Properties[top] == nil {
 				t.Errorf("the page shows %s, which a config does not take", key)

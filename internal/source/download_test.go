@@ -33,7 +33,9 @@ func TestAServerThatHangsCostsOneTimeOut(t *testing.T) {
 				if took := time.Since(began); took != min(givesUpAfter, DownloadTimeout) {
 					t.Errorf("it took %v", took)
 				}
-				if err := run.Download("https://other.example", time.Second, func(context.Context) error { return nil }); err != nil {
+				if err := run.Download("https://other.example", time.Second, func(context.Context) error {
+					return nil
+				}); err != nil {
 					t.Errorf("another server: %v", err)
 				}
 			})

@@ -112,15 +112,7 @@ func (e *expansion) claim(item *manifest.Item, cluster string) bool {
 		return true
 	case e.isOptedOut(item.Object):
 	case isDeclared:
-		// It is a failure of those two, and the cluster's other deployers go on.
-		e.contested[first], e.Contested = true, true
-		problem.Fix = "remove one, or annotate it with " + annotation + ": none"
-		for _, o := range []*kube.Object{first.Object, item.Object} {
-			if o.Deploys == nil && len(o.Deployers()) > 0 {
-				o = o.Deployers()[0]
-			}
-			e.outcomes = append(e.outcomes, Outcome{o, cluster, finding.List{problem}, true})
-		}
+		e.contest(first, item, cluster, problem.WithFix("remove one, or annotate it with "+annotation+": none"))
 	case one.folder != other.folder:
 		e.conflicts = append(e.conflicts, conflict{item, one.folder, other.folder})
 	case !sameCluster:
@@ -130,6 +122,17 @@ func (e *expansion) claim(item *manifest.Item, cluster string) bool {
 		e.general = append(e.general, problem.WithFix(fix))
 	}
 	return false
+}
+
+// contest makes a duplicate a failure of the two that make it, so that the cluster's other deployers go on.
+func (e *expansion) contest(first, second *manifest.Item, cluster string, problem finding.Finding) {
+	e.contested[first], e.Contested = true, true
+	for _, o := range []*kube.Object{first.Object, second.Object} {
+		if o.Deploys == nil && len(o.Deployers()) > 0 {
+			o = o.Deployers()[0]
+		}
+		e.outcomes = append(e.outcomes, Outcome{o, cluster, finding.List{problem}, true})
+	}
 }
 
 func fixChooseCluster(one, other *kube.Object) string {
@@ -159,7 +162,8 @@ func (e *expansion) reportConflicts() {
 		if !slices.Contains(e.Choices, c.one) || !slices.Contains(e.Choices, c.other) {
 			e.Choices = append(e.Choices, c.one, c.other)
 			problem := madeTwice(c.item, c.one, c.other)
-			e.general = append(e.general, problem.WithFix("name one of the two as the PATH, or declare both with vpagen init"))
+			problem.Fix = "name one of the two as the PATH, or declare both with vpagen init"
+			e.general = append(e.general, problem)
 		}
 	}
 }

@@ -34,12 +34,13 @@ func (l *load) useMirrors() error {
 	}
 	config, err := offers[0].parse()
 	if err != nil {
-		return problems.Err() //nolint:nilerr // Input.Config reports it.
+		return problems.Err() // Input.Config reports it.
 	}
 	l.config = config
 	for _, from := range slices.Sorted(maps.Keys(config.Mirrors)) {
 		if l.run.Mirror(from) == "" {
-			add(from, Resolve(filepath.Dir(config.File), config.Mirrors[from]), "check it under mirrors in "+config.File)
+			add(from, Resolve(filepath.Dir(config.File), config.Mirrors[from]),
+				"check it under mirrors in "+config.File)
 		}
 	}
 	return problems.Err()

@@ -129,7 +129,7 @@ func (l Loader) load(run *Run, paths []string, alone bool) (*Input, error) {
 }
 
 func (l *load) finish() {
-	l.Wants, l.Input.Registered = l.run.wants, l.run.registered
+	l.Wants, l.Registered = l.run.wants, l.run.registered
 	l.ofPaths = l.Redact(l.ofPaths)
 	l.Findings = slices.Clone(l.ofPaths)
 	for _, outcome := range l.Outcomes {

@@ -56,7 +56,7 @@ func (v *view) settle() bool {
 	return !changed
 }
 
-// ClusterSecretLabel, with the value "cluster", makes a Secret register a cluster with Argo CD.
+// ClusterSecretLabel has the value "cluster" on a Secret that registers one with Argo CD.
 const ClusterSecretLabel = "argocd.argoproj.io/secret-type"
 
 func (v *view) learn(items []*manifest.Item) {
@@ -69,7 +69,8 @@ func (v *view) learn(items []*manifest.Item) {
 				v.kinds[cluster] = map[schema.GroupKind][]string{}
 			}
 			v.kinds[cluster][item.Definition.Kind] = item.Definition.Versions
-		case item.GroupKind() == kube.SecretKind && item.Labels[ClusterSecretLabel] == "cluster" && item.ClusterName() == "":
+		case item.GroupKind() == kube.SecretKind && item.Labels[ClusterSecretLabel] == "cluster" &&
+			item.ClusterName() == "":
 			data := DataOf(item)
 			hasSecret, v.bySecret[item.Name] = true, kube.Registration{
 				Name: cmp.Or(data["name"], item.Name), Server: data["server"], Project: data["project"],
@@ -101,7 +102,8 @@ func (v *view) register() {
 		own.Labels, own.Annotations = overlay(secret.Labels, own.Labels), overlay(secret.Annotations, own.Annotations)
 		if own.IsHome() && len(v.bySecret) > 0 {
 			// Git has the Secrets, and Argo CD's own cluster needs none.
-			own.Labels, own.Annotations = overlay(map[string]string{}, own.Labels), overlay(map[string]string{}, own.Annotations)
+			own.Labels, own.Annotations = overlay(map[string]string{}, own.Labels),
+				overlay(map[string]string{}, own.Annotations)
 		}
 		switch {
 		case own.Server == "" && own.IsHome():

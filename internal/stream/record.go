@@ -96,7 +96,7 @@ func (l *ledger) isOptedOut(o *kube.Object) bool {
 	return profile == keys.ProfileNone
 }
 
-func (l *ledger) nameOf(o *kube.Object) string { return l.hide(o.Ref.String()) }
+func (l *ledger) nameOf(o *kube.Object) string { return l.hide(o.String()) }
 
 func (l *ledger) recordOf(d fn.Decision) (r record) {
 	if d.Index < 0 {

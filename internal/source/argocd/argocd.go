@@ -32,7 +32,8 @@ func (b Builder) Plan(run *source.Run, req *source.Request) *source.Build {
 	switch req.Item.GroupKind() {
 	case kube.ApplicationKind:
 		to := yaml.Get(req.Item.Tree(), "spec", "destination")
-		req.Step.Cluster = run.Destination(kube.Registration{Name: yaml.Text(to, "name"), Server: yaml.Text(to, "server")})
+		req.Step.Cluster = run.Destination(kube.Registration{Name: yaml.Text(to, "name"),
+			Server: yaml.Text(to, "server")})
 		return &source.Build{Make: (&application{Builder: b, run: run.To(req.Step.Cluster), Request: req}).build}
 	case kube.ApplicationSetKind:
 		return &source.Build{Make: func() (source.Output, error) { return buildSet(run, req) }}
@@ -58,7 +59,8 @@ func (Builder) DeployedRef(run *source.Run, roots []*manifest.Item) (ref string)
 		spec := yaml.Get(item.Tree(), "spec")
 		for _, from := range append(slices.Clone(yaml.Elements(spec, "sources")), yaml.Get(spec, "source")) {
 			path := yaml.Text(from, "path")
-			if path == "" || !run.IsOwn(yaml.Text(from, "repoURL")) || !holdsApplications(run, filepath.Join(run.Checkout(""), path)) {
+			if path == "" || !run.IsOwn(yaml.Text(from, "repoURL")) ||
+				!holdsApplications(run, filepath.Join(run.Checkout(""), path)) {
 				continue
 			}
 			own := cmp.Or(yaml.Text(from, "targetRevision"), "HEAD")

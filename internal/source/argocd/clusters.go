@@ -72,7 +72,8 @@ func (s *set) findClusters(spec *yaml.Node) (unseen map[string]error) {
 	for _, c := range registered {
 		lacks := ""
 		for want := range needs {
-			if want.Key == "labels" && c.ArgoCD.Labels == nil || lacks == "" && want.Key == "annotations" && c.ArgoCD.Annotations == nil {
+			if want.Key == "labels" && c.ArgoCD.Labels == nil ||
+				lacks == "" && want.Key == "annotations" && c.ArgoCD.Annotations == nil {
 				lacks = want.Key
 			}
 		}

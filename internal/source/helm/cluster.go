@@ -25,7 +25,9 @@ func (c *call) seeCluster() {
 	}
 	// Only the groups that the chart may ask about are passed, so that clusters with other CRDs share the render.
 	run, chart, given := c.run, c.chart, append(slices.Clone(c.values), []byte(strings.Join(c.flags, " ")))
-	named, _ := source.Once(run, "groups "+chart.digest, func() (map[string]bool, error) { return groupsIn(chart.files), nil })
+	named, _ := source.Once(run, "groups "+chart.digest, func() (map[string]bool, error) {
+		return groupsIn(chart.files), nil
+	})
 	custom := run.Served(func(group string) bool {
 		isGiven := func(values []byte) bool { return bytes.Contains(values, []byte(group+"/v")) }
 		return named[group] || named != nil && slices.ContainsFunc(given, isGiven)

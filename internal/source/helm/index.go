@@ -88,7 +88,8 @@ func (p program) findKnown(run *source.Run, repository string) (knownRepository,
 		text, _ := p.run(run.Context(), run, "repo", "list", "--output=json") // fails if there is none
 		_ = json.Unmarshal(text, &all)
 		i := slices.IndexFunc(all, func(known knownRepository) bool {
-			return strings.TrimSuffix(known.URL, "/") == strings.TrimSuffix(repository, "/") || "@"+known.Name == repository
+			return strings.TrimSuffix(known.URL, "/") == strings.TrimSuffix(repository, "/") ||
+				"@"+known.Name == repository
 		})
 		if i < 0 {
 			return knownRepository{}, nil

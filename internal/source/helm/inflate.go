@@ -16,7 +16,8 @@ import (
 // Inflate renders an entry of a kustomization's helmCharts, with the values that kustomize would give it.
 func (r *Renderer) Inflate(run *source.Run, entry kustomize.Chart) (kustomize.Inflated, error) {
 	release := Release{
-		Chart:           Chart{Repository: entry.Repo, Name: entry.Name, Version: entry.Version, Prerelease: entry.Devel},
+		Chart: Chart{Repository: entry.Repo, Name: entry.Name, Version: entry.Version,
+			Prerelease: entry.Devel},
 		Name:            entry.ReleaseName,
 		NameTemplate:    entry.NameTemplate,
 		Namespace:       entry.Namespace,

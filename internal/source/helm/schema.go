@@ -78,7 +78,8 @@ func isSelfContained(schema []byte) bool {
 			switch keyword := key.Value; {
 			case value.Kind != yaml.ScalarNode, keyword == "$comment", keyword == "$anchor":
 			case keyword == "$id", keyword == "id":
-				rebases = rebases || !isLocal && (n != root || strings.Contains(strings.TrimSuffix(value.Value, "#"), "#"))
+				rebases = rebases || !isLocal &&
+					(n != root || strings.Contains(strings.TrimSuffix(value.Value, "#"), "#"))
 			case !strings.HasPrefix(keyword, "$"), keyword == "$schema" && builtinDraft.MatchString(value.Value):
 			case isLocal && keyword != "$schema":
 				refers = true

@@ -137,7 +137,8 @@ func (c call) documents() ([]*manifest.Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := cache.Key(cacheFormat, helm.version, c.chart.digest, c.Name, fmt.Sprint(c.InExpansion, c.InKustomization, c.sealed),
+	key := cache.Key(cacheFormat, helm.version, c.chart.digest, c.Name,
+		fmt.Sprint(c.InExpansion, c.InKustomization, c.sealed),
 		cache.Key(c.flags...), cache.Key(c.values...))
 	var documents []*manifest.Document
 	isOwn := false

@@ -20,7 +20,8 @@ type base struct {
 
 var (
 	// baseHost matches up to the repository's path: after a scheme, after scp's user@host:, or after GitHub's name.
-	baseHost = regexp.MustCompile(`(?i)^(file://|(?:ssh|https?)://[^/]+/|[a-z][a-z0-9-]*@[^/:]+[:/]|github\.com[:/])(.+)$`)
+	baseHost = regexp.MustCompile(
+		`(?i)^(file://|(?:ssh|https?)://[^/]+/|[a-z][a-z0-9-]*@[^/:]+[:/]|github\.com[:/])(.+)$`)
 	// The repository's name ends at the first of these that its path has, or else after two segments.
 	baseEnds = []*regexp.Regexp{
 		regexp.MustCompile(`^(.*?_git/[^/]*)(.*)$`),

@@ -20,7 +20,8 @@ func TestARemoteBaseIsReadAsKustomizeReadsIt(t *testing.T) {
 	notes := filepath.Join(tools, "notes")
 	script := "#!/bin/sh\n[ $1 != fetch ] || printf '%s %s ' \"$3\" \"$4\" >" + notes + "\n" +
 		"[ $1 != submodule ] || printf submodules >>" + notes + "\n" +
-		"[ $1 != checkout ] || { mkdir -p a/b; echo '{kind: Component, namePrefix: found-}' >a/b/kustomization.yaml; }\n"
+		"[ $1 != checkout ] || { mkdir -p a/b; " +
+		"echo '{kind: Component, namePrefix: found-}' >a/b/kustomization.yaml; }\n"
 	if err := os.WriteFile(filepath.Join(tools, "git"), []byte(script), 0o755); err != nil {
 		t.Fatal(err)
 	}
@@ -36,13 +37,15 @@ func TestARemoteBaseIsReadAsKustomizeReadsIt(t *testing.T) {
 		} {
 			folder := t.TempDir()
 			testtools.WriteFile(t, filepath.Join(folder, "kustomization.yaml"), "components: ['"+host+rest+"']")
-			if _, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), folder); err != nil {
+			if _, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).
+				Run(filesys.MakeFsOnDisk(), folder); err != nil {
 				t.Fatal(err)
 			}
 			b, valid := parseBase(host + rest)
 			got := b.URL + " " + cmp.Or(b.Ref, "HEAD") + " " + map[bool]string{true: "submodules"}[b.Submodules]
 			want := testtools.ReadFile(t, notes)
-			if !valid || !remoteEntry.MatchString(host+rest) || !strings.EqualFold(got, want) || path.Join("/", b.path) != "/a/b" {
+			if !valid || !remoteEntry.MatchString(host+rest) || !strings.EqualFold(got, want) ||
+				path.Join("/", b.path) != "/a/b" {
 				t.Errorf("%s: got %s in %s, want %s", host+rest, got, b.path, want)
 			}
 		}

@@ -35,7 +35,7 @@ var remoteEntry = regexp.MustCompile(`(?i)^(git::|[a-z][a-z0-9+.-]*://|[a-z][a-z
 // FixAllowRemote is the fix for whatever a plugin refuses to fetch.
 const FixAllowRemote = "copy it into the repository, or have the operator add --allow-remote to the plugin's command"
 
-const fixOffline = "run once without --offline, copy it into the repository, or pass --mirror URL=PATH for a remote base"
+const fixOffline = "run once without --offline, copy it into the repository, or pass --mirror URL=PATH"
 
 // localize replaces each remote base by its mirror or by a fetched copy, so kustomize never runs git: it would hand
 // git the variables of a hook, and could not be stopped. A path that only looks remote gets "./" before it.
