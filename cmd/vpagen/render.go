@@ -3,7 +3,9 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -72,31 +74,42 @@ func render(cmd *cobra.Command, flags renderFlags, paths []string, check bool) e
 		}
 		return err
 	}
+	texts, errs := make([]stream.Updated, len(all)), make([]error, len(all))
+	parallel.Compute(len(all), func(i int) { texts[i], errs[i] = all[i].updated(cmd.Context(), named) })
 	for i := range all {
 		r := &all[i]
-		more := r.update(cmd, cmp.Or(named, r.cluster.Output), check)
-		r.Findings = append(r.Findings, more...)
+		if errs[i] == nil && texts[i].Text != nil {
+			errs[i] = r.save(cmd, cmp.Or(named, r.cluster.Output), texts[i], check)
+		}
+		r.Findings = slices.Concat(r.Findings, texts[i].Warnings, finding.From(errs[i]))
 	}
 	return report(cmd, all.merged())
 }
 
 var errNothingToCheck = cli.Usagef("--check compares with a file; name it with -o, or as the cluster's output")
 
-// update brings a file up to date, or checks that it is. One deployer's failure does not stop that.
-func (r rendering) update(cmd *cobra.Command, path string, check bool) finding.List {
+// updated returns the new text of the named file, or of the cluster's. It has none if the render failed as a whole,
+// which one deployer's failure does not make it.
+func (r rendering) updated(ctx context.Context, named string) (none stream.Updated, _ error) {
+	path := cmp.Or(named, r.cluster.Output)
 	if path == "" {
-		return finding.List{finding.Errorf(r.cluster.Position, "the cluster %s has no output", r.cluster.Name).
-			WithFix("add one, or print its VPAs with --cluster " + r.cluster.Name)}
+		return none, finding.Errorf(r.cluster.Position, "the cluster %s has no output", r.cluster.Name).
+			WithFix("add one, or print its VPAs with --cluster " + r.cluster.Name)
 	}
 	// A pipe is a stream, which is all or nothing.
 	info, err := os.Stat(path)
 	isStream := err == nil && !info.Mode().IsRegular()
 	if r.options.Config == nil || !stream.CanUpdate(r.input, r.Result) || isStream && r.Failed() {
-		return nil
+		return none, nil
 	}
-	updated, err := parallel.Await(cmd.Context(), func() (stream.Updated, error) {
+	return parallel.Await(ctx, func() (stream.Updated, error) {
 		return stream.Update(path, r.input, r.Result, r.options)
 	})
+}
+
+// save brings a file up to date, or checks that it is.
+func (r rendering) save(cmd *cobra.Command, path string, updated stream.Updated, check bool) error {
+	err := context.Cause(cmd.Context())
 	present, readErr := (&source.Disk{}).ReadFile(path)
 	// Git may have checked the file out with other line ends.
 	present = bytes.ReplaceAll(present, []byte("\r\n"), []byte("\n"))
@@ -120,7 +133,7 @@ func (r rendering) update(cmd *cobra.Command, path string, check bool) finding.L
 		output.Printf(cmd.OutOrStdout(), "%-9s %s  %s\n", verb, finding.Printable(path),
 			output.Count(updated.VPAs, "VPA"))
 	}
-	return append(updated.Warnings, finding.From(err)...)
+	return err
 }
 
 const fixStale = "run the same command without --check, and commit the file"

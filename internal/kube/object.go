@@ -4,6 +4,8 @@ package kube
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -232,4 +234,25 @@ func (o *Object) at(line int) finding.Position {
 // Errorf returns an error-severity finding about the object.
 func (o *Object) Errorf(at finding.Position, format string, args ...any) finding.Finding {
 	return finding.Finding{Severity: finding.Error, Object: o.Ref, Position: at, Message: fmt.Sprintf(format, args...)}
+}
+
+// Clone returns a copy that a build can change without changing the original.
+func (o *Object) Clone() *Object {
+	own := *o
+	own.Labels, own.Annotations = maps.Clone(o.Labels), maps.Clone(o.Annotations)
+	own.Scaler, own.Deploys, own.VPA, own.Pods = copyOf(o.Scaler), copyOf(o.Deploys), copyOf(o.VPA), copyOf(o.Pods)
+	if pods := own.Pods; pods != nil {
+		pods.ownResources, pods.templates = copyOf(pods.ownResources), slices.Clone(pods.templates)
+		for i := range pods.templates {
+			pods.templates[i] = *pods.templates[i].Clone()
+		}
+	}
+	return &own
+}
+
+func copyOf[T any](value *T) *T {
+	if value == nil {
+		return nil
+	}
+	return new(*value)
 }

@@ -160,3 +160,10 @@ func readTemplate(n *yaml.Node, path string) Template {
 		heaps:           readHeapSources(spec),
 	}
 }
+
+// Clone returns a copy with containers of its own.
+func (t *Template) Clone() *Template {
+	own := *t
+	own.Containers, own.InitContainers = slices.Clone(t.Containers), slices.Clone(t.InitContainers)
+	return &own
+}

@@ -14,15 +14,13 @@ import (
 
 // warnOfUnusedBuilds warns of what could have been built below the built folders, but that no build used.
 func (l *load) warnOfUnusedBuilds() {
-	used := map[string]bool{}
-	for _, build := range l.Builds {
-		for _, file := range build.Files {
-			used[Canonical(file)] = true
-		}
-	}
 	for _, folder := range l.builtFolders {
 		l.skippedBuilds = slices.AppendSeq(l.skippedBuilds, l.buildsBelow(folder))
 	}
+	if len(l.skippedBuilds) == 0 {
+		return
+	}
+	used := l.Files()
 	unused := map[string][]string{}
 	for _, build := range l.skippedBuilds {
 		if key := Canonical(build.File); !used[key] && !build.Part && !Excludes(l.config, build.File) {

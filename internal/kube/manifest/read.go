@@ -70,6 +70,20 @@ func Items(documents []*Document) []*Item {
 	return items
 }
 
+// Clone copies documents for another build, which is much faster than parsing them again.
+func Clone(documents []*Document) []*Document {
+	copies := make([]*Document, len(documents))
+	for i, d := range documents {
+		copies[i] = &Document{Envelope: d.Envelope, text: d.text}
+		for _, item := range d.Items {
+			own := &Item{Object: item.Clone(), Node: item.Node, ReadFrom: item.ReadFrom, text: item.text,
+				indent: item.indent}
+			copies[i].Items = append(copies[i].Items, own)
+		}
+	}
+	return copies
+}
+
 // Reader parses streams. Its zero value keeps only the trees of configs.
 type Reader struct {
 	// Keep selects the objects whose trees are kept. It is called concurrently.

@@ -140,23 +140,17 @@ func (c call) documents() ([]*manifest.Document, error) {
 	key := cache.Key(cacheFormat, helm.version, c.chart.digest, c.Name,
 		fmt.Sprint(c.InExpansion, c.InKustomization, c.sealed),
 		cache.Key(c.flags...), cache.Key(c.values...))
-	var documents []*manifest.Document
-	isOwn := false
-	text, err := source.Once(c.run, "render "+key, func() (text []byte, err error) {
-		text, cached := cache.Renders.Get(key)
-		if isOwn = !cached; isOwn {
-			text, documents, err = c.render(helm, key)
+	documents, err := source.Once(c.run, "render "+key, func() ([]*manifest.Document, error) {
+		if text, cached := cache.Renders.Get(key); cached {
+			return c.parse(text)
 		}
-		return text, err
+		return c.render(helm, key)
 	})
-	if isOwn || err != nil {
-		return documents, err
-	}
-	return c.parse(text)
+	return manifest.Clone(documents), err
 }
 
 // render runs helm, and stores what may be stored under the key.
-func (c call) render(helm program, key string) ([]byte, []*manifest.Document, error) {
+func (c call) render(helm program, key string) ([]*manifest.Document, error) {
 	text, err := c.template(helm)
 	// Some charts refuse to render unless the cluster has a CRD that they use, as it must if they are deployed.
 	if _, refused := errors.AsType[helmError](err); refused && c.InExpansion {
@@ -165,26 +159,26 @@ func (c call) render(helm program, key string) ([]byte, []*manifest.Document, er
 		}
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	documents, err := c.parse(text)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	isSecret := func(item *manifest.Item) bool { return item.GroupKind() == kube.SecretKind }
 	if c.Sensitive || !c.InExpansion && slices.ContainsFunc(manifest.Items(documents), isSecret) {
-		return text, documents, nil
+		return documents, nil
 	}
 	var kept yaml.Stream
 	for _, document := range documents {
 		if c.InExpansion && !c.InKustomization && isDefinition(document) {
 			kept.Add(withoutSchemas(document.Items[0]))
 		} else if err := document.AppendTo(&kept, isSecret); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
 	c.run.Store(cache.Renders, key, kept.Bytes())
-	return kept.Bytes(), documents, nil
+	return documents, nil
 }
 
 // renderSlots is a semaphore for helm template. Running more of them than there are CPUs would only take memory.
