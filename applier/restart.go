@@ -7,14 +7,14 @@ import (
 	"fmt"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/applier/internal/plan"
 	"github.com/vpagen/vpagen/applier/internal/vpa"
 	"github.com/vpagen/vpagen/internal/cluster"
-	"github.com/vpagen/vpagen/internal/kube/policy"
+	"github.com/vpagen/vpagen/internal/evidence"
+	"github.com/vpagen/vpagen/internal/kube"
 )
 
 const restartTemplate = `{"spec":{"template":{"metadata":{"annotations":{"kubectl.kubernetes.io/restartedAt":%q}}}}}`
@@ -66,8 +66,8 @@ func (r *run) restart(ctx context.Context, steps []plan.Step, ready map[vpa.Key]
 	}
 }
 
-// histories has the length of each checkpoint, by its namespace and name.
-type histories map[vpa.Key]time.Duration
+// histories has each checkpoint, by its namespace and name.
+type histories map[vpa.Key]*evidence.Checkpoint
 
 // readHistories skips the checkpoints that cannot be read. For those, isSufficient goes by the recommendation's range.
 func (r *run) readHistories(ctx context.Context, ready map[vpa.Key]*vpav1.VerticalPodAutoscaler) histories {
@@ -79,7 +79,7 @@ func (r *run) readHistories(ctx context.Context, ready map[vpa.Key]*vpav1.Vertic
 		ctx, r.client, cluster.Checkpoints, namespaces.sorted())
 	found := histories{}
 	for i, c := range checkpoints {
-		found[vpa.Key{Namespace: c.Namespace, Name: c.Name}] = policy.HistoryOf(&checkpoints[i].Status)
+		found[vpa.Key{Namespace: c.Namespace, Name: c.Name}] = &checkpoints[i].Status
 	}
 	return found
 }
@@ -87,31 +87,14 @@ func (r *run) readHistories(ctx context.Context, ready map[vpa.Key]*vpav1.Vertic
 // isSufficient reports whether each container's recommendation rests on enough history.
 func (h histories) isSufficient(v *vpav1.VerticalPodAutoscaler) bool {
 	for _, c := range cmp.Or(v.Status.Recommendation, &vpav1.RecommendedPodResources{}).ContainerRecommendations {
-		history, known := h[vpa.Key{Namespace: v.Namespace, Name: v.Name + "-" + c.ContainerName}]
-		if known && history < policy.MinHistory {
-			return false
-		}
-		if !known && !isNarrow(c, policy.For(&v.Spec, c.ContainerName).MaxAllowed) {
-			return false
+		usage := evidence.OfVPA(v, c, h[vpa.Key{Namespace: v.Namespace, Name: v.Name + "-" + c.ContainerName}])
+		for _, name := range kube.Resources {
+			if usage.For(name) != nil && evidence.Judge(usage, name, evidence.Rules{}).Confidence != evidence.Normal {
+				return false
+			}
 		}
 	}
 	return true
-}
-
-// isNarrow reports whether a recommendation's range is narrow enough to imply a long history. A range that
-// maxAllowed caps is no evidence. Nor is one of zero width: that is the recommender's floor, with no samples.
-func isNarrow(c vpav1.RecommendedContainerResources, maxAllowed corev1.ResourceList) (narrow bool) {
-	for name, target := range c.Target {
-		upper, isGiven := c.UpperBound[name]
-		if upper.MilliValue() > policy.MaxUpperBoundRatio*target.MilliValue() {
-			return false
-		}
-		isCapped, isFloor := upper.Equal(maxAllowed[name]), upper.Equal(c.LowerBound[name])
-		if !isGiven || !isCapped && !isFloor {
-			narrow = true
-		}
-	}
-	return narrow
 }
 
 func (r *run) patchWorkload(ctx context.Context, v *vpa.VPA, patch json.RawMessage) error {

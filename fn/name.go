@@ -21,7 +21,9 @@ func (r *renderer) vpaName(w *workload, profile *profiles.Profile, given string)
 	if given != "" {
 		return givenName(w, given)
 	}
-	name, err := profile.VPAName(r.configView(w.Object))
+	view := r.configView(w.Object)
+	view.Name = w.RunsAs().Name
+	name, err := profile.VPAName(view)
 	if err != nil {
 		w.fail(w.Position, "nameTemplate: %v", err)
 		return ""

@@ -79,7 +79,7 @@ func (r *renderer) build(w *workload, profile *profiles.Profile, choice optIn, c
 	vpa.Spec.TargetRef = &autoscalingv1.CrossVersionObjectReference{
 		APIVersion: w.APIVersion,
 		Kind:       w.Kind,
-		Name:       w.Name,
+		Name:       w.RunsAs().Name,
 	}
 	for _, problem := range append(problems, r.config.Validate(&vpa.Spec)...) {
 		from := d.originOf(problem.Path).text

@@ -11,8 +11,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/vpagen/vpagen/internal/evidence"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/report/internal/live"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
 
@@ -34,7 +34,7 @@ func (b browser) shows(selector string, parts ...string) {
 // showsTotal checks the sums that the page adds up against those of the JSON.
 func (b browser) showsTotal(total sizing.Total) {
 	b.Helper()
-	expect(b.T, "the tile", b.text("#tiles strong"), live.Brief("cpu", total.CPU.Spare))
+	expect(b.T, "the tile", b.text("#tiles strong"), evidence.Brief("cpu", total.CPU.Spare))
 	headline := strings.ReplaceAll(b.text("#headline"), ",", "")
 	for _, part := range []string{
 		fmt.Sprint(total.Containers, " containers"),

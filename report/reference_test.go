@@ -4,8 +4,8 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/vpagen/vpagen/internal/rightsize"
 	"github.com/vpagen/vpagen/internal/testing/reference"
-	"github.com/vpagen/vpagen/report/internal/rightsize"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
 

@@ -13,6 +13,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
@@ -21,11 +22,11 @@ import (
 	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/cluster"
 	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/live"
 	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/internal/yaml"
 	"github.com/vpagen/vpagen/report/internal/fetch"
 	"github.com/vpagen/vpagen/report/internal/format"
-	"github.com/vpagen/vpagen/report/internal/live"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
 
@@ -34,6 +35,8 @@ type Scope struct {
 	Namespaces []string
 	// Unmanaged adds the VPAs that vpagen did not render.
 	Unmanaged bool
+	// Namesakes also lists the workloads of other namespaces, if the role allows it. One of them may share a source.
+	Namesakes bool
 }
 
 // Snapshot holds VPAs, their targets and the HPAs on those, as they were at one time, in one cluster or several.
@@ -86,6 +89,7 @@ func Join(clusters map[string]*Snapshot) (*Snapshot, error) {
 // newSnapshot links the objects of each cluster, with the custom kinds of the config.
 func newSnapshot(options sizing.Options, readings ...*live.Reading) (*Snapshot, error) {
 	options.Config = cmp.Or(options.Config, profiles.Builtin())
+	options.Now = cmp.Or(options.Now, time.Now())
 	if options.ReadyFor != "" {
 		if _, err := options.Config.Profile(options.ReadyFor); err != nil {
 			return nil, err
@@ -110,6 +114,13 @@ func (s *Snapshot) WithConfig(config *profiles.Config) (*Snapshot, error) {
 	return newSnapshot(options, s.readings...)
 }
 
+// AsOf returns the snapshot with another clock than the machine's. A dump that is old by that clock cuts nothing.
+func (s *Snapshot) AsOf(now time.Time) *Snapshot {
+	moved := *s
+	moved.options.Now = now
+	return &moved
+}
+
 // Questions are what a report answers beyond its rows and totals. Each may be empty.
 type Questions struct {
 	// By is a label to group by: a workload's own, or else its Namespace's.
@@ -126,7 +137,9 @@ func (s *Snapshot) Ask(q Questions) (*Snapshot, error) {
 	if q.ReadyFor == keys.ProfileNone {
 		return nil, fmt.Errorf("%q opts a workload out, and is no profile; name one, such as balanced", q.ReadyFor)
 	}
-	return newSnapshot(sizing.Options{Config: s.options.Config, By: q.By, ReadyFor: q.ReadyFor}, s.readings...)
+	options := s.options
+	options.By, options.ReadyFor = q.By, q.ReadyFor
+	return newSnapshot(options, s.readings...)
 }
 
 // Row is one container of a report, with the fields of the JSON output: the Subject's, its Container and Replicas,

@@ -14,9 +14,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/vpagen/vpagen/internal/evidence"
 	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/report/internal/format"
-	"github.com/vpagen/vpagen/report/internal/live"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
 
@@ -46,12 +46,12 @@ func TestFiguresAreRoundedUpWeightedAndRanked(t *testing.T) {
 	}
 	want := &sizing.Comparison{
 		Request: new(int64(1024)), Target: 392, LowerBound: 392, UpperBound: 392, UncappedTarget: 100,
-		Difference: new(int64(-632)), Capped: live.MinAllowed, Confidence: live.Normal,
+		Difference: new(int64(-632)), Capped: evidence.MinAllowed, Confidence: evidence.Normal,
 	}
 	if diff := cmp.Diff(want, got.Containers[1].Memory, ignoreCosts); diff != "" {
 		t.Error(diff)
 	}
-	expect(t, "the bound on cpu", got.Containers[1].CPU.Capped, live.MaxAllowed)
+	expect(t, "the bound on cpu", got.Containers[1].CPU.Capped, evidence.MaxAllowed)
 	expect(t, "the request of an injected container", got.Containers[2].CPU.Request, nil)
 	total := sizing.Total{Containers: 3,
 		CPU:    sizing.Sum{Requested: 5100, Recommended: 4200, Spare: 1000, Short: 100},
@@ -143,15 +143,15 @@ func TestConfidenceIsReadFromTheRange(t *testing.T) {
 	const capped = "resourcePolicy: {containerPolicies: [{containerName: '*', maxAllowed: {cpu: 200m}}]}"
 	for _, test := range []struct {
 		spec, status string
-		want         live.Confidence
+		want         evidence.Confidence
 	}{
-		{"", recommends("target: {cpu: 100m}, upperBound: {cpu: 300m}"), live.Normal},
-		{"", recommends("target: {cpu: 100m}, upperBound: {cpu: 301m}"), live.Low},
-		{"", recommends("target: {cpu: 100m}, upperBound: {cpu: 100G}"), live.Low},
-		{"", recommends("target: {cpu: 100m}") + ", conditions: [{type: LowConfidence, status: 'True'}]", live.Low},
-		{capped, recommends("target: {cpu: 100m}, upperBound: {cpu: 200m}"), live.Unknown},
-		{capped, recommends("target: {cpu: 100m, memory: 1Gi}, upperBound: {cpu: 200m, memory: 9Gi}"), live.Low},
-		{capped, recommends("target: {cpu: 100m, memory: 1Gi}, upperBound: {cpu: 200m, memory: 2Gi}"), live.Normal},
+		{"", recommends("target: {cpu: 100m}, upperBound: {cpu: 300m}"), evidence.Normal},
+		{"", recommends("target: {cpu: 100m}, upperBound: {cpu: 301m}"), evidence.Low},
+		{"", recommends("target: {cpu: 100m}, upperBound: {cpu: 100G}"), evidence.Low},
+		{"", recommends("target: {cpu: 100m}") + ", conditions: [{type: LowConfidence, status: 'True'}]", evidence.Low},
+		{capped, recommends("target: {cpu: 100m}, upperBound: {cpu: 200m}"), evidence.Unknown},
+		{capped, recommends("target: {cpu: 100m, memory: 1Gi}, upperBound: {cpu: 200m, memory: 9Gi}"), evidence.Low},
+		{capped, recommends("target: {cpu: 100m, memory: 1Gi}, upperBound: {cpu: 200m, memory: 2Gi}"), evidence.Normal},
 	} {
 		report := reportOf(t, snapshotOf(t, Scope{}, vpa("web", test.spec, test.status)))
 		if got := report.Containers[0].CPU.Confidence; got != test.want {

@@ -6,17 +6,20 @@ import (
 	"fmt"
 	"io"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/cli/terminal"
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/rightsize"
+	"github.com/vpagen/vpagen/internal/rightsize/decide"
 	"github.com/vpagen/vpagen/internal/source/builders"
 	"github.com/vpagen/vpagen/report/internal/format"
-	"github.com/vpagen/vpagen/report/internal/rightsize"
-	"github.com/vpagen/vpagen/report/internal/rightsize/edit"
-	"github.com/vpagen/vpagen/report/internal/rightsize/sources"
 )
 
-// Sources are the manifests to rightsize.
-type Sources struct{ loaded *sources.Set }
+// Sources are the manifests to rightsize, and the rest of their checkout.
+type Sources struct{ loaded *rightsize.Sources }
 
 // SourceOptions says how far sources reach into a repository. The zero value follows no deployer, unless the config
 // says to.
@@ -35,28 +38,35 @@ type SourceOptions struct {
 	Release string
 	// Namespace is used for that chart, and for a deployer that names none.
 	Namespace string
+	// Clusters chooses among the declared clusters, or among the destinations of the paths.
+	Clusters []string
 }
 
-// Load reads files, folders, kustomizations and charts, and stdin for the path "-".
+// Load reads files, folders, kustomizations and charts, and stdin for the path "-". With no paths, it reads the
+// declared clusters.
 // configFile names their vpagen config, and is empty if they hold it themselves.
 func (o SourceOptions) Load(paths []string, stdin io.Reader, configFile string) (*Sources, error) {
 	var expand *bool
 	if o.Expand || o.NoExpand {
 		expand = &o.Expand
 	}
-	loaded, err := sources.Read(cmp.Or(o.Context, context.Background()), paths, stdin, configFile, builders.Options{
-		Expand:    expand,
-		Mirrors:   o.Mirrors,
-		Offline:   o.Offline,
-		Values:    o.Values,
-		Release:   o.Release,
-		Namespace: o.Namespace,
+	loaded, err := rightsize.Load(cmp.Or(o.Context, context.Background()), rightsize.Request{
+		Paths: paths, Clusters: o.Clusters, Stdin: stdin, ConfigFile: configFile,
+		Options: builders.Options{
+			Expand: expand, Mirrors: o.Mirrors, Offline: o.Offline, Values: o.Values, Release: o.Release, Namespace: o.Namespace,
+		},
 	})
 	if err != nil {
 		return nil, err
 	}
 	return &Sources{loaded}, nil
 }
+
+// Cluster is one that a config declares, with its Name and its Context.
+type Cluster = kube.Cluster
+
+// Clusters returns all that the config of the sources declares.
+func (s *Sources) Clusters() []Cluster { return s.loaded.Clusters }
 
 // Namespaces returns the namespaces of the workloads, with fallback for those that name none.
 func (s *Sources) Namespaces(fallback string) []string { return s.loaded.Namespaces(fallback) }
@@ -78,25 +88,43 @@ type RightsizeOptions struct {
 // Plan holds edits that are not yet written.
 type Plan struct {
 	plan    *rightsize.Plan
-	sources *sources.Set
+	sources *rightsize.Sources
 }
 
 // Rightsize plans to set the sources' requests to the snapshot's recommendations, by the policy in their config.
 // It writes nothing.
 func (s *Snapshot) Rightsize(sources *Sources, options RightsizeOptions) (*Plan, error) {
-	plan, err := rightsize.NewPlan(sources.loaded, s.readings, rightsize.Options(options))
+	plan, err := rightsize.NewPlan(sources.loaded, s.readings, rightsize.Options{
+		Namespace: options.Namespace, Patch: options.Patch,
+		Options: decide.Options{
+			Threshold: options.Threshold, AllowLowConfidence: options.AllowLowConfidence,
+			Only: corev1.ResourceName(options.Resource), Now: s.options.Now,
+		},
+	})
 	if err != nil {
 		return nil, err
 	}
 	return &Plan{plan, sources.loaded}, nil
 }
 
+// WithSources returns the snapshot, with a report that shows what a plan for the sources really changes.
+// If no plan can be made, the report says why, and keeps its upper bound.
+func (s *Snapshot) WithSources(sources *Sources, options RightsizeOptions) *Snapshot {
+	planned := *s
+	if plan, err := s.Rightsize(sources, options); err != nil {
+		planned.options.Warnings = []string{"No plan could be made for the sources: " + finding.From(err)[0].Text() + "."}
+	} else {
+		planned.options.Planned = plan.plan.Sized
+	}
+	return &planned
+}
+
 // Empty reports whether no file would change.
-func (p *Plan) Empty() bool { return len(p.plan.Drafts) == 0 }
+func (p *Plan) Empty() bool { return len(p.plan.Files) == 0 }
 
 // Diff writes the edits as a unified diff.
 func (p *Plan) Diff(w io.Writer) error {
-	_, err := io.WriteString(w, p.plan.Diff(terminal.PainterFor(w), p.sources.Secrets))
+	_, err := io.WriteString(w, p.plan.Drafts.Diff(terminal.PainterFor(w), p.sources.Secrets))
 	return err
 }
 
@@ -118,4 +146,4 @@ func (p *Plan) Write(w io.Writer, as Format) error {
 }
 
 // Save replaces each file atomically. It writes none if one has changed since it was read.
-func (p *Plan) Save() error { return edit.Save(p.sources.Context, p.plan.Drafts) }
+func (p *Plan) Save() error { return p.plan.Drafts.Save(p.sources.Context) }

@@ -43,7 +43,7 @@ func rightsized(t *testing.T, source string, snapshot *Snapshot, options Rightsi
 	data := testtools.ReadFile(t, path)
 	if again := planOf(t, path, snapshot, options); !again.Empty() {
 		t.Fatalf("a second run changes more.\nFirst:\n%s\nbecame:\n%s\nand then:\n%s",
-			source, data, again.plan.Drafts[0].After)
+			source, data, again.plan.Drafts.Drafts)
 	}
 	return data, explanation.String()
 }

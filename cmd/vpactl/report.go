@@ -1,17 +1,22 @@
 package main
 
 import (
+	"cmp"
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/vpagen/vpagen/internal/cli"
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/fleet"
+	"github.com/vpagen/vpagen/internal/rightsize/decide"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/report"
 )
 
 func reportCommand(connection *connection) *cobra.Command {
 	flags := snapshotFlags{connection: connection}
-	var format, configFile string
+	var format string
 	var questions report.Questions
 	cmd := &cobra.Command{
 		Use:   "report",
@@ -23,14 +28,7 @@ func reportCommand(connection *connection) *cobra.Command {
   vpactl report --from examples/report/cluster.yaml`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			config, err := source.ReadConfig(configFile, "")
-			if err != nil {
-				return err
-			}
-			snapshot, _, err := flags.read(cmd, func(namespace string) []string { return []string{namespace} })
-			if err == nil && configFile != "" {
-				snapshot, err = snapshot.WithConfig(config)
-			}
+			snapshot, err := readForReport(cmd, &flags)
 			if err != nil {
 				return err
 			}
@@ -43,12 +41,40 @@ func reportCommand(connection *connection) *cobra.Command {
 		},
 	}
 	flags.addTo(cmd)
-	cmd.Flags().StringVar(&configFile, "config", "",
-		"vpagen's config `file`, for its prices, rightsize policy, profiles and kinds")
+	cli.FetchFlags(cmd, &flags.source)
 	cmd.Flags().StringVar(&questions.By, "by", "",
 		"add totals by this `label` of each workload, or else of its Namespace")
 	cmd.Flags().StringVar(&questions.ReadyFor, "ready-for", "",
 		"say which workloads can take this `profile`, and how to promote them")
 	cli.ChoiceFlag(cmd, &format, "output", "o", "the format", "table", "json", "csv", "markdown", "html")
 	return cmd
+}
+
+// readForReport plans for the declared clusters, if there are any, so that the report promises no more than that.
+func readForReport(cmd *cobra.Command, flags *snapshotFlags) (*report.Snapshot, error) {
+	config, err := source.ReadConfig(cmp.Or(flags.config, fleet.FindConfig(".")), "")
+	if err != nil {
+		return nil, err
+	}
+	defaults := func(namespace string) []string { return []string{namespace} }
+	var declared []report.Cluster
+	var sources *report.Sources
+	switch {
+	case len(config.Clusters) > 0:
+		if sources, err = flags.load(cmd, nil); err != nil {
+			return nil, err
+		}
+		declared, defaults = sources.Clusters(), sources.Namespaces
+	case len(flags.clusters) > 0:
+		return nil, cli.Usagef("--cluster needs a config that declares clusters; run vpagen init, or use --contexts")
+	}
+	snapshot, namespace, err := flags.read(cmd, declared, true, report.Scope{Namesakes: sources != nil}, defaults)
+	if err == nil && config.File != "" {
+		snapshot, err = snapshot.WithConfig(config)
+	}
+	if err != nil || sources == nil {
+		return snapshot, err
+	}
+	options := report.RightsizeOptions{Namespace: namespace, Threshold: decide.DefaultThreshold}
+	return snapshot.WithSources(sources, options), context.Cause(cmd.Context())
 }

@@ -7,11 +7,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/vpagen/vpagen/internal/cli"
 	"github.com/vpagen/vpagen/internal/parallel"
+	"github.com/vpagen/vpagen/internal/source/builders"
 	"github.com/vpagen/vpagen/report"
 )
 
@@ -20,65 +22,136 @@ type snapshotFlags struct {
 	connection               *connection
 	from, contexts           []string
 	allNamespaces, unmanaged bool
+	// These say what to build.
+	source   builders.Options
+	clusters []string
+	config   string
+	asOf     time.Time
 }
 
 func (f *snapshotFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "look in all namespaces")
 	cmd.Flags().BoolVar(&f.unmanaged, "unmanaged", false, "include the VPAs that vpagen did not render")
 	cmd.Flags().StringArrayVar(&f.from, "from", nil,
-		"read a cluster from this `file` of kubectl get -o yaml, or - for stdin; repeatable")
+		"read a cluster from a file of kubectl get -o yaml, or - for stdin, as `[NAME=]FILE`; repeatable")
 	cmd.Flags().StringSliceVar(&f.contexts, "contexts", nil,
-		"read the clusters of these `contexts` of the kubeconfig, with commas between them")
+		"read clusters through the kubeconfig, as `[NAME=]CONTEXT`, with commas between them")
+	cli.ClusterFlag(cmd, &f.clusters)
+	cmd.Flags().TimeVar(&f.asOf, "as-of", time.Time{}, []string{time.RFC3339, time.DateOnly},
+		"judge the age of a dump at this `time`, such as 2026-12-30, and not now")
+	cmd.Flags().StringVar(&f.config, "config", "",
+		"vpagen's config `file`, for its clusters, prices, rightsize policy, profiles and kinds (default: the nearest)")
 }
 
 // defaultNamespaces chooses where to look in a cluster when neither -n nor -A is given.
 type defaultNamespaces func(contextNamespace string) []string
 
+// load builds the paths, or with none the declared clusters.
+func (f *snapshotFlags) load(cmd *cobra.Command, paths []string) (*report.Sources, error) {
+	return report.SourceOptions{
+		Context: cmd.Context(), Clusters: f.clusters, Namespace: f.connection.overrides.Context.Namespace,
+		Expand: f.source.Expands(), NoExpand: f.source.Expand != nil && !*f.source.Expand,
+		Mirrors: f.source.Mirrors, Offline: f.source.Offline, Values: f.source.Values, Release: f.source.Release,
+	}.Load(paths, cmd.InOrStdin(), f.config)
+}
+
+// An origin is a dump or a context, and the name of its cluster.
+type origin struct {
+	name, file, context string
+}
+
+// origins returns what the flags name. With none, that is each chosen cluster's context, or else the current one.
+func (f *snapshotFlags) origins(declared []report.Cluster, takesAll bool) (all []origin, _ error) {
+	current := f.connection.overrides.CurrentContext
+	if len(f.contexts) > 0 && current != "" {
+		return nil, cli.Usagef("--context and --contexts both choose a cluster; list them all after --contexts")
+	}
+	for _, text := range unique(f.contexts) {
+		name, context := cutName(text)
+		all = append(all, origin{name: name, context: context})
+	}
+	for _, text := range unique(f.from) {
+		name, file := cutName(text)
+		all = append(all, origin{name: cmp.Or(name, dumpName(file, slices.Concat(f.from, f.contexts))), file: file})
+	}
+	if len(all) == 0 && current == "" && takesAll {
+		for _, c := range declared {
+			if len(f.clusters) == 0 || slices.Contains(f.clusters, c.Name) {
+				all = append(all, origin{name: c.Name, context: c.Context})
+			}
+		}
+	}
+	if len(all) == 0 {
+		all = []origin{{context: current}}
+	}
+	return all, nil
+}
+
+// cutName splits NAME=REST. The name of a file that exists stays whole.
+func cutName(text string) (name, rest string) {
+	name, rest, found := strings.Cut(text, "=")
+	if _, err := os.Stat(text); err == nil || !found {
+		return "", text
+	}
+	return name, rest
+}
+
 // read returns the snapshot, and the namespace that it is about, which is empty for all.
 // With neither -n nor -A, a dump is read whole.
-func (f *snapshotFlags) read(cmd *cobra.Command, defaults defaultNamespaces) (*report.Snapshot, string, error) {
-	isEmpty := func(text string) bool { return text == "" }
-	files := unique(slices.DeleteFunc(f.from, isEmpty))
-	contexts := unique(slices.DeleteFunc(f.contexts, isEmpty))
-	if len(contexts) > 0 && f.connection.overrides.CurrentContext != "" {
-		return nil, "", cli.Usagef("--context and --contexts both choose a cluster; list them all after --contexts")
-	}
-	if len(files)+len(contexts) == 0 {
-		contexts = []string{f.connection.overrides.CurrentContext}
+func (f *snapshotFlags) read(
+	cmd *cobra.Command, declared []report.Cluster, takesAll bool, scope report.Scope, defaults defaultNamespaces,
+) (*report.Snapshot, string, error) {
+	origins, err := f.origins(declared, takesAll)
+	if err != nil {
+		return nil, "", err
 	}
 	var namespace string
-	scope := report.Scope{Unmanaged: f.unmanaged}
+	scope.Unmanaged = f.unmanaged
 	if named := f.connection.overrides.Context.Namespace; named != "" && !f.allNamespaces {
-		namespace = named
-		scope.Namespaces = []string{named}
+		namespace, scope.Namespaces = named, []string{named}
 	}
 	clusters := map[string]*report.Snapshot{}
 	var contextNamespaces []string
-	for _, context := range contexts {
-		cluster, err := f.readCluster(cmd, context, scope, defaults)
+	for _, from := range origins {
+		var cluster liveCluster
+		if from.file != "" {
+			cluster.snapshot, err = parallel.Await(cmd.Context(), func() (*report.Snapshot, error) { return readDump(cmd, from.file, scope) })
+		} else {
+			cluster, err = f.readCluster(cmd, from.context, scope, defaults)
+		}
 		if err != nil {
 			return nil, "", err
 		}
-		clusters[cluster.name] = cluster.snapshot
-		contextNamespaces = append(contextNamespaces, cluster.namespace)
+		name := cmp.Or(from.name, declaredName(declared, cluster.name))
+		if clusters[name] != nil {
+			return nil, "", cli.Usagef("two clusters are called %s; give each a name of its own, as in NAME=FILE", name)
+		}
+		clusters[name], contextNamespaces = cluster.snapshot, append(contextNamespaces, cluster.namespace)
 	}
-	if namespace == "" && !f.allNamespaces && len(files) == 0 && len(unique(contextNamespaces)) == 1 {
+	if namespace == "" && !f.allNamespaces && len(slices.Compact(contextNamespaces)) == 1 {
 		namespace = contextNamespaces[0]
 	}
-	for _, file := range files {
-		snapshot, err := parallel.Await(cmd.Context(), func() (*report.Snapshot, error) {
-			return readDump(cmd, file, scope)
-		})
-		if err != nil {
-			return nil, "", err
-		}
-		clusters[dumpName(file, slices.Concat(files, contexts))] = snapshot
-	}
 	snapshot, err := report.Join(clusters)
+	if err == nil && !f.asOf.IsZero() {
+		snapshot = snapshot.AsOf(f.asOf)
+	}
 	return snapshot, namespace, err
 }
 
-func unique(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
+// declaredName returns the name of the cluster that declares a context, or else the context's.
+func declaredName(declared []report.Cluster, context string) string {
+	for _, c := range declared {
+		if c.Context == context {
+			return c.Name
+		}
+	}
+	return context
+}
+
+// unique also drops the empty text, which an unset variable of a script gives.
+func unique(texts []string) []string {
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(texts))), func(text string) bool { return text == "" })
+}
 
 // A liveCluster is a snapshot, with the name and the namespace of the context that it was read through.
 type liveCluster struct {
@@ -99,7 +172,7 @@ func (f *snapshotFlags) readCluster(
 		scope.Namespaces = defaults(namespace)
 	}
 	snapshot, err := report.FromCluster(cmd.Context(), config, scope)
-	if err != nil && len(f.contexts) > 0 {
+	if err != nil && context != f.connection.overrides.CurrentContext {
 		err = fmt.Errorf("context %s: %w", context, err)
 	}
 	return liveCluster{snapshot, cmp.Or(connection.contextName(), "in-cluster"), namespace}, err

@@ -11,15 +11,14 @@ import (
 
 	"github.com/vpagen/vpagen/internal/cli"
 	"github.com/vpagen/vpagen/internal/cli/output"
-	"github.com/vpagen/vpagen/internal/source/builders"
+	"github.com/vpagen/vpagen/internal/fleet"
+	"github.com/vpagen/vpagen/internal/rightsize/decide"
 	"github.com/vpagen/vpagen/report"
 )
 
 type rightsizeFlags struct {
 	snapshotFlags
 	options   report.RightsizeOptions
-	source    builders.Options
-	config    string
 	format    string
 	resources []string
 	write     bool
@@ -28,21 +27,23 @@ type rightsizeFlags struct {
 func rightsizeCommand(connection *connection) *cobra.Command {
 	flags := rightsizeFlags{
 		snapshotFlags: snapshotFlags{connection: connection},
-		options:       report.RightsizeOptions{Threshold: 10},
+		options:       report.RightsizeOptions{Threshold: decide.DefaultThreshold},
 	}
 	cmd := &cobra.Command{
-		Use:   "rightsize PATH...",
+		Use:   "rightsize [PATH...]",
 		Short: "Carry recommendations into the source manifests",
-		Long: `Carry recommendations into the source manifests and Helm values.
+		Long: `Carry recommendations into the source manifests and Helm values: those of the
+PATHs, or with none those of the declared clusters. A size changes only on evidence
+from its own cluster.
 
 By default it prints a diff on stdout and writes nothing. What changes, and
 what does not and why, goes to stderr.`,
-		Example: `  vpactl rightsize apps/
+		Example: `  vpactl rightsize
+  vpactl rightsize --cluster prod --write -o markdown
   vpactl rightsize apps/ --write
   vpactl rightsize overlays/prod --patch overlays/prod/requests.yaml
-  vpactl rightsize clusters/eu clusters/us --expand --contexts eu,us --write -o markdown
-  vpactl rightsize examples/shop --from examples/report/cluster.yaml`,
-		Args: cobra.MinimumNArgs(1),
+  vpactl rightsize clusters/eu clusters/us --expand --contexts eu=admin@eu,us=admin@us
+  vpactl rightsize examples/shop --from examples/report/cluster.yaml --as-of 2026-12-30`,
 		RunE: flags.run,
 	}
 	flags.addTo(cmd)
@@ -53,9 +54,7 @@ what does not and why, goes to stderr.`,
 	cmd.Flags().Var((*percentage)(&flags.options.Threshold), "threshold",
 		"skip a change smaller than this share of the request")
 	cmd.Flags().BoolVar(&flags.options.AllowLowConfidence, "allow-low-confidence", false,
-		"also take recommendations with little history behind them")
-	cmd.Flags().StringVar(&flags.config, "config", "",
-		"vpagen's config `file`, for its rightsize policy, prices and kinds (default: the one in the sources)")
+		"also act on little history, on old data, and with no peak in view")
 	cmd.Flags().StringSliceVar(&flags.resources, "resources", nil, "size only `cpu` or only memory")
 	cli.ChoiceFlag(cmd, &flags.format, "output", "o", "what goes to stdout", "diff", "markdown", "json")
 	cmd.MarkFlagsMutuallyExclusive("write", "patch")
@@ -64,7 +63,7 @@ what does not and why, goes to stderr.`,
 
 func (f *rightsizeFlags) run(cmd *cobra.Command, paths []string) error {
 	switch piped := slices.Contains(paths, "-"); {
-	case piped && slices.Contains(f.from, "-"):
+	case piped && slices.ContainsFunc(f.from, func(text string) bool { return text == "-" || strings.HasSuffix(text, "=-") }):
 		return cli.Usagef("stdin cannot hold both the sources and the dump; put one in a file")
 	case f.options.Patch == "-":
 		return cli.Usagef("a patch is updated from run to run, and cannot go to stdout; " +
@@ -75,20 +74,14 @@ func (f *rightsizeFlags) run(cmd *cobra.Command, paths []string) error {
 	if err := f.chooseResource(); err != nil {
 		return err
 	}
-	sources, err := report.SourceOptions{
-		Context:   cmd.Context(),
-		Expand:    f.source.Expands(),
-		NoExpand:  f.source.Expand != nil && !*f.source.Expand,
-		Mirrors:   f.source.Mirrors,
-		Offline:   f.source.Offline,
-		Values:    f.source.Values,
-		Release:   f.source.Release,
-		Namespace: f.connection.overrides.Context.Namespace,
-	}.Load(paths, cmd.InOrStdin(), f.config)
+	sources, err := f.load(cmd, paths)
+	if errors.Is(err, fleet.ErrNoClusters) {
+		return cli.Usagef("%v", err)
+	}
 	if err != nil {
 		return err
 	}
-	snapshot, namespace, err := f.read(cmd, sources.Namespaces)
+	snapshot, namespace, err := f.read(cmd, sources.Clusters(), len(paths) == 0, report.Scope{Namesakes: true}, sources.Namespaces)
 	if err != nil {
 		return err
 	}

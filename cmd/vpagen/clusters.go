@@ -39,7 +39,7 @@ func (f *renderFlags) buildClusters(cmd *cobra.Command, paths []string) ([]fleet
 			bar := terminal.NewProgress(cmd.ErrOrStderr())
 			defer bar.Clear()
 			declared.Progress = bar.Update
-			return declared.Build(cmd.Context(), nil, nil)
+			return declared.Build(cmd.Context(), nil)
 		}
 	}
 	if len(f.clusters) == 0 {

@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/vpagen/vpagen/internal/cli"
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/fleet"
 	"github.com/vpagen/vpagen/internal/importer"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/kustomize"
@@ -61,11 +61,24 @@ func importVPAs(cmd *cobra.Command, flags renderFlags, paths []string, write boo
 	plan, err := importer.Importer{
 		Paths: paths, Namespace: flags.source.Namespace, Remove: write,
 		ConfigFile: file, NamesConfig: flags.config != "", NewConfig: []byte(emptyConfig(filepath.Dir(file))),
-		Load: func(drafts map[string][]byte) (*source.Input, error) {
+		Context: cmd.Context(),
+		Survey: func() (*fleet.Checkout, error) {
+			config := flags.config
+			if text, _ := (&source.Disk{}).ReadFile(config); len(text) == 0 {
+				config = "" // it is yet to be written
+			}
+			around, err := fleet.Around(paths, config, nil, flags.source)
+			if err != nil {
+				return nil, err
+			}
+			around.Stdin = stdin
+			return around.Survey(cmd.Context(), paths)
+		},
+		Load: func(drafts source.Drafts) (*source.Input, error) {
 			loader := flags.loader(cmd)
 			loader.Stdin = bytes.NewBuffer(slices.Clone(stdin))
 			loader.Drafts = drafts
-			return flags.load(cmd, loader, paths)
+			return flags.load(cmd, loader, slices.DeleteFunc(slices.Clone(paths), drafts.Deletes))
 		},
 	}.Plan()
 	if err != nil {
@@ -77,15 +90,15 @@ func importVPAs(cmd *cobra.Command, flags renderFlags, paths []string, write boo
 			return err
 		}
 	}
-	for _, edit := range plan.Edits {
-		if err := edit.Apply(cmd.Context()); err != nil {
-			return fmt.Errorf("%w; the files above are written, and the same command will finish the work", err)
-		}
+	if err := plan.Edits.Save(cmd.Context(), plan.ConfigFile); err != nil {
+		return err
+	}
+	for _, path := range plan.Edits.Paths() {
 		verb := "wrote"
-		if edit.Text == nil {
+		if plan.Edits.Deletes(path) {
 			verb = "deleted"
 		}
-		output.Printf(cmd.OutOrStdout(), "%-7s %s\n", verb, finding.Printable(edit.File))
+		output.Printf(cmd.OutOrStdout(), "%-7s %s\n", verb, finding.Printable(path))
 	}
 	printImportSummary(cmd, plan, flags, write)
 	return nil

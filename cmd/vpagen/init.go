@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vpagen/vpagen/internal/atomicfile"
+	"github.com/vpagen/vpagen/internal/change"
 	"github.com/vpagen/vpagen/internal/cli"
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/finding"
@@ -58,13 +58,6 @@ const observeAll = `rules:
 - profile: observe
 `
 
-const carefulPolicy = `# How vpactl rightsize cuts: on a week of history, with room to spare, and in steps.
-rightsize:
-  minHistory: 7d
-  cpu: {headroom: 10%, round: 10m, min: 10m, maxCut: 50%, limit: keep}
-  memory: {headroom: 15%, round: 16Mi, min: 32Mi, maxCut: 30%, limit: raise}
-`
-
 const nameAFolder = "name the folder of a cluster, an overlay or a chart"
 
 const expandSetting = "# Follow Flux and Argo CD to the workloads that they deploy.\nexpand: true\n"
@@ -106,8 +99,8 @@ func initialize(cmd *cobra.Command, flags renderFlags, folder string) error {
 	if s.expands() {
 		expand = expandSetting
 	}
-	text := emptyConfig(folder) + expand + observeAll + carefulPolicy
-	if err := atomicfile.Create(file, []byte(text)); err != nil {
+	text := emptyConfig(folder) + expand + observeAll
+	if err := change.Create(cmd.Context(), file, []byte(text)); err != nil {
 		return err
 	}
 	s.print(cmd.OutOrStdout(), file)

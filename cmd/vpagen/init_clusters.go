@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/vpagen/vpagen/internal/atomicfile"
+	"github.com/vpagen/vpagen/internal/change"
 	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/cli/terminal"
@@ -45,7 +45,7 @@ func initializeClusters(cmd *cobra.Command, flags renderFlags, top, file string)
 		names, unseen = append(names, found.Cluster.Name), append(unseen, problems.Sorted())
 	}
 	declaration := discovery.Declaration(top, flags.source)
-	if err := atomicfile.Create(file, []byte(emptyConfig(top)+observeAll+declaration)); err != nil {
+	if err := change.Create(cmd.Context(), file, []byte(emptyConfig(top)+observeAll+declaration)); err != nil {
 		return true, err
 	}
 	w, problems := cmd.OutOrStdout(), fleet.Merge(names, unseen)

@@ -35,14 +35,6 @@ func Write(path string, data []byte, mode fs.FileMode) error {
 	return wrapError(path, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), replace(path, data, mode)))
 }
 
-// Create is Write for a file that must not exist.
-func Create(path string, data []byte) error {
-	if _, err := os.Lstat(path); err == nil {
-		return wrapError(path, fs.ErrExist)
-	}
-	return Write(path, data, Shared)
-}
-
 func wrapError(path string, err error) error {
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)

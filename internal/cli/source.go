@@ -24,13 +24,19 @@ func SourceFlags(cmd *cobra.Command, options *builders.Options) {
 
 // ChartSourceFlags is SourceFlags for a command that always expands.
 func ChartSourceFlags(cmd *cobra.Command, options *builders.Options) {
+	FetchFlags(cmd, options)
+	flags := cmd.Flags()
+	flags.StringArrayVar(&options.Values, "values", nil, "a `file` of values for a PATH that is a chart; repeatable")
+	flags.StringVar(&options.Release, "release", "", "the release's `name` for a PATH that is a chart")
+}
+
+// FetchFlags adds the flags that say where charts and repositories come from.
+func FetchFlags(cmd *cobra.Command, options *builders.Options) {
 	flags := cmd.Flags()
 	options.Mirrors = map[string]string{}
 	flags.Var(mirrors(options.Mirrors), "mirror",
 		"read a chart or repository from a local folder or archive; FROM is a chart's name or a URL; repeatable")
 	flags.BoolVar(&options.Offline, "offline", false, "use only mirrors and the cache")
-	flags.StringArrayVar(&options.Values, "values", nil, "a `file` of values for a PATH that is a chart; repeatable")
-	flags.StringVar(&options.Release, "release", "", "the release's `name` for a PATH that is a chart")
 }
 
 type mirrors map[string]string

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -14,7 +15,6 @@ import (
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/parallel"
-	"github.com/vpagen/vpagen/internal/secret"
 	"github.com/vpagen/vpagen/internal/source"
 )
 
@@ -33,9 +33,11 @@ type load struct {
 	cluster kube.Cluster
 	// known has the clusters that its Argo CD may deploy to.
 	known []kube.Cluster
-	input *source.Input
-	parts map[string]*source.Input
-	err   error
+	// expand, if set, outranks the options.
+	expand *bool
+	input  *source.Input
+	parts  map[string]*source.Input
+	err    error
 }
 
 // recipeOf says what is built for a cluster.
@@ -44,10 +46,9 @@ func recipeOf(c kube.Cluster) string {
 }
 
 // Build builds the chosen clusters in parallel, with drafts in place of those files.
-// It adds to secrets, which may be nil, the values that they took from Secrets.
-func (f *Fleet) Build(ctx context.Context, drafts source.Drafts, secrets *secret.Set) ([]Build, error) {
+func (f *Fleet) Build(ctx context.Context, drafts source.Drafts) ([]Build, error) {
 	loads, loadOf := f.plan()
-	if err := f.run(ctx, loads, drafts, secrets); err != nil {
+	if err := f.run(ctx, loads, drafts); err != nil {
 		return nil, err
 	}
 	var builds []Build
@@ -94,8 +95,8 @@ func (f *Fleet) knownTo(c kube.Cluster) []kube.Cluster {
 	})
 }
 
-func (f *Fleet) run(ctx context.Context, loads []*load, drafts source.Drafts, secrets *secret.Set) error {
-	session := source.NewSession(ctx, secrets)
+func (f *Fleet) run(ctx context.Context, loads []*load, drafts source.Drafts) error {
+	session := source.NewSession(ctx, f.Secrets)
 	defer session.Close()
 	var outputs []string
 	for _, c := range f.Clusters {
@@ -113,13 +114,19 @@ func (f *Fleet) run(ctx context.Context, loads []*load, drafts source.Drafts, se
 		loader := options.Loader()
 		loader.Session, loader.Drafts, loader.Outputs = session, drafts, outputs
 		loader.Cluster, loader.Declared = l.cluster, l.known
+		loader.Stdin = bytes.NewReader(f.Stdin)
+		if l.expand != nil {
+			loader.Expand = l.expand
+		}
 		if loader.Config = f.Config; f.Config != nil {
 			loader.ConfigFile = f.Config.File
 		}
 		if len(loads) == 1 {
 			loader.Progress = f.Progress
 		}
-		if l.input, l.err = loader.Load(ctx, l.cluster.Paths); l.err == nil && options.CheckUsed(l.input) != nil {
+		if l.input, l.err = loader.Load(ctx, l.cluster.Paths); l.err == nil && l.cluster.Position.File == "" {
+			l.err = options.CheckUsed(l.input)
+		} else if l.err == nil && options.CheckUsed(l.input) != nil {
 			l.err = finding.Errorf(l.cluster.Position,
 				"values and release are for a path that is a chart, and none is").
 				WithFix("name the chart's folder, or leave them out")

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/internal/source"
 )
 
@@ -30,7 +31,7 @@ type Found struct {
 
 // Discover finds the clusters of the checkout at a Canonical folder. The fleet gives only its Options and Progress.
 func (f *Fleet) Discover(ctx context.Context, top string) (d Discovery, _ error) {
-	s := scanCheckout(top, nil)
+	s := scanCheckout(top, &profiles.Config{File: filepath.Join(top, source.ConfigFile), Exclude: []string{"**/.*"}})
 	candidates, err := f.deployerEntries(ctx, s)
 	if err != nil {
 		return d, err

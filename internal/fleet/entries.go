@@ -27,6 +27,8 @@ type entry struct {
 	holds holds
 	// isBootstrap is true where Flux says that it starts. isChart is true for a chart of deployers.
 	isBootstrap, isChart bool
+	// isNamed is true for the user's paths, and follows if the user asks for what their deployers make.
+	isDeclared, isNamed, follows bool
 	// files has what its build read, and values what it gave to charts.
 	files, values map[string]bool
 }
@@ -50,10 +52,10 @@ func (e *entry) isReadBy(other *entry) bool {
 	return e != other && len(e.own) > 0 && !slices.ContainsFunc(e.own, isUnread)
 }
 
-// kustomizationEntries returns the overlays that hold something.
+// kustomizationEntries returns the overlays that hold something, or all.
 func (s *scan) kustomizationEntries(what holds) (entries []*entry) {
 	for _, folder := range s.overlays() {
-		if s.holdings(folder)&what != 0 {
+		if what == 0 || s.holdings(folder)&what != 0 {
 			entries = append(entries, s.newEntry(folder, []string{kustomize.FileIn(s.disk, folder)},
 				s.holdings(folder)))
 		}
@@ -71,14 +73,19 @@ func (s *scan) folderEntries(what holds) (entries []*entry) {
 			e.holds |= s.files[file]
 		}
 		if folder == s.top || e.holds&holdsFlux == 0 && s.hasBuildsBelow(folder) {
-			e.cluster.Paths = nil
-			for _, file := range e.own {
-				e.cluster.Paths = append(e.cluster.Paths, relative(file))
-			}
+			e.withOwnFiles()
 		}
 		entries = append(entries, e)
 	}
 	return entries
+}
+
+func (e *entry) withOwnFiles() *entry {
+	e.cluster.Paths = nil
+	for _, file := range e.own {
+		e.cluster.Paths = append(e.cluster.Paths, relative(file))
+	}
+	return e
 }
 
 var deployerInChart = regexp.MustCompile(`kind: *["']?Application(Set)?\b|kustomize\.toolkit\.fluxcd\.io/v|repoURL:`)
@@ -129,11 +136,15 @@ func (s *scan) environmentOf(folder, file string, chartText []byte) string {
 	for key := range yaml.Pairs(values) {
 		if bytes.Contains(chartText, []byte(".Values."+key.Value)) ||
 			bytes.Contains(chartText, []byte("\n"+key.Value+":")) {
-			name = wordValues.ReplaceAllString(strings.TrimSuffix(name, filepath.Ext(name)), "/")
-			return filepath.Base("values/" + strings.Trim(name, "/"))
+			return environmentName(name)
 		}
 	}
 	return ""
+}
+
+func environmentName(valuesFile string) string {
+	name := wordValues.ReplaceAllString(strings.TrimSuffix(valuesFile, filepath.Ext(valuesFile)), "/")
+	return filepath.Base("values/" + strings.Trim(name, "/"))
 }
 
 // deployerEntries returns where Flux or Argo CD may start. It builds Flux's without following them, to ask each
@@ -181,20 +192,26 @@ func (f *Fleet) buildEntries(ctx context.Context, entries []*entry) error {
 	for _, e := range entries {
 		loads = append(loads, &e.load)
 	}
-	if err := f.run(ctx, loads, nil, nil); err != nil {
+	if err := f.run(ctx, loads, nil); err != nil {
 		return err
 	}
 	for _, e := range entries {
-		e.files, e.values = e.input.Files(), map[string]bool{}
-		for _, build := range e.input.Builds {
-			for _, release := range build.Releases {
-				for _, layer := range release.Layers {
-					e.values[source.Canonical(layer.File)] = layer.File != ""
+		e.noteFiles()
+	}
+	return nil
+}
+
+func (e *entry) noteFiles() {
+	e.files, e.values = e.input.Files(), map[string]bool{}
+	for _, build := range e.input.Builds {
+		for _, release := range build.Releases {
+			for _, layer := range release.Layers {
+				if layer.File != "" {
+					e.values[source.Canonical(layer.File)] = true
 				}
 			}
 		}
 	}
-	return nil
 }
 
 // roots builds entries, and returns those that are no part of another. It does not build what the known ones,

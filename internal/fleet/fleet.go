@@ -4,6 +4,7 @@ package fleet
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,6 +13,7 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/profiles"
+	"github.com/vpagen/vpagen/internal/secret"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/builders"
 	"github.com/vpagen/vpagen/internal/suggest"
@@ -25,12 +27,19 @@ type Fleet struct {
 	Config *profiles.Config
 	// Options has the flags. A cluster's own settings outrank them.
 	Options builders.Options
+	// Stdin is what the path "-" holds.
+	Stdin []byte
+	// Secrets, if set, collects the values that the builds take from Secrets.
+	Secrets *secret.Set
 	// Progress, if set, is told how much is built. Its calls do not overlap.
 	Progress func(done, total int)
 }
 
 // FindConfig returns the nearest config in or above a folder, within its checkout, or "".
 func FindConfig(folder string) string {
+	if !(&source.Disk{}).IsDir(folder) {
+		folder = filepath.Dir(folder)
+	}
 	top := source.CheckoutOf(folder)
 	for {
 		if file := filepath.Join(folder, source.ConfigFile); (&source.Disk{}).Has(file) {
@@ -62,6 +71,53 @@ func Open(file string, names []string, options builders.Options) (*Fleet, error)
 }
 
 var clustersKey = regexp.MustCompile(`\bclusters"?:`)
+
+// Around returns the fleet of the checkout that some paths are in, for a command that edits them. With no paths, the
+// config must declare clusters. With no file, that is the nearest config that does, or else the nearest.
+func Around(paths []string, file string, names []string, options builders.Options) (f *Fleet, err error) {
+	start := append(slices.Clone(paths), ".")[0]
+	var config *profiles.Config
+	for _, file := range slices.Compact([]string{cmp.Or(file, FindConfig(start)), cmp.Or(file, FindConfig(relative(source.CheckoutOf(start))))}) {
+		if file == "" || config != nil && len(config.Clusters) > 0 {
+			continue
+		}
+		found, err := source.ReadConfig(file, "")
+		if err != nil {
+			return nil, err
+		}
+		if options.Expand = cmp.Or(options.Expand, found.Expand); config == nil || len(found.Clusters) > 0 {
+			config = found
+		}
+	}
+	switch {
+	case (config == nil || len(config.Clusters) == 0) && len(paths) == 0:
+		return nil, ErrNoClusters
+	case config == nil:
+		return &Fleet{Options: options}, nil
+	case len(config.Clusters) > 0:
+		options.Expand = cmp.Or(options.Expand, new(true))
+	}
+	if len(paths) == 0 {
+		return Declared(config, names, options)
+	}
+	f, err = Declared(config, nil, builders.Options{})
+	f.Options = options
+	return f, err
+}
+
+// ErrNoClusters is the error for a run with no paths, where no config declares a cluster.
+var ErrNoClusters = errors.New("no config declares a cluster; name a PATH, or run vpagen init")
+
+// Mirrors returns the folders and archives that stand for what is not in the checkout.
+func (f *Fleet) Mirrors() []string {
+	paths := slices.Collect(maps.Values(f.Options.Mirrors))
+	config := cmp.Or(f.Config, profiles.Builtin())
+	for _, path := range config.Mirrors {
+		paths = append(paths, source.Resolve(filepath.Dir(config.File), path))
+	}
+	// A checkout may be the mirror of its own URL.
+	return slices.DeleteFunc(paths, func(path string) bool { return source.Contains(path, source.CheckoutOf(".")) })
+}
 
 // Declared returns the clusters of a config, and chooses those of some names, or all.
 func Declared(config *profiles.Config, names []string, options builders.Options) (*Fleet, error) {

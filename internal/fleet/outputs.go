@@ -36,7 +36,7 @@ func (f *Fleet) placeOutputs(ctx context.Context, top string, clusters []kube.Cl
 			continue
 		}
 		loads, loadOf := trial.plan()
-		if err := trial.run(ctx, loads, drafts, nil); err != nil {
+		if err := trial.run(ctx, loads, drafts); err != nil {
 			return nil, err
 		}
 		found := make([]Found, len(clusters))

@@ -3,10 +3,13 @@
 package importer
 
 import (
+	"context"
 	"slices"
 
 	"github.com/vpagen/vpagen/fn"
+	"github.com/vpagen/vpagen/internal/change"
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/fleet"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/internal/source"
@@ -17,8 +20,11 @@ type Importer struct {
 	Paths []string
 	// Namespace is assumed for objects that have none.
 	Namespace string
-	// Load reads the paths, with drafts in place of those files. The keys are Canonical.
-	Load func(drafts map[string][]byte) (*source.Input, error)
+	// Load reads the paths, with drafts in place of those files.
+	Load func(drafts source.Drafts) (*source.Input, error)
+	// Survey builds the whole checkout around them, within the Context.
+	Survey  func() (*fleet.Checkout, error)
+	Context context.Context
 	// ConfigFile is the config to add to, if the paths hold none. NewConfig is its text, if it has none.
 	ConfigFile string
 	NewConfig  []byte
@@ -42,8 +48,8 @@ type Plan struct {
 	Unseen finding.List
 	// Sources has the paths to render afterwards: all but cluster dumps and deleted files.
 	Sources []string
-	// Edits is in the order in which to make them. It is empty unless Remove is set.
-	Edits []Edit
+	// Edits is empty unless Remove is set.
+	Edits change.Set
 }
 
 // A run is one call of Plan.
@@ -67,7 +73,9 @@ func (i Importer) Plan() (*Plan, error) {
 	taken := r.candidates()
 	var files *remover
 	if i.Remove {
-		files = newRemover(r)
+		if files, err = newRemover(r); err != nil {
+			return nil, err
+		}
 		taken = r.filter(taken, files.checkRemovable)
 	}
 	// Leaving a VPA out can change the profiles, so the rest are tried again until none is left out.
@@ -101,8 +109,8 @@ func (i Importer) Plan() (*Plan, error) {
 		Unseen:     config.Checks.Apply(r.input.Findings).Sorted(),
 	}
 	if i.Remove && len(taken) > 0 {
-		plan.Edits, err = files.plan(taken, text, config)
-		plan.Sources = files.sources()
+		err = files.plan(taken, text, config)
+		plan.Edits, plan.Sources = files.Set, files.sources()
 	}
 	return plan, err
 }
@@ -110,7 +118,7 @@ func (i Importer) Plan() (*Plan, error) {
 func (i Importer) newRun() (_ *run, err error) {
 	r := &run{Importer: i}
 	// An empty config file, as a shell redirect of the output creates, must not keep the paths from being expanded.
-	overlay := map[string][]byte{}
+	overlay := source.Drafts{}
 	if text, _ := (&source.Disk{}).ReadFile(i.ConfigFile); len(text) == 0 &&
 		(i.NamesConfig || (&source.Disk{}).Has(i.ConfigFile)) {
 		overlay[source.Canonical(i.ConfigFile)] = i.NewConfig

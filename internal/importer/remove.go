@@ -7,7 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/vpagen/vpagen/internal/change"
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/fleet"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/profiles"
@@ -20,33 +22,23 @@ import (
 // A remover takes VPAs out of their files and kustomizations, in drafts.
 type remover struct {
 	*run
-	drafts
-	checkout string
-	index    *kustomize.Index
-	// built has the Canonical paths of the kustomizations that are built and of the files that they read, sorted.
-	built []string
+	change.Set
+	checkout *fleet.Checkout
+	// otherUsers names a build that is none of the paths, by each Canonical file that it takes objects or a config from.
+	otherUsers map[string]string
 }
 
-func newRemover(r *run) *remover {
-	m := &remover{run: r, drafts: drafts{}, checkout: source.CheckoutOf(r.Paths[0])}
-	m.index = kustomize.NewIndex(m.checkout)
-	steps := map[string]bool{}
-	for _, o := range r.input.Objects() {
-		for step := range o.Chain() {
-			steps[step.Position.File] = true
-		}
+func newRemover(r *run) (m *remover, err error) {
+	m = &remover{run: r, Set: change.NewSet()}
+	if m.checkout, err = r.Survey(); err == nil {
+		m.findOtherUsers()
 	}
-	var files []string
-	for file := range steps {
-		files = append(files, source.Canonical(file))
-	}
-	m.built = m.index.Within(files)
-	return m
+	return m, err
 }
 
 // isDumped reports whether an item comes from a dump of a cluster, and so has no source file to edit.
 func (m *remover) isDumped(item *manifest.Item) bool {
-	return item.Origin == nil && (item.ReadFrom == "stdin" || isLive(item) && slices.Contains(m.Paths, item.ReadFrom))
+	return item.Origin == nil && (item.ReadFrom == "stdin" || isLive(item) && slices.Contains(m.run.Paths, item.ReadFrom))
 }
 
 // sourceObjects returns a VPA and its patches as the files have them. An element is nil if it is in no file.
@@ -93,7 +85,7 @@ func (m *remover) checkRemovable(c *candidate) string {
 		if why := m.checkEditable(o); why != "" {
 			return "it is " + why + byHand
 		}
-		text, err := m.text(o.Position.File)
+		text, err := m.Text(o.Position.File)
 		if err == nil {
 			_, err = yamledit.RemoveObject(text, o.Position.Line, o.Ref)
 		}
@@ -117,58 +109,41 @@ func (m *remover) checkEditable(o *kube.Object) string {
 		return "in no file that can be edited"
 	}
 	file := source.Canonical(o.Position.File)
-	isInPaths := slices.ContainsFunc(m.Paths, func(path string) bool { return source.Contains(path, file) })
-	if !source.Contains(m.checkout, file) && !isInPaths {
+	isInPaths := slices.ContainsFunc(m.run.Paths, func(path string) bool { return source.Contains(path, file) })
+	if !m.checkout.Contains(file) && !isInPaths {
 		return "in " + o.Position.File + ", outside of this checkout"
 	}
-	if link := m.index.LinkTo(file); link != "" {
-		// Only the folder is resolved: resolving the link itself would give the file again.
-		link = filepath.Join(displayPath(filepath.Dir(link)), filepath.Base(link))
-		return fmt.Sprintf("in %s, which the link %s leads to", displayPath(file), link)
-	}
 	if user := m.otherUser(file); user != "" {
-		return fmt.Sprintf("in %s, which %s builds too, and that is no PATH", o.Position.File, user)
+		return fmt.Sprintf("in %s, which %s may build too, and that is no PATH", o.Position.File, user)
 	}
 	return ""
 }
 
-// otherUser returns the folder of a kustomization that reads a Canonical file and is not among those built, or "".
-func (m *remover) otherUser(file string) string {
-	for _, user := range m.index.Users(file) {
-		if _, isBuilt := slices.BinarySearch(m.built, user); !isBuilt {
-			return displayPath(filepath.Dir(user))
-		}
-	}
-	return ""
-}
-
-// plan drafts all edits, and returns them if a render of the drafts gives the same VPAs.
-func (m *remover) plan(taken []*candidate, configText []byte, config *profiles.Config) ([]Edit, error) {
+// plan drafts all edits, and fails unless a render of the drafts gives the same VPAs.
+func (m *remover) plan(taken []*candidate, configText []byte, config *profiles.Config) error {
 	configPath := source.Canonical(m.base.path)
 	if user := m.otherUser(configPath); user != "" {
 		at := finding.Position{File: m.base.path}
-		return nil, finding.Errorf(at, "%s builds with this config too, and would get these VPAs as well", user).
+		return finding.Errorf(at, "%s builds with this config too, and would get these VPAs as well", user).
 			WithFix("nothing was written; give each overlay a config of its own")
 	}
 	if err := m.setOptIns(taken); err != nil {
-		return nil, err
+		return err
 	}
 	if err := m.moveToConfig(taken, configText); err != nil {
-		return nil, err
+		return err
 	}
-	for _, file := range m.built {
-		if !kustomize.IsFileName(file) {
+	m.deleteEmptied()
+	for _, file := range slices.Sorted(maps.Keys(m.input.Files())) {
+		if !kustomize.IsFileName(file) || !(&source.Disk{}).Has(file) {
 			continue
 		}
 		prune := func(text []byte) ([]byte, error) { return m.pruneKustomization(file, text, taken) }
 		if err := m.change(file, prune); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	if err := m.verify(taken, config); err != nil {
-		return nil, err
-	}
-	return m.edits(configPath)
+	return m.verify(taken, config)
 }
 
 // moveToConfig drafts the new config, and removes the VPAs from their files.
@@ -239,7 +214,7 @@ func (m *remover) pruneKustomization(file string, text []byte, taken []*candidat
 			if target := yaml.Get(entry, "target"); target != nil {
 				ref.Kind, ref.Name = yaml.Text(target, "kind"), yaml.Text(target, "name")
 			}
-			if isTaken(ref.Kind, ref.Name) || path != "" && m.isEmptied(source.Resolve(filepath.Dir(file), path)) {
+			if isTaken(ref.Kind, ref.Name) || path != "" && m.Deletes(source.Resolve(filepath.Dir(file), path)) {
 				if text, err = yamledit.RemoveElement(text, root.Line, key, i); err != nil {
 					return nil, err
 				}
@@ -257,5 +232,5 @@ func (m *remover) sources() []string {
 			dumps[item.ReadFrom] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(m.Paths), func(path string) bool { return dumps[path] || m.isEmptied(path) })
+	return slices.DeleteFunc(slices.Clone(m.run.Paths), func(path string) bool { return dumps[path] || m.Deletes(path) })
 }

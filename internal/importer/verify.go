@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -15,7 +16,7 @@ import (
 
 // verify builds and renders the drafts. The VPAs must come out as they were, and nothing else may change.
 func (m *remover) verify(taken []*candidate, config *profiles.Config) error {
-	if difference := m.compareBuild(taken, config); difference != "" {
+	if difference := cmp.Or(m.compareBuild(taken, config), m.compareOthers()); difference != "" {
 		failure := finding.Errorf(finding.Position{}, "with the VPAs removed, %s", difference).WithFix(editByHand)
 		return m.input.Redact(finding.List{failure})
 	}
@@ -24,7 +25,7 @@ func (m *remover) verify(taken []*candidate, config *profiles.Config) error {
 
 // compareBuild builds the drafts, and says what differs that should not, or returns "".
 func (m *remover) compareBuild(taken []*candidate, config *profiles.Config) (difference string) {
-	input, err := m.Load(m.texts())
+	input, err := m.Load(m.Drafts)
 	if err != nil {
 		return "the build fails: " + finding.From(err)[0].String()
 	}

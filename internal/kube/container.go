@@ -1,6 +1,8 @@
 package kube
 
 import (
+	"fmt"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -17,7 +19,11 @@ type Container struct {
 }
 
 // Amounts holds cpu and memory as written. Each is empty when it is not set.
-type Amounts struct{ CPU, Memory string }
+type Amounts struct {
+	CPU, Memory string
+	// Others has a line of YAML for each other resource.
+	Others string
+}
 
 // Section is a key under a container's resources.
 type Section string
@@ -97,5 +103,11 @@ func readContainers(nodes []*yaml.Node) (containers []Container) {
 }
 
 func readAmounts(n *yaml.Node) Amounts {
-	return Amounts{CPU: yaml.Text(n, "cpu"), Memory: yaml.Text(n, "memory")}
+	amounts := Amounts{CPU: yaml.Text(n, "cpu"), Memory: yaml.Text(n, "memory")}
+	for key, value := range yaml.Pairs(n) {
+		if key.Value != "cpu" && key.Value != "memory" {
+			amounts.Others += fmt.Sprintf("%q: %q\n", key.Value, value.Value)
+		}
+	}
+	return amounts
 }

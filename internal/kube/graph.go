@@ -26,6 +26,20 @@ type Workload struct {
 	TemplateSource *Workload
 	// Rollouts has those whose workloadRef names this workload, and so run its template.
 	Rollouts []*Workload
+	// HasPrimary is true if Flagger runs its pods in a copy, and scales the workload itself to zero.
+	HasPrimary bool
+}
+
+// PrimarySuffix ends the name of Flagger's copy of a workload.
+const PrimarySuffix = "-primary"
+
+// RunsAs returns the workload that has its pods in a cluster.
+func (w *Workload) RunsAs() finding.Ref {
+	ref := w.Ref
+	if w.HasPrimary {
+		ref.Name += PrimarySuffix
+	}
+	return ref
 }
 
 // IsStandIn reports whether the workload is only named, and not among the objects.
@@ -121,6 +135,10 @@ func (g *Graph) Link() *Graph {
 		case o.Scaler != nil:
 			if w := g.Find(o, o.Scaler.Target); w != nil {
 				w.Scalers = append(w.Scalers, o)
+			}
+		case o.Canary != nil:
+			if w := g.Find(o, *o.Canary); w != nil {
+				w.HasPrimary = true
 			}
 		case o.VPA != nil:
 			if w := g.Find(o, o.VPA.Target); w != nil {

@@ -15,6 +15,10 @@ type Heap struct {
 	// Setting is as it is written, such as -Xmx2g.
 	Setting string
 	Bytes   int64
+	// Initial is true for a size that the heap starts at, and may grow from.
+	Initial bool
+	// FromRequest is true if the container is told its request of memory, from which it may size a heap.
+	FromRequest bool
 	// key is the name of its entry in a ConfigMap.
 	key string
 }
@@ -27,9 +31,10 @@ type heapSource struct {
 
 // Each pattern captures the whole setting, its number and its unit.
 var (
-	javaHeap = regexp.MustCompile(`(?:^|[\s"'=]|-J)((?:-Xmx|-XX:MaxHeapSize=)([0-9]{1,12})([kKmMgG]?))\b`)
-	nodeHeap = regexp.MustCompile(`(--max[-_]old[-_]space[-_]size[= ]([0-9]{1,8})())\b`)
-	goHeap   = regexp.MustCompile(`\b(GOMEMLIMIT=([0-9]{1,12})(?:([KMG])iB|B)?)\b`)
+	javaHeap    = regexp.MustCompile(`(?:^|[\s"'=]|-J)((?:-Xmx|-XX:MaxHeapSize=)([0-9]{1,12})([kKmMgG]?))\b`)
+	initialHeap = regexp.MustCompile(`(?:^|[\s"'=]|-J)((?:-Xms|-XX:InitialHeapSize=)([0-9]{1,12})([kKmMgG]?))\b`)
+	nodeHeap    = regexp.MustCompile(`(--max[-_]old[-_]space[-_]size[= ]([0-9]{1,8})())\b`)
+	goHeap      = regexp.MustCompile(`\b(GOMEMLIMIT=([0-9]{1,12})(?:([KMG])iB|B)?)\b`)
 )
 
 // commentLine matches a comment in a file such as jvm.options.
@@ -45,6 +50,7 @@ var heapSyntaxes = []struct {
 	{"-X", javaHeap, ""},
 	{"--max", nodeHeap, "m"},
 	{"GOMEMLIMIT=", goHeap, ""},
+	{"-X", initialHeap, ""},
 }
 
 var unitShifts = map[string]int{"k": 10, "m": 20, "g": 30}
@@ -63,7 +69,8 @@ func findHeap(text string) (Heap, bool) {
 		last := matches[len(matches)-1]
 		number, _ := strconv.ParseInt(last[2], 10, 64) // the pattern allows only what fits
 		shift := unitShifts[strings.ToLower(last[3]+syntax.unit)]
-		return Heap{Setting: strings.Clone(last[1]), Bytes: number << shift}, number > 0 && number < maxBytes>>shift
+		heap := Heap{Setting: strings.Clone(last[1]), Bytes: number << shift, Initial: syntax.pattern == initialHeap}
+		return heap, number > 0 && number < maxBytes>>shift
 	}
 	return Heap{}, false
 }
@@ -94,9 +101,14 @@ func heapSourcesOf(container *yaml.Node, volumes []*yaml.Node) (sources []heapSo
 		words = append(words, word.Value)
 	}
 	if heap, found := findHeap(expandSizeReference(strings.Join(words, " "), variables)); found {
-		return []heapSource{{Heap: heap}}
+		if sources = []heapSource{{Heap: heap}}; !heap.Initial {
+			return sources
+		}
 	}
 	for _, variable := range variables {
+		if yaml.Text(variable, "valueFrom", "resourceFieldRef", "resource") == "requests.memory" {
+			sources = append(sources, heapSource{Heap: Heap{Setting: yaml.Text(variable, "name"), FromRequest: true}})
+		}
 		if ref := yaml.Get(variable, "valueFrom", "configMapKeyRef"); ref != nil {
 			entry := Heap{key: yaml.Text(ref, "key")}
 			sources = append(sources, heapSource{Heap: entry, configMap: yaml.Text(ref, "name")})
@@ -123,7 +135,7 @@ func heapSourcesOf(container *yaml.Node, volumes []*yaml.Node) (sources []heapSo
 }
 
 // sizeReference is a $(VARIABLE) that stands for the size of a heap.
-var sizeReference = regexp.MustCompile(`(-Xmx|[sS]ize=)\$\((\w+)\)`)
+var sizeReference = regexp.MustCompile(`(-Xm[xs]|[sS]ize=)\$\((\w+)\)`)
 
 // expandSizeReference replaces the first sizeReference with its value, as the kubelet does.
 func expandSizeReference(text string, variables []*yaml.Node) string {
@@ -151,16 +163,20 @@ func readConfigHeaps(data *yaml.Node) (heaps []Heap) {
 
 // Heap returns the largest fixed heap of one of a workload's containers. Its Bytes are zero if there is none.
 func (g *Graph) Heap(w *Workload, container string) Heap {
-	return g.HeapIn(w.Object, w.Template, container)
+	if heap := g.HeapIn(w.Object, w.Template, container); !heap.Initial {
+		return heap
+	}
+	return Heap{}
 }
 
-// HeapIn is Heap for any of an object's templates, which may be nil.
+// HeapIn is Heap for any of an object's templates, which may be nil. It also takes an initial size.
 func (g *Graph) HeapIn(o *Object, template *Template, container string) (heap Heap) {
+	fromRequest := false
 	for _, source := range cmp.Or(template, &Template{}).heaps {
 		if source.container != container {
 			continue
 		}
-		if source.Bytes > heap.Bytes {
+		if fromRequest = fromRequest || source.FromRequest; source.Bytes > heap.Bytes {
 			heap = source.Heap
 		}
 		for _, entry := range g.heaps[Key{ConfigMapKind, g.Namespace(o), source.configMap}] {
@@ -169,5 +185,6 @@ func (g *Graph) HeapIn(o *Object, template *Template, container string) (heap He
 			}
 		}
 	}
+	heap.FromRequest = fromRequest
 	return heap
 }

@@ -30,6 +30,8 @@ var (
 	VPAKind          = schema.GroupKind{Group: "autoscaling.k8s.io", Kind: "VerticalPodAutoscaler"}
 	CheckpointKind   = schema.GroupKind{Group: "autoscaling.k8s.io", Kind: "VerticalPodAutoscalerCheckpoint"}
 	PodKind          = schema.GroupKind{Kind: "Pod"}
+	NodeKind         = schema.GroupKind{Kind: "Node"}
+	CanaryKind       = schema.GroupKind{Group: "flagger.app", Kind: "Canary"}
 	ConfigKind       = schema.GroupKind{Group: "vpagen.dev", Kind: "VPAProfiles"}
 )
 
@@ -52,6 +54,8 @@ type Object struct {
 	LimitRange *LimitRange
 	Quota      *Quota
 	Definition *Definition
+	// Canary is the workload that a Canary of Flagger copies.
+	Canary *finding.Ref
 	// Deploys is set beside Pods: a config may list such a kind as a workload.
 	Deploys *Deploys
 	// heaps has the values of a ConfigMap that fix the size of a heap.
@@ -104,6 +108,8 @@ func Read(root *yaml.Node, file string) (*Object, error) {
 		o.Quota = readQuota(spec, yaml.Get(root, "status", "used"))
 	case DefinitionKind:
 		o.Definition = readDefinition(spec)
+	case CanaryKind:
+		o.Canary = new(readRef(yaml.Get(spec, "targetRef")))
 	case CheckpointKind: // a custom kind that is known to be no workload
 	case ConfigMapKind:
 		o.heaps = readConfigHeaps(yaml.Get(root, "data"))

@@ -93,3 +93,11 @@ func (o *Object) IsSensitive() bool { return o.Origin != nil && o.Origin.Sensiti
 
 // IsFromChart reports whether Helm rendered the object.
 func (o *Object) IsFromChart() bool { return o.Origin != nil && o.Origin.Chart != nil }
+
+// Written returns the object as its file has it, or itself if no build made it from one.
+func (o *Object) Written() *Object {
+	if o.Origin == nil || o.Origin.Written == nil {
+		return o
+	}
+	return o.Origin.Written
+}

@@ -2,6 +2,7 @@ package profiles
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -18,6 +19,30 @@ type RightsizePolicy struct {
 	// MinHistory is the least history on which a request is lowered.
 	MinHistory  time.Duration
 	CPU, Memory ResourcePolicy
+	// MinSaving is the least that a cut must save in a month.
+	MinSaving float64
+	// ReadOnly has globs of the files that are never edited.
+	ReadOnly []string
+}
+
+// For returns the part for cpu or for memory.
+func (p RightsizePolicy) For(name corev1.ResourceName) ResourcePolicy {
+	if name == corev1.ResourceCPU {
+		return p.CPU
+	}
+	return p.Memory
+}
+
+// String writes the policy as a config would have it.
+func (p RightsizePolicy) String() string {
+	part := func(r ResourcePolicy) string {
+		return fmt.Sprintf("{headroom: %v%%, round: %s, min: %s, maxCut: %v%%, limit: %s}", r.Headroom, &r.Round, &r.Min, r.MaxCut, r.Limit)
+	}
+	text := fmt.Sprintf("minHistory: %.3gd, cpu: %s, memory: %s", p.MinHistory.Hours()/24, part(p.CPU), part(p.Memory))
+	if p.MinSaving > 0 {
+		text += fmt.Sprint(", minSaving: ", p.MinSaving)
+	}
+	return text
 }
 
 // ResourcePolicy is the part of a RightsizePolicy for cpu or for memory.
@@ -48,10 +73,13 @@ type Prices struct {
 }
 
 type rightsizeFile struct {
-	MinHistory string `json:"minHistory" doc:"The history that a cut needs, such as 7d or 36h; by default, 1d."`
+	MinHistory string `json:"minHistory" doc:"The history that a cut needs, such as 7d or 36h; by default, 7d."`
 
 	CPU    resourcePolicyFile `json:"cpu"`
 	Memory resourcePolicyFile `json:"memory"`
+
+	MinSaving numberText `json:"minSaving" doc:"A cut that saves less a month is not made."`
+	ReadOnly  []string   `json:"readOnly" doc:"Globs of the files that are never edited."`
 }
 
 type resourcePolicyFile struct {
@@ -60,7 +88,7 @@ type resourcePolicyFile struct {
 	Min      numberText `json:"min" doc:"The smallest request."`
 	MaxCut   numberText `json:"maxCut" doc:"The most that one run takes off the live request, such as 30%."`
 
-	Limit LimitPolicy `json:"limit" doc:"What becomes of a limit; by default, keep."`
+	Limit LimitPolicy `json:"limit" doc:"What becomes of a limit."`
 }
 
 type pricesFile struct {
@@ -71,22 +99,29 @@ type pricesFile struct {
 
 func (l *loader) loadRightsize() {
 	written := l.source.Rightsize
+	minSaving, valid := parseNumber(string(cmp.Or(written.MinSaving, "0")), math.MaxInt32)
+	if !valid {
+		l.fail("rightsize.minSaving", "%.40q is no sum of money; write a number, like 5", written.MinSaving)
+	}
+	l.checkGlobs("rightsize.readOnly", written.ReadOnly)
 	l.config.Rightsize = RightsizePolicy{
-		MinHistory: l.duration("rightsize.minHistory", cmp.Or(written.MinHistory, "1d")),
-		CPU:        l.resourcePolicy(corev1.ResourceCPU, written.CPU),
-		Memory:     l.resourcePolicy(corev1.ResourceMemory, written.Memory),
+		MinHistory: l.duration("rightsize.minHistory", cmp.Or(written.MinHistory, "7d")),
+		CPU:        l.resourcePolicy(corev1.ResourceCPU, written.CPU, resourcePolicyFile{"0%", "10m", "10m", "50%", LimitKeep}),
+		Memory:     l.resourcePolicy(corev1.ResourceMemory, written.Memory, resourcePolicyFile{"0%", "16Mi", "32Mi", "30%", LimitRaise}),
+		MinSaving:  minSaving,
+		ReadOnly:   written.ReadOnly,
 	}
 }
 
-func (l *loader) resourcePolicy(name corev1.ResourceName, written resourcePolicyFile) ResourcePolicy {
+func (l *loader) resourcePolicy(name corev1.ResourceName, written, usual resourcePolicyFile) ResourcePolicy {
 	const mostHeadroom = 1000
 	path := "rightsize." + string(name) + "."
 	return ResourcePolicy{
-		Headroom: l.percentage(path+"headroom", cmp.Or(written.Headroom, "0%"), mostHeadroom),
-		MaxCut:   l.percentage(path+"maxCut", cmp.Or(written.MaxCut, "100%"), 100),
-		Round:    l.amount(path+"round", name, written.Round),
-		Min:      l.amount(path+"min", name, written.Min),
-		Limit:    cmp.Or(written.Limit, LimitKeep),
+		Headroom: l.percentage(path+"headroom", cmp.Or(written.Headroom, usual.Headroom), mostHeadroom),
+		MaxCut:   l.percentage(path+"maxCut", cmp.Or(written.MaxCut, usual.MaxCut), 100),
+		Round:    l.amount(path+"round", name, cmp.Or(written.Round, usual.Round)),
+		Min:      l.amount(path+"min", name, cmp.Or(written.Min, usual.Min)),
+		Limit:    cmp.Or(written.Limit, usual.Limit),
 	}
 }
 

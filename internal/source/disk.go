@@ -19,7 +19,7 @@ import (
 type Disk struct {
 	// Roots, if set, are the only folders that may be read, by any path or link. They are Canonical.
 	Roots  []string
-	Drafts Drafts
+	drafts *overlay
 
 	// parsed counts against yaml.MaxInputBytes. It is nil outside of a run.
 	parsed *atomic.Int64
@@ -62,10 +62,14 @@ var ErrEscapes = errors.New("the path escapes the repository")
 // Stat follows links. Outside the roots it returns ErrEscapes, so as not to reveal whether the file exists.
 func (d *Disk) Stat(path string) (fs.FileInfo, error) {
 	info, err := d.statOnDisk(path)
-	if errors.Is(err, ErrEscapes) {
-		return nil, err
+	switch drafted, found := d.drafts.entry(path); {
+	case !found || errors.Is(err, ErrEscapes):
+		return info, err
+	case drafted == nil:
+		return nil, fs.ErrNotExist
+	default:
+		return drafted, nil
 	}
-	return d.Drafts.stat(path, info, err)
 }
 
 func (d *Disk) statOnDisk(path string) (fs.FileInfo, error) {
@@ -108,7 +112,7 @@ func (d *Disk) IsDir(path string) bool {
 // Has reports whether something is at a path. What is there but cannot be read counts, so that reading it says why.
 func (d *Disk) Has(path string) bool {
 	_, err := d.Stat(path)
-	if _, deleted := d.Drafts.find(path); errors.Is(err, fs.ErrNotExist) && !deleted {
+	if _, deleted := d.drafts.entry(path); errors.Is(err, fs.ErrNotExist) && !deleted {
 		_, err = os.Lstat(path)
 	}
 	return !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
@@ -123,7 +127,7 @@ func (d *Disk) ReadDir(folder string) ([]fs.DirEntry, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) { // only drafts are in such a folder
 		return nil, d.Unreadable(folder, err)
 	}
-	return d.Drafts.list(folder, entries), nil
+	return d.drafts.list(folder, entries), nil
 }
 
 // ReadFile reads a file that the user did not name. It refuses a pipe or a device, which might never end.
@@ -140,7 +144,7 @@ func (d *Disk) read(path string) ([]byte, error) {
 	if _, err := d.Stat(path); err != nil {
 		return nil, d.Unreadable(path, err)
 	}
-	if draft, found := d.Drafts.find(path); found {
+	if draft, found := d.drafts.find(path); found {
 		return draft, nil
 	}
 	file, err := os.Open(path)

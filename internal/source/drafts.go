@@ -12,50 +12,65 @@ import (
 // A nil text stands for a file that is deleted.
 type Drafts map[string][]byte
 
-func (d Drafts) find(path string) (text []byte, found bool) {
-	if len(d) > 0 {
-		text, found = d[Canonical(path)]
+// Deletes reports whether a file is deleted.
+func (d Drafts) Deletes(path string) bool {
+	text, found := d[Canonical(path)]
+	return found && text == nil
+}
+
+// An overlay lays drafts over the disk. It may be nil.
+type overlay struct {
+	drafts Drafts
+	// listings has, by folder, the entries that drafts add, and nil for those that they delete.
+	listings map[string]map[string]fs.FileInfo
+}
+
+func newOverlay(drafts Drafts) *overlay {
+	o := &overlay{drafts, map[string]map[string]fs.FileInfo{}}
+	note := func(path string, info fs.FileInfo) {
+		if o.listings[filepath.Dir(path)] == nil {
+			o.listings[filepath.Dir(path)] = map[string]fs.FileInfo{}
+		}
+		o.listings[filepath.Dir(path)][filepath.Base(path)] = info
+	}
+	for path, text := range drafts {
+		if text == nil {
+			note(path, nil)
+		}
+		for mode := fs.FileMode(0); text != nil && !(&Disk{}).Has(path); mode, path = fs.ModeDir, filepath.Dir(path) {
+			note(path, draftInfo{filepath.Base(path), mode})
+		}
+	}
+	return o
+}
+
+func (o *overlay) find(path string) (text []byte, found bool) {
+	if o != nil && len(o.drafts) > 0 {
+		text, found = o.drafts[Canonical(path)]
 	}
 	return text, found
 }
 
-// stat lays the drafts over what the disk says of a path.
-func (d Drafts) stat(path string, info fs.FileInfo, err error) (fs.FileInfo, error) {
-	switch text, found := d.find(path); {
-	case found && text == nil:
-		return nil, fs.ErrNotExist
-	case found:
-		return draftInfo{name: filepath.Base(path)}, nil
-	case err != nil && len(d.list(path, nil)) > 0:
-		return draftInfo{filepath.Base(path), fs.ModeDir}, nil
+// entry returns what the drafts make of a path, if they add it or delete it.
+func (o *overlay) entry(path string) (info fs.FileInfo, found bool) {
+	if o != nil && len(o.listings) > 0 {
+		path = Canonical(path)
+		info, found = o.listings[filepath.Dir(path)][filepath.Base(path)]
 	}
-	return info, err
+	return info, found
 }
 
-// list lays the drafts over a folder's entries.
-func (d Drafts) list(folder string, entries []fs.DirEntry) []fs.DirEntry {
-	if len(d) == 0 {
+func (o *overlay) list(folder string, entries []fs.DirEntry) []fs.DirEntry {
+	if o == nil || len(o.listings) == 0 {
 		return entries
 	}
-	prefix := Canonical(folder) + string(filepath.Separator)
-	for path, text := range d {
-		rest, isBelow := strings.CutPrefix(path, prefix)
-		if !isBelow {
-			continue
-		}
-		name, _, isFolder := strings.Cut(rest, string(filepath.Separator))
-		i, exists := slices.BinarySearchFunc(entries, name, func(e fs.DirEntry, name string) int {
-			return strings.Compare(e.Name(), name)
-		})
-		switch {
-		case text == nil && exists && !isFolder:
-			entries = slices.Delete(entries, i, i+1)
-		case text != nil && !exists && isFolder:
-			entries = slices.Insert(entries, i, fs.FileInfoToDirEntry(draftInfo{name, fs.ModeDir}))
-		case text != nil && !exists:
-			entries = slices.Insert(entries, i, fs.FileInfoToDirEntry(draftInfo{name: name}))
+	for name, info := range o.listings[Canonical(folder)] {
+		entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+		if info != nil {
+			entries = append(entries, fs.FileInfoToDirEntry(info))
 		}
 	}
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	return entries
 }
 

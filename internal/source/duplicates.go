@@ -20,10 +20,7 @@ type sourceID struct {
 }
 
 func (e *expansion) sourceOf(item *manifest.Item) sourceID {
-	written := item.Object
-	if item.Origin != nil {
-		written = cmp.Or(item.Origin.Written, written)
-	}
+	written := item.Written()
 	path := written.Position.File
 	file, _ := Once(e.run, "canonical "+path, func() (string, error) { return Canonical(path), nil })
 	return sourceID{file, written.Ref}
@@ -74,7 +71,7 @@ func (e *expansion) keepOneOfEachWorkload(roots []*manifest.Item) {
 		return e.isWorkload(item) && item.WhyIneligible(e.kinds) == "" && !e.claim(item, cluster)
 	})
 	e.items = slices.DeleteFunc(e.items, func(item *manifest.Item) bool { return e.contested[item] })
-	if !e.AllClusters && e.Cluster.Name == "" {
+	if e.Cluster.Name == "" {
 		e.warnOfClusters(wanted)
 	}
 }
@@ -108,8 +105,6 @@ func (e *expansion) claim(item *manifest.Item, cluster string) bool {
 	problem := madeTwice(item, describeMaker(first.Object, one, other), describeMaker(item.Object, other, one))
 	switch {
 	case isAlike && sameCluster && (isDeclared || one.folder == other.folder):
-	case e.AllClusters && e.isWorkload(item) && (one.folder == other.folder || e.isOptedOut(item.Object)):
-		return true
 	case e.isOptedOut(item.Object):
 	case isDeclared:
 		e.contest(first, item, cluster, problem.WithFix("remove one, or annotate it with "+annotation+": none"))
@@ -213,3 +208,6 @@ func (e *expansion) warnOfClusters(items []*manifest.Item) {
 		}
 	}
 }
+
+// RootFolder returns the folder of the paths that the chain to an object starts from.
+func RootFolder(o *kube.Object) string { return rootOf(o).folder }

@@ -111,7 +111,7 @@ func (e *expansion) follow(roots []*manifest.Item) (finished bool) {
 func (e *expansion) register(item *manifest.Item) {
 	key := item.Key(e.run.namespace)
 	e.indexOf(item.Object).deployed[key] = item
-	if item.Deploys == nil || e.Follows != nil && !e.Follows(item) {
+	if item.Deploys == nil {
 		return
 	}
 	item.Deploys.Followed = true

@@ -3,6 +3,8 @@ package source
 import (
 	"io"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/vpagen/vpagen/internal/finding"
@@ -77,7 +79,7 @@ type Outcome struct {
 	Incomplete bool
 }
 
-// Files returns the Canonical path of every file that was read.
+// Files returns the Canonical path of every file that was read, and that of each link that led to one.
 func (in *Input) Files() map[string]bool {
 	named := map[string]bool{}
 	for _, build := range append([]Output{{Files: in.plainFiles}}, in.Builds...) {
@@ -85,9 +87,17 @@ func (in *Input) Files() map[string]bool {
 			named[file] = true
 		}
 	}
-	files := make(map[string]bool, len(named))
+	files, folders := make(map[string]bool, len(named)), map[string]string{}
 	for file := range named {
-		files[Canonical(file)] = true
+		folder := filepath.Dir(file)
+		if folders[folder] == "" {
+			folders[folder] = Canonical(folder)
+		}
+		file = filepath.Join(folders[folder], filepath.Base(file))
+		if _, err := os.Readlink(file); err == nil {
+			files[Canonical(file)] = true
+		}
+		files[file] = true
 	}
 	return files
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/parallel"
 	"github.com/vpagen/vpagen/internal/profiles"
-	"github.com/vpagen/vpagen/internal/secret"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
@@ -31,7 +30,7 @@ type Loader struct {
 	Config     *profiles.Config
 	// Outputs are what the run may write. They are not read as part of a folder.
 	Outputs []string
-	// Roots and Drafts are the Disk's.
+	// Roots are the Disk's.
 	Roots  []string
 	Drafts Drafts
 
@@ -46,14 +45,8 @@ type Loader struct {
 	// Declared has the clusters that its Argo CD may know.
 	Cluster  kube.Cluster
 	Declared []kube.Cluster
-	// AllClusters keeps workloads of the same name if one folder deploys them, or if they are opted out.
-	// Such input cannot be rendered.
-	AllClusters bool
-	// Follows, if set, chooses the deployers that an expansion follows.
-	Follows func(*manifest.Item) bool
-	// Session, if set, is shared with other loads. Otherwise Secrets, if set, collects this load's.
+	// Session, if set, is shared with other loads.
 	Session *Session
-	Secrets *secret.Set
 	// Progress, if set, is told how many deployers are built. Its calls do not overlap.
 	Progress func(done, total int)
 }
@@ -82,7 +75,7 @@ type load struct {
 func (l Loader) Load(ctx context.Context, paths []string) (*Input, error) {
 	alone := l.Session == nil
 	if alone {
-		l.Session = NewSession(ctx, l.Secrets)
+		l.Session = NewSession(ctx, nil)
 		defer l.Session.Close()
 	}
 	// Neither kustomize nor a read of a pipe can be interrupted.
@@ -142,7 +135,7 @@ func (l Loader) newRun(paths []string) *Run {
 		view: newView(l.Cluster, l.Declared), reader: l.Reader,
 		start: ".", namespace: cmp.Or(l.Namespace, "default"),
 	}
-	disk := Disk{Roots: l.Roots, Drafts: l.Drafts, parsed: &atomic.Int64{}, originals: &l.Session.copies}
+	disk := Disk{Roots: l.Roots, parsed: &atomic.Int64{}, originals: &l.Session.copies}
 	if len(l.Roots) > 0 {
 		disk.displayRoot = Canonical(".")
 	}
@@ -153,6 +146,7 @@ func (l Loader) newRun(paths []string) *Run {
 		s.config = Canonical(l.ConfigFile)
 	}
 	run := &Run{Disk: disk, Session: l.Session, settings: s, Offline: l.Offline}
+	run.drafts, _ = Once(run, "drafts", func() (*overlay, error) { return newOverlay(l.Drafts), nil })
 	s.outputs, _ = Once(run, "outputs", func() (map[string]bool, error) {
 		outputs := map[string]bool{}
 		for _, output := range l.Outputs {

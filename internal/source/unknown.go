@@ -65,7 +65,7 @@ func (e *expansion) dropUnknown(o *kube.Object) bool {
 		case IsUnknown(value):
 			delete(o.Labels, key)
 			unknownFields = append(unknownFields, "label "+key)
-		case o.Origin.Sensitive && e.Input.Secrets.Hider()(value) != value:
+		case o.Origin.Sensitive && e.Secrets.Hider()(value) != value:
 			delete(o.Labels, key)
 			e.record(o, checks.ClusterValue.Finding(o.Position, "take it out of copyLabels, or out of the Secret",
 				"label %s holds a value of a Secret, so the VPA does without", key))

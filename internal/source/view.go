@@ -99,11 +99,11 @@ func (v *view) register() {
 		}
 		own.Name, own.Project = cmp.Or(own.Name, secret.Name, c.Name), secret.Project
 		own.Server = cmp.Or(own.Server, secret.Server)
-		own.Labels, own.Annotations = overlay(secret.Labels, own.Labels), overlay(secret.Annotations, own.Annotations)
+		own.Labels, own.Annotations = layOver(secret.Labels, own.Labels), layOver(secret.Annotations, own.Annotations)
 		if own.IsHome() && len(v.bySecret) > 0 {
 			// Git has the Secrets, and Argo CD's own cluster needs none.
-			own.Labels, own.Annotations = overlay(map[string]string{}, own.Labels),
-				overlay(map[string]string{}, own.Annotations)
+			own.Labels, own.Annotations = layOver(map[string]string{}, own.Labels),
+				layOver(map[string]string{}, own.Annotations)
 		}
 		switch {
 		case own.Server == "" && own.IsHome():
@@ -121,7 +121,7 @@ func (v *view) register() {
 	}
 }
 
-func overlay(under, over map[string]string) map[string]string {
+func layOver(under, over map[string]string) map[string]string {
 	if under == nil {
 		return over
 	}

@@ -57,7 +57,7 @@ func Update(path string, input *source.Input, result fn.Result, options Options)
 			warnings = finding.List{k.warning(path, kept)}
 		}
 	}
-	hasRecords := k.follows() || len(warnings) > 0
+	hasRecords := k.follows() || len(k.unseen()) > 0 || len(warnings) > 0
 	for i := range entries {
 		entries[i].record.isWritten = hasRecords
 	}
@@ -108,7 +108,11 @@ func newKeeper(l *ledger) *keeper {
 		}
 	}
 	for _, d := range l.result.Decisions {
-		k.decisions[kube.KeyOf(d.Workload.Namespace, d.Workload)] = d
+		key := kube.KeyOf(d.Workload.Namespace, d.Workload)
+		if k.decisions[key] = d; d.VPA != nil {
+			key.Name = d.VPA.Spec.TargetRef.Name
+			k.decisions[key] = d
+		}
 	}
 	return k
 }

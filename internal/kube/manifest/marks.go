@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"iter"
+	"regexp"
 	"slices"
 
 	"github.com/vpagen/vpagen/internal/finding"
@@ -89,3 +90,10 @@ const cutMessage = "a render lacks its first or its last line, so the input was 
 
 // IsCut reports whether a finding is that of CheckWhole.
 func IsCut(f finding.Finding) bool { return f.Message == cutMessage }
+
+// generated matches a first comment that says so, in any of the usual words.
+var generated = regexp.MustCompile(`\A(?:(?:---|\s*#.*|\s*)\n)*?\s*#.*(?:DO NOT (?:EDIT|MODIFY)|` +
+	`(?i:\b(?:auto-?|automatically |code |is |was |been )generated|\bgenerated (?:by|from|with|file)|do not edit))`)
+
+// IsGenerated reports whether a file starts by saying that a program wrote it.
+func IsGenerated(text []byte) bool { return generated.Match(text[:min(len(text), 2<<10)]) }

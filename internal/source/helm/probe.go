@@ -151,8 +151,31 @@ func (c call) probe() ([]*manifest.Document, differences, error) {
 	for _, other := range renders[1:] {
 		d.compare(workloadsOf(renders[0]), workloadsOf(other))
 	}
-	return renders[0], d, nil
+	return append(renders[0], c.upgradeOnly(renders[0])...), d, nil
 }
+
+// upgradeOnly returns what a chart makes only once its release is running, which is how a cluster mostly has it.
+func (c call) upgradeOnly(installed []*manifest.Document) []*manifest.Document {
+	asks, _ := source.Once(c.run, "upgrades "+c.chart.digest, func() (bool, error) {
+		return slices.ContainsFunc(Parts(c.chart.files), func(part Part) bool {
+			return slices.ContainsFunc(slices.Collect(maps.Values(part.Files)), asksForUpgrade.Match)
+		}), nil
+	})
+	if !asks || !c.InExpansion && c.run.Cluster.Name == "" {
+		return nil
+	}
+	c.flags = append(slices.Clone(c.flags), "--is-upgrade")
+	upgraded, _ := c.documents() // many charts then fail for want of a password that only the cluster has
+	isInstalled := map[kube.Key]bool{}
+	for _, o := range manifest.Objects(installed) {
+		isInstalled[o.Key("")] = true
+	}
+	return slices.DeleteFunc(upgraded, func(d *manifest.Document) bool {
+		return len(d.Items) == 0 || isInstalled[d.Items[0].Key("")]
+	})
+}
+
+var asksForUpgrade = regexp.MustCompile(`\.Release\.Is(Upgrade|Install)`)
 
 func workloadsOf(documents []*manifest.Document) map[workload]*kube.Object {
 	all := map[workload]*kube.Object{}

@@ -154,14 +154,15 @@ func includes(k *types.Kustomization, folder string) (paths []string) {
 // Outline is what a kustomization says without being built. Its paths are Canonical.
 type Outline struct {
 	// Includes are what it builds on, and Reads all that it lists.
-	Includes, Reads        []string
-	IsComponent, HasCharts bool
+	Includes, Reads                  []string
+	IsComponent, HasCharts, IsBroken bool
 }
 
 // OutlineOf reads the kustomization in a file.
 func OutlineOf(disk *source.Disk, file string) Outline {
 	k, folder := peek(disk, file), source.Canonical(filepath.Dir(file))
 	outline := Outline{IsComponent: k.Kind == types.ComponentKind, HasCharts: len(k.HelmCharts) > 0}
+	outline.IsBroken = k.CheckEmpty() != nil
 	for _, path := range includes(k, folder) {
 		outline.Includes = append(outline.Includes, source.Canonical(path))
 	}

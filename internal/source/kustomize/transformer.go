@@ -29,6 +29,10 @@ func (d *disk) removeOwnTransformers(k *types.Kustomization, folder, file string
 		if !isVpagen(root) {
 			return false
 		}
+		// Flux lifts the load restriction, but does not run vpagen.
+		if path := source.Resolve(folder, text); d.run.Has(path) && !d.run.IsDir(path) && !source.Contains(folder, path) {
+			d.reportOutside(file, text)
+		}
 		config.Rank = source.InBaseTransformer
 		if len(d.levels) == 1 {
 			config.Rank = source.InTransformer
@@ -54,9 +58,7 @@ func (d *disk) readTransformer(folder, kustomization, text string) (_ source.Off
 		data, err := d.buildTransformer(d.asGiven(path))
 		return source.Offer{File: file + " (as built)", Data: data}, err == nil
 	case !d.AnyFile && !source.Contains(folder, path):
-		_ = d.report(finding.Errorf(finding.Position{File: kustomization},
-			"the transformer %s is not in or below this folder, so kustomize refuses it", text).
-			WithFix("move it here, or list a folder whose own kustomization has it under resources"))
+		d.reportOutside(kustomization, text)
 		return source.Offer{}, false
 	}
 	data, err := d.run.ReadFile(d.asGiven(path))
@@ -92,4 +94,10 @@ func isVpagen(config *yaml.Node) bool {
 	image, _, _ := strings.Cut(yaml.Text(function, "container", "image"), "@")
 	image, _, _ = strings.Cut(path.Base(image), ":")
 	return program == "vpagen" || image == "vpagen"
+}
+
+func (d *disk) reportOutside(kustomization, transformer string) {
+	_ = d.report(finding.Errorf(finding.Position{File: kustomization},
+		"the transformer %s is not in or below this folder, so kustomize refuses it", transformer).
+		WithFix("move it here, or list a folder whose own kustomization has it under resources"))
 }

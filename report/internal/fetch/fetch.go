@@ -17,8 +17,8 @@ import (
 	"github.com/vpagen/vpagen/internal/cluster"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/live"
 	"github.com/vpagen/vpagen/internal/parallel"
-	"github.com/vpagen/vpagen/report/internal/live"
 )
 
 // KEDA scales through HPAs of its own, so these show its ScaledObjects too.
@@ -29,6 +29,7 @@ var optionalKinds = map[schema.GroupKind]cluster.Resource{
 	kube.CheckpointKind: cluster.Checkpoints,
 	kube.BudgetKind:     namespaced(kube.BudgetKind.WithVersion("v1"), "poddisruptionbudgets"),
 	kube.NamespaceKind:  {GroupVersionResource: corev1.SchemeGroupVersion.WithResource("namespaces")},
+	kube.NodeKind:       {GroupVersionResource: corev1.SchemeGroupVersion.WithResource("nodes")},
 	kube.PodKind:        namespaced(kube.PodKind.WithVersion("v1"), "pods"),
 	kube.LimitRangeKind: namespaced(kube.LimitRangeKind.WithVersion("v1"), "limitranges"),
 	kube.QuotaKind:      namespaced(kube.QuotaKind.WithVersion("v1"), "resourcequotas"),
@@ -129,6 +130,11 @@ func (l *lister) listKindOf(ctx context.Context, ref finding.Ref) error {
 	if err == nil {
 		err = l.list(ctx, resource, kind)
 	}
+	if err == nil && l.Scope.Namesakes && len(l.Scope.Namespaces) > 0 {
+		everywhere := &lister{live.NewReading(live.Scope{}), l.client, map[schema.GroupKind]map[string]error{}}
+		err = everywhere.list(ctx, resource, kind)
+		l.Elsewhere = append(l.Elsewhere, everywhere.Objects...)
+	}
 	// One operator's missing or failing API must not hide the rest of the cluster.
 	if errors.Is(err, cluster.ErrNotServed) || apierrors.IsForbidden(err) || apierrors.IsServiceUnavailable(err) {
 		l.listErrors[kind] = map[string]error{"": err}
@@ -163,8 +169,8 @@ func (l *lister) list(ctx context.Context, resource cluster.Resource, kind schem
 	if err := cmp.Or(errs...); err != nil {
 		return err
 	}
-	// Pods and checkpoints are many, and Inspect has already taken what is needed from them.
-	if kind != kube.PodKind && kind != kube.CheckpointKind {
+	// These are many, and Inspect has already taken what is needed from them.
+	if kind != kube.PodKind && kind != kube.CheckpointKind && kind != kube.NodeKind {
 		l.Objects = append(l.Objects, objects...)
 	}
 	return nil

@@ -8,9 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vpagen/vpagen/internal/evidence"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
-	"github.com/vpagen/vpagen/report/internal/live"
+	"github.com/vpagen/vpagen/internal/live"
 	"github.com/vpagen/vpagen/report/internal/readiness"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
@@ -97,7 +98,7 @@ func (w *csvWriter) writeRow(row sizing.Row) {
 			"container":      escapeField(row.Container),
 			"replicas":       number(row.Replicas),
 			"resource":       string(name),
-			"unit":           live.Unit(name),
+			"unit":           evidence.Unit(name),
 			"request":        number(c.Request),
 			"target":         number(&c.Target),
 			"lowerBound":     number(&c.LowerBound),

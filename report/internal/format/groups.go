@@ -2,7 +2,7 @@ package format
 
 import (
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/report/internal/live"
+	"github.com/vpagen/vpagen/internal/live"
 )
 
 type workloadKey struct {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
-	"github.com/vpagen/vpagen/report/internal/live"
+	"github.com/vpagen/vpagen/internal/live"
 	"github.com/vpagen/vpagen/report/internal/readiness"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
@@ -83,7 +83,7 @@ func HTML(w io.Writer, r *sizing.Report, states []*live.State) error {
 	return parsed.Execute(w, page{
 		Data:       dataOf(r, groupsOf(states, r.By)),
 		Provenance: provenance(r, finding.Printable),
-		PriceNote:  priceNote(r),
+		PriceNote:  priceNote(r) + " Reachable is " + atMost(r) + "what vpactl rightsize would take.",
 		Policy:     policy,
 		Style:      template.CSS(pageStyle),
 		Script:     template.JS(pageScript),

@@ -6,7 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/vpagen/vpagen/report/internal/live"
+	"github.com/vpagen/vpagen/internal/evidence"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
 
@@ -38,22 +38,22 @@ func resourceNotes(row sizing.Row, name corev1.ResourceName) []note {
 		return notes
 	}
 	switch c.Capped {
-	case live.MinAllowed:
-		notes = append(notes, note{"min", "held by minAllowed; VPA wants " + live.Text(name, c.UncappedTarget)})
-	case live.MaxAllowed:
-		notes = append(notes, note{"max", "held by maxAllowed; VPA wants " + live.Text(name, c.UncappedTarget)})
+	case evidence.MinAllowed:
+		notes = append(notes, note{"min", "held by minAllowed; VPA wants " + evidence.Text(name, c.UncappedTarget)})
+	case evidence.MaxAllowed:
+		notes = append(notes, note{"max", "held by maxAllowed; VPA wants " + evidence.Text(name, c.UncappedTarget)})
 	}
 	switch c.Confidence {
-	case live.Low:
+	case evidence.Low:
 		notes = append(notes, note{"low", "low confidence"})
-	case live.Unknown:
+	case evidence.Unknown:
 		notes = append(notes, note{"unsure", "unknown confidence"})
 	}
 	if c.AtFloor {
 		notes = append(notes, note{"floor", "at VPA's floor"})
 	}
 	if c.PassedLimit > 0 {
-		notes = append(notes, note{"limit", "above the limit of " + live.Text(name, c.PassedLimit)})
+		notes = append(notes, note{"limit", "above the limit of " + evidence.Text(name, c.PassedLimit)})
 	}
 	if c.ScaledBy != "" {
 		notes = append(notes, note{"hpa", "an HPA scales on it"})

@@ -83,8 +83,9 @@ function resourceDetails(resource, comparison) {
 function detailsRow(row) {
   const block = element("pre", "", row.resources);
   const copyButton = button("", "copy " + row.index, () => copy(block, copyButton), "Copy");
-  const hint = element("p", "", "As rightsize would leave cpu and memory. Keep any other resources that it has.");
-  const source = element("div", "", element("b", "", "VPA " + row.vpa), block, copyButton, hint);
+  const hint = element("p", "", row.resources ? "As rightsize would leave it." : "rightsize would change nothing here.");
+  const offer = row.resources ? [block, copyButton, hint] : [hint];
+  const source = element("div", "", element("b", "", "VPA " + row.vpa), ...offer);
   const details = RESOURCES.filter((r) => row[r]).map((r) => resourceDetails(r, row[r]));
   const content = element("td", "", element("div", "", source, ...details));
   return element("tr", "details", withAttributes(content, { colspan: 10 }));

@@ -10,9 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/cli/output"
+	"github.com/vpagen/vpagen/internal/evidence"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/report/internal/live"
-	"github.com/vpagen/vpagen/report/internal/rightsize"
+	"github.com/vpagen/vpagen/internal/rightsize"
 )
 
 // A pull request's description holds 65,536 characters. These are the shares of its parts.
@@ -26,12 +26,7 @@ const (
 func PullRequest(w io.Writer, p *rightsize.Plan) error {
 	var out strings.Builder
 	nameOf := outcomeNamer(p)
-	clusters := make([]string, len(p.Clusters))
-	for i, name := range p.Clusters {
-		clusters[i] = code(name)
-	}
-	fmt.Fprintf(&out, "## Right-size requests\n\n%s. The evidence is from the VPAs of %.1000s.\n",
-		p.Summary(), strings.Join(clusters, ", "))
+	fmt.Fprintf(&out, "## Right-size requests\n\n%s. %.1500s\n", p.Summary(), p.Basis(code))
 	if len(p.Changes) > 0 {
 		fmt.Fprintf(&out, "\n**%s** A saving is made only once the cluster shrinks.\n", costSentence(p.Cost))
 		out.WriteString("\n| Workload | Container | Request | Limit | A month | Evidence | How |\n")
@@ -91,16 +86,19 @@ func changeLine(workload string, o rightsize.Outcome) string {
 		limit = o.Limit.Text(o.Resource)
 	}
 	name := corev1.ResourceName(o.Resource)
-	var evidence []string
+	var figures []string
 	for _, e := range o.Evidence {
 		history := "history unknown"
 		if e.HistoryDays != nil {
 			history = fmt.Sprint(*e.HistoryDays, " days")
 		}
-		evidence = append(evidence, fmt.Sprintf("%s: target %s, range %s to %s, %s, %s", code(e.Cluster),
-			live.Text(name, e.Target), live.Text(name, e.LowerBound), live.Text(name, e.UpperBound),
+		if e.Peak > 0 && name == corev1.ResourceMemory {
+			history = "peak " + evidence.Text(name, e.Peak) + ", " + history
+		}
+		figures = append(figures, fmt.Sprintf("%s: target %s, range %s to %s, %s, %s", code(e.Cluster),
+			evidence.Text(name, e.Target), evidence.Text(name, e.LowerBound), evidence.Text(name, e.UpperBound),
 			history, output.Count(int(e.Pods), "pod")))
 	}
 	return tableLine(workload, code(o.Container), o.Resource+" "+o.Request.Text(o.Resource), limit,
-		fmt.Sprintf("%+.2f", o.MonthlyCost), strings.Join(evidence, "; "), prose(o.Reason))
+		fmt.Sprintf("%+.2f", o.MonthlyCost), strings.Join(figures, "; "), prose(o.Reason))
 }

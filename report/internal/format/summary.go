@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/vpagen/vpagen/internal/cli/output"
-	"github.com/vpagen/vpagen/report/internal/live"
+	"github.com/vpagen/vpagen/internal/evidence"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
 
@@ -35,18 +35,25 @@ func totalSentences(r *sizing.Report, quote func(string) string) []string {
 	t := r.Total
 	both := func(ofCPU, ofMemory int64, cost float64) string {
 		return fmt.Sprintf("%s of cpu and %s of memory, %s %s a month",
-			live.Brief(cpu, ofCPU), live.Brief(memory, ofMemory), money(cost), quote(r.Prices.Currency))
+			evidence.Brief(cpu, ofCPU), evidence.Brief(memory, ofMemory), money(cost), quote(r.Prices.Currency))
 	}
 	sentences := []string{
 		"Requested: " + both(t.CPU.Requested, t.Memory.Requested, t.Cost.Requested) + ".",
 		"Spare: " + both(t.CPU.Spare, t.Memory.Spare, t.Cost.Spare) + ".",
-		"Of that, rightsize can reach " + both(t.CPU.Reachable, t.Memory.Reachable, t.Cost.Reachable) + ".",
+		"Of that, rightsize can reach " + atMost(r) + both(t.CPU.Reachable, t.Memory.Reachable, t.Cost.Reachable) + ".",
 		"Short: " + both(t.CPU.Short, t.Memory.Short, t.Cost.Short) + ".",
 	}
 	if n := countUnknownRequests(r); n > 0 {
 		sentences = append(sentences, "These leave out "+output.Count(n, "container")+" whose requests are unknown.")
 	}
 	return sentences
+}
+
+func atMost(r *sizing.Report) string {
+	if r.IsUpperBound {
+		return "at most "
+	}
+	return ""
 }
 
 func countUnknownRequests(r *sizing.Report) (count int) {
@@ -65,15 +72,11 @@ func priceNote(r *sizing.Report) string {
 	return "Costs are by the config's prices."
 }
 
-// provenance names the clusters, and the time of each one's data.
+// provenance names the clusters, the time of each one's data, and the policy.
 func provenance(r *sizing.Report, quote func(string) string) string {
 	var names []string
 	for _, c := range r.Clusters {
-		when := "at an unknown time"
-		if !c.Time.IsZero() {
-			when = "as of " + c.Time.Format("2006-01-02 15:04 MST")
-		}
-		names = append(names, quote(c.Name)+" "+when)
+		names = append(names, quote(c.Name)+" "+evidence.AsOf(c.Time))
 	}
-	return "From " + strings.Join(names, ", ") + "."
+	return "From " + strings.Join(names, ", ") + ". The policy is " + quote(r.Policy) + "."
 }

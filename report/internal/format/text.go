@@ -10,7 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/vpagen/vpagen/report/internal/live"
+	"github.com/vpagen/vpagen/internal/evidence"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
 
@@ -27,23 +27,23 @@ const (
 func figures(name corev1.ResourceName, c *sizing.Comparison) (request, target, span, difference string) {
 	request, difference = unknown, unknown
 	if c.Request != nil {
-		request = live.Text(name, *c.Request)
+		request = evidence.Text(name, *c.Request)
 		if *c.Request == 0 {
 			request = "none"
 		}
-		difference = live.Text(name, *c.Difference)
+		difference = evidence.Text(name, *c.Difference)
 		if *c.Difference > 0 {
 			difference = "+" + difference
 		}
 	}
-	return request, live.Text(name, c.Target), rangeText(name, c), difference
+	return request, evidence.Text(name, c.Target), rangeText(name, c), difference
 }
 
 func rangeText(name corev1.ResourceName, c *sizing.Comparison) string {
 	if c.UpperBound > unboundedFactor*c.Target {
-		return live.Text(name, c.LowerBound) + "-∞"
+		return evidence.Text(name, c.LowerBound) + "-∞"
 	}
-	return strconv.FormatInt(c.LowerBound, 10) + "-" + live.Text(name, c.UpperBound)
+	return strconv.FormatInt(c.LowerBound, 10) + "-" + evidence.Text(name, c.UpperBound)
 }
 
 func replicas(row sizing.Row) string {
@@ -58,8 +58,8 @@ func totalName(total sizing.Total) string { return cmp.Or(total.Name, "(none)") 
 // sums returns what is spare and short of cpu, then of memory, and then the cost of what is spare and reachable.
 func sums(t sizing.Total) []string {
 	return []string{
-		live.Brief(cpu, t.CPU.Spare), live.Brief(cpu, t.CPU.Short),
-		live.Brief(memory, t.Memory.Spare), live.Brief(memory, t.Memory.Short),
+		evidence.Brief(cpu, t.CPU.Spare), evidence.Brief(cpu, t.CPU.Short),
+		evidence.Brief(memory, t.Memory.Spare), evidence.Brief(memory, t.Memory.Short),
 		money(t.Cost.Spare), money(t.Cost.Reachable),
 	}
 }

@@ -11,10 +11,11 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/vpagen/vpagen/internal/cli/output"
+	"github.com/vpagen/vpagen/internal/evidence"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/kube/policy"
-	"github.com/vpagen/vpagen/report/internal/live"
+	"github.com/vpagen/vpagen/internal/live"
 )
 
 // A move is what a VPA would do to one request.
@@ -30,16 +31,16 @@ type move struct {
 
 // newMove clamps a live recommendation to the policy of the profile, whose bounds may differ from the live VPA's.
 func newMove(
-	declared kube.Container, name corev1.ResourceName, r *live.Recommendation, entry *vpav1.ContainerResourcePolicy,
+	declared kube.Container, name corev1.ResourceName, r *evidence.Figures, entry *vpav1.ContainerResourcePolicy,
 ) move {
-	least, most := live.Bounds(entry, name)
+	least, most := evidence.Bounds(entry, name)
 	wanted := min(max(r.Uncapped, least), most)
 	if limit, _ := declared.Limits.Get(name); policy.KeepsLimits(entry) && !limit.IsZero() {
-		most = min(most, live.Units(name, limit))
+		most = min(most, evidence.Units(name, limit))
 	}
 	clamp := func(amount int64) int64 { return min(max(amount, least), most) }
 	request, _ := declared.Request(name)
-	from := live.Units(name, request)
+	from := evidence.Units(name, request)
 	return move{
 		container: declared.Name,
 		resource:  name,
@@ -110,7 +111,7 @@ func describeMoves(moves []move) string {
 	var changes []string
 	for _, m := range moves {
 		if m.from != m.to {
-			change := live.Change(m.resource, m.from, m.to)
+			change := evidence.Change(m.resource, m.from, m.to)
 			changes = append(changes, fmt.Sprintf("%s %s %s", m.container, m.resource, change))
 		}
 	}

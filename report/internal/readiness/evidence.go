@@ -5,12 +5,12 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
+	"github.com/vpagen/vpagen/internal/evidence"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/policy"
-	"github.com/vpagen/vpagen/report/internal/live"
+	"github.com/vpagen/vpagen/internal/live"
 )
 
 func (v *Verdict) addReason(format string, args ...any) {
@@ -60,25 +60,19 @@ func (v *Verdict) checkEvidence(rendered *vpav1.VerticalPodAutoscaler, minHistor
 	}
 }
 
-func (v *Verdict) checkContainer(c *live.Container, m move, minHistory time.Duration) {
+// checkContainer asks for what a cut needs, but for a peak: a VPA that acts sees each one as it comes.
+func (v *Verdict) checkContainer(c *evidence.Usage, m move, minHistory time.Duration) {
 	r := c.For(m.resource)
-	v.ByRange = v.ByRange || c.Checkpoint == nil
-	switch {
-	case r.Groundless:
-		v.addReason("container %s has no evidence: %s", c.Name, r.Doubt)
-	case c.Checkpoint != nil && c.Checkpoint.History < minHistory:
-		v.addReason("container %s has %s of history, and needs %s",
-			c.Name, live.Age(c.Checkpoint.History), live.Age(minHistory))
-	case r.Confidence == live.Low && !r.IsYoung:
-		v.addReason("container %s has low confidence: %s", c.Name, r.Doubt)
-	case r.Confidence == live.Unknown:
-		v.addReason("the history of container %s is unknown, and %s hides its range", c.Name, r.Doubt)
+	v.ByRange = v.ByRange || c.History == nil
+	if c.History == nil {
+		minHistory = min(minHistory, evidence.TrustedHistory)
+	}
+	switch doubt := evidence.Judge(*c, m.resource, evidence.Rules{MinHistory: minHistory}).NoCut; {
+	case doubt.Code != "" && doubt.Code != evidence.NoPeak:
+		v.addReason("container %s is not ready, as %s", c.Container, doubt)
 	case r.AtFloor && m.from > 0 && m.to > m.from && m.to == r.Uncapped:
 		v.addReason("container %s would be raised from %s to VPA's floor of %s",
-			c.Name, live.Text(m.resource, m.from), live.Text(m.resource, m.to))
-	}
-	if c.Killed != nil && m.resource == corev1.ResourceMemory {
-		v.addReason("container %s was lately OOM-killed", c.Name)
+			c.Container, evidence.Text(m.resource, m.from), evidence.Text(m.resource, m.to))
 	}
 }
 
@@ -88,7 +82,7 @@ func (v *Verdict) checkLimits(moves []move) {
 		if m.to < m.wanted {
 			v.addReason("the %s limit %s of container %s would cap its request below the target %s; "+
 				"raise the limit, or use a profile with controlledValues: RequestsAndLimits",
-				m.resource, live.Text(m.resource, m.to), m.container, live.Text(m.resource, m.wanted))
+				m.resource, evidence.Text(m.resource, m.to), m.container, evidence.Text(m.resource, m.wanted))
 		}
 	}
 }

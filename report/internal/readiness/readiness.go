@@ -12,8 +12,8 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/live"
 	"github.com/vpagen/vpagen/internal/profiles"
-	"github.com/vpagen/vpagen/report/internal/live"
 )
 
 // Result has the verdicts of all workloads for one profile. It is a part of the report's JSON format.

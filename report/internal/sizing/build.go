@@ -8,10 +8,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/vpagen/vpagen/internal/evidence"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/live"
 	"github.com/vpagen/vpagen/internal/profiles"
-	"github.com/vpagen/vpagen/report/internal/live"
+	"github.com/vpagen/vpagen/internal/rightsize"
+	"github.com/vpagen/vpagen/internal/rightsize/decide"
 	"github.com/vpagen/vpagen/report/internal/readiness"
 )
 
@@ -21,6 +24,11 @@ type Options struct {
 	Config *profiles.Config
 	// By is a label to group by, and ReadyFor a profile to judge each workload for. Each may be empty.
 	By, ReadyFor string
+	Now          time.Time
+	// Planned has what a real plan makes of the workloads. Without it, they are estimated.
+	Planned rightsize.Sized
+	// Warnings are added to the report.
+	Warnings []string
 }
 
 type builder struct {
@@ -31,10 +39,13 @@ type builder struct {
 // Build makes the report.
 func Build(states []*live.State, options Options) *Report {
 	b := builder{options, &Report{
-		Prices:     Prices(options.Config.Prices),
-		Clusters:   []Cluster{},
-		Containers: []Row{},
-		Problems:   []Problem{},
+		Prices:       Prices(options.Config.Prices),
+		Policy:       options.Config.Rightsize.String(),
+		IsUpperBound: options.Planned == nil,
+		Warnings:     slices.Clone(options.Warnings),
+		Clusters:     []Cluster{},
+		Containers:   []Row{},
+		Problems:     []Problem{},
 	}}
 	for _, state := range states {
 		firstRow := len(b.Containers)
@@ -66,7 +77,10 @@ func (b builder) addCluster(state *live.State, cluster string) {
 	b.VPAs += len(state.VPAs)
 	b.LeftOut += state.Unmanaged
 	counted := map[kube.Key]bool{}
-	ranges := limitRangesByNamespace(state)
+	sized := b.Planned
+	if sized == nil {
+		sized = rightsize.Estimate(state, b.Config, decide.Options{Threshold: decide.DefaultThreshold, Now: b.Now})
+	}
 	labelsUnknown := false
 	for _, v := range state.VPAs {
 		subject := Subject{
@@ -94,38 +108,41 @@ func (b builder) addCluster(state *live.State, cluster string) {
 			row.Group, known = state.Label(v.Workload, v.Namespace, b.Options.By)
 			labelsUnknown = labelsUnknown || !known
 		}
-		plan := planFor(v, b.Config, ranges[v.Namespace])
+		var plan decide.Sizing
+		if v.Workload != nil {
+			plan = sized[v.Workload.Object]
+		}
 		for _, container := range v.Containers {
 			b.Containers = append(b.Containers, b.newRow(row, v, container, plan))
 		}
 	}
 	if state.ScalersUnread != nil {
-		b.Warnings = append(b.Warnings, "The HPAs of "+state.Cluster+" are unknown, so what is reachable may be less: "+
+		b.Report.Warnings = append(b.Report.Warnings, "The HPAs of "+state.Cluster+" are unknown, so what is reachable may be less: "+
 			state.ScalersUnread.Error()+".")
 	}
 	if labelsUnknown {
-		b.Warnings = append(b.Warnings, "The labels of some Namespaces of "+state.Cluster+" are unknown; "+
+		b.Report.Warnings = append(b.Report.Warnings, "The labels of some Namespaces of "+state.Cluster+" are unknown; "+
 			"add ns to the dump, or namespaces to the role.")
 	}
 }
 
 // newRow completes a row that has the fields which all containers of a workload share.
-func (b builder) newRow(row Row, v *live.VPA, container live.Container, plan plan) Row {
-	row.Container = container.Name
-	row.OOMKilled = container.Killed != nil
+func (b builder) newRow(row Row, v *live.VPA, container evidence.Usage, plan decide.Sizing) Row {
+	row.Container = container.Container
+	row.OOMKilled = container.OOMKilled
 	if v.Workload != nil {
 		row.Replicas = new(v.Workload.Replicas)
 	}
-	if container.Checkpoint != nil {
-		row.HistoryDays = new(live.Days(container.Checkpoint.History))
+	if container.History != nil {
+		row.HistoryDays = new(evidence.Days(container.History.Length))
 	}
 	row.CPU = b.compare(corev1.ResourceCPU, v, container, plan)
 	row.Memory = b.compare(corev1.ResourceMemory, v, container, plan)
-	row.Resources = plan.resourcesYAML(container)
+	row.Resources = blockOf(plan, container.Container)
 	return row
 }
 
-func (b builder) compare(name corev1.ResourceName, v *live.VPA, container live.Container, plan plan) *Comparison {
+func (b builder) compare(name corev1.ResourceName, v *live.VPA, container evidence.Usage, plan decide.Sizing) *Comparison {
 	r := container.For(name)
 	if r == nil {
 		return nil
@@ -136,28 +153,33 @@ func (b builder) compare(name corev1.ResourceName, v *live.VPA, container live.C
 		UpperBound:     r.Upper,
 		UncappedTarget: r.Uncapped,
 		Capped:         r.Capped,
-		Confidence:     r.Confidence,
+		Confidence:     evidence.Judge(container, name, evidence.Rules{}).Confidence,
 		AtFloor:        r.AtFloor,
-		Usage:          usageOf(container.Checkpoint, name),
 	}
-	if scaler := v.ScalerOn(container.Name, name); scaler != nil {
+	if r.Peak > 0 {
+		c.Usage = &Usage{P50: r.P50, P90: r.P90, P99: r.P99}
+	}
+	if scaler := v.ScalerOn(container.Container, name); scaler != nil {
 		c.ScaledBy = scaler.Kind + " " + scaler.Name
 	}
-	value := plan.value(container.Name, name)
-	if value == nil {
+	if v.Workload == nil || v.Workload.Template.Container(container.Container) == nil {
 		return c
 	}
-	declared, _ := value.Container.Request(name)
-	request := live.Units(name, declared)
+	running := v.Workload.Template.Container(container.Container)
+	declared, _ := running.Request(name)
+	request := evidence.Units(name, declared)
 	c.Request = &request
 	c.Difference = new(c.Target - request)
-	c.Rightsize = describe(value)
-	if limit, _ := value.Container.Limits.Get(name); !limit.IsZero() && live.Units(name, limit) < c.Target {
-		c.PassedLimit = live.Units(name, limit)
+	outcome, isSized := outcomeOf(plan, container.Container, name)
+	if c.Rightsize = "left: no build in view makes it"; isSized {
+		c.Rightsize = describe(outcome)
+	}
+	if limit, _ := running.Limits.Get(name); !limit.IsZero() && evidence.Units(name, limit) < c.Target {
+		c.PassedLimit = evidence.Units(name, limit)
 	}
 	pods := v.Workload.Replicas
 	spare := max(0, request-c.Target)
-	cut := max(0, request-value.To().Request)
+	cut := max(0, outcome.From.Request-outcome.To.Request)
 	c.Total = Sum{
 		Requested:   pods * request,
 		Recommended: pods * c.Target,
@@ -167,15 +189,4 @@ func (b builder) compare(name corev1.ResourceName, v *live.VPA, container live.C
 	}
 	c.Cost = b.price(name, c.Total)
 	return c
-}
-
-func usageOf(checkpoint *live.Checkpoint, name corev1.ResourceName) *Usage {
-	if checkpoint == nil || checkpoint.Percentile(name, 1) == 0 {
-		return nil
-	}
-	return &Usage{
-		P50: checkpoint.Percentile(name, 0.5),
-		P90: checkpoint.Percentile(name, 0.9),
-		P99: checkpoint.Percentile(name, 0.99),
-	}
 }

@@ -7,8 +7,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/vpagen/vpagen/internal/evidence"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/report/internal/live"
+	"github.com/vpagen/vpagen/internal/live"
 	"github.com/vpagen/vpagen/report/internal/readiness"
 )
 
@@ -16,7 +17,10 @@ import (
 type Report struct {
 	Clusters []Cluster `json:"clusters"`
 	Prices   Prices    `json:"prices"`
-	VPAs     int       `json:"vpas"`
+	// Policy is that of rightsize. IsUpperBound is true if what that reaches is estimated without the sources.
+	Policy       string `json:"policy"`
+	IsUpperBound bool   `json:"reachableIsUpperBound"`
+	VPAs         int    `json:"vpas"`
 	// LeftOut counts the unmanaged VPAs that were not asked for.
 	LeftOut    int     `json:"-"`
 	Total      Total   `json:"total"`
@@ -83,7 +87,7 @@ type Row struct {
 	NotWorking string `json:"notWorking,omitempty"`
 	// Acting is true if the VPA changes pods, so that they may differ from the template.
 	Acting bool `json:"acting,omitempty"`
-	// Resources is the container's block as rightsize would leave it, in YAML.
+	// Resources is the container's block as rightsize would leave it, in YAML. It is empty if that changes nothing.
 	Resources string `json:"resources"`
 }
 
@@ -96,9 +100,9 @@ type Comparison struct {
 	UpperBound     int64  `json:"upperBound"`
 	UncappedTarget int64  `json:"uncappedTarget"`
 	// Difference is Target less Request, for one pod.
-	Difference *int64          `json:"difference"`
-	Capped     live.Bound      `json:"capped,omitempty"`
-	Confidence live.Confidence `json:"confidence"`
+	Difference *int64              `json:"difference"`
+	Capped     evidence.Bound      `json:"capped,omitempty"`
+	Confidence evidence.Confidence `json:"confidence"`
 
 	// AtFloor is true if the target is only the least that VPA gives.
 	AtFloor bool `json:"atFloor,omitempty"`

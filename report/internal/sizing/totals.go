@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/vpagen/vpagen/report/internal/live"
+	"github.com/vpagen/vpagen/internal/evidence"
 )
 
 func (r Row) total() (t Total) {
@@ -44,7 +44,7 @@ func (r Row) Impact() int64 { return r.total().impact() }
 // price keeps fractions of a cent, so that the costs of many rows add up to that of their total.
 func (b builder) price(name corev1.ResourceName, s Sum) Cost {
 	of := func(units int64) float64 {
-		return math.Round(live.MonthlyCost(b.Config.Prices, name, units)*1e6) / 1e6
+		return math.Round(evidence.MonthlyCost(b.Config.Prices, name, units)*1e6) / 1e6
 	}
 	return Cost{Requested: of(s.Requested), Spare: of(s.Spare), Short: of(s.Short), Reachable: of(s.Reachable)}
 }
@@ -57,10 +57,10 @@ func (b builder) totalOf(name string, rows []Row) Total {
 	}
 	cpu, memory := b.price(corev1.ResourceCPU, t.CPU), b.price(corev1.ResourceMemory, t.Memory)
 	t.Cost = Cost{
-		Requested: live.Cents(cpu.Requested + memory.Requested),
-		Spare:     live.Cents(cpu.Spare + memory.Spare),
-		Short:     live.Cents(cpu.Short + memory.Short),
-		Reachable: live.Cents(cpu.Reachable + memory.Reachable),
+		Requested: evidence.Cents(cpu.Requested + memory.Requested),
+		Spare:     evidence.Cents(cpu.Spare + memory.Spare),
+		Short:     evidence.Cents(cpu.Short + memory.Short),
+		Reachable: evidence.Cents(cpu.Reachable + memory.Reachable),
 	}
 	return t
 }

@@ -1,0 +1,166 @@
+package evidence
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+const (
+	day = 24 * time.Hour
+	// TrustedHistory is the least on which a recommendation is more than a guess.
+	TrustedHistory = 12 * time.Hour
+	raiseHistory   = day
+	// Recent is how long a sample or an OOM kill counts: as long as VPA remembers a peak of memory.
+	Recent     = 8 * day
+	oldestDump = 30 * day
+)
+
+// Rules say how much evidence is enough.
+type Rules struct {
+	// MinHistory is what a cut needs.
+	MinHistory time.Duration
+	// Now is the clock. If it is zero, no data is too old.
+	Now time.Time
+	// AllowLowConfidence waives the amount of history, a missing peak and the age.
+	AllowLowConfidence bool
+}
+
+// Confidence says how far a recommendation can be trusted.
+type Confidence string
+
+// The levels of confidence.
+const (
+	Normal Confidence = "normal"
+	Low    Confidence = "low"
+	// Unknown is for a range that a bound, or a floor, cuts short.
+	Unknown Confidence = "unknown"
+)
+
+// Verdict is the judgement of one resource's figures. A Doubt is zero if there is none.
+type Verdict struct {
+	Confidence Confidence
+	// NoRaise and NoCut say why the figures are no ground for that. What forbids a raise forbids a cut too.
+	NoRaise, NoCut Doubt
+}
+
+// A Doubt is a reason not to act on evidence. Some have the time that there is, and the time that is needed.
+type Doubt struct {
+	Code       string
+	Has, Needs time.Duration
+}
+
+// The codes of a Doubt.
+const (
+	NoSamples      = "no-samples"
+	ShortHistory   = "short-history"
+	UnknownHistory = "unknown-history"
+	NoPeak         = "no-peak"
+	Stale          = "stale-evidence"
+	OldDump        = "old-dump"
+	Crashing       = "crashing"
+	OOMKilled      = "oom-killed"
+	Evicted        = "evicted"
+)
+
+func doubtIf(holds bool, doubt Doubt) Doubt {
+	if holds {
+		return doubt
+	}
+	return Doubt{}
+}
+
+// Judge says what a container's figures for a resource are good for. It must have some.
+func Judge(u Usage, name corev1.ResourceName, rules Rules) Verdict {
+	f := u.For(name)
+	if u.hasNoSamples(name) {
+		return Verdict{Low, Doubt{Code: NoSamples}, Doubt{Code: NoSamples}}
+	}
+	history, shown := u.history()
+	lacks := func(needed time.Duration) Doubt {
+		if u.History == nil {
+			return doubtIf(history < needed, Doubt{UnknownHistory, history, needed})
+		}
+		return doubtIf(history < needed || u.Learning, Doubt{ShortHistory, history, needed})
+	}
+	v := Verdict{Confidence: Normal}
+	switch {
+	case u.Learning, u.stale().Code != "", shown && history < TrustedHistory:
+		v.Confidence = Low
+	case !shown:
+		v.Confidence = Unknown
+	}
+	if !rules.AllowLowConfidence {
+		v.NoRaise = doubtIf(name != corev1.ResourceMemory || !u.OOMKilled, lacks(min(raiseHistory, rules.MinHistory)))
+		v.NoCut = cmp.Or(
+			u.stale(),
+			doubtIf(!rules.Now.IsZero() && rules.Now.Sub(u.At) > oldestDump, Doubt{OldDump, rules.Now.Sub(u.At), oldestDump}),
+			lacks(rules.MinHistory),
+			doubtIf(name == corev1.ResourceMemory && f.Peak == 0, Doubt{Code: NoPeak}))
+	}
+	v.NoCut = cmp.Or(
+		doubtIf(u.OOMKilled, Doubt{Code: OOMKilled}), doubtIf(u.Evicted, Doubt{Code: Evicted}),
+		doubtIf(u.Crashing, Doubt{Code: Crashing}), v.NoCut)
+	return v
+}
+
+// hasNoSamples also finds a VPA that gives its floor for all three figures, as it does with none.
+func (u Usage) hasNoSamples(name corev1.ResourceName) bool {
+	f := u.For(name)
+	if u.History != nil {
+		return !u.History.HasSamples || f.AtFloor && f.isFlat() && f.Sampled == 0
+	}
+	_, shown := u.history()
+	return f.isFlat() && f.AtFloor && (f.Capped != MinAllowed || !shown)
+}
+
+// history returns the length of the history or, if the source does not say, the least that its ranges prove:
+// an upper bound is at least the target times 1 + 1/days. cpu and memory share one history.
+func (u Usage) history() (length time.Duration, shown bool) {
+	if u.History != nil {
+		return u.History.Length, true
+	}
+	for _, f := range []*Figures{u.CPU, u.Memory} {
+		// A bound or a floor hides how wide a range is, but a wide one is wide in any case.
+		if f == nil || f.Upper <= f.Target || u.Learning {
+			continue
+		}
+		target := min(f.Target, f.Uncapped)
+		proven := time.Duration(min(float64(target)/float64(f.Upper-target), 1000) * float64(day))
+		if isHidden := f.Upper >= f.Most || f.AtFloor; (!isHidden || proven < TrustedHistory) && (!shown || proven < length) {
+			length, shown = proven, true
+		}
+	}
+	return length, shown
+}
+
+func (u Usage) stale() Doubt {
+	if u.History == nil {
+		return doubtIf(u.Idle, Doubt{Code: Stale})
+	}
+	return doubtIf(u.At.Sub(u.History.LastSample) > Recent, Doubt{Stale, u.At.Sub(u.History.LastSample), Recent})
+}
+
+func (d Doubt) String() string {
+	switch d.Code {
+	case NoSamples:
+		return "its VPA has had no samples"
+	case ShortHistory:
+		return fmt.Sprintf("it has %s of history, and needs %s", Age(d.Has), Age(d.Needs))
+	case UnknownHistory:
+		return fmt.Sprintf("it needs %s of history, and has no checkpoint in view to show that", Age(d.Needs))
+	case NoPeak:
+		return "no checkpoint in view shows its peak"
+	case Stale:
+		return "it has had no sample lately"
+	case OldDump:
+		return fmt.Sprintf("the dump is not from the last %s; save a new one, or set the clock with --as-of", Age(d.Needs))
+	case Crashing:
+		return "its pods crash"
+	case OOMKilled:
+		return "it was lately OOM-killed"
+	}
+	return "its pods were lately evicted for memory"
+}

@@ -1,0 +1,128 @@
+package live
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/vpagen/vpagen/internal/evidence"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// Reading collects a cluster's objects, and the fields of their YAML that kube.Object leaves out.
+type Reading struct {
+	// Cluster names what was read. At is the latest time that its objects show.
+	Cluster string
+	At      time.Time
+	Scope   Scope
+	Objects []*kube.Object
+	// Elsewhere has workloads outside of the scope.
+	Elsewhere []*kube.Object
+	// Definitions has CRDs, which are in no namespace and so in every scope.
+	Definitions []*kube.Object
+	// Unread says why a kind's objects are unknown in a namespace, or returns "" if all are known.
+	Unread func(kind schema.GroupKind, namespace string) string
+	// ScalersUnread says why HorizontalPodAutoscalers may be missing.
+	ScalersUnread error
+
+	mutex           *sync.Mutex
+	vpas            map[*kube.Object]*VPA
+	replicas        map[*kube.Object]int64
+	uids            map[*kube.Object]string
+	checkpoints     map[checkpointKey]*evidence.Checkpoint
+	troubles        map[string][]trouble
+	nodes           []corev1.ResourceList
+	namespaceLabels map[string]map[string]string
+}
+
+type checkpointKey struct{ namespace, vpa, container string }
+
+// NewReading returns an empty reading.
+func NewReading(scope Scope) *Reading {
+	return &Reading{
+		Scope:           scope,
+		mutex:           &sync.Mutex{},
+		vpas:            map[*kube.Object]*VPA{},
+		replicas:        map[*kube.Object]int64{},
+		uids:            map[*kube.Object]string{},
+		checkpoints:     map[checkpointKey]*evidence.Checkpoint{},
+		troubles:        map[string][]trouble{},
+		namespaceLabels: map[string]map[string]string{},
+	}
+}
+
+// Named returns a shallow copy of the reading, with another cluster name.
+func (r Reading) Named(cluster string) *Reading {
+	r.Cluster = cluster
+	return &r
+}
+
+// Inspect must be called with the YAML of each object that is added. It is safe for concurrent use.
+func (r *Reading) Inspect(o *kube.Object, root *yaml.Node) {
+	// An object that is in a cluster is not local config, even if a tool applied it with that annotation.
+	delete(o.Annotations, keys.LocalConfig)
+	var (
+		vpa        *VPA
+		checkpoint *evidence.Checkpoint
+		troubles   []trouble
+	)
+	switch {
+	case o.VPA != nil:
+		vpa = readVPA(o, root)
+	// The recommender would not load a malformed checkpoint either.
+	case o.GroupKind() == kube.CheckpointKind && yaml.Decode(yaml.Get(root, "status"), &checkpoint) != nil:
+		checkpoint = nil
+	case o.GroupKind() == kube.PodKind:
+		troubles = readTroubles(o, root)
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.advanceTo(latestTime(root))
+	switch {
+	case vpa != nil:
+		r.vpas[o] = vpa
+		r.uids[o] = yaml.Text(root, "metadata", "uid")
+	case o.GroupKind() == kube.NamespaceKind:
+		r.namespaceLabels[o.Name] = o.Labels
+	case checkpoint != nil:
+		spec := yaml.Get(root, "spec")
+		r.checkpoints[checkpointKey{o.Namespace, yaml.Text(spec, "vpaObjectName"), yaml.Text(spec, "containerName")}] = checkpoint
+	case o.GroupKind() == kube.NodeKind:
+		if allocatable, _ := readAmounts(yaml.Get(root, "status", "allocatable")); len(allocatable) == len(kube.Resources) {
+			r.nodes = append(r.nodes, allocatable)
+		}
+	case o.Pods != nil:
+		r.replicas[o] = countPods(o, root)
+		r.uids[o] = yaml.Text(root, "metadata", "uid")
+	}
+	for _, t := range troubles {
+		r.troubles[o.Namespace] = append(r.troubles[o.Namespace], t)
+		r.advanceTo(t.at)
+	}
+}
+
+func (r *Reading) advanceTo(at time.Time) {
+	if at.After(r.At) {
+		r.At = at
+	}
+}
+
+// latestTime returns the latest timestamp in an object. The recommender updates a checkpoint's every minute.
+func latestTime(root *yaml.Node) time.Time {
+	times := []time.Time{readTime(root, "metadata", "creationTimestamp"), readTime(root, "status", "lastUpdateTime")}
+	for _, condition := range yaml.Elements(root, "status", "conditions") {
+		times = append(times, readTime(condition, "lastTransitionTime"))
+	}
+	return slices.MaxFunc(times, time.Time.Compare)
+}
+
+// readTime returns the zero time if the field is missing or malformed.
+func readTime(n *yaml.Node, path ...string) time.Time {
+	at, _ := time.Parse(time.RFC3339, yaml.Text(n, path...))
+	return at
+}

@@ -1,0 +1,156 @@
+// Package locate finds where each request and limit of a workload is written, or would be:
+// in a manifest, in a layer of a chart's values, or in the patch that a run is to write.
+package locate
+
+import (
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vpagen/vpagen/internal/change"
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/kube/quantity"
+	"github.com/vpagen/vpagen/internal/rightsize/decide"
+	"github.com/vpagen/vpagen/internal/rightsize/probe"
+	"github.com/vpagen/vpagen/internal/source"
+)
+
+// Workload is an object of a build that has containers to size.
+type Workload struct {
+	*kube.Workload
+	// Release is nil for what no chart makes.
+	Release *source.Release
+	// Deployer is the HelmRelease or the Application that renders its chart, if any.
+	Deployer *manifest.Item
+}
+
+// Figure is a request or a limit of a container.
+type Figure struct {
+	*Workload
+	Sized     *kube.Template
+	Container *kube.Container
+	Section   kube.Section
+	Resource  corev1.ResourceName
+}
+
+// Path returns the figure's path in its object.
+func (f Figure) Path() []string {
+	return append(f.Sized.ResourcesPath(f.Container), string(f.Section), string(f.Resource))
+}
+
+// Field returns it as a field of its chart's render.
+func (f Figure) Field() probe.Field { return probe.FieldOf(f.Origin.Rendered, f.Path()...) }
+
+// Location is a place, and how to write it. Figures that are written in one place share one Location.
+type Location struct {
+	// Obstacle says why it cannot be written.
+	Obstacle decide.Reason
+	// Address has no file if there is an obstacle.
+	change.Address
+	// ValuesPath is set for one of a chart's values.
+	ValuesPath probe.Path
+	// Block has the chart's defaults that must be written along with it, since the user's first value ends them.
+	Block []probe.Setting
+}
+
+// Settings returns the edits that give the location a value: those of its Block, and its own.
+func (l *Location) Settings(value string) (block []change.Setting, own change.Setting) {
+	// A path ends in a section and a resource, such as requests.cpu. The block starts above those.
+	top := l.Address
+	top.Path = top.Path[:max(0, len(top.Path)-2)]
+	for _, s := range l.Block {
+		block = append(block, change.Setting{Address: top.Below(s.Path[len(s.Path)-2:]...), Value: s.Value})
+	}
+	return block, change.Setting{Address: l.Address, Value: value}
+}
+
+// FixByHand is the usual fix where a location has an obstacle.
+const FixByHand = "edit it by hand, or use --patch"
+
+func blocked(cause, fix string) *Location {
+	return &Location{Obstacle: decide.Reason{Code: decide.Unwritable, Detail: cause, Fix: fix}}
+}
+
+// Overridden is the obstacle for a value that something sets after the place where it is written.
+func Overridden(w *Workload) decide.Reason {
+	if w.Release != nil {
+		return decide.Reason{
+			Code: decide.Overridden, Fix: "change it there, or " + fixAfterChart(w),
+			Detail: "a post-renderer, a patch or a later layer of values overrides it",
+		}
+	}
+	return decide.Reason{Code: decide.Overridden, Detail: "an inline patch, a JSON patch or a transformer sets it", Fix: "change it there"}
+}
+
+// Locator finds locations.
+type Locator struct {
+	// Probes has the releases that were probed. It must have that of each figure in place.
+	Probes map[*source.Release]*probe.Result
+
+	workloads []*Workload
+	// readOnly names a file that must not be edited, or returns "".
+	readOnly    func(file string) string
+	files       *change.Files
+	known       map[string]*Location
+	layers      map[*source.Release][]layer
+	definitions definitions
+	// readers has the deployers that take values from each file.
+	readers map[string]map[finding.Position]bool
+}
+
+// New returns a Locator for the workloads of a checkout.
+func New(workloads []*Workload, files *change.Files, readOnly func(file string) string) *Locator {
+	return &Locator{
+		Probes:    map[*source.Release]*probe.Result{},
+		workloads: workloads, readOnly: readOnly, files: files,
+		known: map[string]*Location{}, layers: map[*source.Release][]layer{}, definitions: definitions{},
+	}
+}
+
+// InPlace returns where a figure is written in the sources.
+func (l *Locator) InPlace(f Figure) *Location {
+	var found *Location
+	switch amounts := f.Container.In(f.Section); {
+	case amounts.IsPlaceholder(f.Resource):
+		return blocked("it is a placeholder here, and no quantity", "change it where that gets its value")
+	case f.Release != nil && !isPatchedAfterChart(f):
+		found = l.inValues(f)
+	default:
+		found = l.inManifest(f)
+	}
+	if !found.Obstacle.IsSet() {
+		found.Obstacle = l.check(found)
+	}
+	return found
+}
+
+func (l *Locator) check(at *Location) decide.Reason {
+	if name := l.readOnly(at.File); name != "" {
+		return blocked("it is set in "+name, "change it where that comes from, or use --patch").Obstacle
+	}
+	slot, err := l.files.Find(at.Address)
+	if err != nil {
+		return blocked(err.Error(), FixByHand).Obstacle
+	}
+	if _, err := quantity.Parse(slot.Value()); err != nil && slot.Value() != "" {
+		return blocked(fmt.Sprintf("%s:%d has a placeholder for it", at.File, slot.Line()), FixByHand).Obstacle
+	}
+	return decide.Reason{}
+}
+
+// intern returns the first location that was found under a key, so that figures written in one place share it.
+func (l *Locator) intern(found *Location, key ...string) *Location {
+	joined := strings.Join(key, "\x00")
+	if l.known[joined] == nil {
+		l.known[joined] = found
+	}
+	return l.known[joined]
+}
+
+func (l *Locator) internByAddress(found *Location) *Location {
+	key := []string{l.files.Canonical(found.File), fmt.Sprint(found.Line, found.Object)}
+	return l.intern(found, append(key, found.Path...)...)
+}

@@ -1,0 +1,156 @@
+package rightsize
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/live"
+	"github.com/vpagen/vpagen/internal/rightsize/decide"
+	"github.com/vpagen/vpagen/internal/rightsize/locate"
+)
+
+// pair gives each subject the workloads that it runs as. Evidence belongs to a build that has its cluster's name.
+// If no build has, it belongs to the one that makes the workload, and is refused if there may be several.
+func (p *planner) pair() {
+	type named struct {
+		cluster string
+		key     kube.Key
+	}
+	builders, isBound := map[named][]*subject{}, map[string]bool{}
+	for _, d := range p.checkout.Deployments {
+		if d.Err != nil || d.Cluster.Name != "" {
+			for _, name := range p.checkout.Names(d, nil) {
+				isBound[name] = true
+			}
+		}
+	}
+	for _, s := range p.subjects {
+		key := kube.KeyOf(cmp.Or(s.Namespace, s.deployment.Cluster.Namespace, p.Namespace), s.RunsAs())
+		for _, name := range slices.Compact(slices.Sorted(slices.Values(append(s.names, "")))) {
+			builders[named{name, key}], isBound[name] = append(builders[named{name, key}], s), true
+		}
+	}
+	buildersOf := func(cluster string, t target) (all []*subject) {
+		names := []string{t.key.Name}
+		if t.workload != nil && t.workload.Name == t.key.Name+kube.PrimarySuffix {
+			names = append(names, t.workload.Name)
+		}
+		for _, name := range names {
+			for _, namespace := range []string{t.key.Namespace, ""} {
+				all = append(all, builders[named{cluster, kube.Key{GroupKind: t.key.GroupKind, Namespace: namespace, Name: name}}]...)
+			}
+		}
+		return all
+	}
+	running := map[kube.Key]target{}
+	for _, state := range p.clusters {
+		name := ""
+		if isBound[state.Cluster] {
+			name = state.Cluster
+		}
+		for _, t := range targetsOf(state) {
+			if t.vpa != nil {
+				running[t.key] = t
+			}
+			switch found := buildersOf(name, t); {
+			case len(found) == 1 && (name != "" || !p.mayHaveUnseenTwin(found[0])):
+				found[0].addTarget(t)
+			case len(found) == 0 && t.vpa != nil:
+				p.plan.WithoutSource++
+			}
+		}
+	}
+	for _, t := range running {
+		rivals := buildersOf("", t)
+		for _, s := range rivals {
+			switch name := nameFor(s, rivals); {
+			case len(s.targets) > 0:
+			case isBound[t.state.Cluster] && !slices.Contains(s.names, t.state.Cluster):
+				s.hold = decide.Reason{Code: decide.NoEvidence, Fix: name}
+			default:
+				s.hold = decide.Reason{Code: decide.Unpaired, Who: t.state.Cluster, Fix: name}
+			}
+		}
+	}
+}
+
+// mayHaveUnseenTwin reports whether something that cannot be built may make the same workload with other sizes.
+func (p *planner) mayHaveUnseenTwin(s *subject) bool {
+	file := s.Written().Position.File
+	hasLayers := s.Origin != nil && (len(s.Origin.Patches) > 0 || s.IsFromChart())
+	return hasLayers && p.checkout.Unseen(file) != ""
+}
+
+// nameFor returns the first of a subject's names that none of its rivals has.
+func nameFor(s *subject, rivals []*subject) string {
+	for _, name := range s.names {
+		isRivals := func(other *subject) bool { return other != s && slices.Contains(other.names, name) }
+		if !s.isAsked || !slices.ContainsFunc(rivals, isRivals) {
+			return name
+		}
+	}
+	return ""
+}
+
+// addTarget takes one workload of each cluster. A source with no namespace may match several: then it takes the one
+// with a VPA, and the others are its namesakes.
+func (s *subject) addTarget(t target) {
+	last := len(s.targets) - 1
+	switch {
+	case last < 0 || s.targets[last].state != t.state:
+		s.targets = append(s.targets, t)
+	case s.targets[last].vpa == nil:
+		s.targets[last] = t
+	case t.vpa != nil:
+		detail := fmt.Sprintf("it matches workloads in the namespaces %s and %s; choose one with -n",
+			s.targets[last].key.Namespace, t.key.Namespace)
+		s.hold = decide.Reason{Code: decide.Unpaired, Detail: detail}
+	}
+}
+
+// A namesake is a live workload that no build accounts for.
+type namesake struct {
+	*kube.Object
+	cluster string
+}
+
+// namesakes returns a function that finds those with the kind and the name of a subject.
+func (p *planner) namesakes() func(*subject) []namesake {
+	isAccounted := map[*live.State]map[kube.Key]bool{}
+	for _, state := range p.clusters {
+		isAccounted[state] = map[kube.Key]bool{}
+	}
+	isBuilt := map[kube.Key]bool{}
+	for _, s := range p.subjects {
+		for _, t := range s.targets {
+			isAccounted[t.state][kube.KeyOf(t.key.Namespace, s.Ref)] = true
+		}
+		if s.Namespace != "" && len(s.targets) == 0 {
+			isBuilt[s.Key("")] = true
+		}
+	}
+	known := map[kube.Key][]namesake{}
+	return func(s *subject) []namesake {
+		key := kube.KeyOf("", s.Ref)
+		if _, found := known[key]; !found {
+			known[key] = nil
+			for _, state := range p.clusters {
+				for _, o := range state.Namesakes(s.Ref) {
+					// A build with no evidence may be that one's, and is then seen by the rebuild.
+					if !isAccounted[state][o.Key("")] && !isBuilt[o.Key("")] {
+						known[key] = append(known[key], namesake{o, state.Cluster})
+					}
+				}
+			}
+		}
+		return known[key]
+	}
+}
+
+// has reports whether it has the amount of a subject's figure, which could then be its own.
+func (n namesake) has(s *subject, f decide.Figure) bool {
+	c := n.Pods.Template(s.template.Path).Container(f.Container)
+	return c != nil && locate.IsSameAmount(c.In(f.Section).Text(f.Resource), amountOf(s.template, f))
+}

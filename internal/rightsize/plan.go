@@ -1,0 +1,212 @@
+// Package rightsize carries evidence of usage into a checkout, by one rule: no size changes without its own evidence.
+// It pairs each workload with its cluster, locates its figures, and asks the builds whom each of those reaches. Then it
+// decides, drafts and builds again, until the drafts change what was decided and nothing else.
+package rightsize
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/vpagen/vpagen/internal/change"
+	"github.com/vpagen/vpagen/internal/cli/output"
+	"github.com/vpagen/vpagen/internal/evidence"
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/live"
+	"github.com/vpagen/vpagen/internal/rightsize/decide"
+	"github.com/vpagen/vpagen/internal/rightsize/locate"
+	"github.com/vpagen/vpagen/internal/source"
+)
+
+// Options adjusts a plan.
+type Options struct {
+	decide.Options
+	// Namespace is assumed for workloads that name none. If it is empty, they match in any.
+	Namespace string
+	// Patch is the kustomize patch to write, instead of the sources.
+	Patch string
+}
+
+type planner struct {
+	Options
+	*Sources
+	clusters []*live.State
+	plan     *Plan
+	subjects []*subject
+	rules    *rules
+	files    *change.Files
+	locator  *locate.Locator
+	// places has each decide.Place, by its number.
+	places []place
+	known  decide.Constraints
+	// patch is the one of an earlier run, or nil if none is to be written.
+	patch *locate.Patch
+}
+
+// A place is a location, and the first figure that was found there.
+type place struct {
+	*locate.Location
+	subject *subject
+	figure  decide.Figure
+}
+
+// NewPlan decides what to change, by the readings of one or more clusters. It writes nothing.
+// This is the one way out for its words, and so where the values of Secrets are taken out of them.
+func NewPlan(sources *Sources, readings []*live.Reading, options Options) (*Plan, error) {
+	p := &planner{Options: options, Sources: sources, rules: newRules(), files: change.NewFiles(), known: decide.NewConstraints()}
+	p.plan = emptyPlan(sources)
+	err := p.run(readings)
+	// An interrupted build looks like one that failed, so nothing of such a plan can be trusted.
+	if sources.Context.Err() != nil {
+		return nil, context.Cause(sources.Context)
+	}
+	redact := (&source.Input{Secrets: sources.Secrets}).Redact
+	if err != nil {
+		return nil, redact(finding.From(err))
+	}
+	for _, warning := range redact(p.plan.warnings.Sorted()) {
+		p.plan.Warnings = append(p.plan.Warnings, warning.String())
+	}
+	return p.plan, nil
+}
+
+func (p *planner) run(readings []*live.Reading) (err error) {
+	if p.Only != "" && !slices.Contains(kube.Resources, p.Only) {
+		return fmt.Errorf("unknown resource %.40q; use cpu or memory", p.Only)
+	}
+	for _, reading := range readings {
+		state, err := reading.Link(p.kinds)
+		if err != nil {
+			return err
+		}
+		if err := state.ScalersUnread; err != nil {
+			return fmt.Errorf("without the HPAs, a request that one scales on might be changed: %w", err)
+		}
+		p.clusters = append(p.clusters, state)
+	}
+	if err := cmp.Or(p.readPatch(), p.gather()); err != nil {
+		return err
+	}
+	builds := newBuilds(p)
+	if err := builds.trace(p.locate()); err != nil {
+		return err
+	}
+	if err := p.settle(builds); err != nil {
+		return err
+	}
+	p.record()
+	return nil
+}
+
+func (p *planner) gather() error {
+	count := map[finding.Ref]int{}
+	var workloads []*locate.Workload
+	for _, w := range p.workloads {
+		// An earlier run's patch looks like a workload, when it lies in a folder of plain files.
+		if !p.isPatch(w.Position.File) {
+			p.subjects, workloads = append(p.subjects, &subject{workload: w}), append(workloads, w.Workload)
+			count[w.Ref]++
+		}
+	}
+	p.locator = locate.New(workloads, p.files, cached(func(file string) string { return p.readOnly(p.files, file) }))
+	p.pair()
+	for _, s := range p.subjects {
+		p.prepare(s, count[s.Ref] > 1)
+	}
+	return p.checkEvidence()
+}
+
+func cached(find func(string) string) func(string) string {
+	known := map[string]string{}
+	return func(key string) string {
+		if _, found := known[key]; !found {
+			known[key] = find(key)
+		}
+		return known[key]
+	}
+}
+
+// checkEvidence fails if no workload that the user named has a VPA of its own cluster.
+func (p *planner) checkEvidence() error {
+	var refused finding.List
+	asked, vpas, unmanaged := 0, 0, 0
+	for _, s := range p.subjects {
+		switch {
+		case !s.isAsked:
+		case s.hasVPA():
+			return nil
+		case s.hold.IsSet():
+			refused = append(refused, s.Errorf(s.Position, "%s", say(s.hold, "")))
+		case hasContainers(s.Workload.Workload):
+			asked++
+		}
+	}
+	if len(refused) > 0 {
+		return refused[:min(len(refused), 5)]
+	}
+	for _, cluster := range p.clusters {
+		vpas, unmanaged = vpas+len(cluster.VPAs), unmanaged+cluster.Unmanaged
+	}
+	fix := "check -n or -A"
+	if vpas > 0 {
+		fix += "; if kustomize renames the workloads, name the overlay and not its base"
+	}
+	if unmanaged > 0 {
+		fix += fmt.Sprintf("; --unmanaged adds %d that vpagen did not render", unmanaged)
+	} else if vpas == 0 {
+		fix += ", and that the VPAs are applied"
+	}
+	return fmt.Errorf("no VPA targets a workload of the sources (found %s and %s); %s",
+		output.Count(vpas, "VPA"), output.Count(asked, "workload"), fix)
+}
+
+func (s *subject) hasVPA() bool {
+	return slices.ContainsFunc(s.targets, func(t target) bool { return t.vpa != nil })
+}
+
+// settle is the one loop. It ends, because each round but the last holds a place or lowers a ceiling.
+func (p *planner) settle(builds *builds) error {
+	pods := make([]decide.Pod, len(p.subjects))
+	targets, inSources := make([][]target, len(pods)), make([][]*kube.Object, len(pods))
+	for i, s := range p.subjects {
+		pods[i], targets[i], inSources[i] = s.pod, s.targets, p.rulesInSources(s)
+	}
+	quotas := p.rules.quotas(targets, inSources)
+	for p.Context.Err() == nil {
+		sizings, found := decide.Decide(pods, quotas, p.known, p.Options.Options)
+		if p.known.Add(found) {
+			continue
+		}
+		amounts := map[decide.Place]string{}
+		for i, s := range p.subjects {
+			s.sizing = sizings[i]
+			for f, amount := range s.sizing.Written {
+				amounts[s.pod.Places[f]] = evidence.Text(f.Resource, amount)
+			}
+		}
+		var err error
+		if p.plan.Drafts, err = p.draft(amounts); err != nil || len(p.plan.Drafts.Drafts) == 0 {
+			return err
+		}
+		if found, err = builds.verify(amounts); err != nil || !p.known.Add(found) {
+			return err
+		}
+	}
+	return context.Cause(p.Context)
+}
+
+// draft writes amounts at their places. Copies of a chart's defaults come first, so that an amount overrides them.
+func (p *planner) draft(amounts map[decide.Place]string) (change.Set, error) {
+	if p.patch != nil {
+		return p.draftPatch(amounts)
+	}
+	var blocks, settings []change.Setting
+	for _, number := range slices.Sorted(maps.Keys(amounts)) {
+		block, own := p.places[number].Settings(amounts[number])
+		blocks, settings = append(blocks, block...), append(settings, own)
+	}
+	return p.files.Draft(append(blocks, settings...))
+}

@@ -1,0 +1,131 @@
+package rightsize
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/vpagen/vpagen/internal/evidence"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/rightsize/decide"
+)
+
+// record turns the decisions into the outcomes and the cost of the plan.
+func (p *planner) record() {
+	plan := p.plan
+	for _, s := range p.subjects {
+		if s.isAsked || len(s.sizing.Written) > 0 {
+			p.recordSubject(s)
+		}
+		for _, t := range s.targets {
+			if t.workload != nil {
+				plan.Sized[t.workload.Object] = s.sizing
+			}
+		}
+	}
+	hide := p.Secrets.Hider()
+	for _, outcomes := range [][]Outcome{plan.Changes, plan.Skipped} {
+		for i := range outcomes {
+			outcomes[i].Reason = hide(outcomes[i].Reason)
+			plan.Cost.Monthly = evidence.Cents(plan.Cost.Monthly + outcomes[i].MonthlyCost)
+		}
+	}
+	for _, cluster := range p.clusters {
+		plan.Clusters = append(plan.Clusters, cluster.Cluster)
+		plan.Times[cluster.Cluster] = cluster.At.UTC().Truncate(time.Second)
+	}
+	plan.Files = plan.Drafts.Paths()
+}
+
+func (p *planner) recordSubject(s *subject) {
+	base := Outcome{Namespace: s.Namespace, Kind: s.Kind, Workload: s.Name, Root: s.label(), position: s.Position}
+	// A source with no namespace may have matched in any, and the reader has to see whose figures these are.
+	if len(s.targets) > 0 {
+		base.Namespace = s.targets[0].key.Namespace
+	}
+	if policy := s.config.Rightsize.String(); !slices.Contains(p.plan.Policies, policy) {
+		p.plan.Policies = append(p.plan.Policies, policy)
+	}
+	switch hold := s.pod.Hold; {
+	case !s.hasVPA() && !s.hold.IsSet() && hasContainers(s.Workload.Workload):
+		p.plan.WithoutVPA++
+		return
+	case !s.hasVPA() && !s.hold.IsSet():
+		return
+	case hold.IsSet():
+		base.Code, base.Reason = hold.Code, say(hold, "")
+		p.plan.add(&p.plan.Skipped, base)
+		return
+	}
+	for _, o := range s.sizing.Outcomes {
+		outcome := base
+		outcome.Container, outcome.Resource, outcome.Reason = o.Container, string(o.Resource), Why(o)
+		outcome.Evidence = evidenceOf(s, o)
+		switch {
+		case o.Changes():
+			outcome.Request, outcome.Limit = p.stepsOf(s, o, o.To)
+			outcome.MonthlyCost = costOf(s, o)
+			p.plan.add(&p.plan.Changes, outcome)
+		case o.IsRegular && s.isAsked && cmp.Or(p.Only, o.Resource) == o.Resource:
+			if outcome.Code = o.Skip.Code; o.Wanted != (decide.Size{}) {
+				outcome.Request, outcome.Limit = p.stepsOf(s, o, o.Wanted)
+			}
+			p.plan.add(&p.plan.Skipped, outcome)
+		}
+	}
+}
+
+func (p *Plan) add(list *[]Outcome, o Outcome) {
+	o.order = len(p.Changes) + len(p.Skipped)
+	*list = append(*list, o)
+}
+
+func costOf(s *subject, o decide.Outcome) (cost float64) {
+	for _, run := range s.pod.Runs {
+		if o.IsRegular {
+			cost += evidence.MonthlyCost(s.pod.Prices, o.Resource, run.Pods*(o.To.Request-o.From.Request))
+		}
+	}
+	return evidence.Cents(cost)
+}
+
+func (p *planner) stepsOf(s *subject, o decide.Outcome, to decide.Size) (request, limit *Step) {
+	step := func(section kube.Section, from, to int64) *Step {
+		f, step := decide.Figure{Container: o.Container, Resource: o.Resource, Section: section}, &Step{From: from, To: to}
+		if number, found := s.pod.Places[f]; found {
+			step.ValuesPath = p.places[number].ValuesPath.String()
+			if s.sizing.Written[f] > 0 {
+				step.File = p.places[number].File
+			}
+			if step.File != "" && p.patch == nil {
+				slot, _ := p.files.Find(p.places[number].Address) // it has been drafted
+				step.Line = slot.Line()
+			}
+		}
+		return step
+	}
+	if to.Limit != o.From.Limit {
+		limit = step(kube.Limits, o.From.Limit, to.Limit)
+	}
+	return step(kube.Requests, o.From.Request, to.Request), limit
+}
+
+func evidenceOf(s *subject, o decide.Outcome) (all []Evidence) {
+	for _, run := range s.pod.Runs {
+		for _, usage := range run.Usage {
+			f := usage.For(o.Resource)
+			if usage.Container != o.Container || f == nil {
+				continue
+			}
+			e := Evidence{
+				Cluster: run.Cluster, Source: usage.Source, VPA: usage.Name, Pods: run.Pods,
+				Target: f.Target, LowerBound: f.Lower, UpperBound: f.Upper, Peak: f.Peak,
+			}
+			if usage.History != nil {
+				e.HistoryDays = new(evidence.Days(usage.History.Length))
+			}
+			all = append(all, e)
+		}
+	}
+	return all
+}

@@ -1,0 +1,129 @@
+package rightsize
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vpagen/vpagen/internal/change"
+	"github.com/vpagen/vpagen/internal/evidence"
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/rightsize/decide"
+)
+
+// Plan is what would change, and what would not. It is the JSON format too. cpu is in millicores, and memory in Mi.
+type Plan struct {
+	Clusters []string `json:"clusters"`
+	// Times has the time of each cluster's data. Policies has one for each config that differs.
+	Times    map[string]time.Time `json:"times"`
+	Policies []string             `json:"policies"`
+	Changes  []Outcome            `json:"changes"`
+	Skipped  []Outcome            `json:"skipped"`
+	Cost     Cost                 `json:"cost"`
+	Files    []string             `json:"files"`
+	Warnings []string             `json:"warnings"`
+	// WithoutVPA counts the sources' workloads that match no VPA, and WithoutSource the VPAs that match none of those.
+	WithoutVPA    int `json:"workloadsWithoutVPA"`
+	WithoutSource int `json:"vpasWithoutSource"`
+
+	Drafts change.Set `json:"-"`
+	Sized  Sized      `json:"-"`
+
+	warnings finding.List
+}
+
+// Cost is how the price of all requests changes in a month. A saving is negative.
+type Cost struct {
+	Monthly  float64 `json:"monthly"`
+	Currency string  `json:"currency"`
+	// Estimated is true if a price is the default.
+	Estimated bool `json:"estimated"`
+}
+
+// Outcome is a change, or the reason for none.
+type Outcome struct {
+	Namespace string `json:"namespace"`
+	Kind      string `json:"kind"`
+	Workload  string `json:"workload"`
+	// Root is the overlay or the file that builds it, and the cluster that a deployer sends it to.
+	Root string `json:"root"`
+	// Container and Resource are empty where a whole workload is skipped.
+	Container string `json:"container,omitempty"`
+	Resource  string `json:"resource,omitempty"`
+	// In a skip, these are what to set by hand, if anything.
+	Request *Step `json:"request,omitempty"`
+	Limit   *Step `json:"limit,omitempty"`
+	// Code names the reason for a skip.
+	Code decide.Code `json:"code,omitempty"`
+	// Reason says how the number came about, or why there is no change.
+	Reason      string     `json:"reason"`
+	Evidence    []Evidence `json:"evidence,omitempty"`
+	MonthlyCost float64    `json:"monthlyCost,omitempty"`
+
+	position finding.Position
+	// order is its index among all outcomes.
+	order int
+}
+
+// Step is a request or a limit before and after, and where it is written.
+type Step struct {
+	// From is zero for none.
+	From int64  `json:"from"`
+	To   int64  `json:"to"`
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+	// ValuesPath is set for one of a chart's values.
+	ValuesPath string `json:"valuesPath,omitempty"`
+}
+
+// Evidence is what one VPA in one cluster says.
+type Evidence struct {
+	Cluster    string          `json:"cluster"`
+	Source     evidence.Source `json:"source"`
+	VPA        string          `json:"vpa"`
+	Pods       int64           `json:"pods"`
+	Target     int64           `json:"target"`
+	LowerBound int64           `json:"lowerBound"`
+	UpperBound int64           `json:"upperBound"`
+	// Peak is zero, and HistoryDays nil, without a checkpoint.
+	Peak        int64    `json:"peak,omitempty"`
+	HistoryDays *float64 `json:"historyDays,omitempty"`
+}
+
+func emptyPlan(sources *Sources) *Plan {
+	prices := sources.Config.Prices
+	return &Plan{
+		Changes:  []Outcome{},
+		Skipped:  []Outcome{},
+		Cost:     Cost{Currency: prices.Currency, Estimated: prices.Estimated},
+		Files:    []string{},
+		Warnings: []string{},
+		Times:    map[string]time.Time{},
+		Sized:    Sized{},
+		warnings: asWarnings(sources.warnings),
+	}
+}
+
+// asWarnings is for the failures of deployers. Each holds what it might read, and stops nothing else.
+func asWarnings(findings finding.List) (warnings finding.List) {
+	for _, f := range findings {
+		f.Severity = finding.Warning
+		warnings = append(warnings, f)
+	}
+	return warnings
+}
+
+func (p *Plan) warn(warning finding.Finding) {
+	warning.Severity = finding.Warning
+	p.warnings = append(p.warnings, warning)
+}
+
+// Ref identifies the workload.
+func (o Outcome) Ref() finding.Ref {
+	return finding.Ref{Kind: o.Kind, Namespace: o.Namespace, Name: o.Workload}
+}
+
+// Text writes the step as in "400m → 200m".
+func (s *Step) Text(resource string) string {
+	return evidence.Change(corev1.ResourceName(resource), s.From, s.To)
+}

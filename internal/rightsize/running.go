@@ -1,0 +1,146 @@
+package rightsize
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/live"
+	"github.com/vpagen/vpagen/internal/profiles"
+	"github.com/vpagen/vpagen/internal/rightsize/decide"
+)
+
+// A target is a workload in one cluster.
+type target struct {
+	state *live.State
+	// key is that of the workload which has its template in the sources.
+	key kube.Key
+	// vpa is the first on it. Either may be nil.
+	vpa      *live.VPA
+	workload *live.Workload
+}
+
+// targetsOf returns a cluster's workloads. A Rollout stands for the workload whose template it borrows, and Flagger's
+// primary for the one that it is a copy of.
+func targetsOf(state *live.State) []target {
+	byKey := map[kube.Key]target{}
+	for w := range state.Workloads() {
+		if w.TemplateSource == nil {
+			byKey[w.Key("")] = target{state, w.Key(""), nil, w}
+		}
+	}
+	for _, v := range slices.Backward(state.VPAs) {
+		key := v.TargetKey()
+		if v.Workload != nil && v.Workload.Pods.WorkloadRef != nil {
+			key = kube.KeyOf(v.Namespace, *v.Workload.Pods.WorkloadRef)
+		}
+		if v.Workload == nil || len(v.Workload.Rollouts) == 0 {
+			byKey[key] = target{state, key, v, v.Workload}
+		}
+	}
+	for key, primary := range maps.Clone(byKey) {
+		if w := primary.workload; w != nil && w.Controller != nil && kube.GroupKindOf(*w.Controller) == kube.CanaryKind {
+			delete(byKey, key)
+			primary.key.Name = strings.TrimSuffix(key.Name, kube.PrimarySuffix)
+			byKey[primary.key] = primary
+		}
+	}
+	return slices.SortedFunc(maps.Values(byKey), func(a, b target) int {
+		return cmp.Or(cmp.Compare(a.key.Namespace, b.key.Namespace), cmp.Compare(a.key.Name, b.key.Name), cmp.Compare(a.key.Kind, b.key.Kind))
+	})
+}
+
+func (t target) vpas() []*live.VPA {
+	if t.vpa == nil {
+		return nil
+	}
+	return append([]*live.VPA{t.vpa}, t.vpa.Rivals...)
+}
+
+// problemOf returns the first problem that makes a VPA's recommendation void.
+func problemOf(v *live.VPA, hasActingRival bool) decide.Reason {
+	void := []live.Reason{live.TargetMissing, live.ConfigUnsupported, live.Paused, live.NoRecommendation, live.TargetUnread}
+	for _, problem := range v.Problems {
+		if slices.Contains(void, problem.Reason) || problem.Reason == live.Duplicate && hasActingRival {
+			return decide.Reason{Code: decide.NotWorking, Who: v.Name, Detail: problem.Message}
+		}
+	}
+	return decide.Reason{}
+}
+
+// addTo gives a pod what its cluster shows. The pod must have its template.
+func (t target) addTo(pod *decide.Pod, rules *rules) {
+	run := decide.Run{Cluster: t.state.Cluster, Node: rules.room(t)}
+	acts := slices.ContainsFunc(t.vpas(), func(v *live.VPA) bool { return v.Acts })
+	for _, v := range t.vpas() {
+		if !problemOf(v, acts).IsSet() {
+			run.Usage = append(run.Usage, v.Containers...)
+		}
+	}
+	switch {
+	case t.vpa == nil:
+		pod.Hold = cmp.Or(pod.Hold, decide.Reason{Code: decide.NoEvidence, Who: run.Cluster})
+	case len(run.Usage) == 0:
+		pod.Hold = cmp.Or(pod.Hold, problemOf(t.vpa, acts))
+	}
+	if w := t.workload; w != nil {
+		run.Pods, pod.Scalers = w.Replicas, slices.Concat(pod.Scalers, w.Scalers)
+		addHeaps(pod, w.Heap)
+	}
+	pod.Ranges = slices.Concat(pod.Ranges, limitRanges(rules.in(t.state.Graph, t.key.Namespace)))
+	pod.Runs = append(pod.Runs, run)
+}
+
+func newPod(name string, template *kube.Template, config *profiles.Config, holders ...*kube.Object) decide.Pod {
+	pod := decide.Pod{Name: name, Template: template, Policy: config.Rightsize, Prices: config.Prices, Heaps: map[string]kube.Heap{}}
+	for i, c := range template.Containers {
+		if template.Container(c.Name) != &template.Containers[i] {
+			pod.Hold = decide.Reason{Code: decide.Unsupported, Detail: "two of its containers are named " + c.Name + "; rename one"}
+		}
+	}
+	if template.HasPodResources {
+		pod.Hold = decide.Reason{Code: decide.Unsupported, Detail: "it has pod-level resources, which VPA does not support"}
+	}
+	// The first that has the annotation decides, and any value but "enabled" opts out.
+	if i := slices.IndexFunc(holders, func(o *kube.Object) bool { return o.Annotations[keys.Rightsize] != "" }); i >= 0 &&
+		!strings.EqualFold(holders[i].Annotations[keys.Rightsize], "enabled") {
+		pod.Hold = decide.Reason{Code: decide.OptedOut, Who: holders[i].Kind + " " + holders[i].Name}
+	}
+	return pod
+}
+
+// addHeaps keeps the largest of each container.
+func addHeaps(pod *decide.Pod, heapOf func(container string) kube.Heap) {
+	for _, c := range pod.Template.Containers {
+		heap, known := heapOf(c.Name), pod.Heaps[c.Name]
+		largest := slices.MaxFunc([]kube.Heap{known, heap}, func(a, b kube.Heap) int { return cmp.Compare(a.Bytes, b.Bytes) })
+		largest.FromRequest = known.FromRequest || heap.FromRequest
+		pod.Heaps[c.Name] = largest
+	}
+}
+
+// Sized has what becomes of live workloads.
+type Sized map[*kube.Object]decide.Sizing
+
+// Estimate sizes each workload of a cluster as if its template were its source, and no other shared that.
+// It is an upper bound on what a plan reaches.
+func Estimate(state *live.State, config *profiles.Config, options decide.Options) Sized {
+	var pods []decide.Pod
+	var targets [][]target
+	rules := newRules()
+	for _, t := range targetsOf(state) {
+		if w := t.workload; t.vpa != nil && w != nil && w.Template != nil {
+			pod := newPod(w.String(), w.Template, config, w.Object)
+			t.addTo(&pod, rules)
+			pod.Asked, pods, targets = true, append(pods, pod), append(targets, []target{t})
+		}
+	}
+	sized := Sized{}
+	for i, sizing := range decide.Settle(pods, rules.quotas(targets, make([][]*kube.Object, len(pods))), options) {
+		sized[targets[i][0].workload.Object] = sizing
+	}
+	return sized
+}

@@ -1,0 +1,254 @@
+package rightsize
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/vpagen/vpagen/internal/atomicfile"
+	"github.com/vpagen/vpagen/internal/change"
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/fleet"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/parallel"
+	"github.com/vpagen/vpagen/internal/profiles"
+	"github.com/vpagen/vpagen/internal/rightsize/locate"
+	"github.com/vpagen/vpagen/internal/secret"
+	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/source/builders"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// Sources are a checkout's builds, and the workloads in them.
+type Sources struct {
+	// Context bounds every later build.
+	Context context.Context
+	// Secrets has the values that any build took from Secrets.
+	Secrets *secret.Set
+	// Config has the prices. Clusters are all that it declares.
+	Config   *profiles.Config
+	Clusters []kube.Cluster
+
+	checkout  *fleet.Checkout
+	paths     []string
+	mirrors   []string
+	workloads []*workload
+	kinds     kube.CustomKinds
+	warnings  finding.List
+}
+
+// A workload is one of a deployment.
+type workload struct {
+	*locate.Workload
+	deployment *fleet.Deployment
+	graph      *kube.Graph
+	config     *profiles.Config
+	// names has what evidence may call its cluster. isAsked is true if the user named it.
+	names   []string
+	isAsked bool
+}
+
+// Request says what to load. With no paths, that is the declared clusters of those names, or all.
+type Request struct {
+	Paths, Clusters []string
+	Stdin           io.Reader
+	ConfigFile      string
+	Options         builders.Options
+}
+
+// Load builds the whole checkout, since an edit may reach any of its builds.
+func Load(ctx context.Context, r Request) (*Sources, error) {
+	s := &Sources{Context: ctx, Secrets: &secret.Set{}, paths: r.Paths, kinds: kube.CustomKinds{}}
+	f, err := fleet.Around(r.Paths, r.ConfigFile, r.Clusters, r.Options)
+	if err != nil {
+		return nil, err
+	}
+	if f.Secrets = s.Secrets; slices.Contains(r.Paths, "-") {
+		f.Stdin, err = parallel.Await(ctx, func() ([]byte, error) { return yaml.ReadAll(r.Stdin, "stdin", yaml.MaxInputBytes) })
+	}
+	if err == nil {
+		s.checkout, err = f.Survey(ctx, r.Paths)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if s.Config, s.Clusters, s.mirrors = f.Config, f.Clusters, f.Mirrors(); s.Config == nil {
+		configs, _ := s.checkout.Named.Configs() // the survey has checked them
+		s.Config = append(configs, profiles.Builtin())[0]
+	}
+	if err := s.findWorkloads(r); err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(s.workloads, func(w *workload) bool { return w.isAsked }) {
+		return nil, s.noWorkloadError()
+	}
+	return s, nil
+}
+
+func (s *Sources) noWorkloadError() error {
+	fix, isDeployer := "name the files or folders that hold the manifests", func(o *kube.Object) bool { return o.Deploys != nil }
+	if s.checkout.Named != nil && slices.ContainsFunc(s.checkout.Named.Objects(), isDeployer) && len(s.warnings) == 0 {
+		fix = "add --expand to follow Flux and Argo CD to the workloads that they deploy"
+	}
+	where := cmp.Or(joinNames(s.paths), "the declared clusters")
+	return append(s.warnings.Sorted(), finding.Errorf(finding.Position{}, "there is no workload in %s", where).WithFix(fix))
+}
+
+func (s *Sources) findWorkloads(r Request) error {
+	configs := map[string]*profiles.Config{}
+	maps.Copy(s.kinds, s.Config.Kinds)
+	for _, path := range r.Paths {
+		config, err := s.configFor(path, r.ConfigFile, configs)
+		if err != nil {
+			return err
+		}
+		maps.Copy(s.kinds, config.Kinds)
+	}
+	parts := map[*source.Input]*chartParts{}
+	for i := range s.checkout.Deployments {
+		d := &s.checkout.Deployments[i]
+		if d.IsAsked && d.Err != nil {
+			s.warnings = append(s.warnings, finding.From(d.Err)...)
+		}
+		for _, outcome := range d.Input.Outcomes {
+			if outcome.Incomplete && (d.IsAsked || s.checkout.AskedAs(outcome.Deployer) != "") {
+				s.warnings = append(s.warnings, s.Config.Checks.Apply(outcome.Findings)...)
+			}
+		}
+		objects := make([]*kube.Object, len(d.Items))
+		for i, item := range d.Items {
+			objects[i] = item.Object
+		}
+		graph := kube.NewGraph(objects, s.kinds, "").Link()
+		for _, node := range slices.DeleteFunc(slices.Clone(graph.Workloads), isNotSizable) {
+			w := &workload{Workload: &locate.Workload{Workload: node}, deployment: d, graph: graph}
+			w.names = s.checkout.Names(*d, node.Object)
+			isChosen := len(r.Clusters) == 0 || slices.Contains(r.Clusters, cmp.Or(d.Cluster.Name, kube.InClusterName))
+			w.isAsked = d.IsAsked || s.checkout.AskedAs(node.Object) != "" && isChosen
+			var err error
+			if w.config, err = s.configFor(source.RootFolder(node.Object), r.ConfigFile, configs); err != nil && w.isAsked {
+				return err
+			}
+			if whole := d.Input.Whole(); node.IsFromChart() {
+				if parts[whole] == nil {
+					parts[whole] = chartPartsOf(whole)
+				}
+				w.Release, w.Deployer = parts[whole].releases[node.Origin.Chart], parts[whole].deployers[node.Origin.Step.Deployer]
+			}
+			s.workloads = append(s.workloads, w)
+		}
+	}
+	return nil
+}
+
+// configFor returns the nearest config above a path, unless the user named one. With an error it returns the run's.
+func (s *Sources) configFor(path, named string, known map[string]*profiles.Config) (*profiles.Config, error) {
+	if named != "" || known[path] != nil {
+		return cmp.Or(known[path], s.Config), nil
+	}
+	file := fleet.FindConfig(path)
+	if known[file] == nil && file != "" && source.Canonical(file) != source.Canonical(s.Config.File) {
+		config, err := source.ReadConfig(file, "")
+		if err != nil {
+			return s.Config, err
+		}
+		known[file] = config
+	}
+	known[path] = cmp.Or(known[file], s.Config)
+	return known[path], nil
+}
+
+type chartParts struct {
+	releases  map[*kube.Chart]*source.Release
+	deployers map[*kube.Object]*manifest.Item
+}
+
+func chartPartsOf(input *source.Input) *chartParts {
+	parts := &chartParts{map[*kube.Chart]*source.Release{}, map[*kube.Object]*manifest.Item{}}
+	for _, build := range input.Builds {
+		maps.Copy(parts.releases, build.Releases)
+	}
+	for _, item := range input.Items() {
+		if item.Deploys != nil {
+			parts.deployers[item.Object] = item
+		}
+	}
+	return parts
+}
+
+// isNotSizable lets a custom resource pass that an operator may run pods for. That holds for any in a chart, since
+// a chart may leave spec.resources out until it has a value.
+func isNotSizable(w *kube.Workload) bool {
+	mayBeOperated := !w.KnownKind && (w.Pods.HasOwnResources() || w.IsFromChart())
+	return w.Name == "" || w.Deploys != nil || w.IsLocalConfig() || w.TemplateSource != nil || !hasContainers(w) && !mayBeOperated
+}
+
+// hasContainers is false for an operator's resource, and for a Rollout whose template has labels alone.
+func hasContainers(w *kube.Workload) bool {
+	templates := w.PossibleTemplates()
+	return len(templates) > 0 && len(templates[0].Containers) > 0
+}
+
+// templatesOf returns the pod templates that could hold some containers. It returns at least one.
+func templatesOf(w *kube.Workload, containers []string) []*kube.Template {
+	if !hasContainers(w) {
+		return []*kube.Template{w.Pods.OwnResourcesTemplate(kube.MainContainer(w.Kind, containers))}
+	}
+	return w.PossibleTemplates(containers...)
+}
+
+// Namespaces returns those of the workloads that the user named, with fallback for one that names none.
+func (s *Sources) Namespaces(fallback string) []string {
+	namespaces := map[string]bool{}
+	for _, w := range s.workloads {
+		if w.isAsked {
+			namespaces[cmp.Or(w.Namespace, w.deployment.Cluster.Namespace, fallback)] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(namespaces))
+}
+
+// label tells workloads of one name apart: by where their builds start, and by their clusters.
+func (w *workload) label() string {
+	root := source.RootFile(w.Object)
+	if w.Origin != nil && len(w.Deployers()) == 0 && filepath.Ext(root) != ".tgz" || filepath.Base(root) == "kustomization.yaml" {
+		root = filepath.Dir(root)
+	}
+	if cluster := w.deployment.Cluster; cluster.Name != "" {
+		return root + " for " + cluster.Name
+	} else if len(cluster.Values) > 0 && !w.isAsked {
+		return root + " with " + joinNames(cluster.Values)
+	}
+	return root
+}
+
+// readOnly names a file that is never edited, or returns "".
+func (s *Sources) readOnly(files *change.Files, file string) string {
+	isIn := func(folder string) bool { return source.Contains(folder, file) }
+	text, _ := files.Text(file) // editing it says why it cannot be read
+	switch {
+	case !s.checkout.Contains(files.Canonical(file)) && !slices.ContainsFunc(s.paths, isIn) &&
+		!slices.Contains(s.checkout.NamedValues(), file), !(&source.Disk{}).Has(file), slices.ContainsFunc(s.mirrors, isIn):
+		return "another repository's " + file
+	case source.Matches(s.Config, s.Config.Rightsize.ReadOnly, file), atomicfile.IsReadOnly(file):
+		return "the read-only file " + file
+	case manifest.IsGenerated(text):
+		return "the generated file " + file
+	}
+	return ""
+}
+
+// joinNames joins names, and counts those past the first few.
+func joinNames(names []string) string {
+	const most = 4
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
