@@ -46,7 +46,7 @@ func snapshotOf(t testing.TB, scope Scope, dump ...string) *Snapshot {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return snapshot
+	return snapshot.AsOf(today)
 }
 
 func written(t testing.TB, snapshot *Snapshot, as Format) string {

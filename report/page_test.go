@@ -197,7 +197,7 @@ func whatBearsOnARow(b browser, _ sizing.Report) {
 	b.shows(".row", "an HPA scales on it", "lately OOM-killed", "pods may differ from the template", "4631Mi")
 	b.shows(".row + .row", "not working: paused", "unknown confidence", "VPA wants 4000m")
 	b.press(".toggle")
-	const block = "resources:\n  requests:\n    cpu: 1\n    memory: 4631Mi\n  limits:\n    memory: 8Gi\n"
+	const block = "resources:\n  requests:\n    cpu: 1\n    memory: 4640Mi\n  limits:\n    memory: 8Gi\n"
 	expect(b.T, "the block", eval[string](b, "$('.details pre').textContent"), block)
 	b.shows(".usage", "p90", "177m", "request", "1000m")
 	b.press(".details button")

@@ -52,7 +52,7 @@ const metricOnCPU = "{resource: {name: cpu, target: {averageUtilization: 70}}}"
 func TestCostAndWhatIsReachable(t *testing.T) {
 	web := deployment("web", 2, "{name: app, resources: {requests: {cpu: 1, memory: 2Gi}}}")
 	recommendation := recommends("target: {cpu: 500m, memory: 1Gi}")
-	snapshot := snapshotOf(t, Scope{}, web, vpa("web", modeOff, recommendation), hpa(metricOnCPU))
+	snapshot := snapshotOf(t, Scope{}, web, vpa("web", modeOff, recommendation), hpa(metricOnCPU), history(8*day))
 	expect(t, "by default an estimate", reportOf(t, snapshot).Prices.Estimated, true)
 	// The HPA keeps the cpu, and maxCut half of the spare memory.
 	snapshot = configured(t, snapshot, "prices: {cpu: 1, memory: 0.1, currency: EUR}\n"+
@@ -62,7 +62,7 @@ func TestCostAndWhatIsReachable(t *testing.T) {
 	expect(t, "a namespace's", report.Namespaces[0].Cost, report.Total.Cost)
 	for as, want := range map[Format]string{
 		Table: "Spare: 1000m of cpu and 2Gi of memory, 876.00 EUR a month.\n" +
-			"Of that, rightsize can reach 0m of cpu and 1024Mi of memory, 73.00 EUR",
+			"Of that, rightsize can reach at most 0m of cpu and 1024Mi of memory, 73.00 EUR",
 		Markdown: "| `shop` | 1000m | 0m | 2Gi | 0Mi | 876.00 | 73.00 |",
 		CSV:      ",hpa,,0,1460,730,0,0,EUR,false,dump,",
 	} {
@@ -134,10 +134,10 @@ func TestReadiness(t *testing.T) {
 		{name: "a check", replicas: 1, reason: "[single-replica]", effect: "fewer pods than minReplicas"},
 		{name: "a budget", more: budget, reason: "[eviction-blocked]"},
 		{name: "a hand-written VPA", more: handWritten, reason: "[duplicate-vpa]"},
-		{name: "short history", more: history(3 * time.Hour), reason: "has 3 hours of history, and needs 1 day"},
+		{name: "short history", more: history(3 * time.Hour), reason: "has 3 hours of history, and needs 7 days"},
 		{name: "the policy's history", more: week, config: "rightsize: {minHistory: 10d}", reason: "needs 10 days"},
-		{name: "a wide range", figures: ranged("20m/240Mi", "200m/392Mi", "9/400Mi"), reason: "low confidence"},
-		{name: "no samples", figures: ranged("25m/250Mi", "25m/250Mi", "25m/250Mi"), reason: "no evidence"},
+		{name: "a wide range", figures: ranged("20m/240Mi", "200m/392Mi", "9/400Mi"), reason: "no checkpoint in view"},
+		{name: "no samples", figures: ranged("25m/250Mi", "25m/250Mi", "25m/250Mi"), reason: "no samples"},
 		{name: "an OOM kill", more: week + killed("web-1", day), reason: "OOM-killed"},
 		{name: "an unwatched resource", figures: "target: {cpu: 200m}", reason: "no recommendation for memory"},
 		{
@@ -169,7 +169,7 @@ func TestThePrintedRulesPromoteTheReadyAlone(t *testing.T) {
 	}
 	workload := func(name string) string { return deployment(name, 2, "{name: app, resources: {"+large+"}}") }
 	workloads := workload("web") + workload("api") + workload("young") + workload("unwatched")
-	const wideRange = usualTarget + ", upperBound: {cpu: 9}"
+	const wideRange = "target: {cpu: 200m, memory: 392Mi}, upperBound: {cpu: 9}"
 	young := ruled("young", wideRange)
 	// api is ready in one cluster only.
 	snapshot, err := Join(map[string]*Snapshot{

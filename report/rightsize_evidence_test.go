@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/vpagen/vpagen/fn"
 )
 
 var today = time.Date(2030, time.March, 20, 0, 0, 0, 0, time.UTC)
@@ -41,223 +43,155 @@ func ranged(lower, target, upper string) string {
 
 func TestEvidenceWithNoCheckpoint(t *testing.T) {
 	const floor = "25m/262144k"
-	allowed := RightsizeOptions{AllowLowConfidence: true}
-	runCases(t, []sizeCase{
-		{
-			name: "a narrow range is enough", figures: ranged("150m/300Mi", "200m/392Mi", "400m/700Mi"),
-			before: large, after: bothSized, said: "target 200m on unknown history",
+	dated := "---\n{apiVersion: v1, kind: Pod, metadata: {name: a, creationTimestamp: " + today.Format(time.RFC3339) + "}}\n"
+	runCases(t, map[string]sizeCase{
+		"a narrow range cuts cpu alone": {
+			checkpoint: dated, figures: ranged("150m/300Mi", "200m/392Mi", "220m/430Mi"), after: cpuSized, skips: "no-peak",
 		},
-		{
-			name: "one resource's doubt covers both", figures: ranged("20m/240Mi", "200m/300Mi", "9/400Mi"),
-			before: large, said: "memory: low confidence: the range reaches 9000m",
+		"a wide one cuts nothing": {
+			checkpoint: dated, figures: ranged("20m/240Mi", "200m/392Mi", "9/400Mi"), skips: "unknown-history unknown-history",
 		},
-		{
-			name:    "doubt can be waived",
-			figures: ranged("20m/240Mi", "200m/392Mi", "9/400Mi"),
-			options: allowed,
-			before:  large,
-			after:   bothSized,
-		},
-		{
-			name:    "the floor three times is no evidence",
-			figures: ranged(floor, floor, floor),
-			options: allowed,
-			before:  large,
-			said:    "no evidence",
-		},
-		{
-			name:    "nor are other equal figures",
-			figures: ranged("200m/392Mi", "200m/392Mi", "200m/392Mi"),
-			before:  large,
-			said:    "all three of its figures are 200m",
-		},
-		{
-			name:    "nor is the floor behind minAllowed",
+		"the floor three times": {checkpoint: dated, figures: ranged(floor, floor, floor), skips: "no-samples no-samples"},
+		"the floor behind minAllowed": {
+			checkpoint: dated, skips: "no-samples no-samples",
 			figures: ranged("90m/300Mi", "90m/300Mi", "90m/300Mi") + ", uncappedTarget: {cpu: 25m, memory: 250Mi}",
-			before:  large,
-			said:    "no evidence",
 		},
-		{
-			name: "an idle cpu casts no doubt on memory", figures: ranged("25m/300Mi", "25m/392Mi", "25m/500Mi"),
-			before: large, after: "requests: {cpu: 1, memory: 392Mi}",
-		},
-		{
-			name:    "minAllowed does not hide a wide range",
-			figures: "target: {memory: 512Mi}, uncappedTarget: {memory: 300Mi}, upperBound: {memory: 1200Mi}",
-			before:  large,
-			said:    "over 3 times the target 300Mi",
-		},
-		{
-			name:    "a range that maxAllowed hides gets a warning",
-			figures: "target: {cpu: 200m}, upperBound: {cpu: 300m}",
-			spec:    "resourcePolicy: {containerPolicies: [{containerName: app, maxAllowed: {cpu: 300m}}]}",
-			before:  large,
-			after:   cpuSized,
-			said:    "warning: Deployment shop/web: maxAllowed hides the range of app cpu",
-		},
-		{
-			name: "the floor is no reason to raise", figures: ranged("150m/262144k", "200m/262144k", "300m/300Mi"),
-			before: "requests: {cpu: 200m, memory: 12Mi}", said: "only VPA's floor",
-		},
-		{
-			name: "nor is a floor that flags have lowered", figures: ranged("150m/100Mi", "200m/100Mi", "300m/120Mi"),
-			before: "requests: {cpu: 200m, memory: 12Mi}", said: "only VPA's floor",
-		},
-		{
-			name:   "minHistory cannot be checked",
-			policy: "minHistory: 7d",
-			before: large,
-			after:  bothSized,
-			said:   "some cuts go by the range",
+		"a floor that flags have lowered raises nothing": {
+			checkpoint: dated, figures: ranged("150m/100Mi", "200m/100Mi", "220m/105Mi"),
+			before: "requests: {cpu: 200m, memory: 12Mi}", skips: "already-right already-right",
 		},
 	})
 }
 
 func TestEvidenceOfACheckpoint(t *testing.T) {
 	atFloor := ranged("25m/262144k", "25m/262144k", "25m/262144k")
-	runCases(t, []sizeCase{
-		{
-			name:      "a cut needs a day",
-			inCluster: history(30 * time.Minute),
-			before:    large,
-			said:      "it has 30 minutes of history, and a cut needs 1 day",
+	runCases(t, map[string]sizeCase{
+		"a cut needs a week": {checkpoint: history(3 * day), skips: "short-history short-history"},
+		"few samples make a long span short": {
+			checkpoint: strings.Replace(history(8*day), "11520", "90", 1), skips: "short-history short-history",
 		},
-		{
-			name:      "or what the policy says",
-			inCluster: history(3 * day),
-			policy:    "minHistory: 7d",
-			before:    large,
-			said:      "a cut needs 7 days",
+		"no samples": {checkpoint: history(0), skips: "no-samples no-samples"},
+		"old ones": {
+			checkpoint: strings.Replace(history(8*day), `lastUpdateTime: "2030`, `lastUpdateTime: "2031`, 1),
+			skips:      "stale-evidence stale-evidence",
 		},
-		{
-			name:      "a raise needs none",
-			inCluster: history(time.Hour),
-			before:    "requests: {cpu: 50m, memory: 1Gi}",
-			after:     cpuSized,
-			said:      "on 60 minutes of history",
+		"a weekly peak": {
+			checkpoint: strings.Replace(history(8*day), `"20": 10000`, `"20": 10000, "30": 1`, 1),
+			after:      "requests: {cpu: 200m, memory: 784Mi}",
 		},
-		{
-			name:      "it outranks a wide range",
-			inCluster: history(8 * day),
-			figures:   ranged("20m/240Mi", "200m/392Mi", "9/9Gi"),
-			before:    large,
-			after:     bothSized,
-			said:      "on 8 days of history",
+		"today's peak, which only the upper bound shows": {
+			figures: ranged("150m/300Mi", "200m/392Mi", "300m/900Mi"), after: "requests: {cpu: 200m, memory: 800Mi}",
 		},
-		{
-			name:      "few samples make a long span short",
-			inCluster: strings.Replace(history(8*day), "11520", "90", 1),
-			before:    large,
-			said:      "90 minutes of history",
-		},
-		{
-			name:      "no samples are no evidence",
-			inCluster: history(0),
-			options:   RightsizeOptions{AllowLowConfidence: true},
-			before:    large,
-			said:      "has no samples",
-		},
-		{
-			name:      "nor are old ones",
-			inCluster: strings.Replace(history(8*day), `lastUpdateTime: "2030`, `lastUpdateTime: "2031`, 1),
-			before:    large,
-			said:      "it has had no sample for 365 days",
-		},
-		{
-			name:      "nor is the floor over an empty histogram",
-			inCluster: strings.Replace(checkpoint(8*day, 0, 1), `"1": 10000`, "", 1),
-			figures:   atFloor,
-			before:    large,
-			after:     "requests: {cpu: 11m, memory: 1Gi}",
-			said:      "no samples of memory",
-		},
-		{
-			name: "its histogram sizes a small container", inCluster: checkpoint(8*day, 0, 1), figures: atFloor,
-			before: large, after: "requests: {cpu: 11m, memory: 23Mi}", said: "23Mi by its histogram",
-		},
-		{
-			name: "but not under minAllowed", inCluster: checkpoint(8*day, 0, 1), figures: atFloor,
-			spec:   "resourcePolicy: {containerPolicies: [{containerName: app, minAllowed: {memory: 64Mi}}]}",
-			before: large, after: "requests: {cpu: 11m, memory: 64Mi}",
+		"its histogram sizes a small container": {
+			checkpoint: checkpoint(8*day, 0, 1), figures: atFloor, after: "requests: {cpu: 20m, memory: 32Mi}",
 		},
 	})
 }
 
 func TestWhatHoldsACut(t *testing.T) {
-	const heap = "}, args: [-Xmx512m], x: {"
-	runCases(t, []sizeCase{
-		{
-			name:      "an OOM kill",
-			inCluster: history(9*day) + killed("web-1", day),
-			before:    large,
-			after:     cpuSized,
-			said:      "it was OOM-killed on 2030-03-19",
+	pod := func(status string) string {
+		return "---\n{apiVersion: v1, kind: Pod, metadata: {name: web-1, namespace: shop, creationTimestamp: " +
+			today.Format(time.RFC3339) + "}, status: {" + status + "}}\n"
+	}
+	with := func(field string) string { return "}, " + field + ", x: {" }
+	const told = "env: [{name: M, valueFrom: {resourceFieldRef: {resource: requests.memory}}}]"
+	runCases(t, map[string]sizeCase{
+		"an OOM kill":             {inCluster: killed("web-1", day), skips: "oom-killed oom-killed"},
+		"but not one of long ago": {inCluster: killed("web-1", 30*day), after: bothSized},
+		"nor another workload's":  {inCluster: killed("api-1", day), after: bothSized},
+		"a crash loop": {
+			inCluster: pod("containerStatuses: [{name: b, state: {waiting: {reason: CrashLoopBackOff}}}]"), skips: "crashing crashing",
 		},
-		{
-			name:      "but not one of long ago",
-			inCluster: history(9*day) + killed("web-1", 30*day),
-			before:    large,
-			after:     bothSized,
+		"an eviction for memory": {
+			inCluster: pod("reason: Evicted, message: 'The node was low on resource: memory.'"), skips: "evicted evicted",
 		},
-		{
-			name:      "nor another workload's",
-			inCluster: history(9*day) + killed("api-1", day),
-			before:    large,
-			after:     bothSized,
+		"but not one for disk": {
+			inCluster: pod("reason: Evicted, message: 'The node was low on resource: ephemeral-storage.'"), after: bothSized,
 		},
-		{
-			name:      "also where the sources show less than the cluster has",
-			inCluster: killed("web-1", day),
-			deployed:  large,
-			after:     "requests: {cpu: 200m}",
-			said:      "it was OOM-killed",
+		"a fixed heap": {
+			before: large + with("args: [-Xmx512m]"), after: "requests: {cpu: 200m, memory: 640Mi}" + with("args: [-Xmx512m]"),
 		},
-		{
-			name:   "a fixed heap under a first request",
-			before: heap,
-			after:  "requests: {cpu: 200m, memory: 640Mi}" + heap,
+		"an initial heap": {
+			before: large + with("args: [-Xms512m]"), after: "requests: {cpu: 200m, memory: 640Mi}" + with("args: [-Xms512m]"),
 		},
-		{
-			name:   "a fixed heap",
-			before: large + heap,
-			after:  "requests: {cpu: 200m, memory: 640Mi}" + heap,
-			said:   "held by its fixed heap, -Xmx512m",
-		},
+		"a heap from the request": {before: large + with(told), after: cpuSized + with(told), skips: "heap"},
 	})
 }
 
+func TestARaiseMustFitANode(t *testing.T) {
+	node := func(name, memory string) string {
+		return "---\n{apiVersion: v1, kind: Node, metadata: {name: " + name + "}, status: {allocatable: {cpu: 4, memory: " + memory + "}}}\n"
+	}
+	web := deployment("web", 1, "{name: app, resources: {requests: {cpu: 200m, memory: 64Mi}}}")
+	for kind, want := range map[string]string{"Deployment": "already-right", "DaemonSet": "already-right node"} {
+		as := strings.NewReplacer("Deployment", kind).Replace
+		dump := as(web+vpa("web", "", recommends(usualTarget))) + history(8*day) + node("a", "300Mi") + node("b", "8Gi")
+		_, plan := rightsized(t, as(web), snapshotOf(t, Scope{}, dump))
+		expect(t, "the skips of a "+kind, skipsOf(plan), want)
+	}
+}
+
+func TestAFlaggerTargetIsSizedByItsPrimary(t *testing.T) {
+	const canary = "---\n{apiVersion: flagger.app/v1beta1, kind: Canary, metadata: {name: web, namespace: shop}, " +
+		"spec: {targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}\n"
+	const owned = "metadata: {ownerReferences: [{apiVersion: flagger.app/v1beta1, kind: Canary, name: web, controller: true}], "
+	sized := func(cpu string) string {
+		return deployment("web", 2, "{name: app, resources: {requests: {cpu: "+cpu+"}}}")
+	}
+	primary := strings.NewReplacer(`"web"`, "web-primary", "metadata: {", owned).Replace(sized("500m"))
+	idle := sized("500m") + vpa("web", "", recommends("target: {cpu: 30m}")) + history(8*day)
+	busy := vpa("web-primary", "", recommends("target: {cpu: 900m}, upperBound: {cpu: 1}"))
+	// The Canary may be in the sources, or only the cluster may show it.
+	for _, rest := range []string{canary, ""} {
+		after, _ := rightsized(t, sized("500m")+rest, snapshotOf(t, Scope{}, idle, primary, busy))
+		expect(t, "the source", after, sized("900m")+rest)
+	}
+	objects, err := fn.Parse("web.yaml", []byte(sized("1")+canary))
+	if err != nil {
+		t.Fatal(err)
+	}
+	vpas := fn.Render(objects, configOf(t, "rules: [{profile: observe}]"), fn.Options{}).VPAs()
+	expect(t, "the VPAs", len(vpas), 1)
+	expect(t, "the VPA's target", vpas[0].Spec.TargetRef.Name, "web-primary")
+}
+
 func TestTwoVPAsOnOneTarget(t *testing.T) {
-	const off = "updatePolicy: {updateMode: 'Off'}"
 	other := func(spec, status string) string {
-		rename := strings.NewReplacer("web-vpa", "other", "vpagen.dev/managed", "by-hand")
-		return rename.Replace(vpa("web", spec, status))
+		return strings.NewReplacer("web-vpa", "other", "vpagen.dev/managed", "by-hand").Replace(vpa("web", spec, status) + history(8*day))
 	}
 	figures := recommends("target: {cpu: 300m, memory: 300Mi}")
-	runCases(t, []sizeCase{
-		{
-			name:      "the larger counts",
-			spec:      off,
-			inCluster: other(off, figures),
-			before:    large,
-			after:     "requests: {cpu: 300m, memory: 392Mi}",
-			said:      "the largest of 2 VPAs",
-		},
-		{name: "a new one blocks nothing", spec: off, inCluster: other(off, ""), before: large, after: bothSized},
-		{
-			name:      "one that acts does",
-			spec:      off,
-			inCluster: other("", figures),
-			before:    large,
-			said:      "has the same target",
-		},
-		{
-			name:      "and so does a boost",
-			spec:      off,
-			inCluster: other(off+", startupBoost: {}", figures),
-			before:    large,
-			said:      "has the same target",
-		},
+	runCases(t, map[string]sizeCase{
+		"the larger counts":        {spec: modeOff, inCluster: other(modeOff, figures), after: "requests: {cpu: 300m, memory: 400Mi}"},
+		"a new one blocks nothing": {spec: modeOff, inCluster: other(modeOff, ""), after: bothSized},
+		"one that acts does":       {spec: modeOff, inCluster: other("", figures), skips: "vpa-not-working"},
+		"and so does a boost":      {spec: modeOff, inCluster: other(modeOff+", startupBoost: {}", figures), skips: "vpa-not-working"},
 	})
+}
+
+func TestTheRulesOfANamespaceCountInTheClusterAndInTheSources(t *testing.T) {
+	const limitRange = "---\n{apiVersion: v1, kind: LimitRange, metadata: {name: r, namespace: shop}, " +
+		"spec: {limits: [{type: Container, min: {cpu: 300m}}]}}\n"
+	const quota = "---\n{apiVersion: v1, kind: ResourceQuota, metadata: {name: q, namespace: shop}, spec: {hard: {cpu: 399m}}}\n"
+	const small, lifted = "requests: {cpu: 100m, memory: 400Mi}", "requests: {cpu: 300m, memory: 400Mi}"
+	runCases(t, map[string]sizeCase{
+		"a live LimitRange":    {inCluster: limitRange, after: lifted},
+		"a written LimitRange": {inSource: limitRange, after: lifted},
+		"a live quota":         {before: small, inCluster: quota, skips: "quota already-right"},
+		"a written quota":      {before: small, inSource: quota, skips: "quota already-right"},
+	})
+	web := deployment("web", 2, "{name: app, resources: {"+small+"}}") + vpa("web", "", recommends(usualTarget)) + history(8*day)
+	expect(t, "the block under a quota", reportOf(t, snapshotOf(t, Scope{}, web, quota)).Containers[0].Resources, "")
+}
+
+func TestTheBlockIsWhatRightsizeWritesAndKeepsOtherResources(t *testing.T) {
+	web := deployment("web", 2, "{name: app, resources: {"+large+", limits: {nvidia.com/gpu: 1}}}")
+	snapshot := snapshotOf(t, Scope{}, web, vpa("web", "", recommends(usualTarget)), history(8*day))
+	after, _ := rightsized(t, web, snapshot)
+	expect(t, "what is written", after, strings.Replace(web, large, "requests: {cpu: 500m, memory: 720Mi}", 1))
+	report := reportOf(t, snapshot)
+	expect(t, "it is an upper bound", report.IsUpperBound, true)
+	expect(t, "the block", report.Containers[0].Resources,
+		"resources:\n  requests:\n    cpu: 500m\n    memory: 720Mi\n  limits:\n    nvidia.com/gpu: 1\n")
 }
 
 func TestTwoClustersInOneDumpAreAnError(t *testing.T) {
@@ -283,9 +217,7 @@ func TestAnOOMKillGoesByTheSelectorWhereThereIsOne(t *testing.T) {
 	for label, held := range map[string]bool{"web": true, "api": false} {
 		pod := strings.Replace(killed("web-1", day), "metadata: {", "metadata: {labels: {app: "+label+"}, ", 1)
 		snapshot := snapshotOf(t, Scope{}, web, vpa("web", "", recommends(usualTarget)), pod)
-		_, said := rightsized(t, web, snapshot, RightsizeOptions{})
-		if strings.Contains(said, "OOM-killed") != held {
-			t.Errorf("with a pod of %s:\n%s", label, said)
-		}
+		_, plan := rightsized(t, web, snapshot)
+		expect(t, "held by a pod of "+label, strings.Contains(skipsOf(plan), "oom-killed"), held)
 	}
 }

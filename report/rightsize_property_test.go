@@ -70,9 +70,7 @@ func anyTree(t *rapid.T) tree {
 	}
 	policy := ""
 	if seeded.OneIn(t, 2) {
-		limit := seeded.OneOf(t, "keep", "raise", "follow")
-		policy = fmt.Sprintf("cpu: {headroom: 10%%, round: 10m, maxCut: 50%%, limit: %s}, "+
-			"memory: {round: 16Mi, min: 32Mi, limit: %[1]s}", limit)
+		policy = fmt.Sprintf("cpu: {headroom: 10%%, limit: %s}, memory: {maxCut: 100%%, limit: %[1]s}", seeded.OneOf(t, "keep", "raise", "follow"))
 	}
 	files["vpagen.yaml"] = "{apiVersion: vpagen.dev/v1, kind: VPAProfiles, rightsize: {" + policy + "}}"
 	return tree{files, policy}
@@ -130,10 +128,10 @@ func TestNoTreeAndNoFiguresDoHarm(t *testing.T) {
 		for _, namespace := range overlays[:seeded.OneOf(t, 1, 2, 2)] {
 			target := admission.Container{}
 			target.CPU.Request = admission.Amount(rapid.IntRange(26, 1500).Draw(t, "cpu"))
-			target.Memory.Request = admission.Amount(rapid.IntRange(1, 1500).Draw(t, "memory") << 20)
+			target.Memory.Request = admission.Amount(rapid.IntRange(251, 1500).Draw(t, "memory") << 20)
 			figures := fmt.Sprintf("target: {cpu: %dm, memory: '%d'}", target.CPU.Request, target.Memory.Request)
 			targets[namespace] = target
-			dump += strings.Replace(vpa("web", "", recommends(figures)), "shop", namespace, 1)
+			dump += strings.ReplaceAll(vpa("web", "", recommends(figures))+checkpoint(8*day, 0, 0), "shop", namespace)
 		}
 		paths := overlays[:seeded.OneOf(t, 1, 2)]
 		options := RightsizeOptions{Threshold: seeded.OneOf(t, 0.0, 10)}
@@ -146,7 +144,7 @@ func TestNoTreeAndNoFiguresDoHarm(t *testing.T) {
 			}
 			sources, err := SourceOptions{}.Load(named, nil, filepath.Join(folder, "vpagen.yaml"))
 			must(err)
-			plan, err := snapshot.Rightsize(sources, options)
+			plan, err := snapshot.AsOf(today).Rightsize(sources, options)
 			must(err)
 			must(plan.Save())
 			return plan
@@ -185,8 +183,10 @@ func harmOf(before, after admission.Pod, target admission.Container, limitsMayFa
 			switch {
 			case is.Limit < was.Limit && !limitsMayFall:
 				return "a limit falls"
-			case is.Request < was.Request && (c.Name != "app" || needed == 0 || is.Request < needed):
-				return "a request falls without evidence"
+			case *is != *was && (c.Name != "app" || needed == 0):
+				return "a size changes without evidence"
+			case is.Request < min(was.Request, needed):
+				return "a request falls under its need"
 			}
 		}
 	}

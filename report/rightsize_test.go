@@ -11,13 +11,13 @@ import (
 	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
-func planOf(t *testing.T, path string, snapshot *Snapshot, options RightsizeOptions) *Plan {
+func planOf(t *testing.T, path string, snapshot *Snapshot) *Plan {
 	t.Helper()
 	sources, err := SourceOptions{}.Load([]string{path}, nil, "")
 	if err != nil {
 		t.Fatal(err)
 	}
-	plan, err := snapshot.Rightsize(sources, options)
+	plan, err := snapshot.Rightsize(sources, RightsizeOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,21 +31,18 @@ func fileWith(t *testing.T, text string) string {
 	return path
 }
 
-// rightsized returns a source after one run, and what the run said. A second run must have nothing to do.
-func rightsized(t *testing.T, source string, snapshot *Snapshot, options RightsizeOptions) (after, said string) {
+// rightsized returns a source after one run, and that run's plan. A second run must have nothing to do.
+func rightsized(t *testing.T, source string, snapshot *Snapshot) (string, *Plan) {
 	t.Helper()
 	path := fileWith(t, source)
-	plan := planOf(t, path, snapshot, options)
-	var explanation strings.Builder
-	if err := plan.Save(); err != nil || plan.Explain(&explanation) != nil {
+	plan := planOf(t, path, snapshot)
+	if err := plan.Save(); err != nil {
 		t.Fatal(err)
 	}
-	data := testtools.ReadFile(t, path)
-	if again := planOf(t, path, snapshot, options); !again.Empty() {
-		t.Fatalf("a second run changes more.\nFirst:\n%s\nbecame:\n%s\nand then:\n%s",
-			source, data, again.plan.Drafts.Drafts)
+	if again := planOf(t, path, snapshot); !again.Empty() {
+		t.Fatalf("a second run changes more of:\n%s", testtools.ReadFile(t, path))
 	}
-	return data, explanation.String()
+	return testtools.ReadFile(t, path), plan
 }
 
 func hpa(metric string) string {
@@ -54,120 +51,101 @@ func hpa(metric string) string {
 		"spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, metrics: [" + metric + "]}\n"
 }
 
-// A sizeCase is the Deployment web, with one container, and what one run makes of it.
+// A sizeCase is the Deployment web, with one container, and what one run makes of it under a policy with no maxCut.
 type sizeCase struct {
-	name string
-	// before and after are the container's resources. No after means no change.
+	// before and after are the container's resources. before is by default large, and no after means no change.
 	before, after string
-	// said is a part of the explanation.
-	said string
-
-	// policy is the config's rightsize, and spec is added to the VPA's.
-	policy, spec string
-	// figures are the recommendation's; by default, usualTarget.
-	figures string
-	// deployed is the live container's resources, which by default are none.
-	deployed string
+	// skips has the codes of what stays.
+	skips string
+	// spec is added to the VPA's, and figures are by default usualTarget.
+	spec, figures string
+	// deployed is the live container's resources, if those differ. checkpoint is by default one of 8 days.
+	deployed, checkpoint string
 	// inCluster and inSource hold further objects.
 	inCluster, inSource string
-	options             RightsizeOptions
 }
 
 const (
-	usualTarget = "target: {cpu: 200m, memory: '410771395'}"
+	usualTarget = "target: {cpu: 200m, memory: '410771395'}, upperBound: {cpu: 300m, memory: 420Mi}"
 	large       = "requests: {cpu: 1, memory: 1Gi}"
 	cpuSized    = "requests: {cpu: 200m, memory: 1Gi}"
-	bothSized   = "requests: {cpu: 200m, memory: 392Mi}"
+	bothSized   = "requests: {cpu: 200m, memory: 400Mi}"
 )
 
-func runCases(t *testing.T, cases []sizeCase) {
+func runCases(t *testing.T, cases map[string]sizeCase) {
 	web := func(resources string) string { return deployment("web", 2, "{name: app, resources: {"+resources+"}}") }
-	for _, c := range cases {
-		t.Run(c.name, func(t *testing.T) {
-			rest := c.inSource + "---\n{apiVersion: vpagen.dev/v1, kind: VPAProfiles, rightsize: {" + c.policy + "}}\n"
-			status := recommends(cmp.Or(c.figures, usualTarget))
-			snapshot := snapshotOf(t, Scope{}, web(c.deployed), vpa("web", c.spec, status), c.inCluster)
-			after, said := rightsized(t, web(c.before)+rest, snapshot, c.options)
-			if want := web(cmp.Or(c.after, c.before)) + rest; after != want || !strings.Contains(said, c.said) {
-				t.Errorf("got%s\nwant%s\nand want %q in:\n%s", after, want, c.said, said)
-			}
+	const config = "---\n{apiVersion: vpagen.dev/v1, kind: VPAProfiles, rightsize: {cpu: {maxCut: 100%}, memory: {maxCut: 100%}}}\n"
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			before, rest := cmp.Or(c.before, large), c.inSource+config
+			itsVPA := vpa("web", c.spec, recommends(cmp.Or(c.figures, usualTarget)))
+			snapshot := snapshotOf(t, Scope{}, web(cmp.Or(c.deployed, before)), itsVPA, cmp.Or(c.checkpoint, history(8*day)), c.inCluster)
+			after, plan := rightsized(t, web(before)+rest, snapshot)
+			expect(t, "the source", after, web(cmp.Or(c.after, before))+rest)
+			expect(t, "the skips", skipsOf(plan), c.skips)
 		})
 	}
 }
 
+func skipsOf(plan *Plan) string {
+	var codes []string
+	for _, o := range plan.plan.Skipped {
+		codes = append(codes, string(o.Code))
+	}
+	return strings.Join(codes, " ")
+}
+
 func TestWhatIsLeftAlone(t *testing.T) {
-	runCases(t, []sizeCase{
-		{name: "nothing", before: large, after: bothSized, said: "app memory: 1024Mi → 392Mi"},
-		{
-			name:    "no request is under no threshold",
-			after:   bothSized,
-			options: RightsizeOptions{Threshold: 500},
-			said:    "app cpu: none → 200m",
+	runCases(t, map[string]sizeCase{
+		"nothing":         {after: bothSized},
+		"the same amount": {before: "requests: {cpu: 0.2, memory: 419430400}", skips: "already-right already-right"},
+		"what the VPA does not control": {
+			spec:  "resourcePolicy: {containerPolicies: [{containerName: '*', controlledResources: [cpu]}]}",
+			after: cpuSized, skips: "no-evidence",
 		},
-		{
-			name: "a change under the threshold", options: RightsizeOptions{Threshold: 20},
-			before: "requests: {cpu: 250m, memory: 489Mi}", after: "requests: {cpu: 200m, memory: 489Mi}",
-			said: "489Mi → 392Mi is under the threshold of 20%",
+		"what a live HPA scales on": {
+			inCluster: hpa("{resource: {name: memory, target: {averageUtilization: 70}}}"), after: cpuSized, skips: "hpa",
 		},
-		{name: "the same amount", before: "requests: {cpu: 0.2, memory: 410771395}", said: "already 200m"},
-		{
-			name:    "the other resource",
-			options: RightsizeOptions{Resource: "cpu"},
-			before:  large,
-			after:   cpuSized,
-			said:    "1 change in 1 file, 0 skipped",
-		},
-		{
-			name:   "what the VPA does not control",
-			spec:   "resourcePolicy: {containerPolicies: [{containerName: '*', controlledResources: [cpu]}]}",
-			before: large,
-			after:  cpuSized,
-			said:   "memory: the VPA does not control it",
-		},
-		{
-			name:      "what a live HPA scales on",
-			inCluster: hpa("{resource: {name: memory, target: {averageUtilization: 70}}}"),
-			before:    large,
-			after:     cpuSized,
-			said:      "memory: HorizontalPodAutoscaler scaler scales on it",
-		},
-		{
-			name:     "what an undeployed HPA scales on",
+		"what an undeployed HPA scales on": {
 			inSource: hpa("{containerResource: {name: memory, container: app, target: {averageUtilization: 70}}}"),
-			before:   large,
-			after:    cpuSized,
-			said:     "memory: HorizontalPodAutoscaler scaler scales on it",
+			after:    cpuSized, skips: "hpa",
 		},
-		{
-			name:      "nothing for an HPA on another container",
-			inCluster: hpa("{containerResource: {name: cpu, container: other}}"),
-			before:    large,
-			after:     bothSized,
+		"nothing for an HPA on another container": {
+			inCluster: hpa("{containerResource: {name: cpu, container: other}}"), after: bothSized,
 		},
-		{
-			name:   "a placeholder",
-			before: "requests: {cpu: 1, memory: $M}",
-			after:  "requests: {cpu: 200m, memory: $M}",
-			said:   `"$M" is not a quantity`,
+		"a placeholder": {
+			before: "requests: {cpu: 1, memory: $M}", deployed: large, after: "requests: {cpu: 200m, memory: $M}", skips: "unwritable",
 		},
-		{
-			name:   "one name twice",
-			before: large + "}}, {name: app, resources: {",
-			said:   "two of its containers are named app",
-		},
-		{name: "a file that SOPS has signed", inSource: "sops: {mac: x}\n", before: large, said: "SOPS has signed"},
-		{
-			name:   "a kpt setter's value",
+		"one name twice":              {before: large + "}}, {name: app, resources: {", skips: "unsupported"},
+		"a file that SOPS has signed": {inSource: "sops: {mac: x}\n", skips: "unwritable unwritable"},
+		"a kpt setter's value": {
 			before: "requests: {cpu: 1, memory: 1Gi # kpt-set: ${m}\n }",
-			after:  "requests: {cpu: 200m, memory: 1Gi # kpt-set: ${m}\n }",
-			said:   "a kpt setter",
+			after:  "requests: {cpu: 200m, memory: 1Gi # kpt-set: ${m}\n }", skips: "unwritable",
 		},
+		"a request whose limit cannot move": {
+			before: "requests: {cpu: 200m, memory: 64Mi}, limits: {memory: &m 128Mi}, x: *m", skips: "already-right unwritable",
+		},
+		"a raise that is not deployed":   {deployed: "requests: {cpu: 1, memory: 500Mi}", skips: "not-deployed"},
+		"but not what a killed run left": {before: cpuSized, deployed: large, after: bothSized},
 	})
 }
 
+func TestAGeneratedOrReadOnlyFileIsNotEdited(t *testing.T) {
+	web := deployment("web", 1, "{name: app, resources: {"+large+"}}")
+	snapshot := snapshotOf(t, Scope{}, web, vpa("web", "", recommends(usualTarget)), history(8*day))
+	generated := fileWith(t, "# Code generated by a tool. DO NOT EDIT.\n"+web)
+	vendored := fileWith(t, web)
+	testtools.WriteFile(t, filepath.Join(filepath.Dir(vendored), "vpagen.yaml"),
+		"{apiVersion: vpagen.dev/v1, kind: VPAProfiles, rightsize: {readOnly: ['w*.yaml']}}")
+	for _, path := range []string{generated, filepath.Dir(vendored)} {
+		expect(t, "the skips", skipsOf(planOf(t, path, snapshot)), "unwritable unwritable")
+	}
+}
+
 func TestSaveKeepsAnEditMadeMeanwhile(t *testing.T) {
-	path := fileWith(t, deployment("web", 1, "{name: app}"))
-	plan := planOf(t, path, snapshotOf(t, Scope{}, vpa("web", "", recommends("target: {cpu: 1}"))), RightsizeOptions{})
+	web := deployment("web", 1, "{name: app}")
+	path := fileWith(t, web)
+	plan := planOf(t, path, snapshotOf(t, Scope{}, web, vpa("web", "", recommends(usualTarget))))
 	testtools.WriteFile(t, path, "newer")
 	err := plan.Save()
 	data := testtools.ReadFile(t, path)
@@ -178,15 +156,17 @@ func TestSaveKeepsAnEditMadeMeanwhile(t *testing.T) {
 
 func TestTheExplanationKeepsNamesText(t *testing.T) {
 	dump := hostileDump()
-	_, said := rightsized(t, dump, snapshotOf(t, Scope{}, dump), RightsizeOptions{})
-	if strings.ContainsAny(said, "\x1b\r\u009b\u202e") || !strings.Contains(said, `\x1b[2J`) {
+	_, plan := rightsized(t, dump, snapshotOf(t, Scope{}, dump))
+	var out strings.Builder
+	err := plan.Explain(&out)
+	if said := out.String(); err != nil || strings.ContainsAny(said, "\x1b\r\u009b\u202e") || !strings.Contains(said, `\x1b[2J`) {
 		t.Errorf("%q", said)
 	}
 }
 
 func TestAnInterruptedRunPlansAndWritesNothing(t *testing.T) {
 	source := deployment("web", 1, "{name: app, resources: {requests: {cpu: 100m}}}")
-	snapshot := snapshotOf(t, Scope{}, source, vpa("web", modeOff, recommends("target: {cpu: 900m}")))
+	snapshot := snapshotOf(t, Scope{}, source, vpa("web", modeOff, recommends(usualTarget)))
 	path := fileWith(t, source)
 	ctx, interrupt := context.WithCancel(t.Context())
 	sources, err := SourceOptions{Context: ctx}.Load([]string{path}, nil, "")

@@ -104,8 +104,8 @@ func TestRequestsGrowWithKindsAndNotWithVPAs(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := requests.Load(); got != 10 {
-		t.Errorf("%d requests, want one each for VPAs, Deployments, HPAs, the six kinds of evidence "+
+	if got := requests.Load(); got != 11 {
+		t.Errorf("%d requests, want one each for VPAs, Deployments, HPAs, the seven kinds of evidence "+
 			"and the discovery of Pool", got)
 	}
 	var table strings.Builder

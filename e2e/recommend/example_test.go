@@ -13,12 +13,13 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/vpagen/vpagen/internal/testing/testcluster"
+	"github.com/vpagen/vpagen/internal/testing/testdump"
 	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
 var update = flag.Bool("update", false, "save the example's dump again")
 
-const dumpKinds = "vpa,vpacheckpoint,hpa,deploy,sts,ds,cronjob,pod,limitrange,quota,pdb"
+const dumpKinds = "vpa,vpacheckpoint,hpa,deploy,sts,ds,cronjob,pod,limitrange,quota,pdb,node"
 
 const dumpHeader = `# examples/shop in a test cluster, as saved by
 #   kubectl get ` + dumpKinds + ` -n shop -o yaml
@@ -55,9 +56,9 @@ func pretendToRun(t *testing.T, c *testcluster.Cluster) {
 	}
 }
 
-// withoutClusters drops the names and times of a report's clusters, in which a dump does differ.
-var withoutClusters = cmpopts.AcyclicTransformer("withoutClusters", func(text string) string {
-	return regexp.MustCompile(`(?s)"clusters": .*?"prices"`).ReplaceAllString(text, "")
+// withoutTimes drops the times of the clusters, in which a dump does differ.
+var withoutTimes = cmpopts.AcyclicTransformer("withoutTimes", func(text string) string {
+	return regexp.MustCompile(`"time": .*|as of .* UTC`).ReplaceAllString(text, "")
 })
 
 func TestTheClusterAndItsDumpAgreeWithTheShippedExample(t *testing.T) {
@@ -84,13 +85,13 @@ func TestTheClusterAndItsDumpAgreeWithTheShippedExample(t *testing.T) {
 	// The context's namespace is not shop: rightsize has to take it from the sources.
 	for _, args := range [][]string{
 		{"report", "-n", "shop", "-o", "json", "--ready-for", "balanced"},
-		{"rightsize", exampleShop},
+		{"rightsize", copyOfShop(t, "shop")},
 	} {
-		want := testtools.Run(t, c.Command(vpactl, args...))
+		want := testtools.Run(t, c.Command(vpactl, append(args, "--contexts", "shop="+currentContext(t, c))...))
 		mustHave(t, want.Stdout, "storefront")
 		for _, dump := range dumps {
-			got := testtools.Run(t, exec.Command(vpactl, append(args, "--from", dump)...))
-			if diff := cmp.Diff(want, got, withoutClusters); diff != "" {
+			got := testtools.Run(t, exec.Command(vpactl, append(args, "--from", "shop="+dump, "--as-of", testdump.Date)...))
+			if diff := cmp.Diff(want, got, withoutTimes); diff != "" {
 				t.Errorf("%s from %s differs from the cluster's (-cluster +dump); "+
 					"for the example, run this test with -update:\n%s", args[0], dump, diff)
 			}

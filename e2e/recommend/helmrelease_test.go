@@ -74,15 +74,15 @@ func TestTheLoopClosesOnAHelmReleaseWithRealSamples(t *testing.T) {
 	rightsize := []string{"rightsize", "--write", "--threshold", "1%", "--contexts", currentContext(t, c)}
 	rightsize = append(rightsize, expand...)
 	mustHave(t, run(testtools.Vpactl(t), rightsize...),
-		"not cut to 247m: it has 0 minutes of history, and a cut needs 1 day", "0 changes")
+		"it has 0 minutes of history, and needs 7 days", "0 changes")
 	rightsize = append(rightsize, "--allow-low-confidence")
 	mustHave(t, run(testtools.Vpactl(t), rightsize...), "2 changes in 1 file")
-	const want = "replicas: 2\n    resources:\n      requests:\n        cpu: 247m\n        memory: 489Mi\n"
+	const want = "replicas: 2\n    resources:\n      requests:\n        cpu: 250m\n        memory: 496Mi\n"
 	if got := testtools.ReadFile(t, file); !strings.HasSuffix(got, want) {
 		t.Errorf("the release is now:\n%s", got)
 	}
 	deploy()
-	mustHave(t, run(testtools.Vpactl(t), "report", "-o", "csv"), ",app,2,cpu,m,247,247,", ",app,2,memory,Mi,489,489,")
+	mustHave(t, run(testtools.Vpactl(t), "report", "-o", "csv"), ",app,2,cpu,m,250,247,", ",app,2,memory,Mi,496,489,")
 	mustHave(t, run(testtools.Vpactl(t), rightsize...), "0 changes in 0 files")
 }
 

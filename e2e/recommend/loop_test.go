@@ -40,17 +40,18 @@ func TestTheLoopCloses(t *testing.T) {
 	mustHave(t, vpactl("report", "-o", "csv"), ",web,1,memory,Mi,1024,392,", ",invoices,1,memory,Mi,256,392,")
 
 	storefront := filepath.Join(shop, "storefront.yaml")
-	want := strings.Replace(testtools.ReadFile(t, storefront), "memory: 1Gi", "memory: 392Mi", 1)
+	want := strings.Replace(testtools.ReadFile(t, storefront), "memory: 1Gi", "memory: 720Mi", 1)
 	mustHave(t, vpactl("rightsize", shop, "--write"), "6 changes in 4 files")
 	if diff := cmp.Diff(want, testtools.ReadFile(t, storefront)); diff != "" {
 		t.Error(diff)
 	}
 	mustHave(t, vpactl("rightsize", shop, "--write"), "0 changes in 0 files")
 
-	// The API server takes the edited sources, and the report then has nothing to add.
+	// The API server takes the edited sources, and the next step of a cut starts from them.
 	testtools.WriteFile(t, rendered, render(t, shop))
 	vpactl(deploy...)
-	mustHave(t, vpactl("report", "-o", "csv"), ",web,1,memory,Mi,392,392,", ",invoices,1,cpu,m,813,813,")
+	mustHave(t, vpactl("report", "-o", "csv"), ",web,1,memory,Mi,720,392,", ",invoices,1,cpu,m,820,813,")
+	mustHave(t, vpactl("rightsize", shop), "web memory: 720Mi → 512Mi")
 
 	vpactl("pause", "Deployment/storefront")
 	mustHave(t, vpactl("report"), "storefront-deployment  paused", "vpactl resume Deployment/storefront")

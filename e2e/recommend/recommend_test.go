@@ -16,6 +16,7 @@ import (
 
 	"github.com/vpagen/vpagen/internal/testing/scripts"
 	"github.com/vpagen/vpagen/internal/testing/testcluster"
+	"github.com/vpagen/vpagen/internal/testing/testdump"
 	"github.com/vpagen/vpagen/internal/testing/testtools"
 )
 
@@ -26,6 +27,10 @@ func TestScripts(t *testing.T) {
 	testtools.Vpactl(t)
 	testtools.Vpagen(t)
 	testtools.Need(t, "helm")
+	// deploy builds charts in this process.
+	if err := errors.Join(os.Setenv("PATH", testtools.Path()), os.Setenv("VPAGEN_CACHE_DIR", t.TempDir())); err != nil { //nolint:usetesting // the scripts run in parallel
+		t.Fatal(err)
+	}
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata",
 		RequireExplicitExec: true,
@@ -34,12 +39,24 @@ func TestScripts(t *testing.T) {
 	})
 }
 
+// boldPolicy takes each target as it is. A script with usage has it, unless it has a config of its own.
+const boldPolicy = "{apiVersion: vpagen.dev/v1, kind: VPAProfiles, " +
+	"rightsize: {cpu: {maxCut: 100%, round: 1m}, memory: {maxCut: 100%, round: 1Mi}}}\n"
+
+func writeFile(path, text string) error { return os.WriteFile(path, []byte(text), 0o600) }
+
 func setUpScript(env *testscript.Env) error {
 	env.Setenv("VPAGEN_CACHE_DIR", filepath.Join(env.WorkDir, ".cache"))
 	env.Setenv("PATH", testtools.Path())
 	env.Setenv("DUMP", exampleDump)
+	env.Setenv("AS_OF", "--as-of="+testdump.Date)
+	config := filepath.Join(env.WorkDir, "vpagen.yaml")
+	usages, err := filepath.Glob(filepath.Join(env.WorkDir, "*.usage"))
+	if _, missing := os.Stat(config); missing != nil && len(usages) > 0 {
+		err = writeFile(config, boldPolicy)
+	}
 	return errors.Join(
-		writeDumps(env.WorkDir),
+		err,
 		os.CopyFS(filepath.Join(env.WorkDir, "charts"), os.DirFS("testdata/charts")),
 		os.CopyFS(filepath.Join(env.WorkDir, "shop"), os.DirFS(exampleShop)),
 	)

@@ -1,75 +1,97 @@
 package recommend
 
 import (
-	"errors"
+	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/spf13/pflag"
 
+	"github.com/vpagen/vpagen/internal/rightsize"
+	"github.com/vpagen/vpagen/internal/source/builders"
 	"github.com/vpagen/vpagen/internal/testing/scripts"
+	"github.com/vpagen/vpagen/internal/testing/testdump"
 )
 
-// writeDumps turns each NAME.usage of a script into the dump NAME.yaml, with a VPA for each line.
-func writeDumps(folder string) error {
-	files, err := filepath.Glob(filepath.Join(folder, "*.usage"))
-	if err != nil {
-		return err
-	}
-	for _, file := range files {
-		text, err := os.ReadFile(file)
-		if err != nil {
-			return err
-		}
-		var dump strings.Builder
-		for line := range strings.Lines(string(text)) {
-			dump.WriteString(vpaForUsage(line))
-		}
-		if err := os.WriteFile(strings.TrimSuffix(file, "usage")+"yaml", []byte(dump.String()), 0o600); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+var commands = scripts.Commands{"deploy": deploy, "plans": plans, "settles": settles}
 
-// vpaForUsage returns a VPA for a line that names a workload and its containers' targets:
+// mirrors are those of every script, by their folders in it.
+var mirrors = map[string]string{"app": "charts/app", "flux-system": ".", "https://git.example.com/fleet": "."}
+
+// deploy NAME PATH... writes the dump NAME.yaml of a cluster that runs the paths as they now are, by default in the
+// namespace shop. NAME.usage has a line for each VPA, with the workload and its containers' targets:
 //
 //	Deployment shop/web app=200m/300Mi proxy=30m/40Mi
-func vpaForUsage(line string) string {
-	const format = "---\n{apiVersion: autoscaling.k8s.io/v1, kind: VerticalPodAutoscaler, " +
-		"metadata: {name: %[3]s, namespace: %[4]s, labels: {vpagen.dev/managed: 'true'}},\n" +
-		" spec: {targetRef: {apiVersion: %[1]s, kind: %[2]s, name: %[3]s}}, " +
-		"status: {recommendation: {containerRecommendations: [%[5]s]}}}\n"
-	words := strings.Fields(line)
-	kind := words[0]
-	namespace, name, _ := strings.Cut(words[1], "/")
-	apiVersion := "apps/v1"
-	if kind == "Prometheus" {
-		apiVersion = "monitoring.coreos.com/v1"
+func deploy(ts *testscript.TestScript, _ bool, args []string) {
+	options := builders.Options{Expand: new(true), Offline: true, Mirrors: map[string]string{}}
+	flags := pflag.NewFlagSet("deploy", pflag.ContinueOnError)
+	flags.StringArrayVar(&options.Values, "values", nil, "")
+	flags.StringVar(&options.Release, "release", "", "")
+	flags.StringVarP(&options.Namespace, "namespace", "n", "shop", "")
+	ts.Check(flags.Parse(args[1:]))
+	for name, folder := range mirrors {
+		options.Mirrors[name] = ts.MkAbs(folder)
 	}
-	toYAML := strings.NewReplacer("=", ", target: {cpu: ", "/", ", memory: ")
-	var targets []string
-	for _, word := range words[2:] {
-		targets = append(targets, "{containerName: "+toYAML.Replace(word)+"}}")
+	for i, file := range options.Values {
+		options.Values[i] = ts.MkAbs(file)
 	}
-	return fmt.Sprintf(format, apiVersion, kind, name, namespace, strings.Join(targets, ", "))
+	var dump string
+	for _, path := range flags.Args() {
+		workloads, err := testdump.Workloads(options, ts.MkAbs(path))
+		ts.Check(err)
+		dump += workloads
+	}
+	for line := range strings.Lines(ts.ReadFile(args[0] + ".usage")) {
+		words := strings.Fields(line)
+		namespace, name, _ := strings.Cut(words[1], "/")
+		v := testdump.VPA{Kind: words[0], Namespace: namespace, Name: name}
+		for _, word := range words[2:] {
+			parts := strings.FieldsFunc(word, func(r rune) bool { return r == '=' || r == '/' })
+			v.Containers = append(v.Containers, testdump.Container{Name: parts[0], CPU: parts[1], Memory: parts[2]})
+		}
+		dump += v.String()
+	}
+	ts.Check(writeFile(ts.MkAbs(args[0]+".yaml"), dump))
 }
 
-var commands = scripts.Commands{"settles": settles}
-
-// settles ARGS runs vpactl rightsize ARGS --write twice. The second run must change nothing.
-// The script then sees the first run's output.
-func settles(ts *testscript.TestScript, _ bool, args []string) {
-	args = append([]string{"rightsize", "--offline", "--mirror", "app=charts/app", "--write"}, args...)
-	ts.Check(ts.Exec("vpactl", args...))
-	stdout, stderr := ts.ReadFile("stdout"), ts.ReadFile("stderr")
-	ts.Check(ts.Exec("vpactl", args...))
-	if second := ts.ReadFile("stderr"); !strings.Contains(second, "\n0 changes in 0 files") {
-		ts.Fatalf("after\n%s\na second run says\n%s", stderr, second)
+func runPlan(ts *testscript.TestScript, args []string) (plan rightsize.Plan, stderr string) {
+	args = append([]string{"rightsize", "--offline", "--as-of", testdump.Date, "-o", "json"}, args...)
+	for name, folder := range mirrors {
+		args = append(args, "--mirror", name+"="+folder)
 	}
-	_, outErr := fmt.Fprint(ts.Stdout(), stdout)
-	_, errErr := fmt.Fprint(ts.Stderr(), stderr)
-	ts.Check(errors.Join(outErr, errErr))
+	ts.Check(ts.Exec("vpactl", args...))
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &plan))
+	return plan, ts.ReadFile("stderr")
+}
+
+// show prints a line for each outcome: the workload, the container, the resource, and the new request or the code.
+func show(ts *testscript.TestScript, plan rightsize.Plan, stderr string) {
+	var lines string
+	for _, o := range plan.Changes {
+		lines += fmt.Sprintln(o.Workload, o.Container, o.Resource, o.Request.To)
+	}
+	for _, o := range plan.Skipped {
+		lines += strings.Join(strings.Fields(fmt.Sprintln(o.Workload, o.Container, o.Resource, o.Code)), " ") + "\n"
+	}
+	_, err := fmt.Fprint(ts.Stdout(), lines)
+	ts.Check(err)
+	_, err = fmt.Fprint(ts.Stderr(), stderr)
+	ts.Check(err)
+}
+
+// plans ARGS runs vpactl rightsize ARGS, and shows the outcomes.
+func plans(ts *testscript.TestScript, _ bool, args []string) {
+	plan, stderr := runPlan(ts, args)
+	show(ts, plan, stderr)
+}
+
+// settles is plans with --write. A second run must change nothing.
+func settles(ts *testscript.TestScript, _ bool, args []string) {
+	args = append([]string{"--write"}, args...)
+	plan, stderr := runPlan(ts, args)
+	if second, said := runPlan(ts, args); len(second.Files) > 0 {
+		ts.Fatalf("after\n%s\na second run says\n%s", stderr, said)
+	}
+	show(ts, plan, stderr)
 }

@@ -1,5 +1,5 @@
 # examples/shop in a test cluster, as saved by
-#   kubectl get vpa,vpacheckpoint,hpa,deploy,sts,ds,cronjob,pod,limitrange,quota,pdb -n shop -o yaml
+#   kubectl get vpa,vpacheckpoint,hpa,deploy,sts,ds,cronjob,pod,limitrange,quota,pdb,node -n shop -o yaml
 # VPA's own recommender wrote the recommendations, from usage that is synthetic: see README.md.
 apiVersion: v1
 items:

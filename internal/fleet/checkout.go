@@ -88,6 +88,9 @@ func (f *Fleet) Survey(ctx context.Context, paths []string) (*Checkout, error) {
 	if err == nil {
 		err = c.add(ctx, c.scan.otherEntries())
 	}
+	if err == nil {
+		err = c.add(ctx, c.linkEntries())
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -119,16 +122,11 @@ func (c *Checkout) add(ctx context.Context, candidates []*entry) error {
 	return err
 }
 
-// otherEntries returns the overlays, folders and links that may be deployed by hand.
+// otherEntries returns the overlays and folders that may be deployed by hand.
 func (s *scan) otherEntries() []*entry {
 	entries := s.kustomizationEntries(0)
 	for _, e := range s.folderEntries(holdsWorkload | holdsRelease) {
 		entries = append(entries, e.withOwnFiles())
-	}
-	for _, link := range s.links {
-		if !s.isInKustomization(filepath.Dir(link)) && isBelow(s.top, source.Canonical(link)) {
-			entries = append(entries, s.newEntry(link, nil, 0))
-		}
 	}
 	return entries
 }
@@ -166,7 +164,7 @@ func (c *Checkout) twins(named *entry) func(*kube.Object) []*kube.Object {
 	index := map[origin][]*kube.Object{}
 	for _, e := range c.entries {
 		isOtherValues := func(file string) bool { return !e.values[canonical(file)] }
-		if e == named || slices.ContainsFunc(named.cluster.Values, isOtherValues) {
+		if e == named || e.isAlias || slices.ContainsFunc(named.cluster.Values, isOtherValues) {
 			continue
 		}
 		for _, o := range e.input.Objects() {
@@ -188,6 +186,10 @@ func (c *Checkout) twins(named *entry) func(*kube.Object) []*kube.Object {
 		}
 	}
 	return func(o *kube.Object) []*kube.Object {
+		isItsLink := func(path string) bool { return isLink(path) && isBelow(filepath.Clean(path), source.RootFile(o)) }
+		if slices.ContainsFunc(named.cluster.Paths, isItsLink) {
+			return nil // another name may be another environment
+		}
 		written := o.Written()
 		file := canonical(written.Position.File)
 		twins := index[origin{canonical(source.RootFile(o)), file, written.Ref}]

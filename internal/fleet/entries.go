@@ -29,6 +29,8 @@ type entry struct {
 	isBootstrap, isChart bool
 	// isNamed is true for the user's paths, and follows if the user asks for what their deployers make.
 	isDeclared, isNamed, follows bool
+	// isAlias is true for another name of a folder, which may be another environment.
+	isAlias bool
 	// files has what its build read, and values what it gave to charts.
 	files, values map[string]bool
 }

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/helm"
 	"github.com/vpagen/vpagen/internal/source/kustomize"
@@ -29,7 +31,7 @@ var (
 	// evidentPath is a path wherever it stands.
 	evidentPath = regexp.MustCompile(`[a-zA-Z].*/|/.*[a-zA-Z]|\w\.(ya?ml|json|gotmpl)$`)
 	comment     = regexp.MustCompile(`(?m)(^|\s)#.*`)
-	sourceRef   = regexp.MustCompile(`^\$\w+/`)
+	sourceRef   = regexp.MustCompile(`^[$@][\w-]+/`)
 )
 
 // Unseen names what cannot be built and might read a file, or returns "".
@@ -53,18 +55,48 @@ func (c *Checkout) findUnseen() {
 		if e.err != nil {
 			for _, path := range slices.Concat(e.cluster.Paths, e.cluster.Values) {
 				c.hold(e.cluster.Name, source.Canonical(path))
+				if e.isChart {
+					c.holdChart(e.cluster.Name, source.Canonical(path))
+				}
 			}
 		}
 		isIncomplete := map[*kube.Object]bool{}
 		for _, outcome := range e.input.Outcomes {
 			isIncomplete[outcome.Deployer] = isIncomplete[outcome.Deployer] || outcome.Incomplete
 		}
-		for _, item := range e.input.Items() {
+		items := e.input.Items()
+		for _, item := range items {
 			if isIncomplete[item.Object] {
-				c.holdNamed(fmt.Sprintf("%s (%s)", item.Ref, item.Position), item.Text(), c.Top)
+				c.holdNamed(fmt.Sprintf("%s (%s)", item.Ref, item.Position), withArtifacts(item, items), c.Top)
 			}
 		}
 	}
+}
+
+// holdChart holds what a chart of deployers, or a file of its values, may name.
+func (c *Checkout) holdChart(reader, path string) {
+	for _, file := range append([]string{path}, c.scan.charts[path]...) {
+		c.holdNamedIn(reader, file)
+	}
+}
+
+func (c *Checkout) holdNamedIn(reader, file string) {
+	data, _ := c.scan.disk.ReadFile(file) // what cannot be read names nothing
+	text, _ := yaml.ToUTF8(file, data)
+	c.holdNamed(reader, text, filepath.Dir(file))
+}
+
+// withArtifacts returns a deployer's text, and that of each generator which may copy files for it.
+func withArtifacts(deployer *manifest.Item, items []*manifest.Item) []byte {
+	text := slices.Clone(deployer.Text())
+	if bytes.Contains(text, []byte("ExternalArtifact")) {
+		for _, item := range items {
+			if item.Kind == "ArtifactGenerator" {
+				text = append(append(text, '\n'), item.Text()...)
+			}
+		}
+	}
+	return text
 }
 
 // hold notes that a file or a folder may be read, along with all that it names.
@@ -82,9 +114,7 @@ func (c *Checkout) hold(reader, path string) {
 	for _, file := range append([]string{path}, all[:end]...) {
 		namesOthers := kustomize.IsFileName(file) || filepath.Base(file) == helm.ChartFile || filepath.Ext(file) == ".gotmpl"
 		if namesOthers || c.scan.files[file]&(holdsDeployer|holdsRelease|holdsUnknown) != 0 {
-			data, _ := c.scan.disk.ReadFile(file) // what cannot be read names nothing
-			text, _ := yaml.ToUTF8(file, data)
-			c.holdNamed(reader, text, filepath.Dir(file))
+			c.holdNamedIn(reader, file)
 		}
 	}
 }

@@ -1,7 +1,8 @@
 package kube
 
 import (
-	"fmt"
+	"regexp"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -106,8 +107,17 @@ func readAmounts(n *yaml.Node) Amounts {
 	amounts := Amounts{CPU: yaml.Text(n, "cpu"), Memory: yaml.Text(n, "memory")}
 	for key, value := range yaml.Pairs(n) {
 		if key.Value != "cpu" && key.Value != "memory" {
-			amounts.Others += fmt.Sprintf("%q: %q\n", key.Value, value.Value)
+			amounts.Others += scalar(key.Value) + ": " + scalar(value.Value) + "\n"
 		}
 	}
 	return amounts
+}
+
+var plainScalar = regexp.MustCompile(`^\w[\w./-]*$`)
+
+func scalar(text string) string {
+	if plainScalar.MatchString(text) {
+		return text
+	}
+	return strconv.Quote(text)
 }

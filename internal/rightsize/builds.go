@@ -1,16 +1,15 @@
 package rightsize
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/vpagen/vpagen/internal/evidence"
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/fleet"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/rightsize/decide"
@@ -27,81 +26,6 @@ type builds struct {
 	// marked has the objects of the build with markers.
 	marked objects
 	random map[*source.Release]map[probe.Field]bool
-}
-
-// An identity also counts, since plain files may hold an object twice.
-type identity struct {
-	fleet.Identity
-	occurrence int
-}
-
-// objects are those of one build of the checkout.
-type objects struct {
-	items map[identity]*manifest.Item
-	order []identity
-	// failures has the errors of each deployer, and of each deployment under an identity with no more than its ID.
-	failures map[identity]finding.List
-	// carriers are the objects that only pass values on: deployers, and what holds the values of a release.
-	// Each maps to true if it may also pass them to what cannot be built.
-	carriers map[*kube.Object]bool
-	inputs   map[string]*source.Input
-}
-
-func indexOf(deployments []fleet.Deployment) objects {
-	all := objects{
-		items: map[identity]*manifest.Item{}, failures: map[identity]finding.List{},
-		carriers: map[*kube.Object]bool{}, inputs: map[string]*source.Input{},
-	}
-	isNoted := map[*source.Input]bool{}
-	for _, d := range deployments {
-		all.failures[identity{Identity: fleet.Identity{Deployment: d.ID}}], all.inputs[d.ID] = finding.From(d.Err), d.Input
-		for _, item := range d.Items {
-			id := identity{Identity: d.IdentityOf(item.Object)}
-			for all.items[id] != nil {
-				id.occurrence++
-			}
-			all.items[id], all.order = item, append(all.order, id)
-		}
-		for _, outcome := range d.Input.Outcomes {
-			if id := (identity{Identity: d.IdentityOf(outcome.Deployer)}); outcome.Incomplete {
-				all.failures[id] = append(all.failures[id], append(outcome.Findings, finding.Finding{Message: "it no longer builds"})...)
-			}
-		}
-		if whole := d.Input.Whole(); !isNoted[whole] {
-			isNoted[whole] = true
-			all.noteCarriers(whole)
-		}
-	}
-	return all
-}
-
-func (all objects) noteCarriers(input *source.Input) {
-	for _, outcome := range input.Outcomes {
-		all.carriers[outcome.Deployer] = all.carriers[outcome.Deployer] || outcome.Incomplete
-	}
-	var unseen []byte
-	for _, item := range input.Items() {
-		if all.carriers[item.Object] {
-			unseen = append(unseen, item.Text()...)
-		} else if item.Deploys != nil {
-			all.carriers[item.Object] = !item.Deploys.Followed
-		}
-	}
-	for _, build := range input.Builds {
-		for _, release := range build.Releases {
-			for _, layer := range release.Layers {
-				if holder := layer.Holder; holder != nil && holder.Deploys == nil {
-					all.carriers[holder] = bytes.Contains(unseen, []byte(holder.Name))
-				}
-			}
-		}
-	}
-}
-
-// onlyCarries reports whether all that an object passes on is in view.
-func (all objects) onlyCarries(o *kube.Object) bool {
-	reachesUnseen, isCarrier := all.carriers[o]
-	return isCarrier && !reachesUnseen
 }
 
 func newBuilds(p *planner) *builds {
@@ -156,8 +80,15 @@ func (b *builds) trace(places []decide.Place) (err error) {
 		digits := strconv.Itoa(first + int(number))
 		amounts[number], byMarker[digits] = digits+evidence.Unit(f.Resource), number
 	}
-	if b.marked, err = b.with(amounts); err != nil {
-		return err
+	for count := -1; count != len(amounts); {
+		if b.marked, err = b.with(amounts); err != nil {
+			return err
+		}
+		// A chart's schema may refuse a marker, and yet take the amount.
+		count = len(amounts)
+		for number := range b.refusedBySchemas(b.marked, amounts) {
+			delete(amounts, number)
+		}
 	}
 	for _, id := range b.marked.order {
 		item, s := b.marked.items[id], b.subjects[id]
@@ -200,4 +131,25 @@ func (b *builds) sideEffect(id identity, path string) decide.Reason {
 		return decide.Reason{Code: decide.UnseenReader, Who: who, Detail: "it"}
 	}
 	return decide.Reason{Code: decide.SideEffect, Who: who, Detail: path}
+}
+
+// schemaPath finds the values that Helm 3 and Helm 4 name when a schema refuses them.
+var schemaPath = regexp.MustCompile(`- (?:at '/)?([\w./-]+)'?:`)
+
+// refusedBySchemas returns the places that a chart's failure names, each with that failure.
+func (b *builds) refusedBySchemas(after objects, amounts map[decide.Place]string) map[decide.Place]finding.Finding {
+	refused := map[decide.Place]finding.Finding{}
+	for id, problem := range after.newFailures(b.before) {
+		for _, match := range schemaPath.FindAllStringSubmatch(problem.Message, -1) {
+			for number := range amounts {
+				at := b.places[number]
+				owner := at.subject.deployment.IdentityOf(at.subject.Object)
+				if strings.HasPrefix(owner.Deployment, id.Deployment) && owner.Deployer == id.Object &&
+					strings.HasPrefix(at.ValuesPath.String()+".", strings.ReplaceAll(match[1], "/", ".")+".") {
+					refused[number] = problem
+				}
+			}
+		}
+	}
+	return refused
 }

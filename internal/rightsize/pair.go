@@ -12,7 +12,7 @@ import (
 )
 
 // pair gives each subject the workloads that it runs as. Evidence belongs to a build that has its cluster's name.
-// If no build has, it belongs to the one that makes the workload, and is refused if there may be several.
+// If none that it runs has, it belongs to the one that makes the workload, and is refused if there may be several.
 func (p *planner) pair() {
 	type named struct {
 		cluster string
@@ -29,7 +29,7 @@ func (p *planner) pair() {
 	for _, s := range p.subjects {
 		key := kube.KeyOf(cmp.Or(s.Namespace, s.deployment.Cluster.Namespace, p.Namespace), s.RunsAs())
 		for _, name := range slices.Compact(slices.Sorted(slices.Values(append(s.names, "")))) {
-			builders[named{name, key}], isBound[name] = append(builders[named{name, key}], s), true
+			builders[named{name, key}] = append(builders[named{name, key}], s)
 		}
 	}
 	buildersOf := func(cluster string, t target) (all []*subject) {
@@ -46,11 +46,12 @@ func (p *planner) pair() {
 	}
 	running := map[kube.Key]target{}
 	for _, state := range p.clusters {
-		name := ""
-		if isBound[state.Cluster] {
-			name = state.Cluster
+		name, targets := "", targetsOf(state)
+		isBuiltByName := func(t target) bool { return len(buildersOf(state.Cluster, t)) > 0 }
+		if isBound[state.Cluster] || slices.ContainsFunc(targets, isBuiltByName) {
+			name, isBound[state.Cluster] = state.Cluster, true
 		}
-		for _, t := range targetsOf(state) {
+		for _, t := range targets {
 			if t.vpa != nil {
 				running[t.key] = t
 			}

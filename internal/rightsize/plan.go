@@ -136,7 +136,7 @@ func (p *planner) checkEvidence() error {
 	for _, s := range p.subjects {
 		switch {
 		case !s.isAsked:
-		case s.hasVPA():
+		case s.hasVPA() && s.hold.Code != decide.Unpaired:
 			return nil
 		case s.hold.IsSet():
 			refused = append(refused, s.Errorf(s.Position, "%s", say(s.hold, "")))

@@ -57,7 +57,13 @@ func (p *planner) recordSubject(s *subject) {
 		p.plan.add(&p.plan.Skipped, base)
 		return
 	}
-	for _, o := range s.sizing.Outcomes {
+	built := decide.SizesOf(s.template, s.pod.Ranges)
+	for i, o := range s.sizing.Outcomes {
+		if o.Changes() && o.To == built[i] && p.patch == nil {
+			// An earlier run wrote it.
+			o.Skip = decide.Reason{Code: decide.NotDeployed, Who: s.pod.Runs[0].Cluster, Detail: describeDifference(o, o.To)}
+			o.To = o.From
+		}
 		outcome := base
 		outcome.Container, outcome.Resource, outcome.Reason = o.Container, string(o.Resource), Why(o)
 		outcome.Evidence = evidenceOf(s, o)

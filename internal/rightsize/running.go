@@ -135,7 +135,8 @@ func Estimate(state *live.State, config *profiles.Config, options decide.Options
 		if w := t.workload; t.vpa != nil && w != nil && w.Template != nil {
 			pod := newPod(w.String(), w.Template, config, w.Object)
 			t.addTo(&pod, rules)
-			pod.Asked, pods, targets = true, append(pods, pod), append(targets, []target{t})
+			pod.Asked = true
+			pods, targets = append(pods, pod), append(targets, []target{t})
 		}
 	}
 	sized := Sized{}

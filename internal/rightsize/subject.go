@@ -60,12 +60,25 @@ func (p *planner) prepare(s *subject, hasTwin bool) {
 	for _, t := range s.targets {
 		t.addTo(&pod, p.rules)
 	}
+	if cluster := p.clusterOf(s); len(s.targets) == 0 && cluster != "" {
+		pod.Hold = cmp.Or(pod.Hold, decide.Reason{Code: decide.NoEvidence, Who: cluster})
+	}
 	for _, t := range s.targets {
 		if !pod.Hold.IsSet() {
 			pod = p.asDeployed(pod, t, containers)
 		}
 	}
 	s.pod = pod
+}
+
+// clusterOf returns the one in view that has a name of a subject's, or "".
+func (p *planner) clusterOf(s *subject) string {
+	for _, state := range p.clusters {
+		if slices.Contains(s.names, state.Cluster) {
+			return state.Cluster
+		}
+	}
+	return ""
 }
 
 func (p *planner) rulesInSources(s *subject) []*kube.Object {

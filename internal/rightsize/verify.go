@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/fleet"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
@@ -33,7 +34,7 @@ func (b *builds) verify(amounts map[decide.Place]string) (decide.Constraints, er
 	if err != nil || after.items == nil {
 		return v.found, err
 	}
-	checks := []func(){v.checkBuilds, v.checkObjects, v.checkPresence}
+	checks := []func(){v.checkSchemas, v.checkBuilds, v.checkObjects, v.checkPresence}
 	// One fault would show as many further on.
 	for i := 0; i < len(checks) && len(v.found.Holds) == 0; i++ {
 		checks[i]()
@@ -44,12 +45,20 @@ func (b *builds) verify(amounts map[decide.Place]string) (decide.Constraints, er
 	return v.found, nil
 }
 
-func (v verdict) checkBuilds() {
-	for id, problems := range v.after.failures {
-		if len(problems) > 0 && len(v.before.failures[id]) == 0 {
-			v.blame(id, "", decide.Reason{Code: decide.Refused, Detail: "a build then fails: " + problems[0].Message, Fix: "use --patch"})
-		}
+func (v verdict) checkSchemas() {
+	for number, problem := range v.refusedBySchemas(v.after, v.amounts) {
+		v.found.Holds[number] = refusal(problem)
 	}
+}
+
+func (v verdict) checkBuilds() {
+	for id, problem := range v.after.newFailures(v.before) {
+		v.blame(id, "", refusal(problem))
+	}
+}
+
+func refusal(problem finding.Finding) decide.Reason {
+	return decide.Reason{Code: decide.Refused, Detail: "a build then fails: " + problem.Message, Fix: "use --patch"}
 }
 
 // checkPresence lets an object pass that only has a new name, as one with a hash in it does.
@@ -192,7 +201,7 @@ func (v verdict) blame(id identity, amount string, reason decide.Reason) {
 			return owner.Deployment == id.Deployment && owner.Root == id.Root && (owner.Deployer == id.Deployer || owner.Deployer == id.Object)
 		}) ||
 		narrow(func(n decide.Place) bool { return files[v.files.Canonical(v.places[n].File)] }) ||
-		narrow(func(n decide.Place) bool { return ownerOf(n).Deployment == id.Deployment })
+		narrow(func(n decide.Place) bool { return strings.HasPrefix(ownerOf(n).Deployment, id.Deployment) })
 	for _, number := range suspects {
 		v.found.Holds[number] = cmp.Or(v.found.Holds[number], reason)
 	}

@@ -69,5 +69,8 @@ const (
 func (r Reason) IsSet() bool { return r.Code != "" }
 
 func doubted(doubt evidence.Doubt, cluster string) Reason {
+	if doubt.Code == "" {
+		return Reason{}
+	}
 	return Reason{Code: Code(doubt.Code), Doubt: doubt, Who: cluster}
 }

@@ -1,7 +1,7 @@
 apiVersion: batch/v1
 kind: CronJob
 metadata:
-  name: invoices
+  name: receipts
   annotations:
     vpagen.dev/profile: initial # a running job is never restarted
 spec:
@@ -10,11 +10,11 @@ spec:
     spec:
       template:
         metadata:
-          labels: {app: invoices} # VPA finds a CronJob's pods by these
+          labels: {app: receipts} # VPA finds a CronJob's pods by these
         spec:
           restartPolicy: Never
           containers:
-          - name: invoices
-            image: registry.example.com/shop/invoices:1.0.0
+          - name: receipts
+            image: registry.example.com/shop/receipts:1.0.0
             resources:
               requests: {cpu: 200m, memory: 256Mi}

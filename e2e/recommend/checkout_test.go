@@ -1,0 +1,184 @@
+package recommend
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	sigsyaml "sigs.k8s.io/yaml"
+
+	"github.com/vpagen/vpagen/internal/testing/testtools"
+)
+
+// A checkout is a generated repository, with what its generator knows of it.
+type checkout struct {
+	*testing.T
+	random       *rand.Rand
+	top          string
+	environments []*environment
+}
+
+type environment struct {
+	name, host string
+	// entry is where its deployment starts, and overlay what kustomize builds for it.
+	entry, overlay string
+	// values has the files of Argo CD's release.
+	values []string
+	// owns has the workloads whose cpu is written for this environment alone.
+	owns map[string]bool
+}
+
+const (
+	workloadFormat = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: %s}\n" +
+		"spec: {template: {spec: {containers: [{name: app, resources: %s}]}}}\n"
+	releaseFormat = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: api}\n" +
+		"spec:\n  chart: {spec: {chart: charts/app, sourceRef: " + fluxSource + "}}\n  values: %s\n"
+	fluxFormat = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n" +
+		"metadata: {name: apps, namespace: flux-system}\nspec: {path: %s, sourceRef: " + fluxSource + "}\n"
+	fluxSource = "{kind: GitRepository, name: flux-system, namespace: flux-system}"
+	argoFormat = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: %s, namespace: argocd}\n" +
+		"spec:\n  destination: {name: %s, namespace: shop}\n  source: {repoURL: " + repository + ", %s}\n"
+	repository = "https://git.example.com/fleet"
+	hook       = "{{ if and .Values.hook .Release.IsUpgrade }}\napiVersion: batch/v1\nkind: Job\nmetadata: {name: migrate}\n" +
+		"spec: {template: {spec: {containers: [{name: app, resources: {{ toJson .Values.resources }} }]}}}\n{{ end }}\n"
+)
+
+func (c *checkout) oneIn(n int) bool { return c.random.IntN(n) == 0 }
+
+func (c *checkout) write(name, format string, args ...any) {
+	testtools.WriteFile(c, filepath.Join(c.top, name), fmt.Sprintf(format, args...))
+}
+
+func (c *checkout) link(name, target string) {
+	c.write(filepath.Dir(name)+"/README", "")
+	if err := os.Symlink(target, filepath.Join(c.top, name)); err != nil {
+		c.Fatal(err)
+	}
+}
+
+func (c *checkout) anyResources() string {
+	requests := fmt.Sprintf("requests: {cpu: %dm, memory: %dMi}", 600+c.random.IntN(3)*200, 512<<c.random.IntN(2))
+	if c.oneIn(2) {
+		requests += ", limits: {memory: 1Gi}"
+	}
+	return "{" + requests + "}"
+}
+
+func newCheckout(t *testing.T, seed uint64) *checkout {
+	c := &checkout{T: t, random: rand.New(rand.NewPCG(seed, 1)), top: t.TempDir()}
+	c.write(".git/HEAD", "ref: refs/heads/main\n")
+	if err := os.CopyFS(filepath.Join(c.top, "charts"), os.DirFS("testdata/charts")); err != nil {
+		t.Fatal(err)
+	}
+	c.write("charts/app/templates/hook.yaml", hook)
+	c.write("base/web/kustomization.yaml", "resources: [web.yaml]\n")
+	c.write("base/web/web.yaml", workloadFormat, "web", c.anyResources())
+	c.write("base/api/kustomization.yaml", "resources: [api.yaml]\n")
+	c.write("base/api/api.yaml", releaseFormat, "{resources: "+c.anyResources()+"}")
+	c.write("values/common.yaml", "resources: %s\n", c.anyResources())
+	for _, name := range []string{"dev", "non-prod", "prod"}[c.random.IntN(2):] {
+		c.add(&environment{name: name, host: []string{"kustomize", "flux", "argocd"}[c.random.IntN(3)], owns: map[string]bool{}})
+	}
+	return c
+}
+
+func (c *checkout) add(e *environment) {
+	e.overlay = "overlays/" + e.name
+	isTwin := func(other *environment) bool { return other.host == e.host }
+	if i := slices.IndexFunc(c.environments, isTwin); i >= 0 && c.oneIn(2) {
+		c.link(e.overlay, c.environments[i].name)
+		maps.DeleteFunc(c.environments[i].owns, func(name string, _ bool) bool { return name == "web" || e.host == "flux" })
+	} else {
+		c.writeOverlay(e)
+	}
+	switch e.entry = "clusters/" + e.name; e.host {
+	case "kustomize":
+		e.entry = e.overlay
+	case "flux":
+		c.write(e.entry+"/apps.yaml", fluxFormat, e.overlay)
+	case "argocd":
+		if e.values = []string{"/values/common.yaml"}; c.oneIn(2) {
+			e.values = append(e.values, "/values/"+e.name+".yaml")
+			c.write(e.values[1], "%s\n", c.ownValues(e))
+		}
+		c.write(e.entry+"/web.yaml", argoFormat, "web", e.name, "path: "+e.overlay)
+		c.write(e.entry+"/api.yaml", argoFormat, "api", e.name, "path: charts/app, helm: {valueFiles: ["+strings.Join(e.values, ", ")+"]}")
+	}
+	c.environments = append(c.environments, e)
+}
+
+func (c *checkout) ownValues(e *environment) string {
+	e.owns["api"] = !c.oneIn(4)
+	return fmt.Sprintf("{hook: %v, resources: %s}", !e.owns["api"], c.anyResources())
+}
+
+func (c *checkout) writeOverlay(e *environment) {
+	resources, patches := []string{"../../base/web"}, []string{}
+	if c.oneIn(3) {
+		resources[0] = "linked"
+		c.link(e.overlay+"/linked", "../../base/web")
+	}
+	if e.owns["web"] = c.oneIn(2); e.owns["web"] {
+		patches = append(patches, "{path: web.yaml}")
+		c.write(e.overlay+"/web.yaml", workloadFormat, "web", []string{c.anyResources(), "{requests: {cpu: 700m}}"}[c.random.IntN(2)])
+	}
+	if e.host == "flux" {
+		if resources = append(resources, "../../base/api"); c.oneIn(2) {
+			patches = append(patches, "{path: api.yaml}")
+			c.write(e.overlay+"/api.yaml", releaseFormat, c.ownValues(e))
+		}
+	}
+	c.write(e.overlay+"/kustomization.yaml", "namespace: shop\nresources: [%s]\npatches: [%s]\n",
+		strings.Join(resources, ", "), strings.Join(patches, ", "))
+}
+
+// A built object is a workload, a HelmRelease or an Application.
+type built struct {
+	Kind     string
+	Metadata struct{ Name string }
+	Spec     struct {
+		Template corev1.PodTemplateSpec
+		Values   json.RawMessage
+		Source   struct {
+			Helm struct{ ValuesObject json.RawMessage }
+		}
+	}
+}
+
+// build returns the resources of each workload of an environment, by the real kustomize and helm.
+func (c *checkout) build(e *environment) map[string]corev1.ResourceRequirements {
+	sizes := map[string]corev1.ResourceRequirements{}
+	var run func(program, stdin string, args ...string)
+	template := []string{"template", "api", "charts/app", "--is-upgrade"}
+	run = func(program, stdin string, args ...string) {
+		cmd := exec.Command(testtools.Need(c, program), args...)
+		cmd.Dir, cmd.Stdin = c.top, strings.NewReader(stdin)
+		for text := range strings.SplitSeq(testtools.MustRun(c, cmd), "---\n") {
+			var o built
+			if err := sigsyaml.Unmarshal([]byte(text), &o); err != nil {
+				c.Fatal(err)
+			}
+			if o.Kind == "HelmRelease" {
+				run("helm", string(o.Spec.Values), append(template, "--values", "-")...)
+			} else if o.Kind != "" {
+				sizes[o.Metadata.Name] = o.Spec.Template.Spec.Containers[0].Resources
+			}
+		}
+	}
+	if run("kustomize", "", "build", e.overlay); e.values != nil {
+		var application built
+		if err := sigsyaml.Unmarshal([]byte(testtools.ReadFile(c, filepath.Join(c.top, e.entry, "api.yaml"))), &application); err != nil {
+			c.Fatal(err)
+		}
+		run("helm", string(application.Spec.Source.Helm.ValuesObject), append(template, "--values", "."+strings.Join(e.values, ",.")+",-")...)
+	}
+	return sizes
+}
