@@ -110,8 +110,7 @@ spec: {path: ./apps, sourceRef: {kind: GitRepository, name: flux-system}}
 // clusters has an entry folder for each cluster, and all deploy the same releases.
 func (b *bench) clusters(releaseManifests string) {
 	rendering := func(count int, cold bool) func() sample {
-		top := must(os.MkdirTemp(b.folder, "fleet-"))
-		check(os.Mkdir(filepath.Join(top, ".git"), 0o755))
+		top := b.newCheckout()
 		writeFile(filepath.Join(top, "apps", "releases.yaml"), releaseManifests)
 		config := []byte("apiVersion: vpagen.dev/v1\nkind: VPAProfiles\nclusters:\n")
 		for i := range count {

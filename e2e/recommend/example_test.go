@@ -63,7 +63,7 @@ var withoutTimes = cmpopts.AcyclicTransformer("withoutTimes", func(text string) 
 
 func TestTheClusterAndItsDumpAgreeWithTheShippedExample(t *testing.T) {
 	t.Parallel()
-	c := testcluster.Shared(t)
+	c := testcluster.Own(t, testcluster.Options{}) // another test's shop would hold its values
 	vpactl := testtools.Vpactl(t)
 	c.Apply(t, "shop", render(t, exampleShop))
 	pretendToRun(t, c)

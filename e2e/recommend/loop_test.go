@@ -14,7 +14,7 @@ import (
 
 func TestTheLoopCloses(t *testing.T) {
 	t.Parallel()
-	c := testcluster.Shared(t)
+	c := testcluster.Own(t, testcluster.Options{}) // another test's shop would hold its values
 	program := testtools.Vpactl(t)
 	namespace := c.Namespace(t)
 	shop := copyOfShop(t, namespace)
