@@ -34,11 +34,13 @@ func (b *bench) rightsize() {
 		apps, cluster := filepath.Join(top, "apps"), filepath.Join(top, "cluster.txt")
 		writeFile(cluster, dump.String())
 		return func() sample {
-			return b.run("", "+            cpu: 60m", size, b.vpactl, "rightsize", apps, "--from", cluster, "--as-of", testdump.Date)
+			return b.run("", "+            cpu: 60m", size, b.vpactl, "rightsize", apps, "--from", cluster, "--as-of",
+				testdump.Date)
 		}
 	}
 	compare(5, sizing(10_000), sizing(1_000)).printTimeAndMemory("rightsize 10,000 workloads, against a tenth")
-	compare(5, b.sizingClusters(200, false), b.sizingClusters(20, false)).printCPU("rightsize 200 clusters that share their values, against a tenth: cpu")
+	compare(5, b.sizingClusters(200, false), b.sizingClusters(20, false)).
+		printCPU("rightsize 200 clusters that share their values, against a tenth: cpu")
 	compare(5, b.sizingClusters(200, true), b.sizingClusters(20, true)).printCPU("… with an overlay and patches each")
 }
 
@@ -60,7 +62,8 @@ func (b *bench) sizingClusters(count int, hasOverlays bool) func() sample {
 		if hasOverlays {
 			entry, edits = strings.Replace(entry, "./apps", "./overlays/"+name, 1), workloads*count
 			writeFile(filepath.Join(top, "overlays", name, "sizes.yaml"), manifests)
-			writeFile(filepath.Join(top, "overlays", name, "kustomization.yaml"), "resources: [../../apps]\npatches: [{path: sizes.yaml}]\n")
+			writeFile(filepath.Join(top, "overlays", name, "kustomization.yaml"),
+				"resources: [../../apps]\npatches: [{path: sizes.yaml}]\n")
 		}
 		writeFile(filepath.Join(top, "clusters", name, "apps.yaml"), entry)
 		config += fmt.Sprintf("- {name: %[1]s, paths: [clusters/%[1]s]}\n", name)

@@ -53,7 +53,8 @@ func (o SourceOptions) Load(paths []string, stdin io.Reader, configFile string) 
 	loaded, err := rightsize.Load(cmp.Or(o.Context, context.Background()), rightsize.Request{
 		Paths: paths, Clusters: o.Clusters, Stdin: stdin, ConfigFile: configFile,
 		Options: builders.Options{
-			Expand: expand, Mirrors: o.Mirrors, Offline: o.Offline, Values: o.Values, Release: o.Release, Namespace: o.Namespace,
+			Expand: expand, Mirrors: o.Mirrors, Offline: o.Offline, Values: o.Values, Release: o.Release,
+			Namespace: o.Namespace,
 		},
 	})
 	if err != nil {
@@ -112,7 +113,8 @@ func (s *Snapshot) Rightsize(sources *Sources, options RightsizeOptions) (*Plan,
 func (s *Snapshot) WithSources(sources *Sources, options RightsizeOptions) *Snapshot {
 	planned := *s
 	if plan, err := s.Rightsize(sources, options); err != nil {
-		planned.options.Warnings = []string{"No plan could be made for the sources: " + finding.From(err)[0].Text() + "."}
+		planned.options.Warnings = []string{"No plan could be made for the sources: " + finding.From(err)[0].Text() +
+			"."}
 	} else {
 		planned.options.Planned = plan.plan.Sized
 	}

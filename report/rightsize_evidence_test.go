@@ -43,15 +43,19 @@ func ranged(lower, target, upper string) string {
 
 func TestEvidenceWithNoCheckpoint(t *testing.T) {
 	const floor = "25m/262144k"
-	dated := "---\n{apiVersion: v1, kind: Pod, metadata: {name: a, creationTimestamp: " + today.Format(time.RFC3339) + "}}\n"
+	dated := "---\n{apiVersion: v1, kind: Pod, metadata: {name: a, creationTimestamp: " + today.Format(time.RFC3339) +
+		"}}\n"
 	runCases(t, map[string]sizeCase{
 		"a narrow range cuts cpu alone": {
-			checkpoint: dated, figures: ranged("150m/300Mi", "200m/392Mi", "220m/430Mi"), after: cpuSized, skips: "no-peak",
+			checkpoint: dated, figures: ranged("150m/300Mi", "200m/392Mi", "220m/430Mi"), after: cpuSized,
+			skips: "no-peak",
 		},
 		"a wide one cuts nothing": {
-			checkpoint: dated, figures: ranged("20m/240Mi", "200m/392Mi", "9/400Mi"), skips: "unknown-history unknown-history",
+			checkpoint: dated, figures: ranged("20m/240Mi", "200m/392Mi", "9/400Mi"),
+			skips: "unknown-history unknown-history",
 		},
-		"the floor three times": {checkpoint: dated, figures: ranged(floor, floor, floor), skips: "no-samples no-samples"},
+		"the floor three times": {checkpoint: dated, figures: ranged(floor, floor, floor),
+			skips: "no-samples no-samples"},
 		"the floor behind minAllowed": {
 			checkpoint: dated, skips: "no-samples no-samples",
 			figures: ranged("90m/300Mi", "90m/300Mi", "90m/300Mi") + ", uncappedTarget: {cpu: 25m, memory: 250Mi}",
@@ -100,19 +104,24 @@ func TestWhatHoldsACut(t *testing.T) {
 		"but not one of long ago": {inCluster: killed("web-1", 30*day), after: bothSized},
 		"nor another workload's":  {inCluster: killed("api-1", day), after: bothSized},
 		"a crash loop": {
-			inCluster: pod("containerStatuses: [{name: b, state: {waiting: {reason: CrashLoopBackOff}}}]"), skips: "crashing crashing",
+			inCluster: pod("containerStatuses: [{name: b, state: {waiting: {reason: CrashLoopBackOff}}}]"),
+			skips:     "crashing crashing",
 		},
 		"an eviction for memory": {
-			inCluster: pod("reason: Evicted, message: 'The node was low on resource: memory.'"), skips: "evicted evicted",
+			inCluster: pod("reason: Evicted, message: 'The node was low on resource: memory.'"),
+			skips:     "evicted evicted",
 		},
 		"but not one for disk": {
-			inCluster: pod("reason: Evicted, message: 'The node was low on resource: ephemeral-storage.'"), after: bothSized,
+			inCluster: pod("reason: Evicted, message: 'The node was low on resource: ephemeral-storage.'"),
+			after:     bothSized,
 		},
 		"a fixed heap": {
-			before: large + with("args: [-Xmx512m]"), after: "requests: {cpu: 200m, memory: 640Mi}" + with("args: [-Xmx512m]"),
+			before: large + with("args: [-Xmx512m]"),
+			after:  "requests: {cpu: 200m, memory: 640Mi}" + with("args: [-Xmx512m]"),
 		},
 		"an initial heap": {
-			before: large + with("args: [-Xms512m]"), after: "requests: {cpu: 200m, memory: 640Mi}" + with("args: [-Xms512m]"),
+			before: large + with("args: [-Xms512m]"),
+			after:  "requests: {cpu: 200m, memory: 640Mi}" + with("args: [-Xms512m]"),
 		},
 		"a heap from the request": {before: large + with(told), after: cpuSized + with(told), skips: "heap"},
 	})
@@ -120,7 +129,8 @@ func TestWhatHoldsACut(t *testing.T) {
 
 func TestARaiseMustFitANode(t *testing.T) {
 	node := func(name, memory string) string {
-		return "---\n{apiVersion: v1, kind: Node, metadata: {name: " + name + "}, status: {allocatable: {cpu: 4, memory: " + memory + "}}}\n"
+		return "---\n{apiVersion: v1, kind: Node, metadata: {name: " + name +
+			"}, status: {allocatable: {cpu: 4, memory: " + memory + "}}}\n"
 	}
 	web := deployment("web", 1, "{name: app, resources: {requests: {cpu: 200m, memory: 64Mi}}}")
 	for kind, want := range map[string]string{"Deployment": "already-right", "DaemonSet": "already-right node"} {
@@ -157,14 +167,17 @@ func TestAFlaggerTargetIsSizedByItsPrimary(t *testing.T) {
 
 func TestTwoVPAsOnOneTarget(t *testing.T) {
 	other := func(spec, status string) string {
-		return strings.NewReplacer("web-vpa", "other", "vpagen.dev/managed", "by-hand").Replace(vpa("web", spec, status) + history(8*day))
+		return strings.NewReplacer("web-vpa", "other", "vpagen.dev/managed", "by-hand").
+			Replace(vpa("web", spec, status) + history(8*day))
 	}
 	figures := recommends("target: {cpu: 300m, memory: 300Mi}")
 	runCases(t, map[string]sizeCase{
-		"the larger counts":        {spec: modeOff, inCluster: other(modeOff, figures), after: "requests: {cpu: 300m, memory: 400Mi}"},
+		"the larger counts": {spec: modeOff, inCluster: other(modeOff, figures),
+			after: "requests: {cpu: 300m, memory: 400Mi}"},
 		"a new one blocks nothing": {spec: modeOff, inCluster: other(modeOff, ""), after: bothSized},
 		"one that acts does":       {spec: modeOff, inCluster: other("", figures), skips: "vpa-not-working"},
-		"and so does a boost":      {spec: modeOff, inCluster: other(modeOff+", startupBoost: {}", figures), skips: "vpa-not-working"},
+		"and so does a boost": {spec: modeOff, inCluster: other(modeOff+", startupBoost: {}", figures),
+			skips: "vpa-not-working"},
 	})
 }
 
@@ -179,7 +192,8 @@ func TestTheRulesOfANamespaceCountInTheClusterAndInTheSources(t *testing.T) {
 		"a live quota":         {before: small, inCluster: quota, skips: "quota already-right"},
 		"a written quota":      {before: small, inSource: quota, skips: "quota already-right"},
 	})
-	web := deployment("web", 2, "{name: app, resources: {"+small+"}}") + vpa("web", "", recommends(usualTarget)) + history(8*day)
+	web := deployment("web", 2, "{name: app, resources: {"+small+"}}") + vpa("web", "", recommends(usualTarget)) +
+		history(8*day)
 	expect(t, "the block under a quota", reportOf(t, snapshotOf(t, Scope{}, web, quota)).Containers[0].Resources, "")
 }
 

@@ -70,7 +70,8 @@ func anyTree(t *rapid.T) tree {
 	}
 	policy := ""
 	if seeded.OneIn(t, 2) {
-		policy = fmt.Sprintf("cpu: {headroom: 10%%, limit: %s}, memory: {maxCut: 100%%, limit: %[1]s}", seeded.OneOf(t, "keep", "raise", "follow"))
+		policy = fmt.Sprintf("cpu: {headroom: 10%%, limit: %s}, memory: {maxCut: 100%%, limit: %[1]s}",
+			seeded.OneOf(t, "keep", "raise", "follow"))
 	}
 	files["vpagen.yaml"] = "{apiVersion: vpagen.dev/v1, kind: VPAProfiles, rightsize: {" + policy + "}}"
 	return tree{files, policy}

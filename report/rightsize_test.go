@@ -79,7 +79,8 @@ func runCases(t *testing.T, cases map[string]sizeCase) {
 		t.Run(name, func(t *testing.T) {
 			before, rest := cmp.Or(c.before, large), c.inSource+config
 			itsVPA := vpa("web", c.spec, recommends(cmp.Or(c.figures, usualTarget)))
-			snapshot := snapshotOf(t, Scope{}, web(cmp.Or(c.deployed, before)), itsVPA, cmp.Or(c.checkpoint, history(8*day)), c.inCluster)
+			snapshot := snapshotOf(t, Scope{}, web(cmp.Or(c.deployed, before)), itsVPA,
+				cmp.Or(c.checkpoint, history(8*day)), c.inCluster)
 			after, plan := rightsized(t, web(before)+rest, snapshot)
 			expect(t, "the source", after, web(cmp.Or(c.after, before))+rest)
 			expect(t, "the skips", skipsOf(plan), c.skips)
@@ -104,7 +105,8 @@ func TestWhatIsLeftAlone(t *testing.T) {
 			after: cpuSized, skips: "no-evidence",
 		},
 		"what a live HPA scales on": {
-			inCluster: hpa("{resource: {name: memory, target: {averageUtilization: 70}}}"), after: cpuSized, skips: "hpa",
+			inCluster: hpa("{resource: {name: memory, target: {averageUtilization: 70}}}"), after: cpuSized,
+			skips: "hpa",
 		},
 		"what an undeployed HPA scales on": {
 			inSource: hpa("{containerResource: {name: memory, container: app, target: {averageUtilization: 70}}}"),
@@ -114,7 +116,8 @@ func TestWhatIsLeftAlone(t *testing.T) {
 			inCluster: hpa("{containerResource: {name: cpu, container: other}}"), after: bothSized,
 		},
 		"a placeholder": {
-			before: "requests: {cpu: 1, memory: $M}", deployed: large, after: "requests: {cpu: 200m, memory: $M}", skips: "unwritable",
+			before: "requests: {cpu: 1, memory: $M}", deployed: large, after: "requests: {cpu: 200m, memory: $M}",
+			skips: "unwritable",
 		},
 		"one name twice":              {before: large + "}}, {name: app, resources: {", skips: "unsupported"},
 		"a file that SOPS has signed": {inSource: "sops: {mac: x}\n", skips: "unwritable unwritable"},
@@ -123,7 +126,8 @@ func TestWhatIsLeftAlone(t *testing.T) {
 			after:  "requests: {cpu: 200m, memory: 1Gi # kpt-set: ${m}\n }", skips: "unwritable",
 		},
 		"a request whose limit cannot move": {
-			before: "requests: {cpu: 200m, memory: 64Mi}, limits: {memory: &m 128Mi}, x: *m", skips: "already-right unwritable",
+			before: "requests: {cpu: 200m, memory: 64Mi}, limits: {memory: &m 128Mi}, x: *m",
+			skips:  "already-right unwritable",
 		},
 		"a raise that is not deployed":   {deployed: "requests: {cpu: 1, memory: 500Mi}", skips: "not-deployed"},
 		"but not what a killed run left": {before: cpuSized, deployed: large, after: bothSized},
@@ -159,7 +163,8 @@ func TestTheExplanationKeepsNamesText(t *testing.T) {
 	_, plan := rightsized(t, dump, snapshotOf(t, Scope{}, dump))
 	var out strings.Builder
 	err := plan.Explain(&out)
-	if said := out.String(); err != nil || strings.ContainsAny(said, "\x1b\r\u009b\u202e") || !strings.Contains(said, `\x1b[2J`) {
+	if said := out.String(); err != nil || strings.ContainsAny(said, "\x1b\r\u009b\u202e") ||
+		!strings.Contains(said, `\x1b[2J`) {
 		t.Errorf("%q", said)
 	}
 }

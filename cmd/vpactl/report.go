@@ -25,7 +25,7 @@ func reportCommand(connection *connection) *cobra.Command {
   vpactl report -A --by team
   vpactl report -n shop --ready-for balanced
   vpactl report -A -o html > report.html
-  vpactl report --from examples/report/cluster.yaml`,
+  vpactl report --from examples/report/cluster.yaml --as-of 2026-12-26`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			snapshot, err := readForReport(cmd, &flags)

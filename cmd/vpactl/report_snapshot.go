@@ -115,7 +115,9 @@ func (f *snapshotFlags) read(
 	for _, from := range origins {
 		var cluster liveCluster
 		if from.file != "" {
-			cluster.snapshot, err = parallel.Await(cmd.Context(), func() (*report.Snapshot, error) { return readDump(cmd, from.file, scope) })
+			cluster.snapshot, err = parallel.Await(cmd.Context(), func() (*report.Snapshot, error) {
+				return readDump(cmd, from.file, scope)
+			})
 		} else {
 			cluster, err = f.readCluster(cmd, from.context, scope, defaults)
 		}
@@ -150,7 +152,9 @@ func declaredName(declared []report.Cluster, context string) string {
 
 // unique also drops the empty text, which an unset variable of a script gives.
 func unique(texts []string) []string {
-	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(texts))), func(text string) bool { return text == "" })
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(texts))), func(text string) bool {
+		return text == ""
+	})
 }
 
 // A liveCluster is a snapshot, with the name and the namespace of the context that it was read through.

@@ -43,7 +43,7 @@ what does not and why, goes to stderr.`,
   vpactl rightsize apps/ --write
   vpactl rightsize overlays/prod --patch overlays/prod/requests.yaml
   vpactl rightsize clusters/eu clusters/us --expand --contexts eu=admin@eu,us=admin@us
-  vpactl rightsize examples/shop --from examples/report/cluster.yaml --as-of 2026-12-30`,
+  vpactl rightsize examples/shop --from examples/report/cluster.yaml --as-of 2026-12-26`,
 		RunE: flags.run,
 	}
 	flags.addTo(cmd)
@@ -63,7 +63,9 @@ what does not and why, goes to stderr.`,
 
 func (f *rightsizeFlags) run(cmd *cobra.Command, paths []string) error {
 	switch piped := slices.Contains(paths, "-"); {
-	case piped && slices.ContainsFunc(f.from, func(text string) bool { return text == "-" || strings.HasSuffix(text, "=-") }):
+	case piped && slices.ContainsFunc(f.from, func(text string) bool {
+		return text == "-" || strings.HasSuffix(text, "=-")
+	}):
 		return cli.Usagef("stdin cannot hold both the sources and the dump; put one in a file")
 	case f.options.Patch == "-":
 		return cli.Usagef("a patch is updated from run to run, and cannot go to stdout; " +
@@ -81,7 +83,8 @@ func (f *rightsizeFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	snapshot, namespace, err := f.read(cmd, sources.Clusters(), len(paths) == 0, report.Scope{Namesakes: true}, sources.Namespaces)
+	snapshot, namespace, err := f.read(cmd, sources.Clusters(), len(paths) == 0, report.Scope{Namesakes: true},
+		sources.Namespaces)
 	if err != nil {
 		return err
 	}

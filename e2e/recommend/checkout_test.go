@@ -85,7 +85,8 @@ func newCheckout(t *testing.T, seed uint64) *checkout {
 	c.write("base/api/api.yaml", releaseFormat, "{resources: "+c.anyResources()+"}")
 	c.write("values/common.yaml", "resources: %s\n", c.anyResources())
 	for _, name := range []string{"dev", "non-prod", "prod"}[c.random.IntN(2):] {
-		c.add(&environment{name: name, host: []string{"kustomize", "flux", "argocd"}[c.random.IntN(3)], owns: map[string]bool{}})
+		c.add(&environment{name: name, host: []string{"kustomize", "flux", "argocd"}[c.random.IntN(3)],
+			owns: map[string]bool{}})
 	}
 	return c
 }
@@ -95,7 +96,9 @@ func (c *checkout) add(e *environment) {
 	isTwin := func(other *environment) bool { return other.host == e.host }
 	if i := slices.IndexFunc(c.environments, isTwin); i >= 0 && c.oneIn(2) {
 		c.link(e.overlay, c.environments[i].name)
-		maps.DeleteFunc(c.environments[i].owns, func(name string, _ bool) bool { return name == "web" || e.host == "flux" })
+		maps.DeleteFunc(c.environments[i].owns, func(name string, _ bool) bool {
+			return name == "web" || e.host == "flux"
+		})
 	} else {
 		c.writeOverlay(e)
 	}
@@ -110,7 +113,8 @@ func (c *checkout) add(e *environment) {
 			c.write(e.values[1], "%s\n", c.ownValues(e))
 		}
 		c.write(e.entry+"/web.yaml", argoFormat, "web", e.name, "path: "+e.overlay)
-		c.write(e.entry+"/api.yaml", argoFormat, "api", e.name, "path: charts/app, helm: {valueFiles: ["+strings.Join(e.values, ", ")+"]}")
+		c.write(e.entry+"/api.yaml", argoFormat, "api", e.name,
+			"path: charts/app, helm: {valueFiles: ["+strings.Join(e.values, ", ")+"]}")
 	}
 	c.environments = append(c.environments, e)
 }
@@ -128,7 +132,8 @@ func (c *checkout) writeOverlay(e *environment) {
 	}
 	if e.owns["web"] = c.oneIn(2); e.owns["web"] {
 		patches = append(patches, "{path: web.yaml}")
-		c.write(e.overlay+"/web.yaml", workloadFormat, "web", []string{c.anyResources(), "{requests: {cpu: 700m}}"}[c.random.IntN(2)])
+		c.write(e.overlay+"/web.yaml", workloadFormat, "web",
+			[]string{c.anyResources(), "{requests: {cpu: 700m}}"}[c.random.IntN(2)])
 	}
 	if e.host == "flux" {
 		if resources = append(resources, "../../base/api"); c.oneIn(2) {
@@ -175,10 +180,12 @@ func (c *checkout) build(e *environment) map[string]corev1.ResourceRequirements 
 	}
 	if run("kustomize", "", "build", e.overlay); e.values != nil {
 		var application built
-		if err := sigsyaml.Unmarshal([]byte(testtools.ReadFile(c, filepath.Join(c.top, e.entry, "api.yaml"))), &application); err != nil {
+		if err := sigsyaml.Unmarshal([]byte(testtools.ReadFile(c, filepath.Join(c.top, e.entry, "api.yaml"))),
+			&application); err != nil {
 			c.Fatal(err)
 		}
-		run("helm", string(application.Spec.Source.Helm.ValuesObject), append(template, "--values", "."+strings.Join(e.values, ",.")+",-")...)
+		run("helm", string(application.Spec.Source.Helm.ValuesObject),
+			append(template, "--values", "."+strings.Join(e.values, ",.")+",-")...)
 	}
 	return sizes
 }

@@ -90,7 +90,8 @@ func TestTheClusterAndItsDumpAgreeWithTheShippedExample(t *testing.T) {
 		want := testtools.Run(t, c.Command(vpactl, append(args, "--contexts", "shop="+currentContext(t, c))...))
 		mustHave(t, want.Stdout, "storefront")
 		for _, dump := range dumps {
-			got := testtools.Run(t, exec.Command(vpactl, append(args, "--from", "shop="+dump, "--as-of", testdump.Date)...))
+			got := testtools.Run(t, exec.Command(vpactl,
+				append(args, "--from", "shop="+dump, "--as-of", testdump.Date)...))
 			if diff := cmp.Diff(want, got, withoutTimes); diff != "" {
 				t.Errorf("%s from %s differs from the cluster's (-cluster +dump); "+
 					"for the example, run this test with -update:\n%s", args[0], dump, diff)

@@ -40,7 +40,8 @@ func newTrial(t *testing.T, seed uint64, checksReach bool) trial {
 		r.before[e] = r.build(e)
 		if i == surely || r.oneIn(2) {
 			r.writeDump(e)
-			clusters, paths = append(clusters, fmt.Sprintf("{name: %s, paths: [%s]}", e.name, e.entry)), append(paths, e.entry)
+			clusters, paths = append(clusters, fmt.Sprintf("{name: %s, paths: [%s]}", e.name, e.entry)),
+				append(paths, e.entry)
 		} else if !checksReach {
 			excluded = append(excluded, e.entry, e.overlay)
 		}
@@ -56,7 +57,9 @@ func newTrial(t *testing.T, seed uint64, checksReach bool) trial {
 func (r *trial) writeDump(e *environment) {
 	var dump string
 	r.peaks[e] = map[string]int64{}
-	for _, name := range slices.DeleteFunc(slices.Sorted(maps.Keys(r.before[e])), func(name string) bool { return name == "migrate" }) {
+	for _, name := range slices.DeleteFunc(slices.Sorted(maps.Keys(r.before[e])), func(name string) bool {
+		return name == "migrate"
+	}) {
 		resources, _ := json.Marshal(r.before[e][name]) // it was decoded
 		dump += "---\n" + fmt.Sprintf(workloadFormat, name+", namespace: shop, resourceVersion: '1'", resources)
 		if name == "api" && r.oneIn(4) {
@@ -67,14 +70,16 @@ func (r *trial) writeDump(e *environment) {
 			Memory: fmt.Sprint(100+r.random.IntN(1200), "Mi"), PeakBucket: r.random.IntN(45),
 		}
 		r.peaks[e][name] = int64(1e7 * (math.Pow(1.05, float64(usage.PeakBucket+1)) - 1) / 0.05)
-		dump += testdump.VPA{Kind: "Deployment", Namespace: "shop", Name: name, Containers: []testdump.Container{usage}}.String()
+		dump += testdump.VPA{Kind: "Deployment", Namespace: "shop", Name: name,
+			Containers: []testdump.Container{usage}}.String()
 	}
 	r.write("dumps/"+e.name+".yaml", "%s", dump)
 	r.args = append(r.args, "--from", "dumps/"+e.name+".yaml")
 }
 
 func (r *trial) rightsize() string {
-	cmd := exec.Command(testtools.Vpactl(r), append([]string{"rightsize", "--write", "--offline", "--as-of", testdump.Date}, r.args...)...)
+	cmd := exec.Command(testtools.Vpactl(r),
+		append([]string{"rightsize", "--write", "--offline", "--as-of", testdump.Date}, r.args...)...)
 	cmd.Dir, cmd.Env = r.top, append(cmd.Environ(), "PATH="+testtools.Path(), "VPAGEN_CACHE_DIR="+r.top+"/.cache")
 	outcome := testtools.Run(r, cmd)
 	if outcome.Status != 0 {

@@ -28,7 +28,8 @@ func TestScripts(t *testing.T) {
 	testtools.Vpagen(t)
 	testtools.Need(t, "helm")
 	// deploy builds charts in this process.
-	if err := errors.Join(os.Setenv("PATH", testtools.Path()), os.Setenv("VPAGEN_CACHE_DIR", t.TempDir())); err != nil { //nolint:usetesting // the scripts run in parallel
+	if err := errors.Join(os.Setenv("PATH", testtools.Path()),
+		os.Setenv("VPAGEN_CACHE_DIR", t.TempDir())); err != nil { //nolint:usetesting // the scripts run in parallel
 		t.Fatal(err)
 	}
 	testscript.Run(t, testscript.Params{

@@ -100,15 +100,12 @@ func (f *Files) Find(at Address) (yamledit.Slot, error) {
 func (f *Files) Draft(settings []Setting) (Set, error) {
 	set, edited := Set{f, source.Drafts{}}, map[*file]bool{}
 	for _, setting := range settings {
-		if opened := f.file(setting.File); !edited[opened] && opened.err == nil {
-			edited[opened] = true
-			opened.editor.Reset()
-		}
 		slot, err := f.Find(setting.Address)
 		if err != nil {
 			return set, finding.Errorf(setting.Position, "%v", err).WithFix("edit it by hand; nothing was written")
 		}
 		slot.Set(setting.Value)
+		edited[f.file(setting.File)] = true
 	}
 	for opened := range edited {
 		text, err := opened.editor.Edited()

@@ -77,7 +77,9 @@ func (s Set) Save(ctx context.Context, first ...string) error {
 		}
 	}
 	rank := func(path string) int {
-		isFirst := slices.ContainsFunc(first, func(other string) bool { return s.files.file(other) == s.files.file(path) })
+		isFirst := slices.ContainsFunc(first, func(other string) bool {
+			return s.files.file(other) == s.files.file(path)
+		})
 		return slices.Index([]bool{isFirst, !s.Deletes(path), true}, true)
 	}
 	slices.SortStableFunc(paths, func(a, b string) int { return cmp.Compare(rank(a), rank(b)) })

@@ -96,7 +96,8 @@ func Judge(u Usage, name corev1.ResourceName, rules Rules) Verdict {
 		v.NoRaise = doubtIf(name != corev1.ResourceMemory || !u.OOMKilled, lacks(min(raiseHistory, rules.MinHistory)))
 		v.NoCut = cmp.Or(
 			u.stale(),
-			doubtIf(!rules.Now.IsZero() && rules.Now.Sub(u.At) > oldestDump, Doubt{OldDump, rules.Now.Sub(u.At), oldestDump}),
+			doubtIf(!rules.Now.IsZero() &&
+				rules.Now.Sub(u.At) > oldestDump, Doubt{OldDump, rules.Now.Sub(u.At), oldestDump}),
 			lacks(rules.MinHistory),
 			doubtIf(name == corev1.ResourceMemory && f.Peak == 0, Doubt{Code: NoPeak}))
 	}
@@ -129,7 +130,8 @@ func (u Usage) history() (length time.Duration, shown bool) {
 		}
 		target := min(f.Target, f.Uncapped)
 		proven := time.Duration(min(float64(target)/float64(f.Upper-target), 1000) * float64(day))
-		if isHidden := f.Upper >= f.Most || f.AtFloor; (!isHidden || proven < TrustedHistory) && (!shown || proven < length) {
+		if isHidden := f.Upper >= f.Most ||
+			f.AtFloor; (!isHidden || proven < TrustedHistory) && (!shown || proven < length) {
 			length, shown = proven, true
 		}
 	}
@@ -156,7 +158,8 @@ func (d Doubt) String() string {
 	case Stale:
 		return "it has had no sample lately"
 	case OldDump:
-		return fmt.Sprintf("the dump is not from the last %s; save a new one, or set the clock with --as-of", Age(d.Needs))
+		return fmt.Sprintf("the dump is not from the last %s; save a new one, or set the clock with --as-of",
+			Age(d.Needs))
 	case Crashing:
 		return "its pods crash"
 	case OOMKilled:

@@ -41,7 +41,8 @@ func TestWhatEvidenceIsGoodFor(t *testing.T) {
 		"no peak":      {spoil: func(u *Usage) { u.Memory.Peak = 0 }, want: verdict{Normal, "", NoPeak}},
 		"cpu, no peak": {spoil: func(u *Usage) { u.CPU.Peak = 0 }, isCPU: true, want: verdict{Normal, "", ""}},
 		"no samples": {
-			spoil: func(u *Usage) { u.History.HasSamples = false }, want: verdict{Low, NoSamples, NoSamples}, stays: true,
+			spoil: func(u *Usage) { u.History.HasSamples = false }, want: verdict{Low, NoSamples, NoSamples},
+			stays: true,
 		},
 		"old samples": {
 			spoil: func(u *Usage) { u.History.LastSample = today.Add(-9 * day) }, want: verdict{Low, "", Stale},
@@ -50,14 +51,17 @@ func TestWhatEvidenceIsGoodFor(t *testing.T) {
 			spoil: func(u *Usage) { u.At = today.Add(-31 * day) }, want: verdict{Normal, "", OldDump},
 		},
 		"a dump with no date": {spoil: func(u *Usage) { u.At = time.Time{} }, want: verdict{Normal, "", OldDump}},
-		"a crash":             {spoil: func(u *Usage) { u.Crashing = true }, want: verdict{Normal, "", Crashing}, stays: true},
-		"an eviction":         {spoil: func(u *Usage) { u.Evicted = true }, want: verdict{Normal, "", Evicted}, stays: true},
+		"a crash": {spoil: func(u *Usage) { u.Crashing = true }, want: verdict{Normal, "", Crashing},
+			stays: true},
+		"an eviction": {spoil: func(u *Usage) { u.Evicted = true }, want: verdict{Normal, "", Evicted},
+			stays: true},
 		"an OOM kill is ground enough to raise memory": {
 			spoil: func(u *Usage) { u.OOMKilled, u.History.Length = true, time.Hour },
 			want:  verdict{Low, "", OOMKilled}, stays: true,
 		},
-		"a narrow range proves a week":    {spoil: reaching(440), isCPU: true, want: verdict{Normal, "", ""}},
-		"twice the target proves a day":   {spoil: reaching(800), isCPU: true, want: verdict{Normal, "", UnknownHistory}},
+		"a narrow range proves a week": {spoil: reaching(440), isCPU: true, want: verdict{Normal, "", ""}},
+		"twice the target proves a day": {spoil: reaching(800), isCPU: true,
+			want: verdict{Normal, "", UnknownHistory}},
 		"a wide range of cpu covers both": {spoil: reaching(9000), want: verdict{Low, UnknownHistory, UnknownHistory}},
 		"a range that maxAllowed hides proves nothing": {
 			spoil: func(u *Usage) { u.History, u.CPU.Most, u.Memory = nil, 440, nil }, isCPU: true,

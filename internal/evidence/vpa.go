@@ -54,7 +54,9 @@ func Bounds(p *vpav1.ContainerResourcePolicy, name corev1.ResourceName) (least, 
 	return Units(name, p.MinAllowed[name]), cmp.Or(Units(name, p.MaxAllowed[name]), math.MaxInt64)
 }
 
-func readFigures(name corev1.ResourceName, r vpav1.RecommendedContainerResources, p *vpav1.ContainerResourcePolicy) *Figures {
+func readFigures(
+	name corev1.ResourceName, r vpav1.RecommendedContainerResources, p *vpav1.ContainerResourcePolicy,
+) *Figures {
 	target := r.Target[name]
 	read := func(list corev1.ResourceList) (int64, bool) {
 		amount, found := list[name]
@@ -80,7 +82,8 @@ func (f *Figures) addSamples(name corev1.ResourceName, checkpoint *Checkpoint, h
 	const margin = 1.15
 	at := func(share float64) float64 { return percentile(name, checkpoint, share) }
 	f.Sampled = toUnits(name, at(0.9)*margin)
-	f.P50, f.P90, f.P99, f.Peak = toUnits(name, at(0.5)), toUnits(name, at(0.9)), toUnits(name, at(0.99)), toUnits(name, at(1))
+	f.P50, f.P90, f.P99, f.Peak = toUnits(name, at(0.5)), toUnits(name, at(0.9)), toUnits(name, at(0.99)),
+		toUnits(name, at(1))
 	// The upper bound is the 95th percentile, with the margin, times 1 + 1/days. It also has today's peak, which the
 	// checkpoint lacks.
 	if days := history.Hours() / 24; f.Peak > 0 && f.Upper > f.Target && days > 0 {

@@ -77,7 +77,8 @@ var clustersKey = regexp.MustCompile(`\bclusters"?:`)
 func Around(paths []string, file string, names []string, options builders.Options) (f *Fleet, err error) {
 	start := append(slices.Clone(paths), ".")[0]
 	var config *profiles.Config
-	for _, file := range slices.Compact([]string{cmp.Or(file, FindConfig(start)), cmp.Or(file, FindConfig(relative(source.CheckoutOf(start))))}) {
+	for _, file := range slices.Compact([]string{cmp.Or(file, FindConfig(start)),
+		cmp.Or(file, FindConfig(relative(source.CheckoutOf(start))))}) {
 		if file == "" || config != nil && len(config.Clusters) > 0 {
 			continue
 		}

@@ -112,7 +112,8 @@ func (c *Checkout) hold(reader, path string) {
 		end = len(all)
 	}
 	for _, file := range append([]string{path}, all[:end]...) {
-		namesOthers := kustomize.IsFileName(file) || filepath.Base(file) == helm.ChartFile || filepath.Ext(file) == ".gotmpl"
+		namesOthers := kustomize.IsFileName(file) || filepath.Base(file) == helm.ChartFile ||
+			filepath.Ext(file) == ".gotmpl"
 		if namesOthers || c.scan.files[file]&(holdsDeployer|holdsRelease|holdsUnknown) != 0 {
 			c.holdNamedIn(reader, file)
 		}
@@ -127,16 +128,20 @@ func (c *Checkout) holdNamed(reader string, data []byte, folder string) {
 	for _, match := range keyedPath.FindAllStringSubmatch(text, -1) {
 		paths = append(paths, word.FindAllString(match[1]+match[2]+match[3], -1)...)
 	}
-	paths = append(paths, slices.DeleteFunc(word.FindAllString(text, -1), func(w string) bool { return !evidentPath.MatchString(w) })...)
+	paths = append(paths, slices.DeleteFunc(word.FindAllString(text, -1), func(w string) bool {
+		return !evidentPath.MatchString(w)
+	})...)
 	starts, mayBeAny := []string{folder, c.Top}, false
 	for range 2 {
 		for _, path := range paths {
-			if path = sourceRef.ReplaceAllString(path, ""); strings.Trim(path, "*./") == "" && !strings.Contains(path, "..") {
+			if path = sourceRef.ReplaceAllString(path, ""); strings.Trim(path, "*./") == "" &&
+				!strings.Contains(path, "..") {
 				mayBeAny = mayBeAny || strings.Contains(path, "*") && anyPath.MatchString(text)
 				continue
 			}
 			for _, found := range c.scan.glob(starts, path) {
-				if c.hold(reader, source.Canonical(found)); c.scan.disk.IsDir(found) && !slices.Contains(starts, found) {
+				if c.hold(reader, source.Canonical(found)); c.scan.disk.IsDir(found) &&
+					!slices.Contains(starts, found) {
 					starts = append(starts, found)
 				}
 			}

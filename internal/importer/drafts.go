@@ -39,7 +39,8 @@ func (m *remover) deleteEmptied() {
 	for _, path := range m.Set.Paths() {
 		text, _ := m.Text(path) // it is a draft
 		documents, err := manifest.Reader{}.Read(path, text)
-		if err != nil || len(manifest.Items(documents)) > 0 || kustomize.IsFileName(path) || path == displayPath(m.base.path) {
+		if err != nil || len(manifest.Items(documents)) > 0 || kustomize.IsFileName(path) ||
+			path == displayPath(m.base.path) {
 			continue
 		}
 		entries, _ := os.ReadDir(filepath.Dir(path)) // the file was read from it
@@ -56,7 +57,8 @@ func (m *remover) deleteEmptied() {
 // isDeployed reports whether a deployer reads a file's folder with no kustomization.
 func (m *remover) isDeployed(path string) bool {
 	return slices.ContainsFunc(m.input.Objects(), func(o *kube.Object) bool {
-		return len(o.Deployers()) > 0 && o.Origin.Step.Deployer != nil && source.Canonical(o.Position.File) == source.Canonical(path)
+		return len(o.Deployers()) > 0 && o.Origin.Step.Deployer != nil &&
+			source.Canonical(o.Position.File) == source.Canonical(path)
 	})
 }
 

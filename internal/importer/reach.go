@@ -28,7 +28,9 @@ func (m *remover) findOtherUsers() {
 				m.otherUsers[source.Canonical(file)] = user
 			}
 		}
-		if len(d.Items) > 0 && !slices.ContainsFunc(d.Items, func(item *manifest.Item) bool { return m.checkout.IsOfPaths(item.Object) }) {
+		if len(d.Items) > 0 && !slices.ContainsFunc(d.Items, func(item *manifest.Item) bool {
+			return m.checkout.IsOfPaths(item.Object)
+		}) {
 			for _, build := range d.Input.Builds {
 				for _, config := range build.Configs {
 					m.otherUsers[source.Canonical(config.File)] = source.RootFolder(d.Items[0].Object)

@@ -24,7 +24,8 @@ type remover struct {
 	*run
 	change.Set
 	checkout *fleet.Checkout
-	// otherUsers names a build that is none of the paths, by each Canonical file that it takes objects or a config from.
+	// otherUsers names a build that is none of the paths, by each Canonical file that it takes objects or a config
+	// from.
 	otherUsers map[string]string
 }
 
@@ -38,7 +39,8 @@ func newRemover(r *run) (m *remover, err error) {
 
 // isDumped reports whether an item comes from a dump of a cluster, and so has no source file to edit.
 func (m *remover) isDumped(item *manifest.Item) bool {
-	return item.Origin == nil && (item.ReadFrom == "stdin" || isLive(item) && slices.Contains(m.run.Paths, item.ReadFrom))
+	return item.Origin == nil && (item.ReadFrom == "stdin" ||
+		isLive(item) && slices.Contains(m.run.Paths, item.ReadFrom))
 }
 
 // sourceObjects returns a VPA and its patches as the files have them. An element is nil if it is in no file.
@@ -232,5 +234,7 @@ func (m *remover) sources() []string {
 			dumps[item.ReadFrom] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(m.run.Paths), func(path string) bool { return dumps[path] || m.Deletes(path) })
+	return slices.DeleteFunc(slices.Clone(m.run.Paths), func(path string) bool {
+		return dumps[path] || m.Deletes(path)
+	})
 }

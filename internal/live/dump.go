@@ -73,5 +73,6 @@ func (r *Reading) differ(one, other *kube.Object) bool {
 	if r.uids[one] != "" && r.uids[other] != "" {
 		return r.uids[one] != r.uids[other]
 	}
-	return one.VPA != nil && !reflect.DeepEqual(r.vpas[one].typed.Status.Recommendation, r.vpas[other].typed.Status.Recommendation)
+	return one.VPA != nil && !reflect.DeepEqual(r.vpas[one].typed.Status.Recommendation,
+		r.vpas[other].typed.Status.Recommendation)
 }

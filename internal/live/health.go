@@ -28,10 +28,12 @@ const crashWindow = 24 * time.Hour
 
 func readTroubles(pod *kube.Object, root *yaml.Node) (all []trouble) {
 	status := yaml.Get(root, "status")
-	if yaml.Text(status, "reason") == "Evicted" && strings.Contains(strings.ToLower(yaml.Text(status, "message")), "memory") {
+	if yaml.Text(status, "reason") == "Evicted" &&
+		strings.Contains(strings.ToLower(yaml.Text(status, "message")), "memory") {
 		all = append(all, trouble{Health: evidence.Health{Evicted: true}, pod: pod, at: latestTime(root)})
 	}
-	for _, c := range slices.Concat(yaml.Elements(status, "containerStatuses"), yaml.Elements(status, "initContainerStatuses")) {
+	for _, c := range slices.Concat(yaml.Elements(status, "containerStatuses"),
+		yaml.Elements(status, "initContainerStatuses")) {
 		if yaml.Text(c, "state", "waiting", "reason") == "CrashLoopBackOff" {
 			all = append(all, trouble{Health: evidence.Health{Crashing: true}, pod: pod})
 		}
@@ -55,8 +57,10 @@ func (r *Reading) healthOf(graph *kube.Graph, w *kube.Workload, container string
 		if t.Crashing {
 			window = crashWindow
 		}
-		if (t.at.IsZero() || r.At.Sub(t.at) < window) && cmp.Or(t.container, container) == container && ownsPod(graph, w, t.pod) {
-			h = evidence.Health{OOMKilled: h.OOMKilled || t.OOMKilled, Evicted: h.Evicted || t.Evicted, Crashing: h.Crashing || t.Crashing}
+		if (t.at.IsZero() || r.At.Sub(t.at) < window) && cmp.Or(t.container, container) == container &&
+			ownsPod(graph, w, t.pod) {
+			h = evidence.Health{OOMKilled: h.OOMKilled || t.OOMKilled, Evicted: h.Evicted ||
+				t.Evicted, Crashing: h.Crashing || t.Crashing}
 		}
 	}
 	return h

@@ -91,9 +91,11 @@ func (r *Reading) Inspect(o *kube.Object, root *yaml.Node) {
 		r.namespaceLabels[o.Name] = o.Labels
 	case checkpoint != nil:
 		spec := yaml.Get(root, "spec")
-		r.checkpoints[checkpointKey{o.Namespace, yaml.Text(spec, "vpaObjectName"), yaml.Text(spec, "containerName")}] = checkpoint
+		r.checkpoints[checkpointKey{o.Namespace, yaml.Text(spec, "vpaObjectName"),
+			yaml.Text(spec, "containerName")}] = checkpoint
 	case o.GroupKind() == kube.NodeKind:
-		if allocatable, _ := readAmounts(yaml.Get(root, "status", "allocatable")); len(allocatable) == len(kube.Resources) {
+		if allocatable, _ := readAmounts(yaml.Get(root, "status",
+			"allocatable")); len(allocatable) == len(kube.Resources) {
 			r.nodes = append(r.nodes, allocatable)
 		}
 	case o.Pods != nil:

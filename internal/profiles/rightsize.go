@@ -36,7 +36,8 @@ func (p RightsizePolicy) For(name corev1.ResourceName) ResourcePolicy {
 // String writes the policy as a config would have it.
 func (p RightsizePolicy) String() string {
 	part := func(r ResourcePolicy) string {
-		return fmt.Sprintf("{headroom: %v%%, round: %s, min: %s, maxCut: %v%%, limit: %s}", r.Headroom, &r.Round, &r.Min, r.MaxCut, r.Limit)
+		return fmt.Sprintf("{headroom: %v%%, round: %s, min: %s, maxCut: %v%%, limit: %s}", r.Headroom, &r.Round,
+			&r.Min, r.MaxCut, r.Limit)
 	}
 	text := fmt.Sprintf("minHistory: %.3gd, cpu: %s, memory: %s", p.MinHistory.Hours()/24, part(p.CPU), part(p.Memory))
 	if p.MinSaving > 0 {
@@ -106,10 +107,12 @@ func (l *loader) loadRightsize() {
 	l.checkGlobs("rightsize.readOnly", written.ReadOnly)
 	l.config.Rightsize = RightsizePolicy{
 		MinHistory: l.duration("rightsize.minHistory", cmp.Or(written.MinHistory, "7d")),
-		CPU:        l.resourcePolicy(corev1.ResourceCPU, written.CPU, resourcePolicyFile{"0%", "10m", "10m", "50%", LimitKeep}),
-		Memory:     l.resourcePolicy(corev1.ResourceMemory, written.Memory, resourcePolicyFile{"0%", "16Mi", "32Mi", "30%", LimitRaise}),
-		MinSaving:  minSaving,
-		ReadOnly:   written.ReadOnly,
+		CPU: l.resourcePolicy(corev1.ResourceCPU, written.CPU,
+			resourcePolicyFile{"0%", "10m", "10m", "50%", LimitKeep}),
+		Memory: l.resourcePolicy(corev1.ResourceMemory, written.Memory,
+			resourcePolicyFile{"0%", "16Mi", "32Mi", "30%", LimitRaise}),
+		MinSaving: minSaving,
+		ReadOnly:  written.ReadOnly,
 	}
 }
 

@@ -36,7 +36,8 @@ func indexOf(deployments []fleet.Deployment) objects {
 	}
 	unseen := map[*source.Input][]byte{}
 	for _, d := range deployments {
-		all.failures[identity{Identity: fleet.Identity{Deployment: d.ID}}], all.inputs[d.ID] = finding.From(d.Err), d.Input
+		all.failures[identity{Identity: fleet.Identity{Deployment: d.ID}}], all.inputs[d.ID] = finding.From(d.Err),
+			d.Input
 		for _, item := range d.Items {
 			id := identity{Identity: d.IdentityOf(item.Object)}
 			for all.items[id] != nil {
@@ -46,7 +47,8 @@ func indexOf(deployments []fleet.Deployment) objects {
 		}
 		for _, outcome := range d.Input.Outcomes {
 			if id := (identity{Identity: d.IdentityOf(outcome.Deployer)}); outcome.Incomplete {
-				all.failures[id] = append(all.failures[id], append(outcome.Findings, finding.Finding{Message: "it no longer builds"})...)
+				all.failures[id] = append(all.failures[id],
+					append(outcome.Findings, finding.Finding{Message: "it no longer builds"})...)
 			}
 		}
 		if whole := d.Input.Whole(); unseen[whole] == nil {
@@ -71,7 +73,8 @@ func (all objects) noteDeployers(input *source.Input) []byte {
 	parts := chartPartsOf(input)
 	for _, o := range input.Objects() {
 		isHidden := func(layer source.Layer) bool { return layer.Hidden }
-		if o.IsFromChart() && parts.releases[o.Origin.Chart] != nil && slices.ContainsFunc(parts.releases[o.Origin.Chart].Layers, isHidden) {
+		if o.IsFromChart() && parts.releases[o.Origin.Chart] != nil &&
+			slices.ContainsFunc(parts.releases[o.Origin.Chart].Layers, isHidden) {
 			takesUnseen[o.Origin.Step.Deployer] = true
 		}
 	}
@@ -106,7 +109,8 @@ func (all objects) noteHolders(unseen map[*source.Input][]byte) {
 			has[[2]string{o.Kind, o.Name}] = true
 		}
 		for holder, own := range holders {
-			if (own == input || !has[[2]string{holder.Kind, holder.Name}]) && bytes.Contains(text, []byte(holder.Name)) {
+			if (own == input || !has[[2]string{holder.Kind, holder.Name}]) &&
+				bytes.Contains(text, []byte(holder.Name)) {
 				all.carriers[holder] = true
 			}
 		}

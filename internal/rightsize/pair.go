@@ -39,7 +39,8 @@ func (p *planner) pair() {
 		}
 		for _, name := range names {
 			for _, namespace := range []string{t.key.Namespace, ""} {
-				all = append(all, builders[named{cluster, kube.Key{GroupKind: t.key.GroupKind, Namespace: namespace, Name: name}}]...)
+				all = append(all, builders[named{cluster,
+					kube.Key{GroupKind: t.key.GroupKind, Namespace: namespace, Name: name}}]...)
 			}
 		}
 		return all

@@ -39,7 +39,9 @@ func (p *planner) withPatch(s *subject) *kube.Template {
 	}
 	earlier := p.patch.Earlier(locate.PatchTarget(s.Workload), s.template.Path)
 	origin := cmp.Or(locate.Patched(s.Workload).Origin, &kube.Origin{})
-	if earlier == nil || slices.ContainsFunc(origin.Patches, func(o *kube.Object) bool { return p.isPatch(o.Position.File) }) {
+	if earlier == nil || slices.ContainsFunc(origin.Patches, func(o *kube.Object) bool {
+		return p.isPatch(o.Position.File)
+	}) {
 		return s.template
 	}
 	if origin.Step != nil {
@@ -76,7 +78,8 @@ func (p *planner) ownerOf(s *subject) (file string) {
 func (p *planner) inPatch(s *subject, f decide.Figure) *locate.Location {
 	beside, owner := kustomize.FileIn(&source.Disk{}, filepath.Dir(p.Patch)), p.ownerOf(s)
 	if beside != "" && owner != "" && p.files.Canonical(beside) != p.files.Canonical(owner) {
-		return &locate.Location{Obstacle: decide.Reason{Code: decide.Refused, Detail: "the patch is in another overlay", Fix: "write one for each"}}
+		return &locate.Location{Obstacle: decide.Reason{Code: decide.Refused, Detail: "the patch is in another overlay",
+			Fix: "write one for each"}}
 	}
 	at := p.locator.InPatch(p.Patch, s.figure(f))
 	if reader := p.checkout.Unseen(owner); reader != "" && owner != "" {
@@ -91,7 +94,8 @@ func (p *planner) draftPatch(amounts map[decide.Place]string) (change.Set, error
 	patch, _ := locate.ReadPatch(p.Patch, old) // readPatch has checked both
 	for _, number := range slices.Sorted(maps.Keys(amounts)) {
 		s, f := p.places[number].subject, p.places[number].figure
-		patch.Set(locate.PatchTarget(s.Workload), s.template, f.Container, f.Section, string(f.Resource), amounts[number])
+		patch.Set(locate.PatchTarget(s.Workload), s.template, f.Container, f.Section, string(f.Resource),
+			amounts[number])
 	}
 	// Do this even with no change: the HelmRelease's own post-renderers may no longer match the patch's copy.
 	for _, s := range p.subjects {

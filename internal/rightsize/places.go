@@ -59,7 +59,8 @@ func (p *planner) wantedOf(s *subject) (figures []decide.Figure) {
 	for _, o := range sizings[0].Outcomes {
 		limit := decide.Figure{Container: o.Container, Resource: o.Resource, Section: kube.Limits}
 		if o.Changes() {
-			figures = append(figures, decide.Figure{Container: o.Container, Resource: o.Resource, Section: kube.Requests})
+			figures = append(figures, decide.Figure{Container: o.Container, Resource: o.Resource,
+				Section: kube.Requests})
 		}
 		if o.Changes() && (amountOf(s.pod.Template, limit) != "" || o.To.Limit != o.From.Limit) {
 			figures = append(figures, limit)
@@ -95,7 +96,10 @@ func (p *planner) probe(wanted map[*subject][]decide.Figure) {
 	releases := slices.Collect(maps.Keys(fields))
 	results := make([]*probe.Result, len(releases))
 	source.WithRun(p.Context, func(run *source.Run) {
-		parallel.Compute(len(releases), func(i int) { results[i] = probe.Release(run, releases[i], fields[releases[i]]) })
+		parallel.Compute(len(releases), func(i int) {
+			results[i] = probe.Release(run, releases[i],
+				fields[releases[i]])
+		})
 	})
 	for i, release := range releases {
 		p.locator.Probes[release] = results[i]

@@ -56,7 +56,8 @@ type place struct {
 // NewPlan decides what to change, by the readings of one or more clusters. It writes nothing.
 // This is the one way out for its words, and so where the values of Secrets are taken out of them.
 func NewPlan(sources *Sources, readings []*live.Reading, options Options) (*Plan, error) {
-	p := &planner{Options: options, Sources: sources, rules: newRules(), files: change.NewFiles(), known: decide.NewConstraints()}
+	p := &planner{Options: options, Sources: sources, rules: newRules(), files: change.NewFiles(),
+		known: decide.NewConstraints()}
 	p.plan = emptyPlan(sources)
 	err := p.run(readings)
 	// An interrupted build looks like one that failed, so nothing of such a plan can be trusted.

@@ -61,7 +61,8 @@ func (p *planner) recordSubject(s *subject) {
 	for i, o := range s.sizing.Outcomes {
 		if o.Changes() && o.To == built[i] && p.patch == nil {
 			// An earlier run wrote it.
-			o.Skip = decide.Reason{Code: decide.NotDeployed, Who: s.pod.Runs[0].Cluster, Detail: describeDifference(o, o.To)}
+			o.Skip = decide.Reason{Code: decide.NotDeployed, Who: s.pod.Runs[0].Cluster,
+				Detail: describeDifference(o, o.To)}
 			o.To = o.From
 		}
 		outcome := base
@@ -97,15 +98,12 @@ func costOf(s *subject, o decide.Outcome) (cost float64) {
 
 func (p *planner) stepsOf(s *subject, o decide.Outcome, to decide.Size) (request, limit *Step) {
 	step := func(section kube.Section, from, to int64) *Step {
-		f, step := decide.Figure{Container: o.Container, Resource: o.Resource, Section: section}, &Step{From: from, To: to}
+		f, step := decide.Figure{Container: o.Container, Resource: o.Resource, Section: section},
+			&Step{From: from, To: to}
 		if number, found := s.pod.Places[f]; found {
 			step.ValuesPath = p.places[number].ValuesPath.String()
 			if s.sizing.Written[f] > 0 {
-				step.File = p.places[number].File
-			}
-			if step.File != "" && p.patch == nil {
-				slot, _ := p.files.Find(p.places[number].Address) // it has been drafted
-				step.Line = slot.Line()
+				step.File, step.Line = p.places[number].File, p.places[number].ValueLine
 			}
 		}
 		return step

@@ -83,11 +83,14 @@ func (r *rules) quotas(targets [][]target, inSources [][]*kube.Object) (quotas [
 				at := key{o, t.state, t.key.Namespace}
 				if _, known := index[at]; !known {
 					index[at] = len(quotas)
-					quotas = append(quotas, decide.Quota{Object: o, Ranges: limitRanges(all), Running: r.running(t), Sized: map[int]int64{}})
+					quotas = append(quotas, decide.Quota{Object: o, Ranges: limitRanges(all), Running: r.running(t),
+						Sized: map[int]int64{}})
 				}
 				quota := &quotas[index[at]]
-				if quota.Sized[pod] = t.workload.Replicas; t.workload.Pods.Parallelism != 0 && t.workload.Template != nil {
-					quota.Running = append(slices.Clip(quota.Running), decide.Consumer{Template: t.workload.Template, Pods: t.workload.Replicas})
+				if quota.Sized[pod] = t.workload.Replicas; t.workload.Pods.Parallelism != 0 &&
+					t.workload.Template != nil {
+					quota.Running = append(slices.Clip(quota.Running),
+						decide.Consumer{Template: t.workload.Template, Pods: t.workload.Replicas})
 				}
 			}
 		}
@@ -102,7 +105,8 @@ func (r *rules) running(t target) []decide.Consumer {
 		for w := range t.state.Workloads() {
 			isOwned := w.Controller != nil && !kube.IsCustom(kube.GroupKindOf(*w.Controller))
 			if w.Template != nil && w.Pods.Parallelism == 0 && !isOwned && w.Rollouts == nil {
-				byNamespace[w.Namespace] = append(byNamespace[w.Namespace], decide.Consumer{Template: w.Template, Pods: w.Replicas})
+				byNamespace[w.Namespace] = append(byNamespace[w.Namespace],
+					decide.Consumer{Template: w.Template, Pods: w.Replicas})
 			}
 		}
 		r.consumers[t.state] = byNamespace

@@ -42,14 +42,16 @@ func targetsOf(state *live.State) []target {
 		}
 	}
 	for key, primary := range maps.Clone(byKey) {
-		if w := primary.workload; w != nil && w.Controller != nil && kube.GroupKindOf(*w.Controller) == kube.CanaryKind {
+		if w := primary.workload; w != nil && w.Controller != nil &&
+			kube.GroupKindOf(*w.Controller) == kube.CanaryKind {
 			delete(byKey, key)
 			primary.key.Name = strings.TrimSuffix(key.Name, kube.PrimarySuffix)
 			byKey[primary.key] = primary
 		}
 	}
 	return slices.SortedFunc(maps.Values(byKey), func(a, b target) int {
-		return cmp.Or(cmp.Compare(a.key.Namespace, b.key.Namespace), cmp.Compare(a.key.Name, b.key.Name), cmp.Compare(a.key.Kind, b.key.Kind))
+		return cmp.Or(cmp.Compare(a.key.Namespace, b.key.Namespace), cmp.Compare(a.key.Name, b.key.Name),
+			cmp.Compare(a.key.Kind, b.key.Kind))
 	})
 }
 
@@ -62,7 +64,8 @@ func (t target) vpas() []*live.VPA {
 
 // problemOf returns the first problem that makes a VPA's recommendation void.
 func problemOf(v *live.VPA, hasActingRival bool) decide.Reason {
-	void := []live.Reason{live.TargetMissing, live.ConfigUnsupported, live.Paused, live.NoRecommendation, live.TargetUnread}
+	void := []live.Reason{live.TargetMissing, live.ConfigUnsupported, live.Paused, live.NoRecommendation,
+		live.TargetUnread}
 	for _, problem := range v.Problems {
 		if slices.Contains(void, problem.Reason) || problem.Reason == live.Duplicate && hasActingRival {
 			return decide.Reason{Code: decide.NotWorking, Who: v.Name, Detail: problem.Message}
@@ -95,17 +98,22 @@ func (t target) addTo(pod *decide.Pod, rules *rules) {
 }
 
 func newPod(name string, template *kube.Template, config *profiles.Config, holders ...*kube.Object) decide.Pod {
-	pod := decide.Pod{Name: name, Template: template, Policy: config.Rightsize, Prices: config.Prices, Heaps: map[string]kube.Heap{}}
+	pod := decide.Pod{Name: name, Template: template, Policy: config.Rightsize, Prices: config.Prices,
+		Heaps: map[string]kube.Heap{}}
 	for i, c := range template.Containers {
 		if template.Container(c.Name) != &template.Containers[i] {
-			pod.Hold = decide.Reason{Code: decide.Unsupported, Detail: "two of its containers are named " + c.Name + "; rename one"}
+			pod.Hold = decide.Reason{Code: decide.Unsupported,
+				Detail: "two of its containers are named " + c.Name + "; rename one"}
 		}
 	}
 	if template.HasPodResources {
-		pod.Hold = decide.Reason{Code: decide.Unsupported, Detail: "it has pod-level resources, which VPA does not support"}
+		pod.Hold = decide.Reason{Code: decide.Unsupported,
+			Detail: "it has pod-level resources, which VPA does not support"}
 	}
 	// The first that has the annotation decides, and any value but "enabled" opts out.
-	if i := slices.IndexFunc(holders, func(o *kube.Object) bool { return o.Annotations[keys.Rightsize] != "" }); i >= 0 &&
+	if i := slices.IndexFunc(holders, func(o *kube.Object) bool {
+		return o.Annotations[keys.Rightsize] != ""
+	}); i >= 0 &&
 		!strings.EqualFold(holders[i].Annotations[keys.Rightsize], "enabled") {
 		pod.Hold = decide.Reason{Code: decide.OptedOut, Who: holders[i].Kind + " " + holders[i].Name}
 	}
@@ -116,7 +124,9 @@ func newPod(name string, template *kube.Template, config *profiles.Config, holde
 func addHeaps(pod *decide.Pod, heapOf func(container string) kube.Heap) {
 	for _, c := range pod.Template.Containers {
 		heap, known := heapOf(c.Name), pod.Heaps[c.Name]
-		largest := slices.MaxFunc([]kube.Heap{known, heap}, func(a, b kube.Heap) int { return cmp.Compare(a.Bytes, b.Bytes) })
+		largest := slices.MaxFunc([]kube.Heap{known, heap}, func(a, b kube.Heap) int {
+			return cmp.Compare(a.Bytes, b.Bytes)
+		})
 		largest.FromRequest = known.FromRequest || heap.FromRequest
 		pod.Heaps[c.Name] = largest
 	}

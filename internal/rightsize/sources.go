@@ -70,7 +70,9 @@ func Load(ctx context.Context, r Request) (*Sources, error) {
 		return nil, err
 	}
 	if f.Secrets = s.Secrets; slices.Contains(r.Paths, "-") {
-		f.Stdin, err = parallel.Await(ctx, func() ([]byte, error) { return yaml.ReadAll(r.Stdin, "stdin", yaml.MaxInputBytes) })
+		f.Stdin, err = parallel.Await(ctx, func() ([]byte, error) {
+			return yaml.ReadAll(r.Stdin, "stdin", yaml.MaxInputBytes)
+		})
 	}
 	if err == nil {
 		s.checkout, err = f.Survey(ctx, r.Paths)
@@ -92,12 +94,15 @@ func Load(ctx context.Context, r Request) (*Sources, error) {
 }
 
 func (s *Sources) noWorkloadError() error {
-	fix, isDeployer := "name the files or folders that hold the manifests", func(o *kube.Object) bool { return o.Deploys != nil }
+	fix, isDeployer := "name the files or folders that hold the manifests", func(o *kube.Object) bool {
+		return o.Deploys != nil
+	}
 	if s.checkout.Named != nil && slices.ContainsFunc(s.checkout.Named.Objects(), isDeployer) && len(s.warnings) == 0 {
 		fix = "add --expand to follow Flux and Argo CD to the workloads that they deploy"
 	}
 	where := cmp.Or(joinNames(s.paths), "the declared clusters")
-	return append(s.warnings.Sorted(), finding.Errorf(finding.Position{}, "there is no workload in %s", where).WithFix(fix))
+	return append(s.warnings.Sorted(), finding.Errorf(finding.Position{}, "there is no workload in %s", where).
+		WithFix(fix))
 }
 
 func (s *Sources) findWorkloads(r Request) error {
@@ -132,14 +137,16 @@ func (s *Sources) findWorkloads(r Request) error {
 			isChosen := len(r.Clusters) == 0 || slices.Contains(r.Clusters, cmp.Or(d.Cluster.Name, kube.InClusterName))
 			w.isAsked = d.IsAsked || s.checkout.AskedAs(node.Object) != "" && isChosen
 			var err error
-			if w.config, err = s.configFor(source.RootFolder(node.Object), r.ConfigFile, configs); err != nil && w.isAsked {
+			if w.config, err = s.configFor(source.RootFolder(node.Object), r.ConfigFile, configs); err != nil &&
+				w.isAsked {
 				return err
 			}
 			if whole := d.Input.Whole(); node.IsFromChart() {
 				if parts[whole] == nil {
 					parts[whole] = chartPartsOf(whole)
 				}
-				w.Release, w.Deployer = parts[whole].releases[node.Origin.Chart], parts[whole].deployers[node.Origin.Step.Deployer]
+				w.Release, w.Deployer = parts[whole].releases[node.Origin.Chart],
+					parts[whole].deployers[node.Origin.Step.Deployer]
 			}
 			s.workloads = append(s.workloads, w)
 		}
@@ -186,7 +193,8 @@ func chartPartsOf(input *source.Input) *chartParts {
 // a chart may leave spec.resources out until it has a value.
 func isNotSizable(w *kube.Workload) bool {
 	mayBeOperated := !w.KnownKind && (w.Pods.HasOwnResources() || w.IsFromChart())
-	return w.Name == "" || w.Deploys != nil || w.IsLocalConfig() || w.TemplateSource != nil || !hasContainers(w) && !mayBeOperated
+	return w.Name == "" || w.Deploys != nil || w.IsLocalConfig() || w.TemplateSource != nil ||
+		!hasContainers(w) && !mayBeOperated
 }
 
 // hasContainers is false for an operator's resource, and for a Rollout whose template has labels alone.
@@ -217,7 +225,8 @@ func (s *Sources) Namespaces(fallback string) []string {
 // label tells workloads of one name apart: by where their builds start, and by their clusters.
 func (w *workload) label() string {
 	root := source.RootFile(w.Object)
-	if w.Origin != nil && len(w.Deployers()) == 0 && filepath.Ext(root) != ".tgz" || filepath.Base(root) == "kustomization.yaml" {
+	if w.Origin != nil && len(w.Deployers()) == 0 && filepath.Ext(root) != ".tgz" ||
+		filepath.Base(root) == "kustomization.yaml" {
 		root = filepath.Dir(root)
 	}
 	if cluster := w.deployment.Cluster; cluster.Name != "" {
@@ -234,7 +243,8 @@ func (s *Sources) readOnly(files *change.Files, file string) string {
 	text, _ := files.Text(file) // editing it says why it cannot be read
 	switch {
 	case !s.checkout.Contains(files.Canonical(file)) && !slices.ContainsFunc(s.paths, isIn) &&
-		!slices.Contains(s.checkout.NamedValues(), file), !(&source.Disk{}).Has(file), slices.ContainsFunc(s.mirrors, isIn):
+		!slices.Contains(s.checkout.NamedValues(), file), !(&source.Disk{}).Has(file),
+		slices.ContainsFunc(s.mirrors, isIn):
 		return "another repository's " + file
 	case source.Matches(s.Config, s.Config.Rightsize.ReadOnly, file), atomicfile.IsReadOnly(file):
 		return "the read-only file " + file

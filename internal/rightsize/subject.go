@@ -157,7 +157,8 @@ func amountOf(template *kube.Template, f decide.Figure) string {
 
 func (s *subject) figure(f decide.Figure) locate.Figure {
 	c := containerOf(s.template, f.Container)
-	return locate.Figure{Workload: s.Workload, Sized: s.template, Container: c, Section: f.Section, Resource: f.Resource}
+	return locate.Figure{Workload: s.Workload, Sized: s.template, Container: c, Section: f.Section,
+		Resource: f.Resource}
 }
 
 // figuresByPath returns its figures by their paths in its object. A subject that is nil has none.

@@ -143,7 +143,8 @@ func (v verdict) checkHeaps(s *subject, after *kube.Object) {
 func (v verdict) isHarmless(id identity, path, is string) bool {
 	s, item := v.subjects[id], v.before.items[id]
 	mayFollow := s != nil && (len(s.sizing.Written) > 0 || strings.Contains(path, "metadata.annotations."))
-	if marked := v.marked.items[id]; mayFollow && marked != nil && fieldsOf(marked)[path] != is && !(probe.Field{Path: path}).IsSize() {
+	if marked := v.marked.items[id]; mayFollow && marked != nil && fieldsOf(marked)[path] != is &&
+		!(probe.Field{Path: path}).IsSize() {
 		return true
 	}
 	// A generated ConfigMap has a new hash in its name.
@@ -198,7 +199,8 @@ func (v verdict) blame(id identity, amount string, reason decide.Reason) {
 	_ = narrow(func(n decide.Place) bool { return ownerOf(n) == id.Identity }) ||
 		narrow(func(n decide.Place) bool {
 			owner := ownerOf(n)
-			return owner.Deployment == id.Deployment && owner.Root == id.Root && (owner.Deployer == id.Deployer || owner.Deployer == id.Object)
+			return owner.Deployment == id.Deployment && owner.Root == id.Root &&
+				(owner.Deployer == id.Deployer || owner.Deployer == id.Object)
 		}) ||
 		narrow(func(n decide.Place) bool { return files[v.files.Canonical(v.places[n].File)] }) ||
 		narrow(func(n decide.Place) bool { return strings.HasPrefix(ownerOf(n).Deployment, id.Deployment) })

@@ -61,14 +61,18 @@ func wordsFor(r decide.Reason) string {
 	switch r.Code {
 	case decide.NoEvidence:
 		return pick(r.Who, "no VPA in {who} has a recommendation for it",
-			"no evidence in view is from its cluster; add that with --from "+pick(r.Fix, "{fix}", "NAME")+"=FILE or --contexts")
+			"no evidence in view is from its cluster; add that with --from "+pick(r.Fix, "{fix}",
+				"NAME")+"=FILE or --contexts")
 	case decide.Unpaired:
 		return pick(r.Detail, "{detail}", "nothing says that {who} is its cluster; "+
-			pick(r.Fix, "if it is, write --from {fix}=FILE or --contexts {fix}=CONTEXT", "keep one of its builds, or exclude the others"))
+			pick(r.Fix, "if it is, write --from {fix}=FILE or --contexts {fix}=CONTEXT",
+				"keep one of its builds, or exclude the others"))
 	case decide.Heap:
-		return pick(r.Detail, "held by its heap, {detail}, and a quarter beside it", "its heap may be taken from its size")
+		return pick(r.Detail, "held by its heap, {detail}, and a quarter beside it",
+			"its heap may be taken from its size")
 	case decide.LimitRange:
-		return pick(r.Who, "not set to {amount}, as the {detail} of LimitRange {who} would refuse its pods", "held by a LimitRange at {amount}")
+		return pick(r.Who, "not set to {amount}, as the {detail} of LimitRange {who} would refuse its pods",
+			"held by a LimitRange at {amount}")
 	case decide.Shared:
 		return "{who} uses the same value"
 	}
@@ -79,7 +83,8 @@ func say(r decide.Reason, resource corev1.ResourceName) string {
 	if r.Doubt.Code != "" {
 		return "in " + r.Who + ", " + r.Doubt.String()
 	}
-	fields := strings.NewReplacer("{amount}", evidence.Text(resource, r.Amount), "{who}", r.Who, "{detail}", r.Detail, "{fix}", r.Fix)
+	fields := strings.NewReplacer("{amount}", evidence.Text(resource, r.Amount), "{who}", r.Who, "{detail}", r.Detail,
+		"{fix}", r.Fix)
 	if r.Cause != nil {
 		return fields.Replace(wordsFor(r)) + ": " + say(*r.Cause, resource)
 	}

@@ -184,7 +184,8 @@ func sizingOf(pod Pod, values []value, proposals []proposal, amounts map[Place]i
 		if to != v.from && p.to.Request == 0 {
 			p = proposal{steps: []Reason{{Code: SharedLimit}}}
 		}
-		s.Outcomes = append(s.Outcomes, Outcome{v.container.Name, v.resource, v.isRegular, v.from, to, p.wanted, p.steps, p.skip})
+		s.Outcomes = append(s.Outcomes, Outcome{v.container.Name, v.resource, v.isRegular, v.from, to, p.wanted,
+			p.steps, p.skip})
 	}
 	return s
 }

@@ -20,12 +20,16 @@ func TestThePolicy(t *testing.T) {
 		"and a raise all of it":                 {has: small, want: "200 400"},
 		"each key falls back alone":             {policy: "memory: {maxCut: 50%}", want: "500 512"},
 		"headroom, then rounding": {
-			policy: "cpu: {headroom: 10%, round: 50m, maxCut: 100%}, memory: {headroom: 15%, maxCut: 100%}", want: "250 464",
+			policy: "cpu: {headroom: 10%, round: 50m, maxCut: 100%}, memory: {headroom: 15%, maxCut: 100%}",
+			want:   "250 464",
 		},
-		"min":                      {policy: "memory: {min: 900Mi}", want: "500 912"},
-		"min causes no raise":      {has: "requests: {cpu: 200m, memory: 400Mi}", policy: "memory: {min: 900Mi}", want: "already-right already-right"},
-		"nor does rounding":        {has: "requests: {cpu: 250m, memory: 400Mi}", policy: "cpu: {round: 150m}", want: "already-right already-right"},
-		"the threshold":            {has: "requests: {cpu: 250m, memory: 480Mi}", options: Options{Threshold: 20}, want: "200 under-threshold"},
+		"min": {policy: "memory: {min: 900Mi}", want: "500 912"},
+		"min causes no raise": {has: "requests: {cpu: 200m, memory: 400Mi}", policy: "memory: {min: 900Mi}",
+			want: "already-right already-right"},
+		"nor does rounding": {has: "requests: {cpu: 250m, memory: 400Mi}", policy: "cpu: {round: 150m}",
+			want: "already-right already-right"},
+		"the threshold": {has: "requests: {cpu: 250m, memory: 480Mi}", options: Options{Threshold: 20},
+			want: "200 under-threshold"},
 		"a first request has none": {has: "requests: {}", options: Options{Threshold: 500}, want: "200 400"},
 		"one resource":             {options: Options{Only: corev1.ResourceCPU}, want: "500 not-selected"},
 		"minSaving":                {policy: "minSaving: 5", want: "500 small-saving"},
@@ -44,25 +48,32 @@ func TestTheNeed(t *testing.T) {
 	}
 	capped := func(_ *Pod, u *evidence.Usage) { u.Memory.Target, u.Memory.Most = 256, 256 }
 	runCases(t, map[string]podCase{
-		"a peak above the target": {policy: bold, with: func(_ *Pod, u *evidence.Usage) { u.Memory.Peak = 700 }, want: "200 805"},
-		"no peak":                 {with: func(_ *Pod, u *evidence.Usage) { u.Memory.Peak = 0 }, want: "500 no-peak"},
+		"a peak above the target": {policy: bold, with: func(_ *Pod, u *evidence.Usage) { u.Memory.Peak = 700 },
+			want: "200 805"},
+		"no peak": {with: func(_ *Pod, u *evidence.Usage) { u.Memory.Peak = 0 }, want: "500 no-peak"},
 		"a day cuts nothing": {
 			has: "requests: {cpu: 100m, memory: 1Gi}", want: "200 short-history",
 			with: func(_ *Pod, u *evidence.Usage) { u.History.Length = day },
 		},
 		"an hour raises nothing": {
-			has: small, with: func(_ *Pod, u *evidence.Usage) { u.History.Length = time.Hour }, want: "short-history short-history",
+			has: small, with: func(_ *Pod, u *evidence.Usage) { u.History.Length = time.Hour },
+			want: "short-history short-history",
 		},
 		"maxAllowed causes no cut": {policy: bold, with: capped, want: "200 400"},
 		"but stops a raise":        {has: small, with: capped, want: "200 256"},
-		"minAllowed stops a cut":   {policy: bold, with: func(_ *Pod, u *evidence.Usage) { u.CPU.Least = 300 }, want: "300 400"},
-		"the floor raises nothing": {has: "requests: {cpu: 5m, memory: 400Mi}", with: atFloor(0), want: "already-right already-right"},
-		"nor does a first bucket":  {has: "requests: {cpu: 5m, memory: 400Mi}", with: atFloor(11), want: "already-right already-right"},
-		"samples go under it":      {policy: bold, with: atFloor(11), want: "11 400"},
-		"a fixed heap":             {policy: bold, with: heap(kube.Heap{Bytes: 512 << 20}), want: "200 640"},
-		"a heap from the request":  {with: heap(kube.Heap{FromRequest: true}), want: "500 heap"},
-		"no evidence":              {with: func(p *Pod, _ *evidence.Usage) { p.Runs = nil }, want: "no-evidence no-evidence"},
-		"another container's":      {with: func(_ *Pod, u *evidence.Usage) { u.Container = "b" }, want: "no-evidence no-evidence"},
+		"minAllowed stops a cut": {policy: bold, with: func(_ *Pod, u *evidence.Usage) { u.CPU.Least = 300 },
+			want: "300 400"},
+		"the floor raises nothing": {has: "requests: {cpu: 5m, memory: 400Mi}", with: atFloor(0),
+			want: "already-right already-right"},
+		"nor does a first bucket": {has: "requests: {cpu: 5m, memory: 400Mi}", with: atFloor(11),
+			want: "already-right already-right"},
+		"samples go under it":     {policy: bold, with: atFloor(11), want: "11 400"},
+		"a fixed heap":            {policy: bold, with: heap(kube.Heap{Bytes: 512 << 20}), want: "200 640"},
+		"a heap from the request": {with: heap(kube.Heap{FromRequest: true}), want: "500 heap"},
+		"no evidence": {with: func(p *Pod, _ *evidence.Usage) { p.Runs = nil },
+			want: "no-evidence no-evidence"},
+		"another container's": {with: func(_ *Pod, u *evidence.Usage) { u.Container = "b" },
+			want: "no-evidence no-evidence"},
 		"the larger of two clusters": {
 			policy: bold, want: "300 400",
 			with: func(p *Pod, _ *evidence.Usage) {
@@ -70,7 +81,8 @@ func TestTheNeed(t *testing.T) {
 			},
 		},
 		"a cluster that has none": {
-			with: func(p *Pod, _ *evidence.Usage) { p.Runs = append(p.Runs, Run{Cluster: "eu"}) }, want: "no-evidence no-evidence",
+			with: func(p *Pod, _ *evidence.Usage) { p.Runs = append(p.Runs, Run{Cluster: "eu"}) },
+			want: "no-evidence no-evidence",
 		},
 	})
 }
@@ -82,16 +94,19 @@ func TestLimits(t *testing.T) {
 	)
 	follow := strings.ReplaceAll(bold, "}", ", limit: follow}")
 	runCases(t, map[string]podCase{
-		"a cut leaves them":               {has: large + ", limits: {cpu: 2, memory: 2Gi}", want: "500 720"},
-		"keep stops a raise":              {has: small + ", limits: {memory: 300M}", policy: keep, want: "200 286"},
-		"keep, at its limit already":      {has: "requests: {cpu: 200m}, limits: {memory: 300M}", policy: keep, want: "already-right limit"},
-		"raise keeps the ratio":           {has: small + ", limits: {memory: 150Mi}", want: "200 400/608"},
-		"up to twice the request":         {has: "requests: {cpu: 200m, memory: 10Mi}, limits: {memory: 300Mi}", want: "already-right 400/800"},
+		"a cut leaves them":  {has: large + ", limits: {cpu: 2, memory: 2Gi}", want: "500 720"},
+		"keep stops a raise": {has: small + ", limits: {memory: 300M}", policy: keep, want: "200 286"},
+		"keep, at its limit already": {has: "requests: {cpu: 200m}, limits: {memory: 300M}", policy: keep,
+			want: "already-right limit"},
+		"raise keeps the ratio": {has: small + ", limits: {memory: 150Mi}", want: "200 400/608"},
+		"up to twice the request": {has: "requests: {cpu: 200m, memory: 10Mi}, limits: {memory: 300Mi}",
+			want: "already-right 400/800"},
 		"and leaves one that has room":    {has: small + ", limits: {memory: 400Mi}", want: "200 400"},
 		"Guaranteed is not cut":           {has: guaranteed, want: "guaranteed guaranteed"},
 		"Guaranteed rises as one":         {has: "limits: {cpu: 100m, memory: 1Gi}", want: "200/200 guaranteed"},
 		"Guaranteed follows to its range": {has: guaranteed, policy: follow, want: "201/201 401/401"},
-		"follow keeps the ratio":          {has: large + ", limits: {cpu: 2, memory: 2Gi}", policy: follow, want: "200/400 400/800"},
+		"follow keeps the ratio": {has: large + ", limits: {cpu: 2, memory: 2Gi}", policy: follow,
+			want: "200/400 400/800"},
 		"follow stays above the range": {
 			has: large + ", limits: {memory: 1100Mi}", policy: follow, want: "200 400/1000",
 			with: func(_ *Pod, u *evidence.Usage) { u.Memory.Upper = 1000 },
@@ -108,20 +123,28 @@ func TestWhatAClusterAllows(t *testing.T) {
 		p.Runs[0].Node = corev1.ResourceList{"cpu": resource.MustParse("2"), "memory": resource.MustParse("300Mi")}
 	}
 	runCases(t, map[string]podCase{
-		"a min":             {policy: bold, limitRange: "type: Container, min: {cpu: 300m}", want: "300 400"},
-		"a ratio":           {has: large + ", limits: {cpu: 2}", policy: bold, limitRange: "type: Container, maxLimitRequestRatio: {cpu: 4}", want: "500 400"},
-		"a default limit":   {has: short, limitRange: "type: Container, default: {cpu: 150m}", want: "150 already-right"},
-		"a default request": {has: "requests: {}", limitRange: "type: Container, defaultRequest: {cpu: 1}", want: "500 400"},
+		"a min": {policy: bold, limitRange: "type: Container, min: {cpu: 300m}", want: "300 400"},
+		"a ratio": {has: large + ", limits: {cpu: 2}", policy: bold,
+			limitRange: "type: Container, maxLimitRequestRatio: {cpu: 4}", want: "500 400"},
+		"a default limit": {has: short, limitRange: "type: Container, default: {cpu: 150m}",
+			want: "150 already-right"},
+		"a default request": {has: "requests: {}", limitRange: "type: Container, defaultRequest: {cpu: 1}",
+			want: "500 400"},
 		"a max holds a limit": {
-			has: short + ", limits: {cpu: 150m}", policy: "cpu: {limit: raise}", limitRange: "type: Container, max: {cpu: 250m}",
-			want: "200/250 already-right",
+			has: short + ", limits: {cpu: 150m}", policy: "cpu: {limit: raise}",
+			limitRange: "type: Container, max: {cpu: 250m}",
+			want:       "200/250 already-right",
 		},
-		"a pod's min":                  {policy: bold, limitRange: "type: Pod, min: {memory: 500Mi}", want: "200 limit-range"},
-		"a quota with room":            {has: short, quota: "spec: {hard: {requests.cpu: 400m}}", want: "200 already-right"},
-		"a quota without":              {has: short, quota: "spec: {hard: {requests.cpu: 399m}}", want: "quota already-right"},
-		"a quota that other pods fill": {has: short, quota: "spec: {hard: {cpu: 1}}, status: {used: {cpu: 900m}}", want: "quota already-right"},
-		"a node holds a raise":         {has: small, with: node, want: "200 node"},
-		"and no cut":                   {with: node, want: "500 720"},
+		"a pod's min": {policy: bold, limitRange: "type: Pod, min: {memory: 500Mi}",
+			want: "200 limit-range"},
+		"a quota with room": {has: short, quota: "spec: {hard: {requests.cpu: 400m}}",
+			want: "200 already-right"},
+		"a quota without": {has: short, quota: "spec: {hard: {requests.cpu: 399m}}",
+			want: "quota already-right"},
+		"a quota that other pods fill": {has: short, quota: "spec: {hard: {cpu: 1}}, status: {used: {cpu: 900m}}",
+			want: "quota already-right"},
+		"a node holds a raise": {has: small, with: node, want: "200 node"},
+		"and no cut":           {with: node, want: "500 720"},
 	})
 }
 
@@ -133,10 +156,12 @@ func TestPodsThatShareTheirPlaces(t *testing.T) {
 		other func(*Pod)
 		want  string
 	}{
-		"the larger need serves both":    {needing(300, 100), "300 400, 300 400"},
-		"one with no evidence":           {func(p *Pod) { p.Runs = nil }, "shared shared, no-evidence no-evidence"},
-		"one that opted out":             {func(p *Pod) { p.Hold.Code = OptedOut }, "shared shared, opted-out opted-out"},
-		"one that crashes holds a cut":   {func(p *Pod) { p.Runs[0].Usage[0].Crashing = true }, "shared shared, crashing crashing"},
+		"the larger need serves both": {needing(300, 100), "300 400, 300 400"},
+		"one with no evidence":        {func(p *Pod) { p.Runs = nil }, "shared shared, no-evidence no-evidence"},
+		"one that opted out": {func(p *Pod) { p.Hold.Code = OptedOut },
+			"shared shared, opted-out opted-out"},
+		"one that crashes holds a cut": {func(p *Pod) { p.Runs[0].Usage[0].Crashing = true },
+			"shared shared, crashing crashing"},
 		"one that was not asked follows": {func(p *Pod) { p.Asked = false }, "200 400, 200 400"},
 		"a raise stops at the other's limit": {
 			func(p *Pod) {

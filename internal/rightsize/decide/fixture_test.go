@@ -45,15 +45,17 @@ func usageOf(container string, cpu, memory int64) evidence.Usage {
 // podOf has the container app, which runs twice and needs 200m and 400Mi. more is added to its spec.
 func podOf(t *testing.T, resources, policy, more string) Pod {
 	t.Helper()
-	config, err := profiles.Parse("test", []byte("{apiVersion: vpagen.dev/v1, kind: VPAProfiles, rightsize: {"+policy+"}}"))
+	config, err := profiles.Parse("test",
+		[]byte("{apiVersion: vpagen.dev/v1, kind: VPAProfiles, rightsize: {"+policy+"}}"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	o := objectOf(t, "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, "+
 		"spec: {template: {spec: {containers: [{name: app, resources: {"+resources+"}}], "+more+"}}}}")
 	return Pod{
-		Name: "web", Template: o.Pods.Template("spec.template"), Policy: config.Rightsize, Prices: config.Prices, Asked: true,
-		Runs: []Run{{Cluster: "prod", Pods: 2, Usage: []evidence.Usage{usageOf("app", 200, 400)}}},
+		Name: "web", Template: o.Pods.Template("spec.template"), Policy: config.Rightsize, Prices: config.Prices,
+		Asked: true,
+		Runs:  []Run{{Cluster: "prod", Pods: 2, Usage: []evidence.Usage{usageOf("app", 200, 400)}}},
 	}
 }
 

@@ -29,7 +29,8 @@ func checkPod(pod Pod, values []value, s Sizing) Constraints {
 		own := slices.DeleteFunc(slices.Clone(values), func(v value) bool { return v.resource != name })
 		for _, refusal := range newRefusals(pod.Ranges.Refusals(before, name), pod.Ranges.Refusals(after, name)) {
 			for _, v := range slices.Backward(own) {
-				held := holdAll([]value{v}, s, Reason{Code: LimitRange, Who: refusal.LimitRange.Name, Detail: string(refusal.Field)})
+				held := holdAll([]value{v}, s,
+					Reason{Code: LimitRange, Who: refusal.LimitRange.Name, Detail: string(refusal.Field)})
 				if cmp.Or(refusal.Container, v.container.Name) == v.container.Name && len(held.Holds) > 0 {
 					return held
 				}
@@ -147,12 +148,15 @@ func (q Quota) check(values [][]value, sizings []Sizing) Constraints {
 				total = max(total, admission.Read(name, status.In(section)))
 			}
 			for _, i := range slices.Sorted(maps.Keys(q.Sized)) {
-				rise := used(Consumer{sizings[i].After, q.Sized[i]}) - used(Consumer{values[i][0].pod.Template, q.Sized[i]})
+				rise := used(Consumer{sizings[i].After, q.Sized[i]}) - used(Consumer{values[i][0].pod.Template,
+					q.Sized[i]})
 				if raised := total.Plus(max(0, rise)); raised <= hard || rise <= 0 {
 					total = raised
 				} else {
-					detail := fmt.Sprintf("%s.%s would come to %s, over %s", section, name, raised.Text(name), hard.Text(name))
-					found.Add(holdRaises(values[i], name, sizings[i], Reason{Code: OverQuota, Who: q.Name, Detail: detail}))
+					detail := fmt.Sprintf("%s.%s would come to %s, over %s", section, name, raised.Text(name),
+						hard.Text(name))
+					found.Add(holdRaises(values[i], name, sizings[i],
+						Reason{Code: OverQuota, Who: q.Name, Detail: detail}))
 				}
 			}
 		}

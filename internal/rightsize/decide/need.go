@@ -47,7 +47,8 @@ func (o Options) needOf(v value) need {
 			if n.hold.IsSet() {
 				return n
 			}
-			if n.smallestLimit = max(n.smallestLimit, largest.smallestLimit); n.amount > largest.amount || largest.steps == nil {
+			if n.smallestLimit = max(n.smallestLimit, largest.smallestLimit); n.amount > largest.amount ||
+				largest.steps == nil {
 				largest = n
 			}
 			largest.smallestLimit = n.smallestLimit

@@ -101,7 +101,8 @@ func (o Options) skipOf(g group, leader value, to int64, steps []Reason) (holder
 		case to < min(from, v.need.amount):
 			return v, Reason{Code: Limit, Amount: to}
 		case v.isRegular:
-			wantsChange = wantsChange || v.pod.Asked && to != from && math.Abs(float64(to-from))*100 >= o.Threshold*float64(from)
+			wantsChange = wantsChange || v.pod.Asked && to != from &&
+				math.Abs(float64(to-from))*100 >= o.Threshold*float64(from)
 			for _, run := range v.pod.Runs {
 				saving += evidence.MonthlyCost(v.pod.Prices, v.resource, run.Pods*(from-to))
 			}
@@ -132,7 +133,8 @@ func (g group) obstacle(to int64, known Constraints) Reason {
 		for _, place := range places {
 			hold := known.Holds[place]
 			if place < 0 && v.pod.Places != nil {
-				hold = cmp.Or(hold, Reason{Code: Shared, Who: v.pod.Name, Cause: &Reason{Code: Limit, Amount: v.from.Limit}})
+				hold = cmp.Or(hold, Reason{Code: Shared, Who: v.pod.Name,
+					Cause: &Reason{Code: Limit, Amount: v.from.Limit}})
 			}
 			if hold.IsSet() {
 				hold.Amount = to

@@ -137,7 +137,8 @@ func (d definitions) listedPatches(step *kube.Step, o *kube.Object) (fragments [
 		list.Path = []string{"patches"}
 	case step.Deployer != nil && step.Deployer.GroupKind() == kube.FluxKustomizationKind:
 		written := step.Deployer.Written()
-		list.Address = change.Address{Position: written.Position, Object: written.Ref, Path: []string{"spec", "patches"}}
+		list.Address = change.Address{Position: written.Position, Object: written.Ref,
+			Path: []string{"spec", "patches"}}
 		list.root = d.tree(written)
 	}
 	for i, entry := range yaml.Elements(list.root, list.Path...) {

@@ -50,6 +50,8 @@ type Location struct {
 	Obstacle decide.Reason
 	// Address has no file if there is an obstacle.
 	change.Address
+	// ValueLine is where the value stands, or would.
+	ValueLine int
 	// ValuesPath is set for one of a chart's values.
 	ValuesPath probe.Path
 	// Block has the chart's defaults that must be written along with it, since the user's first value ends them.
@@ -82,7 +84,8 @@ func Overridden(w *Workload) decide.Reason {
 			Detail: "a post-renderer, a patch or a later layer of values overrides it",
 		}
 	}
-	return decide.Reason{Code: decide.Overridden, Detail: "an inline patch, a JSON patch or a transformer sets it", Fix: "change it there"}
+	return decide.Reason{Code: decide.Overridden, Detail: "an inline patch, a JSON patch or a transformer sets it",
+		Fix: "change it there"}
 }
 
 // Locator finds locations.
@@ -138,6 +141,7 @@ func (l *Locator) check(at *Location) decide.Reason {
 	if _, err := quantity.Parse(slot.Value()); err != nil && slot.Value() != "" {
 		return blocked(fmt.Sprintf("%s:%d has a placeholder for it", at.File, slot.Line()), FixByHand).Obstacle
 	}
+	at.ValueLine = slot.Line()
 	return decide.Reason{}
 }
 

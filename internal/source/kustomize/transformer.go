@@ -30,7 +30,8 @@ func (d *disk) removeOwnTransformers(k *types.Kustomization, folder, file string
 			return false
 		}
 		// Flux lifts the load restriction, but does not run vpagen.
-		if path := source.Resolve(folder, text); d.run.Has(path) && !d.run.IsDir(path) && !source.Contains(folder, path) {
+		if path := source.Resolve(folder, text); d.run.Has(path) && !d.run.IsDir(path) &&
+			!source.Contains(folder, path) {
 			d.reportOutside(file, text)
 		}
 		config.Rank = source.InBaseTransformer

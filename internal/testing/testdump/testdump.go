@@ -53,7 +53,8 @@ func (v VPA) String() string {
 	var targets []string
 	var checkpoints string
 	for _, c := range v.Containers {
-		targets = append(targets, fmt.Sprintf("{containerName: %s, target: {cpu: %s, memory: %s}}", c.Name, c.CPU, c.Memory))
+		targets = append(targets, fmt.Sprintf("{containerName: %s, target: {cpu: %s, memory: %s}}", c.Name, c.CPU,
+			c.Memory))
 		checkpoints += fmt.Sprintf(checkpointFormat, v.Name, v.Namespace, c.Name, Date, c.PeakBucket)
 	}
 	apiVersion := cmp.Or(apiVersions[v.Kind], "apps/v1")

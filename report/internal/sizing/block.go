@@ -31,7 +31,9 @@ func describe(o decide.Outcome) string {
 
 // blockOf returns a container's resources, to be pasted, or "" if they stay as they are.
 func blockOf(s decide.Sizing, container string) string {
-	if !slices.ContainsFunc(s.Outcomes, func(o decide.Outcome) bool { return o.Container == container && o.Changes() }) {
+	if !slices.ContainsFunc(s.Outcomes, func(o decide.Outcome) bool {
+		return o.Container == container && o.Changes()
+	}) {
 		return ""
 	}
 	block := "resources:\n"

@@ -117,12 +117,14 @@ func (b builder) addCluster(state *live.State, cluster string) {
 		}
 	}
 	if state.ScalersUnread != nil {
-		b.Report.Warnings = append(b.Report.Warnings, "The HPAs of "+state.Cluster+" are unknown, so what is reachable may be less: "+
-			state.ScalersUnread.Error()+".")
+		b.Report.Warnings = append(b.Report.Warnings,
+			"The HPAs of "+state.Cluster+" are unknown, so what is reachable may be less: "+
+				state.ScalersUnread.Error()+".")
 	}
 	if labelsUnknown {
-		b.Report.Warnings = append(b.Report.Warnings, "The labels of some Namespaces of "+state.Cluster+" are unknown; "+
-			"add ns to the dump, or namespaces to the role.")
+		b.Report.Warnings = append(b.Report.Warnings,
+			"The labels of some Namespaces of "+state.Cluster+" are unknown; "+
+				"add ns to the dump, or namespaces to the role.")
 	}
 }
 
@@ -142,7 +144,9 @@ func (b builder) newRow(row Row, v *live.VPA, container evidence.Usage, plan dec
 	return row
 }
 
-func (b builder) compare(name corev1.ResourceName, v *live.VPA, container evidence.Usage, plan decide.Sizing) *Comparison {
+func (b builder) compare(
+	name corev1.ResourceName, v *live.VPA, container evidence.Usage, plan decide.Sizing,
+) *Comparison {
 	r := container.For(name)
 	if r == nil {
 		return nil
