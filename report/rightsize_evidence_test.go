@@ -144,7 +144,8 @@ func TestARaiseMustFitANode(t *testing.T) {
 func TestAFlaggerTargetIsSizedByItsPrimary(t *testing.T) {
 	const canary = "---\n{apiVersion: flagger.app/v1beta1, kind: Canary, metadata: {name: web, namespace: shop}, " +
 		"spec: {targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}\n"
-	const owned = "metadata: {ownerReferences: [{apiVersion: flagger.app/v1beta1, kind: Canary, name: web, controller: true}], "
+	const owned = "metadata: {ownerReferences: " +
+		"[{apiVersion: flagger.app/v1beta1, kind: Canary, name: web, controller: true}], "
 	sized := func(cpu string) string {
 		return deployment("web", 2, "{name: app, resources: {requests: {cpu: "+cpu+"}}}")
 	}
@@ -184,7 +185,8 @@ func TestTwoVPAsOnOneTarget(t *testing.T) {
 func TestTheRulesOfANamespaceCountInTheClusterAndInTheSources(t *testing.T) {
 	const limitRange = "---\n{apiVersion: v1, kind: LimitRange, metadata: {name: r, namespace: shop}, " +
 		"spec: {limits: [{type: Container, min: {cpu: 300m}}]}}\n"
-	const quota = "---\n{apiVersion: v1, kind: ResourceQuota, metadata: {name: q, namespace: shop}, spec: {hard: {cpu: 399m}}}\n"
+	const quota = "---\n{apiVersion: v1, kind: ResourceQuota, metadata: {name: q, namespace: shop}, " +
+		"spec: {hard: {cpu: 399m}}}\n"
 	const small, lifted = "requests: {cpu: 100m, memory: 400Mi}", "requests: {cpu: 300m, memory: 400Mi}"
 	runCases(t, map[string]sizeCase{
 		"a live LimitRange":    {inCluster: limitRange, after: lifted},

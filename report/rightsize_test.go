@@ -74,7 +74,8 @@ const (
 
 func runCases(t *testing.T, cases map[string]sizeCase) {
 	web := func(resources string) string { return deployment("web", 2, "{name: app, resources: {"+resources+"}}") }
-	const config = "---\n{apiVersion: vpagen.dev/v1, kind: VPAProfiles, rightsize: {cpu: {maxCut: 100%}, memory: {maxCut: 100%}}}\n"
+	const config = "---\n{apiVersion: vpagen.dev/v1, kind: VPAProfiles, " +
+		"rightsize: {cpu: {maxCut: 100%}, memory: {maxCut: 100%}}}\n"
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			before, rest := cmp.Or(c.before, large), c.inSource+config

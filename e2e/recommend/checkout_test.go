@@ -47,7 +47,8 @@ const (
 	argoFormat = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: %s, namespace: argocd}\n" +
 		"spec:\n  destination: {name: %s, namespace: shop}\n  source: {repoURL: " + repository + ", %s}\n"
 	repository = "https://git.example.com/fleet"
-	hook       = "{{ if and .Values.hook .Release.IsUpgrade }}\napiVersion: batch/v1\nkind: Job\nmetadata: {name: migrate}\n" +
+	hook       = "{{ if and .Values.hook .Release.IsUpgrade }}\n" +
+		"apiVersion: batch/v1\nkind: Job\nmetadata: {name: migrate}\n" +
 		"spec: {template: {spec: {containers: [{name: app, resources: {{ toJson .Values.resources }} }]}}}\n{{ end }}\n"
 )
 

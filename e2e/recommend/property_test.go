@@ -49,7 +49,8 @@ func newTrial(t *testing.T, seed uint64, checksReach bool) trial {
 	if r.oneIn(2) {
 		clusters, r.args = nil, append(r.args, paths...)
 	}
-	r.write("vpagen.yaml", "apiVersion: vpagen.dev/v1\nkind: VPAProfiles\nexpand: true\nclusters: [%s]\nexclude: [%s]\n"+
+	r.write("vpagen.yaml", "apiVersion: vpagen.dev/v1\nkind: VPAProfiles\nexpand: true\n"+
+		"clusters: [%s]\nexclude: [%s]\n"+
 		"mirrors: {flux-system: ., %q: .}\n", strings.Join(clusters, ", "), strings.Join(excluded, ", "), repository)
 	return r
 }

@@ -67,7 +67,8 @@ func (p *planner) ownerOf(s *subject) (file string) {
 			break
 		}
 		if step.Kind == kustomize.Kind {
-			if file = step.Position.File; p.files.Canonical(filepath.Dir(file)) == p.files.Canonical(filepath.Dir(p.Patch)) {
+			file = step.Position.File
+			if p.files.Canonical(filepath.Dir(file)) == p.files.Canonical(filepath.Dir(p.Patch)) {
 				break
 			}
 		}

@@ -93,7 +93,8 @@ func runCases(t *testing.T, cases map[string]podCase) {
 			}
 			if c.limitRange != "" {
 				pod.Ranges = append(pod.Ranges,
-					objectOf(t, "{apiVersion: v1, kind: LimitRange, metadata: {name: r}, spec: {limits: [{"+c.limitRange+"}]}}"))
+					objectOf(t, "{apiVersion: v1, kind: LimitRange, metadata: {name: r}, "+
+						"spec: {limits: [{"+c.limitRange+"}]}}"))
 			}
 			var quotas []Quota
 			if c.quota != "" {
