@@ -2,7 +2,6 @@ package fn
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -109,19 +108,19 @@ func (d *draft) setMode(mode vpav1.UpdateMode) {
 	default:
 		mode = vpav1.UpdateModeRecreate
 		d.setOrigin(modePath, origin{text: "VPA's default"})
-		d.workload.findings = append(d.workload.findings, missingModeWarning(d.profile))
+		d.workload.findings = append(d.workload.findings, missingMode(d.profile))
 	}
 	d.spec.UpdatePolicy.UpdateMode = &mode
 }
 
-func missingModeWarning(profile *profiles.Profile) Finding {
-	const format = "profile %s has no mode, so it gets VPA's default, Recreate, which evicts pods"
-	return Finding{
-		Severity: finding.Warning,
-		Position: finding.Position{File: profile.File, Line: profile.Line},
-		Message:  fmt.Sprintf(format, profile.Name),
-		Fix:      "set updatePolicy.updateMode",
+// missingMode is only a warning in autovpa's config, which renders as it does there.
+func missingMode(profile *profiles.Profile) Finding {
+	const format = "profile %s has no mode, and VPA's default, Recreate, evicts pods"
+	f := finding.Errorf(finding.Position{File: profile.File, Line: profile.Line}, format, profile.Name)
+	if profile.IsAutovpa {
+		f.Severity = finding.Warning
 	}
+	return f.WithFix("set updatePolicy.updateMode")
 }
 
 func (d *draft) turnOff(e *entry, from origin) {

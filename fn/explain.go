@@ -21,8 +21,8 @@ const modePath = "updatePolicy.updateMode"
 type origin struct {
 	text string
 	// annotation is the key that made the change, if one did.
-	annotation string
-	narrowed   bool
+	annotation       string
+	narrowed, fitted bool
 }
 
 func byAnnotation(key string) origin {
@@ -111,7 +111,7 @@ func (d *draft) appendSettings(settings []Setting, n *yaml.Node, path string) []
 	}
 	if value := cmp.Or(n.Value, strings.Join(words, ", ")); value != "" {
 		from := d.originOf(path)
-		settings = append(settings, Setting{path, value, from.text, from.annotation, from.narrowed})
+		settings = append(settings, Setting{path, value, from.text, from.annotation, from.narrowed, from.fitted})
 	}
 	return settings
 }

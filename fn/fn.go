@@ -104,6 +104,8 @@ type Setting struct {
 	// Annotation is the key that made it depart from the profile. Narrowed is true if an autoscaler did.
 	Annotation string `json:"-"`
 	Narrowed   bool   `json:"-"`
+	// Fitted is true if it keeps a built-in profile from harming this workload.
+	Fitted bool `json:"-"`
 }
 
 // Failed reports whether a finding is an error. The output of such a render must not be applied.

@@ -20,7 +20,7 @@ func Render(objects []Object, config *profiles.Config, options Options) Result {
 	parallel.Compute(len(r.workloads), func(i int) { r.render(r.workloads[i]) })
 
 	var result Result
-	input := &checks.Input{Settings: config.Checks, Graph: r.graph}
+	input := r.input
 	for i, o := range r.graph.Objects {
 		if o.IsManagedVPA() && r.supersedes(o) {
 			result.Replaced = append(result.Replaced, i)

@@ -17,6 +17,7 @@ type renderer struct {
 	config     *profiles.Config
 	kinds      kube.CustomKinds
 	graph      *kube.Graph
+	input      *checks.Input
 	namespaces map[string]*kube.Object
 	// misspeltNamespaces marks the Namespaces with no opt-in but an unknown annotation, which may be a misspelt one.
 	misspeltNamespaces map[string]bool
@@ -60,7 +61,7 @@ func newRenderer(objects []*kube.Object, config *profiles.Config, options Option
 	for i := range config.Targets {
 		r.addTarget(&config.Targets[i])
 	}
-	r.graph.Link()
+	r.input = checks.NewInput(config.Checks, r.graph.Link())
 	for _, w := range r.workloads {
 		w.reason = w.WhyIneligible(r.kinds)
 		if n := len(w.Rollouts); n > 0 {

@@ -71,6 +71,7 @@ func (r *renderer) build(w *workload, profile *profiles.Profile, choice optIn, c
 	d.override(changes)
 	problems := d.resolvePercentages()
 	d.resolveHPAConflicts(r.config.OnHPAConflict)
+	d.fit(r.input)
 	vpa := &vpav1.VerticalPodAutoscaler{
 		TypeMeta:   metav1.TypeMeta{APIVersion: vpav1.SchemeGroupVersion.String(), Kind: kube.VPAKind.Kind},
 		ObjectMeta: r.metadata(w, profile, choice, changes),

@@ -131,6 +131,16 @@ func TestReadiness(t *testing.T) {
 		},
 		{name: "near enough", resources: "requests: {cpu: 205m, memory: 392Mi}", effect: "nothing; new pods get"},
 		{name: "within the range", resources: "requests: {cpu: 300m, memory: 392Mi}", effect: "if over 12 hours old"},
+		{
+			name: "the fitted VPA", profile: "initial", resources: "limits: {cpu: 1, memory: 256Mi}",
+			effect: "nothing; new pods get app memory 256Mi → 392Mi (its limit 256Mi → 392Mi)",
+		},
+		{
+			name: "a limit that falls", profile: "own",
+			config:    "profiles: {own: {updatePolicy: {updateMode: Initial}}}",
+			resources: large + ", limits: {cpu: 2}", reason: "[limit-falls]",
+			effect: "app cpu 1000m → 200m (its limit 2000m → 400m)",
+		},
 		{name: "a check", replicas: 1, reason: "[single-replica]", effect: "fewer pods than minReplicas"},
 		{name: "a budget", more: budget, reason: "[eviction-blocked]"},
 		{name: "a hand-written VPA", more: handWritten, reason: "[duplicate-vpa]"},
@@ -160,6 +170,15 @@ func TestReadiness(t *testing.T) {
 				t.Errorf("got %+v, want the reason %q and the effect %q", v, c.reason, c.effect)
 			}
 		})
+	}
+}
+
+func TestAJobOfOnePodIsNotEvicted(t *testing.T) {
+	asJob := strings.NewReplacer("apps/v1", "batch/v1", "Deployment", "Job").Replace
+	job := deployment("web", 1, "{name: app, resources: {"+large+"}}") + vpa("web", modeOff, recommends(usualTarget))
+	v := reportOf(t, asked(t, snapshotOf(t, Scope{}, asJob(job)), Questions{ReadyFor: "balanced"})).Verdicts[0]
+	if !strings.HasPrefix(v.Effect, "nothing") {
+		t.Errorf("got %+v", v)
 	}
 }
 
@@ -211,7 +230,8 @@ func TestALimitIsJudgedUnderTheProfileAskedFor(t *testing.T) {
 	const (
 		requestsOnly = "resourcePolicy: {containerPolicies: [{containerName: '*', controlledValues: RequestsOnly}]}"
 		config       = "profiles: {both: {extends: balanced, " +
-			"resourcePolicy: {containerPolicies: [{containerName: '*', controlledValues: RequestsAndLimits}]}}}"
+			"resourcePolicy: {containerPolicies: [{containerName: '*', controlledValues: RequestsAndLimits, " +
+			"minAllowed: {memory: 100%}}]}}}"
 		capped = "the memory limit 256Mi of container app would cap its request below the target 392Mi"
 	)
 	for _, spec := range []string{modeOff, requestsOnly} {

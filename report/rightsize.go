@@ -84,6 +84,9 @@ type RightsizeOptions struct {
 	Patch string
 	// Resource is "cpu" or "memory", to leave the other alone.
 	Resource string
+	// Named has the clusters of the snapshot that the user named. Each is then taken for no declared one of another
+	// name.
+	Named []string
 }
 
 // Plan holds edits that are not yet written.
@@ -96,7 +99,7 @@ type Plan struct {
 // It writes nothing.
 func (s *Snapshot) Rightsize(sources *Sources, options RightsizeOptions) (*Plan, error) {
 	plan, err := rightsize.NewPlan(sources.loaded, s.readings, rightsize.Options{
-		Namespace: options.Namespace, Patch: options.Patch,
+		Namespace: options.Namespace, Patch: options.Patch, Named: options.Named,
 		Options: decide.Options{
 			Threshold: options.Threshold, AllowLowConfidence: options.AllowLowConfidence,
 			Only: corev1.ResourceName(options.Resource), Now: s.options.Now,

@@ -199,6 +199,27 @@ func TestTheRulesOfANamespaceCountInTheClusterAndInTheSources(t *testing.T) {
 	expect(t, "the block under a quota", reportOf(t, snapshotOf(t, Scope{}, web, quota)).Containers[0].Resources, "")
 }
 
+func TestASecondRunLeavesAQuotaItsRoom(t *testing.T) {
+	const quota = "---\n{apiVersion: v1, kind: ResourceQuota, metadata: {name: q, namespace: shop}, " +
+		"spec: {hard: {cpu: 350m}}}\n"
+	var sources, vpas []string
+	for _, name := range []string{"api", "web"} {
+		sources = append(sources, deployment(name, 1, "{name: app, resources: {requests: {cpu: 100m, memory: 400Mi}}}"))
+		vpas = append(vpas, vpa(name, "", recommends(usualTarget)))
+	}
+	source := strings.Join(sources, "")
+	after, _ := rightsized(t, source, snapshotOf(t, Scope{}, append(vpas, source, quota)...))
+	expect(t, "the raises", strings.Count(after, "cpu: 200m"), 1)
+}
+
+func TestTheReportStartsFromALimitRangesDefault(t *testing.T) {
+	const limitRange = "---\n{apiVersion: v1, kind: LimitRange, metadata: {name: r, namespace: shop}, " +
+		"spec: {limits: [{type: Container, defaultRequest: {cpu: 1}}]}}\n"
+	web := deployment("web", 1, "{name: app}") + vpa("web", "", recommends(usualTarget))
+	expect(t, "what is reachable", reportOf(t, snapshotOf(t, Scope{}, web, history(8*day), limitRange)).
+		Total.CPU.Reachable, 500)
+}
+
 func TestTheBlockIsWhatRightsizeWritesAndKeepsOtherResources(t *testing.T) {
 	web := deployment("web", 2, "{name: app, resources: {"+large+", limits: {nvidia.com/gpu: 1}}}")
 	snapshot := snapshotOf(t, Scope{}, web, vpa("web", "", recommends(usualTarget)), history(8*day))

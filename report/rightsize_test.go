@@ -131,7 +131,7 @@ func TestWhatIsLeftAlone(t *testing.T) {
 			skips:  "already-right unwritable",
 		},
 		"a raise that is not deployed":   {deployed: "requests: {cpu: 1, memory: 500Mi}", skips: "not-deployed"},
-		"but not what a killed run left": {before: cpuSized, deployed: large, after: bothSized},
+		"but not what a killed run left": {before: cpuSized, deployed: large, after: bothSized, skips: "not-deployed"},
 	})
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/vpagen/vpagen/internal/kube"
 )
 
-// checkedKinds are read for the checks alone. They shape no VPA, so a watcher that may not list them goes on without.
+// checkedKinds are read for the checks and the fits. A watcher that may not list them goes on without.
 var checkedKinds = map[schema.GroupKind]cluster.Resource{
 	kube.BudgetKind:     namespacedV1(kube.BudgetKind, "poddisruptionbudgets"),
 	kube.LimitRangeKind: namespacedV1(kube.LimitRangeKind, "limitranges"),

@@ -75,6 +75,6 @@ func readForReport(cmd *cobra.Command, flags *snapshotFlags) (*report.Snapshot, 
 	if err != nil || sources == nil {
 		return snapshot, err
 	}
-	options := report.RightsizeOptions{Namespace: namespace, Threshold: decide.DefaultThreshold}
+	options := report.RightsizeOptions{Namespace: namespace, Named: flags.names(), Threshold: decide.DefaultThreshold}
 	return snapshot.WithSources(sources, options), context.Cause(cmd.Context())
 }

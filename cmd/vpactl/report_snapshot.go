@@ -87,6 +87,15 @@ func (f *snapshotFlags) origins(declared []report.Cluster, takesAll bool) (all [
 	return all, nil
 }
 
+// names returns each NAME= of the flags.
+func (f *snapshotFlags) names() (names []string) {
+	for _, text := range slices.Concat(f.from, f.contexts) {
+		name, _ := cutName(text)
+		names = append(names, name)
+	}
+	return unique(names)
+}
+
 // cutName splits NAME=REST. The name of a file that exists stays whole.
 func cutName(text string) (name, rest string) {
 	name, rest, found := strings.Cut(text, "=")

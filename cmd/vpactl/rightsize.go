@@ -88,7 +88,7 @@ func (f *rightsizeFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	f.options.Namespace = namespace
+	f.options.Namespace, f.options.Named = namespace, f.names()
 	plan, err := snapshot.Rightsize(sources, f.options)
 	if err != nil {
 		return err

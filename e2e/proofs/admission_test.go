@@ -137,13 +137,13 @@ func diffSizes(t *rapid.T, pod *corev1.Pod, forecast admission.Pod) string {
 	return cmp.Diff(sizesOf(t, pod, nil), forecast, cmp.AllowUnexported(admission.Container{}))
 }
 
-// recommendedVPA returns a VPA that recommends target for each container, after the recommender's capping.
+// recommendedVPA returns a VPA that recommends a target for each container, after the recommender's capping.
 func recommendedVPA(
-	t *rapid.T, pod *corev1.Pod, spec vpav1.VerticalPodAutoscalerSpec, target corev1.ResourceList,
+	t *rapid.T, pod *corev1.Pod, spec vpav1.VerticalPodAutoscalerSpec, targetOf func() corev1.ResourceList,
 ) *vpav1.VerticalPodAutoscaler {
 	var containers []vpav1.RecommendedContainerResources
 	for _, c := range pod.Spec.Containers {
-		own := corev1.ResourceList{}
+		own, target := corev1.ResourceList{}, targetOf()
 		for _, name := range policy.Controlled(policy.For(&spec, c.Name)) {
 			own[name] = target[name]
 		}
@@ -229,7 +229,9 @@ func TestTheForecastIsWhatTheClusterDoes(t *testing.T) {
 			return admission.AmountOf(name, target[name])
 		}
 		forecast := resizer.Resize(written, wanted)
-		resized := resizedByVPA(r, pod, recommendedVPA(r, pod, spec, target), limits)
+		resized := resizedByVPA(r, pod, recommendedVPA(r, pod, spec, func() corev1.ResourceList {
+			return target
+		}), limits)
 		if container := resizer.PanicsOn(written, wanted); (resized == nil) != (container != "") {
 			r.Fatalf("VPA makes %+v, and the forecast has it panic on %q", resized, container)
 		}

@@ -40,7 +40,8 @@ var examples = []example{
 // deployed returns the example's workloads and VPAs, by namespace. A target that is made elsewhere gets a stand-in.
 func (e example) deployed(t *testing.T, root string) map[string]string {
 	t.Helper()
-	loader := (&builders.Options{Namespace: e.namespace, Expand: new(true)}).Loader()
+	loader := (&builders.Options{Namespace: e.namespace, Expand: new(strings.Contains(e.path, "-charts/")),
+		Offline: true}).Loader()
 	if e.config != "" {
 		loader.ConfigFile = filepath.Join(root, e.config)
 	}

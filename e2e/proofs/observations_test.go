@@ -26,6 +26,8 @@ var observations = map[string]func(*scenario) string{
 	"pods":        (*scenario).podChanges,
 	"sampled":     (*scenario).sampled,
 	"classes":     (*scenario).classes,
+	"running":     (*scenario).running,
+	"next-cpu":    (*scenario).nextCPU,
 	"next-pod":    (*scenario).nextPod,
 	"checkpoints": (*scenario).checkpoints,
 	"job":         (*scenario).job,
@@ -104,6 +106,24 @@ func (s *scenario) nextPod() string {
 	}
 	resources := pod.Spec.Containers[0].Resources
 	return strings.TrimSuffix(memory(resources.Requests)+"/"+memory(resources.Limits), "/0")
+}
+
+// nextCPU gives the cpu of one more pod, as request/limit.
+func (s *scenario) nextCPU() string {
+	pod, err := s.dryRunPod(s.before[0])
+	s.must(err)
+	resources := pod.Spec.Containers[0].Resources
+	return resources.Requests.Cpu().String() + "/" + resources.Limits.Cpu().String()
+}
+
+// running gives the memory of the pods, as request/limit.
+func (s *scenario) running() string {
+	var sizes []string
+	for _, pod := range s.pods() {
+		resources := pod.Spec.Containers[0].Resources
+		sizes = append(sizes, memory(resources.Requests)+"/"+memory(resources.Limits))
+	}
+	return countWords(sizes)
 }
 
 func (s *scenario) checkpoints() string {

@@ -31,6 +31,8 @@ type proof struct {
 	Look  string `json:"look"`
 	Harm  string `json:"harm"`
 	Fixes []fix  `json:"fixes"`
+	// Fitted turns the input into one with a built-in profile. Its Advice is a part of the finding, if there is one.
+	Fitted *fix `json:"fitted"`
 
 	name, input string
 }
@@ -132,6 +134,15 @@ func TestProofs(t *testing.T) {
 			}
 			env.deploy(t, rendered).expect(p.Look, p.Harm)
 		})
+		if f := p.Fitted; f != nil {
+			group.run(t, p.name+"/fitted", func(t *testing.T) {
+				rendered, findings := render(t, f.apply(t, p.input), false)
+				if p.hasFinding(findings, f.Advice) != (f.Advice != "") {
+					t.Fatalf("want a finding that says %q:\n%s", f.Advice, strings.Join(findings, "\n"))
+				}
+				env.deploy(t, rendered).expect(cmp.Or(f.Look, p.Look), f.Then)
+			})
+		}
 		for _, f := range p.Fixes {
 			group.run(t, p.name+"/"+f.Advice, func(t *testing.T) {
 				if _, findings := render(t, p.input, false); !p.hasFinding(findings, f.Advice) {

@@ -56,13 +56,14 @@ func newTrial(t *testing.T, seed uint64, checksReach bool) trial {
 }
 
 func (r *trial) writeDump(e *environment) {
-	var dump string
+	var dump []string
 	r.peaks[e] = map[string]int64{}
 	for _, name := range slices.DeleteFunc(slices.Sorted(maps.Keys(r.before[e])), func(name string) bool {
 		return name == "migrate"
 	}) {
 		resources, _ := json.Marshal(r.before[e][name]) // it was decoded
-		dump += "---\n" + fmt.Sprintf(workloadFormat, name+", namespace: shop, resourceVersion: '1'", resources)
+		dump = append(dump, "---\n"+fmt.Sprintf(workloadFormat, name+", namespace: shop, resourceVersion: '1'",
+			resources))
 		if name == "api" && r.oneIn(4) {
 			continue
 		}
@@ -71,10 +72,10 @@ func (r *trial) writeDump(e *environment) {
 			Memory: fmt.Sprint(100+r.random.IntN(1200), "Mi"), PeakBucket: r.random.IntN(45),
 		}
 		r.peaks[e][name] = int64(1e7 * (math.Pow(1.05, float64(usage.PeakBucket+1)) - 1) / 0.05)
-		dump += testdump.VPA{Kind: "Deployment", Namespace: "shop", Name: name,
-			Containers: []testdump.Container{usage}}.String()
+		dump = append(dump, testdump.VPA{Kind: "Deployment", Namespace: "shop", Name: name,
+			Containers: []testdump.Container{usage}}.String())
 	}
-	r.write("dumps/"+e.name+".yaml", "%s", dump)
+	r.write("dumps/"+e.name+".yaml", "%s", strings.Join(dump, ""))
 	r.args = append(r.args, "--from", "dumps/"+e.name+".yaml")
 }
 

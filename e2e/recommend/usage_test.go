@@ -36,11 +36,11 @@ func deploy(ts *testscript.TestScript, _ bool, args []string) {
 	for i, file := range options.Values {
 		options.Values[i] = ts.MkAbs(file)
 	}
-	var dump string
+	var dump strings.Builder
 	for _, path := range flags.Args() {
 		workloads, err := testdump.Workloads(options, ts.MkAbs(path))
 		ts.Check(err)
-		dump += workloads
+		dump.WriteString(workloads)
 	}
 	for line := range strings.Lines(ts.ReadFile(args[0] + ".usage")) {
 		words := strings.Fields(line)
@@ -50,9 +50,9 @@ func deploy(ts *testscript.TestScript, _ bool, args []string) {
 			parts := strings.FieldsFunc(word, func(r rune) bool { return r == '=' || r == '/' })
 			v.Containers = append(v.Containers, testdump.Container{Name: parts[0], CPU: parts[1], Memory: parts[2]})
 		}
-		dump += v.String()
+		dump.WriteString(v.String())
 	}
-	ts.Check(writeFile(ts.MkAbs(args[0]+".yaml"), dump))
+	ts.Check(writeFile(ts.MkAbs(args[0]+".yaml"), dump.String()))
 }
 
 func runPlan(ts *testscript.TestScript, args []string) (plan rightsize.Plan, stderr string) {
@@ -67,14 +67,15 @@ func runPlan(ts *testscript.TestScript, args []string) (plan rightsize.Plan, std
 
 // show prints a line for each outcome: the workload, the container, the resource, and the new request or the code.
 func show(ts *testscript.TestScript, plan rightsize.Plan, stderr string) {
-	var lines string
+	var lines strings.Builder
 	for _, o := range plan.Changes {
-		lines += fmt.Sprintln(o.Workload, o.Container, o.Resource, o.Request.To)
+		fmt.Fprintln(&lines, o.Workload, o.Container, o.Resource, o.Request.To)
 	}
 	for _, o := range plan.Skipped {
-		lines += strings.Join(strings.Fields(fmt.Sprintln(o.Workload, o.Container, o.Resource, o.Code)), " ") + "\n"
+		fmt.Fprintln(&lines, strings.Join(strings.Fields(fmt.Sprintln(o.Workload, o.Container, o.Resource, o.Code)),
+			" "))
 	}
-	_, err := fmt.Fprint(ts.Stdout(), lines)
+	_, err := fmt.Fprint(ts.Stdout(), lines.String())
 	ts.Check(err)
 	_, err = fmt.Fprint(ts.Stderr(), stderr)
 	ts.Check(err)

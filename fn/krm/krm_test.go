@@ -39,6 +39,10 @@ metadata:
 	//     name: web
 	//   updatePolicy:
 	//     updateMode: "Initial"
+	//   resourcePolicy:
+	//     containerPolicies:
+	//     - containerName: "*"
+	//       controlledValues: RequestsOnly
 	// # End of what vpagen generated.
 }
 

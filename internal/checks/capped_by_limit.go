@@ -19,7 +19,7 @@ var cappedByLimit = Check{
 	Why: "VPA then caps the request at the limit, whatever it recommends, " +
 		"so it cannot cure a container that runs out of memory. " +
 		"`vpactl report` says so too when the recommendation itself is above the limit.",
-	Fix: "Raise the limit, or use `controlledValues: RequestsAndLimits`.",
+	Fix: "Raise the limit.",
 	run: func(p *pass) {
 		for f := range p.forecasts(mayBeCapped) {
 			for _, c := range f.written.Containers {
@@ -36,7 +36,7 @@ func reportCaps(p *pass, f forecast, c admission.Container) {
 	for _, name := range kube.Resources {
 		low, _ := f.bounds(c.Name, name)
 		if limit := c.Size(name).Limit; limit > 0 && low > limit {
-			p.reportVPA(f.vpa, "raise the limit, or use controlledValues: RequestsAndLimits",
+			p.reportVPA(f.vpa, "raise the limit",
 				"the %s limit %s of container %s caps its request below minAllowed %s",
 				name, limit.Text(name), c.Name, low.Text(name))
 		}

@@ -9,7 +9,6 @@ import (
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/policy"
 	"github.com/vpagen/vpagen/internal/parallel"
 )
@@ -31,10 +30,10 @@ var All = []Check{
 	// Which pods the VPA selects.
 	DanglingTarget, misreadTarget, unscalableTarget, ownedTarget, unlabelledPods, selectorOverlap, changingSelector,
 	// What sizes it gives them.
-	hpaConflict, qosChange, cappedByLimit, fixedHeap, limitRange, resourceQuota,
-	podResources, unknownContainer, missingRequest,
+	hpaConflict, QoSChange, limitFalls, cappedByLimit, FixedHeap, heapFromLimit, LimitRange, resourceQuota,
+	PodResources, unknownContainer, missingRequest,
 	// How it replaces them.
-	singleReplica, evictionBlocked, UnbudgetedEviction, jobEviction,
+	singleReplica, onlyPod, evictionBlocked, UnbudgetedEviction, JobEviction,
 	// What a run could not see.
 	UnseenWorkloads, VersionRange, ClusterValue, SeveralClusters, suspendedDeployer,
 }
@@ -73,7 +72,6 @@ const manyWorkloads = 200
 // Run runs every check that is not turned off. The findings are in the order of All.
 func Run(in *Input) finding.List {
 	in.collectVPAs()
-	in.limitRanges = in.byNamespace(func(o *kube.Object) bool { return o.LimitRange != nil })
 	findings := make([]finding.List, len(All))
 	workers := len(All)
 	if len(in.Workloads) < manyWorkloads {
@@ -82,7 +80,9 @@ func Run(in *Input) finding.List {
 	parallel.Each(len(All), workers, func(i int) {
 		check := All[i]
 		if level := cmp.Or(in.Levels[check.Name], check.Default); level != Off && check.run != nil {
-			check.run(&pass{in, check, level, &findings[i]})
+			p := &pass{in, check, level, &findings[i]}
+			p.reportFits()
+			check.run(p)
 		}
 	})
 	return slices.Concat(findings...)

@@ -3,6 +3,7 @@ package checks
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -14,7 +15,9 @@ var evictionBlocked = Check{
 	Name:    "eviction-blocked",
 	Default: finding.Warning,
 	When: "The mode is Recreate or InPlaceOrRecreate, " +
-		"and a PodDisruptionBudget on the workload's pods allows no disruption.",
+		"and a PodDisruptionBudget on the workload's pods allows no disruption. " +
+		"That holds too for one with neither `minAvailable` nor `maxUnavailable`, " +
+		"for `maxUnavailable` or a percentage on a DaemonSet or a Job, and for pods that two budgets select.",
 	Why: "The updater replaces pods by evicting them. " +
 		"The budget refuses each eviction, so only a resize in place can ever happen.",
 	Fix: "Let the budget allow one disruption, run more replicas, or use the profile `initial`.",
@@ -22,38 +25,61 @@ var evictionBlocked = Check{
 		if !slices.ContainsFunc(p.Graph.Objects, func(o *kube.Object) bool { return o.Budget != nil }) {
 			return
 		}
-		// Many budgets that each select every pod would otherwise make the time and the findings quadratic.
-		const maxPerWorkload = 3
 		evicting := map[*kube.Workload][]*vpa{}
 		for _, v := range p.withPods {
 			if v.evicts() {
 				evicting[v.workload] = append(evicting[v.workload], v)
 			}
 		}
-		reports := map[*kube.Workload]int{}
+		// A workload leaves at its second budget, so that many which each select every pod take no quadratic time.
+		first := map[*kube.Workload]*kube.Object{}
 		for _, o := range p.Graph.Objects {
-			if len(evicting) == 0 {
-				return
-			}
-			if o.Budget == nil || o.IsLocalConfig() || !allowsNone(o.Budget, p.budgetedBy(o)) {
+			if o.Budget == nil || o.IsLocalConfig() || len(evicting) == 0 {
 				continue
 			}
+			cause, fix := whyBlocked(o.Budget, p.budgetedBy(o))
 			for w := range p.budgetedBy(o) {
-				for _, v := range evicting[w] {
-					reportBlocked(p, v, o)
+				switch earlier := first[w]; {
+				case cause != "":
+					reportBlocked(p, evicting[w], o, cause, fix)
+				case earlier == nil || earlier.Name == o.Name:
+					first[w] = o
+					continue
+				default:
+					reportBlocked(p, evicting[w], o,
+						"selects the same pods as "+earlier.Name+", which refuses every eviction",
+						"keep one of the two")
 				}
-				reports[w]++
-				if reports[w] == maxPerWorkload {
-					delete(evicting, w)
-				}
+				delete(evicting, w)
 			}
 		}
 	},
 }
 
-func reportBlocked(p *pass, v *vpa, budget *kube.Object) {
-	p.reportVPA(v, "let the budget allow one, add replicas, or use "+v.wording("the profile initial", "mode Initial"),
-		"mode %s evicts pods, and PodDisruptionBudget %s allows no disruption", v.mode(), budget.Name).causedBy(budget)
+// whyBlocked says how a budget refuses every eviction of the workloads that it selects, or returns "".
+func whyBlocked(budget *kube.Budget, selected iter.Seq[*kube.Workload]) (cause, fix string) {
+	if budget.MaxUnavailable == "" && budget.MinAvailable == "" {
+		return "has neither minAvailable nor maxUnavailable, and so allows no disruption", "set one of them"
+	}
+	if budget.MaxUnavailable != "" || strings.HasSuffix(budget.MinAvailable, "%") {
+		for w := range selected {
+			if kind, builtin := kube.BuiltinKind(w.GroupKind()); builtin && !kind.Replicated {
+				return "cannot count the pods of a " + w.Kind + ", and so allows no disruption",
+					"give it a number as minAvailable"
+			}
+		}
+	}
+	if allowsNone(budget, selected) {
+		return "allows no disruption", "let the budget allow one, add replicas"
+	}
+	return "", ""
+}
+
+func reportBlocked(p *pass, vpas []*vpa, budget *kube.Object, cause, fix string) {
+	for _, v := range vpas {
+		p.reportVPA(v, fix+", or use "+v.wording("the profile initial", "mode Initial"),
+			"mode %s evicts pods, and PodDisruptionBudget %s %s", v.mode(), budget.Name, cause).causedBy(budget)
+	}
 }
 
 // budgetedBy yields the workloads whose pods a budget counts. Hooks are left out, since their pods are short-lived.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
@@ -11,7 +12,8 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/policy"
 )
 
-var fixedHeap = Check{
+// FixedHeap is exported for the fit that prevents it.
+var FixedHeap = Check{
 	Name:    "fixed-heap",
 	Default: finding.Warning,
 	When: "A container sets `-Xmx`, `-XX:MaxHeapSize`, `GOMEMLIMIT` or `--max-old-space-size` in its command, " +
@@ -20,7 +22,7 @@ var fixedHeap = Check{
 		"Past the limit the container is killed, " +
 		"and past the request it is among the first to be evicted from a full node.",
 	Fix: "Set `minAllowed` to the heap and what the runtime needs beside it; the finding adds a quarter. " +
-		"Or have the heap follow the limit, by `-XX:MaxRAMPercentage` or a `resourceFieldRef`.",
+		"A heap that follows the limit instead is safe only [if that never falls in place](#heap-from-limit).",
 	run: func(p *pass) {
 		hasHeap := func(v *vpa) bool {
 			return v.updatesPods() && slices.ContainsFunc(containersOf(v.workload), func(c kube.Container) bool {
@@ -38,13 +40,8 @@ var fixedHeap = Check{
 func reportHeap(p *pass, f forecast, smallest admission.Container, heap kube.Heap) {
 	const memory = corev1.ResourceMemory
 	entry := policy.For(f.spec, smallest.Name)
-	size := admission.Amount(heap.Bytes)
-	wanted := size.ScaleUp(5, 4) // a quarter more, for what the runtime needs beside the heap
-	if limit := smallest.Memory.Limit; limit > 0 && policy.KeepsLimits(entry) {
-		wanted = min(wanted, limit.RoundDown(memory))
-	}
-	// If a limit that VPA never changes is below the heap, VPA is not the cause and no bound would help.
-	if !policy.Controls(entry, memory) || smallest.Memory.Request >= size || wanted < size {
+	wanted := HeapFloor(heap, smallest.Memory, entry)
+	if wanted == 0 {
 		return
 	}
 	fix := f.minAllowedFix(smallest.Name, memory, wanted)
@@ -53,4 +50,20 @@ func reportHeap(p *pass, f forecast, smallest admission.Container, heap kube.Hea
 	}
 	p.reportVPA(f.vpa, fix, "container %s has %s, and VPA may give it %s",
 		smallest.Name, heap.Setting, describeSize(memory, smallest.Memory))
+}
+
+// HeapFloor returns the minAllowed that covers a heap, given the smallest size that VPA makes. It is zero if none is
+// needed.
+func HeapFloor(heap kube.Heap, smallest admission.Size, entry *vpav1.ContainerResourcePolicy) admission.Amount {
+	const memory = corev1.ResourceMemory
+	size := admission.Amount(heap.Bytes)
+	wanted := size.ScaleUp(5, 4).RoundUp(memory) // a quarter more, for what the runtime needs beside the heap
+	if smallest.Limit > 0 && policy.KeepsLimits(entry) {
+		wanted = min(wanted, smallest.Limit.RoundDown(memory))
+	}
+	// If a limit that VPA never changes is below the heap, VPA is not the cause and no bound would help.
+	if !policy.Controls(entry, memory) || smallest.Request >= size || wanted < size {
+		return 0
+	}
+	return wanted
 }

@@ -23,10 +23,10 @@ type forecast struct {
 func (in *Input) forecasts(keep func(*vpa) bool) iter.Seq[forecast] {
 	return func(yield func(forecast) bool) {
 		for _, v := range in.withPods {
-			if !keep(v) || !hasKnownSizes(v.workload.Template) {
+			if !keep(v) || !HasKnownSizes(v.workload.Template) {
 				continue
 			}
-			f := forecast{vpa: v, Resizer: admission.Resizer{Spec: v.spec, Ranges: in.limitRangesOf(v.workload)}}
+			f := forecast{vpa: v, Resizer: admission.Resizer{Spec: v.spec, Ranges: in.RangesOf(v.workload)}}
 			if !v.updatesPods() && !f.boosts() {
 				continue
 			}
@@ -38,12 +38,13 @@ func (in *Input) forecasts(keep func(*vpa) bool) iter.Seq[forecast] {
 	}
 }
 
-// hasKnownSizes reports whether the containers' amounts are all quantities, and alone decide the pod's size.
-func hasKnownSizes(template *kube.Template) bool {
+// HasKnownSizes reports whether the containers' amounts are all quantities, and alone decide the pod's size.
+func HasKnownSizes(template *kube.Template) bool {
 	return template != nil && len(template.Containers) > 0 && !template.HasPodResources && !template.HasPlaceholder()
 }
 
-func (in *Input) limitRangesOf(w *kube.Workload) admission.Ranges {
+// RangesOf returns the LimitRanges over a workload.
+func (in *Input) RangesOf(w *kube.Workload) admission.Ranges {
 	return in.limitRanges[in.Graph.Namespace(w.Object)]
 }
 

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
@@ -24,6 +25,15 @@ type Input struct {
 	withPods []*vpa
 	// limitRanges is by namespace.
 	limitRanges map[string][]*kube.Object
+	budgets     func() budgets
+}
+
+// NewInput returns one with no workloads yet. It can already say what a spec would do to one.
+func NewInput(settings Settings, graph *kube.Graph) *Input {
+	in := &Input{Settings: settings, Graph: graph}
+	in.limitRanges = in.byNamespace(func(o *kube.Object) bool { return o.LimitRange != nil })
+	in.budgets = sync.OnceValue(in.findBudgets)
+	return in
 }
 
 // Workload is a workload, the objects that refer to it, and what rendering decided for it.
@@ -45,6 +55,7 @@ type Workload struct {
 	// BoundContainers has the containers that the workload's annotations set bounds for.
 	BoundContainers []string
 	MissingRequests []MissingRequest
+	Fits            []Fit
 }
 
 // Conflict is a scaler's metric on a resource that the VPA would change.

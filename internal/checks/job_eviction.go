@@ -2,7 +2,8 @@ package checks
 
 import "github.com/vpagen/vpagen/internal/finding"
 
-var jobEviction = Check{
+// JobEviction is exported for the fit that prevents it.
+var JobEviction = Check{
 	Name:    "job-eviction",
 	Default: finding.Warning,
 	When: "The mode is Recreate or InPlaceOrRecreate, and the target is a Job or a CronJob " +
@@ -12,10 +13,17 @@ var jobEviction = Check{
 	Fix: "Use mode Initial, which sizes each pod as it starts.",
 	run: func(p *pass) {
 		for _, v := range p.withPods {
-			if v.evicts() && v.workload.Pods.Parallelism > 0 && !v.hasTooFewPods() {
-				p.reportVPA(v, "use mode Initial",
-					"mode %s may evict the pods of a running job, and their work is lost", v.mode())
+			if v.evictsJob() {
+				p.reportVPA(v, "use mode Initial", "%s", v.jobHarm())
 			}
 		}
 	},
+}
+
+func (v *vpa) evictsJob() bool {
+	return v.evicts() && v.workload.Pods.Parallelism > 0 && !v.hasTooFewPods()
+}
+
+func (v *vpa) jobHarm() string {
+	return "mode " + string(v.mode()) + " may evict the pods of a running job, and their work is lost"
 }

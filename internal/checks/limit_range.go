@@ -14,7 +14,8 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/policy"
 )
 
-var limitRange = Check{
+// LimitRange is exported for the fit that prevents it.
+var LimitRange = Check{
 	Name:    "limit-range",
 	Default: finding.Warning,
 	When: "A LimitRange in the namespace refuses the smallest or the largest pod that VPA can make, " +
@@ -26,7 +27,7 @@ var limitRange = Check{
 		"The pods that it evicts then cannot be replaced. On the excluded container, VPA 1.8 panics.",
 	Fix: "Move the bound that the finding names, or widen the LimitRange.",
 	run: func(p *pass) {
-		hasRanges := func(v *vpa) bool { return len(p.limitRangesOf(v.workload)) > 0 }
+		hasRanges := func(v *vpa) bool { return len(p.RangesOf(v.workload)) > 0 }
 		contradicted := map[*vpa][]corev1.ResourceName{}
 		for _, v := range p.withPods {
 			for _, name := range kube.Resources {
@@ -63,7 +64,7 @@ func reportPanic(p *pass, f forecast) (found bool) {
 // reportBounds reports each bound that lies outside a LimitRange, and returns whether there is one.
 // It needs no pod template.
 func reportBounds(p *pass, v *vpa, name corev1.ResourceName) (found bool) {
-	for _, o := range p.limitRangesOf(v.workload) {
+	for _, o := range p.RangesOf(v.workload) {
 		for _, limit := range o.LimitRange.Limits {
 			for _, message := range contradictions(v, limit, name) {
 				p.reportVPA(v, "move the bound, or widen the LimitRange",

@@ -1,7 +1,9 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,10 +16,13 @@ import (
 var misplacedAnnotation = Check{
 	Name:    "misplaced-annotation",
 	Default: finding.Warning,
-	When: "The opt-in is only on the pod template, is a label, has a misspelt prefix such as `vpagen.io/`, " +
+	When: "One of vpagen's annotations stands in a workload, but not under its own `metadata.annotations`: " +
+		"as a label, on a pod or job template, or at any other level. " +
+		"Or the opt-in has a misspelt prefix such as `vpagen.io/`, " +
 		"uses `vpagen.dev/profile` although `profileAnnotation` names another key, " +
 		"or is on a misspelt kind or a custom kind that is not under `kinds`. " +
-		"Or an override, such as `vpagen.dev/update-mode`, is only on the pod template or the Namespace, " +
+		"Or a Namespace has an override, such as `vpagen.dev/update-mode`, " +
+		"or a Namespace or a deployer has one as a label, " +
 		"or `vpagen.dev/name` is on a HelmRelease, a Flux Kustomization or an Application.",
 	Why: "It is not read there, so the workload gets no VPA, or not the one that was meant.",
 	Fix: "Put it under the workload's own `metadata.annotations`. Add a custom kind to `kinds`.",
@@ -26,14 +31,16 @@ var misplacedAnnotation = Check{
 		for _, w := range p.Workloads {
 			workloads[w.Object] = true
 			if w.Eligible && !w.ChosenByAnnotation {
-				reportMisplacedOptIn(p, w)
+				reportMisnamedOptIn(p, w)
+			}
+			if w.Eligible {
+				reportStrays(p, w)
 			}
 		}
-		reportTemplateOverrides(p)
 		reportNamespaceOverrides(p)
 		for _, o := range p.Graph.Objects {
-			if o.GroupKind() == kube.NamespaceKind {
-				reportNamespaceLabel(p, o)
+			if o.GroupKind() == kube.NamespaceKind || o.Deploys != nil {
+				reportLabels(p, o)
 			}
 			if !workloads[o] {
 				reportNonWorkload(p, o)
@@ -44,25 +51,68 @@ var misplacedAnnotation = Check{
 
 const moveToWorkload = "move it to the workload's own metadata.annotations"
 
-// reportMisplacedOptIn looks for an opt-in where it is not read, on a workload that has none of its own.
-func reportMisplacedOptIn(p *pass, w *Workload) {
-	if key := optInKey(p, w.Labels); key != "" {
-		p.report(w.Object, moveToWorkload, "%s is a label here", key)
-	} else if w.Annotations[keys.Profile] != "" {
+// reportMisnamedOptIn looks for an opt-in under a key that is not read, on a workload that has none of its own.
+func reportMisnamedOptIn(p *pass, w *Workload) {
+	if w.Annotations[keys.Profile] != "" {
 		p.report(w.Object, "rename it", "it has %s, but the config reads %s", keys.Profile, p.ProfileAnnotation).
 			at(w.AnnotationPosition(keys.Profile))
 	} else if key := withMisspeltPrefix(w.Annotations); key != "" {
 		p.report(w.Object, fmt.Sprintf("did you mean %q?", p.ProfileAnnotation), "%.100q is not read", key).
 			at(w.AnnotationPosition(key))
-	} else if t := w.Template; t != nil && (optInKey(p, t.Annotations) != "" || optInKey(p, t.Labels) != "") {
-		p.report(w.Object, moveToWorkload, "the opt-in is only on the pod template")
 	}
 }
 
-// reportNamespaceLabel reports a Namespace that has the opt-in only as a label.
-func reportNamespaceLabel(p *pass, namespace *kube.Object) {
-	if key := optInKey(p, namespace.Labels); key != "" && optInKey(p, namespace.Annotations) == "" {
-		p.report(namespace, "move it to metadata.annotations", "%s is a label here", key)
+// reportStrays reports each annotation once. It passes over a copy of the workload's own, as commonAnnotations makes,
+// and of the Deployment's whose template it borrows.
+func reportStrays(p *pass, w *Workload) {
+	strays := slices.Clip(w.Pods.Strays)
+	// A config's own key need not look like one of ours.
+	if key := p.ProfileAnnotation; key != keys.Profile {
+		strays = append(strays, kube.Stray{Path: "metadata.labels", Key: key, Value: w.Labels[key]})
+		if t := w.Template; t != nil {
+			strays = append(strays, kube.Stray{Path: t.Path + ".metadata", Key: key,
+				Value: cmp.Or(t.Annotations[key], t.Labels[key])})
+		}
+	}
+	var reported []string
+	for _, stray := range strays {
+		isCopy := func(w *kube.Workload) bool { return w != nil && w.Annotations[stray.Key] == stray.Value }
+		if stray.Value == "" || !p.isRead(stray.Key) || isCopy(w.Workload) || isCopy(w.TemplateSource) ||
+			slices.Contains(reported, stray.Key) {
+			continue
+		}
+		at := w.Position
+		if reported = append(reported, stray.Key); w.Origin == nil && stray.Line > 0 {
+			at.Line = stray.Line
+		}
+		p.report(w.Object, moveToWorkload, "%s is under %s, where it is not read",
+			p.describe(stray.Key, stray.Value), cmp.Or(stray.Path, "no key")).at(at)
+	}
+}
+
+func (p *pass) isOptIn(key string) bool {
+	return key == p.ProfileAnnotation || key == keys.AutovpaProfile
+}
+
+func (p *pass) isRead(key string) bool { return p.isOptIn(key) || slices.Contains(overrideKeys, key) }
+
+func (p *pass) describe(key, value string) string {
+	switch {
+	case !p.isOptIn(key):
+		return key
+	case value == keys.ProfileNone:
+		return "the opt-out " + key
+	}
+	return "the opt-in " + key
+}
+
+// reportLabels reports a Namespace or a deployer that has one of our annotations only as a label.
+func reportLabels(p *pass, o *kube.Object) {
+	for _, key := range slices.Sorted(maps.Keys(o.Labels)) {
+		isAnnotation := o.Annotations[key] != "" || p.isOptIn(key) && optInKey(p, o.Annotations) != ""
+		if p.isRead(key) && o.Labels[key] != "" && !isAnnotation {
+			p.report(o, "move it to metadata.annotations", "%s is a label here", p.describe(key, o.Labels[key]))
+		}
 	}
 }
 
@@ -98,28 +148,16 @@ func withMisspeltPrefix(annotations map[string]string) (found string) {
 	return found
 }
 
-// overrideKeys are the annotations that people also put on a pod template or a Namespace, where they are not read.
+// overrideKeys are the annotations of a workload, beside its opt-in.
 var overrideKeys = []string{
 	keys.UpdateMode, keys.MinAllowed, keys.MaxAllowed, keys.ExcludeContainers, keys.Ignore, keys.Rightsize,
+	keys.Name, keys.Prune, keys.Recreate,
 }
 
 // lacksOverride is false if the workload has the annotation too, as it does under commonAnnotations,
 // or may take it from the Deployment whose template it borrows.
 func lacksOverride(w *Workload, key string) bool {
 	return w.Annotations[key] == "" && w.Pods.WorkloadRef == nil
-}
-
-func reportTemplateOverrides(p *pass) {
-	for _, w := range p.Rendered {
-		if w.Template == nil || len(w.Template.Annotations) == 0 {
-			continue
-		}
-		for _, key := range overrideKeys {
-			if w.Template.Annotations[key] != "" && lacksOverride(w, key) {
-				p.report(w.Object, moveToWorkload, "%s is only on the pod template", key)
-			}
-		}
-	}
 }
 
 func reportNamespaceOverrides(p *pass) {

@@ -2,7 +2,8 @@ package checks
 
 import "github.com/vpagen/vpagen/internal/finding"
 
-var podResources = Check{
+// PodResources is exported for the fit that prevents it.
+var PodResources = Check{
 	Name:    "pod-resources",
 	Default: finding.Warning,
 	When:    "The mode is not Off, and the pod template sets `resources` for the pod as a whole.",

@@ -9,20 +9,22 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/admission"
 )
 
-var qosChange = Check{
+// QoSChange is exported for the fit that prevents it.
+var QoSChange = Check{
 	Name:    "qos-change",
 	Default: finding.Warning,
-	When: "The pods are Guaranteed, and `controlledValues: RequestsOnly` lets a request fall below its limit, " +
-		"as in the profiles `balanced` and `memory`. Or the mode resizes in place, " +
+	When: "The pods are Guaranteed, and `controlledValues: RequestsOnly` lets a request fall below its limit. " +
+		"Or the mode resizes in place, " +
 		"and even the smallest recommendation changes the pods' QoS class, as it does for a pod with no requests.",
 	Why: "A Burstable pod is evicted sooner from a full node, and gets no exclusive cpus. " +
 		"And a resize in place may not change the class: " +
 		"InPlaceOrRecreate evicts the pod instead, and InPlace never resizes it.",
-	Fix: "For Guaranteed pods, use a profile with `controlledValues: RequestsAndLimits`, which moves the limits too. " +
+	Fix: "For Guaranteed pods, use `controlledValues: RequestsAndLimits`, " +
+		"with a `minAllowed` that keeps the limits from falling. " +
 		"For pods with no requests, set some.",
 	run: func(p *pass) {
 		mayChangeClass := func(v *vpa) bool {
-			return v.updatesPods() && (len(p.limitRangesOf(v.workload)) > 0 || !staysBurstable(v.workload))
+			return v.updatesPods() && (len(p.RangesOf(v.workload)) > 0 || !staysBurstable(v.workload))
 		}
 		for f := range p.forecasts(mayChangeClass) {
 			consequence := qosConsequences[f.mode()]
@@ -62,7 +64,8 @@ var qosConsequences = map[vpav1.UpdateMode]string{
 func qosFix(v *vpa, before corev1.PodQOSClass) string {
 	switch before {
 	case corev1.PodQOSGuaranteed:
-		return v.wording("use a profile with", "set") + " controlledValues: RequestsAndLimits"
+		return v.wording("use a profile with", "set") +
+			" controlledValues: RequestsAndLimits, and minAllowed at today's sizes"
 	case corev1.PodQOSBestEffort:
 		return "give a container a request"
 	}

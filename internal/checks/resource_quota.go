@@ -68,7 +68,7 @@ func (in *Input) consumers(quotas map[string][]*kube.Object) map[string][]consum
 			continue
 		}
 		seen[w.Key(namespace)] = true
-		written := admission.NewPod(w.Template, in.limitRangesOf(w))
+		written := admission.NewPod(w.Template, in.RangesOf(w))
 		next := consumer{pods: minPods(w), written: written, smallest: written, largest: written}
 		if isSized {
 			next.vpa = f.vpa

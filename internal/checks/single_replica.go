@@ -14,8 +14,9 @@ var singleReplica = Check{
 		"Under an HPA, its `minReplicas` counts. DaemonSets, Jobs and workloads that scale to zero are not reported.",
 	Why: "VPA's updater leaves such pods alone, even where it could resize them in place. " +
 		"They change only when something else restarts them.",
-	Fix: "Run more replicas, use the profile `initial`, " +
-		"or set `updatePolicy.minReplicas: 1` and accept the downtime of an eviction.",
+	Fix: "Run more replicas, or use the profile `initial`. " +
+		"Set `updatePolicy.minReplicas: 1` only in mode InPlace, " +
+		"since the others then [evict the only pod](#only-pod).",
 	run: func(p *pass) {
 		for _, v := range p.withPods {
 			updatesRunningPods := v.evicts() || v.mode() == vpav1.UpdateModeInPlace
@@ -27,8 +28,11 @@ var singleReplica = Check{
 }
 
 func reportTooFewReplicas(p *pass, v *vpa) {
-	initial := v.wording("the profile initial", "mode Initial")
-	found := p.reportVPA(v, "add replicas, use "+initial+", or lower updatePolicy.minReplicas",
+	fix := "add replicas, or use " + v.wording("the profile initial", "mode Initial")
+	if !v.evicts() || replicas(v.workload) > 1 {
+		fix += ", or lower updatePolicy.minReplicas"
+	}
+	found := p.reportVPA(v, fix,
 		"mode %s needs %d replicas to update a running pod, and %s has %d",
 		v.mode(), v.minReplicas(), v.wording("this", "its target"), replicas(v.workload))
 	if scalers := v.workload.Scalers; len(scalers) > 0 {

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -21,23 +22,28 @@ var UnbudgetedEviction = Check{
 		"It does not know the replicas of a custom kind that owns its pods itself, and evicts them all at once.",
 	Fix: "Add a PodDisruptionBudget with `maxUnavailable: 1`, or use mode Initial.",
 	run: func(p *pass) {
-		exposed := slices.DeleteFunc(slices.Clone(p.withPods), func(v *vpa) bool {
-			return !v.evicts() || !mayOwnPods(v.workload.GroupKind()) || v.hasTooFewPods() || replicas(v.workload) == 1
-		})
-		if len(exposed) == 0 {
-			return
-		}
-		budgeted, mayCoverUnknown := p.budgeted()
-		for _, v := range exposed {
-			w := v.workload
-			if budgeted[w] || (w.Template == nil && mayCoverUnknown[p.Graph.Namespace(w.Object)]) {
-				continue
+		for _, v := range p.withPods {
+			if p.evictsAllAtOnce(v) {
+				p.reportVPA(v, addBudget+", or use mode Initial", "%s", v.unbudgetedHarm())
 			}
-			p.reportVPA(v, "add a PodDisruptionBudget with maxUnavailable: 1, or use mode Initial",
-				"VPA counts no replicas for pods that a %s owns, so mode %s may evict all of them at once",
-				v.target.Kind, v.mode())
 		}
 	},
+}
+
+const addBudget = "add a PodDisruptionBudget with maxUnavailable: 1"
+
+func (in *Input) evictsAllAtOnce(v *vpa) bool {
+	w := v.workload
+	if !v.evicts() || !mayOwnPods(w.GroupKind()) || v.hasTooFewPods() || replicas(w) == 1 {
+		return false
+	}
+	known := in.budgets()
+	return !known.protect[w] && (w.Template != nil || !known.mayCoverUnknown[in.Graph.Namespace(w.Object)])
+}
+
+func (v *vpa) unbudgetedHarm() string {
+	return fmt.Sprintf("VPA counts no replicas for pods that a %s owns, and mode %s may evict all of them at once",
+		v.target.Kind, v.mode())
 }
 
 // delegatingKinds run their pods through a built-in kind, whose replicas the updater counts.
@@ -55,27 +61,29 @@ func mayOwnPods(kind schema.GroupKind) bool {
 	return kube.IsCustom(kind) && !builtin && !slices.Contains(delegatingKinds, kind)
 }
 
-// budgeted returns the workloads that a budget protects. It also marks the namespaces where a budget
-// may protect a workload whose labels are unknown: one that selects nothing in the input, or every pod.
-func (in *Input) budgeted() (workloads map[*kube.Workload]bool, mayCoverUnknown map[string]bool) {
-	workloads = map[*kube.Workload]bool{}
-	mayCoverUnknown = map[string]bool{}
+// budgets says what those of the input protect.
+type budgets struct {
+	protect map[*kube.Workload]bool
+	// mayCoverUnknown has the namespaces where one may protect a workload whose labels are unknown:
+	// one that selects nothing in the input, or every pod.
+	mayCoverUnknown map[string]bool
+}
+
+func (in *Input) findBudgets() budgets {
+	found := budgets{map[*kube.Workload]bool{}, map[string]bool{}}
 	for _, o := range in.Graph.Objects {
 		if o.Budget == nil || o.IsLocalConfig() || !protectsPods(o.Budget) {
 			continue
 		}
-		namespace := in.Graph.Namespace(o)
-		selector := o.Budget.Selector
-		selectsAny := false
+		namespace, selector, selectsAny := in.Graph.Namespace(o), o.Budget.Selector, false
 		for w := range in.Graph.Selected(namespace, selector) {
-			workloads[w] = true
-			selectsAny = true
+			found.protect[w], selectsAny = true, true
 		}
 		if !selectsAny || len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 {
-			mayCoverUnknown[namespace] = true
+			found.mayCoverUnknown[namespace] = true
 		}
 	}
-	return workloads, mayCoverUnknown
+	return found
 }
 
 // protectsPods is false for a budget that selects no pod, or lets all of them go at once.

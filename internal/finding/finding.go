@@ -72,6 +72,8 @@ type Finding struct {
 	Cause Position `json:"cause,omitzero"`
 	// Clusters names those that have it, with commas between them, if not all of a run do.
 	Clusters string `json:"clusters,omitempty"`
+	// IsMended is true if the VPA was fitted so that it acts, and does no such harm.
+	IsMended bool `json:"-"`
 }
 
 // Errorf returns an error-severity finding at a position.

@@ -80,7 +80,7 @@ func (f *Fleet) Survey(ctx context.Context, paths []string) (*Checkout, error) {
 	}
 	candidates, err := c.fleet.deployerEntries(ctx, c.scan)
 	if err == nil {
-		err = c.add(ctx, candidates)
+		err = c.add(ctx, append(candidates, c.scan.strayEntries()...))
 	}
 	if err == nil && len(paths) > 0 {
 		err = c.addNamed(ctx, f, paths)
@@ -89,7 +89,7 @@ func (f *Fleet) Survey(ctx context.Context, paths []string) (*Checkout, error) {
 		err = c.add(ctx, c.scan.otherEntries())
 	}
 	if err == nil {
-		err = c.add(ctx, c.linkEntries())
+		err = c.add(ctx, c.aliasEntries())
 	}
 	if err != nil {
 		return nil, err
@@ -127,6 +127,24 @@ func (s *scan) otherEntries() []*entry {
 	entries := s.kustomizationEntries(0)
 	for _, e := range s.folderEntries(holdsWorkload | holdsRelease) {
 		entries = append(entries, e.withOwnFiles())
+	}
+	return entries
+}
+
+// strayEntries returns the deployers that lie in a kustomization or a chart and are no part of it. Such a one is often
+// applied by hand.
+func (s *scan) strayEntries() (entries []*entry) {
+	strays := maps.Clone(s.inCharts)
+	for file, found := range s.files {
+		if !s.listed[file] && s.isInKustomization(filepath.Dir(file)) {
+			strays[file] = found
+		}
+	}
+	for _, file := range slices.Sorted(maps.Keys(strays)) {
+		if strays[file]&holdsDeployer != 0 {
+			e := s.newEntry(file, []string{file}, strays[file])
+			e.isStray, entries = true, append(entries, e)
+		}
 	}
 	return entries
 }
@@ -341,3 +359,23 @@ func (c *Checkout) Contains(path string) bool { return isBelow(c.Top, path) }
 
 // NamedValues returns the files of values that the user gave for a chart.
 func (c *Checkout) NamedValues() []string { return c.fleet.Options.Values }
+
+// LinkTo returns a link in the checkout that leads to a Canonical file, or "".
+func (c *Checkout) LinkTo(file string) string {
+	if link := c.scan.fileLinks[file]; link != "" {
+		return relative(link)
+	}
+	return ""
+}
+
+// HasValuesFor reports whether a file of values for an environment lies beside one that the user gave.
+func (c *Checkout) HasValuesFor(name string) bool {
+	return slices.ContainsFunc(c.NamedValues(), func(given string) bool {
+		folder := filepath.Dir(source.Canonical(given))
+		return slices.ContainsFunc(c.scan.all, func(file string) bool {
+			own := filepath.Base(file)
+			holdsValues := filepath.Base(folder) == "values" || wordValues.MatchString(own)
+			return filepath.Dir(file) == folder && holdsValues && environmentName(own) == name
+		})
+	})
+}

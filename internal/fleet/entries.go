@@ -31,8 +31,10 @@ type entry struct {
 	isDeclared, isNamed, follows bool
 	// isAlias is true for another name of a folder, which may be another environment.
 	isAlias bool
-	// files has what its build read, and values what it gave to charts.
-	files, values map[string]bool
+	// isStray is true for a file of deployers that a build may read without deploying it.
+	isStray bool
+	// files has what its build read, values what it gave to charts, and deployers the files of its deployers.
+	files, values, deployers map[string]bool
 }
 
 func (s *scan) newEntry(path string, own []string, holds holds) *entry {
@@ -46,6 +48,9 @@ func (s *scan) newEntry(path string, own []string, holds holds) *entry {
 }
 
 func (e *entry) isReadBy(other *entry) bool {
+	if e.isStray {
+		return e != other && other.deployers[e.own[0]]
+	}
 	if len(e.cluster.Values) > 0 {
 		// A chart is read with all its files, so only the use of one counts.
 		return e != other && other.values[source.Canonical(e.cluster.Values[0])]
@@ -204,7 +209,13 @@ func (f *Fleet) buildEntries(ctx context.Context, entries []*entry) error {
 }
 
 func (e *entry) noteFiles() {
-	e.files, e.values = e.input.Files(), map[string]bool{}
+	e.files, e.values, e.deployers = e.input.Files(), map[string]bool{}, map[string]bool{}
+	canonical := canonicalCache()
+	for _, o := range e.input.Objects() {
+		if o.Deploys != nil {
+			e.deployers[canonical(o.Written().Position.File)] = true
+		}
+	}
 	for _, build := range e.input.Builds {
 		for _, release := range build.Releases {
 			for _, layer := range release.Layers {

@@ -79,7 +79,9 @@ func Around(paths []string, file string, names []string, options builders.Option
 	var config *profiles.Config
 	for _, file := range slices.Compact([]string{cmp.Or(file, FindConfig(start)),
 		cmp.Or(file, FindConfig(relative(source.CheckoutOf(start))))}) {
-		if file == "" || config != nil && len(config.Clusters) > 0 {
+		// A shell makes an empty one for "import > vpagen.yaml".
+		if info, err := os.Stat(file); file == "" || err == nil && info.Mode().IsRegular() && info.Size() == 0 ||
+			config != nil && len(config.Clusters) > 0 {
 			continue
 		}
 		found, err := source.ReadConfig(file, "")

@@ -67,10 +67,52 @@ func (c *Checkout) findUnseen() {
 		items := e.input.Items()
 		for _, item := range items {
 			if isIncomplete[item.Object] {
-				c.holdNamed(fmt.Sprintf("%s (%s)", item.Ref, item.Position), withArtifacts(item, items), c.Top)
+				c.holdDeployer(item, items)
 			}
 		}
 	}
+}
+
+var wholeTree = regexp.MustCompile(`(?m)path"?: *["']?\.?/?["']?\s*($|[,}])`)
+
+// holdDeployer holds what a deployer may read. items are those of its build.
+func (c *Checkout) holdDeployer(deployer *manifest.Item, items []*manifest.Item) {
+	reader, text := fmt.Sprintf("%s (%s)", deployer.Ref, deployer.Position), withArtifacts(deployer, items)
+	if deployer.Kind == "HelmRelease" {
+		// Its values name no files, and only a chart from Git can be here.
+		if text, _ = yaml.Encode(yaml.Get(deployer.Tree(), "spec", "chart")); !bytes.Contains(text,
+			[]byte("GitRepository")) {
+			text = nil
+		}
+		if chartRef := yaml.Text(deployer.Tree(), "spec", "chartRef", "kind"); chartRef == "ExternalArtifact" ||
+			chartRef == "HelmChart" {
+			text = withArtifacts(deployer, items)
+		}
+	}
+	if c.holdNamed(reader, text, c.Top); wholeTree.Match(text) && c.mayBeOwn(text, items) {
+		c.unseen[c.Top] = cmp.Or(c.unseen[c.Top], reader)
+	}
+}
+
+var repositoryURL = regexp.MustCompile(
+	`(?i)(?:repo)?URL"?: *["']?[\w+@.-]+:[^\s"',}{$]*/([\w.-]+?)(?:\.git)?/?["']?\s*(?m:$|[,}])`)
+
+// mayBeOwn reports whether a deployer may read this repository: it, and the sources that it names, give no URL, or one
+// that ends as one of the checkout's does.
+func (c *Checkout) mayBeOwn(text []byte, items []*manifest.Item) bool {
+	urls := repositoryURL.FindAllSubmatch(text, -1)
+	for _, item := range items {
+		if strings.HasSuffix(item.Kind, "Repository") && bytes.Contains(text, []byte(item.Name)) {
+			urls = append(urls, repositoryURL.FindAllSubmatch(item.Text(), -1)...)
+		}
+	}
+	own := slices.Concat(source.RemotesOf(c.Top), slices.Collect(maps.Keys(c.fleet.Options.Mirrors)))
+	if c.fleet.Config != nil {
+		own = slices.AppendSeq(own, maps.Keys(c.fleet.Config.Mirrors))
+	}
+	return len(urls) == 0 || len(own) == 0 || slices.ContainsFunc(urls, func(url [][]byte) bool {
+		return slices.ContainsFunc(own, func(name string) bool { return strings.Contains(name, string(url[1])) })
+	})
 }
 
 // holdChart holds what a chart of deployers, or a file of its values, may name.

@@ -27,6 +27,8 @@ type candidate struct {
 	// optIn is nil unless an annotation chooses the workload's profile. That takes precedence over an entry of targets.
 	optIn *optIn
 
+	// wouldBeFitted is true once a built-in profile with its spec has rendered another.
+	wouldBeFitted bool
 	// profile is set by assignProfiles.
 	profile string
 }

@@ -36,7 +36,7 @@ const keptNote = "# The VPAs that were here are now rendered by vpagen.\n"
 
 // deleteEmptied deletes each file of manifests in which the edits have left no object.
 func (m *remover) deleteEmptied() {
-	for _, path := range m.Set.Paths() {
+	for _, path := range m.Paths() {
 		text, _ := m.Text(path) // it is a draft
 		documents, err := manifest.Reader{}.Read(path, text)
 		if err != nil || len(manifest.Items(documents)) > 0 || kustomize.IsFileName(path) ||

@@ -86,6 +86,9 @@ func (i Importer) Plan() (*Plan, error) {
 			return nil, err
 		}
 		rendered := vpasByTarget(r.render(afterImport(r.input.Objects(), taken), config), r.Namespace)
+		if noteFits(taken, rendered) {
+			continue
+		}
 		tried := len(taken)
 		taken = r.filter(taken, func(c *candidate) string { return c.difference(rendered[c.key], r.Namespace) })
 		if len(taken) == tried {
@@ -113,6 +116,18 @@ func (i Importer) Plan() (*Plan, error) {
 		plan.Edits, plan.Sources = files.Set, files.sources()
 	}
 	return plan, err
+}
+
+// noteFits marks the candidates that a built-in profile would not render as they are, and reports whether any is new.
+func noteFits(candidates []*candidate, rendered map[kube.Key]outcome) (found bool) {
+	for _, c := range candidates {
+		if !c.wouldBeFitted && slices.ContainsFunc(rendered[c.key].Settings, func(s fn.Setting) bool {
+			return s.Fitted
+		}) {
+			c.wouldBeFitted, found = true, true
+		}
+	}
+	return found
 }
 
 func (i Importer) newRun() (_ *run, err error) {

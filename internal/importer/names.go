@@ -73,6 +73,8 @@ func nameChoices(spec *vpav1.VerticalPodAutoscalerSpec) []string {
 	}
 	if policy.KeepsLimits(primary) {
 		prefix = append(prefix, "requests")
+	} else if policy.ModeOf(spec) == vpav1.UpdateModeInitial && len(policy.Entries(spec)) == 0 {
+		prefix = append(prefix, "limits") // the built-in initial leaves them alone
 	}
 	low, high := boundWords("min", primary.MinAllowed), boundWords("max", primary.MaxAllowed)
 	var bounded []string

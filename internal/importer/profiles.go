@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"slices"
 
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
@@ -17,30 +18,43 @@ func assignProfiles(config *profiles.Config, taken []*candidate) *yaml.Node {
 	used := map[string]bool{}
 	for _, p := range config.Profiles() {
 		used[p.Name] = true
-		if key := profileKey(p); nameByKey[key] == "" {
-			nameByKey[key] = p.Name
+		key := profileKey(p)
+		nameByKey[key] = cmp.Or(nameByKey[key], p.Name)
+		if !p.MayBeFitted() {
+			nameByKey[key+asWritten] = cmp.Or(nameByKey[key+asWritten], p.Name)
 		}
 	}
 	var newSpecs []*vpav1.VerticalPodAutoscalerSpec
 	for _, c := range slices.SortedFunc(slices.Values(taken), compareTargets) {
-		key := specKey(c.spec)
-		if _, known := nameByKey[key]; !known {
-			nameByKey[key] = "" // named below, once all new specs are known
+		if _, known := nameByKey[c.profileKey()]; !known {
+			// It is named below, once all new specs are known.
+			nameByKey[c.profileKey()], nameByKey[specKey(c.spec)+asWritten] = "", ""
 			newSpecs = append(newSpecs, c.spec)
 		}
 	}
 	added := yaml.Map()
 	for i, name := range uniqueNames(newSpecs, used) {
-		nameByKey[specKey(newSpecs[i])] = name
+		key := specKey(newSpecs[i])
+		nameByKey[key], nameByKey[key+asWritten] = cmp.Or(nameByKey[key], name), name
 		yaml.Set(added, name, profileOf(newSpecs[i]))
 	}
 	for _, c := range taken {
-		c.profile = nameByKey[specKey(c.spec)]
-		if c.optInMatches(config) {
+		c.profile = nameByKey[c.profileKey()]
+		if c.optInMatches(config) && !c.wouldBeFitted {
 			c.profile = c.optIn.profile
 		}
 	}
 	return added
+}
+
+// asWritten ends the key of a profile that is never fitted to a workload.
+const asWritten = " as written"
+
+func (c *candidate) profileKey() string {
+	if c.wouldBeFitted {
+		return specKey(c.spec) + asWritten
+	}
+	return specKey(c.spec)
 }
 
 // profileKey returns the specKey of what a profile renders.

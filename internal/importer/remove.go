@@ -115,6 +115,9 @@ func (m *remover) checkEditable(o *kube.Object) string {
 	if !m.checkout.Contains(file) && !isInPaths {
 		return "in " + o.Position.File + ", outside of this checkout"
 	}
+	if link := m.checkout.LinkTo(file); link != "" {
+		return fmt.Sprintf("in %s, which the link %s leads to", displayPath(file), link)
+	}
 	if user := m.otherUser(file); user != "" {
 		return fmt.Sprintf("in %s, which %s may build too, and that is no PATH", o.Position.File, user)
 	}

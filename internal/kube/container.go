@@ -2,6 +2,7 @@ package kube
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,8 +16,10 @@ import (
 type Container struct {
 	Name string
 	// Sidecar marks an init container that keeps running.
-	Sidecar          bool
-	Requests, Limits Amounts
+	Sidecar bool
+	// RestartsForMemory is true if its resizePolicy says so.
+	RestartsForMemory bool
+	Requests, Limits  Amounts
 }
 
 // Amounts holds cpu and memory as written. Each is empty when it is not set.
@@ -93,14 +96,19 @@ func readContainers(nodes []*yaml.Node) (containers []Container) {
 	for _, n := range nodes {
 		if name := yaml.Text(n, "name"); name != "" {
 			containers = append(containers, Container{
-				Name:     name,
-				Sidecar:  yaml.Text(n, "restartPolicy") == "Always",
-				Requests: readAmounts(yaml.Get(n, "resources", "requests")),
-				Limits:   readAmounts(yaml.Get(n, "resources", "limits")),
+				Name:              name,
+				RestartsForMemory: slices.ContainsFunc(yaml.Elements(n, "resizePolicy"), restartsForMemory),
+				Sidecar:           yaml.Text(n, "restartPolicy") == "Always",
+				Requests:          readAmounts(yaml.Get(n, "resources", "requests")),
+				Limits:            readAmounts(yaml.Get(n, "resources", "limits")),
 			})
 		}
 	}
 	return containers
+}
+
+func restartsForMemory(policy *yaml.Node) bool {
+	return yaml.Text(policy, "resourceName") == "memory" && yaml.Text(policy, "restartPolicy") == "RestartContainer"
 }
 
 func readAmounts(n *yaml.Node) Amounts {

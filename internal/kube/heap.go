@@ -19,6 +19,8 @@ type Heap struct {
 	Initial bool
 	// FromRequest is true if the container is told its request of memory, from which it may size a heap.
 	FromRequest bool
+	// FromLimit names a setting by which it reads its limit of memory as it starts, if it has one.
+	FromLimit string
 	// key is the name of its entry in a ConfigMap.
 	key string
 }
@@ -34,6 +36,7 @@ var (
 	javaHeap    = regexp.MustCompile(`(?:^|[\s"'=]|-J)((?:-Xmx|-XX:MaxHeapSize=)([0-9]{1,12})([kKmMgG]?))\b`)
 	initialHeap = regexp.MustCompile(`(?:^|[\s"'=]|-J)((?:-Xms|-XX:InitialHeapSize=)([0-9]{1,12})([kKmMgG]?))\b`)
 	nodeHeap    = regexp.MustCompile(`(--max[-_]old[-_]space[-_]size[= ]([0-9]{1,8})())\b`)
+	heapShare   = regexp.MustCompile(`-XX:MaxRAM(?:Percentage|Fraction)=[0-9.]+`)
 	goHeap      = regexp.MustCompile(`\b(GOMEMLIMIT=([0-9]{1,12})(?:([KMG])iB|B)?)\b`)
 )
 
@@ -72,6 +75,10 @@ func findHeap(text string) (Heap, bool) {
 		heap := Heap{Setting: strings.Clone(last[1]), Bytes: number << shift, Initial: syntax.pattern == initialHeap}
 		return heap, number > 0 && number < maxBytes>>shift
 	}
+	if strings.Contains(text, "-XX:MaxRAM") {
+		setting := strings.Clone(heapShare.FindString(commentLine.ReplaceAllString(text, "")))
+		return Heap{FromLimit: setting}, setting != ""
+	}
 	return Heap{}, false
 }
 
@@ -101,13 +108,16 @@ func heapSourcesOf(container *yaml.Node, volumes []*yaml.Node) (sources []heapSo
 		words = append(words, word.Value)
 	}
 	if heap, found := findHeap(expandSizeReference(strings.Join(words, " "), variables)); found {
-		if sources = []heapSource{{Heap: heap}}; !heap.Initial {
+		if sources = []heapSource{{Heap: heap}}; !heap.Initial && heap.Bytes > 0 {
 			return sources
 		}
 	}
 	for _, variable := range variables {
-		if yaml.Text(variable, "valueFrom", "resourceFieldRef", "resource") == "requests.memory" {
-			sources = append(sources, heapSource{Heap: Heap{Setting: yaml.Text(variable, "name"), FromRequest: true}})
+		switch name := yaml.Text(variable, "name"); yaml.Text(variable, "valueFrom", "resourceFieldRef", "resource") {
+		case "requests.memory":
+			sources = append(sources, heapSource{Heap: Heap{Setting: name, FromRequest: true}})
+		case "limits.memory":
+			sources = append(sources, heapSource{Heap: Heap{FromLimit: name}})
 		}
 		if ref := yaml.Get(variable, "valueFrom", "configMapKeyRef"); ref != nil {
 			entry := Heap{key: yaml.Text(ref, "key")}
@@ -171,20 +181,25 @@ func (g *Graph) Heap(w *Workload, container string) Heap {
 
 // HeapIn is Heap for any of an object's templates, which may be nil. It also takes an initial size.
 func (g *Graph) HeapIn(o *Object, template *Template, container string) (heap Heap) {
-	fromRequest := false
+	var told Heap
+	take := func(found Heap) {
+		told.FromRequest, told.FromLimit = told.FromRequest ||
+			found.FromRequest, cmp.Or(told.FromLimit, found.FromLimit)
+		if found.Bytes > heap.Bytes {
+			heap = found
+		}
+	}
 	for _, source := range cmp.Or(template, &Template{}).heaps {
 		if source.container != container {
 			continue
 		}
-		if fromRequest = fromRequest || source.FromRequest; source.Bytes > heap.Bytes {
-			heap = source.Heap
-		}
+		take(source.Heap)
 		for _, entry := range g.heaps[Key{ConfigMapKind, g.Namespace(o), source.configMap}] {
-			if (source.key == "" || source.key == entry.key) && entry.Bytes > heap.Bytes {
-				heap = entry
+			if source.key == "" || source.key == entry.key {
+				take(entry)
 			}
 		}
 	}
-	heap.FromRequest = fromRequest
+	heap.FromRequest, heap.FromLimit = told.FromRequest, told.FromLimit
 	return heap
 }

@@ -23,6 +23,8 @@ type Pods struct {
 	Parallelism int
 	// BlueGreen is true for a Rollout with that strategy.
 	BlueGreen bool
+	// Strays has our annotations at any other place than the object's own.
+	Strays []Stray
 	// selector is nil when spec.selector is not set, or is no label selector.
 	selector *metav1.LabelSelector
 	// A custom kind's template is named by a config that may come later in
@@ -106,6 +108,7 @@ func readPods(groupKind schema.GroupKind, root *yaml.Node) *Pods {
 		Replicas: readInt(root, "spec", "replicas"),
 		selector: readSelector(groupKind, yaml.Get(root, "spec", "selector")),
 	}
+	p.Strays = findStrays(nil, root, make([]string, 0, 16))
 	if !builtin {
 		p.findTemplates(root, nil)
 		p.ownResources = readOwnResources(yaml.Get(root, "spec"))

@@ -110,7 +110,7 @@ func (v *VPA) diagnoseLimits() {
 			limit, _ := container.Limits.Get(name)
 			if r != nil && !limit.IsZero() && r.Target > evidence.Units(name, limit) {
 				v.add(CappedByLimit, "the %s limit %s of container %s caps its request below the target %s; "+
-					"raise the limit, or use controlledValues: RequestsAndLimits",
+					"raise the limit",
 					name, &limit, c.Container, evidence.Text(name, r.Target))
 			}
 		}

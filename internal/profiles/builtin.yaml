@@ -3,9 +3,13 @@ observe:
   updatePolicy:
     updateMode: "Off"
 initial:
-  description: Sizes pods when they are created; never restarts one.
+  description: Sizes the requests of pods when they are created; never restarts one.
   updatePolicy:
     updateMode: Initial
+  resourcePolicy:
+    containerPolicies:
+    - containerName: "*"
+      controlledValues: RequestsOnly
 balanced:
   description: Resizes cpu and memory requests, in place where it can; leaves limits alone.
   updatePolicy:

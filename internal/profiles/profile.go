@@ -16,6 +16,7 @@ import (
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/kube/policy"
 	"github.com/vpagen/vpagen/internal/suggest"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
@@ -32,9 +33,12 @@ type Profile struct {
 	// Spec has no targetRef, and only the absolute bounds.
 	Spec        vpav1.VerticalPodAutoscalerSpec
 	Percentages []Percentage
+	// IsAutovpa is true in a config of that operator, whose profiles render as it renders them.
+	IsAutovpa bool
 
 	nameTemplate *template.Template
 	origins      map[string]string
+	inherited    map[string]bool
 }
 
 // Percentage is a bound that is a share of a container's own request.
@@ -50,6 +54,14 @@ type Percentage struct {
 // Origin names the profile and line that set a path, such as
 // "resourcePolicy.containerPolicies[*].minAllowed.cpu". It is empty if none did.
 func (p *Profile) Origin(path string) string { return p.origins[path] }
+
+// Inherits reports whether a built-in profile set a path. Such a setting may be fitted to a workload.
+func (p *Profile) Inherits(path string) bool { return p.inherited[path] && !p.IsAutovpa }
+
+// MayBeFitted reports whether it inherits a setting that can do harm.
+func (p *Profile) MayBeFitted() bool {
+	return p.Inherits("updatePolicy.updateMode") || p.Inherits(policy.Path(policy.AllContainers)+".controlledValues")
+}
 
 //go:embed builtin.yaml
 var builtinProfiles []byte
@@ -74,6 +86,9 @@ type resolver struct {
 func (l *loader) loadProfiles(written *yaml.Node) {
 	builtin, err := yaml.Parse(builtinProfiles, finding.Position{File: "builtin.yaml", Line: 1})
 	l.problems = append(l.problems, finding.From(err)...)
+	if l.autovpa {
+		yaml.Delete(yaml.Get(builtin, "initial"), "resourcePolicy")
+	}
 	r := resolver{loader: l, authors: map[*yaml.Node]definition{}}
 	r.builtin = r.define(builtin, true)
 	r.visible = maps.Clone(r.builtin)
@@ -129,11 +144,11 @@ func (r resolver) build(d definition, nameTemplate *template.Template) *Profile 
 	p := &Profile{
 		Name: d.name, Description: yaml.Text(d.body, "description"), Extends: yaml.Text(d.body, "extends"),
 		Spec: merged.VerticalPodAutoscalerSpec, Percentages: inner.percentages,
-		nameTemplate: nameTemplate, origins: map[string]string{},
+		nameTemplate: nameTemplate, origins: map[string]string{}, inherited: map[string]bool{}, IsAutovpa: r.autovpa,
 	}
 	for path, n := range inner.nodes {
 		if author := r.authors[n]; author.builtin {
-			p.origins[path] = "built-in profile " + author.name
+			p.origins[path], p.inherited[path] = "built-in profile "+author.name, true
 		} else {
 			p.origins[path] = fmt.Sprintf("profile %s, %s", author.name, finding.Position{File: r.file, Line: n.Line})
 		}

@@ -11,14 +11,40 @@ import (
 	"github.com/vpagen/vpagen/internal/rightsize/locate"
 )
 
+// A roster has the subjects that make each workload, by each name of their cluster, and under "" all of them.
+type roster map[string]map[kube.Key][]*subject
+
+func (p *planner) newRoster() roster {
+	r := roster{}
+	for _, s := range p.subjects {
+		key := kube.KeyOf(cmp.Or(s.Namespace, s.deployment.Cluster.Namespace, p.Namespace), s.RunsAs())
+		for _, name := range slices.Compact(slices.Sorted(slices.Values(append(s.names, "")))) {
+			if r[name] == nil {
+				r[name] = map[kube.Key][]*subject{}
+			}
+			r[name][key] = append(r[name][key], s)
+		}
+	}
+	return r
+}
+
+func (r roster) buildersOf(cluster string, t target) (all []*subject) {
+	names := []string{t.key.Name}
+	if t.workload != nil && t.workload.Name == t.key.Name+kube.PrimarySuffix {
+		names = append(names, t.workload.Name)
+	}
+	for _, name := range names {
+		for _, namespace := range []string{t.key.Namespace, ""} {
+			all = append(all, r[cluster][kube.Key{GroupKind: t.key.GroupKind, Namespace: namespace, Name: name}]...)
+		}
+	}
+	return all
+}
+
 // pair gives each subject the workloads that it runs as. Evidence belongs to a build that has its cluster's name.
 // If none that it runs has, it belongs to the one that makes the workload, and is refused if there may be several.
 func (p *planner) pair() {
-	type named struct {
-		cluster string
-		key     kube.Key
-	}
-	builders, isBound := map[named][]*subject{}, map[string]bool{}
+	roster, isBound := p.newRoster(), map[string]bool{}
 	for _, d := range p.checkout.Deployments {
 		if d.Err != nil || d.Cluster.Name != "" {
 			for _, name := range p.checkout.Names(d, nil) {
@@ -26,37 +52,21 @@ func (p *planner) pair() {
 			}
 		}
 	}
-	for _, s := range p.subjects {
-		key := kube.KeyOf(cmp.Or(s.Namespace, s.deployment.Cluster.Namespace, p.Namespace), s.RunsAs())
-		for _, name := range slices.Compact(slices.Sorted(slices.Values(append(s.names, "")))) {
-			builders[named{name, key}] = append(builders[named{name, key}], s)
-		}
-	}
-	buildersOf := func(cluster string, t target) (all []*subject) {
-		names := []string{t.key.Name}
-		if t.workload != nil && t.workload.Name == t.key.Name+kube.PrimarySuffix {
-			names = append(names, t.workload.Name)
-		}
-		for _, name := range names {
-			for _, namespace := range []string{t.key.Namespace, ""} {
-				all = append(all, builders[named{cluster,
-					kube.Key{GroupKind: t.key.GroupKind, Namespace: namespace, Name: name}}]...)
-			}
-		}
-		return all
-	}
 	running := map[kube.Key]target{}
 	for _, state := range p.clusters {
 		name, targets := "", targetsOf(state)
-		isBuiltByName := func(t target) bool { return len(buildersOf(state.Cluster, t)) > 0 }
-		if isBound[state.Cluster] || slices.ContainsFunc(targets, isBuiltByName) {
+		isBuiltByName := func(t target) bool { return len(roster.buildersOf(state.Cluster, t)) > 0 }
+		// Beside declared clusters, a name that the user gave is that of one of them, or of none.
+		isOther := len(p.Clusters) > 0 && slices.Contains(p.Named, state.Cluster) ||
+			p.checkout.HasValuesFor(state.Cluster)
+		if isOther || isBound[state.Cluster] || slices.ContainsFunc(targets, isBuiltByName) {
 			name, isBound[state.Cluster] = state.Cluster, true
 		}
 		for _, t := range targets {
 			if t.vpa != nil {
 				running[t.key] = t
 			}
-			switch found := buildersOf(name, t); {
+			switch found := roster.buildersOf(name, t); {
 			case len(found) == 1 && (name != "" || !p.mayHaveUnseenTwin(found[0])):
 				found[0].addTarget(t)
 			case len(found) == 0 && t.vpa != nil:
@@ -65,14 +75,23 @@ func (p *planner) pair() {
 		}
 	}
 	for _, t := range running {
-		rivals := buildersOf("", t)
-		for _, s := range rivals {
-			switch name := nameFor(s, rivals); {
-			case len(s.targets) > 0:
-			case isBound[t.state.Cluster] && !slices.Contains(s.names, t.state.Cluster):
-				s.hold = decide.Reason{Code: decide.NoEvidence, Fix: name}
-			default:
-				s.hold = decide.Reason{Code: decide.Unpaired, Who: t.state.Cluster, Fix: name}
+		holdUnpaired(roster.buildersOf("", t), t.state.Cluster, isBound[t.state.Cluster])
+	}
+}
+
+// holdUnpaired says of the subjects that make one workload why a cluster that runs it is not theirs.
+func holdUnpaired(rivals []*subject, cluster string, isBound bool) {
+	for _, s := range rivals {
+		switch {
+		case len(s.targets) > 0:
+		case isBound && !slices.Contains(s.names, cluster):
+			s.hold = decide.Reason{Code: decide.NoEvidence, Fix: nameFor(s, rivals)}
+		default:
+			s.hold = decide.Reason{Code: decide.Unpaired, Who: cluster, Fix: nameFor(s, rivals)}
+			if i := slices.IndexFunc(rivals, func(other *subject) bool {
+				return other != s && !other.isAsked
+			}); i >= 0 {
+				s.hold.Cause = &decide.Reason{Code: decide.Rival, Who: rivals[i].label()}
 			}
 		}
 	}

@@ -76,8 +76,23 @@ func (p *planner) ownerOf(s *subject) (file string) {
 	return file
 }
 
+// overlayOfPatch returns the nearest kustomization that the patch is in or below, short of a folder that has its owner
+// too.
+func (p *planner) overlayOfPatch(owner string) string {
+	for i, folder := range source.FoldersAbove(p.Patch) {
+		if i > 0 && source.Contains(folder, owner) {
+			break
+		}
+		if file := kustomize.FileIn(&source.Disk{}, folder); file != "" {
+			return file
+		}
+	}
+	return ""
+}
+
 func (p *planner) inPatch(s *subject, f decide.Figure) *locate.Location {
-	beside, owner := kustomize.FileIn(&source.Disk{}, filepath.Dir(p.Patch)), p.ownerOf(s)
+	owner := p.ownerOf(s)
+	beside := p.overlayOfPatch(owner)
 	if beside != "" && owner != "" && p.files.Canonical(beside) != p.files.Canonical(owner) {
 		return &locate.Location{Obstacle: decide.Reason{Code: decide.Refused, Detail: "the patch is in another overlay",
 			Fix: "write one for each"}}

@@ -28,6 +28,8 @@ type Options struct {
 	Namespace string
 	// Patch is the kustomize patch to write, instead of the sources.
 	Patch string
+	// Named has the clusters whose names the user gave.
+	Named []string
 }
 
 type planner struct {

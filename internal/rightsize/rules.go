@@ -84,13 +84,12 @@ func (r *rules) quotas(targets [][]target, inSources [][]*kube.Object) (quotas [
 				if _, known := index[at]; !known {
 					index[at] = len(quotas)
 					quotas = append(quotas, decide.Quota{Object: o, Ranges: limitRanges(all), Running: r.running(t),
-						Sized: map[int]int64{}})
+						Sized: map[int]decide.Consumer{}})
 				}
 				quota := &quotas[index[at]]
-				if quota.Sized[pod] = t.workload.Replicas; t.workload.Pods.Parallelism != 0 &&
-					t.workload.Template != nil {
-					quota.Running = append(slices.Clip(quota.Running),
-						decide.Consumer{Template: t.workload.Template, Pods: t.workload.Replicas})
+				running := decide.Consumer{Template: t.workload.Template, Pods: t.workload.Replicas}
+				if quota.Sized[pod] = running; t.workload.Pods.Parallelism != 0 && running.Template != nil {
+					quota.Running = append(slices.Clip(quota.Running), running)
 				}
 			}
 		}

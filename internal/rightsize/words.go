@@ -47,6 +47,7 @@ var words = map[decide.Code]string{
 	decide.MaxAllowed:  "held by maxAllowed at {amount}",
 	decide.UpperBound:  "held by VPA's upper bound, as it is the limit too",
 	decide.Burstable:   "held under its limit, so that the pod stays Burstable",
+	decide.Rival:       "{who} builds it too, and counts until it is under exclude",
 	decide.SharedLimit: "its limit is shared",
 }
 
@@ -85,10 +86,14 @@ func say(r decide.Reason, resource corev1.ResourceName) string {
 	}
 	fields := strings.NewReplacer("{amount}", evidence.Text(resource, r.Amount), "{who}", r.Who, "{detail}", r.Detail,
 		"{fix}", r.Fix)
-	if r.Cause != nil {
-		return fields.Replace(wordsFor(r)) + ": " + say(*r.Cause, resource)
+	switch text := fields.Replace(wordsFor(r)); {
+	case r.Cause == nil:
+		return text
+	case r.Code == decide.Unpaired:
+		return text + "; " + say(*r.Cause, resource)
+	default:
+		return text + ": " + say(*r.Cause, resource)
 	}
-	return fields.Replace(wordsFor(r))
 }
 
 // Why says how an outcome came about.

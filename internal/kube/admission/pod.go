@@ -36,13 +36,26 @@ func Read(name corev1.ResourceName, amounts kube.Amounts) Amount {
 
 // Text writes an amount as a quantity. Memory above 1Mi is rounded up to a whole one.
 func (a Amount) Text(name corev1.ResourceName) string {
-	if name == corev1.ResourceCPU {
-		return resource.NewMilliQuantity(int64(a), resource.DecimalSI).String()
+	return new(a.RoundUp(name).Quantity(name)).String()
+}
+
+// Quantity converts an amount exactly.
+func (a Amount) Quantity(name corev1.ResourceName) resource.Quantity {
+	switch {
+	case name == corev1.ResourceCPU:
+		return *resource.NewMilliQuantity(int64(a), resource.DecimalSI)
+	case a%1024 != 0:
+		return *resource.NewQuantity(int64(a), resource.DecimalSI)
 	}
-	if a > mebibyte {
-		a = a.Plus(mebibyte-1) / mebibyte * mebibyte
+	return *resource.NewQuantity(int64(a), resource.BinarySI)
+}
+
+// RoundUp returns the smallest amount, from this one on, that Text writes exactly.
+func (a Amount) RoundUp(name corev1.ResourceName) Amount {
+	if name == corev1.ResourceCPU || a <= mebibyte {
+		return a
 	}
-	return resource.NewQuantity(int64(a), resource.BinarySI).String()
+	return a.Plus(mebibyte-1) / mebibyte * mebibyte
 }
 
 // RoundDown returns the largest amount, up to this one, that Text writes exactly.

@@ -49,22 +49,46 @@ func (r Resizer) Smallest(pod Pod) Pod { return r.Resize(pod, r.Idle(pod)) }
 // Largest returns the largest pod that VPA can make.
 func (r Resizer) Largest(pod Pod) Pod { return r.Resize(pod, Unbounded) }
 
+// Extremes returns the targets at which a pod is furthest from its size, under any floor of the recommender:
+// all at the least, all at the most, and each container or resource against the others.
+func Extremes(pod Pod) []Target {
+	split := func(isHigh func(container string, name corev1.ResourceName) bool) Target {
+		return func(container string, name corev1.ResourceName) Amount {
+			if isHigh(container, name) {
+				return Unbounded(container, name)
+			}
+			return recommenderMinimum(name) / 25
+		}
+	}
+	var targets []Target
+	for _, high := range []bool{false, true} {
+		targets = append(targets, split(func(string, corev1.ResourceName) bool { return high }),
+			split(func(_ string, name corev1.ResourceName) bool { return (name == corev1.ResourceCPU) == high }))
+		for _, c := range pod.Containers {
+			targets = append(targets, split(func(container string, _ corev1.ResourceName) bool {
+				return (container == c.Name) == high
+			}))
+		}
+	}
+	return targets
+}
+
 // PanicsOn returns the container on which VPA 1.8 panics at a target, or "". That is an excluded container
 // with a request, when the others have to be scaled to a LimitRange's bounds on the pod.
 // The cause is an assignment to a nil map in VPA's capping.go.
 func (r Resizer) PanicsOn(pod Pod, target Target) string {
+	return cmp.Or(r.PanicsOver(pod, corev1.ResourceCPU, target), r.PanicsOver(pod, corev1.ResourceMemory, target))
+}
+
+// PanicsOver is PanicsOn for the bounds on one resource.
+func (r Resizer) PanicsOver(pod Pod, name corev1.ResourceName, target Target) string {
 	i := slices.IndexFunc(pod.Containers, func(c Container) bool {
 		return policy.IsOff(policy.For(r.Spec, c.Name)) && c.CPU.Request+c.Memory.Request > 0
 	})
-	if i < 0 {
+	if i < 0 || r.podScale(pod, name, r.recommended(pod, name, target)) == nil {
 		return ""
 	}
-	for _, name := range kube.Resources {
-		if r.podScale(pod, name, r.recommended(pod, name, target)) != nil {
-			return pod.Containers[i].Name
-		}
-	}
-	return ""
+	return pod.Containers[i].Name
 }
 
 // Resize returns the pod as VPA has it created.
@@ -105,7 +129,7 @@ func (r Resizer) requests(pod Pod, name corev1.ResourceName, target Target) []Am
 	requests := r.recommended(pod, name, target)
 	for i, c := range pod.Containers {
 		// Under a LimitRange on pods, VPA takes an excluded container's request for its target.
-		if policy.IsOff(policy.For(r.Spec, c.Name)) && r.boundsPods() {
+		if policy.IsOff(policy.For(r.Spec, c.Name)) && r.Ranges.BoundPods() {
 			requests[i] = c.Size(name).Request
 		}
 	}
@@ -131,8 +155,9 @@ func (r Resizer) requests(pod Pod, name corev1.ResourceName, target Target) []Am
 	return requests
 }
 
-func (r Resizer) boundsPods() bool {
-	for _, limit := range r.Ranges.limits(kube.PerPod) {
+// BoundPods reports whether there is a min or a max for a pod as a whole.
+func (r Ranges) BoundPods() bool {
+	for _, limit := range r.limits(kube.PerPod) {
 		if limit.Min != (kube.Amounts{}) || limit.Max != (kube.Amounts{}) {
 			return true
 		}

@@ -61,6 +61,9 @@ func TestTheNeed(t *testing.T) {
 		},
 		"maxAllowed causes no cut": {policy: bold, with: capped, want: "200 400"},
 		"but stops a raise":        {has: small, with: capped, want: "200 256"},
+		"no first request is under the peak": {
+			has: "requests: {}", with: func(_ *Pod, u *evidence.Usage) { u.Memory.Most = 100 }, want: "200 max-allowed",
+		},
 		"minAllowed stops a cut": {policy: bold, with: func(_ *Pod, u *evidence.Usage) { u.CPU.Least = 300 },
 			want: "300 400"},
 		"the floor raises nothing": {has: "requests: {cpu: 5m, memory: 400Mi}", with: atFloor(0),

@@ -99,7 +99,8 @@ func runCases(t *testing.T, cases map[string]podCase) {
 			var quotas []Quota
 			if c.quota != "" {
 				quota := objectOf(t, "{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, "+c.quota+"}")
-				quotas = []Quota{{quota, pod.Ranges, []Consumer{{pod.Template, 2}}, map[int]int64{0: 2}}}
+				quotas = []Quota{{quota, pod.Ranges, []Consumer{{pod.Template, 2}},
+					map[int]Consumer{0: {pod.Template, 2}}}}
 			}
 			before := SizesOf(pod.Template, pod.Ranges)
 			if got := summaryOf(Settle([]Pod{pod}, quotas, c.options)[0]); got != c.want {

@@ -115,8 +115,8 @@ type Quota struct {
 	Ranges admission.Ranges
 	// Running has the workloads that count against it today.
 	Running []Consumer
-	// Sized has, by the index of each pod that is under it, how many of those run.
-	Sized map[int]int64
+	// Sized has, by the index of each pod that is under it, what runs of that. The template may be nil.
+	Sized map[int]Consumer
 }
 
 // Consumer is some pods of one template.
@@ -135,7 +135,7 @@ func (q Quota) check(values [][]value, sizings []Sizing) Constraints {
 				return map[kube.Section]admission.Amount{kube.Requests: size.Request, kube.Limits: size.Limit}[section].
 					Scale(admission.Amount(c.Pods), 1)
 			}
-			hard := admission.Read(name, q.Object.Quota.In(section))
+			hard := admission.Read(name, q.Quota.In(section))
 			if hard == 0 {
 				continue
 			}
@@ -144,12 +144,20 @@ func (q Quota) check(values [][]value, sizings []Sizing) Constraints {
 				total = total.Plus(used(c))
 			}
 			// The status also counts the pods of kinds that were not read.
-			if status := q.Object.Quota.Used; status != nil {
+			if status := q.Quota.Used; status != nil {
 				total = max(total, admission.Read(name, status.In(section)))
 			}
+			written := func(i int) admission.Amount {
+				return used(Consumer{values[i][0].pod.Template, q.Sized[i].Pods})
+			}
+			// A raise that is not yet deployed takes its room too.
+			for i, running := range q.Sized {
+				if running.Template != nil {
+					total = total.Plus(max(0, written(i)-used(running)))
+				}
+			}
 			for _, i := range slices.Sorted(maps.Keys(q.Sized)) {
-				rise := used(Consumer{sizings[i].After, q.Sized[i]}) - used(Consumer{values[i][0].pod.Template,
-					q.Sized[i]})
+				rise := used(Consumer{sizings[i].After, q.Sized[i].Pods}) - written(i)
 				if raised := total.Plus(max(0, rise)); raised <= hard || rise <= 0 {
 					total = raised
 				} else {

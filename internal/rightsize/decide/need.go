@@ -137,6 +137,9 @@ func (v value) noCut() Reason {
 
 // raised lets maxAllowed stop a raise. It never causes a cut.
 func (v value) raised(n need, f *evidence.Figures) need {
+	if v.from.Request == 0 && v.resource == corev1.ResourceMemory && f.Most < f.Peak {
+		return need{hold: Reason{Code: MaxAllowed, Amount: f.Most}} // a first request would be known to be too small
+	}
 	if v.from.Request == 0 {
 		for _, floor := range v.floors(f) {
 			n = n.lift(floor)

@@ -62,6 +62,7 @@ const (
 	MaxAllowed  Code = "max-allowed"
 	UpperBound  Code = "upper-bound"
 	Burstable   Code = "burstable"
+	Rival       Code = "rival"
 	SharedLimit Code = "shared-limit"
 )
 

@@ -75,6 +75,11 @@ func (l *Locator) inManifest(f Figure) *Location {
 	if len(setters) > 1 && setters[0] == f.Origin.Written {
 		setters = setters[1:] // any patch overrides the original
 	}
+	if n := len(setters); n > 0 && f.containerIn(setters[n-1]).In(f.Section).IsPlaceholder(f.Resource) {
+		placeholder := f.containerIn(setters[n-1]).In(f.Section).Text(f.Resource)
+		return blocked(fmt.Sprintf("%s has %.60s for it", setters[n-1].Position, placeholder),
+			"change it where that gets its value")
+	}
 	setters = slices.DeleteFunc(setters, func(in *kube.Object) bool {
 		written, _ := f.containerIn(in).In(f.Section).Get(f.Resource)
 		return !isSet || written.Cmp(built) != 0

@@ -50,15 +50,16 @@ const (
 
 // String returns the VPA and its checkpoints.
 func (v VPA) String() string {
-	var targets []string
-	var checkpoints string
+	var targets, checkpoints []string
 	for _, c := range v.Containers {
 		targets = append(targets, fmt.Sprintf("{containerName: %s, target: {cpu: %s, memory: %s}}", c.Name, c.CPU,
 			c.Memory))
-		checkpoints += fmt.Sprintf(checkpointFormat, v.Name, v.Namespace, c.Name, Date, c.PeakBucket)
+		checkpoints = append(checkpoints,
+			fmt.Sprintf(checkpointFormat, v.Name, v.Namespace, c.Name, Date, c.PeakBucket))
 	}
 	apiVersion := cmp.Or(apiVersions[v.Kind], "apps/v1")
-	return fmt.Sprintf(vpaFormat, v.Name, v.Namespace, apiVersion, v.Kind, strings.Join(targets, ", ")) + checkpoints
+	return fmt.Sprintf(vpaFormat, v.Name, v.Namespace, apiVersion, v.Kind, strings.Join(targets, ", ")) +
+		strings.Join(checkpoints, "")
 }
 
 // Workloads builds a path, and returns what a cluster then has of it. The options must name a namespace.

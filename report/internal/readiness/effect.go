@@ -13,6 +13,7 @@ import (
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/evidence"
 	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/admission"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/kube/policy"
 	"github.com/vpagen/vpagen/internal/live"
@@ -27,6 +28,8 @@ type move struct {
 	isOutside bool
 	// wanted is what the request would be but for its limit.
 	wanted int64
+	// Both are zero if the limit stays.
+	fromLimit, toLimit int64
 }
 
 // newMove clamps a live recommendation to the policy of the profile, whose bounds may differ from the live VPA's.
@@ -35,13 +38,18 @@ func newMove(
 ) move {
 	least, most := evidence.Bounds(entry, name)
 	wanted := min(max(r.Uncapped, least), most)
-	if limit, _ := declared.Limits.Get(name); policy.KeepsLimits(entry) && !limit.IsZero() {
-		most = min(most, evidence.Units(name, limit))
+	written, _ := declared.Limits.Get(name)
+	limit := evidence.Units(name, written)
+	if policy.KeepsLimits(entry) && limit > 0 {
+		if most == limit-1 { // it only keeps the pod Burstable
+			wanted = max(r.Uncapped, least)
+		}
+		most = min(most, limit)
 	}
 	clamp := func(amount int64) int64 { return min(max(amount, least), most) }
 	request, _ := declared.Request(name)
 	from := evidence.Units(name, request)
-	return move{
+	m := move{
 		container: declared.Name,
 		resource:  name,
 		from:      from,
@@ -49,6 +57,11 @@ func newMove(
 		isOutside: from < clamp(r.Lower) || from > clamp(r.Upper),
 		wanted:    wanted,
 	}
+	if !policy.KeepsLimits(entry) && limit > 0 && from > 0 {
+		m.fromLimit, m.toLimit = limit, int64(admission.Amount(limit).
+			Scale(admission.Amount(m.to), admission.Amount(from)))
+	}
+	return m
 }
 
 // relativeChange is the updater's measure: the share by which the pod's requests would change, summed over resources.
@@ -96,7 +109,7 @@ func effectOf(spec *vpav1.VerticalPodAutoscalerSpec, w *live.Workload, moves []m
 		return noEffect
 	case mode == vpav1.UpdateModeInitial || w.Replicas == 0 || isSmall:
 		return "nothing; new pods get " + sizes
-	case w.Replicas < minReplicas && w.Pods.Parallelism == 0:
+	case w.Replicas < minReplicas:
 		return "nothing, as it has fewer pods than minReplicas; new ones get " + sizes
 	case mode == vpav1.UpdateModeInPlaceOrRecreate:
 		return pods + " would be resized in place, or else evicted: " + sizes
@@ -112,6 +125,9 @@ func describeMoves(moves []move) string {
 	for _, m := range moves {
 		if m.from != m.to {
 			change := evidence.Change(m.resource, m.from, m.to)
+			if m.fromLimit != m.toLimit {
+				change += " (its limit " + evidence.Change(m.resource, m.fromLimit, m.toLimit) + ")"
+			}
 			changes = append(changes, fmt.Sprintf("%s %s %s", m.container, m.resource, change))
 		}
 	}

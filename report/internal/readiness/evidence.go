@@ -81,7 +81,7 @@ func (v *Verdict) checkLimits(moves []move) {
 	for _, m := range moves {
 		if m.to < m.wanted {
 			v.addReason("the %s limit %s of container %s would cap its request below the target %s; "+
-				"raise the limit, or use a profile with controlledValues: RequestsAndLimits",
+				"raise the limit",
 				m.resource, evidence.Text(m.resource, m.to), m.container, evidence.Text(m.resource, m.wanted))
 		}
 	}

@@ -142,7 +142,8 @@ func withProfile(state *live.State, config *profiles.Config, profile string) (ob
 	return objects
 }
 
-// findingsByWorkload returns the text of each finding. One about a hand-written VPA is filed under that VPA's target.
+// findingsByWorkload returns the text of each finding that no fit has mended. One about a hand-written VPA is filed
+// under that VPA's target.
 func findingsByWorkload(result fn.Result, state *live.State) map[kube.Key][]string {
 	targets := map[kube.Key]kube.Key{}
 	for _, o := range state.Graph.Objects {
@@ -152,6 +153,9 @@ func findingsByWorkload(result fn.Result, state *live.State) map[kube.Key][]stri
 	}
 	texts := map[kube.Key][]string{}
 	for _, f := range result.Findings {
+		if f.IsMended {
+			continue
+		}
 		key := kube.KeyOf(f.Object.Namespace, f.Object)
 		key = cmp.Or(targets[key], key)
 		text := f.Text()

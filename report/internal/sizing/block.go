@@ -36,7 +36,7 @@ func blockOf(s decide.Sizing, container string) string {
 	}) {
 		return ""
 	}
-	block := "resources:\n"
+	block := []string{"resources:\n"}
 	for _, section := range kube.Sections {
 		amounts := s.After.Container(container).In(section)
 		var entries []string
@@ -46,8 +46,8 @@ func blockOf(s decide.Sizing, container string) string {
 			}
 		}
 		if entries = slices.AppendSeq(entries, strings.Lines(amounts.Others)); len(entries) > 0 {
-			block += "  " + string(section) + ":\n    " + strings.Join(entries, "    ")
+			block = append(block, "  "+string(section)+":\n    "+strings.Join(entries, "    "))
 		}
 	}
-	return block
+	return strings.Join(block, "")
 }

@@ -171,10 +171,13 @@ func (b builder) compare(
 	}
 	running := v.Workload.Template.Container(container.Container)
 	declared, _ := running.Request(name)
+	outcome, isSized := outcomeOf(plan, container.Container, name)
 	request := evidence.Units(name, declared)
+	if request == 0 && outcome.Skip.Code != decide.NotDeployed {
+		request = outcome.From.Request // a LimitRange's default
+	}
 	c.Request = &request
 	c.Difference = new(c.Target - request)
-	outcome, isSized := outcomeOf(plan, container.Container, name)
 	if c.Rightsize = "left: no build in view makes it"; isSized {
 		c.Rightsize = describe(outcome)
 	}

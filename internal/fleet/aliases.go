@@ -9,10 +9,11 @@ import (
 	"github.com/vpagen/vpagen/internal/source"
 )
 
-// linkEntries returns an entry for each name of a linked folder by which no build starts yet. Each link may stand for
-// an environment, and so may the folder beside it that it leads to.
-func (c *Checkout) linkEntries() (entries []*entry) {
-	var names []string
+// aliasEntries returns the environments that another one hides, unless a build starts by their names already.
+// Each link may stand for one, and so may the folder beside it that it leads to, and an overlay that its neighbour
+// builds on.
+func (c *Checkout) aliasEntries() (entries []*entry) {
+	names := c.scan.extendedOverlays()
 	for _, link := range c.scan.links {
 		if target := source.Canonical(link); !c.scan.isInKustomization(filepath.Dir(link)) && isBelow(c.Top, target) {
 			if names = append(names, link); filepath.Dir(target) == filepath.Dir(link) {
@@ -29,6 +30,28 @@ func (c *Checkout) linkEntries() (entries []*entry) {
 	return entries
 }
 
+// extendedOverlays returns those that build on a base outside of them, and that a folder beside them includes.
+func (s *scan) extendedOverlays() (folders []string) {
+	includers := map[string][]string{}
+	for folder, outline := range s.kustomizations {
+		for _, included := range outline.Includes {
+			includers[included] = append(includers[included], folder)
+		}
+	}
+	for folder, outline := range s.kustomizations {
+		isBase := func(path string) bool {
+			base, found := s.kustomizations[path]
+			return found && !base.IsComponent && !isBelow(folder, path)
+		}
+		isBeside := func(other string) bool { return filepath.Dir(other) == filepath.Dir(folder) }
+		if slices.ContainsFunc(includers[folder], isBeside) && !outline.IsComponent &&
+			slices.ContainsFunc(outline.Includes, isBase) {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
+}
+
 // startsBy returns a function that reports whether an entry, or a deployer in it, names a folder by that very name.
 func (c *Checkout) startsBy(folder string) func(*entry) bool {
 	name, _ := filepath.Rel(c.Top, folder) // both are absolute
@@ -36,7 +59,8 @@ func (c *Checkout) startsBy(folder string) func(*entry) bool {
 	return func(e *entry) bool {
 		for _, path := range e.cluster.Paths {
 			path = filepath.Join(source.Canonical("."), relativeIfAbsolute(path))
-			if path == folder || isBelow(folder, path) || isBelow(path, folder) && !isLink(folder) {
+			if path == folder || isBelow(folder, path) ||
+				isBelow(path, folder) && !isLink(folder) && !c.scan.listed[folder] {
 				return true
 			}
 		}
