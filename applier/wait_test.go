@@ -14,7 +14,8 @@ import (
 	"github.com/vpagen/vpagen/internal/testing/testcluster"
 )
 
-const recommended = `{"recommendation":{"containerRecommendations":[{"containerName":"app","target":{"cpu":"1"}}]}}`
+const recommended = `{"recommendation":{"containerRecommendations":[` +
+	`{"containerName":"app","target":{"cpu":"1"},"lowerBound":{"cpu":"900m"},"upperBound":{"cpu":"1200m"}}]}}`
 
 func (f *fixture) setStatus(name, status string) {
 	f.Helper()

@@ -116,10 +116,11 @@ func printClusters(w io.Writer, discovery fleet.Discovery, unseen []finding.List
 		for _, f := range unseen[i] {
 			hiding[f.Object] = true
 		}
-		rows = append(rows, []string{
-			found.Cluster.Name, paths, fmt.Sprint(len(fleet.Workloads(found.Input))),
-			output.Count(len(hiding), "deployer"),
-		})
+		seen, hidden := fmt.Sprint(len(fleet.Workloads(found.Input))), output.Count(len(hiding), "deployer")
+		if found.Cluster.Environment != "" {
+			seen, hidden = "?", "a helmfile is run only once it is declared"
+		}
+		rows = append(rows, []string{found.Cluster.Name, paths, seen, hidden})
 	}
 	return output.WriteTable(w, rows)
 }

@@ -12,8 +12,7 @@ import (
 
 // SourceFlags adds the flags that say how far a command reaches into a repository.
 func SourceFlags(cmd *cobra.Command, options *builders.Options) {
-	const usage = "follow Flux Kustomizations and HelmReleases, and Argo CD Applications and ApplicationSets; " +
-		"--expand=false overrides the config"
+	const usage = "follow the deployers of Flux and Argo CD; --expand=false overrides the config"
 	cmd.Flags().BoolFunc("expand", usage, func(text string) error {
 		expand, err := strconv.ParseBool(text)
 		options.Expand = &expand

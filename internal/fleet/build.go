@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/vpagen/vpagen/internal/source/helmfile"
+
 	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
@@ -35,14 +37,16 @@ type load struct {
 	known []kube.Cluster
 	// expand, if set, outranks the options.
 	expand *bool
-	input  *source.Input
-	parts  map[string]*source.Input
-	err    error
+	// isChosen is true if the user has named or declared the paths.
+	isChosen bool
+	input    *source.Input
+	parts    map[string]*source.Input
+	err      error
 }
 
 // recipeOf says what is built for a cluster.
 func recipeOf(c kube.Cluster) string {
-	return fmt.Sprintf("%q %q %q %q %q", c.Paths, c.Values, c.Release, c.Namespace, c.Variables)
+	return fmt.Sprintf("%q %q %q %q %q %q", c.Paths, c.Values, c.Release, c.Namespace, c.Environment, c.Variables)
 }
 
 // Build builds the chosen clusters in parallel, with drafts in place of those files.
@@ -68,7 +72,7 @@ func (f *Fleet) plan() (loads []*load, loadOf map[string]*load) {
 			key += c.Name
 		}
 		if byKey[key] == nil {
-			byKey[key] = &load{cluster: c, known: f.knownTo(c)}
+			byKey[key] = &load{cluster: c, known: f.knownTo(c), isChosen: c.Position.File != ""}
 			loads = append(loads, byKey[key])
 		}
 		loadOf[c.Name] = byKey[key]
@@ -111,6 +115,7 @@ func (f *Fleet) run(ctx context.Context, loads []*load, drafts source.Drafts) er
 		l, options := loads[i], f.Options
 		options.Values, options.Release = l.cluster.Values, l.cluster.Release
 		options.Namespace, options.Declared = cmp.Or(l.cluster.Namespace, options.Namespace), true
+		options.Discovered = !l.isChosen
 		loader := options.Loader()
 		loader.Session, loader.Drafts, loader.Outputs = session, drafts, outputs
 		loader.Cluster, loader.Declared = l.cluster, l.known
@@ -130,6 +135,10 @@ func (f *Fleet) run(ctx context.Context, loads []*load, drafts source.Drafts) er
 			l.err = finding.Errorf(l.cluster.Position,
 				"values and release are for a path that is a chart, and none is").
 				WithFix("name the chart's folder, or leave them out")
+		}
+		if l.err == nil && l.cluster.Environment != "" && !l.input.Built(helmfile.Kind) {
+			l.err = finding.Errorf(l.cluster.Position, "environment is for a path that is a helmfile, and none is").
+				WithFix("name the helmfile, or leave it out")
 		}
 		l.parts = l.input.Parts()
 		progress.Lock()

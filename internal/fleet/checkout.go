@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/vpagen/vpagen/internal/source/helmfile"
+
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
@@ -86,6 +88,9 @@ func (f *Fleet) Survey(ctx context.Context, paths []string) (*Checkout, error) {
 		err = c.addNamed(ctx, f, paths)
 	}
 	if err == nil {
+		err = c.add(ctx, c.environmentEntries())
+	}
+	if err == nil {
 		err = c.add(ctx, c.scan.otherEntries())
 	}
 	if err == nil {
@@ -153,7 +158,7 @@ func (s *scan) strayEntries() (entries []*entry) {
 func (c *Checkout) addNamed(ctx context.Context, f *Fleet, paths []string) error {
 	named := &entry{isNamed: true}
 	named.cluster = kube.Cluster{Name: ".", Paths: paths, Values: f.Options.Values, Release: f.Options.Release}
-	named.expand = new(false)
+	named.expand, named.isChosen = new(false), true
 	err := c.fleet.buildEntries(ctx, []*entry{named})
 	if err = cmp.Or(err, named.err); err != nil {
 		return err
@@ -324,7 +329,7 @@ func (c *Checkout) split(e *entry, id, destination string, isTaken map[*manifest
 		}
 	}
 	for _, root := range slices.Sorted(maps.Keys(byRoot)) {
-		cluster := kube.Cluster{Name: destination, Paths: e.cluster.Paths, Values: e.cluster.Values}
+		cluster := kube.Cluster{Name: destination, Paths: e.cluster.Paths, Values: e.cluster.Values, Environment: e.cluster.Environment}
 		all = append(all, Deployment{
 			ID: id + " " + root, Cluster: cluster, Input: e.parts[destination], Items: byRoot[root], Err: e.err,
 		})
@@ -337,6 +342,10 @@ func (c *Checkout) split(e *entry, id, destination string, isTaken map[*manifest
 func (c *Checkout) Names(d Deployment, o *kube.Object) (names []string) {
 	if d.Cluster.Name != "" {
 		return []string{d.Cluster.Name}
+	}
+	if o != nil && len(o.Deployers()) > 0 && o.Deployers()[0].GroupKind() == kube.HelmfileReleaseKind ||
+		d.Cluster.Environment != "" {
+		return []string{helmfile.EnvironmentOf(d.Cluster)}
 	}
 	folders := d.Cluster.Paths
 	if o != nil {

@@ -2,13 +2,13 @@ package fleet
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/vpagen/vpagen/internal/yaml"
 
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/builders"
@@ -32,10 +32,10 @@ func (d Discovery) Declaration(top string, options builders.Options) string {
 		w.line("mirrors:")
 	}
 	for _, from := range slices.Sorted(maps.Keys(options.Mirrors)) {
-		w.line("  %s: %s", scalar(source.WithoutLogin(from)), w.paths(options.Mirrors[from]))
+		w.line("  %s: %s", yaml.Word(source.WithoutLogin(from)), w.paths(options.Mirrors[from]))
 	}
 	for _, from := range slices.Sorted(maps.Keys(wantedMirrors)) {
-		w.line("  # %s: PATH   # a copy of it, or . if it is this repository", scalar(from))
+		w.line("  # %s: PATH   # a copy of it, or . if it is this repository", yaml.Word(from))
 	}
 	return w.String()
 }
@@ -47,37 +47,27 @@ type declaration struct {
 
 func (w *declaration) line(format string, args ...any) { fmt.Fprintf(&w.Builder, format+"\n", args...) }
 
-var (
-	plainText = regexp.MustCompile(`^[A-Za-z][\w./-]*$`)
-	yamlWord  = regexp.MustCompile(`^(?i:true|false|yes|no|on|off|y|n|null)$`)
-)
-
-func scalar(text string) string {
-	if plainText.MatchString(text) && !yamlWord.MatchString(text) {
-		return text
-	}
-	quoted, _ := json.Marshal(text) // cannot fail on a string
-	return string(quoted)
-}
-
 func (w *declaration) paths(paths ...string) string {
 	var texts []string
 	for _, path := range paths {
 		name, _ := filepath.Rel(w.top, source.Canonical(path)) // both are absolute
-		texts = append(texts, scalar(filepath.ToSlash(name)))
+		texts = append(texts, yaml.Word(filepath.ToSlash(name)))
 	}
 	return strings.Join(texts, ", ")
 }
 
 func (w *declaration) cluster(found Found, namespace string) {
 	c, wants := found.Cluster, found.Input.Wants
-	w.line("- name: %s", scalar(c.Name))
+	w.line("- name: %s", yaml.Word(c.Name))
 	w.line("  paths: [%s]", w.paths(c.Paths...))
 	if len(c.Values) > 0 {
 		w.line("  values: [%s]", w.paths(c.Values...))
 	}
+	if c.Environment != "" {
+		w.line("  environment: %s", yaml.Word(c.Environment))
+	}
 	if namespace != "" {
-		w.line("  namespace: %s", scalar(namespace))
+		w.line("  namespace: %s", yaml.Word(namespace))
 	}
 	if c.Output == "" {
 		w.line("  # output: FILE   # one that only this cluster deploys; another would deploy vpas/%s", c.Name)
@@ -91,9 +81,9 @@ func (w *declaration) cluster(found Found, namespace string) {
 	}
 	w.line("  argocd:")
 	if c.ArgoCD.Server != "" {
-		w.line("    server: %s", scalar(c.ArgoCD.Server))
+		w.line("    server: %s", yaml.Word(c.ArgoCD.Server))
 	} else {
-		w.line("    name: %s", scalar(cmp.Or(c.ArgoCD.Name, c.Name)))
+		w.line("    name: %s", yaml.Word(cmp.Or(c.ArgoCD.Name, c.Name)))
 	}
 	if wantsArgoCD && c.ArgoCD.IsHome() {
 		w.line("    # A cluster generator also takes each further cluster that is declared with these paths.")
@@ -111,9 +101,9 @@ func (w *declaration) wanted(indent, key string, wants source.Wants) {
 		}
 		var texts []string
 		for _, value := range values {
-			texts = append(texts, scalar(value))
+			texts = append(texts, yaml.Word(value))
 		}
-		lines = append(lines, scalar(want.Name)+": "+cmp.Or(strings.Join(texts, "   # or "), `""`))
+		lines = append(lines, yaml.Word(want.Name)+": "+cmp.Or(strings.Join(texts, "   # or "), `""`))
 	}
 	if _, wantsAll := wants[source.Want{Key: key}]; len(lines) > 0 || wantsAll {
 		w.line("%s# %s:", indent, key)

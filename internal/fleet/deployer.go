@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"cmp"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -58,6 +59,9 @@ func (b Build) kustomization(top, folder string, items []*manifest.Item) *yaml.N
 	rank := func(item *manifest.Item) int {
 		from := yaml.Get(item.Tree(), "spec", "sourceRef")
 		isBootstrap, isGit := yaml.Text(from, "name") == "flux-system", yaml.Text(from, "kind") == "GitRepository"
+		if item.GroupKind() != kube.FluxKustomizationKind {
+			return math.MaxInt
+		}
 		return slices.Index([]bool{isEntry(item), isBootstrap, isGit, true}, true)
 	}
 	model := slices.MinFunc(items, func(a, b *manifest.Item) int { return cmp.Compare(rank(a), rank(b)) })

@@ -66,7 +66,7 @@ func (f *Fleet) Discover(ctx context.Context, top string) (d Discovery, _ error)
 		}
 	}
 	d.PassedBy = slices.Compact(slices.Sorted(slices.Values(d.PassedBy)))
-	d.Clusters, err = f.placeOutputs(ctx, top, named(clusters))
+	d.Clusters, err = f.placeOutputs(ctx, top, named(s.addHelmfiles(clusters)))
 	return d, err
 }
 

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vpagen/vpagen/internal/source/helmfile"
+
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/parallel"
@@ -24,12 +26,13 @@ type holds int
 const (
 	holdsWorkload holds = 1 << iota
 	holdsRelease
-	holdsFlux // a Kustomization
+	holdsFlux // a Kustomization, or a ResourceSet
 	holdsInstance
 	holdsArgoCD
 	holdsClusterSecret
 	// holdsUnknown is what may deploy something, and cannot be read: a helmfile, or a broken deployer.
 	holdsUnknown
+	holdsHelmfile
 
 	holdsDeployer = holdsFlux | holdsArgoCD
 )
@@ -54,11 +57,6 @@ type scan struct {
 	inCharts map[string]holds
 }
 
-// toolFolders have copies of other people's files.
-var toolFolders = []string{".cache", ".terraform", ".terragrunt-cache", ".venv", ".direnv", "node_modules"}
-
-var helmfileName = regexp.MustCompile(`(^|/)helmfile(\.d/[^/]*|[^/]*)\.(ya?ml|gotmpl)$`)
-
 // scanCheckout passes over other checkouts, and what the config excludes. That may be nil.
 func scanCheckout(top string, config *profiles.Config) *scan {
 	s := &scan{
@@ -78,15 +76,15 @@ func scanCheckout(top string, config *profiles.Config) *scan {
 			chart = ""
 		}
 		isOtherCheckout := entry.IsDir() && s.disk.Has(filepath.Join(path, ".git"))
-		if isOtherCheckout || slices.Contains(toolFolders, entry.Name()) || source.Excludes(config, path) {
+		if isOtherCheckout || slices.Contains(source.ToolFolders, entry.Name()) || source.Excludes(config, path) {
 			return false
 		}
 		if entry.Type() == fs.ModeSymlink {
 			s.fileLinks[source.Canonical(path)] = path
 		}
 		switch s.all = append(s.all, path); {
-		case helmfileName.MatchString(name):
-			s.files[path] = holdsUnknown
+		case helmfile.IsName(name):
+			s.files[path] = holdsUnknown | holdsHelmfile
 		case entry.Type() == fs.ModeSymlink && s.disk.IsDir(path):
 			s.links = append(s.links, path)
 		case entry.IsDir() && chart == "" && s.disk.Has(filepath.Join(path, helm.ChartFile)):
@@ -159,7 +157,7 @@ func (s *scan) read(file string) (found holds) {
 	}
 	for _, o := range manifest.Objects(documents) {
 		switch kind := o.GroupKind(); {
-		case kind == kube.FluxKustomizationKind:
+		case kind == kube.FluxKustomizationKind, kind == kube.ResourceSetKind:
 			found |= holdsFlux
 		case kind == kube.FluxInstanceKind:
 			found |= holdsInstance

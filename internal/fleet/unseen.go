@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vpagen/vpagen/internal/source/helmfile"
+
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/vpagen/vpagen/internal/kube"
@@ -47,7 +49,9 @@ func (c *Checkout) Unseen(file string) string {
 func (c *Checkout) findUnseen() {
 	c.unseen = map[string]string{}
 	for _, file := range slices.Sorted(maps.Keys(c.scan.files)) {
-		if c.scan.files[file]&holdsUnknown != 0 {
+		wasRun := func(e *entry) bool { return e.err == nil && e.files[file] }
+		if found := c.scan.files[file]; found&holdsUnknown != 0 &&
+			(found&holdsHelmfile == 0 || !slices.ContainsFunc(c.entries, wasRun)) {
 			c.hold(relative(file), file)
 		}
 	}
@@ -78,6 +82,12 @@ var wholeTree = regexp.MustCompile(`(?m)path"?: *["']?\.?/?["']?\s*($|[,}])`)
 // holdDeployer holds what a deployer may read. items are those of its build.
 func (c *Checkout) holdDeployer(deployer *manifest.Item, items []*manifest.Item) {
 	reader, text := fmt.Sprintf("%s (%s)", deployer.Ref, deployer.Position), withArtifacts(deployer, items)
+	if deployer.GroupKind() == kube.HelmfileReleaseKind {
+		for _, path := range helmfile.PathsOf(deployer) {
+			c.hold(reader, source.Canonical(path))
+		}
+		return
+	}
 	if deployer.Kind == "HelmRelease" {
 		// Its values name no files, and only a chart from Git can be here.
 		if text, _ = yaml.Encode(yaml.Get(deployer.Tree(), "spec", "chart")); !bytes.Contains(text,

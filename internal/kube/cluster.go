@@ -14,13 +14,14 @@ type Cluster struct {
 	Output  string   `json:"output" doc:"The file for its VPAs, inside the checkout."`
 	Context string   `json:"context" doc:"Its context in the kubeconfig; by default, the name."`
 
-	Values    []string `json:"values" doc:"Files of values, for a path that is a chart."`
-	Release   string   `json:"release" doc:"The release's name, for a path that is a chart."`
-	Namespace string   `json:"namespace" doc:"That chart's namespace, and that of objects which name none."`
+	Values      []string `json:"values" doc:"Files of values, for a path that is a chart."`
+	Release     string   `json:"release" doc:"The release's name, for a path that is a chart."`
+	Namespace   string   `json:"namespace" doc:"That chart's namespace, and that of objects which name none."`
+	Environment string   `json:"environment" doc:"The environment, for a path that is a helmfile."`
 
 	KubeVersion string            `json:"kubeVersion" doc:"The version of Kubernetes that charts see."`
 	APIVersions []string          `json:"apiVersions" doc:"APIs beside the built-in ones and the CRDs in view."`
-	Variables   map[string]string `json:"variables" doc:"Flux's substitutions that only the cluster has."`
+	Variables   map[string]string `json:"variables" doc:"Flux's substitutions that only the cluster has, or a helmfile's variables."`
 	ArgoCD      Registration      `json:"argocd" doc:"The cluster as Argo CD knows it."`
 
 	Position finding.Position `json:"-"`

@@ -17,14 +17,16 @@ var (
 	FluxKustomizationKind = schema.GroupKind{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}
 	HelmReleaseKind       = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
 	FluxInstanceKind      = schema.GroupKind{Group: "fluxcd.controlplane.io", Kind: "FluxInstance"}
+	ResourceSetKind       = schema.GroupKind{Group: "fluxcd.controlplane.io", Kind: "ResourceSet"}
 	ApplicationKind       = schema.GroupKind{Group: "argoproj.io", Kind: "Application"}
 	ApplicationSetKind    = schema.GroupKind{Group: "argoproj.io", Kind: "ApplicationSet"}
+	// HelmfileReleaseKind is no cluster's. It stands for an entry of a helmfile's releases.
+	HelmfileReleaseKind = schema.GroupKind{Group: "helmfile", Kind: "Release"}
 )
 
-// otherDeployers are those of the Flux Operator, k3s, Fleet, Crossplane and Carvel.
+// otherDeployers are those of k3s, Fleet, Crossplane and Carvel.
 // They are never expanded, only reported as hiding workloads.
 var otherDeployers = []schema.GroupKind{
-	{Group: "fluxcd.controlplane.io", Kind: "ResourceSet"},
 	{Group: "helm.cattle.io", Kind: "HelmChart"},
 	{Group: "fleet.cattle.io", Kind: "GitRepo"},
 	{Group: "helm.crossplane.io", Kind: "Release"},
@@ -45,14 +47,19 @@ type Deploys struct {
 
 func readDeploys(o *Object, spec *yaml.Node) *Deploys {
 	d := &Deploys{
-		Suspended: yaml.Text(spec, "suspend") == "true" || o.Annotations["argocd.argoproj.io/skip-reconcile"] == "true",
+		Suspended: yaml.Text(spec, "suspend") == "true" || o.Annotations["argocd.argoproj.io/skip-reconcile"] == "true" ||
+			o.Annotations["fluxcd.controlplane.io/reconcile"] == "disabled",
 	}
 	switch o.GroupKind() {
 	case HelmReleaseKind:
 		d.Namespace = cmp.Or(yaml.Text(spec, "targetNamespace"), o.Namespace)
 	case FluxKustomizationKind:
 		d.Namespace = yaml.Text(spec, "targetNamespace")
-	case ApplicationKind, ApplicationSetKind:
+	case FluxInstanceKind:
+		if !yaml.IsMap(yaml.Get(spec, "sync")) {
+			return nil
+		}
+	case ResourceSetKind, ApplicationKind, ApplicationSetKind, HelmfileReleaseKind:
 	default:
 		if !slices.Contains(otherDeployers, o.GroupKind()) {
 			return nil

@@ -76,7 +76,7 @@ func (g *Graph) Definition(kind schema.GroupKind) *Definition { return g.definit
 
 // unscalableKinds are the custom kinds that people mistake for workloads, since they lead to pods.
 var unscalableKinds = slices.Concat(otherDeployers, []schema.GroupKind{
-	FluxKustomizationKind, HelmReleaseKind, ApplicationKind, ApplicationSetKind, ScaledObjectKind,
+	FluxKustomizationKind, HelmReleaseKind, ResourceSetKind, ApplicationKind, ApplicationSetKind, ScaledObjectKind,
 	{Group: "keda.sh", Kind: "ScaledJob"},
 	{Group: "serving.knative.dev", Kind: "Service"},
 	{Group: "argoproj.io", Kind: "Workflow"},

@@ -54,6 +54,7 @@ func (r *Reading) Link(kinds kube.CustomKinds) (*State, error) {
 	for o, target := range targets {
 		linked[o] = r.linkVPA(graph, o, target)
 	}
+	state.Uncovered = r.uncovered(state, linked)
 	var invalid finding.List
 	for _, o := range objects {
 		switch v := linked[o]; {

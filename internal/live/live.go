@@ -35,6 +35,8 @@ type State struct {
 	At      time.Time
 	// VPAs has those in the scope, by namespace and name.
 	VPAs []*VPA
+	// Uncovered has what runs with no VPA.
+	Uncovered []Uncovered
 	// Unmanaged counts the VPAs that were left out for not being ours.
 	Unmanaged int
 	// ScalersUnread says why HorizontalPodAutoscalers may be missing.

@@ -36,6 +36,7 @@ type Reading struct {
 	uids            map[*kube.Object]string
 	checkpoints     map[checkpointKey]*evidence.Checkpoint
 	troubles        map[string][]trouble
+	running         map[kube.Key]*runningPod
 	nodes           []corev1.ResourceList
 	namespaceLabels map[string]map[string]string
 }
@@ -51,6 +52,7 @@ func NewReading(scope Scope) *Reading {
 		replicas:        map[*kube.Object]int64{},
 		uids:            map[*kube.Object]string{},
 		checkpoints:     map[checkpointKey]*evidence.Checkpoint{},
+		running:         map[kube.Key]*runningPod{},
 		troubles:        map[string][]trouble{},
 		namespaceLabels: map[string]map[string]string{},
 	}
@@ -70,6 +72,7 @@ func (r *Reading) Inspect(o *kube.Object, root *yaml.Node) {
 		vpa        *VPA
 		checkpoint *evidence.Checkpoint
 		troubles   []trouble
+		running    *runningPod
 	)
 	switch {
 	case o.VPA != nil:
@@ -78,7 +81,7 @@ func (r *Reading) Inspect(o *kube.Object, root *yaml.Node) {
 	case o.GroupKind() == kube.CheckpointKind && yaml.Decode(yaml.Get(root, "status"), &checkpoint) != nil:
 		checkpoint = nil
 	case o.GroupKind() == kube.PodKind:
-		troubles = readTroubles(o, root)
+		troubles, running = readTroubles(o, root), readRunning(o, root)
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -87,6 +90,8 @@ func (r *Reading) Inspect(o *kube.Object, root *yaml.Node) {
 	case vpa != nil:
 		r.vpas[o] = vpa
 		r.uids[o] = yaml.Text(root, "metadata", "uid")
+	case running != nil:
+		r.running[o.Key("")] = running
 	case o.GroupKind() == kube.NamespaceKind:
 		r.namespaceLabels[o.Name] = o.Labels
 	case checkpoint != nil:

@@ -3,6 +3,8 @@ package source
 import (
 	"maps"
 
+	"github.com/vpagen/vpagen/internal/source/fields"
+
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
@@ -32,6 +34,11 @@ type Build struct {
 	CoversSubfolders bool
 	// OnlyIfNamed is true for what needs settings from the command line, such as a chart's values.
 	OnlyIfNamed bool
+	// Beside is true if the folder's other contents are read as well.
+	Beside bool
+
+	// Fields accounts for those of a deployer, and of the objects that its build finds.
+	Fields fields.Ledger
 
 	// Late is true for a deployer that is slow and seldom makes what another needs. It is built after the others.
 	Late bool
@@ -47,6 +54,9 @@ type Output struct {
 	// Kind and File are those of the Build, for one of a folder.
 	Kind, File string
 	Documents  []*manifest.Document
+	// Deployers stand for the parts of a tool's own file, as for each release of a helmfile. They are always followed,
+	// and never passed on.
+	Deployers []*manifest.Item
 	// Files has every file that was read.
 	Files []string
 	// Configs has the configs that the build found.

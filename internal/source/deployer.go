@@ -2,6 +2,9 @@ package source
 
 import (
 	"slices"
+	"strings"
+
+	"github.com/vpagen/vpagen/internal/source/fields"
 
 	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
@@ -22,6 +25,19 @@ func DecodeSpec[Spec any](item *manifest.Item) (spec Spec, _ error) {
 // Unseen returns the warning for a deployer whose workloads cannot be found from Git.
 func Unseen(fix, format string, args ...any) error {
 	return checks.UnseenWorkloads.Finding(finding.Position{}, fix, "its workloads are not seen, as "+format, args...)
+}
+
+// WarnOfGaps returns a warning for each field of an object that its build does not follow.
+func (r *Run) WarnOfGaps(o *kube.Object, gaps []fields.Gap) (warnings finding.List) {
+	for _, gap := range gaps {
+		why, fix := "is not supported", "do without it, or "+FixListUnderTargets
+		if !gap.IsKnown {
+			why, fix = "is unknown to this vpagen", "correct the name, upgrade vpagen, or "+FixListUnderTargets
+		}
+		warnings = append(warnings, checks.UnseenWorkloads.Finding(r.Locate(o, gap.Path...), fix,
+			"its workloads may be other than those seen, as the %s's %.200s %s", o.Kind, strings.Join(gap.Path, "."), why))
+	}
+	return warnings
 }
 
 // FixListUnderTargets is the fix of last resort for Unseen.

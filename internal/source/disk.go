@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,7 +19,9 @@ import (
 // Disk is the one way in which a run reads the user's files. It is safe for concurrent use.
 type Disk struct {
 	// Roots, if set, are the only folders that may be read, by any path or link. They are Canonical.
-	Roots  []string
+	Roots []string
+	// Filter, if set, leaves out some of what is there.
+	Filter *Filter
 	drafts *overlay
 
 	// parsed counts against yaml.MaxInputBytes. It is nil outside of a run.
@@ -28,6 +31,32 @@ type Disk struct {
 	// displayRoot, if set, is the folder that DisplayPath makes paths relative to.
 	// A confined run works with absolute paths.
 	displayRoot string
+}
+
+// A Filter leaves out files and folders, as a host does that packs a tree.
+type Filter struct {
+	// Key is the same only for filters that leave out the same.
+	Key       string
+	LeavesOut func(path string) bool
+}
+
+// ErrLeftOut is the error for what a Filter leaves out. For its host, that does not exist.
+var ErrLeftOut error = leftOut{}
+
+type leftOut struct{}
+
+func (leftOut) Is(target error) bool { return target == fs.ErrNotExist }
+func (leftOut) Error() string {
+	return "the source's artifact lacks it, by an ignore rule or a sparse checkout, or as it is a link"
+}
+
+// FilterKey tells apart the builds that see different files.
+func (d *Disk) FilterKey() string { return cmp.Or(d.Filter, &Filter{}).Key }
+
+// LeavesOut reports whether the Filter hides something that is there.
+func (d *Disk) LeavesOut(path string) bool {
+	_, err := d.Stat(path)
+	return errors.Is(err, ErrLeftOut)
 }
 
 // DisplayPath returns what findings call a file.
@@ -63,7 +92,11 @@ var ErrEscapes = errors.New("the path escapes the repository")
 func (d *Disk) Stat(path string) (fs.FileInfo, error) {
 	info, err := d.statOnDisk(path)
 	switch drafted, found := d.drafts.entry(path); {
-	case !found || errors.Is(err, ErrEscapes):
+	case errors.Is(err, ErrEscapes):
+		return nil, err
+	case d.Filter != nil && (err == nil || drafted != nil) && d.Filter.LeavesOut(path):
+		return nil, ErrLeftOut
+	case !found:
 		return info, err
 	case drafted == nil:
 		return nil, fs.ErrNotExist
@@ -112,7 +145,7 @@ func (d *Disk) IsDir(path string) bool {
 // Has reports whether something is at a path. What is there but cannot be read counts, so that reading it says why.
 func (d *Disk) Has(path string) bool {
 	_, err := d.Stat(path)
-	if _, deleted := d.drafts.entry(path); errors.Is(err, fs.ErrNotExist) && !deleted {
+	if _, deleted := d.drafts.entry(path); errors.Is(err, fs.ErrNotExist) && !deleted && !errors.Is(err, ErrLeftOut) {
 		_, err = os.Lstat(path)
 	}
 	return !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
@@ -127,7 +160,9 @@ func (d *Disk) ReadDir(folder string) ([]fs.DirEntry, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) { // only drafts are in such a folder
 		return nil, d.Unreadable(folder, err)
 	}
-	return d.drafts.list(folder, entries), nil
+	return slices.DeleteFunc(d.drafts.list(folder, entries), func(entry fs.DirEntry) bool {
+		return d.Filter != nil && d.Filter.LeavesOut(filepath.Join(folder, entry.Name()))
+	}), nil
 }
 
 // ReadFile reads a file that the user did not name. It refuses a pipe or a device, which might never end.
@@ -190,6 +225,9 @@ func unreadable(path string, err error) finding.Finding {
 	at := finding.Position{File: path}
 	if errors.Is(err, ErrEscapes) {
 		return finding.Errorf(at, "%v", err).WithFix("name a file in the repository")
+	}
+	if errors.Is(err, ErrLeftOut) {
+		return finding.Errorf(at, "%v", err).WithFix("move it, or change those rules")
 	}
 	if target, linkErr := os.Readlink(path); linkErr == nil && errors.Is(err, fs.ErrNotExist) {
 		return finding.Errorf(at, "this link leads to %s, which does not exist", target).

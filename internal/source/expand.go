@@ -92,6 +92,10 @@ func (e *expansion) follow(roots []*manifest.Item) (finished bool) {
 			e.register(item)
 		}
 	}
+	for _, item := range e.implied {
+		e.items = append(e.items, item)
+		e.register(item)
+	}
 	for len(e.pending) > 0 {
 		before := len(e.items)
 		e.runBatch(e.nextBatch())
@@ -111,7 +115,7 @@ func (e *expansion) follow(roots []*manifest.Item) (finished bool) {
 func (e *expansion) register(item *manifest.Item) {
 	key := item.Key(e.run.namespace)
 	e.indexOf(item.Object).deployed[key] = item
-	if item.Deploys == nil {
+	if item.Deploys == nil || !e.followsAll && !slices.Contains(e.implied, item) {
 		return
 	}
 	item.Deploys.Followed = true
@@ -216,6 +220,7 @@ func (e *expansion) runBatch(batch []*task) {
 	})
 	for i, t := range batch {
 		if t.waitedAt = started; !errors.Is(errs[i], errWaiting) {
+			outputs[i].Findings = slices.Concat(outputs[i].Findings, t.req.warnOfGaps(e.run, t.build.Fields))
 			t.build = nil
 			e.done++
 			e.run.learn(manifest.Items(outputs[i].Documents))

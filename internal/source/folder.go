@@ -8,6 +8,9 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 )
 
+// ToolFolders have copies of other people's files.
+var ToolFolders = []string{".cache", ".terraform", ".terragrunt-cache", ".venv", ".direnv", "node_modules"}
+
 // contents is what a walk of a folder found.
 type contents struct {
 	files   []string
@@ -97,6 +100,10 @@ func (l *load) walk(req *Request, found *contents) error {
 	l.hasFolder = true
 	switch build := l.plan(req); {
 	case build == nil:
+	case build.Beside && req.Named:
+		found.builds = append(found.builds, plannedBuild{req, build})
+	case build.Beside:
+		l.skippedBuilds = append(l.skippedBuilds, build)
 	case build.OnlyIfNamed && !req.Named:
 		encloses := func(outer plannedBuild) bool { return Contains(outer.Folder, req.Folder) }
 		if !slices.ContainsFunc(found.unnamed, encloses) {

@@ -26,6 +26,10 @@ type Revision struct {
 	// Ref is a branch, a tag, a whole ref, a commit, or a range of versions among the tags. Empty means HEAD.
 	URL, Ref   string
 	Submodules bool
+	// TagPrefix comes before the version in each tag that a range chooses from.
+	// With ThreeParts as the Syntax of those, Ref is always a range.
+	TagPrefix string
+	Syntax    Syntax
 	// Timeout, if set, replaces DownloadTimeout.
 	Timeout time.Duration
 }
@@ -44,9 +48,10 @@ var (
 // Fetch returns a Canonical folder with a revision's files, which the user's git gets once for each commit.
 // Offline, a ref means what it last did, and the error is ErrOffline if it was never fetched.
 func (r *Run) Fetch(v Revision) (string, error) {
-	return Once(r, "revision "+v.key(v.Ref), func() (top string, err error) {
+	refKey := v.key(fmt.Sprintf("%s %d %s", v.TagPrefix, v.Syntax, v.Ref))
+	return Once(r, "revision "+refKey, func() (top string, err error) {
 		ref, commit := v.Ref, v.Ref
-		switch last, _ := cache.Refs.Get(v.key(v.Ref)); {
+		switch last, _ := cache.Refs.Get(refKey); {
 		case wholeCommit.MatchString(v.Ref):
 		case r.Offline:
 			commit = string(last)
@@ -60,7 +65,7 @@ func (r *Run) Fetch(v Revision) (string, error) {
 				return "", err
 			}
 		}
-		r.Store(cache.Refs, v.key(v.Ref), []byte(commit))
+		r.Store(cache.Refs, refKey, []byte(commit))
 		return Canonical(top), nil
 	})
 }
@@ -68,7 +73,7 @@ func (r *Run) Fetch(v Revision) (string, error) {
 // resolve asks the server which ref a name means, in Git's own order, and where that leads.
 func (r *Run) resolve(v Revision) (ref, commit string, _ error) {
 	name := cmp.Or(v.Ref, "HEAD")
-	versions, notRange := semver.NewConstraint(name)
+	_, notRange := semver.NewConstraint(name)
 	patterns := []string{name}
 	if notRange == nil {
 		patterns = append(patterns, "refs/tags/*")
@@ -83,28 +88,25 @@ func (r *Run) resolve(v Revision) (ref, commit string, _ error) {
 		commits[ref] = commit
 	}
 	for _, prefix := range []string{"", "refs/", "refs/tags/", "refs/heads/"} {
-		if commit := commits[prefix+name]; commit != "" {
+		if commit := commits[prefix+name]; commit != "" && v.TagPrefix == "" && v.Syntax == Loose {
 			return prefix + name, commit, nil
 		}
 	}
 	if shortCommit.MatchString(name) {
 		return name, name, nil
 	}
-	if ref = highestTag(slices.Sorted(maps.Keys(commits)), versions); ref == "" {
-		return "", "", fmt.Errorf("it has no branch or tag %.100q", name)
-	}
-	return ref, commits[ref], nil
-}
-
-func highestTag(refs []string, versions *semver.Constraints) (best string) {
-	var highest *semver.Version
-	for _, ref := range refs {
-		version, err := semver.NewVersion(strings.TrimPrefix(ref, "refs/tags/"))
-		if err == nil && versions != nil && versions.Check(version) && (best == "" || version.GreaterThan(highest)) {
-			best, highest = ref, version
+	var versions []string
+	tags := "refs/tags/" + v.TagPrefix
+	for _, ref := range slices.Sorted(maps.Keys(commits)) {
+		if version, isTag := strings.CutPrefix(ref, tags); isTag {
+			versions = append(versions, version)
 		}
 	}
-	return best
+	i := v.Syntax.Highest(versions, name)
+	if i < 0 {
+		return "", "", fmt.Errorf("it has no branch or tag %.100q", v.TagPrefix+name)
+	}
+	return tags + versions[i], commits[tags+versions[i]], nil
 }
 
 // clone stores a ref's files under the commit that it really got, since the ref may have moved meanwhile.

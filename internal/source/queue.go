@@ -54,6 +54,7 @@ func (l *load) addBuild(build *queuedBuild) error {
 		l.configs.offer(config)
 	}
 	l.Documents = append(l.Documents, output.Documents...)
+	l.implied = append(l.implied, output.Deployers...)
 	l.Builds = append(l.Builds, output)
 	l.ofPaths = append(l.ofPaths, output.Findings...)
 	return build.err

@@ -25,7 +25,7 @@ func (r *Run) Repository(v Revision) (top string, err error) {
 	case IsUnknown(v.URL, v.Ref):
 		return "", Unseen(FixCommitValue, "only the cluster knows its repository, or the ref")
 	case isOwn && r.Offline:
-		top = r.fetchFromCheckout(v.Ref)
+		top = r.fetchFromCheckout(v)
 	}
 	if top == "" {
 		top, err = r.Fetch(v)
@@ -72,11 +72,12 @@ func (r *Run) workingTreeIs(ref string) bool {
 }
 
 // fetchFromCheckout takes a ref from the checkout's own history, or returns "".
-func (r *Run) fetchFromCheckout(ref string) string {
+func (r *Run) fetchFromCheckout(v Revision) string {
 	local := *r
 	local.Offline = false
-	for _, name := range []string{"refs/remotes/origin/" + strings.TrimPrefix(ref, "refs/heads/"), ref} {
-		if top, err := local.Fetch(Revision{URL: r.checkout().top, Ref: name}); err == nil {
+	v.URL, v.Submodules = r.checkout().top, false
+	for _, v.Ref = range []string{"refs/remotes/origin/" + strings.TrimPrefix(v.Ref, "refs/heads/"), v.Ref} {
+		if top, err := local.Fetch(v); err == nil {
 			return top
 		}
 	}
@@ -170,7 +171,7 @@ func findCheckout(start string) checkout {
 	return c
 }
 
-// NeedsMirror is the warning for a source that git cannot fetch, such as a bucket.
+// NeedsMirror is the warning for a source that cannot be fetched, such as a bucket.
 func (r *Run) NeedsMirror(url string) error {
 	if IsUnknown(url) {
 		return Unseen(FixCommitValue, "only the cluster knows its source")
@@ -178,7 +179,7 @@ func (r *Run) NeedsMirror(url string) error {
 	url = WithoutLogin(url)
 	r.Want("mirrors", url)
 	fix := "pass --mirror " + url + "=PATH with a copy of it, or " + FixListUnderTargets
-	return Unseen(fix, "%.200s is no Git repository", url)
+	return Unseen(fix, "%.200s is no Git or OCI repository", url)
 }
 
 // Resolve returns a path that is written in a file of the folder, and may be relative to that.

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/source/fields"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/vpagen/vpagen/internal/kube"
@@ -15,7 +18,7 @@ import (
 
 // Request is what a builder is asked to build: a folder, or a deployer.
 type Request struct {
-	// Folder may also be an archive that a path names.
+	// Folder may also be a file that a path names.
 	Folder string
 	// Named is true for a folder that a path names, and false for one that was found below such a folder.
 	Named bool
@@ -29,6 +32,8 @@ type Request struct {
 	Step *kube.Step
 
 	known objectIndex
+	// found has what the build has looked up.
+	found []*manifest.Item
 	// awaited is the object that the build last waited for. It has no name if any object of its kind may do.
 	awaited kube.Key
 	// loss is what the build loses without that object.
@@ -71,7 +76,7 @@ type objectIndex struct {
 // The builder must return its error unchanged: that is how the loader learns that the build is waiting.
 func (r *Request) Find(key kube.Key) (*manifest.Item, error) {
 	if item := r.known.deployed[key]; item != nil {
-		return item, nil
+		return r.note(item), nil
 	}
 	if key.GroupKind == kube.ConfigMapKind || key.GroupKind == kube.SecretKind {
 		return r.wait(key, losesValues, r.known.written[key])
@@ -86,29 +91,59 @@ func (r *Request) FindOptional(key kube.Key) (*manifest.Item, error) {
 	return item, err
 }
 
-// FindFunc is Find for an object that its key does not identify. It tries a kind's objects by name.
-func (r *Request) FindFunc(
-	kind schema.GroupKind, namespace string, fits func(*manifest.Item) bool,
-) (*manifest.Item, error) {
-	firstOf := func(items itemsByKey) (first *manifest.Item) {
-		for key, item := range items {
-			inScope := key.GroupKind == kind && key.Namespace == namespace
-			if inScope && (first == nil || item.Name < first.Name) && fits(item) {
-				first = item
-			}
+// FindFunc is Find for an object that its key does not identify. It tries a kind's objects by namespace and name.
+func (r *Request) FindFunc(kind schema.GroupKind, fits func(*manifest.Item) bool) (*manifest.Item, error) {
+	if items := ofKind(r.known.deployed, kind, fits); len(items) > 0 {
+		return r.note(items[0]), nil
+	}
+	return r.wait(kube.Key{GroupKind: kind}, losesAll, append(ofKind(r.known.written, kind, fits), nil)[0])
+}
+
+// FindAll returns the objects of a kind that fit, by namespace and name, once no other build can make more.
+func (r *Request) FindAll(kind schema.GroupKind, fits func(*manifest.Item) bool) ([]*manifest.Item, error) {
+	if _, err := r.wait(kube.Key{GroupKind: kind}, losesAll, nil); err != nil {
+		return nil, err
+	}
+	items := ofKind(r.known.deployed, kind, fits)
+	for _, item := range items {
+		r.note(item)
+	}
+	return items, nil
+}
+
+func ofKind(items itemsByKey, kind schema.GroupKind, fits func(*manifest.Item) bool) (found []*manifest.Item) {
+	for key, item := range items {
+		if key.GroupKind == kind && fits(item) {
+			found = append(found, item)
 		}
-		return first
 	}
-	if item := firstOf(r.known.deployed); item != nil {
-		return item, nil
+	slices.SortFunc(found, func(a, b *manifest.Item) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	return found
+}
+
+func (r *Request) note(item *manifest.Item) *manifest.Item {
+	if item != nil && !slices.Contains(r.found, item) {
+		r.found = append(r.found, item)
 	}
-	return r.wait(kube.Key{GroupKind: kind, Namespace: namespace}, losesAll, firstOf(r.known.written))
+	return item
+}
+
+// warnOfGaps looks at the deployer, and at all that its build has found.
+func (r *Request) warnOfGaps(run *Run, ledger fields.Ledger) (warnings finding.List) {
+	for _, item := range append([]*manifest.Item{r.Item}, r.found...) {
+		if of, accounted := ledger[item.GroupKind()]; accounted {
+			warnings = append(warnings, run.WarnOfGaps(item.Object, of.Gaps(yaml.Get(item.Tree(), "spec"), "spec"))...)
+		}
+	}
+	return warnings
 }
 
 // wait returns the fallback, which may be nil, once the loader has given up on the object.
 func (r *Request) wait(key kube.Key, atStake loss, fallback *manifest.Item) (*manifest.Item, error) {
 	if slices.Contains(r.givenUp, key) {
-		return fallback, nil
+		return r.note(fallback), nil
 	}
 	r.awaited = key
 	r.loss = atStake

@@ -58,9 +58,16 @@ type settings struct {
 // Within returns a run that reads nothing outside a Canonical folder. It takes absolute paths.
 func (r *Run) Within(root string) *Run {
 	confined := *r
-	confined.Roots = []string{root}
+	confined.Roots, confined.Filter = []string{root}, nil
 	confined.displayRoot = Canonical(".")
 	return &confined
+}
+
+// Absolute returns a run that takes absolute paths, and shows them from the current folder.
+func (r *Run) Absolute() *Run {
+	own := *r
+	own.displayRoot = Canonical(".")
+	return &own
 }
 
 // Also returns a run that may read one more Canonical folder.
@@ -75,7 +82,7 @@ func (r *Run) Also(root string) *Run {
 // Anywhere undoes Within.
 func (r *Run) Anywhere() *Run {
 	free := *r
-	free.Roots = nil
+	free.Roots, free.Filter = nil, nil
 	return &free
 }
 
@@ -106,7 +113,7 @@ func (r *Run) IsOutput(path string) bool {
 
 // WillCreate reports whether a folder is missing only because the run has yet to write an output there.
 func (r *Run) WillCreate(folder string) bool {
-	if len(r.outputs) == 0 || r.Has(folder) {
+	if len(r.outputs) == 0 || r.Has(folder) || r.LeavesOut(folder) {
 		return false
 	}
 	folder = Canonical(folder)

@@ -65,9 +65,13 @@ type load struct {
 	// folderConfigs are those of the folders that are read, which are known before any build.
 	folderConfigs []Offer
 
-	// These are set for an expansion.
-	config *profiles.Config
-	kinds  kube.CustomKinds
+	// implied has the Deployers of the paths' builds.
+	implied []*manifest.Item
+
+	// These are set for an expansion. Unless it followsAll, it follows only the implied deployers.
+	followsAll bool
+	config     *profiles.Config
+	kinds      kube.CustomKinds
 }
 
 // Load reads the paths, and builds their folders in parallel. The result is in the order of the paths.
@@ -164,7 +168,7 @@ func (l *load) wantsExpansion() bool {
 	canFollow := func(item *manifest.Item) bool {
 		return item.Deploys != nil && l.plan(newRequest(item, "", objectIndex{})) != nil
 	}
-	if !slices.ContainsFunc(roots, canFollow) {
+	if len(l.implied) == 0 && !slices.ContainsFunc(roots, canFollow) {
 		return false
 	}
 	configs, err := l.Configs()
@@ -176,7 +180,8 @@ func (l *load) wantsExpansion() bool {
 		l.config = configs[0]
 	}
 	l.kinds = l.config.Kinds
-	return *cmp.Or(l.Expand, l.config.Expand, new(l.Cluster.Name != ""))
+	l.followsAll = *cmp.Or(l.Expand, l.config.Expand, new(l.Cluster.Name != ""))
+	return l.followsAll || len(l.implied) > 0
 }
 
 func (l *load) report(err error) { l.problems = append(l.problems, finding.From(err)...) }
@@ -194,7 +199,7 @@ func (l *load) addPath(path string) error {
 	if info.IsDir() {
 		return l.addFolder(path)
 	}
-	if filepath.Ext(path) == ".tgz" {
+	if info.Mode().IsRegular() {
 		req := &Request{Folder: path, Named: true}
 		if build := l.plan(req); build != nil {
 			l.enqueueBuild(plannedBuild{req, build})

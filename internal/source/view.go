@@ -156,6 +156,14 @@ func (v *view) Destination(to kube.Registration) string {
 	})
 }
 
+// InContext returns the Name of the cluster that a context of the kubeconfig leads to.
+func (v *view) InContext(context string) string {
+	if i := slices.IndexFunc(v.declared, func(c kube.Cluster) bool { return c.Context == context }); i >= 0 {
+		return v.declared[i].Name
+	}
+	return context
+}
+
 // Served lists the APIs of the destination's CRDs, as Helm names them, for the groups that a chart may ask about.
 func (r *Run) Served(mayAsk func(group string) bool) []string {
 	return ask(r.view, func() (served []string) {

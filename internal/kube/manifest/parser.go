@@ -44,6 +44,11 @@ func (p parser) document(chunk yaml.Chunk) (*Document, error) {
 	defer acquire(chunk.Text)()
 	root, err := p.Parse(chunk.Text, chunk.Line)
 	if err != nil {
+		if chunk.Text = asHelmReads(chunk.Text); chunk.Text != nil {
+			root, err = p.Parse(chunk.Text, chunk.Line)
+		}
+	}
+	if err != nil {
 		return nil, err
 	}
 	document = &Document{}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/vpagen/vpagen/internal/finding"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/vpagen/vpagen/internal/kube"
@@ -26,6 +28,7 @@ type applicationSpec struct {
 	SyncPolicy struct {
 		Namespace struct {
 			Annotations map[string]string `json:"annotations"`
+			Labels      map[string]string `json:"labels"`
 		} `json:"managedNamespaceMetadata"`
 	} `json:"syncPolicy"`
 }
@@ -37,7 +40,8 @@ type application struct {
 	*source.Request
 	spec applicationSpec
 	// refs has each source that others may take values from.
-	refs map[string]location
+	refs     map[string]location
+	findings finding.List
 }
 
 // sources returns the sources as they are written, and the index of the first, which is -1 outside of spec.sources.
@@ -74,20 +78,21 @@ func (a *application) build() (made source.Output, err error) {
 		}
 	}
 	errs = append(errs, a.addNamespace(&made))
+	made.Findings = append(made.Findings, a.findings...)
 	a.finish(&made)
 	return made, errors.Join(errs...)
 }
 
-// addNamespace adds the Namespace that Argo CD creates, if it has annotations, which may opt workloads in.
+// addNamespace adds the Namespace that Argo CD creates, if it has metadata, which may opt workloads in.
 // It comes first, so that a Namespace in one of the sources wins.
 func (a *application) addNamespace(made *source.Output) error {
-	annotations := a.spec.SyncPolicy.Namespace.Annotations
-	if len(annotations) == 0 {
+	own := a.spec.SyncPolicy.Namespace
+	if len(own.Annotations)+len(own.Labels) == 0 {
 		return nil
 	}
 	text, err := json.Marshal(metav1.PartialObjectMetadata{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: kube.NamespaceKind.Kind},
-		ObjectMeta: metav1.ObjectMeta{Name: a.spec.Destination.Namespace, Annotations: annotations},
+		ObjectMeta: metav1.ObjectMeta{Name: a.spec.Destination.Namespace, Annotations: own.Annotations, Labels: own.Labels},
 	})
 	if err != nil {
 		return err

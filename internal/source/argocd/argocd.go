@@ -5,6 +5,7 @@ package argocd
 import (
 	"cmp"
 	"io/fs"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -34,19 +35,30 @@ func (b Builder) Plan(run *source.Run, req *source.Request) *source.Build {
 		to := yaml.Get(req.Item.Tree(), "spec", "destination")
 		req.Step.Cluster = run.Destination(kube.Registration{Name: yaml.Text(to, "name"),
 			Server: yaml.Text(to, "server")})
-		return &source.Build{Make: (&application{Builder: b, run: run.To(req.Step.Cluster), Request: req}).build}
+		app := &application{Builder: b, run: run.To(req.Step.Cluster), Request: req}
+		return &source.Build{Fields: Fields, Make: app.build}
 	case kube.ApplicationSetKind:
-		return &source.Build{Make: func() (source.Output, error) { return buildSet(run, req) }}
+		return &source.Build{Fields: Fields, Make: func() (source.Output, error) { return buildSet(run, req) }}
 	}
 	return nil
 }
 
-// repositoryAt returns the top of a repository's files. Like Argo CD, it takes the submodules too.
-func repositoryAt(run *source.Run, url string, revision yaml.Scalar) (string, error) {
-	if strings.HasPrefix(url, "oci://") && run.Mirror(url) == "" {
-		return "", run.NeedsMirror(url)
+// top returns the Canonical folder with a repository's files. Like Argo CD, it takes the submodules too.
+func (l location) top(run *source.Run) (string, error) {
+	if l.isArtifact() {
+		return run.Artifact(l.artifact())
 	}
-	return run.Repository(source.Revision{URL: url, Ref: string(revision), Submodules: true})
+	return run.Repository(source.Revision{
+		URL: l.RepoURL, Ref: string(l.TargetRevision), TagPrefix: l.TagPrefix, Submodules: true,
+	})
+}
+
+// isArtifact is true for an OCI source, whose chart Argo CD ignores.
+func (l location) isArtifact() bool { return strings.HasPrefix(l.RepoURL, "oci://") }
+
+func (l location) artifact() source.Artifact {
+	folder, name := path.Split(strings.TrimSuffix(l.RepoURL, "/"))
+	return helm.Chart{Repository: folder, Name: name, Version: string(l.TargetRevision), Host: helm.ByArgoCD}.InRegistry()
 }
 
 // DeployedRef implements source.Bootstrapper. It is the revision of the root apps, which deploy Applications from the
@@ -58,9 +70,9 @@ func (Builder) DeployedRef(run *source.Run, roots []*manifest.Item) (ref string)
 		}
 		spec := yaml.Get(item.Tree(), "spec")
 		for _, from := range append(slices.Clone(yaml.Elements(spec, "sources")), yaml.Get(spec, "source")) {
-			path := yaml.Text(from, "path")
-			if path == "" || !run.IsOwn(yaml.Text(from, "repoURL")) ||
-				!holdsApplications(run, filepath.Join(run.Checkout(""), path)) {
+			folder := yaml.Text(from, "path")
+			if folder == "" || !run.IsOwn(yaml.Text(from, "repoURL")) ||
+				!holdsApplications(run, filepath.Join(run.Checkout(""), folder)) {
 				continue
 			}
 			own := cmp.Or(yaml.Text(from, "targetRevision"), "HEAD")

@@ -23,8 +23,9 @@ import (
 type directory struct {
 	Recurse bool `json:"recurse"`
 	// Include and Exclude are globs in which a star also matches a slash.
-	Include string `json:"include"`
-	Exclude string `json:"exclude"`
+	Include      string `json:"include"`
+	Exclude      string `json:"exclude"`
+	AnyExtension bool   `json:"disableExtensionFilter"`
 }
 
 // SkipMarker anywhere in a file makes Argo CD skip it.
@@ -91,7 +92,7 @@ func (d directory) list(run *source.Run, top string) (files []string, _ error) {
 	var errs []error
 	err := run.Walk(top, func(name string, entry fs.DirEntry) bool {
 		path := filepath.Join(top, name)
-		isManifest := slices.Contains(extensions, filepath.Ext(path)) || kustomize.IsFileName(path)
+		isManifest := d.AnyExtension || slices.Contains(extensions, filepath.Ext(path)) || kustomize.IsFileName(path)
 		switch info, err := run.Stat(path); {
 		case entry.IsDir(), !include.Match(name), exclude.Match(name):
 		case err != nil && (isManifest || source.MayBeFolder(path)):

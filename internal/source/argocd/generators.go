@@ -117,7 +117,7 @@ func (s *set) matrix(generators []*yaml.Node, depth int) (all []parameters, _ er
 	}
 	firsts, err := s.generate(generators[0], depth+1)
 	for _, first := range firsts {
-		rendered, err := s.renderTree(generators[1], first)
+		rendered, err := s.renderGenerator(generators[1], first)
 		if err != nil {
 			return nil, fmt.Errorf("a matrix's second generator fails: %w; correct it", err)
 		}
@@ -133,6 +133,22 @@ func (s *set) matrix(generators []*yaml.Node, depth int) (all []parameters, _ er
 		}
 	}
 	return all, err
+}
+
+// renderGenerator leaves for later each of a generator's values that needs that generator's own parameters.
+func (s *set) renderGenerator(generator *yaml.Node, p parameters) (*yaml.Node, error) {
+	strict := *s
+	strict.GoTemplateOptions = []string{"missingkey=error"}
+	own := map[*yaml.Node]bool{}
+	for n := range yaml.Walk(generator) {
+		for _, kind := range []string{"git", "clusters"} {
+			for _, value := range yaml.Pairs(yaml.Get(n, kind, "values")) {
+				_, err := strict.render(value.Value, p)
+				own[value] = err != nil
+			}
+		}
+	}
+	return s.renderTree(generator, p, own)
 }
 
 // merge lays the results of each later generator over those of the first that have the same merge keys.

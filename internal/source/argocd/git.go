@@ -52,7 +52,7 @@ func (s *set) git(body *yaml.Node) (all []parameters, _ error) {
 	if slices.ContainsFunc(slices.Concat(g.Directories, g.Files), isUnknown) {
 		return nil, source.Unseen(source.FixCommitValue, "only the cluster knows a path of its git generator")
 	}
-	top, err := repositoryAt(s.run, g.RepoURL, g.Revision)
+	top, err := location{RepoURL: g.RepoURL, TargetRevision: g.Revision}.top(s.run)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/vpagen/vpagen/internal/yaml"
+
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/vpagen/vpagen/internal/source"
@@ -28,12 +30,16 @@ type kustomizeOptions struct {
 	CommonAnnotationsEnvsubst bool              `json:"commonAnnotationsEnvsubst"`
 	Patches                   []types.Patch     `json:"patches"`
 	Components                []string          `json:"components"`
+	KubeVersion               yaml.Scalar       `json:"kubeVersion"`
+	APIVersions               []string          `json:"apiVersions"`
 	IgnoreMissingComponents   bool              `json:"ignoreMissingComponents"`
 }
 
 func (s *appSource) buildKustomization() (source.Output, error) {
-	// Argo CD may be set to lift the load restriction. That setting is not in view, so assume that it allows the app.
-	options := kustomize.Options{Parent: s.Step, AnyFile: true, Edit: s.edit}
+	options := kustomize.Options{Parent: s.Step, Edit: s.edit}
+	options.Served = &kustomize.Served{
+		KubeVersion: withoutSuffix(string(s.Kustomize.KubeVersion)), APIVersions: s.Kustomize.APIVersions,
+	}
 	return s.Builder.Kustomize.Build(s.reader, s.folder, options)
 }
 

@@ -61,7 +61,7 @@ func ReadApp(getenv func(string) string) (App, error) {
 		Name:        name[strings.Index(name, "_")+1:],
 		Namespace:   app.Namespace,
 		IncludeCRDs: true,
-		KubeVersion: strings.TrimSuffix(getenv("KUBE_VERSION"), "+"),
+		KubeVersion: withoutSuffix(getenv("KUBE_VERSION")),
 		APIVersions: strings.Fields(strings.ReplaceAll(getenv("KUBE_API_VERSIONS"), ",", " ")),
 	}
 	var parameters []parameter

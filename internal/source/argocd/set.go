@@ -87,7 +87,7 @@ func withoutBlanks(n *yaml.Node) *yaml.Node {
 }
 
 func (s *set) application(template *yaml.Node, p parameters, namespace string) ([]*manifest.Document, error) {
-	root, err := s.renderTree(template, p)
+	root, err := s.renderTree(template, p, nil)
 	if err != nil || !yaml.IsMap(root) {
 		return nil, cmp.Or(err, errors.New("there is none"))
 	}

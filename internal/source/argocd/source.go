@@ -7,10 +7,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/source/fields"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	sigsyaml "sigs.k8s.io/yaml"
@@ -30,6 +32,7 @@ type location struct {
 	Path           string      `json:"path"`
 	Chart          string      `json:"chart"`
 	TargetRevision yaml.Scalar `json:"targetRevision"`
+	TagPrefix      string      `json:"tagPrefix"`
 	Ref            string      `json:"ref"`
 }
 
@@ -75,7 +78,8 @@ func (s *appSource) build(written []byte) (source.Output, error) {
 	if source.IsUnknown(s.Path) {
 		return source.Output{}, source.Unseen(source.FixCommitValue, "only the cluster knows its path")
 	}
-	if s.Chart == "" && !s.isOCIChart(written) {
+	written = withoutEmptyTools(written)
+	if s.isArtifact() && !s.isOCIChart(written) || !s.isArtifact() && s.Chart == "" {
 		var err error
 		if written, err = s.open(written); err != nil || s.reader.WillCreate(s.folder) {
 			return source.Output{}, err
@@ -84,7 +88,9 @@ func (s *appSource) build(written []byte) (source.Output, error) {
 	if err := json.Unmarshal(written, &s.tools); err != nil {
 		return source.Output{}, fmt.Errorf("a source is malformed: %w; correct it", err)
 	}
-	usesHelm, usesKustomize, usesDirectory := isSet(s.Helm), isSet(s.Kustomize), isSet(s.Directory)
+	root, _ := yaml.ParseOne("", written) // it was decoded
+	uses := func(tool string) bool { return !yaml.IsNull(yaml.Get(root, tool)) }
+	usesHelm, usesKustomize, usesDirectory := uses("helm"), uses("kustomize"), uses("directory")
 	used := []bool{usesHelm, usesKustomize, usesDirectory, s.Plugin != nil}
 	used = slices.DeleteFunc(used, func(set bool) bool { return !set })
 	switch {
@@ -106,22 +112,40 @@ func (s *appSource) build(written []byte) (source.Output, error) {
 	return s.Directory.read(s.reader, s.folder, s.Step)
 }
 
-// isSet is false for empty options, which Argo CD drops.
-func isSet[Options any](options Options) bool { return !reflect.ValueOf(options).IsZero() }
+// kustomizeSwitches do not select kustomize by themselves.
+const kustomizeSwitches = "forceCommonLabels forceCommonAnnotations commonAnnotationsEnvsubst labelWithoutSelector " +
+	"labelIncludeTemplates"
 
-// isOCIChart finds a chart that is named as an OCI artifact, and not as one of a Helm repository.
+// withoutEmptyTools drops the options that say nothing, as Argo CD does before it chooses a tool.
+func withoutEmptyTools(written []byte) []byte {
+	root, _ := yaml.ParseOne("", written) // it was decoded
+	for _, tool := range []string{"helm", "kustomize", "directory"} {
+		isSet := false
+		for key, value := range yaml.Pairs(yaml.Get(root, tool)) {
+			hasKeys := yaml.IsMap(value) && (len(value.Content) > 0 && key.Value != "jsonnet" || key.Value == "valuesObject")
+			isSet = isSet || (hasKeys || fields.IsSet(value)) && !fields.Has(kustomizeSwitches, key.Value)
+		}
+		if !isSet {
+			yaml.Delete(root, tool)
+		}
+	}
+	text, _ := yaml.JSON(root, yaml.Modern) // it was JSON
+	return text
+}
+
+// isOCIChart reports whether an artifact is known for a chart before it is opened, so that a chart's mirror can stand
+// for it.
 func (s *appSource) isOCIChart(written []byte) bool {
-	if !strings.HasPrefix(s.RepoURL, "oci://") || path.Clean(s.Path) != "." || s.run.Mirror(s.RepoURL) != "" {
+	if path.Clean(s.Path) != "." || s.run.Mirror(s.RepoURL) != "" {
 		return false
 	}
-	var t tools
-	usesHelm := json.Unmarshal(written, &t) == nil && isSet(t.Helm)
-	return usesHelm || helm.HasMirror(s.run, helm.Chart{Name: path.Base(s.RepoURL)})
+	root, _ := yaml.ParseOne("", written) // it was decoded
+	return s.Chart != "" || yaml.Get(root, "helm") != nil || helm.HasMirror(s.run, helm.AsChart(s.artifact()))
 }
 
 // open finds the source's folder, and returns the source with that folder's overrides.
 func (s *appSource) open(written []byte) (_ []byte, err error) {
-	if s.top, err = repositoryAt(s.run, s.RepoURL, s.TargetRevision); err != nil {
+	if s.top, err = s.location.top(s.run); err != nil {
 		return nil, err
 	}
 	s.reader = s.run.Within(s.top)
@@ -143,6 +167,9 @@ func (s *appSource) open(written []byte) (_ []byte, err error) {
 		}
 		if err == nil && string(patch) != "null" {
 			written, err = jsonpatch.MergePatch(written, patch)
+			root, _ := yaml.ParseOne("", patch) // it is JSON
+			holder := &kube.Object{Ref: s.Item.Ref, Position: finding.Position{File: s.reader.DisplayPath(file)}}
+			s.findings = append(s.findings, s.reader.WarnOfGaps(holder, sourceFields.Gaps(root))...)
 		}
 		if err != nil {
 			return nil, finding.From(err).At(finding.Position{File: s.reader.DisplayPath(file)})

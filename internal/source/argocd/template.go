@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -61,10 +62,10 @@ func (p parameters) mergeOver(under parameters) parameters {
 	return merged
 }
 
-// renderTree returns a copy of a tree with every string filled in, keys too.
-func (s *set) renderTree(n *yaml.Node, p parameters) (_ *yaml.Node, err error) {
-	if n == nil {
-		return nil, nil
+// renderTree returns a copy of a tree with every string filled in, keys too, but for some that are left.
+func (s *set) renderTree(n *yaml.Node, p parameters, left map[*yaml.Node]bool) (_ *yaml.Node, err error) {
+	if n == nil || left[n] {
+		return n, nil
 	}
 	rendered := *n
 	if strings.Contains(n.Value, "{{") {
@@ -75,10 +76,12 @@ func (s *set) renderTree(n *yaml.Node, p parameters) (_ *yaml.Node, err error) {
 	}
 	rendered.Content = slices.Clone(n.Content)
 	for i, child := range n.Content {
-		if rendered.Content[i], err = s.renderTree(child, p); err != nil {
+		if rendered.Content[i], err = s.renderTree(child, p, left); err != nil {
 			return nil, err
 		}
 	}
+	// Argo CD's copy loses each null, so a template cannot unset a chart's value.
+	yaml.DeleteFunc(&rendered, func(key string) bool { return yaml.IsNull(yaml.Get(n, key)) && yaml.Get(n, key) != nil })
 	return &rendered, nil
 }
 
@@ -94,20 +97,29 @@ func (s *set) render(text string, p parameters) (string, error) {
 			return whole
 		}), nil
 	}
-	key := fmt.Sprint("template ", s.GoTemplateOptions, text)
-	parsed, err := source.Once(s.run, key, func() (*template.Template, error) { return s.parseTemplate(text) })
+	return s.execute(text, map[string]any(p), 0)
+}
+
+// execute takes any data, as the function tpl does.
+func (s *set) execute(text string, data any, depth int) (string, error) {
+	if depth > maxNesting*maxNesting {
+		return "", errors.New("tpl calls itself without end")
+	}
+	key := fmt.Sprint("template ", depth, s.GoTemplateOptions, text)
+	parsed, err := source.Once(s.run, key, func() (*template.Template, error) { return s.parseTemplate(text, depth) })
 	if err != nil {
 		return "", err
 	}
 	var out strings.Builder
-	err = parsed.Execute(&out, map[string]any(p))
+	err = parsed.Execute(&out, data)
 	return out.String(), err
 }
 
 var templateOptions = []string{"missingkey=default", "missingkey=invalid", "missingkey=zero", "missingkey=error"}
 
-func (s *set) parseTemplate(text string) (*template.Template, error) {
-	t := template.New("").Funcs(functions())
+func (s *set) parseTemplate(text string, depth int) (*template.Template, error) {
+	tpl := func(text string, data any) (string, error) { return s.execute(text, data, depth+1) }
+	t := template.New("").Funcs(functions()).Funcs(template.FuncMap{"tpl": tpl})
 	for _, option := range s.GoTemplateOptions {
 		if !slices.Contains(templateOptions, option) {
 			return nil, fmt.Errorf("%.40q is not one of the goTemplateOptions", option)
@@ -167,13 +179,5 @@ func slugify(args ...any) (string, error) {
 			return "", fmt.Errorf("slugify takes no %T", arg)
 		}
 	}
-	isSeparator := func(r rune) bool { return r == '-' || r == '.' }
-	slug := strings.Join(strings.FieldsFunc(normalize(text), isSeparator), "-")
-	if longest <= 0 || len(slug) <= longest {
-		return slug, nil
-	}
-	if cut := strings.LastIndex(slug[:longest+1], "-"); betweenWords && cut > 0 {
-		longest = cut
-	}
-	return slug[:longest], nil
+	return source.Slug(normalize(text), longest, betweenWords), nil
 }

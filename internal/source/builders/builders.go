@@ -5,8 +5,10 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/argocd"
+	"github.com/vpagen/vpagen/internal/source/fields"
 	"github.com/vpagen/vpagen/internal/source/flux"
 	"github.com/vpagen/vpagen/internal/source/helm"
+	"github.com/vpagen/vpagen/internal/source/helmfile"
 	"github.com/vpagen/vpagen/internal/source/kustomize"
 )
 
@@ -25,6 +27,8 @@ type Options struct {
 	Namespace string
 	// Declared is true for the paths of a cluster, where every chart is built as one.
 	Declared bool
+	// Discovered is true for paths that the user has not chosen. No helmfile among them is run.
+	Discovered bool
 }
 
 // Expands reports whether a flag asks to follow deployers.
@@ -44,6 +48,7 @@ func (o Options) Loader() source.Loader {
 		Builders: []source.Builder{
 			kustomizer,
 			charts,
+			helmfile.Builder{Helm: renderer, MayRun: !o.Discovered},
 			flux.Builder{Kustomize: kustomizer, Helm: renderer},
 			argocd.Builder{Kustomize: kustomizer, Helm: renderer},
 			unsupported{},
@@ -63,6 +68,9 @@ func (o Options) CheckUsed(input *source.Input) error {
 	return finding.Errorf(finding.Position{}, "--values and --release are for a PATH that is a chart, and none is").
 		WithFix("name the chart's folder, or leave them out")
 }
+
+// Ledgers has the fields of each host's deployers and sources, by its name.
+var Ledgers = map[string]fields.Ledger{"Flux": flux.Fields, "Argo CD": argocd.Fields, "helmfile": helmfile.Fields}
 
 // unsupported comes last, and warns of each deployer that no other builder follows.
 type unsupported struct{}

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"k8s.io/utils/ptr"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/source"
@@ -25,6 +24,7 @@ type copySpec struct {
 	pattern, to string
 	exclude     []string
 	strategy    string
+	optional    bool
 }
 
 // An assembly is an artifact that is being built. It records what each file is a copy of, so findings can point there.
@@ -37,7 +37,7 @@ func assemble(run *source.Run, ref reference, copies []copySpec) (artifact, erro
 	return source.Once(run, assemblyKey(ref, copies), func() (artifact, error) {
 		a := assembly{files: source.Files{}, originals: map[string]string{}}
 		for _, c := range copies {
-			if err := a.copy(run.Within(c.source.top), c); err != nil {
+			if err := a.copy(c.source.reader(run), c); err != nil {
 				return artifact{}, err
 			}
 		}
@@ -55,14 +55,13 @@ func (a assembly) copy(run *source.Run, c copySpec) error {
 		err = run.Walk(folder, func(name string, entry fs.DirEntry) bool {
 			whole := path.Join(base, name)
 			matches := doublestar.MatchUnvalidated(pattern, whole) || doublestar.MatchUnvalidated(pattern+"/**", whole)
-			selected := entry.Type().IsRegular() && matches && !c.excludes(whole, name)
-			if selected && !c.source.ignores(run, c.source.resolve(whole)) {
+			if entry.Type().IsRegular() && matches && !c.excludes(whole, name) {
 				names = append(names, whole)
 			}
 			return true
 		})
 	}
-	if len(names) == 0 && err == nil && !run.WillCreate(folder) && !run.IsOutput(c.source.resolve(c.pattern)) {
+	if len(names) == 0 && err == nil && !c.optional && !run.WillCreate(folder) && !run.IsOutput(c.source.resolve(c.pattern)) {
 		return fmt.Errorf("no file of %s matches %.200q; correct the pattern", c.source.name, c.pattern)
 	}
 	for _, name := range names {
@@ -147,7 +146,7 @@ func (a assembly) extract(archive string, data []byte, to string) error {
 func assemblyKey(ref reference, copies []copySpec) string {
 	key := []string{"artifact", ref.String()}
 	for _, c := range copies {
-		key = append(key, c.source.top, ptr.Deref(c.source.ignore, ""), c.pattern, c.to, c.strategy)
+		key = append(key, c.source.top, cmp.Or(c.source.filter, &source.Filter{}).Key, c.pattern, c.to, c.strategy)
 		key = append(key, c.exclude...)
 	}
 	return fmt.Sprintf("%q", key)

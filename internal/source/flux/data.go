@@ -1,7 +1,11 @@
 package flux
 
 import (
+	"strings"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/vpagen/vpagen/internal/kube/manifest"
 
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/source"
@@ -14,6 +18,7 @@ type dataReference struct {
 	Optional   bool   `json:"optional"`
 	ValuesKey  string `json:"valuesKey"`
 	TargetPath string `json:"targetPath"`
+	Literal    bool   `json:"literal"`
 }
 
 // data is what Git knows of a ConfigMap or a Secret.
@@ -30,7 +35,13 @@ type data struct {
 }
 
 func (d deployer) dataOf(ref dataReference) (data, error) {
-	item, err := d.Find(kube.Key{GroupKind: schema.GroupKind{Kind: ref.Kind}, Namespace: d.Namespace, Name: ref.Name})
+	key := kube.Key{GroupKind: schema.GroupKind{Kind: ref.Kind}, Namespace: d.Namespace, Name: ref.Name}
+	item, err := d.Find(key)
+	for copies := 0; isCopy(item) && copies < maxNesting; copies++ {
+		key.Namespace, key.Name, _ = strings.Cut(item.Annotations[copyFromKey], "/")
+		item, err = d.Find(key)
+		ref.Optional = false // it is there, whatever it holds
+	}
 	isSecret := ref.Kind == kube.SecretKind.Kind
 	if item == nil {
 		hidden := !ref.Optional || source.IsUnknown(ref.Name) || isSecret && d.MayMakeSecret(d.Namespace, ref.Name)
@@ -45,4 +56,13 @@ func (d deployer) dataOf(ref dataReference) (data, error) {
 	// An empty Secret is one for an operator to fill.
 	found.hidden = isSecret && len(found.entries) == 0
 	return found, nil
+}
+
+func isCopy(item *manifest.Item) bool {
+	return item != nil && item.Annotations[copyFromKey] != "" && isMadeBy(item, kube.ResourceSetKind)
+}
+
+func isMadeBy(item *manifest.Item, kind schema.GroupKind) bool {
+	deployers := item.Deployers()
+	return len(deployers) > 0 && deployers[0].GroupKind() == kind
 }

@@ -1,4 +1,4 @@
-// Package flux builds what Flux's Kustomizations and HelmReleases deploy, from the working tree and with no cluster.
+// Package flux builds what the objects of Flux and the Flux Operator deploy, from the working tree and with no cluster.
 package flux
 
 import (
@@ -25,7 +25,7 @@ func (b Builder) Plan(run *source.Run, req *source.Request) *source.Build {
 	}
 	switch req.Item.GroupKind() {
 	case kube.FluxKustomizationKind:
-		build := &source.Build{Make: b.deployer(run, req).buildKustomization}
+		build := &source.Build{Fields: Fields, Make: b.deployer(run, req).buildKustomization}
 		for _, n := range yaml.Elements(req.Item.Tree(), "spec", "dependsOn") {
 			build.After = append(build.After, kube.Key{
 				GroupKind: kube.FluxKustomizationKind,
@@ -35,12 +35,16 @@ func (b Builder) Plan(run *source.Run, req *source.Request) *source.Build {
 		}
 		return build
 	case kube.HelmReleaseKind:
-		return &source.Build{Late: true, Make: b.deployer(run, req).buildRelease}
+		return &source.Build{Fields: Fields, Late: true, Make: b.deployer(run, req).buildRelease}
+	case kube.ResourceSetKind:
+		return &source.Build{Fields: Fields, Make: b.deployer(run, req).buildSet}
+	case kube.FluxInstanceKind:
+		return &source.Build{Fields: Fields, Make: b.deployer(run, req).buildInstance}
 	}
 	return nil
 }
 
-// A deployer is one Kustomization or HelmRelease that is being built.
+// A deployer is one of those objects that is being built.
 type deployer struct {
 	Builder
 	run *source.Run
@@ -56,7 +60,7 @@ func (b Builder) deployer(run *source.Run, req *source.Request) deployer {
 	return deployer{Builder: b, run: run.To(req.Step.Cluster), Request: req}
 }
 
-// commonSpec has the fields that the two kinds share.
+// commonSpec has the fields that the kinds share.
 type commonSpec struct {
 	TargetNamespace string `json:"targetNamespace"`
 	CommonMetadata  struct {
@@ -68,8 +72,21 @@ type commonSpec struct {
 // finish gives the objects what the controller adds on applying them.
 func (d deployer) finish(made source.Output, spec commonSpec) {
 	group := d.Item.Group()
+	if d.Item.GroupKind() == kube.ResourceSetKind {
+		group = "resourceset." + group
+	}
 	for _, o := range manifest.Objects(made.Documents) {
 		o.AddMetadata(spec.CommonMetadata.Labels, spec.CommonMetadata.Annotations)
 		o.AddMetadata(map[string]string{group + "/name": d.Item.Name, group + "/namespace": d.Namespace}, nil)
 	}
+}
+
+// adopt gives objects that the deployer itself makes their origin.
+func (d deployer) adopt(documents []*manifest.Document, spec commonSpec) source.Output {
+	for _, o := range manifest.Objects(documents) {
+		o.SetOrigin(&kube.Origin{Step: d.Step, Sensitive: d.Item.IsSensitive()})
+	}
+	made := source.Output{Documents: documents}
+	d.finish(made, spec)
+	return made
 }

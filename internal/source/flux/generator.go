@@ -28,6 +28,7 @@ type generatorSpec struct {
 			To       string   `json:"to"`
 			Exclude  []string `json:"exclude"`
 			Strategy string   `json:"strategy"`
+			Optional bool     `json:"optional"`
 		} `json:"copy"`
 	} `json:"artifacts"`
 }
@@ -36,10 +37,13 @@ type generatorSpec struct {
 func (d deployer) generatedArtifact(ref reference, depth int) (artifact, error) {
 	indexIn := func(generator *manifest.Item) int {
 		artifacts := yaml.Elements(generator.Tree(), "spec", "artifacts")
-		return slices.IndexFunc(artifacts, func(n *yaml.Node) bool { return yaml.Text(n, "name") == ref.Name })
+		return slices.IndexFunc(artifacts, func(n *yaml.Node) bool {
+			return yaml.Text(n, "name") == ref.Name &&
+				cmp.Or(yaml.Text(n, "namespace"), generator.Namespace, ref.Namespace) == ref.Namespace
+		})
 	}
 	makesIt := func(generator *manifest.Item) bool { return indexIn(generator) >= 0 }
-	item, err := d.FindFunc(artifactGenerator, ref.Namespace, makesIt)
+	item, err := d.FindFunc(artifactGenerator, makesIt)
 	if mirror := d.run.Mirror(ref.Name); item == nil && err == nil && mirror != "" {
 		top, err := d.run.Unpack(mirror)
 		return artifact{top: top, name: mirror}, err
@@ -53,7 +57,7 @@ func (d deployer) generatedArtifact(ref reference, depth int) (artifact, error) 
 	}
 	sources := map[string]reference{}
 	for _, s := range spec.Sources {
-		sources["@"+s.Alias] = s.in(ref.Namespace)
+		sources["@"+s.Alias] = s.in(cmp.Or(item.Namespace, ref.Namespace))
 	}
 	var copies []copySpec
 	for _, written := range spec.Artifacts[indexIn(item)].Copy {
@@ -77,6 +81,7 @@ func (d deployer) generatedArtifact(ref reference, depth int) (artifact, error) 
 			to:       strings.TrimPrefix(written.To, "@artifact/"),
 			exclude:  written.Exclude,
 			strategy: written.Strategy,
+			optional: written.Optional,
 		})
 	}
 	made, err := assemble(d.run, ref, copies)

@@ -100,27 +100,30 @@ func (d deployer) buildKustomization() (source.Output, error) {
 	if err != nil {
 		return source.Output{}, err
 	}
-	run := d.run.Within(from.top)
+	run := from.reader(d.run)
 	folder := from.resolve(spec.Path)
 	if run.WillCreate(folder) {
 		return source.Output{}, nil
 	}
-	if !run.IsDir(folder) {
-		at := d.run.Locate(d.Item.Object, "spec", "path")
-		return source.Output{}, finding.Errorf(at, "its path %.200s is no folder of its source, %s",
+	switch at := func() finding.Position { return d.run.Locate(d.Item.Object, "spec", "path") }; {
+	case run.LeavesOut(folder):
+		return source.Output{}, finding.Errorf(at(), "its path is %.200s, but %v", spec.Path, source.ErrLeftOut).
+			WithFix("correct the path, or the rules")
+	case !run.IsDir(folder):
+		return source.Output{}, finding.Errorf(at(), "its path %.200s is no folder of its source, %s",
 			spec.Path, from.name).
 			WithFix("correct it; it starts at the top of the repository, which --mirror URL=PATH can name")
 	}
 	options := kustomize.Options{
-		Parent:  d.Step,
-		AnyFile: true,
-		Edit:    func(k *types.Kustomization) { spec.edit(k, run, folder) },
+		Parent:     d.Step,
+		MayBeEmpty: true,
+		Edit:       func(k *types.Kustomization) { spec.edit(k, run, folder) },
 	}
 	if variables != nil {
 		options.Rewrite = variables.substitute
 	}
 	if kustomize.FileIn(&run.Disk, folder) == "" {
-		if options.Generated, err = generate(run, from, folder); err != nil {
+		if options.Generated, err = generate(run, folder); err != nil {
 			return source.Output{}, err
 		}
 	}
@@ -151,17 +154,16 @@ func (spec kustomizationSpec) edit(k *types.Kustomization, run *source.Run, fold
 }
 
 // generate makes the kustomization of a folder that has none: its YAML files, and the folders below that have one.
-func generate(run *source.Run, from artifact, folder string) (*types.Kustomization, error) {
+func generate(run *source.Run, folder string) (*types.Kustomization, error) {
 	k := &types.Kustomization{MetaData: &types.ObjectMeta{Name: kustomize.Kind}}
 	err := run.Walk(folder, func(name string, entry fs.DirEntry) bool {
 		path := filepath.Join(folder, name)
 		switch {
 		case entry.IsDir():
-			file := kustomize.FileIn(&run.Disk, path)
-			if file == "" || from.ignores(run, file) {
+			if kustomize.FileIn(&run.Disk, path) == "" {
 				return true
 			}
-		case filepath.Ext(name) != ".yaml" && filepath.Ext(name) != ".yml", from.ignores(run, path):
+		case filepath.Ext(name) != ".yaml" && filepath.Ext(name) != ".yml":
 			return false
 		// Flux fails on other YAML unless a rule ignores it. That rule may be out of view, so assume that there is one.
 		case !run.IsOutput(path) && !holdsObjects(run, path):

@@ -15,20 +15,21 @@ import (
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/helm"
 	"github.com/vpagen/vpagen/internal/source/kustomize"
-	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 type releaseSpec struct {
 	commonSpec
-	ReleaseName string `json:"releaseName"`
-	Chart       struct {
-		Spec chartSpec `json:"spec"`
-	} `json:"chart"`
+	ReleaseName   string          `json:"releaseName"`
+	Chart         chartTemplate   `json:"chart"`
 	ChartRef      reference       `json:"chartRef"`
 	ValuesFrom    []dataReference `json:"valuesFrom"`
 	PostRenderers []struct {
 		Kustomize patchSpec `json:"kustomize"`
 	} `json:"postRenderers"`
+	PostRenderStrategy string `json:"postRenderStrategy"`
+	Upgrade            struct {
+		DisableSchemaValidation bool `json:"disableSchemaValidation"`
+	} `json:"upgrade"`
 	Install struct {
 		DisableSchemaValidation bool   `json:"disableSchemaValidation"`
 		CRDs                    string `json:"crds"`
@@ -53,9 +54,10 @@ func (d deployer) buildRelease() (source.Output, error) {
 	r := &release{deployer: d, reader: d.run, Release: helm.Release{
 		Name:        spec.releaseName(d.Item.Name),
 		Namespace:   cmp.Or(spec.TargetNamespace, d.Namespace),
-		SkipTests:   true,
+		SkipTests:   len(spec.PostRenderers) == 0, // a patch may name a test
+		Upgraded:    true,
 		IncludeCRDs: spec.Install.CRDs != "Skip" && !spec.Install.SkipCRDs,
-		SkipSchema:  spec.Install.DisableSchemaValidation,
+		SkipSchema:  spec.Install.DisableSchemaValidation || spec.Upgrade.DisableSchemaValidation,
 		InExpansion: true,
 		Sensitive:   d.Item.IsSensitive(),
 	}}
@@ -100,6 +102,11 @@ func (r *release) postRender(rendered helm.Rendered, spec releaseSpec) ([]*manif
 	if len(spec.PostRenderers) == 0 || len(manifest.Items(rendered.Documents)) == 0 {
 		return rendered.Documents, nil
 	}
+	var hooks []*manifest.Document
+	if spec.PostRenderStrategy == "nohooks" {
+		hooks = slices.DeleteFunc(slices.Clone(rendered.Documents), func(d *manifest.Document) bool { return !isHook(d) })
+		rendered.Documents = slices.DeleteFunc(slices.Clone(rendered.Documents), isHook)
+	}
 	text := rendered.Text()
 	for _, renderer := range spec.PostRenderers {
 		var k types.Kustomization
@@ -107,8 +114,7 @@ func (r *release) postRender(rendered helm.Rendered, spec releaseSpec) ([]*manif
 		r.findings = append(r.findings, renderer.Kustomize.warnOfUnknownTarget()...)
 		// The chart's Secrets are left out, and a patch with no target fails if its object is missing.
 		k.Patches = slices.DeleteFunc(k.Patches, func(patch types.Patch) bool {
-			root, _ := yaml.ParseOne("", []byte(patch.Patch))
-			return patch.Target == nil && yaml.Text(root, "kind") == kube.SecretKind.Kind
+			return patch.Target == nil && kindOf(patch) == kube.SecretKind.Kind
 		})
 		var err error
 		if text, err = kustomize.Patch(text, k); err != nil {
@@ -116,5 +122,10 @@ func (r *release) postRender(rendered helm.Rendered, spec releaseSpec) ([]*manif
 			return nil, finding.Errorf(at, "a post-renderer fails: %.600s", err.Error()).WithFix("correct its patches")
 		}
 	}
-	return r.run.Parse("the post-renderers' output", text)
+	documents, err := r.run.Parse("the post-renderers' output", text)
+	return append(documents, hooks...), err
+}
+
+func isHook(d *manifest.Document) bool {
+	return len(d.Items) == 1 && d.Items[0].Annotations["helm.sh/hook"] != ""
 }

@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/source"
@@ -19,6 +17,8 @@ import (
 const (
 	sourceGroup      = "source.toolkit.fluxcd.io"
 	gitRepository    = "GitRepository"
+	ociRepository    = "OCIRepository"
+	bucket           = "Bucket"
 	helmRepository   = "HelmRepository"
 	helmChart        = "HelmChart"
 	externalArtifact = "ExternalArtifact"
@@ -32,7 +32,7 @@ const maxNesting = 8
 
 type reference struct {
 	Kind      string `json:"kind"`
-	Namespace string `json:"namespace"`
+	Namespace string `json:"namespace,omitempty"`
 	Name      string `json:"name"`
 }
 
@@ -43,8 +43,7 @@ func (r reference) in(namespace string) reference {
 }
 
 func (r reference) key() kube.Key {
-	kind := schema.GroupKind{Group: sourceGroup, Kind: r.Kind}
-	return kube.Key{GroupKind: kind, Namespace: r.Namespace, Name: r.Name}
+	return kube.Key{GroupKind: sourceKind(r.Kind), Namespace: r.Namespace, Name: r.Name}
 }
 
 func (r reference) isBootstrap() bool { return r.Kind == gitRepository && r.Name == bootstrap }
@@ -58,13 +57,19 @@ type sourceSpec struct {
 	Ref      struct {
 		Digest string      `json:"digest"`
 		SemVer yaml.Scalar `json:"semver"`
+		Filter string      `json:"semverFilter"`
 		Tag    yaml.Scalar `json:"tag"`
 		Commit yaml.Scalar `json:"commit"`
 		Name   string      `json:"name"`
 		Branch yaml.Scalar `json:"branch"`
 	} `json:"ref"`
-	RecurseSubmodules bool    `json:"recurseSubmodules"`
-	Ignore            *string `json:"ignore"`
+	LayerSelector struct {
+		MediaType string `json:"mediaType"`
+		Operation string `json:"operation"`
+	} `json:"layerSelector"`
+	RecurseSubmodules bool     `json:"recurseSubmodules"`
+	SparseCheckout    []string `json:"sparseCheckout"`
+	Ignore            string   `json:"ignore"`
 	Include           []struct {
 		Repository reference `json:"repository"`
 		FromPath   string    `json:"fromPath"`
@@ -82,6 +87,22 @@ func (s sourceSpec) ref() string {
 	}
 	r := s.Ref
 	return cmp.Or(string(r.Commit), r.Name, string(r.SemVer), in("refs/tags/", r.Tag), in("refs/heads/", r.Branch))
+}
+
+func (s sourceSpec) revision() source.Revision {
+	v := source.Revision{URL: s.URL, Ref: s.ref(), Submodules: s.RecurseSubmodules}
+	if v.Ref != "" && v.Ref == string(s.Ref.SemVer) {
+		v.Syntax = source.ThreeParts
+	}
+	return v
+}
+
+func (s sourceSpec) artifact() source.Artifact {
+	return source.Artifact{
+		URL: s.URL, Digest: s.Ref.Digest, Range: string(s.Ref.SemVer), Tag: string(s.Ref.Tag),
+		Syntax: source.ThreeParts, Filter: s.Ref.Filter, HelmTags: s.LayerSelector.MediaType == source.ChartLayer,
+		Layer: s.LayerSelector.MediaType, PlainHTTP: s.Insecure,
+	}
 }
 
 // findSource returns no item if nothing in view makes the source.
@@ -106,8 +127,14 @@ func notInView(ref reference, mirror string) error {
 type artifact struct {
 	// top is Canonical, and name is what findings call it.
 	top, name string
-	// ignore has a GitRepository's own rules, which replace Flux's default ones.
-	ignore *string
+	filter    *source.Filter
+}
+
+// reader returns a run that sees only the artifact's files.
+func (a artifact) reader(run *source.Run) *source.Run {
+	within := run.Within(a.top)
+	within.Filter = a.filter
+	return within
 }
 
 // resolve returns a path of the artifact. Like Flux's, it cannot leave by "..".
@@ -126,33 +153,58 @@ func (d deployer) artifactOf(ref reference, mustHave string, depth int) (artifac
 	if err != nil {
 		return artifact{}, err
 	}
-	a := artifact{ignore: spec.Ignore}
-	mirror := d.run.Mirror(spec.URL)
-	if spec.URL == "" {
-		mirror = d.run.Mirror(ref.Name)
+	top, err := d.topOf(ref, item, spec, mustHave)
+	if err != nil {
+		return artifact{}, err
 	}
-	switch {
-	case mirror != "":
-		a.top, err = d.run.Unpack(mirror)
-	case ref.isBootstrap() && (item == nil || ref.Namespace == bootstrap),
-		ref.Kind == gitRepository && d.isLikeBootstrap(spec):
-		a.top = d.run.Checkout(mustHave)
-	case spec.URL == "":
-		err = notInView(ref, ref.Name)
-	case ref.Kind == gitRepository:
-		revision := source.Revision{URL: spec.URL, Ref: spec.ref(), Submodules: spec.RecurseSubmodules}
-		if revision.Ref == "" && !d.run.IsOwn(spec.URL) {
-			revision.Ref = "refs/heads/master"
-		}
-		a.top, err = d.run.Repository(revision)
-	default:
-		err = d.run.NeedsMirror(spec.URL)
-	}
+	a, err := d.packed(top, spec)
 	if err != nil {
 		return a, err
 	}
-	a.name = d.run.Within(a.top).DisplayPath(a.top)
 	return d.withIncludes(a, ref, spec, depth)
+}
+
+func (d deployer) packed(top string, spec sourceSpec) (a artifact, err error) {
+	a = artifact{top: top, name: d.run.Within(top).DisplayPath(top)}
+	if spec.LayerSelector.Operation != "copy" {
+		a.filter, err = filterOf(d.run, top, spec)
+	}
+	return a, err
+}
+
+// topOf returns the Canonical folder with a source's files. Its item is nil if it is not in view.
+func (d deployer) topOf(ref reference, item *manifest.Item, spec sourceSpec, mustHave string) (string, error) {
+	switch mirror := d.run.Mirror(cmp.Or(spec.URL, ref.Name)); {
+	case mirror != "":
+		return d.run.Unpack(mirror)
+	case d.isCheckout(ref, item, spec):
+		return d.run.Checkout(mustHave), nil
+	case ref.Kind == bucket && item != nil:
+		return "", d.run.NeedsMirror(ref.Name)
+	case spec.URL == "":
+		return "", notInView(ref, ref.Name)
+	case ref.Kind == ociRepository:
+		return d.run.Artifact(spec.artifact())
+	}
+	revision := spec.revision()
+	if revision.Ref == "" && !d.run.IsOwn(spec.URL) {
+		revision.Ref = "refs/heads/master"
+	}
+	return d.run.Repository(revision)
+}
+
+// isCheckout reports whether Flux manages itself from a source. An artifact or a bucket may have any folder at its
+// top, so it counts only if the path that its FluxInstance syncs is one of the checkout's.
+func (d deployer) isCheckout(ref reference, item *manifest.Item, spec sourceSpec) bool {
+	if ref.Kind == gitRepository {
+		return ref.isBootstrap() && (item == nil || ref.Namespace == bootstrap) || d.isLikeBootstrap(spec)
+	}
+	if item == nil || !isMadeBy(item, kube.FluxInstanceKind) {
+		return false
+	}
+	instance, _ := d.Find(item.Deployers()[0].Key(ref.Namespace)) // it has been built
+	start := path.Clean("/" + yaml.Text(instance.Tree(), "spec", "sync", "path"))
+	return start != "/" && d.run.Anywhere().IsDir(filepath.Join(d.run.Checkout(start), start))
 }
 
 func (d deployer) isLikeBootstrap(other sourceSpec) bool {

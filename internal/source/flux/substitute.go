@@ -19,6 +19,7 @@ import (
 type postBuild struct {
 	Substitute     map[string]yaml.Scalar `json:"substitute"`
 	SubstituteFrom []dataReference        `json:"substituteFrom"`
+	Strategy       string                 `json:"substituteStrategy"`
 }
 
 // variables are those of a postBuild.
@@ -30,8 +31,10 @@ type variables struct {
 	hasHidden, mayHaveHidden bool
 	// overridable has the variables that a later source, which only the cluster has, may redefine.
 	overridable map[string]dataReference
-	findings    finding.List
-	run         *source.Run
+	// hasUnset is true once a variable that nothing sets has been warned of.
+	hasUnset bool
+	findings finding.List
+	run      *source.Run
 }
 
 // variablesOf returns nil if Flux substitutes nothing.
@@ -70,7 +73,7 @@ func (d deployer) variablesOf(spec *postBuild) (*variables, error) {
 	for name, value := range spec.Substitute {
 		v.set(name, string(value), false)
 	}
-	if len(v.values) == 0 && !v.hasHidden && !v.mayHaveHidden {
+	if len(v.values) == 0 && !v.hasHidden && !v.mayHaveHidden && spec.Strategy != "Always" {
 		return nil, nil
 	}
 	return v, nil
@@ -90,10 +93,22 @@ func (v *variables) substitute(built kustomize.Built, text []byte, origin *kube.
 	}
 	v.warnOfOverridable(built, text, origin)
 	v.wantUnknowns(built, text)
-	result, err := envsubst.Eval(v.withUnknowns(string(text)), func(name string) (string, bool) {
-		origin.Sensitive = origin.Sensitive || v.sensitive[name]
-		return strings.ReplaceAll(v.values[name], "\n", ""), true
-	})
+	evaluate := func(strict bool) (string, error) {
+		return envsubst.Eval(v.withUnknowns(string(text)), func(name string) (string, bool) {
+			origin.Sensitive = origin.Sensitive || v.sensitive[name]
+			value, isSet := v.values[name]
+			return strings.ReplaceAll(value, "\n", ""), isSet || !strict
+		})
+	}
+	result, err := evaluate(true)
+	if unset := err; unset != nil {
+		if result, err = evaluate(false); err == nil && !v.hasUnset {
+			v.hasUnset = true
+			v.findings = append(v.findings, checks.ClusterValue.Finding(origin.Position(),
+				"set it, give it a default as in ${NAME:=}, or write $${ for a dollar that is meant",
+				"Flux 2.9 and later refuse its Kustomization, and older ones substitute nothing: %v", unset))
+		}
+	}
 	if err != nil {
 		return nil, finding.Errorf(finding.Position{}, "postBuild cannot substitute in %s %s: %v",
 			built.Kind.Kind, built.Name, err).
@@ -125,7 +140,8 @@ func (v *variables) warnOfOverridable(built kustomize.Built, text []byte, origin
 
 func leadsToPods(kind schema.GroupKind) bool {
 	_, isWorkload := kube.BuiltinKind(kind)
-	return isWorkload || kind == kube.HelmReleaseKind || kind == kube.FluxKustomizationKind
+	return isWorkload || kind == kube.HelmReleaseKind || kind == kube.FluxKustomizationKind ||
+		kind == kube.ResourceSetKind
 }
 
 // decisiveLine matches a field that says which workloads there are, or how large.

@@ -14,8 +14,7 @@ import (
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
-// gatherValues merges in the order of Flux's code, which differs from its manual: the release's own values come
-// last, but a targetPath changes them in place where the two share a map.
+// gatherValues merges the files in order, then the release's own values, and then sets each targetPath.
 func (r *release) gatherValues(from []dataReference) error {
 	own, err := helm.ValuesOf(yaml.Get(r.Item.Tree(), "spec", "values"))
 	if err != nil {
@@ -28,6 +27,7 @@ func (r *release) gatherValues(from []dataReference) error {
 	}
 	merged := yaml.Map()
 	var targeted []source.Layer
+	var settings []func()
 	for _, ref := range from {
 		text, holder, found, err := r.valuesText(ref)
 		switch {
@@ -35,8 +35,7 @@ func (r *release) gatherValues(from []dataReference) error {
 			return err
 		case !found:
 		case ref.TargetPath != "":
-			merged = yaml.Merge(merged, own)
-			helm.SetPath(merged, ref.TargetPath, typed(text))
+			settings = append(settings, func() { helm.SetPath(merged, ref.TargetPath, typed(text, ref.Literal)) })
 			targeted = append(targeted, helm.SettingLayer(ref.TargetPath, "a targetPath of valuesFrom"))
 		default:
 			values, err := r.parseValues(ref, text)
@@ -47,9 +46,12 @@ func (r *release) gatherValues(from []dataReference) error {
 			r.Layers = append(r.Layers, layerOf(ref, holder, text, values))
 		}
 	}
-	// Flux's code and manual disagree on a targetPath, so its layer is assumed to outrank all others.
+	merged = yaml.Merge(merged, own)
+	for _, set := range settings {
+		set()
+	}
 	r.Layers = slices.Concat(r.Layers, []source.Layer{ownLayer}, targeted)
-	text, err := yaml.JSON(yaml.Merge(merged, own), yaml.Modern)
+	text, err := yaml.JSON(merged, yaml.Modern)
 	r.Values = []helm.Values{{Data: text}}
 	return err
 }
@@ -85,7 +87,10 @@ func (r *release) locateValuesFrom() finding.Position {
 }
 
 // typed reads the value for a targetPath. In quotes it is always a string.
-func typed(text string) *yaml.Node {
+func typed(text string, literal bool) *yaml.Node {
+	if literal {
+		return yaml.String(text)
+	}
 	if len(text) > 1 && (text[0] == '"' || text[0] == '\'') && text[len(text)-1] == text[0] {
 		return yaml.String(strings.Trim(text, `"'`))
 	}
@@ -104,7 +109,8 @@ func (r *release) parseValues(ref dataReference, text string) (*yaml.Node, error
 		return yaml.Map(), nil
 	}
 	if err != nil {
-		return nil, finding.Errorf(r.locateValuesFrom(), "in %s %s, %v", ref.Kind, ref.Name, err)
+		return nil, finding.Errorf(r.locateValuesFrom(), "in %s %s, %v", ref.Kind, ref.Name, err).
+			WithFix("correct them")
 	}
 	if yaml.Get(values, "sops", "mac") != nil {
 		yaml.Delete(values, "sops")

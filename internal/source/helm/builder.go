@@ -74,11 +74,11 @@ func isTemplated(run *source.Run, templates string) (found bool) {
 
 func (b Builder) build(run *source.Run, folder string, at finding.Position) (source.Output, error) {
 	release := b.Release
-	release.Path = folder
+	release.Path, release.Upgraded = folder, run.Cluster.Name != ""
 	for i, file := range b.ValueFiles {
 		data, err := run.ReadNamed(file)
 		if err == nil {
-			_, err = ParseValues(data)
+			err = CheckValues(file, data)
 		}
 		if err != nil {
 			return source.Output{}, finding.From(err).At(finding.Position{File: file})

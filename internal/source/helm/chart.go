@@ -21,10 +21,13 @@ type Chart struct {
 	Path string
 	// Repository is a URL, or "@name" for one that helm knows. It may be empty if a mirror has the chart.
 	Repository, Name string
-	// Version is one version, a range or a tag. Digest outranks it.
-	Version, Digest string
-	PlainHTTP       bool
-	Prerelease      bool
+	// Version is one version, a range or a tag, which the Host resolves.
+	Version    string
+	Host       Host
+	PlainHTTP  bool
+	Prerelease bool
+	// Artifact is set where a host names the chart as one. The fields above then only find a mirror.
+	Artifact source.Artifact
 }
 
 // ChartFile makes a folder a chart.
@@ -45,7 +48,11 @@ func (r *Renderer) load(run *source.Run, chart Chart, depth int) (*bundle, error
 		return nil, fmt.Errorf("its dependencies nest deeper than the limit of %d; check them for a cycle",
 			maxDependencyDepth)
 	}
-	return source.Once(run, fmt.Sprintf("chart %#v %d", chart, depth), func() (*bundle, error) {
+	key := fmt.Sprintf("chart %#v %d", chart, depth)
+	if chart.Path != "" {
+		key += run.FilterKey()
+	}
+	return source.Once(run, key, func() (*bundle, error) {
 		b := &bundle{}
 		reader := run
 		path := chart.Path
@@ -84,10 +91,14 @@ func (b *bundle) readArchive(run *source.Run, path string) error {
 
 func unpack(name string, archive []byte) (source.Files, error) {
 	files, err := source.ReadArchive(name, archive)
-	files = files.WithoutTop()
+	return chartIn(files), err
+}
+
+func chartIn(archive source.Files) source.Files {
+	files := archive.WithoutTop()
 	// .helmignore was applied when the chart was packed, and helm would apply it again to the copy.
 	delete(files, ".helmignore")
-	return files, err
+	return files
 }
 
 // readFolder copies the chart, so that helm follows no link out of the roots, and writes nothing into the user's tree.

@@ -23,6 +23,9 @@ func (c *call) seeCluster() {
 	if strings.Count(c.KubeVersion, ".") == 1 {
 		c.KubeVersion += ".0"
 	}
+	if c.OnlyAPIs {
+		return
+	}
 	// Only the groups that the chart may ask about are passed, so that clusters with other CRDs share the render.
 	run, chart, given := c.run, c.chart, append(slices.Clone(c.values), []byte(strings.Join(c.flags, " ")))
 	named, _ := source.Once(run, "groups "+chart.digest, func() (map[string]bool, error) {

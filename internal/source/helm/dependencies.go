@@ -21,6 +21,7 @@ const maxDependencyDepth = 8
 // chartMetadata is what is read of Chart.yaml, Chart.lock and the older requirements files.
 type chartMetadata struct {
 	Name         string       `json:"name"`
+	Version      yaml.Scalar  `json:"version"`
 	Type         string       `json:"type"`
 	Dependencies []dependency `json:"dependencies"`
 }
@@ -62,6 +63,7 @@ func (r *Renderer) addDependencies(run *source.Run, b *bundle, folder string, de
 		if err != nil {
 			return err
 		}
+		b.accept(d, string(readMetadata(inner.files, ChartFile).Version))
 		// Aliases may want one chart in two versions. Helm goes by Chart.yaml, not by the folder's name.
 		for name, data := range inner.files {
 			b.files[path.Join("charts", inner.digest[:16], name)] = data
@@ -70,6 +72,23 @@ func (r *Renderer) addDependencies(run *source.Run, b *bundle, folder string, de
 		b.findings = append(b.findings, inner.findings...)
 	}
 	return nil
+}
+
+// accept makes a chart ask for the version that it got, as from a mirror. Otherwise helm would drop the dependency's
+// alias and its condition.
+func (b *bundle) accept(d dependency, version string) {
+	if selectVersion([]string{version}, Chart{Version: string(d.Version)}) == 0 {
+		return
+	}
+	for _, name := range []string{ChartFile, "requirements.yaml"} {
+		root, _ := yaml.ParseOne(name, b.files[name]) // what is malformed is for helm to refuse
+		for _, n := range yaml.Elements(root, "dependencies") {
+			if yaml.Text(n, "name") == d.Name && yaml.Text(n, "alias") == d.Alias {
+				yaml.Set(n, "version", yaml.String(version))
+				b.files[name], _ = yaml.Encode(root) // it was parsed
+			}
+		}
+	}
 }
 
 func (b *bundle) position() finding.Position {

@@ -6,16 +6,9 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"net"
-	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/Masterminds/semver/v3"
 
 	"github.com/vpagen/vpagen/internal/cache"
 	"github.com/vpagen/vpagen/internal/finding"
@@ -37,17 +30,45 @@ func (r *Renderer) download(run *source.Run, chart Chart) (source.Files, error) 
 		return nil, finding.Errorf(finding.Position{}, "%s: remote resources are turned off", what).
 			WithFix(kustomize.FixAllowRemote)
 	}
-	key := cache.Key(verifiedFormat, strings.TrimSuffix(from, "/"), chart.Name, chart.Version, chart.Digest,
-		strconv.FormatBool(chart.Prerelease))
-	archive, cached := cache.Charts.Get(key)
-	switch {
-	case cached && (run.Offline || chart.Digest != "" || !IsRange(chart.Version)):
-		return unpack(what, archive)
-	case run.Offline:
+	check := func(files source.Files) error {
+		if readMetadata(files.WithoutTop(), ChartFile).Name != "" {
+			return nil
+		}
+		return fmt.Errorf("it is no chart, as it has no %s with a name", ChartFile)
+	}
+	var files source.Files
+	var err error
+	if strings.HasPrefix(chart.Repository, "oci://") {
+		files, err = run.Pull(chart.InRegistry(), check)
+	} else {
+		files, err = fromIndex(run, chart, check)
+	}
+	fix := "check the name, the network and helm's login, or "
+	switch _, isExplained := errors.AsType[finding.Finding](err); {
+	case err == nil, isExplained:
+		return chartIn(files), err
+	case errors.Is(err, source.ErrOffline):
 		return nil, finding.Errorf(finding.Position{}, "%s is not in the cache", what).
 			WithFix("run once without --offline, or " + mirror)
-	case cached:
-		mirror += ", or --offline for the copy in the cache"
+	case errors.Is(err, errWrongDigest):
+		fix = "have the repository's owner publish it again, or "
+	case IsRange(chart.Version):
+		mirror += ", or --offline for any copy in the cache"
+	}
+	cause := source.WithoutLogin(err.Error())
+	return nil, finding.Errorf(finding.Position{}, "cannot download %s: %.600s", what, cause).WithFix(fix + mirror)
+}
+
+// fromIndex is source.Run.Pull for a repository with an index.
+func fromIndex(run *source.Run, chart Chart, check func(source.Files) error) (source.Files, error) {
+	key := cache.Key(verifiedFormat, strings.TrimSuffix(source.WithoutLogin(chart.Repository), "/"), chart.Name,
+		chart.Version, fmt.Sprint(chart.Prerelease, chart.Host == ByFlux))
+	archive, cached := cache.Charts.Get(key)
+	switch {
+	case cached && (run.Offline || !IsRange(chart.Version)):
+		return source.ReadArchive("its download", archive)
+	case run.Offline:
+		return nil, source.ErrOffline
 	}
 	// With no helm there is no point in a download.
 	helm, err := findHelm(run)
@@ -56,17 +77,11 @@ func (r *Renderer) download(run *source.Run, chart Chart) (source.Files, error) 
 	}
 	archive, verified, err := helm.fetch(run, chart)
 	if err != nil {
-		fix := "check the name, the network and helm's login, or "
-		if errors.Is(err, errWrongDigest) {
-			fix = "have the repository's owner publish it again, or "
-		}
-		cause := source.WithoutLogin(err.Error())
-		return nil, finding.Errorf(finding.Position{}, "cannot download %s: %.600s", what, cause).WithFix(fix + mirror)
+		return nil, err
 	}
-	files, err := unpack(what, archive)
-	if err == nil && readMetadata(files, ChartFile).Name == "" {
-		err = finding.Errorf(finding.Position{}, "%s is no chart, as it has no %s with a name", what, ChartFile).
-			WithFix("check what the repository serves, or " + mirror)
+	files, err := source.ReadArchive("its download", archive)
+	if err == nil {
+		err = check(files)
 	}
 	if err == nil && verified {
 		run.Store(cache.Charts, key, archive)
@@ -79,7 +94,7 @@ const verifiedFormat = "verified"
 
 var errWrongDigest = errors.New("its archive does not have the digest that the repository's index gives")
 
-// fetch returns a chart's archive, and whether a digest vouches for it. helm checks a registry's, but not an index's.
+// fetch returns a chart's archive, and whether a digest vouches for it. helm does not check that.
 func (p program) fetch(run *source.Run, chart Chart) (archive []byte, verified bool, err error) {
 	entry, err := publicEntry(run, chart)
 	if err == nil {
@@ -87,21 +102,18 @@ func (p program) fetch(run *source.Run, chart Chart) (archive []byte, verified b
 	}
 	if err != nil && !errors.Is(err, source.ErrHangs) {
 		var known knownRepository
-		if !isOCI(chart.Repository) {
-			if known, err = p.findKnown(run, chart.Repository); err != nil {
-				return nil, false, err
-			}
+		if known, err = p.findKnown(run, chart.Repository); err != nil {
+			return nil, false, err
 		}
 		entry = cmp.Or(known.index.find(chart), entry)
+		chart.Version = cmp.Or(entry.version, chart.Version)
 		archive, err = p.pull(run, chart, known)
 	}
 	if err == nil && entry.digest != "" && fmt.Sprintf("%x", sha256.Sum256(archive)) != entry.digest {
 		err = errWrongDigest
 	}
-	return archive, entry.digest != "" || isOCI(chart.Repository), err
+	return archive, entry.digest != "", err
 }
-
-func isOCI(repository string) bool { return strings.HasPrefix(repository, "oci://") }
 
 // download runs a command of helm's that talks to a repository.
 func (p program) download(run *source.Run, repository string, args ...string) error {
@@ -117,16 +129,13 @@ func (p program) pull(run *source.Run, chart Chart, known knownRepository) ([]by
 	if err != nil {
 		return nil, err
 	}
-	flags, reference := pullArguments(chart, known.Name)
-	try := func(more ...string) error {
-		args := slices.Concat([]string{"pull", "--destination=" + folder}, flags, more, []string{"--", reference})
-		return p.download(run, cmp.Or(known.URL, chart.Repository), args...)
+	args := []string{"pull", "--destination=" + folder, "--version=" + chart.within()}
+	if known.Name != "" {
+		args = append(args, "--", known.Name+"/"+chart.Name)
+	} else {
+		args = append(args, "--repo="+chart.Repository, "--", chart.Name)
 	}
-	err = try()
-	if err != nil && isLoopbackRegistry(chart.Repository) {
-		err = try("--plain-http")
-	}
-	if err != nil {
+	if err := p.download(run, cmp.Or(known.URL, chart.Repository), args...); err != nil {
 		return nil, err
 	}
 	entries, err := os.ReadDir(folder)
@@ -134,39 +143,4 @@ func (p program) pull(run *source.Run, chart Chart, known knownRepository) ([]by
 		return nil, errors.Join(errors.New("helm pull left no archive"), err)
 	}
 	return (&source.Disk{}).ReadFile(filepath.Join(folder, entries[0].Name()))
-}
-
-var validTag = regexp.MustCompile(`^\w[\w.-]*$`)
-
-func pullArguments(chart Chart, knownAs string) (flags []string, reference string) {
-	if chart.PlainHTTP {
-		flags = append(flags, "--plain-http")
-	}
-	if chart.Prerelease {
-		flags = append(flags, "--devel")
-	}
-	version := "--version=" + chart.Version
-	if isOCI(chart.Repository) {
-		reference = strings.TrimSuffix(chart.Repository, "/") + "/" + chart.Name
-		switch _, err := semver.NewConstraint(chart.Version); {
-		case chart.Digest != "":
-			return flags, reference + "@" + chart.Digest
-		case err != nil && validTag.MatchString(chart.Version):
-			return flags, reference + ":" + chart.Version
-		}
-		return append(flags, version), reference
-	}
-	if knownAs != "" {
-		return append(flags, version), knownAs + "/" + chart.Name
-	}
-	return append(flags, version, "--repo="+chart.Repository), chart.Name
-}
-
-// isLoopbackRegistry reports whether a registry is on this machine, where container engines do not require TLS either.
-func isLoopbackRegistry(repository string) bool {
-	address, err := url.Parse(repository)
-	if err != nil || address.Scheme != "oci" {
-		return false
-	}
-	return address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()
 }

@@ -40,10 +40,14 @@ type Release struct {
 	// Layers says where all those values are written.
 	Layers []source.Layer
 
-	KubeVersion                                 string
+	KubeVersion string
+	// APIVersions are served beside the cluster's own, unless they are the OnlyAPIs.
 	APIVersions                                 []string
+	OnlyAPIs                                    bool
 	IncludeCRDs, SkipTests, NoHooks, SkipSchema bool
 
+	// Upgraded is true if Helm itself keeps the release running. Argo CD and kustomize always render a first install.
+	Upgraded bool
 	// InExpansion is true if the objects are for the checks alone. The chart's Secrets are then left out.
 	InExpansion bool
 	// InKustomization is true for an entry of helmCharts, whose CRDs are objects like any other.
@@ -56,15 +60,18 @@ type Release struct {
 
 // Values is one file of values: Data, or else the chart's own file of the name InChart.
 type Values struct {
-	Data     []byte
+	Data []byte
+	// File names the Data in an error.
+	File     string
 	InChart  string
 	Optional bool
 }
 
-// Setting is one --set, or --set-string.
+// Setting is one --set or --set-string, or a --set-file if it has a File.
 type Setting struct {
 	Path, Value string
 	AsString    bool
+	File        *Values
 }
 
 // Rendered is what Helm made of a release.
@@ -88,19 +95,31 @@ func (r *Rendered) Text() []byte {
 	return out.Bytes()
 }
 
+// Files returns a chart's files, which must not be changed.
+func (r *Renderer) Files(run *source.Run, chart Chart) (source.Files, error) {
+	b, err := r.loadKnown(run, chart)
+	if err != nil {
+		return nil, err
+	}
+	return b.files, nil
+}
+
+func (r *Renderer) loadKnown(run *source.Run, chart Chart) (*bundle, error) {
+	if source.IsUnknown(chart.Path, chart.Repository, chart.Name, chart.Version) {
+		return nil, source.Unseen(source.FixCommitValue, "only the cluster knows its chart, or the chart's version")
+	}
+	return r.load(run, chart, 0)
+}
+
 // placeholderName is what helm template calls a release that has no name.
 const placeholderName = "release-name"
 
 // Render renders a release. Its errors and warnings have no position unless a file is at fault.
 func (r *Renderer) Render(run *source.Run, release Release) (Rendered, error) {
-	if source.IsUnknown(release.Path, release.Repository, release.Chart.Name, release.Version) {
-		return Rendered{}, source.Unseen(source.FixCommitValue,
-			"only the cluster knows its chart, or the chart's version")
-	}
 	if r.Tenant && strings.Contains(release.NameTemplate, "{{") {
 		return Rendered{}, errors.New("a nameTemplate can read the plugin's environment; use releaseName")
 	}
-	chart, err := r.load(run, release.Chart, 0)
+	chart, err := r.loadKnown(run, release.Chart)
 	if err != nil {
 		return Rendered{}, err
 	}

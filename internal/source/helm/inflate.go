@@ -23,6 +23,7 @@ func (r *Renderer) Inflate(run *source.Run, entry kustomize.Chart) (kustomize.In
 		Namespace:       entry.Namespace,
 		KubeVersion:     entry.KubeVersion,
 		APIVersions:     entry.ApiVersions,
+		OnlyAPIs:        entry.OnlyAPIs,
 		IncludeCRDs:     entry.IncludeCRDs,
 		SkipTests:       entry.SkipTests,
 		NoHooks:         entry.SkipHooks,

@@ -4,26 +4,21 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-
-	sigsyaml "sigs.k8s.io/yaml"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/source"
-	"github.com/vpagen/vpagen/internal/yaml"
 )
 
-// parse accepts what Helm and the API server accept, such as a key that a chart writes twice.
 func (c call) parse(text []byte) ([]*manifest.Document, error) {
 	const name = "helm's output"
 	documents, err := c.run.Parse(name, text)
-	if err != nil {
-		documents, err = c.run.Parse(name, normalize(text))
-	}
 	if err != nil {
 		return nil, helmError("its output is not valid: " + finding.From(err)[0].Message)
 	}
@@ -35,32 +30,6 @@ func (c call) parse(text []byte) ([]*manifest.Document, error) {
 	return documents, nil
 }
 
-// normalize encodes again each document that our stricter parser refuses, unless it breaks a limit.
-func normalize(text []byte) []byte {
-	var out yaml.Stream
-	for _, chunk := range yaml.Split(text) {
-		if _, err := yaml.ParseOne("", chunk.Text); err != nil {
-			if _, pastLimit := yaml.ParseWithinLimits("", chunk.Text); pastLimit == nil {
-				chunk.Text = reencode(chunk.Text)
-			}
-		}
-		out.Add(chunk.Text)
-	}
-	return out.Bytes()
-}
-
-// reencode returns a document as Helm's own parser reads it, in which the last of two equal keys wins.
-func reencode(document []byte) []byte {
-	text, err := sigsyaml.YAMLToJSON(document)
-	if err == nil {
-		text, err = sigsyaml.JSONToYAML(text)
-	}
-	if err != nil {
-		return document
-	}
-	return slices.Concat([]byte("---\n"), sourceComment.Find(document), []byte("\n"), text)
-}
-
 var templatePosition = regexp.MustCompile(`[\w./-]+/templates/[\w./-]+(:\d+)*`)
 
 // explain turns a failure into a finding. It is only a warning if the cause is a value that only the cluster has,
@@ -68,6 +37,9 @@ var templatePosition = regexp.MustCompile(`[\w./-]+/templates/[\w./-]+(:\d+)*`)
 func (c call) explain(err error) error {
 	failed, fromHelm := errors.AsType[helmError](err)
 	if !fromHelm {
+		return err
+	}
+	if err := c.checkValues(); err != nil {
 		return err
 	}
 	message := string(failed)
@@ -83,4 +55,20 @@ func (c call) explain(err error) error {
 			"its chart does not render without values that only the cluster has: %s", cause)
 	}
 	return finding.Errorf(finding.Position{}, "helm template: %s", cause).WithFix("correct the values, or the chart")
+}
+
+// checkValues finds a broken file, of which helm has seen only a copy.
+func (c call) checkValues() error {
+	own := filepath.Join(cmp.Or(c.chart.folder, c.Chart.Name), "values.yaml")
+	err := CheckValues(own, c.chart.files["values.yaml"])
+	for _, layer := range c.Layers {
+		if _, broken := ParseValues(layer.Data); layer.File == "" {
+			err = cmp.Or(err, broken)
+		}
+		err = cmp.Or(err, CheckValues(layer.File, layer.Data))
+	}
+	for _, values := range c.Values {
+		err = cmp.Or(err, CheckValues(path.Join(c.Chart.Name, values.InChart), c.chart.files[values.InChart]))
+	}
+	return err
 }

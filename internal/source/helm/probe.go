@@ -151,28 +151,28 @@ func (c call) probe() ([]*manifest.Document, differences, error) {
 	for _, other := range renders[1:] {
 		d.compare(workloadsOf(renders[0]), workloadsOf(other))
 	}
-	return append(renders[0], c.upgradeOnly(renders[0])...), d, nil
+	return c.asUpgraded(renders[0]), d, nil
 }
 
-// upgradeOnly returns what a chart makes only once its release is running, which is how a cluster mostly has it.
-func (c call) upgradeOnly(installed []*manifest.Document) []*manifest.Document {
+// asUpgraded lays an upgrade's objects over those of the first install, since a cluster mostly has a running release.
+func (c call) asUpgraded(installed []*manifest.Document) []*manifest.Document {
 	asks, _ := source.Once(c.run, "upgrades "+c.chart.digest, func() (bool, error) {
 		return slices.ContainsFunc(Parts(c.chart.files), func(part Part) bool {
 			return slices.ContainsFunc(slices.Collect(maps.Values(part.Files)), asksForUpgrade.Match)
 		}), nil
 	})
-	if !asks || !c.InExpansion && c.run.Cluster.Name == "" {
-		return nil
+	if !asks || !c.Upgraded {
+		return installed
 	}
 	c.flags = append(slices.Clone(c.flags), "--is-upgrade")
 	upgraded, _ := c.documents() // many charts then fail for want of a password that only the cluster has
-	isInstalled := map[kube.Key]bool{}
-	for _, o := range manifest.Objects(installed) {
-		isInstalled[o.Key("")] = true
+	isUpgraded := map[kube.Key]bool{}
+	for _, o := range manifest.Objects(upgraded) {
+		isUpgraded[o.Key("")] = true
 	}
-	return slices.DeleteFunc(upgraded, func(d *manifest.Document) bool {
-		return len(d.Items) == 0 || isInstalled[d.Items[0].Key("")]
-	})
+	return append(slices.DeleteFunc(installed, func(d *manifest.Document) bool {
+		return len(d.Items) == 1 && isUpgraded[d.Items[0].Key("")]
+	}), upgraded...)
 }
 
 var asksForUpgrade = regexp.MustCompile(`\.Release\.Is(Upgrade|Install)`)

@@ -23,22 +23,25 @@ type program struct {
 	version string
 }
 
-var supportedVersion = regexp.MustCompile(`(?m)^v?[34]\.\d+\S*`)
+// supported starts at the first release with --skip-schema-validation.
+const supported, supportedInWords = ">= 3.16, < 5", "Helm 3.16 or later, or Helm 4"
+
+var versionWord = regexp.MustCompile(`(?m)^(v?\d+\.\d+)\S*|\z`)
 
 func findHelm(run *source.Run) (program, error) {
 	return source.Once(run, "helm", func() (p program, err error) {
 		if p.Path, err = exec.LookPath("helm"); err != nil {
 			return p, finding.Errorf(finding.Position{}, "a chart needs helm, which is not on PATH").
-				WithFix("install Helm 3 or 4")
+				WithFix("install " + supportedInWords)
 		}
 		// Debug output quotes values. A run is short, so collecting less garbage saves a good part of it.
 		p.Env = []string{"HELM_DEBUG=false", "GOGC=400", "GOMEMLIMIT=1GiB"}
 		out, err := p.run(run.Context(), run, "version", "--short")
-		p.version = string(supportedVersion.Find(out))
-		if p.version == "" {
-			return p, finding.Errorf(finding.Position{}, "%s does not say that it is Helm 3 or 4, but %.200q",
-				p.Path, cmp.Or(string(out), fmt.Sprint(err))).
-				WithFix("put one of those on PATH")
+		match := versionWord.FindStringSubmatch(string(out))
+		if p.version = match[0]; source.Loose.Highest(match[1:], supported) < 0 {
+			return p, finding.Errorf(finding.Position{}, "%s is no release that works, as its version is %.200q",
+				p.Path, cmp.Or(p.version, string(out), fmt.Sprint(err))).
+				WithFix("put " + supportedInWords + " on PATH")
 		}
 		return p, nil
 	})

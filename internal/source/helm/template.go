@@ -30,6 +30,8 @@ type call struct {
 	// flags and values are all that it depends on besides the chart.
 	flags  []string
 	values [][]byte
+	// files has the text of each --set-file, by the path that it sets.
+	files source.Files
 }
 
 func (r *Renderer) prepare(run *source.Run, chart *bundle, release Release) (call, error) {
@@ -42,12 +44,8 @@ func (r *Renderer) prepare(run *source.Run, chart *bundle, release Release) (cal
 		return c, err
 	}
 	c.flags = []string{"--namespace=" + cmp.Or(c.Namespace, "default")}
-	for _, setting := range c.Set {
-		flag := "--set="
-		if setting.AsString {
-			flag = "--set-string="
-		}
-		c.flags = append(c.flags, flag+setting.Path+"="+setting.Value)
+	if err := c.addSettings(); err != nil {
+		return c, err
 	}
 	if c.InExpansion || run.Cluster.Name != "" {
 		c.seeCluster()
@@ -71,6 +69,25 @@ func (r *Renderer) prepare(run *source.Run, chart *bundle, release Release) (cal
 		}
 	}
 	return c, nil
+}
+
+func (c *call) addSettings() error {
+	c.files = source.Files{}
+	for _, setting := range c.Set {
+		switch {
+		case setting.File != nil:
+			texts, err := c.read([]Values{*setting.File})
+			if err != nil {
+				return err
+			}
+			c.files[setting.Path] = texts[0]
+		case setting.AsString:
+			c.flags = append(c.flags, "--set-string="+setting.Path+"="+setting.Value)
+		default:
+			c.flags = append(c.flags, "--set="+setting.Path+"="+setting.Value)
+		}
+	}
+	return nil
 }
 
 // renderAgain implements source.Release's Render.
@@ -115,10 +132,10 @@ func (c *call) replaceOwnValues() error {
 		return err
 	}
 	merged := yaml.Map()
-	for _, text := range texts {
+	for i, text := range texts {
 		values, err := ParseValues(text)
 		if err != nil {
-			return err
+			return CheckValues(cmp.Or(c.OwnValues[i].File, c.OwnValues[i].InChart), text)
 		}
 		merged = yaml.Merge(merged, values)
 	}
@@ -139,7 +156,7 @@ func (c call) documents() ([]*manifest.Document, error) {
 	}
 	key := cache.Key(cacheFormat, helm.version, c.chart.digest, c.Name,
 		fmt.Sprint(c.InExpansion, c.InKustomization, c.sealed),
-		cache.Key(c.flags...), cache.Key(c.values...))
+		cache.Key(c.flags...), cache.Key(c.values...), digestOf(c.files))
 	documents, err := source.Once(c.run, "render "+key, func() ([]*manifest.Document, error) {
 		if text, cached := cache.Renders.Get(key); cached {
 			return c.parse(text)
@@ -203,6 +220,10 @@ func (c call) template(helm program, more ...string) ([]byte, error) {
 	for i, text := range c.values {
 		files[strconv.Itoa(i)] = text
 	}
+	settings := slices.Sorted(maps.Keys(c.files))
+	for i, setting := range settings {
+		files["file"+strconv.Itoa(i)] = c.files[setting]
+	}
 	valuesFolder, err := c.run.Write(files, nil)
 	if err != nil {
 		return nil, err
@@ -210,6 +231,9 @@ func (c call) template(helm program, more ...string) ([]byte, error) {
 	args := slices.Concat([]string{"template"}, c.flags, more)
 	for i := range c.values {
 		args = append(args, "--values="+filepath.Join(valuesFolder, strconv.Itoa(i)))
+	}
+	for i, setting := range settings {
+		args = append(args, "--set-file="+setting+"="+filepath.Join(valuesFolder, "file"+strconv.Itoa(i)))
 	}
 	args = append(args, "--")
 	if c.NameTemplate == "" {

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -20,16 +21,51 @@ func ParseValues(data []byte) (*yaml.Node, error) {
 	}
 	text, err := sigsyaml.YAMLToJSON(data)
 	if err != nil {
-		return nil, errors.New("the values are not valid YAML; correct them")
+		return nil, syntaxErrorOf(err)
 	}
 	root, err := yaml.ParseJSON(text, finding.Position{})
 	switch {
 	case yaml.IsNull(root) && err == nil:
 		return yaml.Map(), nil
 	case !yaml.IsMap(root):
-		return nil, errors.New("the values are not a map of keys; correct them")
+		return nil, errors.New("the values are not a map of keys")
 	}
 	return root, nil
+}
+
+// A syntaxError has no line if the parser gives none.
+type syntaxError struct {
+	line  int
+	cause string
+}
+
+func (e syntaxError) Error() string {
+	if e.line == 0 {
+		return "the values are not valid YAML: " + e.cause
+	}
+	return fmt.Sprintf("the values are not valid YAML at line %d: %s", e.line, e.cause)
+}
+
+// parserMessage matches the cause up to where the parser may quote the text.
+var parserMessage = regexp.MustCompile("^(?:yaml: )?(?:line (\\d+): (.*)|([a-zA-Z ]*))")
+
+func syntaxErrorOf(err error) syntaxError {
+	match := parserMessage.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(match[1])
+	return syntaxError{line, strings.TrimSpace(match[2] + match[3])}
+}
+
+// CheckValues returns a finding for a file that Helm cannot read.
+func CheckValues(file string, data []byte) error {
+	_, err := ParseValues(data)
+	if broken, isSyntax := errors.AsType[syntaxError](err); isSyntax {
+		return finding.Errorf(finding.Position{File: file, Line: broken.line}, "%v", syntaxError{cause: broken.cause}).
+			WithFix("correct them")
+	}
+	if err != nil {
+		return finding.Errorf(finding.Position{File: file}, "%v", err).WithFix("correct them")
+	}
+	return nil
 }
 
 // ValuesOf returns the values that an object holds, as its API server stores them.

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"strconv"
+	"strings"
+
+	"github.com/vpagen/vpagen/internal/kube/manifest"
 
 	"sigs.k8s.io/kustomize/api/types"
 
@@ -20,10 +23,12 @@ type Chart struct {
 	types.HelmChart
 	// Home is the folder in which kustomize would look for it.
 	Home string
-	// Read reads a file of values that the entry names, under kustomize's restriction.
+	// Read reads a file of values that the entry names.
 	Read func(name string) (source.Layer, error)
 	// Inline says where valuesInline is written.
 	Inline source.Layer
+	// OnlyAPIs is true if the cluster serves no more than its ApiVersions.
+	OnlyAPIs bool
 	// InExpansion is true if the objects are for the checks alone.
 	InExpansion bool
 }
@@ -36,30 +41,91 @@ type Inflated struct {
 	Chart *kube.Chart
 }
 
-// inflate turns helmCharts into resources. kustomize's own generator would download into the user's tree,
-// and has no cache.
-func (d *disk) inflate(k *types.Kustomization, text []byte) error {
-	if len(k.HelmCharts) == 0 || d.Inflate == nil {
+// chartGenerator is the kind of kustomize's own plugin behind helmCharts.
+const chartGenerator = "HelmChartInflationGenerator"
+
+// A chartEntry is an entry of helmCharts, or the config of a chartGenerator.
+type chartEntry struct {
+	types.HelmChart
+	types.HelmGlobals
+	at     finding.Position
+	inline source.Layer
+}
+
+// takeCharts takes the charts out of a kustomization with that text. kustomize's own generator would download into
+// the user's tree, and has no cache.
+func (d *disk) takeCharts(k *types.Kustomization, text []byte) (charts []chartEntry) {
+	if d.Inflate == nil {
+		return nil
+	}
+	position := d.currentLevel().step.Position
+	for i, entry := range k.HelmCharts {
+		root, _ := yaml.ParseOne("", text) // it has parsed before
+		path := []string{"helmCharts", strconv.Itoa(i)}
+		chart := chartEntry{HelmChart: entry, HelmGlobals: *cmp.Or(k.HelmGlobals, &types.HelmGlobals{}), at: position}
+		chart.at.Line, chart.inline = yaml.LineOf(root, path...), source.Layer{Entry: position, Path: append(path, "valuesInline")}
+		charts = append(charts, chart)
+	}
+	var others []string
+	for _, text := range k.Generators {
+		more, rest := d.readGenerators(text)
+		charts, others = append(charts, more...), append(others, rest...)
+	}
+	if len(charts) > 0 {
+		k.HelmCharts, k.HelmGlobals, k.Generators = nil, nil, others
+	}
+	return charts
+}
+
+// readGenerators takes apart an entry of generators. It leaves what is missing or broken for kustomize to report.
+func (d *disk) readGenerators(text string) (charts []chartEntry, others []string) {
+	current := d.currentLevel()
+	data, file := []byte(text), ""
+	if path := source.Resolve(current.folder, text); !strings.Contains(text, "\n") && !d.leavesCheckout(path) {
+		data, _ = d.run.ReadFile(d.asGiven(path))
+		file = d.run.DisplayPath(d.asGiven(path))
+	}
+	documents, _ := manifest.Reader{Keep: func(*kube.Object) bool { return true }}.Read(file, data)
+	items := manifest.Items(documents)
+	for _, item := range items {
+		chart := chartEntry{at: current.step.Position, inline: source.Layer{Fixed: "a generator's valuesInline"}}
+		if item.Kind != chartGenerator || item.APIVersion != "builtin" ||
+			cmp.Or(yaml.Decode(item.Node, &chart.HelmChart), yaml.Decode(item.Node, &chart.HelmGlobals)) != nil {
+			others = append(others, string(item.Text()))
+			continue
+		}
+		if file != "" {
+			chart.at = item.Position
+		}
+		if file != "" && len(items) == 1 {
+			chart.inline = source.Layer{Entry: item.Position, Path: []string{"valuesInline"}}
+		}
+		charts = append(charts, chart)
+	}
+	if len(charts) == 0 {
+		return nil, []string{text}
+	}
+	if file != "" {
+		d.output.Files, current.step.Files = append(d.output.Files, file), append(current.step.Files, file)
+	}
+	return charts, others
+}
+
+// inflate turns charts into resources.
+func (d *disk) inflate(k *types.Kustomization, charts []chartEntry) error {
+	if len(charts) == 0 {
 		return nil
 	}
 	d.hasCharts = true
 	current := d.currentLevel()
-	home := types.HelmDefaultHome
-	if k.HelmGlobals != nil {
-		home = cmp.Or(k.HelmGlobals.ChartHome, home)
-	}
-	results, errs := make([]Inflated, len(k.HelmCharts)), make([]error, len(k.HelmCharts))
+	results, errs := make([]Inflated, len(charts)), make([]error, len(charts))
 	// Helm is slow, and kustomize is idle meanwhile.
 	d.lock.yield(func() {
-		parallel.Compute(len(results), func(i int) { results[i], errs[i] = d.inflateOne(k.HelmCharts[i], i, home) })
+		parallel.Compute(len(results), func(i int) { results[i], errs[i] = d.inflateOne(charts[i]) })
 	})
-	root, _ := yaml.ParseOne("", text) // it has parsed before
 	var problems finding.List
 	for i, result := range results {
-		step := &kube.Step{Kind: "chart", Position: current.step.Position, Files: result.Files, Parent: current.step}
-		if entries := yaml.Elements(root, "helmCharts"); i < len(entries) {
-			step.Position.Line = entries[i].Line
-		}
+		step := &kube.Step{Kind: "chart", Position: charts[i].at, Files: result.Files, Parent: current.step}
 		problems = append(problems, finding.From(errs[i]).At(step.Position)...)
 		d.output.Add(source.Output{
 			Files:    result.Files,
@@ -73,31 +139,32 @@ func (d *disk) inflate(k *types.Kustomization, text []byte) error {
 		d.inMemory[filepath.Join(current.folder, name)] = d.origins.mark(append(result.Text, '\n'), asChart, originOf)
 		k.Resources = append(k.Resources, name)
 	}
-	k.HelmCharts, k.HelmGlobals = nil, nil
 	return problems.Err()
 }
 
-func (d *disk) inflateOne(entry types.HelmChart, index int, home string) (Inflated, error) {
+func (d *disk) inflateOne(entry chartEntry) (Inflated, error) {
 	current := d.currentLevel()
+	if d.Served != nil {
+		entry.KubeVersion, entry.ApiVersions = d.Served.KubeVersion, d.Served.APIVersions
+	}
 	entry.Namespace = cmp.Or(entry.Namespace, current.namespace)
 	var files []string
 	read := func(name string) (source.Layer, error) {
 		path := source.Resolve(current.folder, name)
-		if !d.AnyFile && !source.Contains(current.folder, path) || d.leavesCheckout(path) {
-			return source.Layer{}, fmt.Errorf(
-				"%.200s is not in or below the kustomization's folder, so kustomize refuses it", name)
+		if d.leavesCheckout(path) {
+			return source.Layer{}, d.run.Unreadable(d.asGiven(path), source.ErrEscapes)
 		}
 		file := d.run.DisplayPath(d.asGiven(path))
 		files = append(files, file)
 		data, err := d.run.ReadFile(d.asGiven(path))
 		return source.Layer{File: file, Data: data}, err
 	}
-	inlinePath := []string{"helmCharts", strconv.Itoa(index), "valuesInline"}
 	result, err := d.Inflate(d.run, Chart{
-		HelmChart:   entry,
-		Home:        d.asGiven(source.Resolve(current.folder, home)),
+		HelmChart:   entry.HelmChart,
+		Home:        d.asGiven(source.Resolve(current.folder, cmp.Or(entry.ChartHome, types.HelmDefaultHome))),
 		Read:        read,
-		Inline:      source.Layer{Entry: current.step.Position, Path: inlinePath},
+		Inline:      entry.inline,
+		OnlyAPIs:    d.Served != nil && len(d.Served.APIVersions) > 0,
 		InExpansion: d.Parent != nil,
 	})
 	result.Files = append(result.Files, files...)

@@ -113,6 +113,9 @@ func (d *disk) ReadFile(path string) ([]byte, error) {
 		}
 		return d.enter("", text)
 	}
+	if d.entering == "" && d.run.LeavesOut(path) {
+		return nil, d.report(d.run.Unreadable(d.asGiven(path), source.ErrLeftOut))
+	}
 	// kustomize tries each name of a kustomization, and each base as a file.
 	if !d.run.Has(path) || d.run.IsDir(path) {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	sigsyaml "sigs.k8s.io/yaml"
+
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 
@@ -42,6 +44,11 @@ func parse(file string, data []byte) (*types.Kustomization, []byte, error) {
 	}
 	k.FixKustomization()
 	return &k, text, nil
+}
+
+func isEmpty(text []byte) bool {
+	var k types.Kustomization
+	return sigsyaml.Unmarshal(text, &k) == nil && k.CheckEmpty() != nil
 }
 
 // peek returns an empty kustomization for one that is broken: building it will say why.
@@ -162,6 +169,10 @@ type Outline struct {
 func OutlineOf(disk *source.Disk, file string) Outline {
 	k, folder := peek(disk, file), source.Canonical(filepath.Dir(file))
 	outline := Outline{IsComponent: k.Kind == types.ComponentKind, HasCharts: len(k.HelmCharts) > 0}
+	for _, text := range k.Generators {
+		data, _ := disk.ReadFile(source.Resolve(folder, text)) // it may be the config itself
+		outline.HasCharts = outline.HasCharts || strings.Contains(text+string(data), chartGenerator)
+	}
 	outline.IsBroken = k.CheckEmpty() != nil
 	for _, path := range includes(k, folder) {
 		outline.Includes = append(outline.Includes, source.Canonical(path))

@@ -29,12 +29,14 @@ type Builder struct {
 	Inflate func(*source.Run, Chart) (Inflated, error)
 }
 
-// Options adjusts a build, as a controller does. The zero value builds as the kustomize command would.
+// Options adjusts a build, as a controller does.
 type Options struct {
 	// Parent is the step of the deployer that asks for the build.
 	Parent *kube.Step
-	// AnyFile lifts the restriction of a kustomization to the files in and below its folder.
-	AnyFile bool
+	// MayBeEmpty lets the folder's own kustomization list nothing, as under Flux.
+	MayBeEmpty bool
+	// Served, if set, replaces what each entry of helmCharts says of the cluster, as under Argo CD.
+	Served *Served
 	// Generated stands for the kustomization of a folder that has none.
 	Generated *types.Kustomization
 	// Edit changes the folder's own kustomization before the build.
@@ -46,6 +48,12 @@ type Options struct {
 	checkout string
 	// awaitTurn, if set, is called before kustomize prints a warning.
 	awaitTurn func()
+}
+
+// Served is what charts see of a cluster. What is empty is the cluster's own.
+type Served struct {
+	KubeVersion string
+	APIVersions []string
 }
 
 // Plan implements source.Builder.
@@ -63,8 +71,7 @@ func (b Builder) Plan(run *source.Run, req *source.Request) *source.Build {
 		Rewrite:   func(_ Built, text []byte, _ *kube.Origin) ([]byte, error) { return run.Substitute(text), nil },
 	}
 	if len(run.Roots) == 0 {
-		// Flux has no load restriction within a repository, and the folder may be its entry.
-		options.AnyFile, options.checkout = true, run.Checkout("")
+		options.checkout = run.Checkout("")
 	}
 	return &source.Build{
 		Kind:     Kind,
@@ -155,9 +162,8 @@ func (b Builder) buildWith(lock *schemaLock, run *source.Run, folder string, opt
 func (d *disk) build() (resmap.ResMap, error) {
 	options := krusty.MakeDefaultOptions()
 	options.Reorder = krusty.ReorderOptionUnspecified // as the kustomize command does
-	if d.AnyFile {
-		options.LoadRestrictions = types.LoadRestrictionsNone
-	}
+	// Flux has no restriction within a repository, and Argo CD may be set to have none. The disk keeps a build in there.
+	options.LoadRestrictions = types.LoadRestrictionsNone
 	built, err := runKustomize(options, d, source.Canonical(d.folder))
 	if d.lock.refused {
 		return nil, errCustomSchema

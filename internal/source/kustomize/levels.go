@@ -56,6 +56,9 @@ func (d *disk) rewriteKustomization(file string, data []byte) ([]byte, error) {
 	entered := d.newLevel(folder, file)
 	k, text, err := parse(file, data)
 	d.secrets.read(text, asOther)
+	if k == nil && err == nil && d.MayBeEmpty && len(d.levels) == 1 && isEmpty(text) {
+		k = &types.Kustomization{}
+	}
 	if k == nil {
 		return text, d.report(err)
 	}
@@ -80,9 +83,10 @@ func (d *disk) rewriteKustomization(file string, data []byte) ([]byte, error) {
 	}
 	entered.namespace = cmp.Or(k.Namespace, entered.namespace)
 	d.leaveOutOutput(k, entered)
-	changed := edited || localized || entryCount(k) != before || len(k.HelmCharts) > 0 && d.Inflate != nil
+	charts := d.takeCharts(k, data)
+	changed := edited || localized || entryCount(k) != before || len(charts) > 0
 	entered.expect(entriesOf(k))
-	if err := d.inflate(k, data); err != nil {
+	if err := d.inflate(k, charts); err != nil {
 		return nil, d.report(err)
 	}
 	// An expansion always encodes it again, which spares the user kustomize's warnings on bases and imageTags.

@@ -38,8 +38,8 @@ func (b Builder) shared(run *source.Run, folder string, options Options) (result
 		options.Edit(&k)
 	}
 	changes, _ := json.Marshal(k) // it was decoded from JSON
-	key := fmt.Sprintf("kustomization %q %q %t %t %s", folder, run.Roots, options.AnyFile, options.Parent != nil,
-		changes)
+	key := fmt.Sprintf("kustomization %q %q %q %t %t %s", folder, run.Roots, run.FilterKey(),
+		options.MayBeEmpty, options.Parent != nil, changes)
 	isOwn := false
 	made, err := source.Once(run, key, func() (result, error) {
 		isOwn = true

@@ -58,9 +58,6 @@ func (d *disk) readTransformer(folder, kustomization, text string) (_ source.Off
 	case info.IsDir():
 		data, err := d.buildTransformer(d.asGiven(path))
 		return source.Offer{File: file + " (as built)", Data: data}, err == nil
-	case !d.AnyFile && !source.Contains(folder, path):
-		d.reportOutside(kustomization, text)
-		return source.Offer{}, false
 	}
 	data, err := d.run.ReadFile(d.asGiven(path))
 	d.output.Files = append(d.output.Files, file)
@@ -72,7 +69,6 @@ func (d *disk) buildTransformer(folder string) ([]byte, error) {
 		return nil, err
 	}
 	inner := newDisk(d.Builder, d.lock, d.run, folder)
-	inner.AnyFile = d.AnyFile
 	inner.awaitTurn = d.awaitTurn
 	inner.forPlugin = true
 	built, err := inner.build()

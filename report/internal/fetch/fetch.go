@@ -48,7 +48,8 @@ type lister struct {
 	listErrors map[schema.GroupKind]map[string]error
 }
 
-// Read lists the VPAs, the HPAs, the kinds that the VPAs target, and the optional kinds. It gets no single object.
+// Read lists the VPAs, the HPAs, the kinds that the VPAs target or that run pods, and the optional kinds.
+// It gets no single object.
 func Read(ctx context.Context, client *cluster.Client, scope live.Scope) (*live.Reading, error) {
 	l := &lister{live.NewReading(scope), client, map[schema.GroupKind]map[string]error{}}
 	l.Unread = func(kind schema.GroupKind, namespace string) string {
@@ -76,8 +77,12 @@ func Read(ctx context.Context, client *cluster.Client, scope live.Scope) (*live.
 			return nil, err
 		}
 	}
+	owned, err := l.listPodOwners(ctx)
+	if err != nil {
+		return nil, err
+	}
 	l.At = time.Now()
-	l.Definitions = client.OwnerDefinitions(ctx, l.Objects)
+	l.Definitions = client.OwnerDefinitions(ctx, slices.Concat(l.Objects, owned))
 	return l.Reading, nil
 }
 
@@ -102,6 +107,20 @@ func (l *lister) listWorkloads(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// listPodOwners lists the built-in kinds that run pods, to find what is above them. It returns a stand-in for the
+// pods of each kind, so that discovery is asked about the custom ones.
+func (l *lister) listPodOwners(ctx context.Context) (owned []*kube.Object, _ error) {
+	for _, owner := range l.PodOwners() {
+		owned = append(owned, &kube.Object{Controller: &owner, Pods: &kube.Pods{}})
+		if _, isBuiltin := kube.BuiltinKind(kube.GroupKindOf(owner)); isBuiltin {
+			if err := l.listKindOf(ctx, owner); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return owned, l.listWorkloads(ctx)
 }
 
 // firstError returns the error of the first namespace, by name, where a kind could not be listed, or nil.

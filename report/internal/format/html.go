@@ -35,6 +35,7 @@ var (
 type page struct {
 	Data                  pageData
 	Provenance, PriceNote string
+	Uncovered             uncovered
 	Policy                string
 	Style                 template.CSS
 	Script                template.JS
@@ -84,6 +85,7 @@ func HTML(w io.Writer, r *sizing.Report, states []*live.State) error {
 		Data:       dataOf(r, groupsOf(states, r.By)),
 		Provenance: provenance(r, finding.Printable),
 		PriceNote:  priceNote(r) + " Reachable is " + atMost(r) + "what vpactl rightsize would take.",
+		Uncovered:  uncoveredOf(r, len(r.Uncovered)),
 		Policy:     policy,
 		Style:      template.CSS(pageStyle),
 		Script:     template.JS(pageScript),

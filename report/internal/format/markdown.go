@@ -13,11 +13,12 @@ import (
 
 // A comment on GitHub holds 65,536 characters. These are the shares of the tables.
 const (
-	containerBudget = 24_000
+	containerBudget = 21_000
 	problemBudget   = 8_000
 	totalBudget     = 3_000
 	readinessBudget = 13_000
 	rulesBudget     = 3_000
+	uncoveredBudget = 1_500
 	caveatBudget    = 1_500
 )
 
@@ -50,6 +51,9 @@ func Markdown(w io.Writer, r *sizing.Report) error {
 		writeRows(&out, r.Problems, problemBudget, func(p sizing.Problem) string {
 			return tableLine(code(vpaName(p.Subject)), string(p.Reason), prose(p.Message))
 		})
+	}
+	if len(r.Uncovered) > 0 {
+		uncoveredOf(r, mostUncovered).writeMarkdown(&out)
 	}
 	_, err := io.WriteString(w, out.String())
 	return err

@@ -46,6 +46,11 @@ func Table(w io.Writer, r *sizing.Report, screen Screen) error {
 	if len(r.Containers) > 0 {
 		summary = slices.Concat(summary, totalSentences(r, finding.Printable), []string{priceNote(r)})
 	}
+	if len(r.Uncovered) > 0 {
+		shown := uncoveredOf(r, mostUncovered)
+		shown.write(out, screen)
+		summary = append(summary, shown.Headline)
+	}
 	if r.Readiness != nil {
 		writeReadiness(out, r.Readiness, screen)
 		summary = append(summary, readinessHeadline(r.Readiness, finding.Printable))

@@ -46,6 +46,7 @@ func Build(states []*live.State, options Options) *Report {
 		Clusters:     []Cluster{},
 		Containers:   []Row{},
 		Problems:     []Problem{},
+		Uncovered:    []Uncovered{},
 	}}
 	for _, state := range states {
 		firstRow := len(b.Containers)
@@ -76,6 +77,7 @@ func Build(states []*live.State, options Options) *Report {
 func (b builder) addCluster(state *live.State, cluster string) {
 	b.VPAs += len(state.VPAs)
 	b.LeftOut += state.Unmanaged
+	b.addUncovered(cluster, state.Uncovered)
 	counted := map[kube.Key]bool{}
 	sized := b.Planned
 	if sized == nil {

@@ -31,6 +31,8 @@ type Report struct {
 	Groups     []Total   `json:"groups,omitzero"`
 	Containers []Row     `json:"containers"`
 	Problems   []Problem `json:"problems"`
+	// Uncovered has what runs with no VPA, the largest first.
+	Uncovered []Uncovered `json:"uncovered"`
 	// Warnings say what a figure had to do without.
 	Warnings []string `json:"warnings,omitempty"`
 	// Readiness is nil unless a profile was asked about.

@@ -1,0 +1,148 @@
+package live
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vpagen/vpagen/internal/evidence"
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/keys"
+	"github.com/vpagen/vpagen/internal/yaml"
+)
+
+// Uncovered is something that runs pods, and has no VPA.
+type Uncovered struct {
+	// Owner is the topmost that is in view, or a pod that has none.
+	Owner finding.Ref
+	// Targets are what a VPA can take: the owner, or else its workloads.
+	Targets []finding.Ref
+	Pods    int64
+	// CPU, in millicores, and Memory, in Mi, are what all its pods request.
+	CPU, Memory int64
+}
+
+// A runningPod is what is kept of one.
+type runningPod struct {
+	// owner is a Deployment or a Rollout in place of their ReplicaSet, since those are seldom read.
+	owner       finding.Ref
+	cpu, memory int64
+}
+
+// readRunning returns nil for a pod that does not run, or that is a node's own.
+func readRunning(pod *kube.Object, root *yaml.Node) *runningPod {
+	p := &runningPod{owner: *cmp.Or(pod.Controller, &pod.Ref)}
+	if yaml.Text(root, "status", "phase") != "Running" || kube.GroupKindOf(p.owner) == kube.NodeKind {
+		return nil
+	}
+	for label, maker := range map[string]finding.Ref{
+		"pod-template-hash":          {APIVersion: "apps/v1", Kind: "Deployment"},
+		"rollouts-pod-template-hash": {APIVersion: "argoproj.io/v1alpha1", Kind: "Rollout"},
+	} {
+		if name, found := strings.CutSuffix(p.owner.Name, "-"+pod.Labels[label]); found && p.owner.Kind == "ReplicaSet" {
+			p.owner, p.owner.Name = maker, name
+		}
+	}
+	p.owner.Namespace = pod.Namespace
+	sidecars := slices.DeleteFunc(slices.Clone(yaml.Elements(root, "spec", "initContainers")), func(c *yaml.Node) bool {
+		return yaml.Text(c, "restartPolicy") != "Always"
+	})
+	for _, c := range slices.Concat(yaml.Elements(root, "spec", "containers"), sidecars) {
+		requests, _ := readAmounts(yaml.Get(c, "resources", "requests")) // the API server has accepted them
+		p.cpu += evidence.Units(corev1.ResourceCPU, *requests.Cpu())
+		p.memory += evidence.Units(corev1.ResourceMemory, *requests.Memory())
+	}
+	return p
+}
+
+// PodOwners returns an owner of running pods for each kind of those.
+func (r *Reading) PodOwners() (owners []finding.Ref) {
+	for _, p := range r.running {
+		if p.owner.Kind != kube.PodKind.Kind {
+			owners = append(owners, p.owner)
+		}
+	}
+	kind := func(ref finding.Ref) string { return kube.GroupKindOf(ref).String() }
+	slices.SortFunc(owners, func(a, b finding.Ref) int { return cmp.Compare(kind(a), kind(b)) })
+	return slices.CompactFunc(owners, func(a, b finding.Ref) bool { return kind(a) == kind(b) })
+}
+
+// uncovered counts every VPA, managed or not. The result is by namespace and name.
+func (r *Reading) uncovered(s *State, vpas map[*kube.Object]*VPA) []Uncovered {
+	hasVPA := map[kube.Key]bool{}
+	for _, v := range vpas {
+		hasVPA[v.TargetKey()] = true
+	}
+	byOwner := map[kube.Key]Uncovered{}
+	for _, p := range r.running {
+		owners := s.ownersFrom(p.owner)
+		isCovered := func(ref finding.Ref) bool { return hasVPA[kube.KeyOf(ref.Namespace, ref)] }
+		if !r.Scope.covers(p.owner.Namespace) || slices.ContainsFunc(owners, isCovered) {
+			continue
+		}
+		top := owners[len(owners)-1]
+		u := byOwner[kube.KeyOf(top.Namespace, top)]
+		u.Owner, u.Pods, u.CPU, u.Memory = top, u.Pods+1, u.CPU+p.cpu, u.Memory+p.memory
+		if target := s.targetAmong(owners); target != nil && !slices.Contains(u.Targets, *target) {
+			u.Targets = append(u.Targets, *target)
+		}
+		byOwner[kube.KeyOf(top.Namespace, top)] = u
+	}
+	byName := func(a, b finding.Ref) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
+	}
+	var all []Uncovered
+	for _, u := range byOwner {
+		slices.SortFunc(u.Targets, byName)
+		all = append(all, u)
+	}
+	slices.SortFunc(all, func(a, b Uncovered) int { return byName(a.Owner, b.Owner) })
+	return all
+}
+
+// scheduledTime ends the name of a CronJob's Job.
+var scheduledTime = regexp.MustCompile(`-\d{8,}$`)
+
+// ownersFrom returns an owner, and those above it as far as they are in view.
+func (s *State) ownersFrom(first finding.Ref) []finding.Ref {
+	owners := []finding.Ref{first}
+	for {
+		last := owners[len(owners)-1]
+		var next *finding.Ref
+		cronJob := finding.Ref{APIVersion: "batch/v1", Kind: "CronJob", Name: scheduledTime.ReplaceAllString(last.Name, "")}
+		if w := s.Workload(kube.KeyOf(last.Namespace, last)); w != nil {
+			next = w.Controller
+		} else if last.Kind == "Job" && cronJob.Name != last.Name && s.Workload(kube.KeyOf(last.Namespace, cronJob)) != nil {
+			next = &cronJob
+		}
+		if next == nil {
+			return owners
+		}
+		above := *next
+		if above.Namespace = first.Namespace; slices.Contains(owners, above) {
+			return owners
+		}
+		owners = append(owners, above)
+	}
+}
+
+// targetAmong returns the topmost owner that VPA is known to accept, unless that has opted out or is a hook.
+func (s *State) targetAmong(owners []finding.Ref) *finding.Ref {
+	for _, ref := range slices.Backward(owners) {
+		_, isBuiltin := kube.BuiltinKind(kube.GroupKindOf(ref))
+		definition := s.Graph.Definition(kube.GroupKindOf(ref))
+		if !isBuiltin && (definition == nil || !definition.Scalable) {
+			continue
+		}
+		w := s.Workload(kube.KeyOf(ref.Namespace, ref))
+		if w != nil && (w.Annotations[keys.Profile] == keys.ProfileNone || w.WhyIneligible(nil) != "") {
+			return nil
+		}
+		return &ref
+	}
+	return nil
+}

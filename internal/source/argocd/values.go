@@ -1,0 +1,144 @@
+package argocd
+
+import (
+	"io/fs"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/source/helm"
+)
+
+// addValues adds the files, and then the Application's own values. valuesObject, if set, replaces values entirely.
+func (s *appSource) addValues(release *helm.Release) error {
+	options := s.Helm
+	files, err := s.valueFiles(release.Chart)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		values, err := s.read(file)
+		if err != nil {
+			return err
+		}
+		release.Values = append(release.Values, values)
+		if file.top == "" {
+			continue
+		}
+		layer := source.Layer{Data: values.Data, File: values.File, Rank: len(release.Layers)}
+		if file.path == filepath.Join(s.folder, "values.yaml") {
+			layer.Fixed = helm.DefaultValues
+		}
+		release.Layers = append(release.Layers, layer)
+	}
+	own := source.Layer{
+		Data:   []byte(options.Values),
+		Holder: s.Item.Object,
+		Path:   s.pathOf("helm", "values"),
+		Rank:   len(release.Layers) - 1,
+	}
+	if options.Values == "" || options.ValuesObject != nil && string(options.ValuesObject) != "null" {
+		own.Data = options.ValuesObject
+		own.Path = s.pathOf("helm", "valuesObject")
+	}
+	release.Values, release.Layers = append(release.Values, helm.Values{Data: own.Data}), append(release.Layers, own)
+	return nil
+}
+
+// A valueFile is one that the helm options name. It has no top if it is in a chart that is not here.
+type valueFile struct{ top, path string }
+
+func (s *appSource) resolve(name string) (valueFile, error) {
+	ref, rest, _ := strings.Cut(name, "/")
+	if at, isRef := s.refs[ref]; isRef && ref != "$" {
+		top, err := at.top(s.run)
+		return valueFile{top, filepath.Join(top, s.expand(rest))}, err
+	}
+	switch name = s.expand(name); {
+	case source.IsUnknown(name), strings.Contains(name, "://"):
+		return valueFile{}, source.Unseen("keep that file in Git, or "+source.FixListUnderTargets,
+			"its values %.200s are not in Git", source.WithoutLogin(name))
+	case s.folder == "":
+		return valueFile{path: path.Clean(strings.TrimPrefix(name, "/"))}, nil
+	case path.IsAbs(name):
+		return valueFile{s.top, filepath.Join(s.top, name)}, nil
+	}
+	return valueFile{s.top, filepath.Join(s.folder, name)}, nil
+}
+
+func (s *appSource) read(file valueFile) (values helm.Values, err error) {
+	if file.top == "" {
+		return helm.Values{InChart: file.path}, nil
+	}
+	reader := s.run.Within(file.top)
+	values.File = reader.DisplayPath(file.path)
+	s.Step.Files = append(s.Step.Files, values.File)
+	values.Data, err = reader.ReadFile(file.path)
+	return values, err
+}
+
+// valueFiles returns each file once, at its first place. A glob leaves out what is also listed by name.
+func (s *appSource) valueFiles(chart helm.Chart) (files []valueFile, _ error) {
+	listed := make([]valueFile, len(s.Helm.ValueFiles))
+	for i, name := range s.Helm.ValueFiles {
+		var err error
+		if listed[i], err = s.resolve(name); err != nil {
+			return nil, err
+		}
+	}
+	for i, pattern := range listed {
+		matches, err := s.matches(pattern, chart)
+		if err != nil {
+			return nil, err
+		}
+		if len(matches) == 0 && !s.Helm.IgnoreMissingValueFiles {
+			return nil, finding.Errorf(s.locate("helm"), "its file of values %.200s does not exist", s.Helm.ValueFiles[i]).
+				WithFix("correct the name, or set ignoreMissingValueFiles")
+		}
+		for _, name := range matches {
+			file := valueFile{pattern.top, name}
+			if !slices.Contains(files, file) && (file == pattern || !slices.Contains(listed, file)) {
+				files = append(files, file)
+			}
+		}
+	}
+	return files, nil
+}
+
+func (s *appSource) matches(pattern valueFile, chart helm.Chart) (names []string, _ error) {
+	reader := s.run.Within(pattern.top)
+	switch base, _ := doublestar.SplitPattern(pattern.path); {
+	case pattern.top == "":
+		files, err := s.Builder.Helm.Files(s.reader, chart)
+		return matching(pattern.path, slices.Collect(maps.Keys(files))), err
+	case strings.ContainsAny(strings.TrimPrefix(pattern.path, pattern.top), "*?["):
+		_ = reader.Walk(base, func(name string, entry fs.DirEntry) bool { // a missing folder has no match
+			if !entry.IsDir() {
+				names = append(names, filepath.Join(base, name))
+			}
+			return true
+		})
+		return matching(pattern.path, names), nil
+	case reader.Has(pattern.path):
+		return []string{pattern.path}, nil
+	}
+	return nil, nil
+}
+
+// matching returns the names of a glob in the order in which Argo CD's library finds them: folder by folder, with
+// a folder's own files before those of its subfolders.
+func matching(glob string, names []string) []string {
+	names = slices.DeleteFunc(names, func(name string) bool { return !doublestar.MatchUnvalidated(glob, name) })
+	parts := func(name string) []string {
+		folder, file := path.Split(name)
+		return append(strings.Split(folder, "/"), file)
+	}
+	slices.SortFunc(names, func(a, b string) int { return slices.Compare(parts(a), parts(b)) })
+	return names
+}
