@@ -20,7 +20,7 @@ argocd-test:
 ## docs: renew the generated reference, and the output that the manual shows
 docs: export UPDATE_GOLDEN = 1
 docs:
-	go test -count=1 ./cmd/... ./internal/checks -run TestReferencePage
+	go test -count=1 ./cmd/... ./internal/checks ./internal/source/builders -run TestReferencePage
 	go test -count=1 ./e2e/manual
 
 ## lint: golangci-lint, go vet and a tidy go.mod in each module; then the workflows and the release config

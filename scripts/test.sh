@@ -10,7 +10,7 @@ tests_of() {
     kubectl) echo 'the scripts with a cluster' ;;
     kustomize | helm | helm3) echo 'that host, and whole repositories' ;;
     flux) echo 'whole repositories' ;;
-    helmfile) echo 'the guide to Helm and helmfile' ;;
+    helmfile) echo 'that host, and the scripts of rightsize' ;;
     kpt) echo 'that host' ;;
     chromium) echo "the report's page in a browser" ;;
     promtool) echo 'the alerts' ;;

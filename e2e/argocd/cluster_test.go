@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	argoutil "github.com/argoproj/argo-cd/v3/util/argo"
+
 	"github.com/argoproj/argo-cd/v3/applicationset/controllers/template"
 	"github.com/argoproj/argo-cd/v3/applicationset/generators"
 	"github.com/argoproj/argo-cd/v3/applicationset/utils"
@@ -97,6 +99,7 @@ func (c cluster) sync(app argo.Application) error {
 	if !strings.HasPrefix(cmp.Or(app.Spec.Destination.Name, strings.TrimPrefix(to, "https://")), c.destination) {
 		return nil
 	}
+	app.Spec = *argoutil.NormalizeApplicationSpec(&app.Spec)
 	// Argo CD's builds write into their checkout.
 	root := must(filepath.EvalSymlinks(must(os.MkdirTemp("", "checkout-"))))
 	defer func() { check(os.RemoveAll(root)) }()

@@ -7,9 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/rogpeppe/go-internal/txtar"
@@ -31,6 +33,8 @@ type proof struct {
 	Look  string `json:"look"`
 	Harm  string `json:"harm"`
 	Fixes []fix  `json:"fixes"`
+	// Stalls is true if the harm holds the updater up, since the API server has it wait and ask again.
+	Stalls bool `json:"stalls"`
 	// Fitted turns the input into one with a built-in profile. Its Advice is a part of the finding, if there is one.
 	Fitted *fix `json:"fitted"`
 
@@ -125,15 +129,13 @@ func TestProofs(t *testing.T) {
 	c := newCluster(t)
 	env := &environment{Cluster: c, recommender: c.Recommend(t, ""), updater: c.Update(t)}
 	group := newSubtests()
-	defer group.wait()
 	for _, p := range readProofs(t) {
-		group.run(t, p.name+"/harm", func(t *testing.T) {
-			rendered, findings := render(t, p.input, false)
-			if !p.hasFinding(findings, p.Says) {
-				t.Fatalf("no finding of %s says %q:\n%s", p.Check, p.Says, strings.Join(findings, "\n"))
-			}
-			env.deploy(t, rendered).expect(p.Look, p.Harm)
-		})
+		harm := func(t *testing.T) { p.showHarm(t, env) }
+		if p.Stalls {
+			defer t.Run(p.name+"/harm", harm) // all others share the updater
+		} else {
+			group.run(t, p.name+"/harm", harm)
+		}
 		if f := p.Fitted; f != nil {
 			group.run(t, p.name+"/fitted", func(t *testing.T) {
 				rendered, findings := render(t, f.apply(t, p.input), false)
@@ -155,6 +157,27 @@ func TestProofs(t *testing.T) {
 				env.deploy(t, rendered).expect(cmp.Or(f.Look, p.Look), f.Then)
 			})
 		}
+	}
+	group.wait()
+}
+
+func (p proof) showHarm(t *testing.T, env *environment) {
+	rendered, findings := render(t, p.input, false)
+	if !p.hasFinding(findings, p.Says) {
+		t.Fatalf("no finding of %s says %q:\n%s", p.Check, p.Says, strings.Join(findings, "\n"))
+	}
+	s := env.deploy(t, rendered)
+	if !p.Stalls {
+		s.expect(p.Look, p.Harm)
+		return
+	}
+	retry := regexp.MustCompile(`Retry-After.*/namespaces/` + s.namespace + `/pods/[^/]+/eviction`)
+	testtools.Eventually(t, "an eviction is put off", func() bool {
+		time.Sleep(time.Second) // the log is long
+		return retry.MatchString(env.updater.Output())
+	})
+	if got := observations[p.Look](s); got != p.Harm {
+		t.Errorf("got %q, want %q", got, p.Harm)
 	}
 }
 

@@ -8,6 +8,11 @@ import (
 	"sync/atomic"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"k8s.io/client-go/rest"
 
 	"github.com/vpagen/vpagen/internal/testing/testcluster"
@@ -114,4 +119,35 @@ func TestRequestsGrowWithKindsAndNotWithVPAs(t *testing.T) {
 	}
 	mustHave(t, table.String(),
 		"web-7  target-missing", "pool-7  target-unread", "does not serve Pool", "40 VPAs, 40 not working")
+}
+
+// No VPA targets these kinds, so the report must list them for the pods' sake, and ask whether Pool can be scaled.
+func TestAnOperatorsPodsAreListedUnderItsResource(t *testing.T) {
+	t.Parallel()
+	const pools = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: pools.example.org},
+  spec: {group: example.org, scope: Namespaced, names: {kind: Pool, plural: pools}, versions: [{name: v1, served: true,
+    storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}},
+    subresources: {scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.size, labelSelectorPath: .status.pods}}}]}}`
+	c := testcluster.Shared(t)
+	c.Apply(t, "", pools)
+	namespace := c.Namespace(t)
+	c.Apply(t, namespace, `
+{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: pool-main,
+  ownerReferences: [{apiVersion: example.org/v1, kind: Pool, name: main, uid: a, controller: true}]},
+  spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: app, image: app}]}}}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: pool-main-0,
+  ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: pool-main, uid: b, controller: true}]},
+  spec: {containers: [{name: app, image: app, resources: {requests: {cpu: 2, memory: 8Gi}}}]}}`)
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "pool-main-0"}}
+	running := client.RawPatch(types.MergePatchType, []byte(`{"status": {"phase": "Running"}}`))
+	if err := c.Client.Status().Patch(t.Context(), pod, running); err != nil {
+		t.Fatal(err)
+	}
+	var table string
+	testtools.Eventually(t, "the report targets the Pool, once that is served", func() bool {
+		table = testtools.MustRun(t, c.Command(testtools.Vpactl(t), "report", "-n", namespace))
+		return strings.Contains(table, "{apiVersion: example.org/v1, kind: Pool, name: main, ")
+	})
+	mustHave(t, table, "Pool "+namespace+"/main", "1 pod of 1 owner")
 }

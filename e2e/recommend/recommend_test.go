@@ -27,6 +27,7 @@ func TestScripts(t *testing.T) {
 	testtools.Vpactl(t)
 	testtools.Vpagen(t)
 	testtools.Need(t, "helm")
+	testtools.Need(t, "helmfile")
 	// deploy builds charts in this process.
 	if err := errors.Join(os.Setenv("PATH", testtools.Path()),
 		os.Setenv("VPAGEN_CACHE_DIR", t.TempDir())); err != nil { //nolint:usetesting // the scripts run in parallel

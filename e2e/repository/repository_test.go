@@ -25,6 +25,11 @@ func TestArgoCD(t *testing.T)     { runScripts(t, "argocd", "helm") }
 func TestClusters(t *testing.T)   { runScripts(t, "clusters", "helm") }
 func TestInit(t *testing.T)       { runScripts(t, "init", "helm") }
 
+func TestHelmfile(t *testing.T) {
+	testtools.Need(t, "helmfile")
+	runScripts(t, "helmfile", "helm")
+}
+
 // helmWrapper is the helm of the scripts. It logs each command line to $HOME/helm.log.
 const helmWrapper = "#!/bin/sh\necho \"$@\" >>\"$HOME/helm.log\"\nexec '%s' \"$@\"\n"
 
@@ -55,12 +60,13 @@ func runScripts(t *testing.T, folder, helm string) {
 				"TMPDIR":           t.TempDir(),
 				"VPAGEN_CACHE_DIR": filepath.Join(home, "cache"),
 				// No script may reach a server that is not on loopback.
-				"GIT_ALLOW_PROTOCOL": "file:http",
-				"KUBECONFIG":         os.DevNull,
-				"CONFIG":             filepath.Join(testtools.Root(), "e2e", "repository", "testdata", "config.yaml"),
-				"REPO":               servers.repository,
-				"REGISTRY":           servers.registry,
-				"PACKAGES":           servers.packages,
+				"GIT_ALLOW_PROTOCOL":               "file:http",
+				"HELMFILE_UPGRADE_NOTICE_DISABLED": "true",
+				"KUBECONFIG":                       os.DevNull,
+				"CONFIG":                           filepath.Join(testtools.Root(), "e2e", "repository", "testdata", "config.yaml"),
+				"REPO":                             servers.repository,
+				"REGISTRY":                         servers.registry,
+				"PACKAGES":                         servers.packages,
 			} {
 				env.Setenv(name, value)
 			}

@@ -1,6 +1,8 @@
 package repository
 
 import (
+	"errors"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -9,6 +11,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/google/go-containerregistry/pkg/crane"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/google/go-containerregistry/pkg/registry"
 
@@ -55,5 +62,33 @@ func newServers(t *testing.T) servers {
 		helm("push", "--plain-http", filepath.Join(packages, "web-"+version+".tgz"), s.registry)
 	}
 	helm("repo", "index", packages)
+	pushTagged(t, strings.TrimPrefix(s.registry, "oci://")+"/tagged")
 	return s
+}
+
+// pushTagged pushes under tags that helm would not give. Each artifact's workload has its tag in a label.
+func pushTagged(t *testing.T, repository string) {
+	const workload = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: '%s', labels: {team: tag-%s}}, " +
+		"spec: {template: {spec: {containers: [{name: app}]}}}}"
+	for _, tag := range []string{"latest", "main", "1.2", "1.2.5", "1.3.0_b7", "v1.4.0", "pushed", "manifests"} {
+		folder, mediaType := "tagged/", "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+		if tag == "pushed" || tag == "manifests" {
+			folder, mediaType = "", "application/vnd.cncf.flux.content.v1.tar+gzip"
+		}
+		files := map[string][]byte{
+			folder + "Chart.yaml":         []byte("{apiVersion: v2, name: tagged, version: 1.0.0}"),
+			folder + "templates/web.yaml": fmt.Appendf(nil, workload, "{{ .Release.Name }}", tag),
+		}
+		if tag == "manifests" {
+			files = map[string][]byte{
+				"app/kustomization.yaml": []byte("resources: [web.yaml]"),
+				"app/web.yaml":           fmt.Appendf(nil, workload, tag, tag),
+			}
+		}
+		layer, errLayer := crane.Layer(files)
+		image, err := mutate.Append(empty.Image, mutate.Addendum{Layer: layer, MediaType: types.MediaType(mediaType)})
+		if err := errors.Join(errLayer, err, crane.Push(image, repository+":"+tag)); err != nil {
+			t.Fatal(err)
+		}
+	}
 }

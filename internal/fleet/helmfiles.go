@@ -53,6 +53,7 @@ func environmentsOf(outline helmfile.Outline) []string {
 }
 
 // environmentEntries returns the other environments of the helmfiles that were run, which share their files.
+// One is excluded as if it were a file below its helmfile.
 func (c *Checkout) environmentEntries() (entries []*entry) {
 	type environment struct{ file, name string }
 	isBuilt := map[environment]bool{}
@@ -67,7 +68,8 @@ func (c *Checkout) environmentEntries() (entries []*entry) {
 	}
 	for _, file := range files {
 		for _, name := range helmfile.OutlineOf(c.scan.disk, file).Environments {
-			if key := (environment{source.Canonical(file), name}); !isBuilt[key] {
+			key := environment{source.Canonical(file), name}
+			if !isBuilt[key] && !source.Excludes(c.fleet.Config, filepath.Join(key.file, name)) {
 				e := c.scan.newEntry(key.file, nil, 0)
 				e.cluster.Name, e.cluster.Environment, e.isChosen = e.cluster.Name+" in the environment "+name, name, true
 				isBuilt[key], entries = true, append(entries, e)

@@ -1,9 +1,12 @@
 package helmfile
 
 import (
+	"bytes"
 	"path/filepath"
 	"regexp"
 	"slices"
+
+	"github.com/vpagen/vpagen/internal/yaml"
 
 	"github.com/vpagen/vpagen/internal/source"
 )
@@ -80,13 +83,29 @@ func OutlineOf(disk *source.Disk, path string) (o Outline) {
 			}
 		}
 		for _, found := range environmentsBlock.FindAllSubmatch(text, -1) {
-			keys := blockKey.FindAllSubmatch(found[1], -1)
-			for _, key := range keys {
-				if len(key[1]) == len(keys[0][1]) && !slices.Contains(o.Environments, string(key[2])) {
-					o.Environments = append(o.Environments, string(key[2]))
+			for _, name := range keysOf(found[1]) {
+				if !slices.Contains(o.Environments, name) {
+					o.Environments = append(o.Environments, name)
 				}
 			}
 		}
 	}
 	return o
+}
+
+// keysOf returns those of a map in flow style, or else those at the indent of the first, as it may be a template.
+func keysOf(text []byte) (names []string) {
+	if root, err := yaml.ParseOne("", text); err == nil && bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+		for key := range yaml.Pairs(root) {
+			names = append(names, key.Value)
+		}
+		return names
+	}
+	keys := blockKey.FindAllSubmatch(text, -1)
+	for _, key := range keys {
+		if len(key[1]) == len(keys[0][1]) {
+			names = append(names, string(key[2]))
+		}
+	}
+	return names
 }

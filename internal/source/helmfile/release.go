@@ -28,7 +28,7 @@ var Fields = fields.Ledger{kube.HelmfileReleaseKind: {
 		"kubedogQPS needs postRendererArgs recreatePods resolveOCIVersions rollbackOnFailure serverSide skipDeps " +
 		"skipKinds skipRefresh suppressDiff suppressOutputLineRegex syncReleaseLabels takeOwnership timeout " +
 		"trackFailOnError trackFailedLogs trackKinds trackLogs trackMode trackResources trackTimeout unitTests " +
-		"updateStrategy verify verifyTemplate wait waitForJobs waitRetries waitTemplate",
+		"updateStrategy verify verifyTemplate wait waitForJobs waitRetries waitTemplate diffArgs syncArgs",
 	Unsupported: "args templateArgs dependencies env forceGoGetter forceNamespace jsonPatches postRenderer reuseValues " +
 		"strategicMergePatches transformers",
 	Parts: fields.Parts{"set": {Followed: "name value values file"}, "setString": {Followed: "name value values file"}},

@@ -48,6 +48,9 @@ func treeOf(run *source.Run, original string) (*tree, error) {
 			errs := []error{os.Symlink(filepath.Join(original, ".git"), filepath.Join(t.top, ".git"))}
 			// helmfile will say so if it needs a folder that cannot be listed.
 			_ = run.Walk(original, func(name string, entry fs.DirEntry) bool {
+				if filepath.Join(original, name) == filepath.Dir(t.top) {
+					return false // the run's temporary files may be in the checkout
+				}
 				errs = append(errs, t.add(run, name, entry))
 				return !isForTools(entry)
 			})
