@@ -13,12 +13,14 @@ import (
 )
 
 func owned(apiVersion, kind, name string) string {
-	return fmt.Sprintf("ownerReferences: [{apiVersion: %s, kind: %s, name: %q, controller: true}]", apiVersion, kind, name)
+	return fmt.Sprintf("ownerReferences: [{apiVersion: %s, kind: %s, name: %q, controller: true}]",
+		apiVersion, kind, name)
 }
 
 func runningPod(name, metadata, memory string) string {
 	return fmt.Sprintf("---\n{apiVersion: v1, kind: Pod, metadata: {name: %q, namespace: shop, %s}, "+
-		"spec: {containers: [{name: app, resources: {requests: {cpu: 100m, memory: %s}}}]}, status: {phase: Running}}\n",
+		"spec: {containers: [{name: app, resources: {requests: {cpu: 100m, memory: %s}}}]}, "+
+		"status: {phase: Running}}\n",
 		name, metadata, memory)
 }
 
@@ -34,8 +36,10 @@ func TestWhatRunsWithNoVPAIsListedByItsTopmostOwner(t *testing.T) {
 		runningPod("yes-abc-1", ofReplicaSet+owned("apps/v1", "ReplicaSet", "yes-abc"), "1Gi"),
 		runningPod("yes-abc-2", ofReplicaSet+owned("apps/v1", "ReplicaSet", "yes-abc"), "1Gi"),
 		// An operator's kind is the target only if it can be scaled.
-		"---\n{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: stores.example.com}, "+
-			"spec: {group: example.com, names: {kind: Store}, versions: [{name: v1, subresources: {scale: {labelSelectorPath: .a}}}]}}\n",
+		"---\n{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, "+
+			"metadata: {name: stores.example.com}, "+
+			"spec: {group: example.com, names: {kind: Store}, "+
+			"versions: [{name: v1, subresources: {scale: {labelSelectorPath: .a}}}]}}\n",
 		statefulSet("store-main", owned("example.com/v1", "Store", "main")),
 		runningPod("store-main-0", owned("apps/v1", "StatefulSet", "store-main"), "8Gi"),
 		statefulSet("queue-a", owned("example.com/v1", "Queue", "jobs")),
@@ -67,7 +71,8 @@ func TestWhatRunsWithNoVPAIsListedByItsTopmostOwner(t *testing.T) {
 
 	_, pasted, _ := strings.Cut(written(t, snapshot, Table), "\ntargets:\n")
 	pasted, _, _ = strings.Cut(pasted, "\n\n")
-	config, err := profiles.Parse("vpagen.yaml", []byte("apiVersion: vpagen.dev/v1\nkind: VPAProfiles\ntargets:\n"+pasted))
+	pasted = "apiVersion: vpagen.dev/v1\nkind: VPAProfiles\ntargets:\n" + pasted
+	config, err := profiles.Parse("vpagen.yaml", []byte(pasted))
 	if err != nil || len(config.Targets) != 4 || config.Targets[2].Name != "yes" {
 		t.Errorf("the block to paste gives %v:\n%s", err, pasted)
 	}

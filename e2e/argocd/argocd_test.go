@@ -51,6 +51,7 @@ func TestMain(m *testing.M) {
 		"PATH":                       strings.Join(path, string(filepath.ListSeparator)),
 		"HOME":                       scratch,
 		"VPAGEN_CACHE_DIR":           filepath.Join(scratch, "cache"),
+		common.EnvLogLevel:           "error",
 		"KUBECONFIG":                 os.DevNull,
 		common.EnvPluginSockFilePath: sockets,
 		common.EnvCMPWorkDir:         scratch,

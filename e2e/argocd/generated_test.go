@@ -41,6 +41,8 @@ spec:
 		`(.Capabilities.APIVersions.Has "example.com/v1") | toJson | sha256sum | trunc 12 }}`
 )
 
+const memoryPatch = "- {op: replace, path: /spec/template/spec/containers/0/resources/requests/memory, value: 7Mi}"
+
 // compareDraws holds vpagen's expansion of each drawn deployer against what Argo CD deploys for it.
 // A draw that Argo CD refuses proves nothing, so most must build.
 func compareDraws(t *testing.T, seeds int, kind string, drawSpec func(drawn) object) {
@@ -148,9 +150,10 @@ func TestDrawnHelmOptions(t *testing.T) {
 			parameters = append(parameters, object{"name": name, "forceString": d.IntN(2) == 0,
 				"value": pick(d, "text", "5", "true", "null", "a,b", "{a,b}", "$ARGOCD_APP_NAME", "$$x", "")})
 		}
+		files := []string{"one.yaml", "../envs/two.yaml", "/envs/$ARGOCD_APP_NAME.yaml", "values.yaml"}
 		options := d.sometimes(object{
 			"releaseName": "named", "namespace": "other", "parameters": parameters,
-			"valueFiles":              some(d, 3, "one.yaml", "../envs/two.yaml", "/envs/$ARGOCD_APP_NAME.yaml", "values.yaml"),
+			"valueFiles":              some(d, 3, files...),
 			"ignoreMissingValueFiles": true,
 			"values":                  encode(d.values(2)), "valuesObject": d.values(2),
 			"fileParameters": []object{{"name": pick(d, "file", "list[1]"), "path": "one.yaml"}},
@@ -160,9 +163,9 @@ func TestDrawnHelmOptions(t *testing.T) {
 		if options["ignoreMissingValueFiles"] == true && d.IntN(2) == 0 {
 			options["valueFiles"] = []string{"absent.yaml", "one.yaml"}
 		}
-		for _, name := range some(d, 1, ".argocd-source.yaml", ".argocd-source-drawn.yaml", ".argocd-source-other.yaml") {
+		for _, app := range some(d, 1, "", "-drawn", "-other") {
 			override := d.sometimes(object{"releaseName": "overridden", "valuesObject": d.values(1), "parameters": nil})
-			d.write("chart/"+name, encode(object{"helm": override}))
+			d.write("chart/.argocd-source"+app+".yaml", encode(object{"helm": override}))
 		}
 		return applicationWith(object{"path": "chart", "helm": options})
 	})
@@ -174,15 +177,19 @@ func TestDrawnFolders(t *testing.T) {
 			name, _, _ := strings.Cut(filepath.Base(file), ".")
 			d.write("app/"+file, fmt.Sprintf(deployment, name))
 		}
-		d.write("component/kustomization.yaml", "{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component, nameSuffix: -c}")
+		d.write("component/kustomization.yaml",
+			"{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component, nameSuffix: -c}")
 		globs := []string{"*.yaml", "sub/*", "{a,b}.*", "*/deep/*", "?.yml", "[a-c].yaml"}
 		source := object{"path": "app"}
 		if d.IntN(2) == 0 {
-			source["directory"] = d.sometimes(object{"recurse": true, "include": pick(d, globs...), "exclude": pick(d, globs...)})
+			source["directory"] = d.sometimes(object{
+				"recurse": true, "include": pick(d, globs...), "exclude": pick(d, globs...),
+			})
 			return applicationWith(source)
 		}
 		d.write("app/kustomization.yaml", encode(object{
-			"resources": []string{"a.yaml", "sub/c.yaml"}, "namePrefix": pick(d, "", "own-"), "namespace": pick(d, "", "own"),
+			"resources":  []string{"a.yaml", "sub/c.yaml"},
+			"namePrefix": pick(d, "", "own-"), "namespace": pick(d, "", "own"),
 		}))
 		source["kustomize"] = d.sometimes(object{
 			"namePrefix": "p-", "nameSuffix": "-s", "namespace": "moved", "labelWithoutSelector": true,
@@ -190,7 +197,7 @@ func TestDrawnFolders(t *testing.T) {
 			"components":   some(d, 1, "../component"),
 			"patches": []object{{
 				"target": object{"name": pick(d, "a", ".*")},
-				"patch":  "- {op: replace, path: /spec/template/spec/containers/0/resources/requests/memory, value: 7Mi}",
+				"patch":  memoryPatch,
 			}},
 		})
 		// Options that say nothing select no tool.
@@ -211,7 +218,8 @@ func TestDrawnGenerators(t *testing.T) {
 		case 0:
 			generator = object{"matrix": object{"generators": []object{s.list("region"), s.git()}}}
 		case 1:
-			generator = object{"merge": object{"mergeKeys": []string{"env"}, "generators": []object{s.list("env"), s.list("env")}}}
+			lists := []object{s.list("env"), s.list("env")}
+			generator = object{"merge": object{"mergeKeys": []string{"env"}, "generators": lists}}
 		}
 		if d.IntN(4) == 0 {
 			generator["selector"] = object{"matchExpressions": []object{
@@ -219,7 +227,7 @@ func TestDrawnGenerators(t *testing.T) {
 			}}
 		}
 		values := d.values(1)
-		for _, key := range []string{"env", "region", "size", "values.own", "path.basename", "path.filename", "nested.key"} {
+		for key := range strings.FieldsSeq("env region size values.own path.basename path.filename nested.key") {
 			values[key] = s.use(key)
 		}
 		template := object{"metadata": object{"name": "app"}, "spec": applicationWith(object{
@@ -259,6 +267,9 @@ func (s drawnSet) list(key string) object {
 	var elements []object
 	for _, value := range append(some(s.drawn, 2, "qa", "dev"), "prod") {
 		element := s.sometimes(object{"size": pick(s.drawn, "small", "large", ""), "values": object{"own": value}})
+		if key == "region" {
+			delete(element, "values") // Argo CD panics if both sides of a matrix have them
+		}
 		if element[key] = value; s.isGo && s.IntN(2) == 0 {
 			element["more"] = s.values(1)
 		}

@@ -54,8 +54,9 @@ func TestEveryFieldIsAccountedFor(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			kind := schema.GroupKind{Group: yaml.Text(root, "spec", "group"), Kind: yaml.Text(root, "spec", "names", "kind")}
-			newest := yaml.Elements(root, "spec", "versions")[0]
+			spec := yaml.Get(root, "spec")
+			kind := schema.GroupKind{Group: yaml.Text(spec, "group"), Kind: yaml.Text(spec, "names", "kind")}
+			newest := yaml.Elements(spec, "versions")[0]
 			shapes[kind] = shapeOf(yaml.Get(newest, "schema", "openAPIV3Schema", "properties", "spec"))
 		}
 	}

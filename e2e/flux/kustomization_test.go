@@ -35,6 +35,8 @@ spec:
     spec: {containers: [{name: app, image: app, resources: {requests: {cpu: 10m, memory: %[4]dMi}}}]}
 `
 
+const memoryPatch = "- {op: replace, path: /spec/template/spec/containers/0/resources/requests/memory, value: 7Mi}"
+
 var ignoreRules = []string{
 	"/*", "!/apps/", "!/apps/a.yaml", "*.yml", "b.yaml", "deep/", "/apps/deep/*", "!c.yaml", "**/d.yaml", "sub",
 	"kustomization.yaml", "/base", "# a comment", "!.github/",
@@ -51,7 +53,7 @@ func TestDrawnKustomizationsBuildAsUnderFlux(t *testing.T) {
 			"targetNamespace": "moved", "namePrefix": "p-", "nameSuffix": "-s",
 			"patches": []object{{
 				"target": object{"kind": "Deployment", "name": pick(d, ".*", "a.*", "p-.*")},
-				"patch":  "- {op: replace, path: /spec/template/spec/containers/0/resources/requests/memory, value: 7Mi}",
+				"patch":  memoryPatch,
 			}},
 			"components": some(d, 1, "../component", "../absent"),
 			"postBuild": d.sometimes(object{
@@ -84,7 +86,8 @@ func (d drawn) drawTree(withVariables bool) {
 	d.write("apps/sub/kustomization.yaml", "resources: [f.yaml"+pick(d, "", ", ../../base/i.yaml")+"]\n")
 	d.write("component/kustomization.yaml",
 		"{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component, nameSuffix: -c}\n")
-	if own := pick(d, "", "", "", "", "resources:\n", "{namespace: own, namePrefix: o-, resources: [a.yaml, sub]}\n"); own != "" {
+	own := pick(d, "", "", "", "", "resources:\n", "{namespace: own, namePrefix: o-, resources: [a.yaml, sub]}\n")
+	if own != "" {
 		d.write("apps/kustomization.yaml", own)
 	}
 	for _, folder := range some(d, 1, ".", "apps", "apps/deep", "linked") {

@@ -29,10 +29,11 @@ func TestDrawnValuesMergeAsUnderFlux(t *testing.T) {
 			references = append(references,
 				meta.ValuesReference{Kind: "ConfigMap", Name: "values", ValuesKey: key, Optional: d.IntN(8) > 0})
 		}
-		// These paths are in no file, since this release of the library lets a file outrank them, and later ones do not.
+		// These paths are in no file, since only later releases of the library let them outrank one.
 		for i, path := range some(d, 2, "set", `with\.dot.inner`, "list[1].key") {
 			key := fmt.Sprint("setting", i)
-			data[key] = pick(d, "text", "5", "05", "1.5", "true", "null", `"5"`, "'quoted'", "{1,two}", `a\,b`, "", "a=b")
+			data[key] = pick(d, "text", "5", "05", "1.5", "true", "null",
+				`"5"`, "'quoted'", "{1,two}", `a\,b`, "", "a=b")
 			references = append(references, meta.ValuesReference{
 				Kind: "ConfigMap", Name: "values", ValuesKey: key, TargetPath: path, Literal: d.IntN(3) == 0,
 			})
@@ -61,8 +62,8 @@ func TestDrawnValuesMergeAsUnderFlux(t *testing.T) {
 func (d drawn) drawValues(depth int) object {
 	values := object{}
 	for _, key := range some(d, 3, "a", "b", "c") {
-		if values[key] = pick[any](d, "text", "yes", 1, 1.5, 12345678901, true, nil, []any{1, "two"}, object{}); depth > 0 &&
-			d.IntN(2) == 0 {
+		values[key] = pick[any](d, "text", "yes", 1, 1.5, 12345678901, true, nil, []any{1, "two"}, object{})
+		if depth > 0 && d.IntN(2) == 0 {
 			values[key] = d.drawValues(depth - 1)
 		}
 	}

@@ -124,17 +124,20 @@ func TestRequestsGrowWithKindsAndNotWithVPAs(t *testing.T) {
 // No VPA targets these kinds, so the report must list them for the pods' sake, and ask whether Pool can be scaled.
 func TestAnOperatorsPodsAreListedUnderItsResource(t *testing.T) {
 	t.Parallel()
-	const pools = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: pools.example.org},
+	const pools = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+  metadata: {name: pools.example.org},
   spec: {group: example.org, scope: Namespaced, names: {kind: Pool, plural: pools}, versions: [{name: v1, served: true,
     storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}},
-    subresources: {scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.size, labelSelectorPath: .status.pods}}}]}}`
+    subresources: {scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.size,
+      labelSelectorPath: .status.pods}}}]}}`
 	c := testcluster.Shared(t)
 	c.Apply(t, "", pools)
 	namespace := c.Namespace(t)
 	c.Apply(t, namespace, `
 {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: pool-main,
   ownerReferences: [{apiVersion: example.org/v1, kind: Pool, name: main, uid: a, controller: true}]},
-  spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: app, image: app}]}}}}
+  spec: {selector: {matchLabels: {a: b}},
+    template: {metadata: {labels: {a: b}}, spec: {containers: [{name: app, image: app}]}}}}
 ---
 {apiVersion: v1, kind: Pod, metadata: {name: pool-main-0,
   ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: pool-main, uid: b, controller: true}]},

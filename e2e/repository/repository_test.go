@@ -60,16 +60,16 @@ func runScripts(t *testing.T, folder, helm string) {
 				"TMPDIR":           t.TempDir(),
 				"VPAGEN_CACHE_DIR": filepath.Join(home, "cache"),
 				// No script may reach a server that is not on loopback.
-				"GIT_ALLOW_PROTOCOL":               "file:http",
-				"HELMFILE_UPGRADE_NOTICE_DISABLED": "true",
-				"KUBECONFIG":                       os.DevNull,
-				"CONFIG":                           filepath.Join(testtools.Root(), "e2e", "repository", "testdata", "config.yaml"),
-				"REPO":                             servers.repository,
-				"REGISTRY":                         servers.registry,
-				"PACKAGES":                         servers.packages,
+				"GIT_ALLOW_PROTOCOL": "file:http",
+				"KUBECONFIG":         os.DevNull,
+				"CONFIG":             filepath.Join(testtools.Root(), "e2e", "repository", "testdata", "config.yaml"),
+				"REPO":               servers.repository,
+				"REGISTRY":           servers.registry,
+				"PACKAGES":           servers.packages,
 			} {
 				env.Setenv(name, value)
 			}
+			env.Setenv("HELMFILE_UPGRADE_NOTICE_DISABLED", "true")
 			const gitConfig = "[remote \"origin\"]\n\turl = git@git.example.com:fleet.git\n"
 			testtools.WriteFile(t, filepath.Join(env.WorkDir, ".git", "config"), gitConfig)
 			addresses := strings.NewReplacer("$REPO", servers.repository, "$REGISTRY", servers.registry)

@@ -329,7 +329,9 @@ func (c *Checkout) split(e *entry, id, destination string, isTaken map[*manifest
 		}
 	}
 	for _, root := range slices.Sorted(maps.Keys(byRoot)) {
-		cluster := kube.Cluster{Name: destination, Paths: e.cluster.Paths, Values: e.cluster.Values, Environment: e.cluster.Environment}
+		cluster := kube.Cluster{
+			Name: destination, Paths: e.cluster.Paths, Values: e.cluster.Values, Environment: e.cluster.Environment,
+		}
 		all = append(all, Deployment{
 			ID: id + " " + root, Cluster: cluster, Input: e.parts[destination], Items: byRoot[root], Err: e.err,
 		})

@@ -71,7 +71,8 @@ func (c *Checkout) environmentEntries() (entries []*entry) {
 			key := environment{source.Canonical(file), name}
 			if !isBuilt[key] && !source.Excludes(c.fleet.Config, filepath.Join(key.file, name)) {
 				e := c.scan.newEntry(key.file, nil, 0)
-				e.cluster.Name, e.cluster.Environment, e.isChosen = e.cluster.Name+" in the environment "+name, name, true
+				e.cluster.Name += " in the environment " + name
+				e.cluster.Environment, e.isChosen = name, true
 				isBuilt[key], entries = true, append(entries, e)
 			}
 		}

@@ -21,7 +21,7 @@ type Cluster struct {
 
 	KubeVersion string            `json:"kubeVersion" doc:"The version of Kubernetes that charts see."`
 	APIVersions []string          `json:"apiVersions" doc:"APIs beside the built-in ones and the CRDs in view."`
-	Variables   map[string]string `json:"variables" doc:"Flux's substitutions that only the cluster has, or a helmfile's variables."`
+	Variables   map[string]string `json:"variables" doc:"What only the cluster has, for Flux or a helmfile."`
 	ArgoCD      Registration      `json:"argocd" doc:"The cluster as Argo CD knows it."`
 
 	Position finding.Position `json:"-"`

@@ -47,7 +47,8 @@ type Deploys struct {
 
 func readDeploys(o *Object, spec *yaml.Node) *Deploys {
 	d := &Deploys{
-		Suspended: yaml.Text(spec, "suspend") == "true" || o.Annotations["argocd.argoproj.io/skip-reconcile"] == "true" ||
+		Suspended: yaml.Text(spec, "suspend") == "true" ||
+			o.Annotations["argocd.argoproj.io/skip-reconcile"] == "true" ||
 			o.Annotations["fluxcd.controlplane.io/reconcile"] == "disabled",
 	}
 	switch o.GroupKind() {

@@ -31,6 +31,8 @@ type runningPod struct {
 	// owner is a Deployment or a Rollout in place of their ReplicaSet, since those are seldom read.
 	owner       finding.Ref
 	cpu, memory int64
+	// orphan is the pod itself if it has no owner.
+	orphan *kube.Object
 }
 
 // readRunning returns nil for a pod that does not run, or that is a node's own.
@@ -43,11 +45,14 @@ func readRunning(pod *kube.Object, root *yaml.Node) *runningPod {
 		"pod-template-hash":          {APIVersion: "apps/v1", Kind: "Deployment"},
 		"rollouts-pod-template-hash": {APIVersion: "argoproj.io/v1alpha1", Kind: "Rollout"},
 	} {
-		if name, found := strings.CutSuffix(p.owner.Name, "-"+pod.Labels[label]); found && p.owner.Kind == "ReplicaSet" {
+		name, found := strings.CutSuffix(p.owner.Name, "-"+pod.Labels[label])
+		if found && p.owner.Kind == "ReplicaSet" {
 			p.owner, p.owner.Name = maker, name
 		}
 	}
-	p.owner.Namespace = pod.Namespace
+	if p.owner.Namespace = pod.Namespace; pod.Controller == nil {
+		p.orphan = pod
+	}
 	sidecars := slices.DeleteFunc(slices.Clone(yaml.Elements(root, "spec", "initContainers")), func(c *yaml.Node) bool {
 		return yaml.Text(c, "restartPolicy") != "Always"
 	})
@@ -74,14 +79,20 @@ func (r *Reading) PodOwners() (owners []finding.Ref) {
 // uncovered counts every VPA, managed or not. The result is by namespace and name.
 func (r *Reading) uncovered(s *State, vpas map[*kube.Object]*VPA) []Uncovered {
 	hasVPA := map[kube.Key]bool{}
+	selecting := map[string][]*kube.Workload{}
 	for _, v := range vpas {
-		hasVPA[v.TargetKey()] = true
+		if hasVPA[v.TargetKey()] = true; v.Workload != nil && v.Workload.Selector() != nil {
+			selecting[v.Namespace] = append(selecting[v.Namespace], v.Workload.Workload)
+		}
 	}
 	byOwner := map[kube.Key]Uncovered{}
 	for _, p := range r.running {
 		owners := s.ownersFrom(p.owner)
 		isCovered := func(ref finding.Ref) bool { return hasVPA[kube.KeyOf(ref.Namespace, ref)] }
-		if !r.Scope.covers(p.owner.Namespace) || slices.ContainsFunc(owners, isCovered) {
+		// A controller adopts the orphans that it selects.
+		adopts := func(w *kube.Workload) bool { return ownsPod(s.Graph, w, p.orphan) }
+		if !r.Scope.covers(p.owner.Namespace) || slices.ContainsFunc(owners, isCovered) ||
+			p.orphan != nil && slices.ContainsFunc(selecting[p.owner.Namespace], adopts) {
 			continue
 		}
 		top := owners[len(owners)-1]
@@ -111,14 +122,7 @@ var scheduledTime = regexp.MustCompile(`-\d{8,}$`)
 func (s *State) ownersFrom(first finding.Ref) []finding.Ref {
 	owners := []finding.Ref{first}
 	for {
-		last := owners[len(owners)-1]
-		var next *finding.Ref
-		cronJob := finding.Ref{APIVersion: "batch/v1", Kind: "CronJob", Name: scheduledTime.ReplaceAllString(last.Name, "")}
-		if w := s.Workload(kube.KeyOf(last.Namespace, last)); w != nil {
-			next = w.Controller
-		} else if last.Kind == "Job" && cronJob.Name != last.Name && s.Workload(kube.KeyOf(last.Namespace, cronJob)) != nil {
-			next = &cronJob
-		}
+		next := s.ownerOf(owners[len(owners)-1])
 		if next == nil {
 			return owners
 		}
@@ -128,6 +132,18 @@ func (s *State) ownersFrom(first finding.Ref) []finding.Ref {
 		}
 		owners = append(owners, above)
 	}
+}
+
+// ownerOf goes by a Job's name if Jobs were not read, as in most dumps.
+func (s *State) ownerOf(ref finding.Ref) *finding.Ref {
+	if w := s.Workload(kube.KeyOf(ref.Namespace, ref)); w != nil {
+		return w.Controller
+	}
+	cronJob := finding.Ref{APIVersion: "batch/v1", Kind: "CronJob", Name: scheduledTime.ReplaceAllString(ref.Name, "")}
+	if ref.Kind == "Job" && cronJob.Name != ref.Name && s.Workload(kube.KeyOf(ref.Namespace, cronJob)) != nil {
+		return &cronJob
+	}
+	return nil
 }
 
 // targetAmong returns the topmost owner that VPA is known to accept, unless that has opted out or is a hook.

@@ -35,7 +35,8 @@ func (r *Run) WarnOfGaps(o *kube.Object, gaps []fields.Gap) (warnings finding.Li
 			why, fix = "is unknown to this vpagen", "correct the name, upgrade vpagen, or "+FixListUnderTargets
 		}
 		warnings = append(warnings, checks.UnseenWorkloads.Finding(r.Locate(o, gap.Path...), fix,
-			"its workloads may be other than those seen, as the %s's %.200s %s", o.Kind, strings.Join(gap.Path, "."), why))
+			"its workloads may be other than those seen, as the %s's %.200s %s",
+			o.Kind, strings.Join(gap.Path, "."), why))
 	}
 	return warnings
 }

@@ -165,7 +165,8 @@ func namesTarget(owner *metav1.OwnerReference, v *vpa.VPA) bool {
 // summarize starts with the mode, which says most.
 func summarize(changes []string) string {
 	const maxShown = 3
-	if i := slices.IndexFunc(changes, func(change string) bool { return strings.HasPrefix(change, "updateMode ") }); i > 0 {
+	isMode := func(change string) bool { return strings.HasPrefix(change, "updateMode ") }
+	if i := slices.IndexFunc(changes, isMode); i > 0 {
 		changes = slices.Concat(changes[i:i+1], changes[:i], changes[i+1:])
 	}
 	if len(changes) > maxShown+1 {

@@ -91,8 +91,10 @@ func (a *application) addNamespace(made *source.Output) error {
 		return nil
 	}
 	text, err := json.Marshal(metav1.PartialObjectMetadata{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: kube.NamespaceKind.Kind},
-		ObjectMeta: metav1.ObjectMeta{Name: a.spec.Destination.Namespace, Annotations: own.Annotations, Labels: own.Labels},
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kube.NamespaceKind.Kind},
+		ObjectMeta: metav1.ObjectMeta{
+			Name: a.spec.Destination.Namespace, Annotations: own.Annotations, Labels: own.Labels,
+		},
 	})
 	if err != nil {
 		return err

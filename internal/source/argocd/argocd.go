@@ -58,7 +58,8 @@ func (l location) isArtifact() bool { return strings.HasPrefix(l.RepoURL, "oci:/
 
 func (l location) artifact() source.Artifact {
 	folder, name := path.Split(strings.TrimSuffix(l.RepoURL, "/"))
-	return helm.Chart{Repository: folder, Name: name, Version: string(l.TargetRevision), Host: helm.ByArgoCD}.InRegistry()
+	chart := helm.Chart{Repository: folder, Name: name, Version: string(l.TargetRevision), Host: helm.ByArgoCD}
+	return chart.InRegistry()
 }
 
 // DeployedRef implements source.Bootstrapper. It is the revision of the root apps, which deploy Applications from the

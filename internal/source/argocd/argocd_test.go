@@ -18,7 +18,8 @@ func TestAGlobMatchesInTheOrderOfArgoCDsLibrary(t *testing.T) {
 	}
 	for _, glob := range []string{"envs/**/*.yaml", "envs/*.yaml", "envs/*/?.yaml", "**/a.*", "envs/a*/**/[az].yaml"} {
 		want, err := doublestar.Glob(tree, glob)
-		if got := matching(glob, slices.Collect(maps.Keys(tree))); err != nil || len(got) < 2 || !slices.Equal(got, want) {
+		got := matching(glob, slices.Collect(maps.Keys(tree)))
+		if err != nil || len(got) < 2 || !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v and %v", glob, got, want, err)
 		}
 	}

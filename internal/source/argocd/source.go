@@ -122,7 +122,8 @@ func withoutEmptyTools(written []byte) []byte {
 	for _, tool := range []string{"helm", "kustomize", "directory"} {
 		isSet := false
 		for key, value := range yaml.Pairs(yaml.Get(root, tool)) {
-			hasKeys := yaml.IsMap(value) && (len(value.Content) > 0 && key.Value != "jsonnet" || key.Value == "valuesObject")
+			hasKeys := yaml.IsMap(value) &&
+				(len(value.Content) > 0 && key.Value != "jsonnet" || key.Value == "valuesObject")
 			isSet = isSet || (hasKeys || fields.IsSet(value)) && !fields.Has(kustomizeSwitches, key.Value)
 		}
 		if !isSet {
@@ -166,16 +167,36 @@ func (s *appSource) open(written []byte) (_ []byte, err error) {
 			patch, err = sigsyaml.YAMLToJSON(patch)
 		}
 		if err == nil && string(patch) != "null" {
-			written, err = jsonpatch.MergePatch(written, patch)
 			root, _ := yaml.ParseOne("", patch) // it is JSON
 			holder := &kube.Object{Ref: s.Item.Ref, Position: finding.Position{File: s.reader.DisplayPath(file)}}
 			s.findings = append(s.findings, s.reader.WarnOfGaps(holder, sourceFields.Gaps(root))...)
+			written, err = override(written, root)
 		}
 		if err != nil {
 			return nil, finding.From(err).At(finding.Position{File: s.reader.DisplayPath(file)})
 		}
 	}
 	return written, nil
+}
+
+// override lays a patch over a source. Argo CD decodes the result into the source that it had, so a null removes
+// nothing but a key within valuesObject.
+func override(written []byte, patch *yaml.Node) ([]byte, error) {
+	var clean func(n *yaml.Node)
+	clean = func(n *yaml.Node) {
+		dropNulls(n)
+		for key, value := range yaml.Pairs(n) {
+			if key.Value != "valuesObject" {
+				clean(value)
+			}
+		}
+	}
+	clean(patch)
+	text, err := yaml.JSON(patch, yaml.Modern)
+	if err != nil {
+		return nil, err
+	}
+	return jsonpatch.MergePatch(written, text)
 }
 
 // expand fills in Argo CD's build environment. A revision is not known before it is committed.

@@ -81,8 +81,12 @@ func (s *set) renderTree(n *yaml.Node, p parameters, left map[*yaml.Node]bool) (
 		}
 	}
 	// Argo CD's copy loses each null, so a template cannot unset a chart's value.
-	yaml.DeleteFunc(&rendered, func(key string) bool { return yaml.IsNull(yaml.Get(n, key)) && yaml.Get(n, key) != nil })
+	dropNulls(&rendered)
 	return &rendered, nil
+}
+
+func dropNulls(n *yaml.Node) {
+	yaml.DeleteFunc(n, func(key string) bool { return yaml.IsNull(yaml.Get(n, key)) })
 }
 
 var placeholder = regexp.MustCompile(`\{\{(.*?)\}\}`)

@@ -98,8 +98,8 @@ func (s *appSource) valueFiles(chart helm.Chart) (files []valueFile, _ error) {
 			return nil, err
 		}
 		if len(matches) == 0 && !s.Helm.IgnoreMissingValueFiles {
-			return nil, finding.Errorf(s.locate("helm"), "its file of values %.200s does not exist", s.Helm.ValueFiles[i]).
-				WithFix("correct the name, or set ignoreMissingValueFiles")
+			return nil, finding.Errorf(s.locate("helm"), "its file of values %.200s does not exist",
+				s.Helm.ValueFiles[i]).WithFix("correct the name, or set ignoreMissingValueFiles")
 		}
 		for _, name := range matches {
 			file := valueFile{pattern.top, name}

@@ -17,10 +17,12 @@ import (
 
 const fieldsPageHead = `# Fields
 
-What an [expansion](expansion.md) does with each field of a deployer's or a source's spec. A name stands for all that is below it.
+What an [expansion](expansion.md) does with each field of a deployer's or a source's spec.
+A name stands for all that is below it.
 
 - **No effect** means none on a workload's name, namespace, labels or sizes.
-- An **unsupported** field gets the warning [~unseen-workloads~](checks.md#unseen-workloads) where it matters, and so does any field that is not listed.
+- An **unsupported** field gets the warning [~unseen-workloads~](checks.md#unseen-workloads) where it matters,
+  and so does any field that is not listed.
 
 A test holds this list against the hosts' own definitions, [at these releases](../tested.md#hosts).
 `
@@ -54,7 +56,8 @@ func (l *lists) add(prefix string, of fields.Of) {
 	for _, path := range slices.Sorted(maps.Keys(l.seen)) {
 		if isNested := strings.HasSuffix(prefix, ".generators."); reflect.DeepEqual(l.seen[path], of) && !isNested ||
 			isNested && path == "generators." {
-			l.names[3] = append(l.names[3], fmt.Sprintf("~%s~ as ~%s~", strings.Trim(prefix, "."), strings.Trim(path, ".")))
+			alike := fmt.Sprintf("~%s~ as ~%s~", strings.Trim(prefix, "."), strings.Trim(path, "."))
+			l.names[3] = append(l.names[3], alike)
 			return
 		}
 	}

@@ -61,7 +61,8 @@ func (a assembly) copy(run *source.Run, c copySpec) error {
 			return true
 		})
 	}
-	if len(names) == 0 && err == nil && !c.optional && !run.WillCreate(folder) && !run.IsOutput(c.source.resolve(c.pattern)) {
+	mayLack := c.optional || run.WillCreate(folder) || run.IsOutput(c.source.resolve(c.pattern))
+	if len(names) == 0 && err == nil && !mayLack {
 		return fmt.Errorf("no file of %s matches %.200q; correct the pattern", c.source.name, c.pattern)
 	}
 	for _, name := range names {

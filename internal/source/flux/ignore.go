@@ -1,6 +1,7 @@
 package flux
 
 import (
+	"bytes"
 	"fmt"
 	"io/fs"
 	"path"
@@ -61,7 +62,7 @@ func (p *packing) readRules() (patterns []gitignore.Pattern, err error) {
 			return nil, err
 		}
 		if parts := strings.Split(name, "/"); p.isCheckedOut(name) {
-			patterns = append(patterns, sourceignore.ReadPatterns(strings.NewReader(string(rules)), parts[:len(parts)-1])...)
+			patterns = append(patterns, sourceignore.ReadPatterns(bytes.NewReader(rules), parts[:len(parts)-1])...)
 		}
 	}
 	return patterns, nil
@@ -86,7 +87,8 @@ func (p *packing) leavesOut(file string) bool {
 	out := isLink || !p.isCheckedOut(name) || p.matcher.Match(strings.Split(name, "/"), isDir)
 	if out && isDir && !isLink {
 		entries, _ := p.run.ReadDir(file) // what cannot be listed has nothing to keep
-		out = !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !p.leavesOut(filepath.Join(file, e.Name())) })
+		isKept := func(e fs.DirEntry) bool { return !p.leavesOut(filepath.Join(file, e.Name())) }
+		out = !slices.ContainsFunc(entries, isKept)
 	}
 	p.known.Store(file, out)
 	return out

@@ -147,7 +147,8 @@ func permute(providers []provider) ([]input, error) {
 			for j, values := range p.inputs {
 				next := maps.Clone(partial)
 				next[key] = values
-				longer, longerChoices = append(longer, next), append(longerChoices, fmt.Sprintf("%s/%s=%d", choices[i], key, j))
+				longer = append(longer, next)
+				longerChoices = append(longerChoices, fmt.Sprintf("%s/%s=%d", choices[i], key, j))
 			}
 		}
 		all, choices = longer, longerChoices

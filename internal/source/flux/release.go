@@ -104,7 +104,8 @@ func (r *release) postRender(rendered helm.Rendered, spec releaseSpec) ([]*manif
 	}
 	var hooks []*manifest.Document
 	if spec.PostRenderStrategy == "nohooks" {
-		hooks = slices.DeleteFunc(slices.Clone(rendered.Documents), func(d *manifest.Document) bool { return !isHook(d) })
+		isOther := func(d *manifest.Document) bool { return !isHook(d) }
+		hooks = slices.DeleteFunc(slices.Clone(rendered.Documents), isOther)
 		rendered.Documents = slices.DeleteFunc(slices.Clone(rendered.Documents), isHook)
 	}
 	text := rendered.Text()

@@ -108,7 +108,8 @@ func execute(text string, values input) ([]byte, error) {
 
 func (d deployer) explainTemplate(err error) error {
 	cause := finding.From(err)[0].Message
-	if _, isExecution := errors.AsType[template.ExecError](err); isExecution && source.IsUnknown(string(d.Item.Text())) {
+	_, isExecution := errors.AsType[template.ExecError](err)
+	if isExecution && source.IsUnknown(string(d.Item.Text())) {
 		return source.Unseen(source.FixCommitValue, "its template fails without a value that only the cluster has")
 	}
 	if d.Item.IsSensitive() {

@@ -203,6 +203,9 @@ func (d deployer) isCheckout(ref reference, item *manifest.Item, spec sourceSpec
 		return false
 	}
 	instance, _ := d.Find(item.Deployers()[0].Key(ref.Namespace)) // it has been built
+	if instance == nil {
+		return false
+	}
 	start := path.Clean("/" + yaml.Text(instance.Tree(), "spec", "sync", "path"))
 	return start != "/" && d.run.Anywhere().IsDir(filepath.Join(d.run.Checkout(start), start))
 }

@@ -88,7 +88,7 @@ func TestHelmignoreErrsTowardReading(t *testing.T) {
 		rules, name string
 		isDir, want bool
 	}{
-		{"*.md", "docs/README.md", false, true},
+		{"*.md", "notes/README.md", false, true},
 		{"/docs", "templates/docs", true, false},
 		{"docs/", "docs", false, false},
 		{"docs/", "docs", true, true},

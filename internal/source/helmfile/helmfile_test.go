@@ -13,9 +13,9 @@ import (
 
 func TestNoHookOfABuildIsLeft(t *testing.T) {
 	for text, want := range map[string]string{
-		`- events: ["prepare", presync]`:                            `- events: ["never-prepare", presync]`,
-		"events:\r\n  # why\r\n  - 'cleanup'\r\n  command: prepare": "events:\r\n  # why\r\n  - 'never-cleanup'\r\n  command: prepare",
-		`{"events": ["prepare"], "args": ["cleanup"]}`:              `{"events": ["never-prepare"], "args": ["cleanup"]}`,
+		`- events: ["prepare", presync]`:               `- events: ["never-prepare", presync]`,
+		"events:\r\n# a\r\n- 'cleanup'\r\nb: prepare":  "events:\r\n# a\r\n- 'never-cleanup'\r\nb: prepare",
+		`{"events": ["prepare"], "args": ["cleanup"]}`: `{"events": ["never-prepare"], "args": ["cleanup"]}`,
 	} {
 		if got := string(withoutHooks([]byte(text))); got != want {
 			t.Errorf("got %q, want %q", got, want)

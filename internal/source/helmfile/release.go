@@ -29,8 +29,8 @@ var Fields = fields.Ledger{kube.HelmfileReleaseKind: {
 		"skipKinds skipRefresh suppressDiff suppressOutputLineRegex syncReleaseLabels takeOwnership timeout " +
 		"trackFailOnError trackFailedLogs trackKinds trackLogs trackMode trackResources trackTimeout unitTests " +
 		"updateStrategy verify verifyTemplate wait waitForJobs waitRetries waitTemplate diffArgs syncArgs",
-	Unsupported: "args templateArgs dependencies env forceGoGetter forceNamespace jsonPatches postRenderer reuseValues " +
-		"strategicMergePatches transformers",
+	Unsupported: "args templateArgs dependencies env forceGoGetter forceNamespace jsonPatches postRenderer " +
+		"reuseValues strategicMergePatches transformers",
 	Parts: fields.Parts{"set": {Followed: "name value values file"}, "setString": {Followed: "name value values file"}},
 }}
 
@@ -88,7 +88,8 @@ func (r *release) build(renderer *helm.Renderer) (source.Output, error) {
 	case strings.Contains(r.Chart.Name, "://") && !helm.HasMirror(r.run, r.Chart):
 		return source.Output{}, r.run.NeedsMirror(r.Chart.Name)
 	case r.run.IsDir(r.Path) && !r.run.Has(filepath.Join(r.Path, helm.ChartFile)):
-		return source.Output{}, source.Unseen("name that folder as a path too", "its chart is a folder with no %s", helm.ChartFile)
+		return source.Output{}, source.Unseen("name that folder as a path too",
+			"its chart is a folder with no %s", helm.ChartFile)
 	}
 	if err := cmp.Or(r.addValues(), r.addSettings(spec.Set, false), r.addSettings(spec.SetString, true)); err != nil {
 		return source.Output{}, err

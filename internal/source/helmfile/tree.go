@@ -27,7 +27,8 @@ var (
 	hookEvents   = regexp.MustCompile(`\bevents["']?:\s*(\[[^\]]*\]|(\s*(#.*|-\s*["']?\w+["']?))+)`)
 	buildEvent   = regexp.MustCompile(`\b(prepare|cleanup)\b`)
 	requiredEnv  = regexp.MustCompile("\\brequiredEnv +[\"`](\\w+)")
-	outsideValue = regexp.MustCompile(`\bref\+\w+://|\{\{[^}]*\b(fetchSecretValue|expandSecretRefs|requiredEnv|envExec|(env|exec) +")`)
+	outsideValue = regexp.MustCompile(
+		`\bref\+\w+://|\{\{[^}]*\b(fetchSecretValue|expandSecretRefs|requiredEnv|envExec|(env|exec) +")`)
 )
 
 // withoutHooks renames the events that even helmfile build fires. Such a hook may well change a cluster.

@@ -63,7 +63,8 @@ func (d *disk) takeCharts(k *types.Kustomization, text []byte) (charts []chartEn
 		root, _ := yaml.ParseOne("", text) // it has parsed before
 		path := []string{"helmCharts", strconv.Itoa(i)}
 		chart := chartEntry{HelmChart: entry, HelmGlobals: *cmp.Or(k.HelmGlobals, &types.HelmGlobals{}), at: position}
-		chart.at.Line, chart.inline = yaml.LineOf(root, path...), source.Layer{Entry: position, Path: append(path, "valuesInline")}
+		chart.at.Line = yaml.LineOf(root, path...)
+		chart.inline = source.Layer{Entry: position, Path: append(path, "valuesInline")}
 		charts = append(charts, chart)
 	}
 	var others []string

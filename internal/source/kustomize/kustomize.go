@@ -162,7 +162,7 @@ func (b Builder) buildWith(lock *schemaLock, run *source.Run, folder string, opt
 func (d *disk) build() (resmap.ResMap, error) {
 	options := krusty.MakeDefaultOptions()
 	options.Reorder = krusty.ReorderOptionUnspecified // as the kustomize command does
-	// Flux has no restriction within a repository, and Argo CD may be set to have none. The disk keeps a build in there.
+	// Flux has no restriction within a repository, and Argo CD may be set to have none. The disk confines it.
 	options.LoadRestrictions = types.LoadRestrictionsNone
 	built, err := runKustomize(options, d, source.Canonical(d.folder))
 	if d.lock.refused {
