@@ -180,9 +180,9 @@ func (f *fitter) harmLeft() (harm checks.Fit, isUnsafe bool) {
 
 func (f *fitter) isOwnChoice(name corev1.ResourceName) bool {
 	return f.spec.StartupBoost != nil || slices.ContainsFunc(f.written.Containers, func(c admission.Container) bool {
-		return policy.Controls(f.effectivePolicy(c.Name), name) &&
-			!(f.inheritsValues(c.Name) && f.isFree(c.Name, boundKey{false, name}) &&
-				f.isFree(c.Name, boundKey{true, name}))
+		isInherited := f.inheritsValues(c.Name) && f.isFree(c.Name, boundKey{false, name}) &&
+			f.isFree(c.Name, boundKey{true, name})
+		return policy.Controls(f.effectivePolicy(c.Name), name) && !isInherited
 	})
 }
 

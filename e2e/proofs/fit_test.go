@@ -79,6 +79,7 @@ func TestABuiltInProfileDoesNoHarmToAnyWorkload(t *testing.T) {
 			pod := resizedByVPA(r, written, vpa, limits)
 			if pod == nil {
 				r.Fatalf("VPA panics with %s", toJSON(r, spec))
+				return
 			}
 			pod.Status = corev1.PodStatus{}
 			if harm := harmOf(written, pod, c.Client.Create(t.Context(), pod, client.DryRunAll)); harm != "" {

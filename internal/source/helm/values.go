@@ -47,7 +47,7 @@ func (e syntaxError) Error() string {
 }
 
 // parserMessage matches the cause up to where the parser may quote the text.
-var parserMessage = regexp.MustCompile("^(?:yaml: )?(?:line (\\d+): (.*)|([a-zA-Z ]*))")
+var parserMessage = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): (.*)|([a-zA-Z ]*))`)
 
 func syntaxErrorOf(err error) syntaxError {
 	match := parserMessage.FindStringSubmatch(err.Error())

@@ -72,7 +72,7 @@ func OutlineOf(disk *source.Disk, path string) (o Outline) {
 			}
 		}
 	}
-	for i := 0; i < len(o.Files); i++ {
+	for i := 0; i < len(o.Files); i++ { //nolint:intrange // Each file may add more.
 		if disk.IsDir(o.Files[i]) {
 			include(filepath.Join(o.Files[i], "*"))
 		}
