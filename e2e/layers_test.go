@@ -21,7 +21,7 @@ func TestLayers(t *testing.T) {
 	for from, forbidden := range map[string][]string{
 		"cmd/vpagen":             {clientGo + "rest", "helm.sh/"},
 		"fn":                     {client, ours + "internal/source"},
-		"fn/krm":                 {builders},
+		"fn/krm":                 {builders + "argocd", builders + "flux", builders + "helm", builders + "kustomize"},
 		"applier":                {cobra, builders + "argocd", builders + "flux", builders + "helm"},
 		"applier/internal/plan":  {cobra, client, clientGo},
 		"report":                 {cobra},

@@ -44,9 +44,8 @@ func TestWhatRunsWithNoVPAIsListedByItsTopmostOwner(t *testing.T) {
 		runningPod("store-main-0", owned("apps/v1", "StatefulSet", "store-main"), "8Gi"),
 		statefulSet("queue-a", owned("example.com/v1", "Queue", "jobs")),
 		runningPod("queue-a-0", owned("apps/v1", "StatefulSet", "queue-a"), "4Gi"),
-		"---\n{apiVersion: batch/v1, kind: CronJob, metadata: {name: nightly, namespace: shop}}\n",
 		runningPod("nightly-29000000-x", owned("batch/v1", "Job", "nightly-29000000"), "512Mi"),
-		runningPod("bare", "", "64Mi"),
+		strings.Replace(runningPod("bare", "", "64Mi"), "spec: {", "spec: {resources: {requests: {memory: 96Mi}}, ", 1),
 		runningPod("static", owned("v1", "Node", "node-1"), "16Gi"),
 		strings.Replace(runningPod("done", "", "16Gi"), "Running", "Succeeded", 1),
 	)
@@ -63,7 +62,7 @@ func TestWhatRunsWithNoVPAIsListedByItsTopmostOwner(t *testing.T) {
 		"Queue/jobs 1 100 4096 [{apps/v1 StatefulSet queue-a shop}]",
 		"Deployment/yes 2 200 2048 [{apps/v1 Deployment yes shop}]",
 		"CronJob/nightly 1 100 512 [{batch/v1 CronJob nightly shop}]",
-		"Pod/bare 1 100 64 []",
+		"Pod/bare 1 100 96 []",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

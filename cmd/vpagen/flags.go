@@ -81,7 +81,9 @@ func defaultPaths(cmd *cobra.Command, paths []string) []string {
 
 // loader may read any file, unlike the Argo CD plugin's, which is confined to one repository.
 func (f *renderFlags) loader(cmd *cobra.Command) source.Loader {
-	loader := f.source.Loader()
+	options := f.source
+	options.Discovered = cmd.Flags().NArg() == 0
+	loader := options.Loader()
 	loader.Stdin = cmd.InOrStdin()
 	loader.ConfigFile = f.config
 	if f.output != "" {

@@ -40,7 +40,9 @@ func initializeClusters(cmd *cobra.Command, flags renderFlags, top, file string)
 		}
 		problems := slices.DeleteFunc(append(finding.From(found.Err), found.Input.Findings...),
 			func(f finding.Finding) bool {
-				return f.Severity != finding.Error && f.Check != checks.UnseenWorkloads.Name
+				// The table says why a helmfile is not seen yet.
+				return f.Severity != finding.Error &&
+					(f.Check != checks.UnseenWorkloads.Name || found.Cluster.Environment != "")
 			})
 		names, unseen = append(names, found.Cluster.Name), append(unseen, problems.Sorted())
 	}

@@ -3,8 +3,10 @@ package change
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"slices"
+	"strconv"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/source"
@@ -68,6 +70,14 @@ type Address struct {
 	// Object is the object that starts at the line. Without it, the path starts at the top of the line's document.
 	Object finding.Ref
 	Path   []string
+	// Span, if set, stands for both.
+	Span Span
+}
+
+// A Span is a value among the bytes of a file's Text, whatever its format. Quoted is true if a new one needs quotes.
+type Span struct {
+	Start, End int
+	Quoted     bool
 }
 
 // Below returns the address of what is further along the path.
@@ -82,38 +92,75 @@ type Setting struct {
 	Value string
 }
 
-// Find returns the place of a value, or why it cannot be set.
-func (f *Files) Find(at Address) (yamledit.Slot, error) {
-	switch opened := f.file(at.File); {
-	case opened.err != nil:
-		return yamledit.Slot{}, opened.err
-	case opened.data == nil:
+// Find returns the place of a value at a path, or why it cannot be set.
+func (f *Files) Find(at Address) (yamledit.Slot, error) { return f.file(at.File).find(at) }
+
+func (f *file) find(at Address) (yamledit.Slot, error) {
+	switch {
+	case f.err != nil:
+		return yamledit.Slot{}, f.err
+	case f.data == nil:
 		return yamledit.Slot{}, fmt.Errorf("%s is not a regular file", at.File)
 	case at.Object.Kind == "":
-		return opened.editor.FindIn(at.Line, at.Path...)
+		return f.editor.FindIn(at.Line, at.Path...)
 	default:
-		return opened.editor.Find(at.Object, at.Line, at.Path...)
+		return f.editor.Find(at.Object, at.Line, at.Path...)
 	}
 }
 
-// Draft returns the files with some settings made. Of two for one address, the later wins.
+// Draft returns the files with some settings made. Of two for one address, the later wins, and a path wins over a span.
 func (f *Files) Draft(settings []Setting) (Set, error) {
-	set, edited := Set{f, source.Drafts{}}, map[*file]bool{}
+	set, byFile := Set{f, source.Drafts{}}, map[*file][]Setting{}
 	for _, setting := range settings {
-		slot, err := f.Find(setting.Address)
-		if err != nil {
-			return set, finding.Errorf(setting.Position, "%v", err).WithFix("edit it by hand; nothing was written")
-		}
-		slot.Set(setting.Value)
-		edited[f.file(setting.File)] = true
+		byFile[f.file(setting.File)] = append(byFile[f.file(setting.File)], setting)
 	}
-	for opened := range edited {
-		text, err := opened.editor.Edited()
-		if opened.editor.Reset(); err != nil {
+	for opened, settings := range byFile {
+		text, err := opened.with(settings)
+		if err != nil {
 			return set, finding.Errorf(finding.Position{File: opened.path}, "%v", err).
-				WithFix("reformat it, or use --patch; nothing was written")
+				WithFix("edit it by hand, or use --patch; nothing was written")
 		}
 		set.Put(opened.path, text)
 	}
 	return set, nil
+}
+
+// with fills the spans first. That moves no line, so the paths still lead where they did.
+func (f *file) with(settings []Setting) (_ []byte, err error) {
+	if f.err != nil {
+		return nil, f.err
+	}
+	values := map[Span]string{}
+	settings = slices.DeleteFunc(settings, func(s Setting) bool {
+		values[s.Span] = s.Value
+		return s.Span != Span{}
+	})
+	if delete(values, Span{}); len(values) > 0 {
+		text := fill(f.editor.Text(), values)
+		f = new(*f)
+		if f.editor, err = yamledit.Open(f.path, text); err != nil || len(settings) == 0 {
+			return text, err
+		}
+	}
+	defer f.editor.Reset()
+	for _, setting := range settings {
+		slot, err := f.find(setting.Address)
+		if err != nil {
+			return nil, err
+		}
+		slot.Set(setting.Value)
+	}
+	return f.editor.Edited()
+}
+
+func fill(text []byte, values map[Span]string) (filled []byte) {
+	end := 0
+	for _, span := range slices.SortedFunc(maps.Keys(values), func(a, b Span) int { return a.Start - b.Start }) {
+		value := values[span]
+		if span.Quoted {
+			value = strconv.Quote(value)
+		}
+		filled, end = append(append(filled, text[end:span.Start]...), value...), span.End
+	}
+	return append(filled, text[end:]...)
 }

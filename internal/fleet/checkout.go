@@ -35,6 +35,8 @@ type Checkout struct {
 	// follows is true if the user also asks for what the deployers of those paths make.
 	follows bool
 	unseen  map[string]string
+	// openHelmfiles were run, but may have environments that nothing lists.
+	openHelmfiles []string
 }
 
 // Deployment is what one build sends to one cluster.
@@ -259,7 +261,7 @@ func (c *Checkout) findAsked() {
 // AskedAs returns the folder by which the user named an object or a deployer of it, or "".
 func (c *Checkout) AskedAs(o *kube.Object) string {
 	for _, from := range append(o.Deployers(), o) {
-		if folder := c.asked[from]; folder != "" && (c.follows || from.Deploys == nil) {
+		if folder := c.asked[from]; folder != "" && (c.follows || from.Deploys == nil || isRelease(from)) {
 			return folder
 		}
 	}
@@ -345,7 +347,7 @@ func (c *Checkout) Names(d Deployment, o *kube.Object) (names []string) {
 	if d.Cluster.Name != "" {
 		return []string{d.Cluster.Name}
 	}
-	if o != nil && len(o.Deployers()) > 0 && o.Deployers()[0].GroupKind() == kube.HelmfileReleaseKind ||
+	if o != nil && len(o.Deployers()) > 0 && isRelease(o.Deployers()[0]) ||
 		d.Cluster.Environment != "" {
 		return []string{helmfile.EnvironmentOf(d.Cluster)}
 	}

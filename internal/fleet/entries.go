@@ -29,7 +29,7 @@ type entry struct {
 	isBootstrap, isChart bool
 	// isNamed is true for the user's paths, and follows if the user asks for what their deployers make.
 	isDeclared, isNamed, follows bool
-	// isAlias is true for another name of a folder, which may be another environment.
+	// isAlias is true for what may be another environment of the same files: a link to a folder, or that of a helmfile.
 	isAlias bool
 	// isStray is true for a file of deployers that a build may read without deploying it.
 	isStray bool

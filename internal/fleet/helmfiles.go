@@ -57,25 +57,35 @@ func environmentsOf(outline helmfile.Outline) []string {
 func (c *Checkout) environmentEntries() (entries []*entry) {
 	type environment struct{ file, name string }
 	isBuilt := map[environment]bool{}
-	var files []string
+	var builds []source.Output
+	isDeclared := map[string]bool{}
 	for _, e := range c.entries {
 		for _, build := range e.input.Builds {
-			if build.Kind == helmfile.Kind && e.isChosen {
-				files = append(files, build.File)
-				isBuilt[environment{source.Canonical(build.File), helmfile.EnvironmentOf(e.cluster)}] = true
+			// The user's path only stands for the declared clusters that have it, whichever environment it ran in.
+			if file := helmfile.Located(build.File); build.Kind == helmfile.Kind && e.isChosen &&
+				(e.isDeclared || !isDeclared[file]) {
+				builds, isDeclared[file] = append(builds, build), e.isDeclared
+				isBuilt[environment{file, helmfile.EnvironmentOf(e.cluster)}] = true
 			}
 		}
 	}
-	for _, file := range files {
-		for _, name := range helmfile.OutlineOf(c.scan.disk, file).Environments {
-			key := environment{source.Canonical(file), name}
+	for _, build := range builds {
+		file := helmfile.Located(build.File)
+		outline := helmfile.OutlineOf(c.scan.disk, file)
+		if outline.IsOpen && !source.Excludes(c.fleet.Config, filepath.Join(file, "*")) {
+			c.openHelmfiles = append(c.openHelmfiles, outline.Files...)
+		}
+		for _, name := range slices.Concat(outline.Environments, build.Environments) {
+			key := environment{file, name}
 			if !isBuilt[key] && !source.Excludes(c.fleet.Config, filepath.Join(key.file, name)) {
 				e := c.scan.newEntry(key.file, nil, 0)
 				e.cluster.Name += " in the environment " + name
-				e.cluster.Environment, e.isChosen = name, true
+				e.cluster.Environment, e.isChosen, e.isAlias = name, true, true
 				isBuilt[key], entries = true, append(entries, e)
 			}
 		}
 	}
 	return entries
 }
+
+func isRelease(o *kube.Object) bool { return o.GroupKind() == kube.HelmfileReleaseKind }

@@ -26,7 +26,7 @@ import (
 // that those name in turn. That needs no knowledge of its fields, and errs toward holding a file.
 
 var (
-	placeholder = regexp.MustCompile(`\{\{.*?\}\}|\$\{[^}]*\}|` + source.Unknown)
+	placeholder = regexp.MustCompile(`\{\{.*?\}\}|<<.*?>>|\$\{[^}]*\}|` + source.Unknown)
 	// keyedPath matches the value of a key for paths, an element of a list, and a flow list of words.
 	keyedPath = regexp.MustCompile(`(?im)(?:path|chart)"?: *([^\s,}]+)|^\s*- +([^\s:]+)\s*$|\[([^\[\]{}:]*)\]`)
 	word      = regexp.MustCompile(`[\w./*@+~$-]+`)
@@ -55,6 +55,10 @@ func (c *Checkout) findUnseen() {
 			c.hold(relative(file), file)
 		}
 	}
+	for _, file := range c.openHelmfiles {
+		c.hold("another environment of "+relative(file), file)
+		c.holdNamedIn("another environment of "+relative(file), file)
+	}
 	for _, e := range c.entries {
 		if e.err != nil {
 			for _, path := range slices.Concat(e.cluster.Paths, e.cluster.Values) {
@@ -82,7 +86,7 @@ var wholeTree = regexp.MustCompile(`(?m)path"?: *["']?\.?/?["']?\s*($|[,}])`)
 // holdDeployer holds what a deployer may read. items are those of its build.
 func (c *Checkout) holdDeployer(deployer *manifest.Item, items []*manifest.Item) {
 	reader, text := fmt.Sprintf("%s (%s)", deployer.Ref, deployer.Position), withArtifacts(deployer, items)
-	if deployer.GroupKind() == kube.HelmfileReleaseKind {
+	if isRelease(deployer.Object) {
 		for _, path := range helmfile.PathsOf(deployer) {
 			c.hold(reader, source.Canonical(path))
 		}

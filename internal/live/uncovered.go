@@ -61,6 +61,9 @@ func readRunning(pod *kube.Object, root *yaml.Node) *runningPod {
 		p.cpu += evidence.Units(corev1.ResourceCPU, *requests.Cpu())
 		p.memory += evidence.Units(corev1.ResourceMemory, *requests.Memory())
 	}
+	own, _ := readAmounts(yaml.Get(root, "spec", "resources", "requests"))
+	p.cpu = max(p.cpu, evidence.Units(corev1.ResourceCPU, *own.Cpu()))
+	p.memory = max(p.memory, evidence.Units(corev1.ResourceMemory, *own.Memory()))
 	return p
 }
 
@@ -140,7 +143,7 @@ func (s *State) ownerOf(ref finding.Ref) *finding.Ref {
 		return w.Controller
 	}
 	cronJob := finding.Ref{APIVersion: "batch/v1", Kind: "CronJob", Name: scheduledTime.ReplaceAllString(ref.Name, "")}
-	if ref.Kind == "Job" && cronJob.Name != ref.Name && s.Workload(kube.KeyOf(ref.Namespace, cronJob)) != nil {
+	if ref.Kind == "Job" && cronJob.Name != ref.Name {
 		return &cronJob
 	}
 	return nil

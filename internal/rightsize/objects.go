@@ -23,7 +23,7 @@ type objects struct {
 	order []identity
 	// failures has the errors of each deployer, and of each deployment under an identity with no more than its ID.
 	failures map[identity]finding.List
-	// carriers are the objects that only pass values on: deployers, and what holds the values of a release.
+	// carriers are the objects that only pass values on: deployers, and what holds values or variables.
 	// Each maps to true if it may also pass them to what cannot be built.
 	carriers map[*kube.Object]bool
 	inputs   map[string]*source.Input
@@ -87,17 +87,38 @@ func (all objects) noteDeployers(input *source.Input) []byte {
 	return text
 }
 
-// noteHolders notes what holds the values of a release. A deployer of another build that names it, and has none of
-// that name, may be in the same cluster.
+// holdersIn returns what holds the values of a release, or variables that no pod reads too.
+func holdersIn(input *source.Input) map[*kube.Object]bool {
+	holders := map[*kube.Object]bool{}
+	for _, build := range input.Builds {
+		for _, holder := range build.Variables {
+			holders[holder] = true
+		}
+	}
+	for _, item := range input.Items() {
+		for holder := range holders {
+			if item.Pods != nil && item.Deploys == nil && bytes.Contains(item.Text(), []byte(holder.Name)) {
+				delete(holders, holder)
+			}
+		}
+	}
+	for _, release := range chartPartsOf(input).releases {
+		for _, layer := range release.Layers {
+			if layer.Holder != nil && layer.Holder.Deploys == nil {
+				holders[layer.Holder] = true
+			}
+		}
+	}
+	return holders
+}
+
+// noteHolders notes them as carriers. A deployer of another build that names one, and has none of that name, may be
+// in the same cluster.
 func (all objects) noteHolders(unseen map[*source.Input][]byte) {
 	holders := map[*kube.Object]*source.Input{}
 	for input := range unseen {
-		for _, release := range chartPartsOf(input).releases {
-			for _, layer := range release.Layers {
-				if layer.Holder != nil && layer.Holder.Deploys == nil {
-					holders[layer.Holder], all.carriers[layer.Holder] = input, false
-				}
-			}
+		for holder := range holdersIn(input) {
+			holders[holder], all.carriers[holder] = input, false
 		}
 	}
 	for input, text := range unseen {

@@ -14,7 +14,7 @@ import (
 )
 
 // locate gives places to the figures that the user's workloads want to change, and returns those that can be written.
-func (p *planner) locate() (writable []decide.Place) {
+func (p *planner) locate(builds *builds) (writable []decide.Place, _ error) {
 	wanted := map[*subject][]decide.Figure{}
 	for _, s := range p.subjects {
 		if s.isAsked {
@@ -23,10 +23,21 @@ func (p *planner) locate() (writable []decide.Place) {
 		s.pod.Places = map[decide.Figure]decide.Place{}
 	}
 	p.probe(wanted)
+	locations := map[use]*locate.Location{}
+	for _, s := range p.subjects {
+		for _, f := range wanted[s] {
+			locations[use{s, f}] = p.locationOf(s, f)
+		}
+	}
+	if p.patch == nil {
+		if err := builds.moveToOrigins(locations); err != nil {
+			return nil, err
+		}
+	}
 	numbers, namesakesOf := map[*locate.Location]decide.Place{}, p.namesakes()
 	for _, s := range p.subjects {
 		for _, f := range wanted[s] {
-			at := p.locationOf(s, f)
+			at := locations[use{s, f}]
 			number, known := numbers[at]
 			if !known {
 				number, p.places = decide.Place(len(p.places)), append(p.places, place{at, s, f})
@@ -43,7 +54,7 @@ func (p *planner) locate() (writable []decide.Place) {
 			s.pod.Places[f] = number
 		}
 	}
-	return slices.DeleteFunc(writable, func(number decide.Place) bool { return p.known.Holds[number].IsSet() })
+	return slices.DeleteFunc(writable, func(number decide.Place) bool { return p.known.Holds[number].IsSet() }), nil
 }
 
 // hold keeps a place from changing, for the first reason that there is.

@@ -76,7 +76,7 @@ func NewPlan(sources *Sources, readings []*live.Reading, options Options) (*Plan
 	return p.plan, nil
 }
 
-func (p *planner) run(readings []*live.Reading) (err error) {
+func (p *planner) run(readings []*live.Reading) error {
 	if p.Only != "" && !slices.Contains(kube.Resources, p.Only) {
 		return fmt.Errorf("unknown resource %.40q; use cpu or memory", p.Only)
 	}
@@ -94,7 +94,11 @@ func (p *planner) run(readings []*live.Reading) (err error) {
 		return err
 	}
 	builds := newBuilds(p)
-	if err := builds.trace(p.locate()); err != nil {
+	places, err := p.locate(builds)
+	if err == nil {
+		err = builds.trace(places)
+	}
+	if err != nil {
 		return err
 	}
 	if err := p.settle(builds); err != nil {

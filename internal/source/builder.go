@@ -57,18 +57,24 @@ type Output struct {
 	// Deployers stand for the parts of a tool's own file, as for each release of a helmfile. They are always followed,
 	// and never passed on.
 	Deployers []*manifest.Item
+	// Environments has all that a helmfile defines when it is run.
+	Environments []string
 	// Files has every file that was read.
 	Files []string
 	// Configs has the configs that the build found.
 	Configs []Offer
 	// Releases has the charts that were rendered, by the Chart of their objects' origins.
 	Releases map[*kube.Chart]*Release
+	// Variables has the objects from which the build took any.
+	Variables []*kube.Object
 	// Findings are warnings of checks.
 	Findings finding.List
 	// MovesOutputTo is the namespace, if any, that the build gives to the file that the run will write.
 	// ListsOutputAt is the kustomization that lists that file.
 	MovesOutputTo string
 	ListsOutputAt finding.Position
+	// LeavesOut, if set, is true for a Canonical file of the deployer's folder that its host never sees.
+	LeavesOut func(file string) bool
 	// Unseen has, by the name of a cluster, why the build cannot say what it deploys to that one.
 	Unseen map[string]error
 

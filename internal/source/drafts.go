@@ -18,6 +18,12 @@ func (d Drafts) Deletes(path string) bool {
 	return found && text == nil
 }
 
+// IsDrafted reports whether a draft stands for a file.
+func (d *Disk) IsDrafted(path string) bool {
+	_, found := d.drafts.find(path)
+	return found
+}
+
 // An overlay lays drafts over the disk. It may be nil.
 type overlay struct {
 	drafts Drafts

@@ -46,6 +46,22 @@ func (e *expansion) shadow(written map[sourceID][]*manifest.Item, made []*manife
 	return deployer
 }
 
+// shadowLeftOut does the same for the objects of the paths that their own deployer leaves out.
+func (e *expansion) shadowLeftOut(written map[sourceID][]*manifest.Item) (deployer bool) {
+	for top, build := range e.entries {
+		for id, roots := range written {
+			for _, root := range roots {
+				if root.Object != top && !e.shadowed[root.Object] && build.LeavesOut(id.file) {
+					e.shadowed[root.Object] = true
+					deployer = deployer || root.Deploys != nil
+				}
+			}
+		}
+	}
+	clear(e.entries)
+	return deployer
+}
+
 // keepOneOfEachWorkload drops the duplicates that an expansion made. Duplicates among the paths' own objects are left
 // to the checks, as in a run with no expansion.
 func (e *expansion) keepOneOfEachWorkload(roots []*manifest.Item) {

@@ -31,8 +31,10 @@ type expansion struct {
 	claimed map[claim]*manifest.Item
 	// contested has the workloads that a second deployer makes otherwise.
 	contested map[*manifest.Item]bool
-	pending   []*task
-	done      int
+	// entries has the builds at which Flux starts, until the paths are held against them.
+	entries map[*kube.Object]Output
+	pending []*task
+	done    int
 
 	builds    []Output
 	items     []*manifest.Item
@@ -61,7 +63,7 @@ func (l *load) expand() {
 	for {
 		l.destinations, l.Contested = map[string][]*kube.Object{}, false
 		e := &expansion{load: l, known: map[string]objectIndex{}, claimed: map[claim]*manifest.Item{}}
-		e.contested = map[*manifest.Item]bool{}
+		e.contested, e.entries = map[*manifest.Item]bool{}, map[*kube.Object]Output{}
 		if e.follow(roots) {
 			l.Builds = append(l.Builds, e.builds...)
 			l.expanded, l.Outcomes = e.items, e.outcomes
@@ -99,7 +101,7 @@ func (e *expansion) follow(roots []*manifest.Item) (finished bool) {
 	for len(e.pending) > 0 {
 		before := len(e.items)
 		e.runBatch(e.nextBatch())
-		if e.shadow(written, e.items[before:]) {
+		if e.shadow(written, e.items[before:]) || e.shadowLeftOut(written) {
 			return false
 		}
 	}
@@ -127,7 +129,7 @@ func (e *expansion) register(item *manifest.Item) {
 	case e.isExcluded(item):
 	case slices.ContainsFunc(deployers, isItself):
 		// It manages itself, as Flux's first Kustomization and an app of apps often do.
-	case IsUnknown(item.Name, item.Namespace) && item.GroupKind() != kube.HelmReleaseKind:
+	case IsUnknown(item.Name, item.Namespace) && !mayHaveAnyName(item):
 		e.record(item.Object, errUnknownName)
 	case len(deployers) >= maxDepth:
 		problem := finding.Errorf(item.Position, "deployers nest deeper here than the limit of %d", maxDepth)
@@ -143,6 +145,15 @@ func (e *expansion) register(item *manifest.Item) {
 			e.addDestination(req.Step.Cluster, item.Object)
 		}
 	}
+}
+
+// mayHaveAnyName is true where the build shows what an unknown name reaches: for a HelmRelease, and for
+// a Kustomization that a ResourceSet names by the id of an input.
+func mayHaveAnyName(item *manifest.Item) bool {
+	deployers := item.Deployers()
+	isOfSet := len(deployers) > 0 && deployers[0].GroupKind() == kube.ResourceSetKind
+	return item.GroupKind() == kube.HelmReleaseKind ||
+		isOfSet && item.GroupKind() == kube.FluxKustomizationKind && !IsUnknown(item.Namespace)
 }
 
 func (e *expansion) isExcluded(deployer *manifest.Item) bool {
@@ -242,7 +253,9 @@ func (e *expansion) take(req *Request, made Output, err error) {
 		e.recordIn(cluster, req.Item.Object, made.Unseen[cluster])
 		e.addDestination(cluster, req.Item.Object)
 	}
-	e.builds = append(e.builds, made)
+	if e.builds = append(e.builds, made); made.LeavesOut != nil {
+		e.entries[rootOf(req.Item.Object).object] = made
+	}
 	for _, item := range manifest.Items(made.Documents) {
 		if e.admit(item) {
 			e.items = append(e.items, item)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vpagen/vpagen/internal/kube/manifest"
+
 	"github.com/vpagen/vpagen/internal/change"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
@@ -26,8 +28,18 @@ type layer struct {
 	onlyIfSet bool
 	// fixed names a layer that cannot be edited, and is empty for any other.
 	fixed string
+	// isTemplate is true if it may make the values of other apps too.
+	isTemplate bool
 	// hidden is true if only the cluster knows its values.
 	hidden bool
+}
+
+// advice says where to set a value by hand.
+func (l layer) advice() string {
+	if l.isTemplate {
+		return "in the values of this app alone"
+	}
+	return "there"
 }
 
 func (l layer) covers(path probe.Path) bool {
@@ -166,7 +178,7 @@ func (l *Locator) expand(from source.Layer) []layer {
 		at, root := l.definitions.document(from.Entry.File)
 		return []layer{{Address: change.Address{Position: at, Path: from.Path}, values: probe.Path(from.Path).In(root)}}
 	case holder.IsFromChart():
-		return fixed("a chart's template, " + holder.Origin.Position().String())
+		return []layer{{values: values, fixed: "a chart's template, " + holder.Origin.Position().String(), isTemplate: true}}
 	case isFromApplicationSet(holder):
 		deployer := holder.Origin.Step.Deployer
 		layers := l.definitions.layersIn(deployer, slices.Concat([]string{"spec", "template"}, from.Path))
@@ -174,11 +186,34 @@ func (l *Locator) expand(from source.Layer) []layer {
 		for i := range layers {
 			layers[i].rank--
 		}
-		return orFixed(layers, fixed("the template of "+deployer.String()))
+		if len(layers) == 0 || l.makesSeveral(deployer) {
+			return []layer{{values: values, fixed: "the template of " + deployer.String(), isTemplate: true}}
+		}
+		return layers
 	default:
 		name := strings.Join(from.Path, ".") + " of " + holder.String()
 		return orFixed(l.definitions.layersIn(holder, from.Path), fixed(name))
 	}
+}
+
+// makesSeveral reports whether an ApplicationSet has more than one app with a chart in one cluster.
+func (l *Locator) makesSeveral(set *kube.Object) bool {
+	if l.several == nil {
+		type apps struct {
+			set     *kube.Object
+			cluster string
+		}
+		first := map[apps]*manifest.Item{}
+		l.several = map[*kube.Object]bool{}
+		for _, w := range l.workloads {
+			if w.Deployer != nil && isFromApplicationSet(w.Deployer.Object) {
+				key := apps{w.Deployer.Origin.Step.Deployer, w.ClusterName()}
+				first[key] = cmp.Or(first[key], w.Deployer)
+				l.several[key.set] = l.several[key.set] || first[key] != w.Deployer
+			}
+		}
+	}
+	return l.several[set]
 }
 
 func isFromApplicationSet(o *kube.Object) bool {

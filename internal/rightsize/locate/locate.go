@@ -52,6 +52,8 @@ type Location struct {
 	change.Address
 	// ValueLine is where the value stands, or would.
 	ValueLine int
+	// IsNew is true if it has no value yet.
+	IsNew bool
 	// ValuesPath is set for one of a chart's values.
 	ValuesPath probe.Path
 	// Block has the chart's defaults that must be written along with it, since the user's first value ends them.
@@ -102,6 +104,7 @@ type Locator struct {
 	definitions definitions
 	// readers has the deployers that take values from each file.
 	readers map[string]map[finding.Position]bool
+	several map[*kube.Object]bool
 }
 
 // New returns a Locator for the workloads of a checkout.
@@ -141,7 +144,7 @@ func (l *Locator) check(at *Location) decide.Reason {
 	if _, err := quantity.Parse(slot.Value()); err != nil && slot.Value() != "" {
 		return blocked(fmt.Sprintf("%s:%d has a placeholder for it", at.File, slot.Line()), FixByHand).Obstacle
 	}
-	at.ValueLine = slot.Line()
+	at.ValueLine, at.IsNew = slot.Line(), slot.Value() == ""
 	return decide.Reason{}
 }
 

@@ -121,9 +121,10 @@ func choose(layers []layer, path probe.Path, effective *yaml.Node) (chosen *laye
 	case len(eligible) == 0:
 		return nil, "only the chart has values, and those are never edited", "in a file, and pass that with --values"
 	case setter >= 0:
-		return nil, "it is set in " + layers[setter].fixed, "there"
+		return nil, "it is set in " + layers[setter].fixed, layers[setter].advice()
 	}
-	return nil, "its values are in " + cmp.Or(eligible[len(eligible)-1].fixed, "no file here"), "there"
+	last := eligible[len(eligible)-1]
+	return nil, "its values are in " + cmp.Or(last.fixed, "no file here"), last.advice()
 }
 
 // setterOf returns the index of the last layer that sets a value, or may. It is -1 if there is none.

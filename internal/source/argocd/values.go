@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"errors"
 	"io/fs"
 	"maps"
 	"path"
@@ -113,26 +114,35 @@ func (s *appSource) valueFiles(chart helm.Chart) (files []valueFile, _ error) {
 
 func (s *appSource) matches(pattern valueFile, chart helm.Chart) (names []string, _ error) {
 	reader := s.run.Within(pattern.top)
-	switch base, _ := doublestar.SplitPattern(pattern.path); {
+	switch base, glob := doublestar.SplitPattern(pattern.path); {
 	case pattern.top == "":
 		files, err := s.Builder.Helm.Files(s.reader, chart)
 		return matching(pattern.path, slices.Collect(maps.Keys(files))), err
 	case strings.ContainsAny(strings.TrimPrefix(pattern.path, pattern.top), "*?["):
-		_ = reader.Walk(base, func(name string, entry fs.DirEntry) bool { // a missing folder has no match
-			if !entry.IsDir() {
-				names = append(names, filepath.Join(base, name))
-			}
-			return true
-		})
-		return matching(pattern.path, names), nil
+		found, err := doublestar.Glob(folder{reader, base}, glob, doublestar.WithFilesOnly())
+		for _, name := range found {
+			names = append(names, filepath.Join(base, name))
+		}
+		return names, err
 	case reader.Has(pattern.path):
 		return []string{pattern.path}, nil
 	}
 	return nil, nil
 }
 
-// matching returns the names of a glob in the order in which Argo CD's library finds them: folder by folder, with
-// a folder's own files before those of its subfolders.
+// A folder lets Argo CD's library for globs see what a run may.
+type folder struct {
+	run *source.Run
+	top string
+}
+
+func (folder) Open(string) (fs.File, error)            { return nil, errors.ErrUnsupported }
+func (f folder) Stat(name string) (fs.FileInfo, error) { return f.run.Stat(filepath.Join(f.top, name)) }
+func (f folder) ReadDir(name string) ([]fs.DirEntry, error) {
+	return f.run.ReadDir(filepath.Join(f.top, name))
+}
+
+// matching puts a chart's files into that library's order: a folder's own files come before those of its subfolders.
 func matching(glob string, names []string) []string {
 	names = slices.DeleteFunc(names, func(name string) bool { return !doublestar.MatchUnvalidated(glob, name) })
 	parts := func(name string) []string {

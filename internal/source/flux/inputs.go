@@ -75,7 +75,8 @@ func (d deployer) inputsOf(spec inputSpec) (_ []input, unseen finding.List, _ er
 		}
 		values := input{}
 		maps.Copy(values, static.DefaultValues)
-		values["id"] = source.Unknown // it comes from the object's UID
+		// It comes from the object's UID, so all that is known is that each has another.
+		values["id"] = fmt.Sprint(source.Unknown, adler32.Checksum([]byte(item.Name)))
 		providers = append(providers, provider{item.Ref, []input{values}})
 	}
 	if len(unseen) > 0 && spec.InputStrategy.Name == "Permute" {

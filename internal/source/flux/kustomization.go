@@ -10,6 +10,7 @@ import (
 
 	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/kustomize"
@@ -134,7 +135,10 @@ func (d deployer) buildKustomization() (source.Output, error) {
 	}
 	made.Findings = append(made.Findings, spec.warnOfUnknownTarget()...)
 	if variables != nil {
-		made.Findings = append(made.Findings, variables.findings...)
+		made.Findings, made.Variables = append(made.Findings, variables.findings...), variables.holders
+	}
+	if Entry(from.top, d.Item) != "" || isMadeBy(d.Item, kube.FluxInstanceKind) {
+		made.LeavesOut = func(file string) bool { return source.Contains(folder, file) && run.LeavesOut(file) }
 	}
 	d.finish(made, spec.commonSpec)
 	return made, err

@@ -26,6 +26,7 @@ type postBuild struct {
 type variables struct {
 	values    map[string]string
 	sensitive map[string]bool
+	holders   []*kube.Object
 	// hasHidden is true if the cluster has variables that Git does not. mayHaveHidden is true if an optional source
 	// is not in view.
 	hasHidden, mayHaveHidden bool
@@ -52,6 +53,9 @@ func (d deployer) variablesOf(spec *postBuild) (*variables, error) {
 		found, err := d.dataOf(ref)
 		if err != nil {
 			return nil, err
+		}
+		if found.holder != nil {
+			v.holders = append(v.holders, found.holder)
 		}
 		v.hasHidden = v.hasHidden || found.hidden
 		v.mayHaveHidden = v.mayHaveHidden || found.absent

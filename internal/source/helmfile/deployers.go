@@ -49,7 +49,7 @@ type releases struct {
 
 func (r releases) deployers() (items []*manifest.Item, _ error) {
 	contexts := map[string]bool{}
-	for _, s := range r.states {
+	for _, s := range slices.Concat(r.states, r.named) {
 		for _, release := range yaml.Elements(s.root, "releases") {
 			s.complete(release, EnvironmentOf(r.run.Cluster))
 			if s.deploys(release) && yaml.Text(release, "kubeContext") != "" {
@@ -58,12 +58,12 @@ func (r releases) deployers() (items []*manifest.Item, _ error) {
 		}
 	}
 	for _, s := range r.states {
-		for i, release := range yaml.Elements(s.root, "releases") {
+		for _, release := range yaml.Elements(s.root, "releases") {
 			if !s.deploys(release) {
 				continue
 			}
 			own := resolved{Chart: s.chartOf(&r.run.Disk, release, r.states), Folder: filepath.Dir(s.file)}
-			if own.Files = r.filesOf(s, i); len(contexts) > 1 {
+			if own.Files = r.filesOf(s, release); len(contexts) > 1 {
 				own.Destination = yaml.Text(release, "kubeContext")
 			}
 			item, err := r.deployer(s, release, own)
@@ -77,11 +77,15 @@ func (r releases) deployers() (items []*manifest.Item, _ error) {
 }
 
 // filesOf passes over a missing file, as helmfile does where that is allowed. It returns nil if it cannot tell.
-func (r releases) filesOf(s state, index int) (files []string) {
-	var written, embedded *yaml.Node
+func (r releases) filesOf(s state, embedded *yaml.Node) (files []string) {
+	var written *yaml.Node
 	for _, other := range r.named {
-		if all := yaml.Elements(other.root, "releases"); other.file == s.file && index < len(all) {
-			written, embedded = all[index], yaml.Elements(s.root, "releases")[index]
+		for _, release := range yaml.Elements(other.root, "releases") {
+			differs := func(key string) bool { return yaml.Text(release, key) != yaml.Text(embedded, key) }
+			if other.file == s.file && other.deploys(release) &&
+				!slices.ContainsFunc([]string{"name", "namespace", "kubeContext"}, differs) {
+				written = release
+			}
 		}
 	}
 	for _, entry := range valuesOf(written) {
@@ -92,7 +96,7 @@ func (r releases) filesOf(s state, index int) (files []string) {
 			files = append(files, pattern)
 		}
 	}
-	if len(files) != len(valuesOf(embedded)) || yaml.Text(written, "name") != yaml.Text(embedded, "name") {
+	if len(files) != len(valuesOf(embedded)) {
 		return nil
 	}
 	return files

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/vpagen/vpagen/internal/yaml"
 
@@ -42,6 +43,11 @@ func At(disk *source.Disk, path string, anyName bool) string {
 	return ""
 }
 
+// Located resolves the links in a helmfile's folder, but not the file itself, whose paths start where it is named.
+func Located(file string) string {
+	return filepath.Join(source.Canonical(filepath.Dir(file)), filepath.Base(file))
+}
+
 // block matches a top-level key and the lines below it, among which may be comments and actions of a template.
 func block(key string) *regexp.Regexp {
 	return regexp.MustCompile(`(?m)^\x{FEFF}?` + key + `:(.*\n?(?:(?:[ \t#{].*|- .*|\r?)(?:\n|\z))*)`)
@@ -50,25 +56,28 @@ func block(key string) *regexp.Regexp {
 var (
 	environmentsBlock = block("environments")
 	includesBlock     = block("(?:bases|helmfiles)")
-	blockKey          = regexp.MustCompile(`(?m)^( +)["']?([\w.-]+)["']?:`)
+	blockKey          = regexp.MustCompile(`(?m)^( +)["']?([\w.-]+|.*\{\{.*\}\}[\w.-]*)["']?:(?:\s|$)`)
+	byEnvironment     = regexp.MustCompile(`(?i)\{\{.*env`)
 	includedPath      = regexp.MustCompile(`[\w./*-]+\.(?:ya?ml|gotmpl)\b`)
 )
 
 // An Outline is what a helmfile's text says without being run.
 type Outline struct {
 	Environments []string
-	// Files has the Canonical helmfile, and those that it includes.
+	// IsOpen is true if it may have any other environment, since the one that is chosen fills in a name or a base.
+	IsOpen bool
+	// Files has the Located helmfile, and those that it includes.
 	Files []string
 }
 
 // OutlineOf reads a helmfile and what it includes. It passes over a name that a template makes.
 func OutlineOf(disk *source.Disk, path string) (o Outline) {
-	o.Files = []string{source.Canonical(path)}
+	o.Files = []string{Located(path)}
 	include := func(pattern string) {
 		matches, _ := filepath.Glob(pattern) // a malformed one has none
 		for _, match := range matches {
-			if !slices.Contains(o.Files, source.Canonical(match)) {
-				o.Files = append(o.Files, source.Canonical(match))
+			if !slices.Contains(o.Files, Located(match)) {
+				o.Files = append(o.Files, Located(match))
 			}
 		}
 	}
@@ -78,13 +87,16 @@ func OutlineOf(disk *source.Disk, path string) (o Outline) {
 		}
 		text, _ := disk.ReadFile(o.Files[i]) // running it will say what is wrong
 		for _, found := range includesBlock.FindAll(text, -1) {
+			o.IsOpen = o.IsOpen || bytes.HasPrefix(found, []byte("bases")) && byEnvironment.Match(found)
 			for _, name := range includedPath.FindAll(found, -1) {
 				include(filepath.Join(filepath.Dir(o.Files[i]), string(name)))
 			}
 		}
 		for _, found := range environmentsBlock.FindAllSubmatch(text, -1) {
 			for _, name := range keysOf(found[1]) {
-				if !slices.Contains(o.Environments, name) {
+				if strings.Contains(name, "{{") {
+					o.IsOpen = o.IsOpen || strings.Contains(name, ".Environment") || strings.Contains(name, `env "`)
+				} else if !slices.Contains(o.Environments, name) {
 					o.Environments = append(o.Environments, name)
 				}
 			}

@@ -5,7 +5,10 @@ package helmfile
 import (
 	"cmp"
 	"os"
+	"path/filepath"
 	"strings"
+
+	"github.com/vpagen/vpagen/internal/yaml"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
@@ -34,7 +37,9 @@ func (b Builder) Plan(run *source.Run, req *source.Request) *source.Build {
 	}
 	makeDeployers := func() (source.Output, error) {
 		if !b.MayRun {
-			return source.Output{}, nil
+			const fix = "name it as a PATH, or declare it with vpagen init"
+			warning := source.Unseen(fix, "a helmfile is run only if it is named or declared")
+			return source.Output{Findings: finding.From(warning).At(finding.Position{File: file})}, nil
 		}
 		at := finding.Position{File: file}
 		made, err := build(run, file)
@@ -67,6 +72,16 @@ func build(run *source.Run, file string) (made source.Output, _ error) {
 	reader := run.Absolute()
 	for _, included := range OutlineOf(&run.Disk, file).Files {
 		made.Files = append(made.Files, reader.DisplayPath(included))
+	}
+	for _, s := range states {
+		for name := range yaml.Pairs(yaml.Get(s.root, "environments")) {
+			made.Environments = append(made.Environments, name.Value)
+		}
+		for _, entry := range yaml.Elements(s.root, "environments", EnvironmentOf(run.Cluster), "values") {
+			if path := source.Resolve(filepath.Dir(s.file), entry.Value); entry.Value != "" && run.Has(path) {
+				made.Files = append(made.Files, reader.DisplayPath(path))
+			}
+		}
 	}
 	r := releases{run: reader, states: states, named: named, sensitive: p.tree.takesSecrets}
 	r.step = &kube.Step{Kind: Kind, Position: finding.Position{File: file}, Files: made.Files}

@@ -1,6 +1,7 @@
 package helmfile
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -12,12 +13,16 @@ import (
 )
 
 func TestNoHookOfABuildIsLeft(t *testing.T) {
-	for text, want := range map[string]string{
-		`- events: ["prepare", presync]`:               `- events: ["never-prepare", presync]`,
-		"events:\r\n# a\r\n- 'cleanup'\r\nb: prepare":  "events:\r\n# a\r\n- 'never-cleanup'\r\nb: prepare",
-		`{"events": ["prepare"], "args": ["cleanup"]}`: `{"events": ["never-prepare"], "args": ["cleanup"]}`,
+	for events, want := range map[string]string{
+		`["prepare", presync],`:                 `["never-prepare", presync],`,
+		"\r\n# a\r\n- 'cleanup'\r\n":            "\r\n# a\r\n- 'never-cleanup'\r\n",
+		"&all [prepare]\n":                      "&all [never-prepare]\n",
+		"*all\n":                                " [never]\n",
+		"{{ toJson .Values.events }}\n":         " [never]\n",
+		"\n{{ if .A }}\n- prepare\n{{ end }}\n": "\n{{ if .A }}\n- never-prepare\n{{ end }}\n",
 	} {
-		if got := string(withoutHooks([]byte(text))); got != want {
+		const hook = "hooks:\n- events: %s  command: prepare"
+		if got := string(withoutHooks(fmt.Appendf(nil, hook, events))); got != fmt.Sprintf(hook, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -29,7 +34,8 @@ func TestEnvironmentsAreReadFromTheText(t *testing.T) {
 		"\uFEFFenvironments:\r\n    a: {}\r\n\r\n{{ if true }}\r\n    b: {}\r\n{{ end }}\r\n": {"a", "b"},
 		"environments: {a: {values: [{b: c}]}, d: {}}\n":                                      {"a", "d"},
 		"bases:\n- base.yaml\n- helmfile.yaml\n":                                              {"based"},
-		"releases: []\n":                                                                      nil,
+		"environments:\n  {{ .Environment.Name }}:\n    values: []\n":                         nil,
+		"releases: []\n": nil,
 	} {
 		file := filepath.Join(t.TempDir(), "helmfile.yaml")
 		testtools.WriteFile(t, file, text)

@@ -46,8 +46,11 @@ func newProgram(run *source.Run, file string) (p program, err error) {
 	// With one empty chart for all releases, helmfile downloads none, and still prints each one's own.
 	chart, err := run.Write(source.Files{"Chart.yaml": []byte("{apiVersion: v2, name: none, version: 0.0.0}")}, nil)
 	p.run, p.flags = run, []string{"--quiet", "--no-color", "--allow-no-matching-release", "--chart=" + chart,
-		"--file=" + p.tree.inside(source.Canonical(file)), "--environment=" + EnvironmentOf(run.Cluster)}
+		"--file=" + p.tree.inside(Located(file)), "--environment=" + EnvironmentOf(run.Cluster)}
 	p.Env = []string{"KUBECONFIG=" + os.DevNull, "HELMFILE_UPGRADE_NOTICE_DISABLED=true", "HELMFILE_DEBUG=false"}
+	if run.Cluster.Position.File != "" {
+		p.Env = append(p.Env, "HELMFILE_NAMESPACE=", "HELMFILE_KUBE_CONTEXT=") // the config says it all
+	}
 	if run.Offline {
 		p.Env = append(p.Env, "HELMFILE_DISABLE_INSECURE_FEATURES=true", "HTTP_PROXY="+nowhere, "HTTPS_PROXY="+nowhere,
 			"NO_PROXY=", "no_proxy=", "GIT_ALLOW_PROTOCOL=file")

@@ -109,41 +109,6 @@ func (r *release) build(renderer *helm.Renderer) (source.Output, error) {
 	return rendered.Output, nil
 }
 
-// isHidden is true for a text that SOPS has encrypted, or that helmfile would fetch on deploying it.
-func isHidden(text string) bool {
-	return strings.HasPrefix(text, source.SOPSPrefix) || strings.HasPrefix(text, "ref+")
-}
-
-func (r *release) addValues() error {
-	for i, written := range valuesOf(yaml.Get(r.Item.Tree(), "spec")) {
-		values, err := helm.ValuesOf(written)
-		if err != nil {
-			return err
-		}
-		if yaml.Get(values, "sops", "mac") != nil {
-			yaml.Delete(values, "sops")
-		}
-		for n := range yaml.Walk(values) {
-			if isHidden(n.Value) {
-				n.Value = source.Unknown
-			}
-		}
-		layer := source.Layer{Rank: i, Fixed: "the values in " + r.Item.Position.File}
-		if layer.Data, err = yaml.JSON(values, yaml.Modern); err != nil {
-			return err
-		}
-		if i < len(r.resolved.Files) && r.resolved.Files[i] != "" {
-			layer.File, layer.Fixed = r.run.DisplayPath(r.resolved.Files[i]), ""
-			r.Step.Files = append(r.Step.Files, layer.File)
-		}
-		if filepath.Ext(layer.File) == ".gotmpl" {
-			layer.Fixed = "the template " + layer.File
-		}
-		r.Layers, r.Values = append(r.Layers, layer), append(r.Values, helm.Values{Data: layer.Data})
-	}
-	return nil
-}
-
 // escape keeps a text one value of --set, as helmfile does.
 var escape = strings.NewReplacer("{", `\{`, "}", `\}`, ",", `\,`).Replace
 
@@ -151,7 +116,7 @@ func (r *release) addSettings(settings []setting, asString bool) error {
 	for _, s := range settings {
 		set := helm.Setting{Path: escape(s.Name), Value: escape(string(s.Value)), AsString: asString}
 		switch {
-		case isHidden(set.Value):
+		case hidden.MatchString(set.Value):
 			set.Value = source.Unknown
 		case s.Value != "":
 		case s.File != "":

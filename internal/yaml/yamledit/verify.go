@@ -24,10 +24,16 @@ func (d *document) same(want, got *yaml.Node) bool {
 	if want.Kind != got.Kind || want.Value != got.Value || len(want.Content) != len(got.Content) {
 		return false
 	}
+	// Helm lets a file repeat a key.
+	others := map[string][]*yaml.Node{}
+	for key, value := range yaml.Pairs(got) {
+		others[key.Value] = append(others[key.Value], value)
+	}
 	for key, value := range yaml.Pairs(want) {
-		if other := yaml.Get(got, key.Value); other == nil || !d.same(value, other) {
+		if len(others[key.Value]) == 0 || !d.same(value, others[key.Value][0]) {
 			return false
 		}
+		others[key.Value] = others[key.Value][1:]
 	}
 	return yaml.IsMap(want) || want.ShortTag() == got.ShortTag() && slices.EqualFunc(want.Content, got.Content, d.same)
 }
