@@ -33,7 +33,7 @@ type proof struct {
 	Look  string `json:"look"`
 	Harm  string `json:"harm"`
 	Fixes []fix  `json:"fixes"`
-	// Stalls is true if the harm holds the updater up, since the API server has it wait and ask again.
+	// Stalls is true if the harm may hold the updater up, since the API server has it wait and ask again.
 	Stalls bool `json:"stalls"`
 	// Fitted turns the input into one with a built-in profile. Its Advice is a part of the finding, if there is one.
 	Fitted *fix `json:"fitted"`
@@ -171,10 +171,11 @@ func (p proof) showHarm(t *testing.T, env *environment) {
 		s.expect(p.Look, p.Harm)
 		return
 	}
-	retry := regexp.MustCompile(`Retry-After.*/namespaces/` + s.namespace + `/pods/[^/]+/eviction`)
-	testtools.Eventually(t, "an eviction is put off", func() bool {
+	// It is put off if the pods were there before the budget had its first status, and else refused.
+	attempt := regexp.MustCompile(`(Retry-After.*/namespaces/|Failed to evict pod.*pod=")` + s.namespace + `/`)
+	testtools.Eventually(t, "an eviction is put off or refused", func() bool {
 		time.Sleep(time.Second) // the log is long
-		return retry.MatchString(env.updater.Output())
+		return attempt.MatchString(env.updater.Output())
 	})
 	if got := observations[p.Look](s); got != p.Harm {
 		t.Errorf("got %q, want %q", got, p.Harm)

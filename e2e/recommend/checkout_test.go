@@ -3,7 +3,6 @@ package recommend
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -35,6 +34,9 @@ type environment struct {
 	// owns has the workloads whose cpu is written for this environment alone.
 	owns map[string]bool
 }
+
+// followsLinks is false for Flux, whose artifacts have none.
+func (e *environment) followsLinks() bool { return e.host != "flux" }
 
 const (
 	workloadFormat = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: %s}\n" +
@@ -95,11 +97,9 @@ func newCheckout(t *testing.T, seed uint64) *checkout {
 func (c *checkout) add(e *environment) {
 	e.overlay = "overlays/" + e.name
 	isTwin := func(other *environment) bool { return other.host == e.host }
-	if i := slices.IndexFunc(c.environments, isTwin); i >= 0 && c.oneIn(2) {
+	if i := slices.IndexFunc(c.environments, isTwin); i >= 0 && e.followsLinks() && c.oneIn(2) {
 		c.link(e.overlay, c.environments[i].name)
-		maps.DeleteFunc(c.environments[i].owns, func(name string, _ bool) bool {
-			return name == "web" || e.host == "flux"
-		})
+		delete(c.environments[i].owns, "web")
 	} else {
 		c.writeOverlay(e)
 	}
@@ -127,7 +127,7 @@ func (c *checkout) ownValues(e *environment) string {
 
 func (c *checkout) writeOverlay(e *environment) {
 	resources, patches := []string{"../../base/web"}, []string{}
-	if c.oneIn(3) {
+	if e.followsLinks() && c.oneIn(3) {
 		resources[0] = "linked"
 		c.link(e.overlay+"/linked", "../../base/web")
 	}
@@ -163,7 +163,8 @@ type built struct {
 func (c *checkout) build(e *environment) map[string]corev1.ResourceRequirements {
 	sizes := map[string]corev1.ResourceRequirements{}
 	var run func(program, stdin string, args ...string)
-	template := []string{"template", "api", "charts/app", "--is-upgrade"}
+	// Argo CD renders every release as a first install.
+	template := []string{"template", "api", "charts/app", fmt.Sprint("--is-upgrade=", e.host == "flux")}
 	run = func(program, stdin string, args ...string) {
 		cmd := exec.Command(testtools.Need(c, program), args...)
 		cmd.Dir, cmd.Stdin = c.top, strings.NewReader(stdin)

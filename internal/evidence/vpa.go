@@ -85,8 +85,8 @@ func (f *Figures) addSamples(name corev1.ResourceName, checkpoint *Checkpoint, h
 	f.P50, f.P90, f.P99, f.Peak = toUnits(name, at(0.5)), toUnits(name, at(0.9)), toUnits(name, at(0.99)),
 		toUnits(name, at(1))
 	// The upper bound is the 95th percentile, with the margin, times 1 + 1/days. It also has today's peak, which the
-	// checkpoint lacks.
-	if days := history.Hours() / 24; f.Peak > 0 && f.Upper > f.Target && days > 0 {
+	// checkpoint lacks. In the first hour, the minute between the two would decide the result.
+	if days := history.Hours() / 24; f.Peak > 0 && f.Upper > f.Target && history >= time.Hour {
 		f.Peak = max(f.Peak, int64(float64(f.Upper-1)/margin/(1+1/days)))
 	}
 }
