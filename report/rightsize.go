@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/cli/output"
@@ -87,6 +89,8 @@ type RightsizeOptions struct {
 	// Named has the clusters of the snapshot that the user named. Each is then taken for no declared one of another
 	// name.
 	Named []string
+	// Selector narrows the changes to the workloads with some labels, their own or their Namespace's, as in "team=shop".
+	Selector string
 }
 
 // Plan holds edits that are not yet written.
@@ -98,8 +102,12 @@ type Plan struct {
 // Rightsize plans to set the sources' requests to the snapshot's recommendations, by the policy in their config.
 // It writes nothing.
 func (s *Snapshot) Rightsize(sources *Sources, options RightsizeOptions) (*Plan, error) {
+	selector, err := labels.Parse(options.Selector)
+	if err != nil {
+		return nil, fmt.Errorf("the selector %.200q: %w", options.Selector, err)
+	}
 	plan, err := rightsize.NewPlan(sources.loaded, s.readings, rightsize.Options{
-		Namespace: options.Namespace, Patch: options.Patch, Named: options.Named,
+		Namespace: options.Namespace, Patch: options.Patch, Named: options.Named, Selector: selector,
 		Options: decide.Options{
 			Threshold: options.Threshold, AllowLowConfidence: options.AllowLowConfidence,
 			Only: corev1.ResourceName(options.Resource), Now: s.options.Now,

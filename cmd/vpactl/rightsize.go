@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/spf13/cobra"
 
 	"github.com/vpagen/vpagen/internal/cli"
@@ -40,6 +42,7 @@ By default it prints a diff on stdout and writes nothing. What changes, and
 what does not and why, goes to stderr.`,
 		Example: `  vpactl rightsize
   vpactl rightsize --cluster prod --write -o markdown
+  vpactl rightsize -l team=shop --write
   vpactl rightsize apps/ --write
   vpactl rightsize overlays/prod --patch overlays/prod/requests.yaml
   vpactl rightsize clusters/eu clusters/us --expand --contexts eu=admin@eu,us=admin@us
@@ -55,6 +58,8 @@ what does not and why, goes to stderr.`,
 		"skip a change smaller than this share of the request")
 	cmd.Flags().BoolVar(&flags.options.AllowLowConfidence, "allow-low-confidence", false,
 		"also act on little history, on old data, and with no peak in view")
+	cmd.Flags().StringVarP(&flags.options.Selector, "selector", "l", "",
+		"change only the workloads with these `labels`, their own or their Namespace's")
 	cmd.Flags().StringSliceVar(&flags.resources, "resources", nil, "size only `cpu` or only memory")
 	cli.ChoiceFlag(cmd, &flags.format, "output", "o", "what goes to stdout", "diff", "markdown", "json")
 	cmd.MarkFlagsMutuallyExclusive("write", "patch")
@@ -72,6 +77,9 @@ func (f *rightsizeFlags) run(cmd *cobra.Command, paths []string) error {
 			"give --patch the name of a file")
 	case piped && f.options.Patch == "":
 		return cli.Usagef("stdin cannot be edited; name files, or use --patch")
+	}
+	if _, err := labels.Parse(f.options.Selector); err != nil {
+		return cli.Usagef("--selector: %v; write it as kubectl takes it, as in team=shop", err)
 	}
 	if err := f.chooseResource(); err != nil {
 		return err

@@ -31,8 +31,10 @@ type environment struct {
 	entry, overlay string
 	// values has the files of Argo CD's release.
 	values []string
-	// owns has the workloads whose cpu is written for this environment alone.
-	owns map[string]bool
+	// hasHook is true if its release has a Job, with the same sizes and no evidence.
+	hasHook bool
+	// isLinked is true if another has the same overlay.
+	isLinked bool
 }
 
 // followsLinks is false for Flux, whose artifacts have none.
@@ -48,11 +50,21 @@ const (
 	fluxSource = "{kind: GitRepository, name: flux-system, namespace: flux-system}"
 	argoFormat = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: %s, namespace: argocd}\n" +
 		"spec:\n  destination: {name: %s, namespace: shop}\n  source: {repoURL: " + repository + ", %s}\n"
+	jsonPatchFormat = `{target: {kind: Deployment}, patch: "- op: replace\n` +
+		`  path: /spec/template/spec/containers/0/resources\n  value: %s\n"}`
 	repository = "https://git.example.com/fleet"
 	hook       = "{{ if and .Values.hook .Release.IsUpgrade }}\n" +
 		"apiVersion: batch/v1\nkind: Job\nmetadata: {name: migrate}\n" +
 		"spec: {template: {spec: {containers: [{name: app, resources: {{ toJson .Values.resources }} }]}}}\n{{ end }}\n"
 )
+
+// hasOwnLayer reports whether a workload can get a size that no other gets.
+func (e *environment) hasOwnLayer(name string) bool {
+	if name == "web" {
+		return !e.isLinked || e.host == "argocd"
+	}
+	return !e.hasHook || e.host == "argocd"
+}
 
 func (c *checkout) oneIn(n int) bool { return c.random.IntN(n) == 0 }
 
@@ -86,10 +98,10 @@ func newCheckout(t *testing.T, seed uint64) *checkout {
 	c.write("base/web/web.yaml", workloadFormat, "web", c.anyResources())
 	c.write("base/api/kustomization.yaml", "resources: [api.yaml]\n")
 	c.write("base/api/api.yaml", releaseFormat, "{resources: "+c.anyResources()+"}")
+	c.write("components/large/kustomization.yaml", "kind: Component\npatches: ["+jsonPatchFormat+"]\n", c.anyResources())
 	c.write("values/common.yaml", "resources: %s\n", c.anyResources())
 	for _, name := range []string{"dev", "non-prod", "prod"}[c.random.IntN(2):] {
-		c.add(&environment{name: name, host: []string{"kustomize", "flux", "argocd"}[c.random.IntN(3)],
-			owns: map[string]bool{}})
+		c.add(&environment{name: name, host: []string{"kustomize", "flux", "argocd"}[c.random.IntN(3)]})
 	}
 	return c
 }
@@ -99,7 +111,7 @@ func (c *checkout) add(e *environment) {
 	isTwin := func(other *environment) bool { return other.host == e.host }
 	if i := slices.IndexFunc(c.environments, isTwin); i >= 0 && e.followsLinks() && c.oneIn(2) {
 		c.link(e.overlay, c.environments[i].name)
-		delete(c.environments[i].owns, "web")
+		e.isLinked, c.environments[i].isLinked = true, true
 	} else {
 		c.writeOverlay(e)
 	}
@@ -121,8 +133,8 @@ func (c *checkout) add(e *environment) {
 }
 
 func (c *checkout) ownValues(e *environment) string {
-	e.owns["api"] = !c.oneIn(4)
-	return fmt.Sprintf("{hook: %v, resources: %s}", !e.owns["api"], c.anyResources())
+	e.hasHook = c.oneIn(4)
+	return fmt.Sprintf("{hook: %v, resources: %s}", e.hasHook, c.anyResources())
 }
 
 func (c *checkout) writeOverlay(e *environment) {
@@ -131,10 +143,17 @@ func (c *checkout) writeOverlay(e *environment) {
 		resources[0] = "linked"
 		c.link(e.overlay+"/linked", "../../base/web")
 	}
-	if e.owns["web"] = c.oneIn(2); e.owns["web"] {
+	components := ""
+	switch own := []string{c.anyResources(), "{requests: {cpu: 700m}}"}[c.random.IntN(2)]; c.random.IntN(7) {
+	case 0, 1:
 		patches = append(patches, "{path: web.yaml}")
-		c.write(e.overlay+"/web.yaml", workloadFormat, "web",
-			[]string{c.anyResources(), "{requests: {cpu: 700m}}"}[c.random.IntN(2)])
+		c.write(e.overlay+"/web.yaml", workloadFormat, "web", own)
+	case 2:
+		patches = append(patches, fmt.Sprintf("{patch: %q}", fmt.Sprintf(workloadFormat, "web", own)))
+	case 3:
+		patches = append(patches, fmt.Sprintf(jsonPatchFormat, own))
+	case 4:
+		components = "../../components/large"
 	}
 	if e.host == "flux" {
 		if resources = append(resources, "../../base/api"); c.oneIn(2) {
@@ -142,19 +161,21 @@ func (c *checkout) writeOverlay(e *environment) {
 			c.write(e.overlay+"/api.yaml", releaseFormat, c.ownValues(e))
 		}
 	}
-	c.write(e.overlay+"/kustomization.yaml", "namespace: shop\nresources: [%s]\npatches: [%s]\n",
-		strings.Join(resources, ", "), strings.Join(patches, ", "))
+	c.write(e.overlay+"/kustomization.yaml", "namespace: shop\nresources: [%s]\ncomponents: [%s]\npatches: [%s]\n",
+		strings.Join(resources, ", "), components, strings.Join(patches, ", "))
 }
 
-// A built object is a workload, a HelmRelease or an Application.
+// A built object is a workload, or a deployer.
 type built struct {
 	Kind     string
 	Metadata struct{ Name string }
 	Spec     struct {
 		Template corev1.PodTemplateSpec
 		Values   json.RawMessage
+		Patches  json.RawMessage
 		Source   struct {
-			Helm struct{ ValuesObject json.RawMessage }
+			Kustomize struct{ Patches json.RawMessage }
+			Helm      struct{ ValuesObject json.RawMessage }
 		}
 	}
 }
@@ -180,14 +201,33 @@ func (c *checkout) build(e *environment) map[string]corev1.ResourceRequirements 
 			}
 		}
 	}
-	if run("kustomize", "", "build", e.overlay); e.values != nil {
-		var application built
-		if err := sigsyaml.Unmarshal([]byte(testtools.ReadFile(c, filepath.Join(c.top, e.entry, "api.yaml"))),
-			&application); err != nil {
-			c.Fatal(err)
-		}
+	if run("kustomize", "", "build", c.withDeployersPatches(e)); e.values != nil {
+		application := c.read(e.entry + "/api.yaml")
 		run("helm", string(application.Spec.Source.Helm.ValuesObject),
 			append(template, "--values", "."+strings.Join(e.values, ",.")+",-")...)
 	}
 	return sizes
+}
+
+func (c *checkout) read(file string) (o built) {
+	if err := sigsyaml.Unmarshal([]byte(testtools.ReadFile(c, filepath.Join(c.top, file))), &o); err != nil {
+		c.Fatal(err)
+	}
+	return o
+}
+
+// withDeployersPatches returns a folder that builds an overlay as its host would.
+func (c *checkout) withDeployersPatches(e *environment) string {
+	var patches json.RawMessage
+	switch e.host {
+	case "flux":
+		patches = c.read(e.entry + "/apps.yaml").Spec.Patches
+	case "argocd":
+		patches = c.read(e.entry + "/web.yaml").Spec.Source.Kustomize.Patches
+	}
+	folder := c.TempDir()
+	overlay, _ := filepath.Rel(folder, filepath.Join(c.top, e.overlay)) // both are absolute
+	testtools.WriteFile(c, filepath.Join(folder, "kustomization.yaml"),
+		fmt.Sprintf("resources: [%s]\npatches: %s\n", overlay, patches))
+	return folder
 }

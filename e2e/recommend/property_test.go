@@ -24,8 +24,9 @@ type trial struct {
 	*checkout
 	before map[*environment]map[string]corev1.ResourceRequirements
 	// peaks has, in bytes, those of the workloads with evidence.
-	peaks map[*environment]map[string]int64
-	args  []string
+	// needs has their cpu in millicores, as far as one run goes.
+	peaks, needs map[*environment]map[string]int64
+	args         []string
 }
 
 // newTrial turns the check of reach off, if it is not to be checked, by excluding the environments with no dump.
@@ -33,6 +34,7 @@ func newTrial(t *testing.T, seed uint64, checksReach bool) trial {
 	r := trial{
 		checkout: newCheckout(t, seed),
 		before:   map[*environment]map[string]corev1.ResourceRequirements{}, peaks: map[*environment]map[string]int64{},
+		needs: map[*environment]map[string]int64{},
 	}
 	var clusters, paths, excluded []string
 	surely := r.random.IntN(len(r.environments))
@@ -57,7 +59,7 @@ func newTrial(t *testing.T, seed uint64, checksReach bool) trial {
 
 func (r *trial) writeDump(e *environment) {
 	var dump []string
-	r.peaks[e] = map[string]int64{}
+	r.peaks[e], r.needs[e] = map[string]int64{}, map[string]int64{}
 	for _, name := range slices.DeleteFunc(slices.Sorted(maps.Keys(r.before[e])), func(name string) bool {
 		return name == "migrate"
 	}) {
@@ -67,8 +69,10 @@ func (r *trial) writeDump(e *environment) {
 		if name == "api" && r.oneIn(4) {
 			continue
 		}
+		cpu, requests := []int64{100, 400, 1500}[r.random.IntN(3)], r.before[e][name].Requests
+		r.needs[e][name] = max(cpu, requests.Cpu().MilliValue()/2)
 		usage := testdump.Container{
-			Name: "app", CPU: []string{"100m", "400m", "1500m"}[r.random.IntN(3)],
+			Name: "app", CPU: fmt.Sprint(cpu, "m"),
 			Memory: fmt.Sprint(100+r.random.IntN(1200), "Mi"), PeakBucket: r.random.IntN(45),
 		}
 		r.peaks[e][name] = int64(1e7 * (math.Pow(1.05, float64(usage.PeakBucket+1)) - 1) / 0.05)
@@ -90,6 +94,12 @@ func (r *trial) rightsize() string {
 	return outcome.Stderr
 }
 
+// isNear allows for the threshold, within which needs share a value.
+func isNear(need int64, is corev1.ResourceRequirements) bool {
+	has := is.Requests.Cpu().MilliValue()
+	return need <= has && has*9 <= need*10
+}
+
 const withoutEvidence = "changes without evidence"
 
 // faults builds every environment again, and says what is wrong with it.
@@ -104,7 +114,7 @@ func (r *trial) faults() (faults []string) {
 				"goes under its peak":  request.Cmp(*was.Requests.Memory()) < 0 && request.Value() < peak,
 				"gets a smaller limit": is.Limits.Memory().Cmp(*was.Limits.Memory()) < 0,
 				"passes its limit":     !is.Limits.Memory().IsZero() && request.Cmp(*is.Limits.Memory()) > 0,
-				"keeps its own value":  hasEvidence && e.owns[name] && is.Requests.Cpu().Equal(*was.Requests.Cpu()),
+				"lacks its own figure": hasEvidence && e.hasOwnLayer(name) && !isNear(r.needs[e][name], is),
 			} {
 				if holds {
 					faults = append(faults, fmt.Sprintf("%s of %s %s", name, e.name, fault))

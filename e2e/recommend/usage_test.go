@@ -66,10 +66,12 @@ func runPlan(ts *testscript.TestScript, args []string) (plan rightsize.Plan, std
 }
 
 // show prints a line for each outcome: the workload, the container, the resource, and the new request or the code.
+// A change has a second line, with its file.
 func show(ts *testscript.TestScript, plan rightsize.Plan, stderr string) {
 	var lines strings.Builder
 	for _, o := range plan.Changes {
 		fmt.Fprintln(&lines, o.Workload, o.Container, o.Resource, o.Request.To)
+		fmt.Fprintln(&lines, o.Workload, o.Container, o.Resource, "in", o.Step().File)
 	}
 	for _, o := range plan.Skipped {
 		fmt.Fprintln(&lines, strings.Join(strings.Fields(fmt.Sprintln(o.Workload, o.Container, o.Resource, o.Code)),

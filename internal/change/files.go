@@ -108,21 +108,31 @@ func (f *file) find(at Address) (yamledit.Slot, error) {
 	}
 }
 
-// Draft returns the files with some settings made. Of two for one address, the later wins, and a path wins over a span.
-func (f *Files) Draft(settings []Setting) (Set, error) {
-	set, byFile := Set{f, source.Drafts{}}, map[*file][]Setting{}
+// PathOf returns the address of a span as a path, which is nil if the file is no YAML or has no scalar there.
+func (f *Files) PathOf(at Address) Address {
+	found := Address{Position: at.Position}
+	if opened := f.file(at.File); opened.err == nil {
+		found.Line, found.Path = opened.editor.PathTo(at.Span.Start)
+	}
+	return found
+}
+
+// Draft returns the files with some settings made, and why it has left any alone, by its Canonical path.
+// Of two settings for one address, the later wins, and a path wins over a span.
+func (f *Files) Draft(settings []Setting) (set Set, failures map[string]error) {
+	set, failures = Set{f, source.Drafts{}}, map[string]error{}
+	byFile := map[*file][]Setting{}
 	for _, setting := range settings {
 		byFile[f.file(setting.File)] = append(byFile[f.file(setting.File)], setting)
 	}
 	for opened, settings := range byFile {
-		text, err := opened.with(settings)
-		if err != nil {
-			return set, finding.Errorf(finding.Position{File: opened.path}, "%v", err).
-				WithFix("edit it by hand, or use --patch; nothing was written")
+		if text, err := opened.with(settings); err != nil {
+			failures[f.Canonical(opened.path)] = fmt.Errorf("%s cannot be edited: %w", opened.path, err)
+		} else {
+			set.Put(opened.path, text)
 		}
-		set.Put(opened.path, text)
 	}
-	return set, nil
+	return set, failures
 }
 
 // with fills the spans first. That moves no line, so the paths still lead where they did.

@@ -11,6 +11,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vpagen/vpagen/internal/yaml"
+	"github.com/vpagen/vpagen/internal/yaml/yamledit"
+
 	"github.com/vpagen/vpagen/internal/atomicfile"
 	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/finding"
@@ -44,6 +47,26 @@ func (s Set) Put(path string, text []byte) {
 	}
 }
 
+// Append adds entries to the list at a path of keys, from the top of a document. The line is one of the file as it
+// was, since no draft adds a document.
+func (s Set) Append(at Address, entries ...*yaml.Node) error {
+	old, err := s.files.Text(at.File)
+	if err != nil {
+		return err
+	}
+	text, _ := s.Text(at.File)
+	line, chunks := 1, yaml.Split(text)
+	for i, chunk := range yaml.Split(old) {
+		if chunk.Line <= at.Line {
+			line = chunks[i].Line
+		}
+	}
+	if text, err = yamledit.Append(text, line, yaml.Sequence(entries...), at.Path...); err == nil {
+		s.Put(at.File, text)
+	}
+	return err
+}
+
 // Paths returns the files that change, as they were first named.
 func (s Set) Paths() []string {
 	paths := []string{}
@@ -67,8 +90,8 @@ func (s Set) Diff(painter terminal.Painter, secrets *secret.Set) string {
 	return out.String()
 }
 
-// Save replaces each file atomically, and none if one is read-only or has changed since it was read. The files that
-// are named go first, and deletions last, so that a run which is cut short loses nothing.
+// Save replaces each file atomically, and none if one is read-only or has changed since it was read. New files and
+// those that are named go first, and deletions last, so that a run which is cut short loses nothing.
 func (s Set) Save(ctx context.Context, first ...string) error {
 	paths := s.Paths()
 	for _, path := range paths {
@@ -80,7 +103,7 @@ func (s Set) Save(ctx context.Context, first ...string) error {
 		isFirst := slices.ContainsFunc(first, func(other string) bool {
 			return s.files.file(other) == s.files.file(path)
 		})
-		return slices.Index([]bool{isFirst, !s.Deletes(path), true}, true)
+		return slices.Index([]bool{isFirst || s.files.file(path).data == nil, !s.Deletes(path), true}, true)
 	}
 	slices.SortStableFunc(paths, func(a, b string) int { return cmp.Compare(rank(a), rank(b)) })
 	for i, path := range paths {

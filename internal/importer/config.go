@@ -103,10 +103,10 @@ func (c *configFile) withCandidates(taken []*candidate, graph *kube.Graph) ([]by
 	}
 	text, err := file.Edited()
 	if err == nil && len(added.Content) > 0 {
-		text, err = yamledit.Append(text, 1, "profiles", added)
+		text, err = yamledit.Append(text, 1, added, "profiles")
 	}
 	if err == nil && len(targets.Content) > 0 {
-		text, err = yamledit.Append(text, 1, "targets", targets)
+		text, err = yamledit.Append(text, 1, targets, "targets")
 	}
 	if err != nil {
 		return nil, nil, c.cannotEdit(err)

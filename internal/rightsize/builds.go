@@ -21,29 +21,30 @@ import (
 // builds asks the checkout's builds what drafts do.
 type builds struct {
 	*planner
-	before   objects
-	subjects map[identity]*subject
-	// marked has the objects of the build with markers.
-	marked objects
-	random map[*source.Release]map[probe.Field]bool
+	before     objects
+	byIdentity map[identity]*subject
+	// marked has the objects of the last build with markers, and markers what that had at each place.
+	marked  objects
+	markers map[decide.Place]string
+	random  map[*source.Release]map[probe.Field]bool
 }
 
 func newBuilds(p *planner) *builds {
-	b := &builds{planner: p, before: indexOf(p.checkout.Deployments), subjects: map[identity]*subject{}}
+	b := &builds{planner: p, before: indexOf(p.checkout.Deployments), byIdentity: map[identity]*subject{}}
 	b.random = map[*source.Release]map[probe.Field]bool{}
 	for _, s := range p.subjects {
 		id := identity{Identity: s.deployment.IdentityOf(s.Object)}
 		for b.before.items[id].Object != s.Object {
 			id.occurrence++
 		}
-		b.subjects[id] = s
+		b.byIdentity[id] = s
 	}
 	return b
 }
 
 // with builds the checkout with amounts at their places. It returns no objects if no build would see those.
 func (b *builds) with(amounts map[decide.Place]string) (objects, error) {
-	set, err := b.draft(amounts)
+	set, _, err := b.draft(amounts)
 	drafts := b.asBuilt(set, amounts)
 	if err != nil || len(drafts) == 0 {
 		return objects{}, err
@@ -68,30 +69,50 @@ const requestMarkers, limitMarkers = 7_100_000, 7_600_000
 
 var marker = regexp.MustCompile(`\b7\d{6}`)
 
-// trace finds all that the places reach: it writes a marker at each, builds, and looks where those land. A figure
-// that has one shares that place. Anything else that has one holds it. What it misses, verify finds.
-func (b *builds) trace(places []decide.Place) (err error) {
-	amounts, byMarker := map[decide.Place]string{}, map[string]decide.Place{}
+// mark builds the checkout with a marker at each of some places.
+func (b *builds) mark(places []decide.Place) (err error) {
+	b.markers = map[decide.Place]string{}
 	for _, number := range places {
 		f, first := b.places[number].figure, requestMarkers
 		if f.Section == kube.Limits {
 			first = limitMarkers
 		}
-		digits := strconv.Itoa(first + int(number))
-		amounts[number], byMarker[digits] = digits+evidence.Unit(f.Resource), number
+		b.markers[number] = strconv.Itoa(first+int(number)) + evidence.Unit(f.Resource)
 	}
-	for count := -1; count != len(amounts); {
-		if b.marked, err = b.with(amounts); err != nil {
+	b.marked, err = b.with(b.markers)
+	return err
+}
+
+// placeOf returns the place whose marker is in a text, if the last build had one.
+func (b *builds) placeOf(text string) (decide.Place, bool) {
+	number, _ := strconv.Atoi(marker.FindString(text))
+	if number >= limitMarkers {
+		number -= limitMarkers - requestMarkers
+	}
+	place := decide.Place(number - requestMarkers)
+	return place, b.markers[place] != ""
+}
+
+// trace finds all that the places reach, by where their markers land. A figure that has one shares that place.
+// Anything else that has one holds it. What it misses, verify finds.
+func (b *builds) trace(places []decide.Place) error {
+	lacksMarker := func(number decide.Place) bool { return b.markers[number] == "" }
+	for again := slices.ContainsFunc(places, lacksMarker) || len(b.marked.newFailures(b.before)) > 0; again; {
+		if err := b.mark(places); err != nil {
 			return err
 		}
 		// A chart's schema may refuse a marker, and yet take the amount.
-		count = len(amounts)
-		for number := range b.refusedBySchemas(b.marked, amounts) {
-			delete(amounts, number)
-		}
+		refused := b.refusedBySchemas(b.marked, b.markers)
+		places = slices.DeleteFunc(places, func(number decide.Place) bool { return refused[number].Message != "" })
+		again = len(refused) > 0
 	}
+	markers := map[decide.Place]string{}
+	for _, number := range places {
+		markers[number] = b.markers[number]
+	}
+	b.markers = markers
 	for _, id := range b.marked.order {
-		item, s := b.marked.items[id], b.subjects[id]
+		item, s := b.marked.items[id], b.byIdentity[id]
 		isSame := b.before.items[id] != nil && b.before.items[id].SameText(item)
 		if b.marked.onlyCarries(item.Object) || isSame && (s == nil || len(s.pod.Places) == 0) {
 			continue
@@ -99,26 +120,26 @@ func (b *builds) trace(places []decide.Place) (err error) {
 		fields, figures := fieldsOf(item), s.figuresByPath()
 		for path, f := range figures {
 			own, isLocated := s.pod.Places[f]
-			if number, found := byMarker[marker.FindString(fields[path])]; found {
+			if number, found := b.placeOf(fields[path]); found {
 				s.pod.Places[f] = number
-			} else if isLocated && amounts[own] != "" {
+			} else if isLocated && b.markers[own] != "" {
 				s.pod.Places[f], b.places = decide.Place(len(b.places)), append(b.places, b.places[own])
 				b.hold(s.pod.Places[f], locate.Overridden(s.Workload))
 			}
 			delete(fields, path)
 		}
 		for _, path := range slices.Sorted(maps.Keys(fields)) {
-			b.holdLanded(id, path, fields[path], byMarker)
+			b.holdLanded(id, path, fields[path])
 		}
 	}
 	return nil
 }
 
 // holdLanded holds the places whose markers are in a field that is no size. A workload may be told its own.
-func (b *builds) holdLanded(id identity, path, text string, byMarker map[string]decide.Place) {
+func (b *builds) holdLanded(id identity, path, text string) {
 	for _, digits := range marker.FindAllString(text, -1) {
-		number, found := byMarker[digits]
-		s := b.subjects[id]
+		number, found := b.placeOf(digits)
+		s := b.byIdentity[id]
 		if found && (s == nil || !slices.Contains(slices.Collect(maps.Values(s.pod.Places)), number)) {
 			b.hold(number, b.sideEffect(id, path))
 		}

@@ -121,7 +121,7 @@ func (p *planner) draftPatch(amounts map[decide.Place]string) (change.Set, error
 			}
 		}
 	}
-	text, err := patch.Text()
+	text, err := patch.Text(" List it under patches in the kustomization.")
 	if text != nil {
 		set.Put(p.Patch, text)
 	}

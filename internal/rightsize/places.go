@@ -13,48 +13,76 @@ import (
 	"github.com/vpagen/vpagen/internal/source"
 )
 
-// locate gives places to the figures that the user's workloads want to change, and returns those that can be written.
-func (p *planner) locate(builds *builds) (writable []decide.Place, _ error) {
-	wanted := map[*subject][]decide.Figure{}
-	for _, s := range p.subjects {
-		if s.isAsked {
-			wanted[s] = p.wantedOf(s)
+// A place is a location, and the first figure that was found there. It has no subject until one is.
+type place struct {
+	*locate.Location
+	subject *subject
+	figure  decide.Figure
+}
+
+// A use is one subject's figure.
+type use struct {
+	*subject
+	decide.Figure
+}
+
+// locate gives places to the figures that the user's workloads want to change, and to all that share those.
+func (b *builds) locate() error {
+	var wanted []use
+	for _, s := range b.subjects {
+		if s.pod.Places = map[decide.Figure]decide.Place{}; s.isAsked {
+			wanted = append(wanted, b.wantedOf(s)...)
 		}
-		s.pod.Places = map[decide.Figure]decide.Place{}
 	}
-	p.probe(wanted)
+	b.probe(wanted)
 	locations := map[use]*locate.Location{}
-	for _, s := range p.subjects {
-		for _, f := range wanted[s] {
-			locations[use{s, f}] = p.locationOf(s, f)
+	for _, u := range wanted {
+		locations[u] = b.locationOf(u)
+	}
+	if b.patch == nil {
+		if err := b.moveToOrigins(wanted, locations); err != nil {
+			return err
 		}
 	}
-	if p.patch == nil {
-		if err := builds.moveToOrigins(locations); err != nil {
-			return nil, err
+	var places []decide.Place
+	for _, u := range wanted {
+		at := locations[u]
+		if at.IsForeign && b.patch == nil {
+			at = cmp.Or(b.ownLayer(u, at), at)
+		}
+		if number := b.assign(u, at); !at.Obstacle.IsSet() {
+			places = append(places, number)
 		}
 	}
-	numbers, namesakesOf := map[*locate.Location]decide.Place{}, p.namesakes()
-	for _, s := range p.subjects {
-		for _, f := range wanted[s] {
-			at := locations[use{s, f}]
-			number, known := numbers[at]
-			if !known {
-				number, p.places = decide.Place(len(p.places)), append(p.places, place{at, s, f})
-				if numbers[at] = number; !at.Obstacle.IsSet() {
-					writable = append(writable, number)
-				}
-				p.hold(number, cmp.Or(at.Obstacle, p.unseenReader(at)))
-			}
-			for _, other := range namesakesOf(s) {
-				if other.has(s, f) {
-					p.hold(number, decide.Reason{Code: decide.Namesake, Who: other.String(), Detail: other.cluster})
-				}
-			}
-			s.pod.Places[f] = number
+	slices.Sort(places)
+	if err := b.trace(slices.Compact(places)); err != nil || b.patch != nil {
+		return err
+	}
+	b.separate()
+	return nil
+}
+
+func (p *planner) numberOf(at *locate.Location, f decide.Figure) decide.Place {
+	if _, known := p.numbers[at]; !known {
+		p.numbers[at], p.places = decide.Place(len(p.places)), append(p.places, place{Location: at, figure: f})
+	}
+	return p.numbers[at]
+}
+
+// assign gives a figure its place, and holds that if it cannot be written, or may reach what no build shows.
+func (p *planner) assign(u use, at *locate.Location) decide.Place {
+	number := p.numberOf(at, u.Figure)
+	if p.places[number].subject == nil {
+		p.places[number] = place{at, u.subject, u.Figure}
+		p.hold(number, cmp.Or(at.Obstacle, p.unseenReader(at)))
+	}
+	for _, other := range p.namesakesOf(u.subject) {
+		if other.has(u.subject, u.Figure) {
+			p.hold(number, decide.Reason{Code: decide.Namesake, Who: other.String(), Detail: other.cluster})
 		}
 	}
-	return slices.DeleteFunc(writable, func(number decide.Place) bool { return p.known.Holds[number].IsSet() }), nil
+	u.pod.Places[u.Figure] = number
+	return number
 }
 
 // hold keeps a place from changing, for the first reason that there is.
@@ -64,44 +92,54 @@ func (p *planner) hold(number decide.Place, reason decide.Reason) {
 	}
 }
 
-// wantedOf returns the requests that a subject would change if it shared nothing, and the limits beside them.
-func (p *planner) wantedOf(s *subject) (figures []decide.Figure) {
-	sizings, _ := decide.Decide([]decide.Pod{s.pod}, nil, decide.Constraints{}, p.Options.Options)
-	for _, o := range sizings[0].Outcomes {
-		limit := decide.Figure{Container: o.Container, Resource: o.Resource, Section: kube.Limits}
-		if o.Changes() {
-			figures = append(figures, decide.Figure{Container: o.Container, Resource: o.Resource,
-				Section: kube.Requests})
-		}
-		if o.Changes() && (amountOf(s.pod.Template, limit) != "" || o.To.Limit != o.From.Limit) {
-			figures = append(figures, limit)
-		}
+// alone returns what would become of a figure's resource if its subject were asked for, and shared nothing.
+func (p *planner) alone(u use) decide.Outcome {
+	if u.alone == nil {
+		pod := u.pod
+		pod.Asked, pod.Places = true, nil
+		sizings, _ := decide.Decide([]decide.Pod{pod}, nil, decide.Constraints{}, p.Options.Options)
+		u.alone = sizings[0].Outcomes
 	}
-	return figures
+	return u.alone[slices.IndexFunc(u.alone, func(o decide.Outcome) bool {
+		return o.Container == u.Container && o.Resource == u.Resource
+	})]
 }
 
-func (p *planner) locationOf(s *subject, f decide.Figure) *locate.Location {
-	if p.patch != nil {
-		return p.inPatch(s, f)
+// wantedOf returns the requests that a subject would change by itself, and the limits beside them.
+func (p *planner) wantedOf(s *subject) (wanted []use) {
+	for f := range figuresOf(s.pod.Template.AllContainers()...) {
+		o := p.alone(use{s, f})
+		if o.Changes() && (f.Section == kube.Requests || amountOf(s.pod.Template, f) != "" || o.To.Limit != o.From.Limit) {
+			wanted = append(wanted, use{s, f})
+		}
 	}
-	return p.locator.InPlace(s.figure(f))
+	return wanted
+}
+
+func (p *planner) locationOf(u use) *locate.Location {
+	if p.patch != nil {
+		return p.inPatch(u.subject, u.Figure)
+	}
+	return p.locator.InPlace(u.figure(u.Figure))
 }
 
 func (p *planner) unseenReader(at *locate.Location) decide.Reason {
-	if reader := p.checkout.Unseen(at.File); reader != "" && at.File != "" {
-		return decide.Reason{Code: decide.UnseenReader, Who: reader, Detail: at.File}
+	file := at.File
+	if at.Override != nil {
+		file = at.Override.List.File
+	}
+	if reader := p.checkout.Unseen(file); reader != "" && file != "" {
+		return decide.Reason{Code: decide.UnseenReader, Who: reader, Detail: file}
 	}
 	return decide.Reason{}
 }
 
 // probe finds the values behind the figures that charts make. A patch needs none.
-func (p *planner) probe(wanted map[*subject][]decide.Figure) {
+func (p *planner) probe(wanted []use) {
 	fields := map[*source.Release][]probe.Field{}
-	for _, s := range p.subjects {
-		for _, f := range wanted[s] {
-			if s.Release != nil && p.patch == nil {
-				fields[s.Release] = append(fields[s.Release], s.figure(f).Field())
-			}
+	for _, u := range wanted {
+		if u.Release != nil && p.patch == nil {
+			fields[u.Release] = append(fields[u.Release], u.figure(u.Figure).Field())
 		}
 	}
 	releases := slices.Collect(maps.Keys(fields))

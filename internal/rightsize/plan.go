@@ -10,6 +10,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/vpagen/vpagen/internal/change"
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/evidence"
@@ -30,6 +32,8 @@ type Options struct {
 	Patch string
 	// Named has the clusters whose names the user gave.
 	Named []string
+	// Selector, if set, narrows the workloads that are asked for.
+	Selector labels.Selector
 }
 
 type planner struct {
@@ -42,24 +46,24 @@ type planner struct {
 	files    *change.Files
 	locator  *locate.Locator
 	// places has each decide.Place, by its number.
-	places []place
-	known  decide.Constraints
+	places  []place
+	numbers map[*locate.Location]decide.Place
+	// origins has where the builds showed each figure to be set. isShared is true if that serves several of them.
+	origins  map[use]*locate.Location
+	isShared map[*locate.Location]bool
+	// left has the place that each figure shared, before it got its own.
+	left        map[use]decide.Place
+	namesakesOf func(*subject) []namesake
+	known       decide.Constraints
 	// patch is the one of an earlier run, or nil if none is to be written.
 	patch *locate.Patch
-}
-
-// A place is a location, and the first figure that was found there.
-type place struct {
-	*locate.Location
-	subject *subject
-	figure  decide.Figure
 }
 
 // NewPlan decides what to change, by the readings of one or more clusters. It writes nothing.
 // This is the one way out for its words, and so where the values of Secrets are taken out of them.
 func NewPlan(sources *Sources, readings []*live.Reading, options Options) (*Plan, error) {
 	p := &planner{Options: options, Sources: sources, rules: newRules(), files: change.NewFiles(),
-		known: decide.NewConstraints()}
+		known: decide.NewConstraints(), numbers: map[*locate.Location]decide.Place{}}
 	p.plan = emptyPlan(sources)
 	err := p.run(readings)
 	// An interrupted build looks like one that failed, so nothing of such a plan can be trusted.
@@ -94,11 +98,7 @@ func (p *planner) run(readings []*live.Reading) error {
 		return err
 	}
 	builds := newBuilds(p)
-	places, err := p.locate(builds)
-	if err == nil {
-		err = builds.trace(places)
-	}
-	if err != nil {
+	if err := builds.locate(); err != nil {
 		return err
 	}
 	if err := p.settle(builds); err != nil {
@@ -120,10 +120,15 @@ func (p *planner) gather() error {
 	}
 	p.locator = locate.New(workloads, p.files, cached(func(file string) string { return p.readOnly(p.files, file) }))
 	p.pair()
+	p.namesakesOf = p.namesakes()
 	for _, s := range p.subjects {
 		p.prepare(s, count[s.Ref] > 1)
 	}
-	return p.checkEvidence()
+	if err := p.checkEvidence(); err != nil {
+		return err
+	}
+	p.applySelector()
+	return nil
 }
 
 func cached(find func(string) string) func(string) string {
@@ -174,7 +179,7 @@ func (s *subject) hasVPA() bool {
 	return slices.ContainsFunc(s.targets, func(t target) bool { return t.vpa != nil })
 }
 
-// settle is the one loop. It ends, because each round but the last holds a place or lowers a ceiling.
+// settle is the one loop. It ends, because each round but the last holds a place, gives one up, or lowers a ceiling.
 func (p *planner) settle(builds *builds) error {
 	pods := make([]decide.Pod, len(p.subjects))
 	targets, inSources := make([][]target, len(pods)), make([][]*kube.Object, len(pods))
@@ -194,26 +199,35 @@ func (p *planner) settle(builds *builds) error {
 				amounts[s.pod.Places[f]] = evidence.Text(f.Resource, amount)
 			}
 		}
-		var err error
-		if p.plan.Drafts, err = p.draft(amounts); err != nil || len(p.plan.Drafts.Drafts) == 0 {
+		set, isWhole, err := p.draft(amounts)
+		if !isWhole {
+			continue
+		}
+		if p.plan.Drafts = set; err != nil || len(set.Drafts) == 0 {
 			return err
 		}
-		if found, err = builds.verify(amounts); err != nil || !p.known.Add(found) {
+		if found, err = builds.verify(amounts); err != nil || !p.rejoin(found) && !p.known.Add(found) {
 			return err
 		}
 	}
 	return context.Cause(p.Context)
 }
 
-// draft writes amounts at their places. Copies of a chart's defaults come first, so that an amount overrides them.
-func (p *planner) draft(amounts map[decide.Place]string) (change.Set, error) {
+// draft writes amounts at their places, and holds those in a file that cannot take them.
+func (p *planner) draft(amounts map[decide.Place]string) (_ change.Set, isWhole bool, _ error) {
 	if p.patch != nil {
-		return p.draftPatch(amounts)
+		set, err := p.draftPatch(amounts)
+		return set, true, err
 	}
-	var blocks, settings []change.Setting
+	var writes []locate.Write
 	for _, number := range slices.Sorted(maps.Keys(amounts)) {
-		block, own := p.places[number].Settings(amounts[number])
-		blocks, settings = append(blocks, block...), append(settings, own)
+		writes = append(writes, locate.Write{Location: p.places[number].Location, Value: amounts[number]})
 	}
-	return p.files.Draft(append(blocks, settings...))
+	set, failures := p.locator.Draft(writes)
+	for number := range amounts {
+		if err := failures[p.files.Canonical(p.places[number].File)]; err != nil {
+			p.hold(number, decide.Reason{Code: decide.Unwritable, Detail: err.Error(), Fix: locate.FixByHand})
+		}
+	}
+	return set, len(failures) == 0, nil
 }

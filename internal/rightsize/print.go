@@ -87,10 +87,10 @@ func (o Outcome) changeText() string {
 	return text
 }
 
-// Summary counts the outcomes.
+// Summary counts the outcomes. An edited value is one change, however many builds read it.
 func (p *Plan) Summary() string {
 	text := fmt.Sprintf("%s in %s, %d skipped",
-		output.Count(len(p.Changes), "change"), output.Count(len(p.Files), "file"), len(p.Skipped))
+		output.Count(len(p.Edits()), "change"), output.Count(len(p.Files), "file"), len(p.Skipped))
 	if p.WithoutVPA > 0 {
 		text += fmt.Sprintf(", %s with no VPA", output.Count(p.WithoutVPA, "workload"))
 	}

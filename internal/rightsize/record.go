@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/vpagen/vpagen/internal/rightsize/locate"
+
 	"github.com/vpagen/vpagen/internal/evidence"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/rightsize/decide"
@@ -71,7 +73,8 @@ func (p *planner) recordSubject(s *subject) {
 		switch {
 		case o.Changes():
 			outcome.Request, outcome.Limit = p.stepsOf(s, o, o.To)
-			outcome.MonthlyCost = costOf(s, o)
+			outcome.Decides = len(o.Steps) > 0 && o.Steps[0].Code != decide.Shared && o.Steps[0].Code != decide.SharedLimit
+			outcome.MonthlyCost, outcome.location = costOf(s, o), p.writtenFor(s, o)
 			p.plan.add(&p.plan.Changes, outcome)
 		case o.IsRegular && s.isAsked && cmp.Or(p.Only, o.Resource) == o.Resource:
 			if outcome.Code = o.Skip.Code; o.Wanted != (decide.Size{}) {
@@ -80,6 +83,15 @@ func (p *planner) recordSubject(s *subject) {
 			p.plan.add(&p.plan.Skipped, outcome)
 		}
 	}
+}
+
+// writtenFor returns where a change is written: its request, or else its limit.
+func (p *planner) writtenFor(s *subject, o decide.Outcome) *locate.Location {
+	f := decide.Figure{Container: o.Container, Resource: o.Resource, Section: kube.Requests}
+	if s.sizing.Written[f] == 0 {
+		f.Section = kube.Limits
+	}
+	return p.places[s.pod.Places[f]].Location
 }
 
 func (p *Plan) add(list *[]Outcome, o Outcome) {

@@ -3,6 +3,8 @@ package rightsize
 import (
 	"time"
 
+	"github.com/vpagen/vpagen/internal/rightsize/locate"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/change"
@@ -59,8 +61,12 @@ type Outcome struct {
 	Reason      string     `json:"reason"`
 	Evidence    []Evidence `json:"evidence,omitempty"`
 	MonthlyCost float64    `json:"monthlyCost,omitempty"`
+	// Decides is false for a change that only follows the need of another.
+	Decides bool `json:"-"`
 
 	position finding.Position
+	// location is that of a change's Step.
+	location *locate.Location
 	// order is its index among all outcomes.
 	order int
 }

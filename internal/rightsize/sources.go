@@ -132,7 +132,7 @@ func (s *Sources) findWorkloads(r Request) error {
 		}
 		graph := kube.NewGraph(objects, s.kinds, "").Link()
 		for _, node := range slices.DeleteFunc(slices.Clone(graph.Workloads), isNotSizable) {
-			w := &workload{Workload: &locate.Workload{Workload: node}, deployment: d, graph: graph}
+			w := &workload{Workload: &locate.Workload{Workload: node, Build: d.ID}, deployment: d, graph: graph}
 			w.names = s.checkout.Names(*d, node.Object)
 			isChosen := len(r.Clusters) == 0 || slices.Contains(r.Clusters, cmp.Or(d.Cluster.Name, kube.InClusterName))
 			w.isAsked = d.IsAsked || s.checkout.AskedAs(node.Object) != "" && isChosen
@@ -147,6 +147,9 @@ func (s *Sources) findWorkloads(r Request) error {
 				}
 				w.Release, w.Deployer = parts[whole].releases[node.Origin.Chart],
 					parts[whole].deployers[node.Origin.Step.Deployer]
+				if w.Deployer != nil && w.Deployer.IsFromChart() {
+					w.Parent = parts[whole].releases[w.Deployer.Origin.Chart]
+				}
 			}
 			s.workloads = append(s.workloads, w)
 		}

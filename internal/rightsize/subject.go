@@ -20,7 +20,9 @@ type subject struct {
 	// template is the one that is sized, as it is built. pod has it with what only a cluster shows.
 	template *kube.Template
 	pod      decide.Pod
-	sizing   decide.Sizing
+	// alone has what it would get by itself, and sizing what it does get.
+	alone  []decide.Outcome
+	sizing decide.Sizing
 }
 
 func (s *subject) runners() (objects []*kube.Object) {

@@ -75,7 +75,7 @@ func (v verdict) checkPresence() {
 		surplus[kindOf(id)]--
 	}
 	for _, id := range slices.Concat(v.before.order, v.after.order) {
-		isSized := v.subjects[id] != nil && len(v.subjects[id].sizing.Written) > 0
+		isSized := v.byIdentity[id] != nil && len(v.byIdentity[id].sizing.Written) > 0
 		if (v.before.items[id] == nil || v.after.items[id] == nil) && (surplus[kindOf(id)] != 0 || isSized) {
 			v.blame(id, "", v.sideEffect(id, "the existence"))
 		}
@@ -84,7 +84,7 @@ func (v verdict) checkPresence() {
 
 func (v verdict) checkObjects() {
 	for _, id := range v.before.order {
-		was, is, s := v.before.items[id], v.after.items[id], v.subjects[id]
+		was, is, s := v.before.items[id], v.after.items[id], v.byIdentity[id]
 		isSized := s != nil && len(s.sizing.Written) > 0
 		if is == nil || v.before.onlyCarries(was.Object) || !isSized && was.SameText(is) {
 			continue
@@ -114,7 +114,7 @@ func union(one, other map[string]string) map[string]string {
 }
 
 func (v verdict) checkFigure(id identity, f decide.Figure, was, is string) {
-	s := v.subjects[id]
+	s := v.byIdentity[id]
 	switch isWritten := s.sizing.Written[f] > 0; {
 	case locate.IsSameAmount(is, amountOf(s.sizing.After, f)), !isWritten && was == is:
 	case isWritten && v.patch != nil && v.ownerOf(s) == "":
@@ -141,7 +141,7 @@ func (v verdict) checkHeaps(s *subject, after *kube.Object) {
 // wanted of a workload that is sized, and of a checksum on any. Such a field differs again in the build with markers;
 // one that changes merely because a key is now set is the same in both.
 func (v verdict) isHarmless(id identity, path, is string) bool {
-	s, item := v.subjects[id], v.before.items[id]
+	s, item := v.byIdentity[id], v.before.items[id]
 	mayFollow := s != nil && (len(s.sizing.Written) > 0 || strings.Contains(path, "metadata.annotations."))
 	if marked := v.marked.items[id]; mayFollow && marked != nil && fieldsOf(marked)[path] != is &&
 		!(probe.Field{Path: path}).IsSize() {

@@ -105,7 +105,7 @@ func Why(o decide.Outcome) string {
 	switch code := o.Skip.Code; {
 	case o.To.Limit != o.From.Limit:
 		steps = append(steps, "with its limit, "+evidence.Change(o.Resource, o.From.Limit, o.To.Limit))
-	case code == decide.AlreadyRight || code == decide.UnderThreshold || code == decide.SmallSaving:
+	case code.IsContent():
 		return say(o.Skip, o.Resource) + ": " + strings.Join(steps, ", ")
 	case o.Skip.IsSet():
 		return say(o.Skip, o.Resource)

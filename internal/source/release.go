@@ -13,6 +13,8 @@ type Release struct {
 	Layers []Layer
 	// Chart has the chart's files, and those of its dependencies.
 	Chart Files
+	// Folder is that of a chart among the user's files.
+	Folder string
 	// Documents are as Helm made them, before any patch. An object of the build names its own in Origin.Rendered.
 	Documents []*manifest.Document
 	// Render renders it again with more values, which outrank every layer.

@@ -113,6 +113,17 @@ func Set(n *Node, key string, value *Node) {
 	n.Content = append(n.Content, String(key), value)
 }
 
+// MapAt returns the mapping at a path, which it makes if need be.
+func MapAt(n *Node, path ...string) *Node {
+	for _, key := range path {
+		if !IsMap(Get(n, key)) {
+			Set(n, key, Map())
+		}
+		n = Get(n, key)
+	}
+	return n
+}
+
 // Slot returns a pointer to the value of a mapping's key. It adds a missing key, with a nil value.
 func Slot(n *Node, key string) **Node {
 	if keyIndex(n, key) < 0 {

@@ -66,6 +66,9 @@ const (
 	SharedLimit Code = "shared-limit"
 )
 
+// IsContent reports whether a skip has little or nothing to gain.
+func (c Code) IsContent() bool { return c == AlreadyRight || c == UnderThreshold || c == SmallSaving }
+
 // IsSet reports whether there is a reason.
 func (r Reason) IsSet() bool { return r.Code != "" }
 

@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/vpagen/vpagen/internal/yaml"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/change"
-	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/kube/quantity"
@@ -25,6 +26,10 @@ type Workload struct {
 	Release *source.Release
 	// Deployer is the HelmRelease or the Application that renders its chart, if any.
 	Deployer *manifest.Item
+	// Parent is the chart that made the Deployer, if one did.
+	Parent *source.Release
+	// Build names the deployment that it is a part of.
+	Build string
 }
 
 // Figure is a request or a limit of a container.
@@ -48,6 +53,8 @@ func (f Figure) Field() probe.Field { return probe.FieldOf(f.Origin.Rendered, f.
 type Location struct {
 	// Obstacle says why it cannot be written.
 	Obstacle decide.Reason
+	// IsForeign is true if the obstacle is no value of the team's, so that a layer above may override it.
+	IsForeign bool
 	// Address has no file if there is an obstacle.
 	change.Address
 	// ValueLine is where the value stands, or would.
@@ -58,6 +65,10 @@ type Location struct {
 	ValuesPath probe.Path
 	// Block has the chart's defaults that must be written along with it, since the user's first value ends them.
 	Block []probe.Setting
+	// Override is set if it lies in a patch that is yet to be added.
+	Override *Override
+	// readers is set for what Own returns.
+	readers map[reader]bool
 }
 
 // Settings returns the edits that give the location a value: those of its Block, and its own.
@@ -71,23 +82,29 @@ func (l *Location) Settings(value string) (block []change.Setting, own change.Se
 	return block, change.Setting{Address: l.Address, Value: value}
 }
 
-// FixByHand is the usual fix where a location has an obstacle.
-const FixByHand = "edit it by hand, or use --patch"
+// FixByHand is the usual fix where a location has an obstacle. Whom else that place reaches is then unknown.
+const FixByHand = "set it by hand for this workload alone, or use --patch"
 
 func blocked(cause, fix string) *Location {
 	return &Location{Obstacle: decide.Reason{Code: decide.Unwritable, Detail: cause, Fix: fix}}
+}
+
+func foreign(cause, fix string) *Location {
+	found := blocked(cause, fix)
+	found.IsForeign = true
+	return found
 }
 
 // Overridden is the obstacle for a value that something sets after the place where it is written.
 func Overridden(w *Workload) decide.Reason {
 	if w.Release != nil {
 		return decide.Reason{
-			Code: decide.Overridden, Fix: "change it there, or " + fixAfterChart(w),
+			Code: decide.Overridden, Fix: "change it there for this workload alone, or " + fixAfterChart(w),
 			Detail: "a post-renderer, a patch or a later layer of values overrides it",
 		}
 	}
 	return decide.Reason{Code: decide.Overridden, Detail: "an inline patch, a JSON patch or a transformer sets it",
-		Fix: "change it there"}
+		Fix: "change it there, for this workload alone"}
 }
 
 // Locator finds locations.
@@ -102,9 +119,11 @@ type Locator struct {
 	known       map[string]*Location
 	layers      map[*source.Release][]layer
 	definitions definitions
-	// readers has the deployers that take values from each file.
-	readers map[string]map[finding.Position]bool
-	several map[*kube.Object]bool
+	// readers has who reads each layer and each list of patches, by the key of its address.
+	readers map[string]map[reader]bool
+	// takesPatches has, by the same key, whether a list can get another.
+	takesPatches map[string]bool
+	several      map[*kube.Object]bool
 }
 
 // New returns a Locator for the workloads of a checkout.
@@ -112,7 +131,8 @@ func New(workloads []*Workload, files *change.Files, readOnly func(file string) 
 	return &Locator{
 		Probes:    map[*source.Release]*probe.Result{},
 		workloads: workloads, readOnly: readOnly, files: files,
-		known: map[string]*Location{}, layers: map[*source.Release][]layer{}, definitions: definitions{},
+		known: map[string]*Location{}, layers: map[*source.Release][]layer{}, takesPatches: map[string]bool{},
+		definitions: definitions{map[string]map[int]*yaml.Node{}, map[string]layer{}},
 	}
 }
 
@@ -127,25 +147,28 @@ func (l *Locator) InPlace(f Figure) *Location {
 	default:
 		found = l.inManifest(f)
 	}
-	if !found.Obstacle.IsSet() {
-		found.Obstacle = l.check(found)
-	}
-	return found
+	return l.check(found)
 }
 
-func (l *Locator) check(at *Location) decide.Reason {
+// check fills in what the file has at a location, or the obstacle.
+func (l *Locator) check(at *Location) *Location {
+	if at.Obstacle.IsSet() || at.ValueLine > 0 {
+		return at
+	}
 	if name := l.readOnly(at.File); name != "" {
-		return blocked("it is set in "+name, "change it where that comes from, or use --patch").Obstacle
+		fix := "change it where that comes from, if this workload alone uses it; or use --patch"
+		at.Obstacle, at.IsForeign = blocked("it is set in "+name, fix).Obstacle, true
+		return at
 	}
 	slot, err := l.files.Find(at.Address)
 	if err != nil {
-		return blocked(err.Error(), FixByHand).Obstacle
+		at.Obstacle = blocked(err.Error(), FixByHand).Obstacle
+	} else if _, err := quantity.Parse(slot.Value()); err != nil && slot.Value() != "" {
+		at.Obstacle = blocked(fmt.Sprintf("%s:%d has a placeholder for it", at.File, slot.Line()), FixByHand).Obstacle
+	} else {
+		at.ValueLine, at.IsNew = slot.Line(), slot.Value() == ""
 	}
-	if _, err := quantity.Parse(slot.Value()); err != nil && slot.Value() != "" {
-		return blocked(fmt.Sprintf("%s:%d has a placeholder for it", at.File, slot.Line()), FixByHand).Obstacle
-	}
-	at.ValueLine, at.IsNew = slot.Line(), slot.Value() == ""
-	return decide.Reason{}
+	return at
 }
 
 // intern returns the first location that was found under a key, so that figures written in one place share it.
@@ -158,6 +181,9 @@ func (l *Locator) intern(found *Location, key ...string) *Location {
 }
 
 func (l *Locator) internByAddress(found *Location) *Location {
-	key := []string{l.files.Canonical(found.File), fmt.Sprint(found.Line, found.Object)}
-	return l.intern(found, append(key, found.Path...)...)
+	return l.intern(found, l.keyOf(found.Address))
+}
+
+func (l *Locator) keyOf(at change.Address) string {
+	return fmt.Sprintf("%s %d %v %q", l.files.Canonical(at.File), at.Line, at.Object, at.Path)
 }

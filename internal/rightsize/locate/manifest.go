@@ -59,7 +59,7 @@ func (l *Locator) inManifest(f Figure) *Location {
 	case f.Origin == nil && f.Position.File == "stdin":
 		return blocked("it was read from stdin", FixByHand)
 	case f.hasNoDefinition():
-		return blocked("no file here defines it", FixByHand)
+		return foreign("no file here defines it", FixByHand)
 	}
 	at := func(in *kube.Object) *Location {
 		address := change.Address{Position: in.Position, Object: in.Ref, Path: f.Path()}

@@ -14,6 +14,8 @@ import (
 // mark starts each file and each post-renderer that rightsize wrote, and may therefore rewrite.
 const mark = "# Written by vpactl rightsize."
 
+func isPatch(text []byte) bool { return bytes.HasPrefix(text, []byte(mark)) }
+
 // Patch is a file of strategic merge patches: one for each workload, or for the HelmRelease that makes it.
 type Patch struct {
 	path      string
@@ -31,7 +33,7 @@ type Target struct{ Release, Workload finding.Ref }
 // ReadPatch starts from an earlier run's patch. Once that is part of the build
 // its values need no change, and writing only the changes would drop them.
 func ReadPatch(path string, old []byte) (*Patch, error) {
-	if len(old) > 0 && !bytes.HasPrefix(old, []byte(mark)) {
+	if len(old) > 0 && !isPatch(old) {
 		return nil, finding.Errorf(finding.Position{File: path}, "this file is not a patch that rightsize wrote").
 			WithFix("give --patch another name")
 	}
@@ -104,12 +106,16 @@ func (p *Patch) Earlier(target Target, templatePath string) *kube.Template {
 func (p *Patch) Set(
 	target Target, template *kube.Template, container string, section kube.Section, resource, value string,
 ) {
-	spec := child(p.entry(target), append(strings.Split(template.Path, "."), "spec")...)
+	spec := yaml.MapAt(p.entry(target), append(strings.Split(template.Path, "."), "spec")...)
 	// kustomize puts a patch's containers first, in its order. Naming them all keeps the pod's own.
 	for _, c := range template.Containers {
 		containerIn(spec, c.Name)
 	}
-	yaml.Set(child(containerIn(spec, container), "resources", string(section)), resource, yaml.String(value))
+	yaml.Set(yaml.MapAt(containerIn(spec, container), "resources", string(section)), resource, yaml.String(value))
+}
+
+func (p *Patch) setValue(target finding.Ref, path []string, value string) {
+	yaml.Set(yaml.MapAt(p.document(target), path[:len(path)-1]...), path[len(path)-1], yaml.String(value))
 }
 
 func (p *Patch) entry(target Target) *yaml.Node {
@@ -137,9 +143,9 @@ func newObject(ref finding.Ref) *yaml.Node {
 	root := yaml.Map()
 	yaml.Set(root, "apiVersion", yaml.String(ref.APIVersion))
 	yaml.Set(root, "kind", yaml.String(ref.Kind))
-	yaml.Set(child(root, "metadata"), "name", yaml.String(ref.Name))
+	yaml.Set(yaml.MapAt(root, "metadata"), "name", yaml.String(ref.Name))
 	if ref.Namespace != "" {
-		yaml.Set(child(root, "metadata"), "namespace", yaml.String(ref.Namespace))
+		yaml.Set(yaml.MapAt(root, "metadata"), "namespace", yaml.String(ref.Namespace))
 	}
 	return root
 }
@@ -155,45 +161,42 @@ func containerIn(spec *yaml.Node, name string) *yaml.Node {
 	return added
 }
 
-// child returns the mapping at a path, which it makes if need be.
-func child(n *yaml.Node, path ...string) *yaml.Node {
-	for _, key := range path {
-		if !yaml.IsMap(yaml.Get(n, key)) {
-			yaml.Set(n, key, yaml.Map())
-		}
-		n = yaml.Get(n, key)
-	}
-	return n
-}
-
 // PostRender writes a HelmRelease's entries as its last post-renderer.
 // kustomize replaces a list of a custom kind whole, so the patch has to repeat the other post-renderers.
 func (p *Patch) PostRender(release finding.Ref, others []*yaml.Node) error {
-	patches := yaml.Sequence()
-	for _, root := range p.rendered[release] {
+	entries, err := inline(p.rendered[release], false)
+	if len(entries) > 0 {
+		ours := yaml.Map()
+		yaml.Set(yaml.MapAt(ours, "kustomize"), "patches", yaml.Sequence(entries...))
+		renderers := yaml.Sequence(append(slices.Clone(others), ours)...)
+		yaml.Set(yaml.MapAt(p.document(release), "spec"), "postRenderers", renderers)
+	}
+	return err
+}
+
+// inline returns patches as the entries of a list.
+func inline(patches []*yaml.Node, byNamespace bool) (entries []*yaml.Node, _ error) {
+	for _, root := range patches {
 		text, err := yaml.Encode(root)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		entry := yaml.Map()
 		body := yaml.String(mark + "\n" + string(text))
 		body.Style = yaml.LiteralStyle
-		yaml.Set(child(entry, "target"), "kind", yaml.Get(root, "kind"))
-		yaml.Set(child(entry, "target"), "name", yaml.Get(root, "metadata", "name"))
+		yaml.Set(yaml.MapAt(entry, "target"), "kind", yaml.Get(root, "kind"))
+		yaml.Set(yaml.MapAt(entry, "target"), "name", yaml.Get(root, "metadata", "name"))
+		if namespace := yaml.Get(root, "metadata", "namespace"); namespace != nil && byNamespace {
+			yaml.Set(yaml.MapAt(entry, "target"), "namespace", namespace)
+		}
 		yaml.Set(entry, "patch", body)
-		patches.Content = append(patches.Content, entry)
+		entries = append(entries, entry)
 	}
-	if len(patches.Content) > 0 {
-		ours := yaml.Map()
-		yaml.Set(child(ours, "kustomize"), "patches", patches)
-		renderers := yaml.Sequence(append(slices.Clone(others), ours)...)
-		yaml.Set(child(p.document(release), "spec"), "postRenderers", renderers)
-	}
-	return nil
+	return entries, nil
 }
 
-// Text returns the patch, or nil if it is empty.
-func (p *Patch) Text() ([]byte, error) {
+// Text returns the patch with a remark in its first line, or nil if it is empty.
+func (p *Patch) Text(remark string) ([]byte, error) {
 	if len(p.documents) == 0 {
 		return nil, nil
 	}
@@ -204,6 +207,5 @@ func (p *Patch) Text() ([]byte, error) {
 			return nil, err
 		}
 	}
-	const header = mark + " List it under patches in the kustomization.\n"
-	return append([]byte(header), bytes.Join(texts, []byte("---\n"))...), nil
+	return append([]byte(mark+remark+"\n"), bytes.Join(texts, []byte("---\n"))...), nil
 }

@@ -2,13 +2,10 @@ package locate
 
 import (
 	"bytes"
-	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/vpagen/vpagen/internal/rightsize/probe"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -17,12 +14,11 @@ import (
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/helm"
-	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // A Scalar is a quantity in a file that may be a size. Only a build can tell.
 type Scalar struct {
-	change.Address
+	*Location
 	Resource corev1.ResourceName
 	Value    string
 }
@@ -37,7 +33,10 @@ func scalarsIn(file string, text []byte) (all []Scalar) {
 	for _, at := range keyedQuantity.FindAllSubmatchIndex(text, -1) {
 		key, value := strings.ToLower(string(text[at[2]:at[3]])), string(text[at[8]:at[9]])
 		line, counted = line+bytes.Count(text[counted:at[8]], []byte("\n")), at[8]
-		s := Scalar{Value: value}
+		if rest, _, _ := bytes.Cut(text[at[9]:], []byte("\n")); bytes.Contains(rest, []byte("kpt-set:")) {
+			continue
+		}
+		s := Scalar{Location: &Location{ValueLine: line}, Value: value}
 		// In JSON, what replaces a bare number needs quotes.
 		s.Position, s.Span = finding.Position{File: file, Line: line},
 			change.Span{Start: at[8], End: at[9], Quoted: at[4] < at[5] && at[6] == at[7]}
@@ -75,21 +74,53 @@ func (l *Locator) Scalars(file string) []Scalar {
 
 func isChart(folder string) bool { return (&source.Disk{}).Has(filepath.Join(folder, helm.ChartFile)) }
 
-// At returns the location of a scalar that a figure was seen to come from. It is nil for the defaults of the chart
-// that defines the workload, and of one that kustomize may have downloaded.
-// Those of a chart that wraps or deploys another are the team's own.
-func (l *Locator) At(s Scalar, f Figure, path probe.Path) *Location {
-	folder := filepath.Dir(l.files.Canonical(s.File))
+// MayEdit reports whether a scalar that gives a workload a size is the place to change that.
+func (l *Locator) MayEdit(scalar *Location, w *Workload) bool {
+	return !l.isInSharedTemplate(scalar, w) && !l.isChartsDefault(scalar, w)
+}
+
+// isInSharedTemplate is true in the template of an ApplicationSet that makes several apps.
+func (l *Locator) isInSharedTemplate(scalar *Location, w *Workload) bool {
+	return slices.ContainsFunc(w.Deployers(), func(set *kube.Object) bool {
+		if !l.makesSeveral(set) || l.files.Canonical(set.Written().Position.File) != l.files.Canonical(scalar.File) {
+			return false
+		}
+		path := l.files.PathOf(scalar.Address).Path
+		return slices.Contains(path, "template") || slices.Contains(path, "templatePatch") || path == nil
+	})
+}
+
+// isChartsDefault is true for the values of the chart that defines a workload, or of one that kustomize may have
+// downloaded. Those of a chart that wraps or deploys another are the team's own.
+func (l *Locator) isChartsDefault(scalar *Location, w *Workload) bool {
+	folder := filepath.Dir(l.files.Canonical(scalar.File))
+	if filepath.Base(scalar.File) != "values.yaml" || !isChart(folder) {
+		return false
+	}
+	isOfFolder := func(release *source.Release) bool {
+		return release != nil && release.Folder != "" && l.files.Canonical(release.Folder) == folder
+	}
 	makes := func(o *kube.Object) bool {
 		return o.IsFromChart() && source.Contains(filepath.Join(folder, "templates"), o.Written().Position.File)
 	}
-	if filepath.Base(s.File) == "values.yaml" && isChart(folder) && !slices.ContainsFunc(f.Deployers(), makes) {
-		text, _ := l.files.Text(filepath.Join(folder, helm.ChartFile)) // helm has read it
-		chart, _ := yaml.ParseOne("", text)
-		wraps := f.IsFromChart() && yaml.Text(chart, "name") == f.Origin.Chart.Name && yaml.Get(chart, "dependencies") != nil
-		if !wraps || makes(f.Object) || isKustomized(f.Object) {
-			return nil
-		}
+	wraps := isOfFolder(w.Release) && len(l.wrapper(w)) > 0 && !makes(w.Object)
+	return !wraps && !isOfFolder(w.Parent) && !slices.ContainsFunc(w.Deployers(), makes)
+}
+
+// Beside returns where a figure would be in the block of a scalar that sets another of its container, or nil.
+func (l *Locator) Beside(scalar *Location, other, f Figure) *Location {
+	at := l.files.PathOf(scalar.Address)
+	switch n := len(at.Path); {
+	case n < 2 || at.Path[n-1] != string(other.Resource):
+		return nil
+	case at.Path[n-2] == string(other.Section):
+		at.Path[n-2] = string(f.Section)
+	case other.Section != f.Section:
+		return nil
 	}
-	return l.intern(&Location{Address: s.Address, ValueLine: s.Line, ValuesPath: path}, s.File, fmt.Sprint(s.Span))
+	at.Path[len(at.Path)-1] = string(f.Resource)
+	if found := l.check(l.internByAddress(&Location{Address: at})); found.IsNew {
+		return found
+	}
+	return nil
 }

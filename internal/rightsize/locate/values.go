@@ -30,23 +30,21 @@ func (l *Locator) inValues(f Figure) *Location {
 	afterChart := fixAfterChart(f.Workload)
 	switch {
 	case path == nil && result.Err != nil:
-		return blocked("its chart does not render with other sizes: "+finding.From(result.Err)[0].Message, afterChart)
+		return foreign("its chart does not render with other sizes: "+finding.From(result.Err)[0].Message, afterChart)
 	case path == nil:
-		return blocked("it is unreachable: no value of chart "+f.Origin.Chart.Name+" sets it", afterChart)
+		return foreign("it is unreachable: no value of chart "+f.Origin.Chart.Name+" sets it", afterChart)
 	case !IsSameAmount(result.Plain[f.Field()], f.Container.In(f.Section).Text(f.Resource)):
 		return &Location{Obstacle: Overridden(f.Workload), ValuesPath: path}
 	}
-	found := &Location{ValuesPath: path, Block: blockOf(f, path, result)}
-	layers := l.layersOf(f.Workload)
-	chosen, cause, fix := choose(layers, path, result.Values)
-	if chosen == nil {
-		if fix = "set " + path.String() + " " + fix; len(found.Block) > 0 {
-			fix += ", and write out the rest of that block, since one value ends the chart's preset"
+	chosen, found := l.choose(f.Workload, path, result.Values)
+	if found != nil {
+		found.ValuesPath, found.Obstacle.Fix = path, "set "+path.String()+" "+found.Obstacle.Fix
+		if len(blockOf(f, path, result)) > 0 {
+			found.Obstacle.Fix += ", and write out the rest of that block, since one value ends the chart's preset"
 		}
-		found.Obstacle = blocked(cause, fix).Obstacle
 		return l.intern(found, fmt.Sprintf("%p", f.Release), path.String())
 	}
-	found.Address = chosen.Below(path[len(chosen.prefix):]...)
+	found = &Location{Address: chosen.Below(path...), ValuesPath: path, Block: blockOf(f, path, result)}
 	return l.internByAddress(found)
 }
 
@@ -90,41 +88,43 @@ func blockOf(f Figure, path probe.Path, result *probe.Result) (block []probe.Set
 	return block
 }
 
-// choose returns the most specific layer in which a value would be in effect, or why there is none.
-func choose(layers []layer, path probe.Path, effective *yaml.Node) (chosen *layer, cause, fix string) {
+// choose returns the most specific layer in which a value would be in effect, or else a location that says why there
+// is none. That is the one with the fewest readers; and among equals the one that has most of the path.
+func (l *Locator) choose(w *Workload, path probe.Path, effective *yaml.Node) (chosen *layer, _ *Location) {
+	const alone = "in values that only this workload gets"
+	layers := l.layersOf(w)
 	setter := setterOf(layers, path)
 	eligible := layers[max(setter, 0):]
 	if hasList(effective, path) {
 		if setter < 0 {
-			return nil, "it is in a list of the chart's, which Helm replaces whole",
-				"in a copy of that list in the chart's values"
+			return nil, blocked("it is in a list of the chart's, which Helm replaces whole",
+				"in a copy of that list, "+alone)
 		}
 		eligible = eligible[:1]
 	}
-	if setter >= 0 && layers[setter].fixed == "" && isPlaceholder(layers[setter].at(path)) {
-		return nil, layers[setter].File + " has a placeholder for it", "where that gets its value"
+	if setter >= 0 && layers[setter].fixed == "" && isPlaceholder(path.In(layers[setter].values)) {
+		return nil, blocked(layers[setter].File+" has a placeholder for it", "where that gets its value")
 	}
 	var best []int
-	for i := range eligible {
-		layer := &eligible[i]
-		isSetter := setter >= 0 && i == 0
-		if layer.fixed != "" || !isSetter && layer.onlyIfSet || !layer.covers(path) {
+	for i, layer := range eligible {
+		if !layer.takes(path) {
 			continue
 		}
-		if score := layer.score(path, isSetter); slices.Compare(score, best) >= 0 {
-			chosen, best = layer, score
+		if score := []int{-len(l.readersOf(layer.Address)), layer.rank, layer.has(path)}; best == nil ||
+			slices.Compare(score, best) >= 0 {
+			chosen, best = &eligible[i], score
 		}
 	}
 	switch {
 	case chosen != nil:
-		return chosen, "", ""
-	case len(eligible) == 0:
-		return nil, "only the chart has values, and those are never edited", "in a file, and pass that with --values"
-	case setter >= 0:
-		return nil, "it is set in " + layers[setter].fixed, layers[setter].advice()
+		return chosen, nil
+	case len(eligible) == 0 || eligible[len(eligible)-1].only != nil:
+		return nil, foreign("only the chart has values, and those are never edited",
+			"in a file, and pass that with --values")
+	case setter >= 0 && layers[setter].fixed != "":
+		return nil, foreign("it is set in "+layers[setter].fixed, alone)
 	}
-	last := eligible[len(eligible)-1]
-	return nil, "its values are in " + cmp.Or(last.fixed, "no file here"), last.advice()
+	return nil, foreign("its values are in "+eligible[len(eligible)-1].fixed, alone)
 }
 
 // setterOf returns the index of the last layer that sets a value, or may. It is -1 if there is none.

@@ -142,6 +142,7 @@ func (r *Renderer) Render(run *source.Run, release Release) (Rendered, error) {
 		rendered.chart: {
 			Layers:    release.Layers,
 			Chart:     call.chart.files,
+			Folder:    chart.folder,
 			Documents: rendered.Documents,
 			Render:    call.renderAgain,
 		},

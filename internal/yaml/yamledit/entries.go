@@ -13,20 +13,25 @@ import (
 // The functions here add and remove whole entries. Each takes a file's text in UTF-8 and a line of
 // one of its documents, and returns the new text. The lines above the change keep their numbers.
 
-// Append adds the entries of a mapping or a list to the one under a top-level key, which need not exist.
-func Append(text []byte, line int, key string, more *yaml.Node) ([]byte, error) {
+// Append adds the entries of a mapping or a list to the one at a path of keys, which need not exist.
+func Append(text []byte, line int, more *yaml.Node, path ...string) ([]byte, error) {
 	return restructure(text, line, func(d *document, want *yaml.Node) ([]splice, error) {
 		merged := &yaml.Node{Kind: more.Kind, Content: more.Content}
-		if present := yaml.Get(want, key); !yaml.IsNull(present) {
+		if present := yaml.Get(want, path...); !yaml.IsNull(present) {
 			merged.Content = slices.Concat(present.Content, more.Content)
 		}
-		yaml.Set(want, key, merged)
-		if at := descend(d.root, key); at.node != nil {
-			return d.appendTo(at, more)
+		yaml.Set(yaml.MapAt(want, path[:len(path)-1]...), path[len(path)-1], merged)
+		at := place{node: d.root}
+		for i, key := range path {
+			next := descend(at.node, key)
+			if next.node == nil {
+				holder := yaml.Map()
+				yaml.Set(yaml.MapAt(holder, path[i:len(path)-1]...), path[len(path)-1], more)
+				return d.appendTo(at, holder)
+			}
+			at = next
 		}
-		holder := yaml.Map()
-		yaml.Set(holder, key, more)
-		return d.appendTo(place{node: d.root}, holder)
+		return d.appendTo(at, more)
 	})
 }
 

@@ -22,7 +22,7 @@ func expectBothLineEnds(t *testing.T, edit func([]byte) ([]byte, error), before,
 
 func TestAppend(t *testing.T) {
 	appendZ := func(text []byte) ([]byte, error) {
-		return yamledit.Append(text, 1, "list", yaml.Sequence(yaml.String("z")))
+		return yamledit.Append(text, 1, yaml.Sequence(yaml.String("z")), "list")
 	}
 	for before, want := range map[string]string{
 		"a: 1\n":                                 "a: 1\nlist:\n- z\n",

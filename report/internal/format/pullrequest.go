@@ -7,18 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/vpagen/vpagen/internal/cli/output"
-	"github.com/vpagen/vpagen/internal/evidence"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/rightsize"
 )
 
-// A pull request's description holds 65,536 characters. These are the shares of its parts.
+// A pull request's description holds 65,536 characters. These are the shares of its parts; the edits have four tables.
 const (
-	changeBudget  = 40_000
-	skipBudget    = 17_000
+	editBudget    = 11_000
+	skipBudget    = 12_000
 	warningBudget = 5_000
 )
 
@@ -26,27 +22,58 @@ const (
 func PullRequest(w io.Writer, p *rightsize.Plan) error {
 	var out strings.Builder
 	nameOf := outcomeNamer(p)
-	fmt.Fprintf(&out, "## Right-size requests\n\n%s. %.1500s\n", p.Summary(), p.Basis(code))
+	fmt.Fprintf(&out, "## Right-size requests\n\n%s.\n", p.Summary())
 	if len(p.Changes) > 0 {
 		fmt.Fprintf(&out, "\n**%s** A saving is made only once the cluster shrinks.\n", costSentence(p.Cost))
-		out.WriteString("\n| Workload | Container | Request | Limit | A month | Evidence | How |\n")
-		out.WriteString("|---|---|---|---|--:|---|---|\n")
-		writeRows(&out, p.Changes, changeBudget, func(o rightsize.Outcome) string { return changeLine(nameOf(o), o) })
 	}
+	edits := p.Edits()
+	cuts := slices.DeleteFunc(slices.Clone(edits), rightsize.Edit.IsRaise)
+	writeEdits(&out, "Raises, for safety", edits[:len(edits)-len(cuts)], nameOf)
+	writeEdits(&out, "Savings", cuts, nameOf)
 	if len(p.Warnings) > 0 {
 		out.WriteString("\n### Warnings\n\n")
 		writeRows(&out, p.Warnings, warningBudget, func(warning string) string { return "- " + code(warning) + "\n" })
 	}
-	if len(p.Skipped) > 0 {
-		fmt.Fprintf(&out, "\n<details><summary>%d skipped</summary>\n\n", len(p.Skipped))
-		out.WriteString("| Workload | Container | Resource | Why |\n|---|---|---|---|\n")
-		writeRows(&out, p.Skipped, skipBudget, func(o rightsize.Outcome) string {
-			return tableLine(nameOf(o), code(o.Container), o.Resource, prose(o.Reason))
-		})
-		out.WriteString("\n</details>\n")
-	}
+	writeSkips(&out, p.Skipped, nameOf)
+	fmt.Fprintf(&out, "\n%.1500s\n", p.Basis(code))
 	_, err := io.WriteString(w, out.String())
 	return err
+}
+
+// firstRows is as many as a reviewer sees of each table before unfolding the rest.
+const firstRows = 15
+
+func writeEdits(out *strings.Builder, title string, edits []rightsize.Edit, nameOf namer) {
+	const head = "| Workload | Request | Limit | A month | Why | File |\n|---|---|---|--:|---|---|\n"
+	if len(edits) == 0 {
+		return
+	}
+	line := func(e rightsize.Edit) string { return editLine(e, nameOf) }
+	first, rest := edits[:min(len(edits), firstRows)], edits[min(len(edits), firstRows):]
+	fmt.Fprintf(out, "\n### %s\n\n%s", title, head)
+	writeRows(out, first, editBudget, line)
+	if len(rest) > 0 {
+		fmt.Fprintf(out, "\n<details><summary>%d smaller ones</summary>\n\n%s", len(rest), head)
+		writeRows(out, rest, editBudget, line)
+		out.WriteString("\n</details>\n")
+	}
+}
+
+// writeSkips only counts those that leave nothing to do.
+func writeSkips(out *strings.Builder, skips []rightsize.Outcome, nameOf namer) {
+	if len(skips) == 0 {
+		return
+	}
+	open := slices.DeleteFunc(slices.Clone(skips), func(o rightsize.Outcome) bool { return o.Code.IsContent() })
+	fmt.Fprintf(out, "\n<details><summary>%d skipped, %d of them with little or nothing to gain</summary>\n\n",
+		len(skips), len(skips)-len(open))
+	if len(open) > 0 {
+		out.WriteString("| Workload | Container | Resource | Why |\n|---|---|---|---|\n")
+	}
+	writeRows(out, open, skipBudget, func(o rightsize.Outcome) string {
+		return tableLine(nameOf(o), code(o.Container), o.Resource, prose(o.Reason))
+	})
+	out.WriteString("\n</details>\n")
 }
 
 func costSentence(cost rightsize.Cost) string {
@@ -62,8 +89,10 @@ func costSentence(cost rightsize.Cost) string {
 	return fmt.Sprintf("The requests cost %.2f %s %s a month, %s.", math.Abs(cost.Monthly), currency, direction, basis)
 }
 
+type namer func(rightsize.Outcome) string
+
 // outcomeNamer adds the root to a workload's name where several have that name.
-func outcomeNamer(p *rightsize.Plan) func(rightsize.Outcome) string {
+func outcomeNamer(p *rightsize.Plan) namer {
 	roots := map[finding.Ref]string{}
 	shared := map[finding.Ref]bool{}
 	for _, o := range slices.Concat(p.Changes, p.Skipped) {
@@ -80,25 +109,28 @@ func outcomeNamer(p *rightsize.Plan) func(rightsize.Outcome) string {
 	}
 }
 
-func changeLine(workload string, o rightsize.Outcome) string {
-	limit := ""
+// editLine shows the change whose need decided the value.
+func editLine(e rightsize.Edit, nameOf namer) string {
+	o := e[max(0, slices.IndexFunc(e, func(o rightsize.Outcome) bool { return o.Decides }))]
+	who, limit, why := nameOf(o)+" "+code(o.Container), "", prose(o.Reason)
+	if len(e) > 1 {
+		who += fmt.Sprintf(", and %d more", len(e)-1)
+	}
 	if o.Limit != nil {
 		limit = o.Limit.Text(o.Resource)
+		why = prose(strings.TrimSuffix(o.Reason, ", with its limit, "+limit))
 	}
-	name := corev1.ResourceName(o.Resource)
-	var figures []string
-	for _, e := range o.Evidence {
-		history := "history unknown"
-		if e.HistoryDays != nil {
-			history = fmt.Sprint(*e.HistoryDays, " days")
+	if len(o.Evidence) > 0 {
+		if days := o.Evidence[0].HistoryDays; days != nil {
+			why += fmt.Sprint("; ", *days, " days")
+		} else {
+			why += "; history unknown"
 		}
-		if e.Peak > 0 && name == corev1.ResourceMemory {
-			history = "peak " + evidence.Text(name, e.Peak) + ", " + history
-		}
-		figures = append(figures, fmt.Sprintf("%s: target %s, range %s to %s, %s, %s", code(e.Cluster),
-			evidence.Text(name, e.Target), evidence.Text(name, e.LowerBound), evidence.Text(name, e.UpperBound),
-			history, output.Count(int(e.Pods), "pod")))
 	}
-	return tableLine(workload, code(o.Container), o.Resource+" "+o.Request.Text(o.Resource), limit,
-		fmt.Sprintf("%+.2f", o.MonthlyCost), strings.Join(figures, "; "), prose(o.Reason))
+	files := []string{code(finding.Position{File: o.Step().File, Line: o.Step().Line}.String())}
+	if o.Limit != nil && o.Limit.File != "" && o.Limit.File != o.Step().File {
+		files = append(files, code(finding.Position{File: o.Limit.File, Line: o.Limit.Line}.String()))
+	}
+	return tableLine(who, o.Resource+" "+o.Request.Text(o.Resource), limit, fmt.Sprintf("%+.2f", e.MonthlyCost()), why,
+		strings.Join(files, ", "))
 }
