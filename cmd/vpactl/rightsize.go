@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"math"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -97,7 +98,9 @@ func (f *rightsizeFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	f.options.Namespace, f.options.Named = namespace, f.names()
+	restore := muteKustomize(cmd)
 	plan, err := snapshot.Rightsize(sources, f.options)
+	restore()
 	if err != nil {
 		return err
 	}
@@ -107,6 +110,14 @@ func (f *rightsizeFlags) run(cmd *cobra.Command, paths []string) error {
 		}
 	}
 	return f.print(cmd, plan)
+}
+
+// muteKustomize keeps it from repeating the warnings of the first build, which it prints straight to stderr.
+func muteKustomize(cmd *cobra.Command) (restore func()) {
+	stderr := os.Stderr
+	cmd.SetErr(cmd.ErrOrStderr())
+	os.Stderr = nil // a write to it fails
+	return func() { os.Stderr = stderr }
 }
 
 func (f *rightsizeFlags) saves() bool { return f.write || f.options.Patch != "" }

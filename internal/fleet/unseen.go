@@ -94,9 +94,9 @@ func (c *Checkout) holdDeployer(deployer *manifest.Item, items []*manifest.Item)
 	}
 	if deployer.Kind == "HelmRelease" {
 		// Its values name no files, and only a chart from Git can be here.
-		if text, _ = yaml.Encode(yaml.Get(deployer.Tree(), "spec", "chart")); !bytes.Contains(text,
-			[]byte("GitRepository")) {
-			text = nil
+		text = nil
+		if chart := yaml.Get(deployer.Tree(), "spec", "chart"); yaml.Text(chart, "spec", "sourceRef", "kind") == "GitRepository" {
+			text, _ = yaml.Encode(chart)
 		}
 		if chartRef := yaml.Text(deployer.Tree(), "spec", "chartRef", "kind"); chartRef == "ExternalArtifact" ||
 			chartRef == "HelmChart" {

@@ -126,7 +126,10 @@ func (p *planner) insteadOf(u use, was *locate.Location) *locate.Location {
 	if !was.IsNew && !was.IsForeign || u.Release != nil && was.ValuesPath == nil {
 		return nil
 	}
-	at := cmp.Or(p.beside(u, false), p.beside(u, true))
+	at := p.beside(u, false)
+	if at == nil && (u.Release == nil || was.IsForeign) { // a chart's own place has the fewest readers already
+		at = p.beside(u, true)
+	}
 	if at != nil && was.IsNew && p.files.Canonical(at.File) == p.files.Canonical(was.File) && at.ValueLine == was.ValueLine {
 		return nil
 	}

@@ -51,8 +51,9 @@ type planner struct {
 	// origins has where the builds showed each figure to be set. isShared is true if that serves several of them.
 	origins  map[use]*locate.Location
 	isShared map[*locate.Location]bool
-	// left has the place that each figure shared, before it got its own.
+	// left has the place that each figure shared, before it got its own. keepers could leave theirs, and have not.
 	left        map[use]decide.Place
+	keepers     map[decide.Place][]*party
 	namesakesOf func(*subject) []namesake
 	known       decide.Constraints
 	// patch is the one of an earlier run, or nil if none is to be written.
@@ -179,7 +180,7 @@ func (s *subject) hasVPA() bool {
 	return slices.ContainsFunc(s.targets, func(t target) bool { return t.vpa != nil })
 }
 
-// settle is the one loop. It ends, because each round but the last holds a place, gives one up, or lowers a ceiling.
+// settle is the one loop. It ends, because each round but the last holds a place, regroups one, or lowers a ceiling.
 func (p *planner) settle(builds *builds) error {
 	pods := make([]decide.Pod, len(p.subjects))
 	targets, inSources := make([][]target, len(pods)), make([][]*kube.Object, len(pods))
@@ -206,7 +207,7 @@ func (p *planner) settle(builds *builds) error {
 		if p.plan.Drafts = set; err != nil || len(set.Drafts) == 0 {
 			return err
 		}
-		if found, err = builds.verify(amounts); err != nil || !p.rejoin(found) && !p.known.Add(found) {
+		if found, err = builds.verify(amounts); err != nil || !p.regroup(found) && !p.known.Add(found) {
 			return err
 		}
 	}

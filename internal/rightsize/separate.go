@@ -25,7 +25,7 @@ type party struct {
 // the place, so that the team's value is never left dead: one that cannot leave, or else that with the largest need.
 func (p *planner) separate() {
 	users := map[decide.Place][]use{}
-	p.left = map[use]decide.Place{}
+	p.left, p.keepers = map[use]decide.Place{}, map[decide.Place][]*party{}
 	for _, s := range p.subjects {
 		for f := range figuresOf(s.template.AllContainers()...) {
 			if number, found := s.pod.Places[f]; found {
@@ -35,23 +35,32 @@ func (p *planner) separate() {
 	}
 	for _, number := range slices.Sorted(maps.Keys(users)) {
 		at, hold := p.places[number].Location, p.known.Holds[number].Code
-		// What cannot be built keeps the place. A new key that a later layer wipes out was never in use.
-		isKept := hold == decide.UnseenReader || hold == decide.Overridden && at.IsNew
-		if !isKept && (hold != "" || p.agree(users[number])) {
+		isLost := hold == decide.UnseenReader || hold == decide.Overridden && at.IsNew
+		if !isLost && (hold != "" || p.agree(users[number])) {
 			continue
 		}
 		parties := p.partiesOf(users[number], at)
+		// What cannot be built keeps the place, and one with no value yet needs nobody to.
+		isKept := isLost || at.IsNew && len(parties) > 1
 		keeper := slices.MaxFunc(parties, func(a, b *party) int {
 			return slices.Compare([]int64{a.claim(), a.need}, []int64{b.claim(), b.need})
 		})
 		for _, party := range parties {
-			if !party.stays && party.own != nil && (isKept || keeper.stays || p.differ(party.need, keeper.need)) {
-				for _, u := range party.uses {
-					p.left[u] = number
-					p.assign(u, party.own)
-				}
+			switch {
+			case party.stays || party.own == nil:
+			case isKept || keeper.stays || p.differ(party.need, keeper.need):
+				p.leave(number, party)
+			default:
+				p.keepers[number] = append(p.keepers[number], party)
 			}
 		}
+	}
+}
+
+func (p *planner) leave(shared decide.Place, party *party) {
+	for _, u := range party.uses {
+		p.left[u] = shared
+		p.assign(u, party.own)
 	}
 }
 
@@ -139,15 +148,27 @@ func (p *planner) ownLayer(u use, under *locate.Location) *locate.Location {
 	return p.locator.Own(u.figure(u.Figure), under.ValuesPath, accepts)
 }
 
-// rejoin takes figures back to the place that they shared, where the builds have refused their own, or show that to
-// override the other users too. It reports whether there were any.
-func (p *planner) rejoin(refused decide.Constraints) bool {
-	count := len(p.left)
+// regroup changes who shares a place, where the builds have refused that, and reports whether it did. If the place no
+// longer reaches its keepers, they leave too. If that is no help, or an own layer is refused, its users come back.
+func (p *planner) regroup(refused decide.Constraints) bool {
+	kept := len(p.keepers)
+	for _, shared := range slices.Sorted(maps.Keys(p.keepers)) {
+		if refused.Holds[shared].Code == decide.Overridden {
+			for _, party := range p.keepers[shared] {
+				p.leave(shared, party)
+			}
+			delete(p.keepers, shared)
+		}
+	}
+	if len(p.keepers) < kept {
+		return true
+	}
+	left := len(p.left)
 	for u, shared := range p.left {
 		if refused.Holds[u.pod.Places[u.Figure]].IsSet() || refused.Holds[shared].Code == decide.Overridden {
 			u.pod.Places[u.Figure] = shared
 			delete(p.left, u)
 		}
 	}
-	return len(p.left) < count
+	return len(p.left) < left
 }
