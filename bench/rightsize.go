@@ -24,6 +24,7 @@ func (b *bench) newCheckout() string {
 
 // rightsize has a file for each workload, and two changes in each.
 func (b *bench) rightsize() {
+	b.sizingFleet()
 	sizing := func(size int) func() sample {
 		top := b.newCheckout()
 		var dump strings.Builder

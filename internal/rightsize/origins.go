@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/vpagen/vpagen/internal/rightsize/probe"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/kube/quantity"
@@ -17,41 +19,57 @@ import (
 
 // moveToOrigins gives each figure the place where the team sets it, or one beside the other sizes of its container.
 // It knows none of the layers in between: it writes a marker over each scalar that could be the value, builds once,
-// and sees who gets which. A figure that gets none, as in a build that fails on a marker, keeps its location.
-func (b *builds) moveToOrigins(wanted []use, locations map[use]*locate.Location) error {
-	doubtful := slices.DeleteFunc(slices.Clone(wanted), func(u use) bool { return isCertain(u, locations[u]) })
+// and sees who gets which. A figure gets none if its value is a chart's default, or its build fails on a marker.
+func (b *builds) moveToOrigins(l locations) error {
+	l.fill(use.isDirect)
+	isCertain := func(u use) bool { return u.isDirect() && !l.of[u].Obstacle.IsSet() }
+	doubtful := slices.DeleteFunc(slices.Clone(l.wanted), isCertain)
 	places, amounts := b.candidates(doubtful)
 	if len(places) == 0 {
 		return nil
 	}
 	// What no scalar can set is traced in the same build, which mostly saves another.
-	for _, u := range wanted {
-		if at := locations[u]; !at.Obstacle.IsSet() && (isCertain(u, at) || !amounts[u.amount()]) {
-			places = append(places, b.numberOf(at, u.Figure))
+	isElsewhere := func(u use) bool { return isCertain(u) || !amounts[u.amount()] }
+	l.fill(isElsewhere)
+	for _, u := range l.wanted {
+		if isElsewhere(u) && !l.of[u].Obstacle.IsSet() {
+			places = append(places, b.numberOf(l.of[u], u.Figure))
 		}
 	}
 	if err := b.mark(places); err != nil {
 		return err
 	}
 	b.readOrigins()
+	l.fill(func(u use) bool { return b.origins[u].Location == nil || u.Release != nil && b.origins[u].path == nil })
 	for _, u := range doubtful {
-		was := locations[u]
-		at := b.origins[u]
+		was, at := cmp.Or(l.of[u], &locate.Location{}), b.origins[u].Location
 		if at == nil || at == was && was.IsNew {
 			at = cmp.Or(b.insteadOf(u, was), was)
 		}
-		if locations[u] = at; at.ValuesPath == nil {
-			at.ValuesPath = was.ValuesPath
+		if l.of[u] = at; at.ValuesPath == nil {
+			at.ValuesPath = firstPath(was.ValuesPath, b.origins[u].path)
 		}
 	}
 	return nil
 }
 
-// isCertain is true for a plain file. It is true for the values of a chart that is a path too: what lies under the
-// last of those may serve environments that nothing declares.
-func isCertain(u use, at *locate.Location) bool {
-	isPath := len(u.deployment.Cluster.Values) > 0 && len(u.Deployers()) == 0
-	return (u.Origin == nil || isPath) && !at.Obstacle.IsSet()
+// An origin is where a build has shown a figure to be set. Its path is among the values of the figure's chart.
+type origin struct {
+	*locate.Location
+	path probe.Path
+}
+
+func firstPath(one, other probe.Path) probe.Path {
+	if one != nil {
+		return one
+	}
+	return other
+}
+
+// isDirect is true for a plain file. It is true for a chart that is a path too: what lies under the last of its
+// values may serve environments that nothing declares.
+func (u use) isDirect() bool {
+	return u.Origin == nil || len(u.deployment.Cluster.Values) > 0 && len(u.Deployers()) == 0
 }
 
 func amountKey(resource corev1.ResourceName, text string) string {
@@ -98,8 +116,10 @@ func (b *builds) candidates(uses []use) (places []decide.Place, found map[string
 
 // readOrigins notes the location of the marker that each figure has, if it may be edited for that one.
 func (b *builds) readOrigins() {
-	b.origins, b.isShared = map[use]*locate.Location{}, map[*locate.Location]bool{}
+	b.origins, b.isShared = map[use]origin{}, map[*locate.Location]bool{}
 	first := map[*locate.Location]*subject{}
+	releases := cached(chartPartsOf)
+	paths := cached(probe.PathsByValue)
 	for id, item := range b.marked.items {
 		s := b.byIdentity[id]
 		if s == nil || b.before.items[id].SameText(item) {
@@ -111,12 +131,19 @@ func (b *builds) readOrigins() {
 			if !found || fields[path] != b.markers[number] {
 				continue
 			}
-			at := b.places[number].Location
-			first[at] = cmp.Or(first[at], s)
-			if b.isShared[at] = b.isShared[at] || !s.IsWith(first[at].Workload); at.Path != nil ||
-				b.locator.MayEdit(at, s.Workload) {
-				b.origins[use{s, f}] = at
+			at := origin{Location: b.places[number].Location}
+			first[at.Location] = cmp.Or(first[at.Location], s)
+			b.isShared[at.Location] = b.isShared[at.Location] || !s.IsWith(first[at.Location].Workload)
+			if at.Path == nil && !b.locator.MayEdit(at.Location, s.Workload) {
+				continue
 			}
+			if item.IsFromChart() {
+				release := releases(b.marked.inputs[id.Deployment].Whole()).releases[item.Origin.Chart]
+				if release != nil && len(paths(release)[fields[path]]) == 1 {
+					at.path = paths(release)[fields[path]][0]
+				}
+			}
+			b.origins[use{s, f}] = at
 		}
 	}
 }
@@ -139,7 +166,7 @@ func (p *planner) insteadOf(u use, was *locate.Location) *locate.Location {
 // beside returns a new place next to another size of the container, which others share or not, or nil.
 func (p *planner) beside(u use, isShared bool) *locate.Location {
 	for _, sibling := range u.siblings() {
-		if origin := p.origins[sibling]; origin != nil && origin.Path == nil && p.isShared[origin] == isShared {
+		if origin := p.origins[sibling].Location; origin != nil && origin.Path == nil && p.isShared[origin] == isShared {
 			if at := p.locator.Beside(origin, u.figure(sibling.Figure), u.figure(u.Figure)); at != nil {
 				return at
 			}

@@ -34,19 +34,16 @@ func (b *builds) locate() error {
 			wanted = append(wanted, b.wantedOf(s)...)
 		}
 	}
-	b.probe(wanted)
-	locations := map[use]*locate.Location{}
-	for _, u := range wanted {
-		locations[u] = b.locationOf(u)
-	}
+	locations := locations{planner: b.planner, wanted: wanted, of: map[use]*locate.Location{}}
 	if b.patch == nil {
-		if err := b.moveToOrigins(wanted, locations); err != nil {
+		if err := b.moveToOrigins(locations); err != nil {
 			return err
 		}
 	}
+	locations.fill(func(use) bool { return true })
 	var places []decide.Place
 	for _, u := range wanted {
-		at := locations[u]
+		at := locations.of[u]
 		if at.IsForeign && b.patch == nil {
 			at = cmp.Or(b.ownLayer(u, at), at)
 		}
@@ -116,11 +113,26 @@ func (p *planner) wantedOf(s *subject) (wanted []use) {
 	return wanted
 }
 
-func (p *planner) locationOf(u use) *locate.Location {
-	if p.patch != nil {
-		return p.inPatch(u.subject, u.Figure)
+// locations has those of the wanted figures, as far as they are known.
+type locations struct {
+	*planner
+	wanted []use
+	of     map[use]*locate.Location
+}
+
+// fill gives some of the figures that have none the location that their files and their chart suggest.
+func (l locations) fill(chooses func(use) bool) {
+	chosen := slices.DeleteFunc(slices.Clone(l.wanted), func(u use) bool { return l.of[u] != nil || !chooses(u) })
+	if l.patch == nil {
+		l.probe(chosen)
 	}
-	return p.locator.InPlace(u.figure(u.Figure))
+	for _, u := range chosen {
+		if l.patch != nil {
+			l.of[u] = l.inPatch(u.subject, u.Figure)
+		} else {
+			l.of[u] = l.locator.InPlace(u.figure(u.Figure))
+		}
+	}
 }
 
 func (p *planner) unseenReader(at *locate.Location) decide.Reason {
@@ -134,23 +146,25 @@ func (p *planner) unseenReader(at *locate.Location) decide.Reason {
 	return decide.Reason{}
 }
 
-// probe finds the values behind the figures that charts make. A patch needs none.
-func (p *planner) probe(wanted []use) {
+// probe finds the values behind the figures that charts make. It costs a render of each release, once.
+func (l locations) probe(uses []use) {
 	fields := map[*source.Release][]probe.Field{}
-	for _, u := range wanted {
-		if u.Release != nil && p.patch == nil {
-			fields[u.Release] = append(fields[u.Release], u.figure(u.Figure).Field())
+	for _, u := range uses {
+		if u.Release != nil && l.locator.Probes[u.Release] == nil {
+			fields[u.Release] = nil
+		}
+	}
+	for _, u := range l.wanted {
+		if known, isProbed := fields[u.Release]; isProbed {
+			fields[u.Release] = append(known, u.figure(u.Figure).Field())
 		}
 	}
 	releases := slices.Collect(maps.Keys(fields))
 	results := make([]*probe.Result, len(releases))
-	source.WithRun(p.Context, func(run *source.Run) {
-		parallel.Compute(len(releases), func(i int) {
-			results[i] = probe.Release(run, releases[i],
-				fields[releases[i]])
-		})
+	source.WithRun(l.Context, func(run *source.Run) {
+		parallel.Compute(len(releases), func(i int) { results[i] = probe.Release(run, releases[i], fields[releases[i]]) })
 	})
 	for i, release := range releases {
-		p.locator.Probes[release] = results[i]
+		l.locator.Probes[release] = results[i]
 	}
 }

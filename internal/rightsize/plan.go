@@ -49,7 +49,7 @@ type planner struct {
 	places  []place
 	numbers map[*locate.Location]decide.Place
 	// origins has where the builds showed each figure to be set. isShared is true if that serves several of them.
-	origins  map[use]*locate.Location
+	origins  map[use]origin
 	isShared map[*locate.Location]bool
 	// left has the place that each figure shared, before it got its own. keepers could leave theirs, and have not.
 	left        map[use]decide.Place
@@ -132,9 +132,9 @@ func (p *planner) gather() error {
 	return nil
 }
 
-func cached(find func(string) string) func(string) string {
-	known := map[string]string{}
-	return func(key string) string {
+func cached[Key comparable, Value any](find func(Key) Value) func(Key) Value {
+	known := map[Key]Value{}
+	return func(key Key) Value {
 		if _, found := known[key]; !found {
 			known[key] = find(key)
 		}

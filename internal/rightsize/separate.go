@@ -141,11 +141,12 @@ func (p *planner) partiesOf(uses []use, shared *locate.Location) (parties []*par
 // ownLayer returns where a figure can override a location, or nil.
 func (p *planner) ownLayer(u use, under *locate.Location) *locate.Location {
 	accepts := func(own *locate.Location) bool { return own != nil && own != under && !p.unseenReader(own).IsSet() }
-	if own := p.beside(u, false); accepts(own) && (u.Release == nil || under.ValuesPath != nil) {
-		own.ValuesPath = under.ValuesPath
+	path := firstPath(p.origins[u].path, under.ValuesPath)
+	if own := p.beside(u, false); accepts(own) && (u.Release == nil || path != nil) {
+		own.ValuesPath = path
 		return own
 	}
-	return p.locator.Own(u.figure(u.Figure), under.ValuesPath, accepts)
+	return p.locator.Own(u.figure(u.Figure), path, accepts)
 }
 
 // regroup changes who shares a place, where the builds have refused that, and reports whether it did. If the place no

@@ -11,7 +11,6 @@ import (
 	"github.com/vpagen/vpagen/internal/rightsize/probe"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/kustomize"
-	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // A reader is one release, or one workload of no chart, in one deployment.
@@ -109,9 +108,8 @@ func listsOf(w *Workload) (lists []change.Address) {
 func (l *Locator) Own(f Figure, path probe.Path, accepts func(*Location) bool) *Location {
 	var best *Location
 	var block []probe.Setting
-	var effective *yaml.Node
 	if result := l.Probes[f.Release]; result != nil {
-		path, effective = result.Paths[f.Field()], result.Values
+		path = result.Paths[f.Field()]
 		block = blockOf(f, path, result)
 	}
 	offer := func(read change.Address, find func() *Location) {
@@ -127,7 +125,7 @@ func (l *Locator) Own(f Figure, path probe.Path, accepts func(*Location) bool) *
 	}
 	isInValues := f.Release != nil && path != nil && !isPatchedAfterChart(f)
 	if isInValues {
-		if chosen, _ := l.choose(f.Workload, path, effective); chosen != nil {
+		if chosen, _ := l.choose(f.Workload, path); chosen != nil {
 			existing(chosen.Address, Location{ValuesPath: path, Block: block}, path...)
 		}
 	} else if patch := f.lastPatch(); patch != nil {
@@ -136,7 +134,7 @@ func (l *Locator) Own(f Figure, path probe.Path, accepts func(*Location) bool) *
 	inPatch := Location{IsNew: true, Override: &Override{Sized: f.Sized, Container: f.Container.Name}}
 	inPatch.Path = []string{string(f.Section), string(f.Resource)}
 	switch field := valuesField(f.Workload); {
-	case f.Deployer != nil && isInValues && field != nil && !hasList(effective, path):
+	case f.Deployer != nil && isInValues && field != nil && !path.HasIndex():
 		inPatch.Override.Sized, inPatch.Override.Container = nil, ""
 		inPatch.Path, inPatch.ValuesPath, inPatch.Block = slices.Concat(field, path), path, block
 	case f.Deployer != nil, kube.IsCustom(f.GroupKind()), f.Sized.Container(f.Container.Name) != f.Container:

@@ -36,7 +36,7 @@ func (l *Locator) inValues(f Figure) *Location {
 	case !IsSameAmount(result.Plain[f.Field()], f.Container.In(f.Section).Text(f.Resource)):
 		return &Location{Obstacle: Overridden(f.Workload), ValuesPath: path}
 	}
-	chosen, found := l.choose(f.Workload, path, result.Values)
+	chosen, found := l.choose(f.Workload, path)
 	if found != nil {
 		found.ValuesPath, found.Obstacle.Fix = path, "set "+path.String()+" "+found.Obstacle.Fix
 		if len(blockOf(f, path, result)) > 0 {
@@ -90,12 +90,12 @@ func blockOf(f Figure, path probe.Path, result *probe.Result) (block []probe.Set
 
 // choose returns the most specific layer in which a value would be in effect, or else a location that says why there
 // is none. That is the one with the fewest readers; and among equals the one that has most of the path.
-func (l *Locator) choose(w *Workload, path probe.Path, effective *yaml.Node) (chosen *layer, _ *Location) {
+func (l *Locator) choose(w *Workload, path probe.Path) (chosen *layer, _ *Location) {
 	const alone = "in values that only this workload gets"
 	layers := l.layersOf(w)
 	setter := setterOf(layers, path)
 	eligible := layers[max(setter, 0):]
-	if hasList(effective, path) {
+	if path.HasIndex() {
 		if setter < 0 {
 			return nil, blocked("it is in a list of the chart's, which Helm replaces whole",
 				"in a copy of that list, "+alone)
@@ -135,15 +135,6 @@ func setterOf(layers []layer, path probe.Path) int {
 		}
 	}
 	return -1
-}
-
-func hasList(values *yaml.Node, path probe.Path) bool {
-	for i := range path {
-		if yaml.Elements(path[:i].In(values)) != nil {
-			return true
-		}
-	}
-	return false
 }
 
 func isPlaceholder(n *yaml.Node) bool {

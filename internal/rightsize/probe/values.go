@@ -61,6 +61,33 @@ func effectiveValues(parts []helm.Part, layers []source.Layer) *yaml.Node {
 	return merged
 }
 
+// PathsByValue returns the paths at which each scalar stands among a release's values.
+func PathsByValue(release *source.Release) map[string][]Path {
+	paths := map[string][]Path{}
+	var visit func(n *yaml.Node, path Path)
+	visit = func(n *yaml.Node, path Path) {
+		for key, value := range yaml.Pairs(n) {
+			visit(value, path.below(key.Value))
+		}
+		for i, element := range yaml.Elements(n) {
+			visit(element, path.below(strconv.Itoa(i)))
+		}
+		if text := yaml.Text(n); text != "" {
+			paths[text] = append(paths[text], path)
+		}
+	}
+	visit(effectiveValues(helm.Parts(release.Chart), release.Layers), nil)
+	return paths
+}
+
+// HasIndex reports whether the path leads through a list.
+func (p Path) HasIndex() bool {
+	return slices.ContainsFunc(p, func(step string) bool {
+		_, err := strconv.Atoi(step)
+		return err == nil
+	})
+}
+
 // Setting is a value at a path.
 type Setting struct {
 	Path  Path
