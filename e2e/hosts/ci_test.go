@@ -10,6 +10,7 @@ import (
 type workflow struct {
 	Env  map[string]string
 	Jobs map[string]struct {
+		Env map[string]string
 		Steps []struct {
 			Name, Run, Uses string
 			With            struct{ Ref string }
@@ -18,11 +19,15 @@ type workflow struct {
 }
 
 // workflow FILE JOB runs those steps of a GitHub Actions job that call vpagen, vpactl or git, as a runner's bash does.
-// If $GITHUB_SHA is set, it does the checkout too. The other steps only install programs and credentials.
+// If $GITHUB_SHA is set, it does the checkout too. $MATRIX_TEAM picks the job of a matrix.
+// The other steps only install programs and credentials.
 func runJob(ts script, args []string) error {
 	workflow := decode[workflow](ts, args[0])
 	for name, value := range workflow.Env {
 		ts.Setenv(name, value)
+	}
+	for name, value := range workflow.Jobs[args[1]].Env {
+		ts.Setenv(name, strings.ReplaceAll(value, "${{ matrix.team }}", ts.Getenv("MATRIX_TEAM")))
 	}
 	var steps []string
 	for _, step := range workflow.Jobs[args[1]].Steps {

@@ -112,7 +112,7 @@ var repositoryURL = regexp.MustCompile(
 	`(?i)(?:repo)?URL"?: *["']?[\w+@.-]+:[^\s"',}{$]*/([\w.-]+?)(?:\.git)?/?["']?\s*(?m:$|[,}])`)
 
 // mayBeOwn reports whether a deployer may read this repository: it, and the sources that it names, give no URL, or one
-// that ends as one of the checkout's does.
+// that ends as one of the checkout's does. If the checkout has none, any of Git may be its own.
 func (c *Checkout) mayBeOwn(text []byte, items []*manifest.Item) bool {
 	urls := repositoryURL.FindAllSubmatch(text, -1)
 	for _, item := range items {
@@ -124,8 +124,9 @@ func (c *Checkout) mayBeOwn(text []byte, items []*manifest.Item) bool {
 	if c.fleet.Config != nil {
 		own = slices.AppendSeq(own, maps.Keys(c.fleet.Config.Mirrors))
 	}
-	return len(urls) == 0 || len(own) == 0 || slices.ContainsFunc(urls, func(url [][]byte) bool {
-		return slices.ContainsFunc(own, func(name string) bool { return strings.Contains(name, string(url[1])) })
+	return len(urls) == 0 || slices.ContainsFunc(urls, func(url [][]byte) bool {
+		return len(own) == 0 && !bytes.Contains(url[0], []byte("oci://")) ||
+			slices.ContainsFunc(own, func(name string) bool { return strings.Contains(name, string(url[1])) })
 	})
 }
 
