@@ -99,7 +99,7 @@ func (f *file) find(at Address) (yamledit.Slot, error) {
 	switch {
 	case f.err != nil:
 		return yamledit.Slot{}, f.err
-	case f.data == nil:
+	case f.data == nil && (&source.Disk{}).Has(at.File):
 		return yamledit.Slot{}, fmt.Errorf("%s is not a regular file", at.File)
 	case at.Object.Kind == "":
 		return f.editor.FindIn(at.Line, at.Path...)

@@ -102,6 +102,13 @@ func (b *builds) candidates(uses []use) (places []decide.Place, found map[string
 			files[b.files.Canonical(file)] = true
 		}
 	}
+	for input := range inputs {
+		for _, build := range input.Builds {
+			for _, file := range build.SecretFiles {
+				delete(files, b.files.Canonical(file))
+			}
+		}
+	}
 	here, found := source.Canonical("."), map[string]bool{}
 	for _, file := range slices.Sorted(maps.Keys(files)) {
 		name, _ := filepath.Rel(here, file) // both are absolute

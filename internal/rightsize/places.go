@@ -47,16 +47,15 @@ func (b *builds) locate() error {
 		if at.IsForeign && b.patch == nil {
 			at = cmp.Or(b.ownLayer(u, at), at)
 		}
+		if at.Obstacle.IsSet() && u.Release == nil {
+			at = new(*at) // its skip has its own amount, and not that of another build
+		}
 		if number := b.assign(u, at); !at.Obstacle.IsSet() {
 			places = append(places, number)
 		}
 	}
 	slices.Sort(places)
-	if err := b.trace(slices.Compact(places)); err != nil || b.patch != nil {
-		return err
-	}
-	b.separate()
-	return nil
+	return b.trace(slices.Compact(places))
 }
 
 func (p *planner) numberOf(at *locate.Location, f decide.Figure) decide.Place {

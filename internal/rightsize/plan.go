@@ -49,11 +49,8 @@ type planner struct {
 	places  []place
 	numbers map[*locate.Location]decide.Place
 	// origins has where the builds showed each figure to be set. isShared is true if that serves several of them.
-	origins  map[use]origin
-	isShared map[*locate.Location]bool
-	// left has the place that each figure shared, before it got its own. keepers could leave theirs, and have not.
-	left        map[use]decide.Place
-	keepers     map[decide.Place][]*party
+	origins     map[use]origin
+	isShared    map[*locate.Location]bool
 	namesakesOf func(*subject) []namesake
 	known       decide.Constraints
 	// patch is the one of an earlier run, or nil if none is to be written.
@@ -102,7 +99,7 @@ func (p *planner) run(readings []*live.Reading) error {
 	if err := builds.locate(); err != nil {
 		return err
 	}
-	if err := p.settle(builds); err != nil {
+	if err := p.settle(builds, p.separate()); err != nil {
 		return err
 	}
 	p.record()
@@ -181,7 +178,7 @@ func (s *subject) hasVPA() bool {
 }
 
 // settle is the one loop. It ends, because each round but the last holds a place, regroups one, or lowers a ceiling.
-func (p *planner) settle(builds *builds) error {
+func (p *planner) settle(builds *builds, sharing *sharing) error {
 	pods := make([]decide.Pod, len(p.subjects))
 	targets, inSources := make([][]target, len(pods)), make([][]*kube.Object, len(pods))
 	for i, s := range p.subjects {
@@ -189,6 +186,7 @@ func (p *planner) settle(builds *builds) error {
 	}
 	quotas := p.rules.quotas(targets, inSources)
 	for p.Context.Err() == nil {
+		sharing.holdForOtherApps()
 		sizings, found := decide.Decide(pods, quotas, p.known, p.Options.Options)
 		if p.known.Add(found) {
 			continue
@@ -207,7 +205,7 @@ func (p *planner) settle(builds *builds) error {
 		if p.plan.Drafts = set; err != nil || len(set.Drafts) == 0 {
 			return err
 		}
-		if found, err = builds.verify(amounts); err != nil || !p.regroup(found) && !p.known.Add(found) {
+		if found, err = builds.verify(amounts); err != nil || !sharing.regroup(found) && !p.known.Add(found) {
 			return err
 		}
 	}

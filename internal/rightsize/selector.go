@@ -69,9 +69,12 @@ func (p *planner) labelsOf(s *subject, namespaces map[string]labels.Set) (set la
 			inCluster, isRead = t.state.Label(t.workload, name, key)
 		}
 		namespace, isBuilt := namespaces[name]
-		if value := cmp.Or(s.Labels[key], inCluster, namespace[key]); value != "" {
-			set[key] = value
-		} else {
+		switch own, isOwn := s.Labels[key]; {
+		case isOwn:
+			set[key] = own
+		case inCluster != "" || namespace.Has(key):
+			set[key] = cmp.Or(inCluster, namespace[key])
+		default:
 			isKnown = isKnown && (isRead || isBuilt)
 		}
 	}

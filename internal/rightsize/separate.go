@@ -5,73 +5,148 @@ import (
 	"math"
 	"slices"
 
-	"github.com/vpagen/vpagen/internal/evidence"
-
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/rightsize/decide"
 	"github.com/vpagen/vpagen/internal/rightsize/locate"
 )
 
-// A party is the users of a place that could leave it for one layer of their own.
-type party struct {
-	own  *locate.Location
-	uses []use
-	// need is the largest of theirs. stays is true if the place must keep its value for them.
-	need  int64
-	stays bool
+// A sharing keeps track of who has left which place for a layer of their own.
+type sharing struct {
+	*planner
+	users map[decide.Place][]use
+	// left has the place that each figure had. keepers could leave theirs, and have not.
+	left    map[use]decide.Place
+	keepers map[decide.Place][]*party
 }
 
-// separate gives each build its own figure, where a place cannot serve all its users. One party always keeps
-// the place, so that the team's value is never left dead: one that cannot leave, or else that with the largest need.
-func (p *planner) separate() {
-	users := map[decide.Place][]use{}
-	p.left, p.keepers = map[use]decide.Place{}, map[decide.Place][]*party{}
-	for _, s := range p.subjects {
-		for f := range figuresOf(s.template.AllContainers()...) {
-			if number, found := s.pod.Places[f]; found {
-				users[number] = append(users[number], use{s, f})
+// separate gives each build its own figure, where a place cannot serve all its users.
+func (p *planner) separate() *sharing {
+	s := &sharing{p, map[decide.Place][]use{}, map[use]decide.Place{}, map[decide.Place][]*party{}}
+	for _, subject := range p.subjects {
+		for f := range figuresOf(subject.template.AllContainers()...) {
+			if number, found := subject.pod.Places[f]; found && p.patch == nil {
+				s.users[number] = append(s.users[number], use{subject, f})
 			}
 		}
 	}
-	for _, number := range slices.Sorted(maps.Keys(users)) {
-		at, hold := p.places[number].Location, p.known.Holds[number].Code
-		isLost := hold == decide.UnseenReader || hold == decide.Overridden && at.IsNew
-		if !isLost && (hold != "" || p.agree(users[number])) {
-			continue
-		}
-		parties := p.partiesOf(users[number], at)
-		// What cannot be built keeps the place, and one with no value yet needs nobody to.
-		isKept := isLost || at.IsNew && len(parties) > 1
-		keeper := slices.MaxFunc(parties, func(a, b *party) int {
-			return slices.Compare([]int64{a.claim(), a.need}, []int64{b.claim(), b.need})
-		})
-		for _, party := range parties {
-			switch {
-			case party.stays || party.own == nil:
-			case isKept || keeper.stays || p.differ(party.need, keeper.need):
-				p.leave(number, party)
-			default:
-				p.keepers[number] = append(p.keepers[number], party)
+	// A request goes where its limit has gone, or the shared one would be left above the shared limit.
+	for _, section := range []kube.Section{kube.Limits, kube.Requests} {
+		for _, number := range slices.Sorted(maps.Keys(s.users)) {
+			if s.users[number][0].Section == section {
+				s.split(number)
 			}
+		}
+	}
+	return s
+}
+
+// split leaves one party at a place, so that the team's value is never dead.
+func (s *sharing) split(number decide.Place) {
+	at, hold, users := s.places[number].Location, s.known.Holds[number].Code, s.users[number]
+	isLost := hold == decide.UnseenReader || hold == decide.Overridden && at.IsNew
+	if !isLost && (hold != "" || s.agree(users) && !slices.ContainsFunc(users, s.limitHasLeft)) {
+		return
+	}
+	parties := s.partiesOf(users, at)
+	// What cannot be built keeps the place, and one with no value yet needs nobody to.
+	isKept := isLost || at.IsNew && len(parties) > 1
+	keeper := s.keeperOf(parties, isOneApp(users))
+	for _, party := range parties {
+		switch {
+		case party.stays || party.own == nil:
+		case isKept || keeper.stays || party.mustLeave || s.differ(party.need, keeper.need):
+			s.leave(number, party)
+		default:
+			s.keepers[number] = append(s.keepers[number], party)
 		}
 	}
 }
 
-func (p *planner) leave(shared decide.Place, party *party) {
+// keeperOf prefers a party that cannot leave. Among the environments of one app it then takes the largest need, which
+// is safe for a new one to start with. The defaults of several apps go to the need that is nearest to them.
+func (s *sharing) keeperOf(parties []*party, isOneApp bool) *party {
+	claim := func(p *party) []int64 {
+		fit := p.need
+		if from, _ := s.step(p.uses[0]); !isOneApp {
+			fit = -max(from-p.need, p.need-from)
+		}
+		return []int64{-int64(slices.Index([]bool{p.stays, p.own == nil, !p.mustLeave, true}, true)), fit}
+	}
+	return slices.MaxFunc(parties, func(a, b *party) int { return slices.Compare(claim(a), claim(b)) })
+}
+
+func (s *sharing) leave(shared decide.Place, party *party) {
 	for _, u := range party.uses {
-		p.left[u] = shared
-		p.assign(u, party.own)
+		s.left[u] = shared
+		s.assign(u, party.own)
 	}
 }
 
-func (p *party) claim() int64 {
-	switch {
-	case p.stays:
-		return 2
-	case p.own == nil:
-		return 1
+func (s *sharing) limitHasLeft(u use) bool {
+	isRequest := u.Section == kube.Requests
+	u.Section = kube.Limits
+	_, hasLeft := s.left[u]
+	return isRequest && hasLeft
+}
+
+// regroup changes who shares a place, where the builds have refused that, and reports whether it did. If the place no
+// longer reaches its keepers, they leave too. If that is no help, or an own layer is refused, its users come back.
+func (s *sharing) regroup(refused decide.Constraints) bool {
+	kept := len(s.keepers)
+	for _, shared := range slices.Sorted(maps.Keys(s.keepers)) {
+		if refused.Holds[shared].Code == decide.Overridden {
+			for _, party := range s.keepers[shared] {
+				s.leave(shared, party)
+			}
+			delete(s.keepers, shared)
+		}
 	}
-	return 0
+	if len(s.keepers) < kept {
+		return true
+	}
+	left := len(s.left)
+	for u, shared := range s.left {
+		if refused.Holds[u.pod.Places[u.Figure]].IsSet() || refused.Holds[shared].Code == decide.Overridden {
+			u.pod.Places[u.Figure] = shared
+			delete(s.left, u)
+		}
+	}
+	return len(s.left) < left
+}
+
+// holdForOtherApps holds each place that different apps still share, unless they agree. The largest need serves the
+// environments of one app, but says nothing of another.
+func (s *sharing) holdForOtherApps() {
+	users := map[decide.Place][]use{}
+	for _, number := range slices.Sorted(maps.Keys(s.users)) {
+		for _, u := range s.users[number] {
+			users[u.pod.Places[u.Figure]] = append(users[u.pod.Places[u.Figure]], u)
+		}
+	}
+	for number, uses := range users {
+		if !isOneApp(uses) && !s.agree(uses) {
+			var names []string
+			for _, u := range uses {
+				names = append(names, u.String())
+			}
+			s.hold(number, decide.Reason{Code: decide.Shared, Fix: "give each a value of its own",
+				Who: joinNames(slices.Compact(slices.Sorted(slices.Values(names))))})
+		}
+	}
+}
+
+func isOneApp(uses []use) bool {
+	// One workload of each release is enough to tell.
+	first, isKin := uses[0], map[*locate.Workload]bool{}
+	var readers []*locate.Workload
+	for _, u := range uses {
+		i := slices.IndexFunc(readers, u.IsWith)
+		if i < 0 {
+			i, readers = len(readers), append(readers, u.Workload)
+		}
+		isKin[readers[i]] = isKin[readers[i]] || u.IsSameApp(first.Workload)
+	}
+	return !slices.Contains(slices.Collect(maps.Values(isKin)), false)
 }
 
 // step returns what a figure is, and what it would be by itself.
@@ -98,78 +173,4 @@ func (p *planner) agree(uses []use) bool {
 		}
 	}
 	return needs == nil || !isContent && !p.differ(slices.Min(needs), slices.Max(needs))
-}
-
-func (p *planner) partiesOf(uses []use, shared *locate.Location) (parties []*party) {
-	owns, isTied := map[use]*locate.Location{}, map[*subject]bool{}
-	for _, u := range uses {
-		owns[u] = p.ownLayer(u, shared)
-	}
-	for _, u := range uses {
-		// An init container would be left with another pod's size, and an overlay on top of this one with its size.
-		isTied[u.subject] = isTied[u.subject] || owns[u] == nil || slices.ContainsFunc(uses, func(other use) bool {
-			return owns[u].AlsoReaches(u.Workload, other.Workload) && owns[other] != owns[u]
-		})
-	}
-	byOwn, isAsked := map[*locate.Location]*party{}, map[*party]bool{}
-	for _, u := range uses {
-		own := owns[u]
-		if isTied[u.subject] {
-			own = nil
-		}
-		if byOwn[own] == nil {
-			byOwn[own] = &party{own: own}
-			parties = append(parties, byOwn[own])
-		}
-		party := byOwn[own]
-		if party.uses = append(party.uses, u); p.alone(u).IsRegular {
-			_, to := p.step(u)
-			party.need, isAsked[party] = max(party.need, to), isAsked[party] || u.isAsked
-			party.stays = party.stays || u.pod.Hold.IsSet()
-		}
-	}
-	for _, party := range parties {
-		// Git has the new size already if an earlier run wrote it.
-		u := party.uses[0]
-		from, _ := p.step(u)
-		isWritten := locate.IsSameAmount(amountOf(u.template, u.Figure), evidence.Text(u.Resource, party.need))
-		party.stays = party.stays || party.need == from || isWritten || !isAsked[party]
-	}
-	return parties
-}
-
-// ownLayer returns where a figure can override a location, or nil.
-func (p *planner) ownLayer(u use, under *locate.Location) *locate.Location {
-	accepts := func(own *locate.Location) bool { return own != nil && own != under && !p.unseenReader(own).IsSet() }
-	path := firstPath(p.origins[u].path, under.ValuesPath)
-	if own := p.beside(u, false); accepts(own) && (u.Release == nil || path != nil) {
-		own.ValuesPath = path
-		return own
-	}
-	return p.locator.Own(u.figure(u.Figure), path, accepts)
-}
-
-// regroup changes who shares a place, where the builds have refused that, and reports whether it did. If the place no
-// longer reaches its keepers, they leave too. If that is no help, or an own layer is refused, its users come back.
-func (p *planner) regroup(refused decide.Constraints) bool {
-	kept := len(p.keepers)
-	for _, shared := range slices.Sorted(maps.Keys(p.keepers)) {
-		if refused.Holds[shared].Code == decide.Overridden {
-			for _, party := range p.keepers[shared] {
-				p.leave(shared, party)
-			}
-			delete(p.keepers, shared)
-		}
-	}
-	if len(p.keepers) < kept {
-		return true
-	}
-	left := len(p.left)
-	for u, shared := range p.left {
-		if refused.Holds[u.pod.Places[u.Figure]].IsSet() || refused.Holds[shared].Code == decide.Overridden {
-			u.pod.Places[u.Figure] = shared
-			delete(p.left, u)
-		}
-	}
-	return len(p.left) < left
 }

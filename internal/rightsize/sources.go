@@ -39,6 +39,8 @@ type Sources struct {
 	paths     []string
 	mirrors   []string
 	workloads []*workload
+	// mayCreate has the files of values that a deployer would read, if they were there.
+	mayCreate map[string]bool
 	kinds     kube.CustomKinds
 	warnings  finding.List
 }
@@ -64,7 +66,8 @@ type Request struct {
 
 // Load builds the whole checkout, since an edit may reach any of its builds.
 func Load(ctx context.Context, r Request) (*Sources, error) {
-	s := &Sources{Context: ctx, Secrets: &secret.Set{}, paths: r.Paths, kinds: kube.CustomKinds{}}
+	s := &Sources{Context: ctx, Secrets: &secret.Set{}, paths: r.Paths, kinds: kube.CustomKinds{},
+		mayCreate: map[string]bool{}}
 	f, err := fleet.Around(r.Paths, r.ConfigFile, r.Clusters, r.Options)
 	if err != nil {
 		return nil, err
@@ -145,16 +148,22 @@ func (s *Sources) findWorkloads(r Request) error {
 				if parts[whole] == nil {
 					parts[whole] = chartPartsOf(whole)
 				}
-				w.Release, w.Deployer = parts[whole].releases[node.Origin.Chart],
-					parts[whole].deployers[node.Origin.Step.Deployer]
-				if w.Deployer != nil && w.Deployer.IsFromChart() {
-					w.Parent = parts[whole].releases[w.Deployer.Origin.Chart]
-				}
+				s.addRelease(w.Workload, parts[whole])
 			}
 			s.workloads = append(s.workloads, w)
 		}
 	}
 	return nil
+}
+
+func (s *Sources) addRelease(w *locate.Workload, parts *chartParts) {
+	w.Release, w.Deployer = parts.releases[w.Origin.Chart], parts.deployers[w.Origin.Step.Deployer]
+	if w.Deployer != nil && w.Deployer.IsFromChart() {
+		w.Parent = parts.releases[w.Deployer.Origin.Chart]
+	}
+	for _, layer := range cmp.Or(w.Release, &source.Release{}).Layers {
+		s.mayCreate[layer.File] = s.mayCreate[layer.File] || layer.IsMissing
+	}
 }
 
 // configFor returns the nearest config above a path, unless the user named one. With an error it returns the run's.
@@ -246,8 +255,8 @@ func (s *Sources) readOnly(files *change.Files, file string) string {
 	text, _ := files.Text(file) // editing it says why it cannot be read
 	switch {
 	case !s.checkout.Contains(files.Canonical(file)) && !slices.ContainsFunc(s.paths, isIn) &&
-		!slices.Contains(s.checkout.NamedValues(), file), !(&source.Disk{}).Has(file),
-		slices.ContainsFunc(s.mirrors, isIn):
+		!slices.Contains(s.checkout.NamedValues(), file), !(&source.Disk{}).Has(file) && !s.mayCreate[file],
+		slices.ContainsFunc(s.mirrors, isIn), s.isInSubmodule(files.Canonical(file)):
 		return "another repository's " + file
 	case source.Matches(s.Config, s.Config.Rightsize.ReadOnly, file), atomicfile.IsReadOnly(file):
 		return "the read-only file " + file
@@ -255,6 +264,13 @@ func (s *Sources) readOnly(files *change.Files, file string) string {
 		return "the generated file " + file
 	}
 	return ""
+}
+
+// isInSubmodule is true below a folder of the checkout that is a checkout itself.
+func (s *Sources) isInSubmodule(file string) bool {
+	return slices.ContainsFunc(source.FoldersAbove(file), func(folder string) bool {
+		return folder != s.checkout.Top && s.checkout.Contains(folder) && (&source.Disk{}).Has(filepath.Join(folder, ".git"))
+	})
 }
 
 // joinNames joins names, and counts those past the first few.

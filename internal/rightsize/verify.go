@@ -3,6 +3,7 @@ package rightsize
 import (
 	"cmp"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -34,7 +35,7 @@ func (b *builds) verify(amounts map[decide.Place]string) (decide.Constraints, er
 	if err != nil || after.items == nil {
 		return v.found, err
 	}
-	checks := []func(){v.checkSchemas, v.checkBuilds, v.checkObjects, v.checkPresence}
+	checks := []func(){v.checkSchemas, v.checkBuilds, v.checkPatchFiles, v.checkObjects, v.checkPresence}
 	// One fault would show as many further on.
 	for i := 0; i < len(checks) && len(v.found.Holds) == 0; i++ {
 		checks[i]()
@@ -55,6 +56,34 @@ func (v verdict) checkBuilds() {
 	for id, problem := range v.after.newFailures(v.before) {
 		v.blame(id, "", refusal(problem))
 	}
+}
+
+// checkPatchFiles holds a new patch that a build reads and does not apply, as a deployer of plain files would.
+func (v verdict) checkPatchFiles() {
+	isManifest := map[string]bool{}
+	for _, input := range v.after.inputs {
+		for _, build := range input.Builds {
+			for _, file := range build.Files {
+				if filepath.Base(file) == locate.OverrideFile && !v.isPatchIn(build, file) {
+					isManifest[v.files.Canonical(file)] = true
+				}
+			}
+		}
+	}
+	for number := range v.amounts {
+		if at := v.places[number]; at.Override != nil && isManifest[v.files.Canonical(at.File)] {
+			v.found.Holds[number] = decide.Reason{Code: decide.Refused, Fix: "keep kustomizations out of that folder",
+				Detail: "a deployer would read " + at.File + " as a manifest"}
+		}
+	}
+}
+
+func (v verdict) isPatchIn(build source.Output, file string) bool {
+	return slices.ContainsFunc(manifest.Objects(build.Documents), func(o *kube.Object) bool {
+		return o.Origin != nil && slices.ContainsFunc(o.Origin.Patches, func(patch *kube.Object) bool {
+			return v.files.Canonical(patch.Position.File) == v.files.Canonical(file)
+		})
+	})
 }
 
 func refusal(problem finding.Finding) decide.Reason {

@@ -75,7 +75,7 @@ func wordsFor(r decide.Reason) string {
 		return pick(r.Who, "not set to {amount}, as the {detail} of LimitRange {who} would refuse its pods",
 			"held by a LimitRange at {amount}")
 	case decide.Shared:
-		return "{who} uses the same value"
+		return pick(r.Fix, "{who} use one value, and their needs differ; {fix}", "{who} uses the same value")
 	}
 	return words[r.Code]
 }

@@ -61,6 +61,8 @@ type Output struct {
 	Environments []string
 	// Files has every file that was read.
 	Files []string
+	// SecretFiles has those of them that it put into a Secret.
+	SecretFiles []string
 	// Configs has the configs that the build found.
 	Configs []Offer
 	// Releases has the charts that were rendered, by the Chart of their objects' origins.

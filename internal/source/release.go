@@ -37,6 +37,8 @@ type Layer struct {
 	Rank int
 	// Fixed names a layer that is never edited, as in "a parameter".
 	Fixed string
+	// IsMissing is true for a File among the user's that would be read, if it were there.
+	IsMissing bool
 	// Hidden is true if only the cluster knows what it holds.
 	Hidden bool
 }

@@ -55,7 +55,8 @@ func (o Options) propose(g group, known Constraints) []proposal {
 			p = proposal{skip: v.need.hold}
 		case skip.IsSet() && v.index != holder.index && v.need.noCut.IsSet():
 			p.skip = v.need.noCut
-		case skip.IsSet() && v.index != holder.index && skip.Code != AlreadyRight && skip.Code != UnderThreshold:
+		case skip.IsSet() && v.index != holder.index &&
+			(skip.Code != AlreadyRight && skip.Code != UnderThreshold || o.isWorthIt(v, v.need.amount)):
 			p.skip = Reason{Code: Shared, Who: v.nameOf(holder), Cause: &skip}
 		case skip.IsSet():
 			p.skip = skip
@@ -69,6 +70,11 @@ func (o Options) propose(g group, known Constraints) []proposal {
 		proposals[i] = p
 	}
 	return proposals
+}
+
+func (o Options) isWorthIt(v value, to int64) bool {
+	from := v.from.Request
+	return to != from && math.Abs(float64(to-from))*100 >= o.Threshold*float64(from)
 }
 
 func (v value) nameOf(other value) string {
@@ -101,8 +107,7 @@ func (o Options) skipOf(g group, leader value, to int64, steps []Reason) (holder
 		case to < min(from, v.need.amount):
 			return v, Reason{Code: Limit, Amount: to}
 		case v.isRegular:
-			wantsChange = wantsChange || v.pod.Asked && to != from &&
-				math.Abs(float64(to-from))*100 >= o.Threshold*float64(from)
+			wantsChange = wantsChange || v.pod.Asked && o.isWorthIt(v, to)
 			for _, run := range v.pod.Runs {
 				saving += evidence.MonthlyCost(v.pod.Prices, v.resource, run.Pods*(from-to))
 			}

@@ -115,14 +115,7 @@ func (l *Locator) expand(w *Workload, from source.Layer) (layers []layer) {
 	case holder.IsFromChart():
 		name = "a chart's template, " + holder.Origin.Position().String()
 	case isFromApplicationSet(holder):
-		set := holder.Origin.Step.Deployer
-		if name = "the template of " + set.String(); !l.makesSeveral(set) && !set.IsFromChart() {
-			layers = l.definitions.layersIn(set, slices.Concat([]string{"spec", "template"}, from.Path)...)
-		}
-		// One template feeds many clusters, so any file of values is more specific.
-		for i := range layers {
-			layers[i].rank--
-		}
+		name = "the template of " + holder.Origin.Step.Deployer.String()
 	default:
 		name = strings.Join(from.Path, ".") + " of " + holder.String()
 		layers = l.definitions.layersIn(holder, from.Path...)

@@ -11,8 +11,8 @@ import (
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
-// overrideFile has the patches that a kustomization gets.
-const overrideFile = "rightsize.yaml"
+// OverrideFile has the patches that a kustomization gets.
+const OverrideFile = "rightsize.yaml"
 
 // An Override is a strategic merge patch that gives one build a figure of its own.
 type Override struct {
@@ -107,12 +107,12 @@ func (l *Locator) addOverrides(set change.Set, writes []Write) error {
 		}
 		return set.Append(first.Override.List, entries...)
 	}
-	text, err := patch.Text("")
+	text, err := patch.Text(" When a container or a workload is removed, delete its entry.")
 	if err != nil {
 		return err
 	}
 	list, entry := first.Override.List, yaml.Map()
-	yaml.Set(entry, "path", yaml.String(overrideFile))
+	yaml.Set(entry, "path", yaml.String(OverrideFile))
 	if !slices.Contains(kustomize.OutlineOf(&source.Disk{}, list.File).Reads, l.files.Canonical(first.File)) {
 		err = set.Append(list, entry)
 	}

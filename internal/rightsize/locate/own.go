@@ -30,6 +30,18 @@ func readerOf(w *Workload) reader {
 // IsWith reports whether two workloads are one, or are of one release in one deployment.
 func (w *Workload) IsWith(other *Workload) bool { return readerOf(w) == readerOf(other) }
 
+// IsSameApp reports whether two workloads are environments of one app, or parts of one release.
+func (w *Workload) IsSameApp(other *Workload) bool {
+	switch {
+	case w.Build == other.Build:
+		return w.IsWith(other)
+	case w.Release == nil || other.Release == nil:
+		return w.Release == other.Release && w.Object.Written().Position == other.Object.Written().Position
+	}
+	return w.Origin.Rendered.Name == other.Origin.Rendered.Name ||
+		w.Deployer != nil && other.Deployer != nil && w.Deployer.Name == other.Deployer.Name
+}
+
 // AlsoReaches reports whether a workload's own location is read by the release or the build of another.
 func (l *Location) AlsoReaches(owner, other *Workload) bool {
 	return l.readers[readerOf(other)] && !owner.IsWith(other)
@@ -177,7 +189,7 @@ func (l *Locator) inList(list change.Address, found Location) *Location {
 	override.List, override.Target, found.Override = list, list.Object, &override
 	override.List.Object, found.File = finding.Ref{}, list.File
 	if !override.isInline() {
-		found.File = filepath.Join(filepath.Dir(list.File), overrideFile)
+		found.File = filepath.Join(filepath.Dir(list.File), OverrideFile)
 	}
 	key := l.keyOf(override.List)
 	if _, known := l.takesPatches[key]; !known {

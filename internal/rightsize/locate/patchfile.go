@@ -2,6 +2,7 @@ package locate
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -107,9 +108,11 @@ func (p *Patch) Set(
 	target Target, template *kube.Template, container string, section kube.Section, resource, value string,
 ) {
 	spec := yaml.MapAt(p.entry(target), append(strings.Split(template.Path, "."), "spec")...)
-	// kustomize puts a patch's containers first, in its order. Naming them all keeps the pod's own.
+	// kustomize puts a patch's containers first, in its order. Naming those before this one keeps the pod's own.
 	for _, c := range template.Containers {
-		containerIn(spec, c.Name)
+		if containerIn(spec, c.Name); c.Name == container {
+			break
+		}
 	}
 	yaml.Set(yaml.MapAt(containerIn(spec, container), "resources", string(section)), resource, yaml.String(value))
 }
@@ -185,7 +188,9 @@ func inline(patches []*yaml.Node, byNamespace bool) (entries []*yaml.Node, _ err
 		body := yaml.String(mark + "\n" + string(text))
 		body.Style = yaml.LiteralStyle
 		yaml.Set(yaml.MapAt(entry, "target"), "kind", yaml.Get(root, "kind"))
-		yaml.Set(yaml.MapAt(entry, "target"), "name", yaml.Get(root, "metadata", "name"))
+		// The name is a pattern, which a variable of Flux would break.
+		name := strings.ReplaceAll(regexp.QuoteMeta(yaml.Text(root, "metadata", "name")), `\.`, ".")
+		yaml.Set(yaml.MapAt(entry, "target"), "name", yaml.String(name))
 		if namespace := yaml.Get(root, "metadata", "namespace"); namespace != nil && byNamespace {
 			yaml.Set(yaml.MapAt(entry, "target"), "namespace", namespace)
 		}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vpagen/vpagen/internal/yaml"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/change"
@@ -26,7 +28,7 @@ type Scalar struct {
 // keyedQuantity matches in YAML, JSON, a file of variables and a template alike: a key, its closing quote if any,
 // an anchor, the value's opening quote if any, and the value.
 var keyedQuantity = regexp.MustCompile(`(?m)([\w./-]+)("?)'?[ \t]*(?::[=-]?|=)[ \t]*(?:&\S+[ \t]+)?(["']?)` +
-	`(\d[\d.]*(?:m|[kKMGT]i?)?)["']?[ \t]*(?:\r?$|[,}\]]|#)`)
+	`(\.?\d[\d.]*(?:m|[kKMGT]i?)?)["']?[ \t]*(?:\r?$|[,}\]#]|\\n)`)
 
 func scalarsIn(file string, text []byte) (all []Scalar) {
 	line, counted := 1, 0
@@ -41,9 +43,9 @@ func scalarsIn(file string, text []byte) (all []Scalar) {
 		s.Position, s.Span = finding.Position{File: file, Line: line},
 			change.Span{Start: at[8], End: at[9], Quoted: at[4] < at[5] && at[6] == at[7]}
 		switch unit := strings.TrimLeft(value, "0123456789."); {
-		case unit == "m", unit == "" && (strings.Contains(key, "cpu") || key == "value"):
+		case unit == "m", unit == "" && (strings.Contains(key, "cpu") || key == "value" && len(value) < 7):
 			s.Resource = corev1.ResourceCPU
-		case unit != "", strings.Contains(key, "mem"):
+		case unit != "", strings.Contains(key, "mem"), key == "value":
 			s.Resource = corev1.ResourceMemory
 		default:
 			continue
@@ -53,12 +55,10 @@ func scalarsIn(file string, text []byte) (all []Scalar) {
 	return all
 }
 
-var encrypted = regexp.MustCompile(regexp.QuoteMeta(source.SOPSPrefix) + `|(?m)^kind: Secret\b`)
-
 // Scalars returns those of a file that may be edited. A chart's templates, and the charts within it, may not.
 func (l *Locator) Scalars(file string) []Scalar {
 	text, err := l.files.Text(file)
-	if err != nil || encrypted.Match(text) || bytes.IndexByte(text, 0) >= 0 {
+	if err != nil || bytes.Contains(text, []byte(source.SOPSPrefix)) || bytes.IndexByte(text, 0) >= 0 {
 		return nil
 	}
 	scalars := scalarsIn(file, text)
@@ -69,7 +69,25 @@ func (l *Locator) Scalars(file string) []Scalar {
 	if len(scalars) == 0 || l.readOnly(file) != "" || slices.ContainsFunc(source.FoldersAbove(file), isChartsOwn) {
 		return nil
 	}
+	start := 0
+	for _, chunk := range yaml.Split(text) {
+		end := start + len(chunk.Text)
+		if isSecret(chunk.Text) {
+			scalars = slices.DeleteFunc(scalars, func(s Scalar) bool { return start <= s.Span.Start && s.Span.Start < end })
+		}
+		start = end
+	}
 	return scalars
+}
+
+func isSecret(document []byte) bool {
+	if !bytes.Contains(document, []byte(kube.SecretKind.Kind)) {
+		return false
+	}
+	root, _ := yaml.ParseOne("", document) // a template is none
+	return slices.ContainsFunc(slices.Concat(yaml.Elements(root, "items"), []*yaml.Node{root}), func(n *yaml.Node) bool {
+		return yaml.Text(n, "kind") == kube.SecretKind.Kind
+	})
 }
 
 func isChart(folder string) bool { return (&source.Disk{}).Has(filepath.Join(folder, helm.ChartFile)) }

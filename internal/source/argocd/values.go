@@ -24,6 +24,14 @@ func (s *appSource) addValues(release *helm.Release) error {
 		return err
 	}
 	for _, file := range files {
+		if file.isMissing {
+			layer := source.Layer{File: s.run.Within(file.top).DisplayPath(file.path), Rank: len(release.Layers)}
+			// A copy of another ref goes by another name.
+			if layer.IsMissing = source.Canonical(layer.File) == source.Canonical(file.path); layer.IsMissing {
+				release.Layers = append(release.Layers, layer)
+			}
+			continue
+		}
 		values, err := s.read(file)
 		if err != nil {
 			return err
@@ -53,13 +61,17 @@ func (s *appSource) addValues(release *helm.Release) error {
 }
 
 // A valueFile is one that the helm options name. It has no top if it is in a chart that is not here.
-type valueFile struct{ top, path string }
+type valueFile struct {
+	top, path string
+	// isMissing is true for one that would be read, if it were there.
+	isMissing bool
+}
 
 func (s *appSource) resolve(name string) (valueFile, error) {
 	ref, rest, _ := strings.Cut(name, "/")
 	if at, isRef := s.refs[ref]; isRef && ref != "$" {
 		top, err := at.top(s.run)
-		return valueFile{top, filepath.Join(top, s.expand(rest))}, err
+		return valueFile{top: top, path: filepath.Join(top, s.expand(rest))}, err
 	}
 	switch name = s.expand(name); {
 	case source.IsUnknown(name), strings.Contains(name, "://"):
@@ -68,9 +80,9 @@ func (s *appSource) resolve(name string) (valueFile, error) {
 	case s.folder == "":
 		return valueFile{path: path.Clean(strings.TrimPrefix(name, "/"))}, nil
 	case path.IsAbs(name):
-		return valueFile{s.top, filepath.Join(s.top, name)}, nil
+		return valueFile{top: s.top, path: filepath.Join(s.top, name)}, nil
 	}
-	return valueFile{s.top, filepath.Join(s.folder, name)}, nil
+	return valueFile{top: s.top, path: filepath.Join(s.folder, name)}, nil
 }
 
 func (s *appSource) read(file valueFile) (values helm.Values, err error) {
@@ -102,8 +114,11 @@ func (s *appSource) valueFiles(chart helm.Chart) (files []valueFile, _ error) {
 			return nil, finding.Errorf(s.locate("helm"), "its file of values %.200s does not exist",
 				s.Helm.ValueFiles[i]).WithFix("correct the name, or set ignoreMissingValueFiles")
 		}
+		if len(matches) == 0 && pattern.top != "" && !isGlob(pattern) {
+			files = append(files, valueFile{pattern.top, pattern.path, true})
+		}
 		for _, name := range matches {
-			file := valueFile{pattern.top, name}
+			file := valueFile{top: pattern.top, path: name}
 			if !slices.Contains(files, file) && (file == pattern || !slices.Contains(listed, file)) {
 				files = append(files, file)
 			}
@@ -112,13 +127,15 @@ func (s *appSource) valueFiles(chart helm.Chart) (files []valueFile, _ error) {
 	return files, nil
 }
 
+func isGlob(f valueFile) bool { return strings.ContainsAny(strings.TrimPrefix(f.path, f.top), "*?[") }
+
 func (s *appSource) matches(pattern valueFile, chart helm.Chart) (names []string, _ error) {
 	reader := s.run.Within(pattern.top)
 	switch base, glob := doublestar.SplitPattern(pattern.path); {
 	case pattern.top == "":
 		files, err := s.Builder.Helm.Files(s.reader, chart)
 		return matching(pattern.path, slices.Collect(maps.Keys(files))), err
-	case strings.ContainsAny(strings.TrimPrefix(pattern.path, pattern.top), "*?["):
+	case isGlob(pattern):
 		found, err := doublestar.Glob(folder{reader, base}, glob, doublestar.WithFilesOnly())
 		for _, name := range found {
 			names = append(names, filepath.Join(base, name))

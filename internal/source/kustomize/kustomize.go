@@ -142,6 +142,7 @@ func (b Builder) buildWith(lock *schemaLock, run *source.Run, folder string, opt
 	defer announce(permit{run, b.Remote})()
 	built, err := d.build()
 	sensitive := d.secrets.mark(run)
+	d.output.SecretFiles = d.secrets.sources
 	made := result{Output: d.output, parent: d.Parent, hasCharts: d.hasCharts}
 	if err != nil {
 		return made, err

@@ -18,7 +18,9 @@ type secrets struct {
 	// files has the texts that may hold a Secret, and values what generators put into one.
 	files  [][]byte
 	values []string
-	copied bool
+	// sources has the paths of what generators read.
+	sources []string
+	copied  bool
 }
 
 // noteSecrets reads a kustomization. Its literals are kept out of kustomize's errors in any case.
@@ -30,7 +32,9 @@ func (d *disk) noteSecrets(k *types.Kustomization, folder string) {
 		var files entries
 		files.addData(generator.KvPairSources)
 		for _, file := range files {
-			data, _ := d.run.ReadFile(d.asGiven(source.Resolve(folder, file.text))) // kustomize will say what is wrong
+			path := d.asGiven(source.Resolve(folder, file.text))
+			d.secrets.sources = append(d.secrets.sources, d.run.DisplayPath(path))
+			data, _ := d.run.ReadFile(path) // kustomize will say what is wrong
 			d.secrets.values = append(d.secrets.values, string(data))
 			for line := range strings.Lines(string(data)) {
 				d.secrets.values = append(d.secrets.values, withoutKey(strings.TrimSpace(line)))

@@ -112,9 +112,12 @@ func outcomeNamer(p *rightsize.Plan) namer {
 // editLine shows the change whose need decided the value.
 func editLine(e rightsize.Edit, nameOf namer) string {
 	o := e[max(0, slices.IndexFunc(e, func(o rightsize.Outcome) bool { return o.Decides }))]
-	who, limit, why := nameOf(o)+" "+code(o.Container), "", prose(o.Reason)
-	if len(e) > 1 {
-		who += fmt.Sprintf(", and %d more", len(e)-1)
+	who, others, limit, why := nameOf(o)+" "+code(o.Container), len(e)-1, "", prose(o.Reason)
+	if i := slices.IndexFunc(e, func(other rightsize.Outcome) bool { return other.Ref() != o.Ref() }); i >= 0 {
+		who, others = who+", "+code(e[i].Ref().String()), others-1
+	}
+	if others > 0 {
+		who += fmt.Sprintf(", and %d more", others)
 	}
 	if o.Limit != nil {
 		limit = o.Limit.Text(o.Resource)
