@@ -83,7 +83,7 @@ func scanCheckout(top string, config *profiles.Config) *scan {
 			s.fileLinks[source.Canonical(path)] = path
 		}
 		switch s.all = append(s.all, path); {
-		case helmfile.IsName(name):
+		case helmfile.IsName(name) && !strings.HasPrefix(name, ".github/"):
 			s.files[path] = holdsUnknown | holdsHelmfile
 		case entry.Type() == fs.ModeSymlink && s.disk.IsDir(path):
 			s.links = append(s.links, path)

@@ -109,6 +109,16 @@ func holdersIn(input *source.Input) map[*kube.Object]bool {
 			}
 		}
 	}
+	// The paths may have a copy of what Flux builds from them again.
+	keys := map[kube.Key]bool{}
+	for holder := range holders {
+		keys[holder.Key("")] = true
+	}
+	for _, o := range input.Objects() {
+		if keys[o.Key("")] {
+			holders[o] = true
+		}
+	}
 	return holders
 }
 

@@ -25,14 +25,17 @@ type Scalar struct {
 	Value    string
 }
 
-// keyedQuantity matches in YAML, JSON, a file of variables and a template alike: a key, its closing quote if any,
-// an anchor, the value's opening quote if any, and the value.
-var keyedQuantity = regexp.MustCompile(`(?m)([\w./-]+)("?)'?[ \t]*(?::[=-]?|=)[ \t]*(?:&\S+[ \t]+)?(["']?)` +
-	`(\.?\d[\d.]*(?:m|[kKMGT]i?)?)["']?[ \t]*(?:\r?$|[,}\]#]|\\n)`)
+// keyedQuantity matches in YAML, JSON, a file of variables and a template alike: a key and its closing quote, or the
+// end of a template's action; an anchor; the value's opening quote; and the value.
+var keyedQuantity = regexp.MustCompile(`(?m)(?:([\w./-]+)("?)'?[ \t]*(?::[=-]?|=)|\}\})[ \t]*(?:&\S+[ \t]+)?` +
+	`(["']?)(\.?\d[\d.]*(?:m|[kKMGT]i?)?)["']?[ \t]*(?:\r?$|[,}\]#]|\\n|\{\{)`)
 
 func scalarsIn(file string, text []byte) (all []Scalar) {
 	line, counted := 1, 0
 	for _, at := range keyedQuantity.FindAllSubmatchIndex(text, -1) {
+		if at[2] < 0 { // a branch of a template goes by the key that starts its line
+			at[2], at[3] = bytes.LastIndexByte(text[:at[0]], '\n')+1, at[0]
+		}
 		key, value := strings.ToLower(string(text[at[2]:at[3]])), string(text[at[8]:at[9]])
 		line, counted = line+bytes.Count(text[counted:at[8]], []byte("\n")), at[8]
 		if rest, _, _ := bytes.Cut(text[at[9]:], []byte("\n")); bytes.Contains(rest, []byte("kpt-set:")) {

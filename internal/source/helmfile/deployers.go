@@ -117,6 +117,7 @@ func (r releases) deployer(s state, release *yaml.Node, own resolved) (*manifest
 	}
 	maps.DeleteFunc(d.Metadata.Annotations, func(key, _ string) bool { return !strings.HasPrefix(key, keys.Prefix) })
 	yaml.Delete(release, "labels")
+	yaml.Delete(release, "chartPath") // that of the stand-in, which is another in each run
 	root, err := yaml.From(d)
 	if err != nil {
 		return nil, err
