@@ -31,6 +31,7 @@ func (c *Checkout) aliasEntries() (entries []*entry) {
 }
 
 // extendedOverlays returns those that build on a base outside of them, and that a folder beside them includes.
+// One that is itself named base is none.
 func (s *scan) extendedOverlays() (folders []string) {
 	includers := map[string][]string{}
 	for folder, outline := range s.kustomizations {
@@ -44,7 +45,7 @@ func (s *scan) extendedOverlays() (folders []string) {
 			return found && !base.IsComponent && !isBelow(folder, path)
 		}
 		isBeside := func(other string) bool { return filepath.Dir(other) == filepath.Dir(folder) }
-		if slices.ContainsFunc(includers[folder], isBeside) && !outline.IsComponent &&
+		if slices.ContainsFunc(includers[folder], isBeside) && !outline.IsComponent && filepath.Base(folder) != "base" &&
 			slices.ContainsFunc(outline.Includes, isBase) {
 			folders = append(folders, folder)
 		}
