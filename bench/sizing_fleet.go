@@ -53,7 +53,8 @@ func (b *bench) sizingFleet() {
 		writeFile(filepath.Join(top, "overlays", name, "kustomization.yaml"), fmt.Sprintf(sizedOverlay, name))
 		writeFile(filepath.Join(top, "clusters", name, "apps.yaml"),
 			strings.Replace(fluxEntry, "./apps", "./overlays/"+name, 1))
-		writeFile(filepath.Join(top, name+".txt"), strings.ReplaceAll(dump, "cpu: 60m", fmt.Sprintf("cpu: %dm", 200<<i)))
+		need := fmt.Sprintf("cpu: %dm", 200<<i)
+		writeFile(filepath.Join(top, name+".txt"), strings.ReplaceAll(dump, "cpu: 60m", need))
 		config += fmt.Sprintf("- {name: %[1]s, paths: [clusters/%[1]s], output: vpas/%[1]s.yaml}\n", name)
 		args = append(args, "--from", filepath.Join(top, name+".txt"))
 	}

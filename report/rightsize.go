@@ -89,7 +89,7 @@ type RightsizeOptions struct {
 	// Named has the clusters of the snapshot that the user named. Each is then taken for no declared one of another
 	// name.
 	Named []string
-	// Selector narrows the changes to the workloads with some labels, their own or their Namespace's, as in "team=shop".
+	// Selector narrows the changes to the workloads with some labels, their own or their Namespace's: "team=shop".
 	Selector string
 }
 

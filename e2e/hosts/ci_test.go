@@ -10,7 +10,7 @@ import (
 type workflow struct {
 	Env  map[string]string
 	Jobs map[string]struct {
-		Env map[string]string
+		Env   map[string]string
 		Steps []struct {
 			Name, Run, Uses string
 			With            struct{ Ref string }

@@ -98,7 +98,8 @@ func newCheckout(t *testing.T, seed uint64) *checkout {
 	c.write("base/web/web.yaml", workloadFormat, "web", c.anyResources())
 	c.write("base/api/kustomization.yaml", "resources: [api.yaml]\n")
 	c.write("base/api/api.yaml", releaseFormat, "{resources: "+c.anyResources()+"}")
-	c.write("components/large/kustomization.yaml", "kind: Component\npatches: ["+jsonPatchFormat+"]\n", c.anyResources())
+	c.write("components/large/kustomization.yaml", "kind: Component\npatches: ["+jsonPatchFormat+"]\n",
+		c.anyResources())
 	c.write("values/common.yaml", "resources: %s\n", c.anyResources())
 	for _, name := range []string{"dev", "non-prod", "prod"}[c.random.IntN(2):] {
 		c.add(&environment{name: name, host: []string{"kustomize", "flux", "argocd"}[c.random.IntN(3)]})

@@ -45,8 +45,8 @@ func (s *scan) extendedOverlays() (folders []string) {
 			return found && !base.IsComponent && !isBelow(folder, path)
 		}
 		isBeside := func(other string) bool { return filepath.Dir(other) == filepath.Dir(folder) }
-		if slices.ContainsFunc(includers[folder], isBeside) && !outline.IsComponent && filepath.Base(folder) != "base" &&
-			slices.ContainsFunc(outline.Includes, isBase) {
+		if slices.ContainsFunc(includers[folder], isBeside) && !outline.IsComponent &&
+			filepath.Base(folder) != "base" && slices.ContainsFunc(outline.Includes, isBase) {
 			folders = append(folders, folder)
 		}
 	}

@@ -94,8 +94,8 @@ func (c *Checkout) holdDeployer(deployer *manifest.Item, items []*manifest.Item)
 	}
 	if deployer.Kind == "HelmRelease" {
 		// Its values name no files, and only a chart from Git can be here.
-		text = nil
-		if chart := yaml.Get(deployer.Tree(), "spec", "chart"); yaml.Text(chart, "spec", "sourceRef", "kind") == "GitRepository" {
+		chart := yaml.Get(deployer.Tree(), "spec", "chart")
+		if text = nil; yaml.Text(chart, "spec", "sourceRef", "kind") == "GitRepository" {
 			text, _ = yaml.Encode(chart)
 		}
 		if chartRef := yaml.Text(deployer.Tree(), "spec", "chartRef", "kind"); chartRef == "ExternalArtifact" ||

@@ -34,7 +34,7 @@ func (b *builds) warnOfBounds(after objects) {
 		}
 		return rendered[at][s.runners()[len(s.Rollouts)].Key("")]
 	}
-	for _, s := range b.planner.subjects {
+	for _, s := range b.subjects {
 		if len(s.sizing.Written) > 0 && s.targets[0].vpa.IsManagedVPA() && s.targets[0].vpa.Bounded {
 			b.compareBounds(s, vpaOf(s, b.before), vpaOf(s, after))
 		}

@@ -122,7 +122,7 @@ func (b *builds) trace(places []decide.Place) error {
 			own, isLocated := s.pod.Places[f]
 			if number, found := b.placeOf(fields[path]); found {
 				s.pod.Places[f] = number
-			} else if isLocated && b.markers[own] != "" {
+			} else if isLocated && b.markers[own] != "" && b.known.Holds[own].Code != decide.Unwritable {
 				s.pod.Places[f], b.places = decide.Place(len(b.places)), append(b.places, b.places[own])
 				b.hold(s.pod.Places[f], locate.Overridden(s.Workload))
 			}

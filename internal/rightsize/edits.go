@@ -14,7 +14,7 @@ import (
 // An Edit is the changes that one edited value makes, in all the builds that read it.
 type Edit []Outcome
 
-// Edits returns them by what matters: the raises, of memory first and each by its share; then the cuts, by their saving.
+// Edits returns them by what matters: the raises, of memory first and each by its share; then the cuts, by saving.
 func (p *Plan) Edits() (edits []Edit) {
 	index := map[*locate.Location]int{}
 	for _, o := range p.Changes {

@@ -114,7 +114,8 @@ func (b *builds) candidates(uses []use) (places []decide.Place, found map[string
 		name, _ := filepath.Rel(here, file) // both are absolute
 		for _, s := range b.locator.Scalars(name) {
 			if amount := amountKey(s.Resource, s.Value); amounts[amount] {
-				places, found[amount] = append(places, b.numberOf(s.Location, decide.Figure{Resource: s.Resource})), true
+				found[amount] = true
+				places = append(places, b.numberOf(s.Location, decide.Figure{Resource: s.Resource}))
 			}
 		}
 	}
@@ -164,8 +165,9 @@ func (p *planner) insteadOf(u use, was *locate.Location) *locate.Location {
 	if at == nil && (u.Release == nil || was.IsForeign) { // a chart's own place has the fewest readers already
 		at = p.beside(u, true)
 	}
-	if at != nil && was.IsNew && p.files.Canonical(at.File) == p.files.Canonical(was.File) && at.ValueLine == was.ValueLine {
-		return nil
+	if at != nil && was.IsNew && at.ValueLine == was.ValueLine &&
+		p.files.Canonical(at.File) == p.files.Canonical(was.File) {
+		return nil // it is the same place
 	}
 	return at
 }
@@ -173,7 +175,8 @@ func (p *planner) insteadOf(u use, was *locate.Location) *locate.Location {
 // beside returns a new place next to another size of the container, which others share or not, or nil.
 func (p *planner) beside(u use, isShared bool) *locate.Location {
 	for _, sibling := range u.siblings() {
-		if origin := p.origins[sibling].Location; origin != nil && origin.Path == nil && p.isShared[origin] == isShared {
+		origin := p.origins[sibling].Location
+		if origin != nil && origin.Path == nil && p.isShared[origin] == isShared {
 			if at := p.locator.Beside(origin, u.figure(sibling.Figure), u.figure(u.Figure)); at != nil {
 				return at
 			}

@@ -105,7 +105,8 @@ func (p *planner) alone(u use) decide.Outcome {
 func (p *planner) wantedOf(s *subject) (wanted []use) {
 	for f := range figuresOf(s.pod.Template.AllContainers()...) {
 		o := p.alone(use{s, f})
-		if o.Changes() && (f.Section == kube.Requests || amountOf(s.pod.Template, f) != "" || o.To.Limit != o.From.Limit) {
+		hasLimit := amountOf(s.pod.Template, f) != "" || o.To.Limit != o.From.Limit
+		if o.Changes() && (f.Section == kube.Requests || hasLimit) {
 			wanted = append(wanted, use{s, f})
 		}
 	}
@@ -161,7 +162,9 @@ func (l locations) probe(uses []use) {
 	releases := slices.Collect(maps.Keys(fields))
 	results := make([]*probe.Result, len(releases))
 	source.WithRun(l.Context, func(run *source.Run) {
-		parallel.Compute(len(releases), func(i int) { results[i] = probe.Release(run, releases[i], fields[releases[i]]) })
+		parallel.Compute(len(releases), func(i int) {
+			results[i] = probe.Release(run, releases[i], fields[releases[i]])
+		})
 	})
 	for i, release := range releases {
 		l.locator.Probes[release] = results[i]

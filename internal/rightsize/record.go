@@ -73,7 +73,8 @@ func (p *planner) recordSubject(s *subject) {
 		switch {
 		case o.Changes():
 			outcome.Request, outcome.Limit = p.stepsOf(s, o, o.To)
-			outcome.Decides = len(o.Steps) > 0 && o.Steps[0].Code != decide.Shared && o.Steps[0].Code != decide.SharedLimit
+			outcome.Decides = len(o.Steps) > 0 && o.Steps[0].Code != decide.Shared &&
+				o.Steps[0].Code != decide.SharedLimit
 			outcome.MonthlyCost, outcome.location = costOf(s, o), p.writtenFor(s, o)
 			p.plan.add(&p.plan.Changes, outcome)
 		case o.IsRegular && s.isAsked && cmp.Or(p.Only, o.Resource) == o.Resource:

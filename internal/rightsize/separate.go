@@ -50,7 +50,7 @@ func (s *sharing) split(number decide.Place) {
 	parties := s.partiesOf(users, at)
 	// What cannot be built keeps the place, and one with no value yet needs nobody to.
 	isKept := isLost || at.IsNew && len(parties) > 1
-	keeper := s.keeperOf(parties, isOneApp(users))
+	keeper := s.keeperOf(parties, s.isOneApp(users))
 	for _, party := range parties {
 		switch {
 		case party.stays || party.own == nil:
@@ -124,10 +124,10 @@ func (s *sharing) holdForOtherApps() {
 		}
 	}
 	for number, uses := range users {
-		if !isOneApp(uses) && !s.agree(uses) {
+		if !s.isOneApp(uses) && !s.agree(uses) {
 			var names []string
 			for _, u := range uses {
-				names = append(names, u.String())
+				names = append(names, u.Container+" of "+u.String())
 			}
 			s.hold(number, decide.Reason{Code: decide.Shared, Fix: "give each a value of its own",
 				Who: joinNames(slices.Compact(slices.Sorted(slices.Values(names))))})
@@ -135,7 +135,13 @@ func (s *sharing) holdForOtherApps() {
 	}
 }
 
-func isOneApp(uses []use) bool {
+// isOneApp is false for two containers of a manifest too, which only an anchor or a patch for all has tied.
+func (s *sharing) isOneApp(uses []use) bool {
+	regular := slices.DeleteFunc(slices.Clone(uses), func(u use) bool { return !s.alone(u).IsRegular })
+	isOther := func(u use) bool { return u.Release == nil && u.Container != regular[0].Container }
+	if slices.ContainsFunc(regular, isOther) {
+		return false
+	}
 	// One workload of each release is enough to tell.
 	first, isKin := uses[0], map[*locate.Workload]bool{}
 	var readers []*locate.Workload

@@ -269,7 +269,8 @@ func (s *Sources) readOnly(files *change.Files, file string) string {
 // isInSubmodule is true below a folder of the checkout that is a checkout itself.
 func (s *Sources) isInSubmodule(file string) bool {
 	return slices.ContainsFunc(source.FoldersAbove(file), func(folder string) bool {
-		return folder != s.checkout.Top && s.checkout.Contains(folder) && (&source.Disk{}).Has(filepath.Join(folder, ".git"))
+		return folder != s.checkout.Top && s.checkout.Contains(folder) &&
+			(&source.Disk{}).Has(filepath.Join(folder, ".git"))
 	})
 }
 

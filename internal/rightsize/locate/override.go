@@ -37,7 +37,8 @@ func (l *Locator) canAddTo(o Override, file string) bool {
 		if yaml.Get(root, "spec", "sources") != nil || yaml.Get(l.definitions.wholeFile(file).values, "items") != nil {
 			return false
 		}
-	} else if text, err := l.files.Text(file); err != nil || len(text) > 0 && (!isPatch(text) || l.readOnly(file) != "") {
+	} else if text, err := l.files.Text(file); err != nil ||
+		len(text) > 0 && (!isPatch(text) || l.readOnly(file) != "") {
 		return false
 	}
 	set, _ := l.files.Draft(nil)

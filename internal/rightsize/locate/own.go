@@ -36,7 +36,7 @@ func (w *Workload) IsSameApp(other *Workload) bool {
 	case w.Build == other.Build:
 		return w.IsWith(other)
 	case w.Release == nil || other.Release == nil:
-		return w.Release == other.Release && w.Object.Written().Position == other.Object.Written().Position
+		return w.Release == other.Release && w.Written().Position == other.Written().Position
 	}
 	return w.Origin.Rendered.Name == other.Origin.Rendered.Name ||
 		w.Deployer != nil && other.Deployer != nil && w.Deployer.Name == other.Deployer.Name
@@ -83,11 +83,11 @@ func addressOf(definition *kube.Object) change.Address {
 func overridden(w *Workload) (*kube.Object, finding.Ref) {
 	switch {
 	case w.Deployer != nil:
-		return w.Deployer.Object, w.Deployer.Object.Written().Ref
+		return w.Deployer.Object, w.Deployer.Written().Ref
 	case w.Release != nil:
 		return w.Object, w.Origin.Rendered
 	}
-	return w.Object, w.Object.Written().Ref
+	return w.Object, w.Written().Ref
 }
 
 // listsOf returns the lists of patches that reach a workload, the innermost first. Each has the target as its Object.
@@ -162,7 +162,7 @@ func (l *Locator) Own(f Figure, path probe.Path, accepts func(*Location) bool) *
 // lastPatch returns the last file that patches the figure's container, or nil.
 func (f Figure) lastPatch() *kube.Object {
 	for _, definition := range slices.Backward(definitionsOf(f.Object)) {
-		if definition != f.Object.Written() && f.containerIn(definition) != nil {
+		if definition != f.Written() && f.containerIn(definition) != nil {
 			return definition
 		}
 	}

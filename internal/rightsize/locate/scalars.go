@@ -76,7 +76,9 @@ func (l *Locator) Scalars(file string) []Scalar {
 	for _, chunk := range yaml.Split(text) {
 		end := start + len(chunk.Text)
 		if isSecret(chunk.Text) {
-			scalars = slices.DeleteFunc(scalars, func(s Scalar) bool { return start <= s.Span.Start && s.Span.Start < end })
+			scalars = slices.DeleteFunc(scalars, func(s Scalar) bool {
+				return start <= s.Span.Start && s.Span.Start < end
+			})
 		}
 		start = end
 	}
@@ -88,9 +90,8 @@ func isSecret(document []byte) bool {
 		return false
 	}
 	root, _ := yaml.ParseOne("", document) // a template is none
-	return slices.ContainsFunc(slices.Concat(yaml.Elements(root, "items"), []*yaml.Node{root}), func(n *yaml.Node) bool {
-		return yaml.Text(n, "kind") == kube.SecretKind.Kind
-	})
+	isOne := func(n *yaml.Node) bool { return yaml.Text(n, "kind") == kube.SecretKind.Kind }
+	return isOne(root) || slices.ContainsFunc(yaml.Elements(root, "items"), isOne)
 }
 
 func isChart(folder string) bool { return (&source.Disk{}).Has(filepath.Join(folder, helm.ChartFile)) }

@@ -40,7 +40,8 @@ var (
 // withoutHooks renames the events that even helmfile build fires, and any that it cannot see. Such a hook may well
 // change a cluster.
 func withoutHooks(text []byte) []byte {
-	if !mayHaveHooks.Match(text) || !bytes.Contains(text, []byte("command")) && !bytes.Contains(text, []byte("kubectlApply")) {
+	if !mayHaveHooks.Match(text) ||
+		!bytes.Contains(text, []byte("command")) && !bytes.Contains(text, []byte("kubectlApply")) {
 		return text
 	}
 	return hookEvents.ReplaceAllFunc(text, func(events []byte) []byte {
