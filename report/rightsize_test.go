@@ -127,11 +127,13 @@ func TestWhatIsLeftAlone(t *testing.T) {
 			after:  "requests: {cpu: 200m, memory: 1Gi # kpt-set: ${m}\n }", skips: "unwritable",
 		},
 		"a request whose limit cannot move": {
-			before: "requests: {cpu: 200m, memory: 64Mi}, limits: {memory: &m 128Mi}, x: *m",
+			before: "requests: {cpu: 200m, memory: 64Mi}, limits: {memory: 128Mi # kpt-set: ${m}\n }",
 			skips:  "already-right unwritable",
 		},
-		"a raise that is not deployed":   {deployed: "requests: {cpu: 1, memory: 500Mi}", skips: "not-deployed"},
-		"but not what a killed run left": {before: cpuSized, deployed: large, after: bothSized, skips: "not-deployed"},
+		"a raise that is not deployed": {deployed: "requests: {cpu: 1, memory: 500Mi}", skips: "not-deployed"},
+		"what an earlier run left in a file that it wrote": {
+			before: cpuSized, deployed: large, skips: "not-deployed not-deployed",
+		},
 	})
 }
 

@@ -13,8 +13,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	argoutil "github.com/argoproj/argo-cd/v3/util/argo"
-
 	"github.com/argoproj/argo-cd/v3/applicationset/controllers/template"
 	"github.com/argoproj/argo-cd/v3/applicationset/generators"
 	"github.com/argoproj/argo-cd/v3/applicationset/utils"
@@ -22,6 +20,7 @@ import (
 	argo "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"github.com/argoproj/argo-cd/v3/reposerver/apiclient"
 	"github.com/argoproj/argo-cd/v3/reposerver/repository"
+	argoutil "github.com/argoproj/argo-cd/v3/util/argo"
 	"github.com/argoproj/argo-cd/v3/util/git"
 	argoio "github.com/argoproj/argo-cd/v3/util/io"
 	"github.com/sirupsen/logrus"

@@ -11,14 +11,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/yaml"
-	"github.com/vpagen/vpagen/internal/yaml/yamledit"
-
 	"github.com/vpagen/vpagen/internal/atomicfile"
 	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/secret"
 	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/yaml"
+	"github.com/vpagen/vpagen/internal/yaml/yamledit"
 )
 
 // A Set is the drafts of some files.

@@ -10,14 +10,13 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/vpagen/vpagen/internal/source/helmfile"
-
 	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/parallel"
 	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/source/helmfile"
 )
 
 // Build is what one cluster gets.

@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/yaml"
-
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/builders"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // Declaration returns the keys clusters and mirrors, for a config in a Canonical folder. What Git does not have is

@@ -9,14 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/source/helmfile"
-
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/parallel"
 	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/helm"
+	"github.com/vpagen/vpagen/internal/source/helmfile"
 	"github.com/vpagen/vpagen/internal/source/kustomize"
 )
 

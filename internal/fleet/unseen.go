@@ -10,14 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/source/helmfile"
-
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/helm"
+	"github.com/vpagen/vpagen/internal/source/helmfile"
 	"github.com/vpagen/vpagen/internal/source/kustomize"
 	"github.com/vpagen/vpagen/internal/yaml"
 )

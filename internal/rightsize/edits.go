@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/vpagen/vpagen/internal/rightsize/locate"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/evidence"
+	"github.com/vpagen/vpagen/internal/rightsize/locate"
 )
 
 // An Edit is the changes that one edited value makes, in all the builds that read it.

@@ -7,13 +7,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/vpagen/vpagen/internal/rightsize/probe"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/kube/quantity"
 	"github.com/vpagen/vpagen/internal/rightsize/decide"
 	"github.com/vpagen/vpagen/internal/rightsize/locate"
+	"github.com/vpagen/vpagen/internal/rightsize/probe"
 	"github.com/vpagen/vpagen/internal/source"
 )
 

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/vpagen/vpagen/internal/evidence"
+
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/parallel"
 	"github.com/vpagen/vpagen/internal/rightsize/decide"
@@ -54,8 +56,40 @@ func (b *builds) locate() error {
 			places = append(places, number)
 		}
 	}
+	b.holdAfterEarlierRun(wanted)
 	slices.Sort(places)
 	return b.trace(slices.Compact(places))
+}
+
+// holdAfterEarlierRun holds what a workload still wants in a file that has another of its new sizes. A file is written
+// whole, so that run was not cut short there, and had its reason to leave this one.
+func (p *planner) holdAfterEarlierRun(wanted []use) {
+	type inFile struct {
+		*subject
+		file string
+	}
+	where := func(u use) inFile {
+		return inFile{u.subject, p.files.Canonical(p.places[u.pod.Places[u.Figure]].File)}
+	}
+	written := map[inFile]decide.Outcome{}
+	for _, u := range wanted {
+		if p.isWritten(u) {
+			written[where(u)] = p.alone(u)
+		}
+	}
+	for _, u := range wanted {
+		if o, found := written[where(u)]; found && !p.isWritten(u) && p.patch == nil {
+			p.hold(u.pod.Places[u.Figure], decide.Reason{
+				Code: decide.NotDeployed, Who: u.pod.Runs[0].Cluster, Detail: describeDifference(o, o.To),
+			})
+		}
+	}
+}
+
+// isWritten reports whether Git has a figure's new size already, and its cluster not yet.
+func (p *planner) isWritten(u use) bool {
+	from, to := p.step(u)
+	return from != to && locate.IsSameAmount(amountOf(u.template, u.Figure), evidence.Text(u.Resource, to))
 }
 
 func (p *planner) numberOf(at *locate.Location, f decide.Figure) decide.Place {

@@ -5,11 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/vpagen/vpagen/internal/rightsize/locate"
-
 	"github.com/vpagen/vpagen/internal/evidence"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/rightsize/decide"
+	"github.com/vpagen/vpagen/internal/rightsize/locate"
 )
 
 // record turns the decisions into the outcomes and the cost of the plan.

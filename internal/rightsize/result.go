@@ -3,14 +3,13 @@ package rightsize
 import (
 	"time"
 
-	"github.com/vpagen/vpagen/internal/rightsize/locate"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/change"
 	"github.com/vpagen/vpagen/internal/evidence"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/rightsize/decide"
+	"github.com/vpagen/vpagen/internal/rightsize/locate"
 )
 
 // Plan is what would change, and what would not. It is the JSON format too. cpu is in millicores, and memory in Mi.

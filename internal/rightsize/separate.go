@@ -48,9 +48,10 @@ func (s *sharing) split(number decide.Place) {
 		return
 	}
 	parties := s.partiesOf(users, at)
-	// What cannot be built keeps the place, and one with no value yet needs nobody to.
-	isKept := isLost || at.IsNew && len(parties) > 1
-	keeper := s.keeperOf(parties, s.isOneApp(users))
+	isOneApp := s.isOneApp(users)
+	keeper := s.keeperOf(parties, isOneApp)
+	// What cannot be built keeps the place, as does another app that cannot leave. One with no value needs no keeper.
+	isKept := isLost || keeper.own == nil && !isOneApp || at.IsNew && len(parties) > 1
 	for _, party := range parties {
 		switch {
 		case party.stays || party.own == nil:

@@ -3,11 +3,10 @@ package source
 import (
 	"maps"
 
-	"github.com/vpagen/vpagen/internal/source/fields"
-
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/source/fields"
 )
 
 // A Builder makes objects from what is not plain manifests. The commands choose which a Loader has.

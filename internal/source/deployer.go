@@ -4,12 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/source/fields"
-
 	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/source/fields"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 

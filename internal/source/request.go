@@ -6,13 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/source/fields"
-
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/source/fields"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 

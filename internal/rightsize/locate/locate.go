@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/yaml"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/change"
@@ -17,6 +15,7 @@ import (
 	"github.com/vpagen/vpagen/internal/rightsize/decide"
 	"github.com/vpagen/vpagen/internal/rightsize/probe"
 	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // Workload is an object of a build that has containers to size.

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/yaml"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/change"
@@ -16,6 +14,7 @@ import (
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/helm"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // A Scalar is a quantity in a file that may be a size. Only a build can tell.
@@ -58,10 +57,13 @@ func scalarsIn(file string, text []byte) (all []Scalar) {
 	return all
 }
 
+// ofSOPS matches a file that SOPS has encrypted or signed, and would refuse after any edit.
+var ofSOPS = regexp.MustCompile(regexp.QuoteMeta(source.SOPSPrefix) + `|(?s)\bsops"?\s*:.*\bmac"?\s*:`)
+
 // Scalars returns those of a file that may be edited. A chart's templates, and the charts within it, may not.
 func (l *Locator) Scalars(file string) []Scalar {
 	text, err := l.files.Text(file)
-	if err != nil || bytes.Contains(text, []byte(source.SOPSPrefix)) || bytes.IndexByte(text, 0) >= 0 {
+	if err != nil || ofSOPS.Match(text) || bytes.IndexByte(text, 0) >= 0 {
 		return nil
 	}
 	scalars := scalarsIn(file, text)

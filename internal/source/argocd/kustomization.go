@@ -6,12 +6,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/vpagen/vpagen/internal/yaml"
-
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/kustomize"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 type kustomizeOptions struct {

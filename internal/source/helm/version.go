@@ -7,12 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/source"
-
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/source"
 )
 
 // IsRange reports whether a version can mean another chart tomorrow.

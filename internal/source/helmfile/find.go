@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/yaml"
-
 	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // defaultNames are what helmfile looks for in a folder, in its order.

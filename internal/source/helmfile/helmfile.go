@@ -8,12 +8,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/yaml"
-
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/helm"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // Kind is what a helmfile is called in an origin.

@@ -7,12 +7,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/kube/manifest"
-
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/parallel"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml"

@@ -7,11 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/yaml"
-
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/evidence"
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/yaml"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
 
