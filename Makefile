@@ -51,5 +51,5 @@ demo:
 
 ## bench: measure against the baselines; see docs/performance.md
 bench:
-	scripts/tools.sh etcd kube-apiserver kubectl kustomize helm
+	scripts/tools.sh etcd kube-apiserver kubectl kustomize helm prometheus promtool
 	go run ./bench $(BENCH)

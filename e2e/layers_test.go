@@ -19,14 +19,14 @@ func TestLayers(t *testing.T) {
 		builders = ours + "internal/source/"
 	)
 	for from, forbidden := range map[string][]string{
-		"cmd/vpagen":             {clientGo + "rest", "helm.sh/"},
+		"cmd/vpagen":             {clientGo + "rest", "helm.sh/", "github.com/prometheus/"},
 		"fn":                     {client, ours + "internal/source"},
 		"fn/krm":                 {builders + "argocd", builders + "flux", builders + "helm", builders + "kustomize"},
 		"applier":                {cobra, builders + "argocd", builders + "flux", builders + "helm"},
 		"applier/internal/plan":  {cobra, client, clientGo},
 		"report":                 {cobra},
 		"report/internal/format": {client, clientGo},
-		"internal/rightsize":     {client, clientGo},
+		"internal/rightsize":     {client, clientGo, "github.com/prometheus/"},
 	} {
 		linked := strings.Fields(testtools.MustRun(t, exec.Command("go", "list", "-deps", ours+from)))
 		for _, prefix := range forbidden {

@@ -194,7 +194,7 @@ func whatBearsOnARow(b browser, _ sizing.Report) {
 		history(8*day), killed("web-1", day), hpa(metricOnCPU),
 		deployment("held", 1, "{name: app}"), annotatedVPA(capped, "vpagen.dev/paused: 'true'"),
 	), 1280)
-	b.shows(".row", "an HPA scales on it", "lately OOM-killed", "pods may differ from the template", "4631Mi")
+	b.shows(".row", "an HPA scales on it", "OOM-killed on 2030-03-19", "pods may differ from the template", "4631Mi")
 	b.shows(".row + .row", "not working: paused", "unknown confidence", "VPA wants 4000m")
 	b.press(".toggle")
 	const block = "resources:\n  requests:\n    cpu: 1\n    memory: 4640Mi\n  limits:\n    memory: 8Gi\n"

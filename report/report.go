@@ -37,6 +37,8 @@ type Scope struct {
 	Unmanaged bool
 	// Namesakes also lists the workloads of other namespaces, if the role allows it. One of them may share a source.
 	Namesakes bool
+	// Workloads also lists those that no VPA targets, and does without VPA's CRDs, as WithPrometheus needs.
+	Workloads bool
 }
 
 // Snapshot holds VPAs, their targets and the HPAs on those, as they were at one time, in one cluster or several.

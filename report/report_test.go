@@ -47,6 +47,7 @@ func TestFiguresAreRoundedUpWeightedAndRanked(t *testing.T) {
 	want := &sizing.Comparison{
 		Request: new(int64(1024)), Target: 392, LowerBound: 392, UpperBound: 392, UncappedTarget: 100,
 		Difference: new(int64(-632)), Capped: evidence.MinAllowed, Confidence: evidence.Unknown,
+		Source: evidence.FromVPA,
 	}
 	if diff := cmp.Diff(want, got.Containers[1].Memory, ignoreCosts); diff != "" {
 		t.Error(diff)

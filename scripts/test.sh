@@ -13,7 +13,8 @@ tests_of() {
     helmfile) echo 'that host, and the scripts of rightsize' ;;
     kpt) echo 'that host' ;;
     chromium) echo "the report's page in a browser" ;;
-    promtool) echo 'the alerts' ;;
+    promtool) echo 'the alerts, and evidence from Prometheus' ;;
+    prometheus | victoria-metrics) echo 'evidence from that server' ;;
     cc) echo 'the race detector' ;;
   esac
 }
@@ -27,7 +28,8 @@ announce_skipped() {
   done <.cache/skipped
 }
 
-scripts/tools.sh etcd kube-apiserver kube-controller-manager kubectl kustomize helm helm3 helmfile flux kpt chromium promtool
+scripts/tools.sh etcd kube-apiserver kube-controller-manager kubectl kustomize helm helm3 helmfile flux kpt chromium \
+  prometheus promtool victoria-metrics
 cp .cache/missing .cache/skipped
 race=-race
 if [ "$(go env CGO_ENABLED)" != 1 ]; then

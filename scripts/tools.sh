@@ -58,9 +58,11 @@ from_envtest() {
 # Debian's package is only unpacked: installing it would start a server.
 from_debian() {
   local folder=$cache/debian package
-  [ "$1" = promtool ] && command -v apt-get >/dev/null || return 1
+  case $1 in prometheus | promtool | victoria-metrics) ;; *) return 1 ;; esac
+  command -v apt-get >/dev/null || return 1
+  adopt "$1" "$folder/usr/bin/$1" && return
   mkdir -p "$folder"
-  for package in promtool prometheus; do
+  for package in "$1" "${1/promtool/prometheus}"; do
     if (cd "$folder" && apt-get download -qq "$package" 2>/dev/null && dpkg-deb -x "$package"_*.deb . && rm "$package"_*.deb); then
       adopt "$1" "$folder/usr/bin/$1" && return
     fi

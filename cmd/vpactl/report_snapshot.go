@@ -23,10 +23,11 @@ type snapshotFlags struct {
 	from, contexts           []string
 	allNamespaces, unmanaged bool
 	// These say what to build.
-	source   builders.Options
-	clusters []string
-	config   string
-	asOf     time.Time
+	source     builders.Options
+	clusters   []string
+	config     string
+	asOf       time.Time
+	prometheus prometheusFlags
 }
 
 func (f *snapshotFlags) addTo(cmd *cobra.Command) {
@@ -37,8 +38,9 @@ func (f *snapshotFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&f.contexts, "contexts", nil,
 		"read clusters through the kubeconfig, as `[NAME=]CONTEXT`, with commas between them")
 	cli.ClusterFlag(cmd, &f.clusters)
+	f.prometheus.addTo(cmd)
 	cmd.Flags().TimeVar(&f.asOf, "as-of", time.Time{}, []string{time.RFC3339, time.DateOnly},
-		"judge the age of a dump at this `time`, such as 2026-12-30, and not now")
+		"take this `time`, such as 2026-12-30, for now: a dump's age counts to it, and the history ends there")
 	cmd.Flags().StringVar(&f.config, "config", "",
 		"vpagen's config `file`, for its clusters, prices, rightsize policy, profiles and kinds (default: the nearest)")
 }
@@ -84,7 +86,23 @@ func (f *snapshotFlags) origins(declared []report.Cluster, takesAll bool) (all [
 	if len(all) == 0 {
 		all = []origin{{context: current}}
 	}
-	return all, nil
+	var names []string
+	for i, from := range all {
+		if from.name == "" {
+			all[i].name = declaredName(declared, cmp.Or(f.connectionTo(from.context).contextName(), "in-cluster"))
+		}
+		if slices.Contains(names, all[i].name) {
+			return nil, cli.Usagef("two clusters are called %s; give each a name of its own, as in NAME=FILE", all[i].name)
+		}
+		names = append(names, all[i].name)
+	}
+	return all, f.prometheus.check(names, declared)
+}
+
+func (f *snapshotFlags) connectionTo(context string) *connection {
+	connection := *f.connection
+	connection.overrides.CurrentContext = context
+	return &connection
 }
 
 // names returns each NAME= of the flags.
@@ -121,8 +139,11 @@ func (f *snapshotFlags) read(
 	}
 	clusters := map[string]*report.Snapshot{}
 	var contextNamespaces []string
+	now := cmp.Or(f.asOf, time.Now())
 	for _, from := range origins {
 		var cluster liveCluster
+		prometheus := f.prometheus.of(from.name, declared)
+		scope.Workloads = prometheus.URL != ""
 		if from.file != "" {
 			cluster.snapshot, err = parallel.Await(cmd.Context(), func() (*report.Snapshot, error) {
 				return readDump(cmd, from.file, scope)
@@ -130,23 +151,22 @@ func (f *snapshotFlags) read(
 		} else {
 			cluster, err = f.readCluster(cmd, from.context, scope, defaults)
 		}
+		if err == nil && prometheus.URL != "" {
+			cluster.snapshot, err = withPrometheus(cmd, cluster.snapshot.AsOf(now), prometheus)
+		}
 		if err != nil {
 			return nil, "", err
 		}
-		name := cmp.Or(from.name, declaredName(declared, cluster.name))
-		if clusters[name] != nil {
-			return nil, "", cli.Usagef("two clusters are called %s; give each a name of its own, as in NAME=FILE", name)
-		}
-		clusters[name], contextNamespaces = cluster.snapshot, append(contextNamespaces, cluster.namespace)
+		clusters[from.name], contextNamespaces = cluster.snapshot, append(contextNamespaces, cluster.namespace)
 	}
 	if namespace == "" && !f.allNamespaces && len(slices.Compact(contextNamespaces)) == 1 {
 		namespace = contextNamespaces[0]
 	}
 	snapshot, err := report.Join(clusters)
-	if err == nil && !f.asOf.IsZero() {
-		snapshot = snapshot.AsOf(f.asOf)
+	if err != nil {
+		return nil, "", err
 	}
-	return snapshot, namespace, err
+	return snapshot.AsOf(now), namespace, nil
 }
 
 // declaredName returns the name of the cluster that declares a context, or else the context's.
@@ -166,18 +186,16 @@ func unique(texts []string) []string {
 	})
 }
 
-// A liveCluster is a snapshot, with the name and the namespace of the context that it was read through.
+// A liveCluster is a snapshot, with the namespace of the context that it was read through.
 type liveCluster struct {
-	snapshot        *report.Snapshot
-	name, namespace string
+	snapshot  *report.Snapshot
+	namespace string
 }
 
 func (f *snapshotFlags) readCluster(
 	cmd *cobra.Command, context string, scope report.Scope, defaults defaultNamespaces,
 ) (liveCluster, error) {
-	connection := *f.connection
-	connection.overrides.CurrentContext = context
-	config, namespace, err := connection.load()
+	config, namespace, err := f.connectionTo(context).load()
 	if err != nil {
 		return liveCluster{}, fmt.Errorf("%w, or read a dump with --from", err)
 	}
@@ -188,7 +206,7 @@ func (f *snapshotFlags) readCluster(
 	if err != nil && context != f.connection.overrides.CurrentContext {
 		err = fmt.Errorf("context %s: %w", context, err)
 	}
-	return liveCluster{snapshot, cmp.Or(connection.contextName(), "in-cluster"), namespace}, err
+	return liveCluster{snapshot, namespace}, err
 }
 
 // dumpName calls a cluster after its file, or after the whole path if another has that name.

@@ -23,7 +23,10 @@ import (
 func TestMain(m *testing.M) { testcluster.Main(m) }
 
 // Each script shows one behaviour that needs no cluster.
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { runScripts(t, "testdata") }
+
+// runScripts takes variables as NAME=VALUE.
+func runScripts(t *testing.T, folder string, variables ...string) {
 	testtools.Vpactl(t)
 	testtools.Vpagen(t)
 	testtools.Need(t, "helm")
@@ -34,10 +37,13 @@ func TestScripts(t *testing.T) {
 		t.Fatal(err)
 	}
 	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata",
+		Dir:                 folder,
 		RequireExplicitExec: true,
 		Cmds:                scripts.With(commands),
-		Setup:               setUpScript,
+		Setup: func(env *testscript.Env) error {
+			env.Vars = append(env.Vars, variables...)
+			return setUpScript(env)
+		},
 	})
 }
 

@@ -20,7 +20,8 @@ var commands = scripts.Commands{"deploy": deploy, "plans": plans, "settles": set
 var mirrors = map[string]string{"app": "charts/app", "flux-system": ".", "https://git.example.com/fleet": "."}
 
 // deploy NAME PATH... writes the dump NAME.yaml of a cluster that runs the paths as they now are, by default in the
-// namespace shop. NAME.usage has a line for each VPA, with the workload and its containers' targets:
+// namespace shop. NAME.usage has a line for each VPA, with the workload and its containers' targets.
+// With --pods, each Deployment has one, and no VPA changes it.
 //
 //	Deployment shop/web app=200m/300Mi proxy=30m/40Mi
 func deploy(ts *testscript.TestScript, _ bool, args []string) {
@@ -29,6 +30,7 @@ func deploy(ts *testscript.TestScript, _ bool, args []string) {
 	flags.StringArrayVar(&options.Values, "values", nil, "")
 	flags.StringVar(&options.Release, "release", "", "")
 	flags.StringVarP(&options.Namespace, "namespace", "n", "shop", "")
+	hasPods := flags.Bool("pods", false, "")
 	ts.Check(flags.Parse(args[1:]))
 	for name, folder := range mirrors {
 		options.Mirrors[name] = ts.MkAbs(folder)
@@ -41,11 +43,17 @@ func deploy(ts *testscript.TestScript, _ bool, args []string) {
 		workloads, err := testdump.Workloads(options, ts.MkAbs(path))
 		ts.Check(err)
 		dump.WriteString(workloads)
+		if *hasPods {
+			dump.WriteString(testdump.Pods(workloads))
+		}
 	}
 	for line := range strings.Lines(ts.ReadFile(args[0] + ".usage")) {
 		words := strings.Fields(line)
 		namespace, name, _ := strings.Cut(words[1], "/")
 		v := testdump.VPA{Kind: words[0], Namespace: namespace, Name: name}
+		if *hasPods {
+			v.Mode = "Off"
+		}
 		for _, word := range words[2:] {
 			parts := strings.FieldsFunc(word, func(r rune) bool { return r == '=' || r == '/' })
 			v.Containers = append(v.Containers, testdump.Container{Name: parts[0], CPU: parts[1], Memory: parts[2]})
@@ -66,12 +74,15 @@ func runPlan(ts *testscript.TestScript, args []string) (plan rightsize.Plan, std
 }
 
 // show prints a line for each outcome: the workload, the container, the resource, and the new request or the code.
-// A change has a second line, with its file.
+// A change has a second line, with its file, and one for each target of a scaler.
 func show(ts *testscript.TestScript, plan rightsize.Plan, stderr string) {
 	var lines strings.Builder
 	for _, o := range plan.Changes {
 		fmt.Fprintln(&lines, o.Workload, o.Container, o.Resource, o.Request.To)
 		fmt.Fprintln(&lines, o.Workload, o.Container, o.Resource, "in", o.Step().File)
+		for _, r := range o.HPA {
+			fmt.Fprintln(&lines, strings.TrimSpace(fmt.Sprintln(o.Workload, o.Container, o.Resource, "target", r.To, r.File)))
+		}
 	}
 	for _, o := range plan.Skipped {
 		fmt.Fprintln(&lines, strings.Join(strings.Fields(fmt.Sprintln(o.Workload, o.Container, o.Resource, o.Code)),

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/vpagen/vpagen/internal/yaml"
+
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml/yamledit"
@@ -89,7 +91,7 @@ func (a Address) Below(more ...string) Address {
 // Setting is a new value.
 type Setting struct {
 	Address
-	Value string
+	Value *yaml.Node
 }
 
 // Find returns the place of a value at a path, or why it cannot be set.
@@ -140,7 +142,7 @@ func (f *file) with(settings []Setting) (_ []byte, err error) {
 	if f.err != nil {
 		return nil, f.err
 	}
-	values := map[Span]string{}
+	values := map[Span]*yaml.Node{}
 	settings = slices.DeleteFunc(settings, func(s Setting) bool {
 		values[s.Span] = s.Value
 		return s.Span != Span{}
@@ -158,16 +160,16 @@ func (f *file) with(settings []Setting) (_ []byte, err error) {
 		if err != nil {
 			return nil, err
 		}
-		slot.Set(setting.Value)
+		slot.SetScalar(setting.Value)
 	}
 	return f.editor.Edited()
 }
 
-func fill(text []byte, values map[Span]string) (filled []byte) {
+func fill(text []byte, values map[Span]*yaml.Node) (filled []byte) {
 	end := 0
 	for _, span := range slices.SortedFunc(maps.Keys(values), func(a, b Span) int { return a.Start - b.Start }) {
-		value := values[span]
-		if span.Quoted {
+		value := values[span].Value
+		if span.Quoted && values[span].Tag != yaml.TagInteger {
 			value = strconv.Quote(value)
 		}
 		filled, end = append(append(filled, text[end:span.Start]...), value...), span.End

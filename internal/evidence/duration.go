@@ -25,10 +25,15 @@ func Age(d time.Duration) string {
 	}
 }
 
-// AsOf writes the time of some data, which may be unknown.
-func AsOf(at time.Time) string {
+// AsOf writes the time of a cluster's data, which may be unknown, and the end of its history, if it has one.
+func AsOf(at, historyEnd time.Time) string {
+	const layout = "2006-01-02 15:04 MST"
+	text := "as of " + at.UTC().Format(layout)
 	if at.IsZero() {
-		return "at an unknown time"
+		text = "at an unknown time"
 	}
-	return "as of " + at.UTC().Format("2006-01-02 15:04 MST")
+	if !historyEnd.IsZero() {
+		text += " with Prometheus up to " + historyEnd.UTC().Format(layout)
+	}
+	return text
 }

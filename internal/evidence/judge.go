@@ -3,6 +3,7 @@ package evidence
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +17,8 @@ const (
 	// Recent is how long a sample or an OOM kill counts: as long as VPA remembers a peak of memory.
 	Recent     = 8 * day
 	oldestDump = 30 * day
+	// tolerableThrottling is the share of a day's periods that starts and brief bursts account for.
+	tolerableThrottling = 0.05
 )
 
 // Rules say how much evidence is enough.
@@ -50,6 +53,8 @@ type Verdict struct {
 type Doubt struct {
 	Code       string
 	Has, Needs time.Duration
+	// Of is the usage in doubt.
+	Of *Usage
 }
 
 // The codes of a Doubt.
@@ -63,7 +68,17 @@ const (
 	Crashing       = "crashing"
 	OOMKilled      = "oom-killed"
 	Evicted        = "evicted"
+	Throttled      = "throttled"
+	OtherPods      = "other-pods"
 )
+
+// IsVoid is true if the figures say nothing of the container.
+func (d Doubt) IsVoid() bool { return d.Code == NoSamples || d.Code == OtherPods }
+
+// IsLack is true for too little evidence, which another source can make up for.
+func (d Doubt) IsLack() bool {
+	return slices.Contains([]string{NoSamples, ShortHistory, UnknownHistory, NoPeak, Stale, OldDump, OtherPods}, d.Code)
+}
 
 func doubtIf(holds bool, doubt Doubt) Doubt {
 	if holds {
@@ -74,16 +89,23 @@ func doubtIf(holds bool, doubt Doubt) Doubt {
 
 // Judge says what a container's figures for a resource are good for. It must have some.
 func Judge(u Usage, name corev1.ResourceName, rules Rules) Verdict {
+	v := u.judge(name, rules)
+	v.NoRaise.Of, v.NoCut.Of = &u, &u
+	return v
+}
+
+func (u Usage) judge(name corev1.ResourceName, rules Rules) Verdict {
 	f := u.For(name)
-	if u.hasNoSamples(name) {
-		return Verdict{Low, Doubt{Code: NoSamples}, Doubt{Code: NoSamples}}
+	void := cmp.Or(doubtIf(u.IsOfOtherPods, Doubt{Code: OtherPods}), doubtIf(u.hasNoSamples(name), Doubt{Code: NoSamples}))
+	if void.Code != "" {
+		return Verdict{Low, void, void}
 	}
 	history, shown := u.history()
 	lacks := func(needed time.Duration) Doubt {
 		if u.History == nil {
-			return doubtIf(history < needed, Doubt{UnknownHistory, history, needed})
+			return doubtIf(history < needed, Doubt{Code: UnknownHistory, Has: history, Needs: needed})
 		}
-		return doubtIf(history < needed || u.Learning, Doubt{ShortHistory, history, needed})
+		return doubtIf(history < needed || u.Learning, Doubt{Code: ShortHistory, Has: history, Needs: needed})
 	}
 	v := Verdict{Confidence: Normal}
 	switch {
@@ -96,16 +118,19 @@ func Judge(u Usage, name corev1.ResourceName, rules Rules) Verdict {
 		v.NoRaise = doubtIf(name != corev1.ResourceMemory || !u.OOMKilled, lacks(min(raiseHistory, rules.MinHistory)))
 		v.NoCut = cmp.Or(
 			u.stale(),
-			doubtIf(!rules.Now.IsZero() &&
-				rules.Now.Sub(u.At) > oldestDump, Doubt{OldDump, rules.Now.Sub(u.At), oldestDump}),
+			doubtIf(!rules.Now.IsZero() && rules.Now.Sub(u.At) > oldestDump, Doubt{Code: OldDump, Needs: oldestDump}),
 			lacks(rules.MinHistory),
 			doubtIf(name == corev1.ResourceMemory && f.Peak == 0, Doubt{Code: NoPeak}))
 	}
 	v.NoCut = cmp.Or(
 		doubtIf(u.OOMKilled, Doubt{Code: OOMKilled}), doubtIf(u.Evicted, Doubt{Code: Evicted}),
-		doubtIf(u.Crashing, Doubt{Code: Crashing}), v.NoCut)
+		doubtIf(u.Crashing, Doubt{Code: Crashing}),
+		doubtIf(name == corev1.ResourceCPU && u.IsThrottled(), Doubt{Code: Throttled}), v.NoCut)
 	return v
 }
+
+// IsThrottled reports whether its limit hides how much cpu it needs.
+func (h Health) IsThrottled() bool { return h.Throttled > tolerableThrottling }
 
 // hasNoSamples also finds a VPA that gives its floor for all three figures, as it does with none.
 func (u Usage) hasNoSamples(name corev1.ResourceName) bool {
@@ -142,14 +167,27 @@ func (u Usage) stale() Doubt {
 	if u.History == nil {
 		return doubtIf(u.Idle, Doubt{Code: Stale})
 	}
-	return doubtIf(u.At.Sub(u.History.LastSample) > Recent, Doubt{Stale, u.At.Sub(u.History.LastSample), Recent})
+	return doubtIf(u.At.Sub(u.History.LastSample) > Recent, Doubt{Code: Stale})
 }
 
 func (d Doubt) String() string {
 	switch d.Code {
 	case NoSamples:
 		return "its VPA has had no samples"
+	case OtherPods:
+		return "Prometheus has seen other pods of it than those that run; check its selector, and the age of the dump"
+	case Throttled:
+		return fmt.Sprintf("its limit throttled it in %.0f%% of a day's periods, which hides its need; raise that limit",
+			100*d.Of.Throttled)
 	case ShortHistory:
+		if series := d.Of.Series; series != nil {
+			fix := "wait, or check its retention and that it scrapes each minute"
+			if series.Length() < d.Needs {
+				fix = "raise --history"
+			}
+			return fmt.Sprintf("Prometheus has %s of both its cpu and its memory, and it needs %s; %s",
+				Age(d.Has), Age(d.Needs), fix)
+		}
 		return fmt.Sprintf("it has %s of history, and needs %s", Age(d.Has), Age(d.Needs))
 	case UnknownHistory:
 		return fmt.Sprintf("it needs %s of history, and has no checkpoint in view to show that", Age(d.Needs))
@@ -163,6 +201,9 @@ func (d Doubt) String() string {
 	case Crashing:
 		return "its pods crash"
 	case OOMKilled:
+		if at := d.Of.KilledAt; !at.IsZero() {
+			return "it was OOM-killed on " + at.UTC().Format(time.DateOnly)
+		}
 		return "it was lately OOM-killed"
 	}
 	return "its pods were lately evicted for memory"

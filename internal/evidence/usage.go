@@ -11,8 +11,13 @@ import (
 // Source names where evidence comes from.
 type Source string
 
-// FromVPA is a VPA's status, and its checkpoint.
-const FromVPA Source = "vpa"
+// The sources.
+const (
+	// FromVPA is a VPA's status, and its checkpoint.
+	FromVPA Source = "vpa"
+	// FromPrometheus is a Series.
+	FromPrometheus Source = "prometheus"
+)
 
 // Usage is one container's, in one cluster, by one source.
 type Usage struct {
@@ -27,7 +32,11 @@ type Usage struct {
 	At time.Time
 	// Learning is true if the source itself says that it has little history, and Idle if it sees no pod.
 	Learning, Idle bool
+	// IsOfOtherPods is true if the source has seen pods of the workload's name, and those are not the cluster's.
+	IsOfOtherPods bool
 	Health
+	// Series is nil if the source has no samples to replay.
+	Series *Series
 }
 
 // History is how much a source has seen.
@@ -40,6 +49,25 @@ type History struct {
 // Health is what the pods show. Those in trouble may use less than they need.
 type Health struct {
 	OOMKilled, Evicted, Crashing bool
+	// KilledAt is the time of the last OOM kill, if that is known.
+	KilledAt time.Time
+	// Throttled is the share of its periods in which its cpu limit held it back, on the worst recent day.
+	Throttled float64
+}
+
+// Plus returns the troubles of both.
+func (h Health) Plus(other Health) Health {
+	return Health{
+		h.OOMKilled || other.OOMKilled, h.Evicted || other.Evicted, h.Crashing || other.Crashing,
+		later(h.KilledAt, other.KilledAt), max(h.Throttled, other.Throttled),
+	}
+}
+
+func later(one, other time.Time) time.Time {
+	if one.After(other) {
+		return one
+	}
+	return other
 }
 
 // Figures are for one resource.
@@ -53,6 +81,8 @@ type Figures struct {
 	AtFloor bool
 	// Sampled is the target by the samples alone. It, the percentiles and Peak are zero if those are not in view.
 	Sampled, P50, P90, P99, Peak int64
+	// FatalLimit is the largest limit at which it was OOM-killed. No sample shows the usage of that moment.
+	FatalLimit int64
 }
 
 // Bound names a bound on a recommendation.
@@ -83,11 +113,14 @@ func (f Figures) Need(name corev1.ResourceName) (amount int64, isFloor bool) {
 		amount = f.Sampled
 	}
 	isFloor = f.AtFloor && f.Sampled == 0
-	if name == corev1.ResourceMemory && WithMargin(f.Peak) > amount {
-		amount, isFloor = WithMargin(f.Peak), false
+	if name == corev1.ResourceMemory && WithMargin(f.Highest()) > amount {
+		amount, isFloor = WithMargin(f.Highest()), false
 	}
 	return amount, isFloor || amount <= WithMargin(toUnits(name, firstBucket(name)))
 }
+
+// Highest is the most that the container is known to have used.
+func (f Figures) Highest() int64 { return max(f.Peak, f.FatalLimit) }
 
 // isFlat reports whether there is a range, and that is a single figure.
 func (f Figures) isFlat() bool { return f.HasRange && f.Lower == f.Upper }

@@ -2,9 +2,7 @@ package evidence
 
 import (
 	"cmp"
-	"maps"
 	"math"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -80,45 +78,21 @@ func readFigures(
 
 func (f *Figures) addSamples(name corev1.ResourceName, checkpoint *Checkpoint, history time.Duration) {
 	const margin = 1.15
-	at := func(share float64) float64 { return percentile(name, checkpoint, share) }
-	f.Sampled = toUnits(name, at(0.9)*margin)
-	f.P50, f.P90, f.P99, f.Peak = toUnits(name, at(0.5)), toUnits(name, at(0.9)), toUnits(name, at(0.99)),
-		toUnits(name, at(1))
+	h, saved := newHistogram(name), checkpoint.CPUHistogram
+	if name == corev1.ResourceMemory {
+		saved = checkpoint.MemoryHistogram
+	}
+	for bucket, weight := range saved.BucketWeights {
+		h.weights[bucket] = float64(weight)
+	}
+	at := func(share float64) int64 { return toUnits(name, float64(h.percentile(share))) }
+	f.Sampled = toUnits(name, float64(h.estimate(0.9)))
+	f.P50, f.P90, f.P99, f.Peak = at(0.5), at(0.9), at(0.99), at(1)
 	// The upper bound is the 95th percentile, with the margin, times 1 + 1/days. It also has today's peak, which the
 	// checkpoint lacks. In the first hour, the minute between the two would decide the result.
 	if days := history.Hours() / 24; f.Peak > 0 && f.Upper > f.Target && history >= time.Hour {
 		f.Peak = max(f.Peak, int64(float64(f.Upper-1)/margin/(1+1/days)))
 	}
-}
-
-// firstBucket is in millicores or bytes.
-func firstBucket(name corev1.ResourceName) float64 {
-	if name == corev1.ResourceCPU {
-		return 10
-	}
-	return 1e7
-}
-
-// percentile is in millicores or bytes: the end of the first bucket that brings the weight to the share.
-func percentile(name corev1.ResourceName, checkpoint *Checkpoint, share float64) float64 {
-	const growth, lastBucket = 1.05, 175
-	weights := checkpoint.CPUHistogram.BucketWeights
-	if name == corev1.ResourceMemory {
-		weights = checkpoint.MemoryHistogram.BucketWeights
-	}
-	var total, sum float64
-	for _, weight := range weights {
-		total += float64(weight)
-	}
-	for _, bucket := range slices.Sorted(maps.Keys(weights)) {
-		sum += float64(weights[bucket])
-		if sum > 0 && sum >= share*total {
-			// Bucket sizes are a geometric series. The 1e-6 keeps a rounding error from losing a whole unit.
-			buckets := float64(min(max(bucket, 0), lastBucket) + 1)
-			return math.Floor(firstBucket(name)*(math.Pow(growth, buckets)-1)/(growth-1) + 1e-6)
-		}
-	}
-	return 0
 }
 
 // toUnits converts millicores or bytes to Units. It drops their fractions first, as VPA does.

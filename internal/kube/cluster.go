@@ -23,8 +23,15 @@ type Cluster struct {
 	APIVersions []string          `json:"apiVersions" doc:"APIs beside the built-in ones and the CRDs in view."`
 	Variables   map[string]string `json:"variables" doc:"What only the cluster has, for Flux or a helmfile."`
 	ArgoCD      Registration      `json:"argocd" doc:"The cluster as Argo CD knows it."`
+	Prometheus  Prometheus        `json:"prometheus" doc:"Where report and rightsize find its history of usage."`
 
 	Position finding.Position `json:"-"`
+}
+
+// Prometheus is a server with the metrics of a cluster.
+type Prometheus struct {
+	URL      string `json:"url" doc:"What comes before /api/v1/query, with no credential."`
+	Selector string `json:"selector" doc:"Matchers for this cluster's series, if the server has several."`
 }
 
 // Registration is what Argo CD's Secret says of a cluster. A nil map is unknown, and an empty one is empty.

@@ -3,6 +3,7 @@ package kube
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,11 +28,15 @@ type Metric struct {
 	Container string
 	// Utilization is true when usage is divided by the request, which a VPA changes.
 	Utilization bool
+	// Percent is the target of a utilization. It is zero if that is no whole number.
+	Percent int64
+	// Path leads to the target in its object, with an index for each list. It is nil for a default, and in an annotation.
+	Path []string
 }
 
-func (s *Scaler) add(name, container string, utilization bool) {
-	if resource := corev1.ResourceName(name); slices.Contains(Resources, resource) {
-		s.Metrics = append(s.Metrics, Metric{resource, container, utilization})
+func (s *Scaler) add(m Metric, percent string) {
+	if m.Percent, _ = strconv.ParseInt(percent, 10, 32); slices.Contains(Resources, m.Resource) {
+		s.Metrics = append(s.Metrics, m)
 	}
 }
 
@@ -48,14 +53,29 @@ func readHPA(o *Object, spec *yaml.Node) *Scaler {
 			metrics = yaml.Elements(n)
 		}
 	}
-	if len(metrics) == 0 || yaml.Text(spec, "targetCPUUtilizationPercentage") != "" {
-		s.add("cpu", "", true) // the API server's default is 80% of cpu
+	const ofV1, usual = "targetCPUUtilizationPercentage", "80"
+	if percent := yaml.Text(spec, ofV1); percent != "" {
+		s.add(Metric{Resource: corev1.ResourceCPU, Utilization: true, Path: []string{"spec", ofV1}}, percent)
+	} else if len(metrics) == 0 {
+		s.add(Metric{Resource: corev1.ResourceCPU, Utilization: true}, usual)
 	}
-	for _, metric := range metrics {
-		source := cmp.Or(yaml.Get(metric, "resource"), yaml.Get(metric, "containerResource"))
+	for i, metric := range metrics {
+		key, target := "resource", []string{"target", "averageUtilization"}
+		if yaml.Get(metric, key) == nil {
+			key = "containerResource"
+		}
+		source := yaml.Get(metric, key)
+		if yaml.Get(source, "target") == nil {
+			target = []string{"targetAverageUtilization"}
+		}
 		// The HPA controller goes by the value that is set, averageValue first, not by target.type.
 		absolute := cmp.Or(yaml.Text(source, "target", "averageValue"), yaml.Text(source, "targetAverageValue")) != ""
-		s.add(yaml.Text(source, "name"), yaml.Text(source, "container"), !absolute)
+		m := Metric{Resource: corev1.ResourceName(yaml.Text(source, "name")), Container: yaml.Text(source, "container"),
+			Utilization: !absolute}
+		if yaml.Get(spec, "metrics") != nil {
+			m.Path = append([]string{"spec", "metrics", strconv.Itoa(i), key}, target...)
+		}
+		s.add(m, yaml.Text(source, target...))
 	}
 	return s
 }
@@ -67,18 +87,27 @@ func readScaledObject(spec *yaml.Node) *Scaler {
 	}
 	s.Target.APIVersion = cmp.Or(s.Target.APIVersion, "apps/v1")
 	s.Target.Kind = cmp.Or(s.Target.Kind, "Deployment")
-	for _, trigger := range yaml.Elements(spec, "triggers") {
+	for i, trigger := range yaml.Elements(spec, "triggers") {
 		metricType := cmp.Or(yaml.Text(trigger, "metricType"), yaml.Text(trigger, "metadata", "type"))
-		s.add(yaml.Text(trigger, "type"), yaml.Text(trigger, "metadata", "containerName"), metricType != "AverageValue")
+		s.add(Metric{
+			Resource:  corev1.ResourceName(yaml.Text(trigger, "type")),
+			Container: yaml.Text(trigger, "metadata", "containerName"), Utilization: metricType != "AverageValue",
+			Path: []string{"spec", "triggers", strconv.Itoa(i), "metadata", "value"},
+		}, yaml.Text(trigger, "metadata", "value"))
 	}
 	return s
+}
+
+// Covers reports whether the metric goes by a resource of a container.
+func (m Metric) Covers(container string, name corev1.ResourceName) bool {
+	return m.Resource == name && cmp.Or(m.Container, container) == container
 }
 
 // ScalerOn returns the first scaler with a metric on a resource of a container, or nil.
 func ScalerOn(scalers []*Object, container string, name corev1.ResourceName) *Object {
 	for _, scaler := range scalers {
 		for _, metric := range scaler.Scaler.Metrics {
-			if metric.Resource == name && (metric.Container == "" || metric.Container == container) {
+			if metric.Covers(container, name) {
 				return scaler
 			}
 		}

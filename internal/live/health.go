@@ -41,7 +41,7 @@ func readTroubles(pod *kube.Object, root *yaml.Node) (all []trouble) {
 			ended := yaml.Get(c, state, "terminated")
 			switch at := readTime(ended, "finishedAt"); {
 			case yaml.Text(ended, "reason") == "OOMKilled":
-				all = append(all, trouble{evidence.Health{OOMKilled: true}, pod, yaml.Text(c, "name"), at})
+				all = append(all, trouble{evidence.Health{OOMKilled: true, KilledAt: at}, pod, yaml.Text(c, "name"), at})
 			case yaml.Text(ended, "reason") == "Error" && state == "lastState":
 				all = append(all, trouble{Health: evidence.Health{Crashing: true}, pod: pod, at: at})
 			}
@@ -59,8 +59,7 @@ func (r *Reading) healthOf(graph *kube.Graph, w *kube.Workload, container string
 		}
 		if (t.at.IsZero() || r.At.Sub(t.at) < window) && cmp.Or(t.container, container) == container &&
 			ownsPod(graph, w, t.pod) {
-			h = evidence.Health{OOMKilled: h.OOMKilled || t.OOMKilled, Evicted: h.Evicted ||
-				t.Evicted, Crashing: h.Crashing || t.Crashing}
+			h = h.Plus(t.Health)
 		}
 	}
 	return h

@@ -38,6 +38,7 @@ func (r *Reading) Link(kinds kube.CustomKinds) (*State, error) {
 		workloads:       map[kube.Key]*Workload{},
 		namespaceLabels: r.namespaceLabels,
 		Nodes:           r.nodes,
+		Record:          r.Record,
 		namesakes:       map[kube.Key][]*kube.Object{},
 	}
 	for _, o := range kube.Unique(slices.Concat(r.Elsewhere, r.Objects), "") {
@@ -47,12 +48,15 @@ func (r *Reading) Link(kinds kube.CustomKinds) (*State, error) {
 	}
 	for _, w := range graph.Workloads {
 		if !w.IsStandIn() {
-			state.workloads[w.Key("")] = &Workload{w, r.replicas[w.Object], w.Template, graph}
+			state.workloads[w.Key("")] = &Workload{w, r.replicas[w.Object], w.Template, &Observation{}, graph}
 		}
 	}
 	linked := map[*kube.Object]*VPA{}
 	for o, target := range targets {
-		linked[o] = r.linkVPA(graph, o, target)
+		linked[o] = r.linkVPA(state, o, target)
+	}
+	if err := r.observe(state, linked); err != nil {
+		return nil, err
 	}
 	state.Uncovered = r.uncovered(state, linked)
 	var invalid finding.List
@@ -75,8 +79,8 @@ func (r *Reading) Link(kinds kube.CustomKinds) (*State, error) {
 }
 
 // linkVPA works on a copy, so that a reading can be linked again under another config.
-func (r *Reading) linkVPA(graph *kube.Graph, o *kube.Object, target *kube.Workload) *VPA {
-	v := *r.vpas[o]
+func (r *Reading) linkVPA(state *State, o *kube.Object, target *kube.Workload) *VPA {
+	v, graph := *r.vpas[o], state.Graph
 	v.Target = targetOf(o)
 	v.Scalers = target.Scalers
 	for _, recommended := range v.typed.Status.Recommendation.ContainerRecommendations {
@@ -88,7 +92,8 @@ func (r *Reading) linkVPA(graph *kube.Graph, o *kube.Object, target *kube.Worklo
 	}
 	unread := r.Unread(v.TargetKey().GroupKind, v.Namespace)
 	if !target.IsStandIn() {
-		v.Workload = &Workload{Workload: target, Replicas: r.replicas[target.Object], graph: graph}
+		v.Workload = new(*state.Workload(target.Key("")))
+		v.Workload.Template = nil
 		unread = ""
 		switch templates := target.PossibleTemplates(v.ContainerNames()...); {
 		case len(templates) == 1:

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/vpagen/vpagen/internal/evidence"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/finding"
@@ -22,6 +24,8 @@ type Scope struct {
 	Unmanaged bool
 	// Namesakes also lists the workloads of other namespaces, if the role allows it. One of them may share a source.
 	Namesakes bool
+	// Workloads also lists those that no VPA targets, and does without VPA's CRDs.
+	Workloads bool
 }
 
 func (s Scope) covers(namespace string) bool {
@@ -45,10 +49,22 @@ type State struct {
 	Graph *kube.Graph
 	// Nodes has what each can give to pods. It is empty if they could not be listed.
 	Nodes []corev1.ResourceList
+	// Record is nil unless Prometheus was read.
+	Record *evidence.Record
 
 	workloads       map[kube.Key]*Workload
 	namesakes       map[kube.Key][]*kube.Object
 	namespaceLabels map[string]map[string]string
+}
+
+// Warnings say what its evidence lacks.
+func (s *State) Warnings() (all []string) {
+	if s.Record != nil {
+		for _, warning := range s.Record.Warnings {
+			all = append(all, "In "+s.Cluster+", "+warning)
+		}
+	}
+	return all
 }
 
 // Label returns the value of a label on a workload, which may be nil, or else on its Namespace.

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -29,6 +30,8 @@ type Reading struct {
 	Unread func(kind schema.GroupKind, namespace string) string
 	// ScalersUnread says why HorizontalPodAutoscalers may be missing.
 	ScalersUnread error
+	// Record is nil unless Prometheus was read.
+	Record *evidence.Record
 
 	mutex           *sync.Mutex
 	vpas            map[*kube.Object]*VPA
@@ -62,6 +65,17 @@ func NewReading(scope Scope) *Reading {
 func (r Reading) Named(cluster string) *Reading {
 	r.Cluster = cluster
 	return &r
+}
+
+// Namespaces returns those in the scope that have a workload.
+func (r *Reading) Namespaces() []string {
+	found := map[string]bool{}
+	for _, o := range r.Objects {
+		if o.Pods != nil && r.Scope.covers(o.Namespace) {
+			found[o.Namespace] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(found))
 }
 
 // Inspect must be called with the YAML of each object that is added. It is safe for concurrent use.

@@ -50,11 +50,6 @@ func (v *VPA) Container(name string) *evidence.Usage {
 	return nil
 }
 
-// ScalerOn returns what scales the target by a resource of a container, or nil.
-func (v *VPA) ScalerOn(container string, name corev1.ResourceName) *kube.Object {
-	return kube.ScalerOn(v.Scalers, container, name)
-}
-
 // Controls reports whether the VPA's policy covers a resource of a container.
 func (v *VPA) Controls(container string, name corev1.ResourceName) bool {
 	return policy.Controls(policy.For(&v.typed.Spec, container), name)

@@ -15,6 +15,7 @@ type Workload struct {
 	Replicas int64
 	// Template is the one that the VPA sizes. It is nil for a kind that has none, as with many operators.
 	Template *kube.Template
+	*Observation
 
 	graph *kube.Graph
 }

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/vpagen/vpagen/internal/evidence/promql"
+
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/vpagen/vpagen/internal/kube"
@@ -67,6 +69,12 @@ func (l *loader) checkCluster(path string, c kube.Cluster) {
 	}
 	for i, version := range c.APIVersions {
 		check(fmt.Sprintf("apiVersions[%d]", i), version, apiVersion, "keda.sh/v1alpha1")
+	}
+	if _, err := promql.Parse(c.Prometheus.Selector); err != nil {
+		l.fail(path+".prometheus.selector", "%v", err)
+	}
+	if err := promql.CheckURL(c.Prometheus.URL); err != nil && c.Prometheus.URL != "" {
+		l.fail(path+".prometheus.url", "%v", err)
 	}
 	for name := range c.Variables {
 		check("variables."+name, name, variableName, "CLUSTER_NAME")

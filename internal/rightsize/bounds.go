@@ -2,6 +2,7 @@ package rightsize
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
@@ -35,7 +36,8 @@ func (b *builds) warnOfBounds(after objects) {
 		return rendered[at][s.runners()[len(s.Rollouts)].Key("")]
 	}
 	for _, s := range b.subjects {
-		if len(s.sizing.Written) > 0 && s.targets[0].vpa.IsManagedVPA() && s.targets[0].vpa.Bounded {
+		isBounded := func(t target) bool { return t.vpa != nil && t.vpa.IsManagedVPA() && t.vpa.Bounded }
+		if len(s.sizing.Written) > 0 && slices.ContainsFunc(s.targets, isBounded) {
 			b.compareBounds(s, vpaOf(s, b.before), vpaOf(s, after))
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vpagen/vpagen/internal/fleet"
+
 	"github.com/vpagen/vpagen/internal/evidence"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
@@ -23,6 +25,7 @@ type builds struct {
 	*planner
 	before     objects
 	byIdentity map[identity]*subject
+	triggersOf map[identity][]*trigger
 	// marked has the objects of the last build with markers, and markers what that had at each place.
 	marked  objects
 	markers map[decide.Place]string
@@ -31,15 +34,23 @@ type builds struct {
 
 func newBuilds(p *planner) *builds {
 	b := &builds{planner: p, before: indexOf(p.checkout.Deployments), byIdentity: map[identity]*subject{}}
-	b.random = map[*source.Release]map[probe.Field]bool{}
+	b.random, b.triggersOf = map[*source.Release]map[probe.Field]bool{}, map[identity][]*trigger{}
 	for _, s := range p.subjects {
-		id := identity{Identity: s.deployment.IdentityOf(s.Object)}
-		for b.before.items[id].Object != s.Object {
-			id.occurrence++
+		b.byIdentity[b.identityOf(s.deployment, s.Object)] = s
+		for _, t := range s.triggers {
+			id := b.identityOf(s.deployment, t.scaler)
+			b.triggersOf[id] = append(b.triggersOf[id], t)
 		}
-		b.byIdentity[id] = s
 	}
 	return b
+}
+
+func (b *builds) identityOf(d *fleet.Deployment, o *kube.Object) identity {
+	id := identity{Identity: d.IdentityOf(o)}
+	for b.before.items[id].Object != o {
+		id.occurrence++
+	}
+	return id
 }
 
 // with builds the checkout with amounts at their places. It returns no objects if no build would see those.

@@ -67,8 +67,10 @@ func firstPath(one, other probe.Path) probe.Path {
 
 // isDirect is true for a plain file. It is true for a chart that is a path too: what lies under the last of its
 // values may serve environments that nothing declares.
-func (u use) isDirect() bool {
-	return u.Origin == nil || len(u.deployment.Cluster.Values) > 0 && len(u.Deployers()) == 0
+func (u use) isDirect() bool { return u.Origin == nil || u.isPathsChart() }
+
+func (s *subject) isPathsChart() bool {
+	return len(s.deployment.Cluster.Values) > 0 && len(s.Deployers()) == 0
 }
 
 func amountKey(resource corev1.ResourceName, text string) string {
@@ -89,13 +91,26 @@ func (u use) siblings() (all []use) {
 // candidates returns the scalars that have a size of some figures' containers, in the files that their builds read.
 // It also returns the amounts that those have.
 func (b *builds) candidates(uses []use) (places []decide.Place, found map[string]bool) {
-	amounts, inputs, files := map[string]bool{}, map[*source.Input]bool{}, map[string]bool{}
+	amounts, inputs := map[string]bool{}, map[*source.Input]bool{}
 	for _, u := range uses {
 		for _, sibling := range u.siblings() {
 			amounts[sibling.amount()] = amounts[sibling.amount()] || amountOf(u.template, sibling.Figure) != ""
 		}
 		inputs[u.deployment.Input] = true
 	}
+	found = map[string]bool{}
+	for _, s := range b.scalarsIn(inputs) {
+		if amount := amountKey(s.Resource, s.Value); amounts[amount] {
+			found[amount] = true
+			places = append(places, b.numberOf(s.Location, decide.Figure{Resource: s.Resource}))
+		}
+	}
+	return places, found
+}
+
+// scalarsIn returns those of the files that some builds read, but for the files of Secrets.
+func (b *builds) scalarsIn(inputs map[*source.Input]bool) (all []locate.Scalar) {
+	files := map[string]bool{}
 	for input := range inputs {
 		for file := range input.Files() {
 			files[b.files.Canonical(file)] = true
@@ -108,17 +123,12 @@ func (b *builds) candidates(uses []use) (places []decide.Place, found map[string
 			}
 		}
 	}
-	here, found := source.Canonical("."), map[string]bool{}
+	here := source.Canonical(".")
 	for _, file := range slices.Sorted(maps.Keys(files)) {
 		name, _ := filepath.Rel(here, file) // both are absolute
-		for _, s := range b.locator.Scalars(name) {
-			if amount := amountKey(s.Resource, s.Value); amounts[amount] {
-				found[amount] = true
-				places = append(places, b.numberOf(s.Location, decide.Figure{Resource: s.Resource}))
-			}
-		}
+		all = append(all, b.locator.Scalars(name)...)
 	}
-	return places, found
+	return all
 }
 
 // readOrigins notes the location of the marker that each figure has, if it may be edited for that one.

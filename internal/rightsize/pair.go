@@ -63,7 +63,7 @@ func (p *planner) pair() {
 			name, isBound[state.Cluster] = state.Cluster, true
 		}
 		for _, t := range targets {
-			if t.vpa != nil {
+			if t.hasSource() {
 				running[t.key] = t
 			}
 			switch found := roster.buildersOf(name, t); {
@@ -116,15 +116,15 @@ func nameFor(s *subject, rivals []*subject) string {
 }
 
 // addTarget takes one workload of each cluster. A source with no namespace may match several: then it takes the one
-// with a VPA, and the others are its namesakes.
+// with evidence, and the others are its namesakes.
 func (s *subject) addTarget(t target) {
 	last := len(s.targets) - 1
 	switch {
 	case last < 0 || s.targets[last].state != t.state:
 		s.targets = append(s.targets, t)
-	case s.targets[last].vpa == nil:
+	case !s.targets[last].hasEvidence():
 		s.targets[last] = t
-	case t.vpa != nil:
+	case t.hasEvidence():
 		detail := fmt.Sprintf("it matches workloads in the namespaces %s and %s; choose one with -n",
 			s.targets[last].key.Namespace, t.key.Namespace)
 		s.hold = decide.Reason{Code: decide.Unpaired, Detail: detail}

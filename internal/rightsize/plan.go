@@ -91,6 +91,9 @@ func (p *planner) run(readings []*live.Reading) error {
 			return fmt.Errorf("without the HPAs, a request that one scales on might be changed: %w", err)
 		}
 		p.clusters = append(p.clusters, state)
+		for _, warning := range state.Warnings() {
+			p.plan.warn(finding.Finding{Message: warning})
+		}
 	}
 	if err := cmp.Or(p.readPatch(), p.gather()); err != nil {
 		return err
@@ -139,14 +142,14 @@ func cached[Key comparable, Value any](find func(Key) Value) func(Key) Value {
 	}
 }
 
-// checkEvidence fails if no workload that the user named has a VPA of its own cluster.
+// checkEvidence fails if no workload that the user named has evidence of its own cluster.
 func (p *planner) checkEvidence() error {
 	var refused finding.List
 	asked, vpas, unmanaged := 0, 0, 0
 	for _, s := range p.subjects {
 		switch {
 		case !s.isAsked:
-		case s.hasVPA() && s.hold.Code != decide.Unpaired:
+		case s.hasSource() && s.hold.Code != decide.Unpaired:
 			return nil
 		case s.hold.IsSet():
 			refused = append(refused, s.Errorf(s.Position, "%s", say(s.hold, "")))
@@ -161,30 +164,34 @@ func (p *planner) checkEvidence() error {
 		vpas, unmanaged = vpas+len(cluster.VPAs), unmanaged+cluster.Unmanaged
 	}
 	fix := "check -n or -A"
+	if slices.ContainsFunc(p.clusters, func(s *live.State) bool { return s.Record != nil }) {
+		return fmt.Errorf("none of the sources' %s runs in the cluster; %s, and if kustomize renames them, "+
+			"name the overlay and not its base", output.Count(asked, "workload"), fix)
+	}
 	if vpas > 0 {
 		fix += "; if kustomize renames the workloads, name the overlay and not its base"
 	}
 	if unmanaged > 0 {
 		fix += fmt.Sprintf("; --unmanaged adds %d that vpagen did not render", unmanaged)
 	} else if vpas == 0 {
-		fix += ", and that the VPAs are applied"
+		fix += ", and that the VPAs are applied; or use --prometheus"
 	}
 	return fmt.Errorf("no VPA targets a workload of the sources (found %s and %s); %s",
 		output.Count(vpas, "VPA"), output.Count(asked, "workload"), fix)
 }
 
-func (s *subject) hasVPA() bool {
-	return slices.ContainsFunc(s.targets, func(t target) bool { return t.vpa != nil })
-}
+// hasSource reports whether a VPA or Prometheus could have evidence of it.
+func (s *subject) hasSource() bool { return slices.ContainsFunc(s.targets, target.hasSource) }
 
-// settle is the one loop. It ends, because each round but the last holds a place, regroups one, or lowers a ceiling.
+// settle is the one loop. It ends, because each round but the last holds a place, regroups one, lowers a ceiling, or
+// fixes a target.
 func (p *planner) settle(builds *builds, sharing *sharing) error {
 	pods := make([]decide.Pod, len(p.subjects))
 	targets, inSources := make([][]target, len(pods)), make([][]*kube.Object, len(pods))
 	for i, s := range p.subjects {
 		pods[i], targets[i], inSources[i] = s.pod, s.targets, p.rulesInSources(s)
 	}
-	quotas := p.rules.quotas(targets, inSources)
+	quotas, retargeting := p.rules.quotas(targets, inSources), newRetargeting(builds)
 	for p.Context.Err() == nil {
 		sharing.holdForOtherApps()
 		sizings, found := decide.Decide(pods, quotas, p.known, p.Options.Options)
@@ -197,6 +204,11 @@ func (p *planner) settle(builds *builds, sharing *sharing) error {
 			for f, amount := range s.sizing.Written {
 				amounts[s.pod.Places[f]] = evidence.Text(f.Resource, amount)
 			}
+		}
+		if isWhole, err := retargeting.add(amounts); err != nil {
+			return err
+		} else if !isWhole {
+			continue
 		}
 		set, isWhole, err := p.draft(amounts)
 		if !isWhole {

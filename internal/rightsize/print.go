@@ -66,7 +66,7 @@ func (p *Plan) Explain(painter terminal.Painter) string {
 func (p *Plan) Basis(quote func(string) string) string {
 	var clusters []string
 	for _, name := range p.Clusters {
-		clusters = append(clusters, quote(name)+" "+evidence.AsOf(p.Times[name]))
+		clusters = append(clusters, quote(name)+" "+evidence.AsOf(p.Times[name], p.HistoryEnds[name]))
 	}
 	return "From " + strings.Join(clusters, ", ") + ". The policy is " + quote(strings.Join(p.Policies, "; or ")) + "."
 }
@@ -76,6 +76,9 @@ func (o Outcome) changeText() string {
 	text := o.Reason
 	if o.Request.From != o.Request.To {
 		text = o.Request.Text(o.Resource) + ", " + text
+	}
+	for _, r := range o.HPA {
+		text += "; " + r.Text(r.Scaler)
 	}
 	path := o.Request.ValuesPath
 	if path == "" && o.Limit != nil {

@@ -2,6 +2,7 @@ package rightsize
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -34,6 +35,9 @@ func (p *planner) record() {
 	for _, cluster := range p.clusters {
 		plan.Clusters = append(plan.Clusters, cluster.Cluster)
 		plan.Times[cluster.Cluster] = cluster.At.UTC().Truncate(time.Second)
+		if cluster.Record != nil {
+			plan.HistoryEnds[cluster.Cluster] = cluster.Record.End.UTC()
+		}
 	}
 	plan.Files = plan.Drafts.Paths()
 }
@@ -48,10 +52,10 @@ func (p *planner) recordSubject(s *subject) {
 		p.plan.Policies = append(p.plan.Policies, policy)
 	}
 	switch hold := s.pod.Hold; {
-	case !s.hasVPA() && !s.hold.IsSet() && hasContainers(s.Workload.Workload):
+	case !s.hasSource() && !s.hold.IsSet() && hasContainers(s.Workload.Workload):
 		p.plan.WithoutVPA++
 		return
-	case !s.hasVPA() && !s.hold.IsSet():
+	case !s.hasSource() && !s.hold.IsSet():
 		return
 	case hold.IsSet():
 		base.Code, base.Reason = hold.Code, say(hold, "")
@@ -60,7 +64,8 @@ func (p *planner) recordSubject(s *subject) {
 	}
 	built := decide.SizesOf(s.template, s.pod.Ranges)
 	for i, o := range s.sizing.Outcomes {
-		if o.Changes() && o.To == built[i] && p.patch == nil {
+		isRetargeted := func(t *trigger) bool { return t.moves() && t.metric().Covers(o.Container, o.Resource) }
+		if o.Changes() && o.To == built[i] && p.patch == nil && !slices.ContainsFunc(s.triggers, isRetargeted) {
 			// An earlier run wrote it.
 			o.Skip = decide.Reason{Code: decide.NotDeployed, Who: s.pod.Runs[0].Cluster,
 				Detail: describeDifference(o, o.To)}
@@ -75,6 +80,8 @@ func (p *planner) recordSubject(s *subject) {
 			outcome.Decides = len(o.Steps) > 0 && o.Steps[0].Code != decide.Shared &&
 				o.Steps[0].Code != decide.SharedLimit
 			outcome.MonthlyCost, outcome.location = costOf(s, o), p.writtenFor(s, o)
+			outcome.Replay = evidence.ReplayOf(usagesOf(s, o), o.Resource, o.From.Request, o.To.Request)
+			outcome.HPA = p.retargetsOf(s, o)
 			p.plan.add(&p.plan.Changes, outcome)
 		case o.IsRegular && s.isAsked && cmp.Or(p.Only, o.Resource) == o.Resource:
 			if outcome.Code = o.Skip.Code; o.Wanted != (decide.Size{}) {
@@ -126,6 +133,32 @@ func (p *planner) stepsOf(s *subject, o decide.Outcome, to decide.Size) (request
 	return step(kube.Requests, o.From.Request, to.Request), limit
 }
 
+func (p *planner) retargetsOf(s *subject, o decide.Outcome) (all []Retarget) {
+	for i, scaling := range s.sizing.Targets {
+		if !o.IsRegular || !scaling.Covers(o.Container, o.Resource) {
+			continue
+		}
+		step := Step{From: scaling.Percent, To: scaling.To}
+		if i < len(s.triggers) && s.triggers[i].moves() {
+			at := p.places[s.triggers[i].place]
+			step.File, step.Line, step.ValuesPath = at.File, at.ValueLine, at.ValuesPath.String()
+		}
+		all = append(all, Retarget{scaling.Scaler, step})
+	}
+	return all
+}
+
+func usagesOf(s *subject, o decide.Outcome) (all []evidence.Usage) {
+	for _, run := range s.pod.Runs {
+		for _, usage := range run.Usage {
+			if usage.Container == o.Container && !usage.IsOfOtherPods {
+				all = append(all, usage)
+			}
+		}
+	}
+	return all
+}
+
 func evidenceOf(s *subject, o decide.Outcome) (all []Evidence) {
 	for _, run := range s.pod.Runs {
 		for _, usage := range run.Usage {
@@ -136,6 +169,7 @@ func evidenceOf(s *subject, o decide.Outcome) (all []Evidence) {
 			e := Evidence{
 				Cluster: run.Cluster, Source: usage.Source, VPA: usage.Name, Pods: run.Pods,
 				Target: f.Target, LowerBound: f.Lower, UpperBound: f.Upper, Peak: f.Peak,
+				OOMKilledAt: usage.KilledAt.UTC(), ThrottledPercent: math.Round(usage.Throttled*1000) / 10,
 			}
 			if usage.History != nil {
 				e.HistoryDays = new(evidence.Days(usage.History.Length))

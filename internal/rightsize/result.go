@@ -1,6 +1,7 @@
 package rightsize
 
 import (
+	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,14 +16,16 @@ import (
 // Plan is what would change, and what would not. It is the JSON format too. cpu is in millicores, and memory in Mi.
 type Plan struct {
 	Clusters []string `json:"clusters"`
-	// Times has the time of each cluster's data. Policies has one for each config that differs.
-	Times    map[string]time.Time `json:"times"`
-	Policies []string             `json:"policies"`
-	Changes  []Outcome            `json:"changes"`
-	Skipped  []Outcome            `json:"skipped"`
-	Cost     Cost                 `json:"cost"`
-	Files    []string             `json:"files"`
-	Warnings []string             `json:"warnings"`
+	// Times has the time of each cluster's data, and HistoryEnds that of Prometheus's.
+	// Policies has one for each config that differs.
+	Times       map[string]time.Time `json:"times"`
+	HistoryEnds map[string]time.Time `json:"historyEnds,omitempty"`
+	Policies    []string             `json:"policies"`
+	Changes     []Outcome            `json:"changes"`
+	Skipped     []Outcome            `json:"skipped"`
+	Cost        Cost                 `json:"cost"`
+	Files       []string             `json:"files"`
+	Warnings    []string             `json:"warnings"`
 	// WithoutVPA counts the sources' workloads that match no VPA, and WithoutSource the VPAs that match none of those.
 	WithoutVPA    int `json:"workloadsWithoutVPA"`
 	WithoutSource int `json:"vpasWithoutSource"`
@@ -60,6 +63,9 @@ type Outcome struct {
 	Reason      string     `json:"reason"`
 	Evidence    []Evidence `json:"evidence,omitempty"`
 	MonthlyCost float64    `json:"monthlyCost,omitempty"`
+	// Replay is nil without Prometheus. HPA has an entry for each metric of utilization that counts the request.
+	Replay *evidence.Replay `json:"replay,omitempty"`
+	HPA    []Retarget       `json:"hpa,omitempty"`
 	// Decides is false for a change that only follows the need of another.
 	Decides bool `json:"-"`
 
@@ -81,7 +87,13 @@ type Step struct {
 	ValuesPath string `json:"valuesPath,omitempty"`
 }
 
-// Evidence is what one VPA in one cluster says.
+// Retarget is a scaler's target before and after, in percent. It stays where no pod came near to scaling.
+type Retarget struct {
+	Scaler string `json:"scaler"`
+	Step
+}
+
+// Evidence is what one source says in one cluster.
 type Evidence struct {
 	Cluster    string          `json:"cluster"`
 	Source     evidence.Source `json:"source"`
@@ -90,22 +102,26 @@ type Evidence struct {
 	Target     int64           `json:"target"`
 	LowerBound int64           `json:"lowerBound"`
 	UpperBound int64           `json:"upperBound"`
-	// Peak is zero, and HistoryDays nil, without a checkpoint.
+	// Peak is zero, and HistoryDays nil, for a VPA without a checkpoint.
 	Peak        int64    `json:"peak,omitempty"`
 	HistoryDays *float64 `json:"historyDays,omitempty"`
+	// OOMKilledAt is the time of a recent kill. ThrottledPercent is of the periods of the worst recent day.
+	OOMKilledAt      time.Time `json:"oomKilledAt,omitzero"`
+	ThrottledPercent float64   `json:"throttledPercent,omitempty"`
 }
 
 func emptyPlan(sources *Sources) *Plan {
 	prices := sources.Config.Prices
 	return &Plan{
-		Changes:  []Outcome{},
-		Skipped:  []Outcome{},
-		Cost:     Cost{Currency: prices.Currency, Estimated: prices.Estimated},
-		Files:    []string{},
-		Warnings: []string{},
-		Times:    map[string]time.Time{},
-		Sized:    Sized{},
-		warnings: asWarnings(sources.warnings),
+		Changes:     []Outcome{},
+		Skipped:     []Outcome{},
+		Cost:        Cost{Currency: prices.Currency, Estimated: prices.Estimated},
+		Files:       []string{},
+		Warnings:    []string{},
+		Times:       map[string]time.Time{},
+		HistoryEnds: map[string]time.Time{},
+		Sized:       Sized{},
+		warnings:    asWarnings(sources.warnings),
 	}
 }
 
@@ -131,4 +147,12 @@ func (o Outcome) Ref() finding.Ref {
 // Text writes the step as in "400m → 200m".
 func (s *Step) Text(resource string) string {
 	return evidence.Change(corev1.ResourceName(resource), s.From, s.To)
+}
+
+// Text describes it, with the scaler's name as the caller writes that.
+func (r Retarget) Text(scaler string) string {
+	if r.From == r.To {
+		return fmt.Sprintf("%s stays at %d%%", scaler, r.To)
+	}
+	return fmt.Sprintf("%s %d%% → %d%%, to scale at the same usage", scaler, r.From, r.To)
 }

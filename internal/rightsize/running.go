@@ -28,7 +28,9 @@ type target struct {
 func targetsOf(state *live.State) []target {
 	byKey := map[kube.Key]target{}
 	for w := range state.Workloads() {
-		if w.TemplateSource == nil {
+		if source := w.TemplateSource; source != nil && w == state.Workload(source.Rollouts[0].Key("")) {
+			byKey[source.Key("")] = target{state, source.Key(""), nil, w}
+		} else if source == nil && len(w.Rollouts) == 0 {
 			byKey[w.Key("")] = target{state, w.Key(""), nil, w}
 		}
 	}
@@ -55,6 +57,12 @@ func targetsOf(state *live.State) []target {
 	})
 }
 
+func (t target) hasSource() bool { return t.vpa != nil || t.state.Record != nil }
+
+func (t target) hasEvidence() bool {
+	return t.vpa != nil || t.workload != nil && len(t.workload.Measured) > 0
+}
+
 func (t target) vpas() []*live.VPA {
 	if t.vpa == nil {
 		return nil
@@ -76,22 +84,22 @@ func problemOf(v *live.VPA, hasActingRival bool) decide.Reason {
 
 // addTo gives a pod what its cluster shows. The pod must have its template.
 func (t target) addTo(pod *decide.Pod, rules *rules) {
-	run := decide.Run{Cluster: t.state.Cluster, Node: rules.room(t)}
+	run := decide.Run{Cluster: t.state.Cluster, Node: rules.room(t), HasPrometheus: t.state.Record != nil}
 	acts := slices.ContainsFunc(t.vpas(), func(v *live.VPA) bool { return v.Acts })
 	for _, v := range t.vpas() {
 		if !problemOf(v, acts).IsSet() {
 			run.Usage = append(run.Usage, v.Containers...)
 		}
 	}
-	switch {
-	case t.vpa == nil:
-		pod.Hold = cmp.Or(pod.Hold, decide.Reason{Code: decide.NoEvidence, Who: run.Cluster})
-	case len(run.Usage) == 0:
-		pod.Hold = cmp.Or(pod.Hold, problemOf(t.vpa, acts))
-	}
 	if w := t.workload; w != nil {
-		run.Pods, pod.Scalers = w.Replicas, slices.Concat(pod.Scalers, w.Scalers)
+		run.Pods, run.Running, run.Usage = w.Replicas, w.Running, append(run.Usage, w.Measured...)
 		addHeaps(pod, w.Heap)
+	}
+	switch isPaused := func(p live.Problem) bool { return p.Reason == live.Paused }; {
+	case t.vpa == nil && len(run.Usage) == 0:
+		pod.Hold = cmp.Or(pod.Hold, run.Lack())
+	case len(run.Usage) == 0, t.vpa != nil && run.HasPrometheus && slices.ContainsFunc(t.vpa.Problems, isPaused):
+		pod.Hold = cmp.Or(pod.Hold, problemOf(t.vpa, acts))
 	}
 	pod.Ranges = slices.Concat(pod.Ranges, limitRanges(rules.in(t.state.Graph, t.key.Namespace)))
 	pod.Runs = append(pod.Runs, run)
@@ -142,9 +150,13 @@ func Estimate(state *live.State, config *profiles.Config, options decide.Options
 	var targets [][]target
 	rules := newRules()
 	for _, t := range targetsOf(state) {
-		if w := t.workload; t.vpa != nil && w != nil && w.Template != nil {
+		if w := t.workload; t.hasEvidence() && w != nil && w.Template != nil {
 			pod := newPod(w.String(), w.Template, config, w.Object)
 			t.addTo(&pod, rules)
+			addLiveScalers(&pod, []target{t})
+			for i := range pod.Scalings {
+				pod.Scalings[i].Fixed = decide.Reason{}
+			}
 			pod.Asked = true
 			pods, targets = append(pods, pod), append(targets, []target{t})
 		}

@@ -29,7 +29,7 @@ func (p *planner) applySelector() {
 		set, isKnown := p.labelsOf(s, namespaces[s.graph])
 		if s.pod.Asked = isKnown && p.Selector.Matches(set); s.pod.Asked {
 			selected++
-		} else if !isKnown && s.hasVPA() {
+		} else if !isKnown && s.hasSource() {
 			unknown = append(unknown, s.targets[0].key.Namespace)
 		}
 		s.workload = new(*s.workload) // the sources serve other plans too

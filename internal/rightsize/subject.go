@@ -15,8 +15,9 @@ import (
 // A subject is a workload of the checkout, during one plan.
 type subject struct {
 	*workload
-	targets []target
-	hold    decide.Reason
+	targets  []target
+	triggers []*trigger
+	hold     decide.Reason
 	// template is the one that is sized, as it is built. pod has it with what only a cluster shows.
 	template *kube.Template
 	pod      decide.Pod
@@ -54,9 +55,8 @@ func (p *planner) prepare(s *subject, hasTwin bool) {
 		detail := "its spec.resources could be for any of " + joinNames(containers) + "; edit it by hand"
 		pod.Hold = decide.Reason{Code: decide.Unsupported, Detail: detail}
 	}
-	for _, runner := range append([]*kube.Workload{s.Workload.Workload}, s.Rollouts...) {
-		pod.Scalers = append(pod.Scalers, runner.Scalers...)
-	}
+	p.addScalers(s, &pod)
+	addLiveScalers(&pod, s.targets)
 	addHeaps(&pod, func(container string) kube.Heap { return s.graph.HeapIn(s.Object, s.template, container) })
 	pod.Ranges = limitRanges(p.rulesInSources(s))
 	for _, t := range s.targets {
@@ -67,7 +67,7 @@ func (p *planner) prepare(s *subject, hasTwin bool) {
 	}
 	for _, t := range s.targets {
 		if !pod.Hold.IsSet() {
-			pod = p.asDeployed(pod, t, containers)
+			pod = p.asDeployed(pod, t, containers, s.triggers)
 		}
 	}
 	s.pod = pod
@@ -93,7 +93,7 @@ func (p *planner) rulesInSources(s *subject) []*kube.Object {
 
 // asDeployed holds a pod unless its cluster has its sizes. Otherwise Git is ahead, or this is another cluster.
 // The exception is what a run left that was cut short: each figure is then the cluster's, or the new one.
-func (p *planner) asDeployed(pod decide.Pod, t target, containers []string) decide.Pod {
+func (p *planner) asDeployed(pod decide.Pod, t target, containers []string, triggers []*trigger) decide.Pod {
 	running := t.workload.Template
 	if running == nil || len(running.Containers) == 0 {
 		running = templatesOf(t.workload.Workload, containers)[0]
@@ -113,18 +113,26 @@ func (p *planner) asDeployed(pod decide.Pod, t target, containers []string) deci
 		}
 	}
 	inGit, inCluster := decide.SizesOf(written, pod.Ranges), decide.SizesOf(deployed, pod.Ranges)
-	if pod.Template = written; slices.Equal(inGit, inCluster) {
+	isAhead := func(t *trigger) bool { return t.metric().Percent != pod.Scalings[t.index].Percent }
+	if pod.Template = written; slices.Equal(inGit, inCluster) && !slices.ContainsFunc(triggers, isAhead) {
 		return pod
 	}
 	resumed := pod
 	resumed.Template = deployed
 	var difference string
 	isPartWay, isDone := p.Patch == "" && len(pod.Runs) == 1, true
-	for i, o := range decide.Settle([]decide.Pod{resumed}, nil, p.Options.Options)[0].Outcomes {
+	sizing := decide.Settle([]decide.Pod{resumed}, nil, p.Options.Options)[0]
+	for i, o := range sizing.Outcomes {
 		isPartWay = isPartWay && slices.Contains([]int64{o.From.Request, o.To.Request}, inGit[i].Request) &&
 			slices.Contains([]int64{o.From.Limit, o.To.Limit}, inGit[i].Limit)
 		if isDone = isDone && inGit[i] == o.To; inGit[i] != o.From && difference == "" {
 			difference = describeDifference(o, inGit[i])
+		}
+	}
+	for i, t := range triggers {
+		isMoved := t.metric().Percent == sizing.Targets[i].To
+		if isPartWay, isDone = isPartWay && (isMoved || !isAhead(t)), isDone && isMoved; isAhead(t) {
+			difference = cmp.Or(difference, describeTarget(pod.Scalings[i], t.metric().Percent))
 		}
 	}
 	if isPartWay && !isDone {

@@ -115,7 +115,8 @@ func (v verdict) checkObjects() {
 	for _, id := range v.before.order {
 		was, is, s := v.before.items[id], v.after.items[id], v.byIdentity[id]
 		isSized := s != nil && len(s.sizing.Written) > 0
-		if is == nil || v.before.onlyCarries(was.Object) || !isSized && was.SameText(is) {
+		moved := slices.DeleteFunc(slices.Clone(v.triggersOf[id]), func(t *trigger) bool { return !t.moves() })
+		if is == nil || v.before.onlyCarries(was.Object) || !isSized && len(moved) == 0 && was.SameText(is) {
 			continue
 		}
 		before, after := fieldsOf(was), fieldsOf(is)
@@ -123,6 +124,11 @@ func (v verdict) checkObjects() {
 			v.checkFigure(id, f, before[path], after[path])
 			delete(before, path)
 			delete(after, path)
+		}
+		for _, t := range moved {
+			if after[v.fieldOf(t)] = before[v.fieldOf(t)]; v.percentIn(v.after, t) != t.wanted() {
+				v.found.Holds[t.place] = locate.Overridden(t.Workload)
+			}
 		}
 		for _, path := range slices.Sorted(maps.Keys(union(before, after))) {
 			if before[path] != after[path] && !v.isHarmless(id, path, after[path]) {

@@ -21,7 +21,6 @@ var words = map[decide.Code]string{
 	decide.NotWorking:     "VPA {who} is not working: {detail}",
 	decide.NotDeployed:    "in {who} it has {detail}, so Git is ahead or this is another cluster; deploy it first",
 	decide.Unsupported:    "{detail}",
-	decide.Scaled:         "{who} scales on it",
 	decide.Guaranteed:     "its limit would have to fall too, as the two must stay equal; limit: follow allows that",
 	decide.SideEffect:     "not set to {amount}, as that would also change {detail} of {who}",
 	decide.UnseenReader: "not set to {amount}, as {who} cannot be built and may read {detail}; " +
@@ -37,6 +36,10 @@ var words = map[decide.Code]string{
 
 	decide.ByTarget:    "target {amount} in {who}",
 	decide.BySamples:   "{amount} by its histogram in {who}, as the target is VPA's floor",
+	decide.ByHistory:   "target {amount} by Prometheus in {who}",
+	decide.ByKill:      "OOM-killed at {amount} in {who}, plus 15%",
+	decide.Quiet:       "any less would bring it near to scaling",
+	decide.FullUse:     "any less would need a target above 100%",
 	decide.ByPeak:      "peak {amount} in {who}, plus 15%",
 	decide.Headroom:    "{amount} with headroom",
 	decide.MaxCut:      "held by maxCut at {amount}",
@@ -60,8 +63,12 @@ func wordsFor(r decide.Reason) string {
 		return without
 	}
 	switch r.Code {
+	case decide.Scaled:
+		return pick(r.Detail, "{who} scales on it, and {detail}", "held by {who} at {amount}")
 	case decide.NoEvidence:
-		return pick(r.Who, "no VPA in {who} has a recommendation for it",
+		lack := pick(r.Detail, "Prometheus has no sample of it in {who}, or its VPA leaves it out; "+
+			"a pod that lives for less than two scrapes has none", "no VPA in {who} has a recommendation for it")
+		return pick(r.Who, lack,
 			"no evidence in view is from its cluster; add that with --from "+pick(r.Fix, "{fix}",
 				"NAME")+"=FILE or --contexts")
 	case decide.Unpaired:
@@ -126,4 +133,9 @@ func describeDifference(o decide.Outcome, inSources decide.Size) string {
 		return evidence.Text(o.Resource, amount)
 	}
 	return fmt.Sprintf("%s as the %s %s of %s, and here %s", text(live), o.Resource, what, o.Container, text(built))
+}
+
+func describeTarget(running decide.Scaling, inSources int64) string {
+	return fmt.Sprintf("%d%% as the %s target of %s, and here %d%%", running.Percent, running.Resource, running.Scaler,
+		inSources)
 }

@@ -11,6 +11,12 @@ func String(value string) *Node {
 	return n
 }
 
+// TagInteger is that of a Number.
+const TagInteger = "!!int"
+
+// Number returns a scalar that is a whole number.
+func Number(digits string) *Node { return &Node{Kind: ScalarNode, Tag: TagInteger, Value: digits} }
+
 // isWord reports whether s is a plain name that no YAML parser takes for a boolean or a null.
 func isWord(s string) bool {
 	if s == "" || !isLetter(s[0]) {

@@ -36,7 +36,9 @@ type Pod struct {
 	Template *kube.Template
 	Policy   profiles.RightsizePolicy
 	Prices   profiles.Prices
+	// Scalers has all that go by its usage, and Scalings those of their metrics that divide it by the request.
 	Scalers  []*kube.Object
+	Scalings []Scaling
 	Ranges   admission.Ranges
 	Heaps    map[string]kube.Heap
 	// Runs has one for each cluster with evidence of it.
@@ -55,6 +57,10 @@ type Run struct {
 	Pods    int64
 	// Usage has one for each container and source.
 	Usage []evidence.Usage
+	// Running has the requests of the pods in view.
+	Running []evidence.Requests
+	// HasPrometheus is true if that was read.
+	HasPrometheus bool
 	// Node is the most that a pod can request there. It is nil if that is unknown.
 	Node corev1.ResourceList
 }
@@ -108,6 +114,8 @@ type Sizing struct {
 	// Written has the figures to write, and After is the template with them.
 	Written map[Figure]int64
 	After   *kube.Template
+	// Targets has what goes with that for each of the pod's Scalings.
+	Targets []Target
 }
 
 // Decide sizes some pods. If it returns further constraints, the sizes would do harm, and the caller must add those
@@ -128,8 +136,9 @@ func Decide(pods []Pod, quotas []Quota, known Constraints, o Options) ([]Sizing,
 	amounts := amountsOf(all, proposals)
 	sizings, found := make([]Sizing, len(pods)), NewConstraints()
 	for i, values := range byPod {
-		sizings[i] = sizingOf(pods[i], values, proposals, amounts)
+		sizings[i] = o.sizingOf(pods[i], values, proposals, amounts)
 		found.Add(checkPod(pods[i], values, sizings[i]))
+		found.Add(o.checkScalings(pods[i], values, sizings[i]))
 	}
 	if len(found.Holds)+len(found.Ceilings) == 0 {
 		for _, q := range quotas {
@@ -166,7 +175,7 @@ func amountsOf(values []value, proposals []proposal) map[Place]int64 {
 	return amounts
 }
 
-func sizingOf(pod Pod, values []value, proposals []proposal, amounts map[Place]int64) Sizing {
+func (o Options) sizingOf(pod Pod, values []value, proposals []proposal, amounts map[Place]int64) Sizing {
 	s := Sizing{Written: map[Figure]int64{}, After: pod.Template.Clone()}
 	containers := s.After.AllContainers()
 	for i, v := range values {
@@ -186,6 +195,9 @@ func sizingOf(pod Pod, values []value, proposals []proposal, amounts map[Place]i
 		}
 		s.Outcomes = append(s.Outcomes, Outcome{v.container.Name, v.resource, v.isRegular, v.from, to, p.wanted,
 			p.steps, p.skip})
+	}
+	for _, scaling := range pod.Scalings {
+		s.Targets = append(s.Targets, Target{scaling, scaling.over(values, o).targetFor(s)})
 	}
 	return s
 }

@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/evidence"
-	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/admission"
 	"github.com/vpagen/vpagen/internal/profiles"
 )
@@ -40,8 +39,12 @@ func (o Options) needOf(v value) need {
 	var largest need
 	for _, run := range v.pod.Runs {
 		needs := o.needsIn(v, run)
+		if len(needs) == 0 && v.scaler() != "" && !run.HasPrometheus {
+			hold := Reason{Code: Scaled, Who: v.scaler(), Detail: "its VPA leaves it out; use --prometheus"}
+			return need{amount: v.from.Request, hold: hold}
+		}
 		if len(needs) == 0 {
-			return need{amount: v.from.Request, hold: Reason{Code: NoEvidence, Who: run.Cluster}}
+			return need{amount: v.from.Request, hold: run.Lack()}
 		}
 		for _, n := range needs {
 			if n.hold.IsSet() {
@@ -54,53 +57,88 @@ func (o Options) needOf(v value) need {
 			largest.smallestLimit = n.smallestLimit
 		}
 	}
+	// Usage that cannot pass its limit would never reach the point at which the scaler adds a pod.
+	if v.scaler() != "" {
+		largest.smallestLimit = v.from.Limit
+	}
 	return largest
 }
 
+// Lack is the reason for a run that has no figures.
+func (r Run) Lack() Reason {
+	if r.HasPrometheus {
+		return Reason{Code: NoEvidence, Who: r.Cluster, Detail: string(evidence.FromPrometheus)}
+	}
+	return Reason{Code: NoEvidence, Who: r.Cluster}
+}
+
 func (o Options) holdOf(v value) Reason {
-	scaler := kube.ScalerOn(v.pod.Scalers, v.container.Name, v.resource)
 	switch c := v.container; {
 	case len(v.pod.Runs) == 0:
 		return Reason{Code: NoEvidence}
 	case o.Only != "" && o.Only != v.resource:
 		return Reason{Code: NotSelected}
-	case scaler != nil && v.isRegular:
-		return Reason{Code: Scaled, Who: scaler.Kind + " " + scaler.Name}
 	case c.Sidecar:
 		return Reason{Code: Unsupported, Detail: "VPA does not size a native sidecar"}
 	}
 	return Reason{}
 }
 
-// needsIn has one for each source that has figures. One with no samples does not hold the others.
+// needsIn has one for each source that has figures. Prometheus and a VPA make up for each other: one that has seen too
+// little holds nothing and raises nothing, but no cut goes under its figure.
 func (o Options) needsIn(v value, run Run) (needs []need) {
-	var empty []need
-	for _, usage := range run.Usage {
-		if usage.Container != v.container.Name || usage.For(v.resource) == nil {
-			continue
-		}
-		if n := o.needBy(v, usage, run.Cluster); n.hold.Code == evidence.NoSamples {
-			empty = append(empty, n)
-		} else {
-			needs = append(needs, n)
+	usages := slices.DeleteFunc(slices.Clone(run.Usage), func(u evidence.Usage) bool {
+		return u.Container != v.container.Name || u.For(v.resource) == nil
+	})
+	verdicts := make([]evidence.Verdict, len(usages))
+	var mayRaise, mayCut, hasSamples bool
+	for i, usage := range usages {
+		verdicts[i] = o.judge(v.pod, usage, v.resource)
+		hasSamples = hasSamples || !verdicts[i].NoRaise.IsVoid()
+		if run.HasPrometheus {
+			mayRaise, mayCut = mayRaise || verdicts[i].NoRaise.Code == "", mayCut || !verdicts[i].NoCut.IsLack()
 		}
 	}
-	if len(needs) == 0 {
-		return empty
+	for i, usage := range usages {
+		verdict, f := verdicts[i], usage.For(v.resource)
+		if mayCut && verdict.NoCut.IsLack() {
+			verdict.NoCut = evidence.Doubt{}
+		}
+		isWeak := mayRaise && verdict.NoRaise.Code != ""
+		if isWeak {
+			verdict.NoRaise = evidence.Doubt{}
+		}
+		isOnlyFloor := mayCut && f.AtFloor && f.Sampled == 0 && f.Peak == 0
+		if isOnlyFloor || hasSamples && verdicts[i].NoRaise.IsVoid() {
+			continue
+		}
+		n := v.needBy(f, verdict, usage.Source, run.Cluster)
+		if isWeak && n.amount > v.from.Request {
+			n.amount, n.noCut = v.from.Request, doubted(verdicts[i].NoRaise, run.Cluster)
+		}
+		needs = append(needs, n)
 	}
 	return needs
 }
 
-func (o Options) needBy(v value, usage evidence.Usage, cluster string) need {
-	rules := evidence.Rules{MinHistory: v.pod.Policy.MinHistory, Now: o.Now, AllowLowConfidence: o.AllowLowConfidence}
-	verdict, f, from := evidence.Judge(usage, v.resource, rules), usage.For(v.resource), v.from.Request
+func (o Options) judge(pod *Pod, usage evidence.Usage, name corev1.ResourceName) evidence.Verdict {
+	return evidence.Judge(usage, name,
+		evidence.Rules{MinHistory: pod.Policy.MinHistory, Now: o.Now, AllowLowConfidence: o.AllowLowConfidence})
+}
+
+func (v value) needBy(f *evidence.Figures, verdict evidence.Verdict, source evidence.Source, cluster string) need {
+	from := v.from.Request
 	measured, isFloor := f.Need(v.resource)
 	first := Reason{Code: ByTarget, Amount: measured, Who: cluster}
 	switch {
+	case f.FatalLimit > f.Peak:
+		first.Code, first.Amount = ByKill, f.FatalLimit
 	case v.resource == corev1.ResourceMemory && measured == evidence.WithMargin(f.Peak):
 		first.Code, first.Amount = ByPeak, f.Peak
 	case measured != f.Uncapped:
 		first.Code = BySamples
+	case source == evidence.FromPrometheus:
+		first.Code = ByHistory
 	}
 	n := need{amount: measured, steps: []Reason{first}, smallestLimit: f.Upper}
 	if v.resource == corev1.ResourceMemory {
@@ -129,6 +167,8 @@ func (v value) noCut() Reason {
 	switch heap := v.pod.Heaps[v.container.Name]; {
 	case v.isTied() && v.policy().Limit != profiles.LimitFollow:
 		return Reason{Code: Guaranteed}
+	case v.isTied() && v.scaler() != "":
+		return Reason{Code: Scaled, Who: v.scaler(), Detail: "its limit would have to fall too"}
 	case v.resource == corev1.ResourceMemory && heap.FromRequest:
 		return Reason{Code: Heap}
 	}

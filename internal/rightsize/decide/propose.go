@@ -122,7 +122,7 @@ func (o Options) skipOf(g group, leader value, to int64, steps []Reason) (holder
 		return leader, leader.need.noCut
 	case to != from:
 		return leader, Reason{Code: UnderThreshold, Amount: to}
-	case slices.Contains([]Code{Heap, Limit, LimitRange, MaxAllowed, MinAllowed}, steps[len(steps)-1].Code):
+	case slices.Contains([]Code{Heap, Limit, LimitRange, MaxAllowed, MinAllowed, Scaled}, steps[len(steps)-1].Code):
 		return leader, steps[len(steps)-1]
 	}
 	return leader, Reason{Code: AlreadyRight, Amount: to}

@@ -48,11 +48,13 @@ const (
 	Limit          Code = "limit"
 )
 
-// The steps. Heap, LimitRange, Limit and Shared are steps too.
+// The steps. Heap, LimitRange, Limit, Scaled and Shared are steps too.
 const (
 	ByTarget    Code = "target"
 	BySamples   Code = "samples"
+	ByHistory   Code = "history"
 	ByPeak      Code = "peak"
+	ByKill      Code = "kill"
 	Headroom    Code = "headroom"
 	MaxCut      Code = "max-cut"
 	Min         Code = "min"
@@ -63,6 +65,8 @@ const (
 	UpperBound  Code = "upper-bound"
 	Burstable   Code = "burstable"
 	Rival       Code = "rival"
+	Quiet       Code = "quiet"
+	FullUse     Code = "full-use"
 	SharedLimit Code = "shared-limit"
 )
 

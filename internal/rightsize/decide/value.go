@@ -45,6 +45,11 @@ func valuesOf(pod *Pod, first int, o Options) (values []value) {
 			values = append(values, v)
 		}
 	}
+	for _, scaling := range pod.Scalings {
+		for i, n := range scaling.over(values, o).needs() {
+			values[i].need = n
+		}
+	}
 	return values
 }
 

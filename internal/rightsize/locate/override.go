@@ -1,6 +1,7 @@
 package locate
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/vpagen/vpagen/internal/change"
@@ -22,10 +23,15 @@ type Override struct {
 	// Sized and Container are set for a workload. The location's path then starts at that container's resources.
 	Sized     *kube.Template
 	Container string
+	// Metric is set for a scaler, which gets a JSON patch.
+	Metric *kube.Metric
 }
 
-// isInline is true for a deployer's list, which can name no file.
-func (o Override) isInline() bool { return len(o.List.Path) > 1 }
+// isInline is true for a deployer's list, which can name no file, and for a JSON patch, which names no target.
+func (o Override) isInline() bool { return len(o.List.Path) > 1 || o.Metric != nil }
+
+// key is the same for those that are written together.
+func (o Override) key(l *Locator) string { return fmt.Sprint(l.keyOf(o.List), o.Metric != nil) }
 
 func (l *Locator) canAddTo(o Override, file string) bool {
 	if l.readOnly(o.List.File) != "" {
@@ -63,18 +69,33 @@ func (l *Locator) Draft(writes []Write) (change.Set, map[string]error) {
 			blocks, settings = append(blocks, block...), append(settings, own)
 			continue
 		}
-		key := l.keyOf(w.Override.List)
+		key := w.Override.key(l)
 		if overrides[key] = append(overrides[key], w); len(overrides[key]) == 1 {
 			lists = append(lists, key)
 		}
 	}
 	set, failures := l.files.Draft(append(blocks, settings...))
 	for _, key := range lists {
-		if err := l.addOverrides(set, overrides[key]); err != nil {
+		add := l.addOverrides
+		if overrides[key][0].Override.Metric != nil {
+			add = addTargets
+		}
+		if err := add(set, overrides[key]); err != nil {
 			failures[l.files.Canonical(overrides[key][0].File)] = err
 		}
 	}
 	return set, failures
+}
+
+func addTargets(set change.Set, writes []Write) error {
+	entries := make([]*yaml.Node, len(writes))
+	for i, w := range writes {
+		var err error
+		if entries[i], err = targetPatch(w.Override, w.Value); err != nil {
+			return err
+		}
+	}
+	return set.Append(writes[0].Override.List, entries...)
 }
 
 // addOverrides adds those of one list.
@@ -96,7 +117,8 @@ func (l *Locator) addOverrides(set change.Set, writes []Write) error {
 	}
 	for _, w := range writes {
 		if o := w.Override; o.Sized == nil {
-			patch.setValue(o.Target, w.Path, w.Value)
+			_, own := w.Settings(w.Value)
+			patch.setValue(o.Target, w.Path, own.Value)
 		} else {
 			patch.Set(Target{Workload: o.Target}, o.Sized, o.Container, kube.Section(w.Path[0]), w.Path[1], w.Value)
 		}

@@ -191,7 +191,7 @@ func (l *Locator) inList(list change.Address, found Location) *Location {
 	if !override.isInline() {
 		found.File = filepath.Join(filepath.Dir(list.File), OverrideFile)
 	}
-	key := l.keyOf(override.List)
+	key := override.key(l)
 	if _, known := l.takesPatches[key]; !known {
 		l.takesPatches[key] = l.canAddTo(override, found.File)
 	}

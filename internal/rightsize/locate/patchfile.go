@@ -117,8 +117,8 @@ func (p *Patch) Set(
 	yaml.Set(yaml.MapAt(containerIn(spec, container), "resources", string(section)), resource, yaml.String(value))
 }
 
-func (p *Patch) setValue(target finding.Ref, path []string, value string) {
-	yaml.Set(yaml.MapAt(p.document(target), path[:len(path)-1]...), path[len(path)-1], yaml.String(value))
+func (p *Patch) setValue(target finding.Ref, path []string, value *yaml.Node) {
+	yaml.Set(yaml.MapAt(p.document(target), path[:len(path)-1]...), path[len(path)-1], value)
 }
 
 func (p *Patch) entry(target Target) *yaml.Node {
@@ -180,24 +180,32 @@ func (p *Patch) PostRender(release finding.Ref, others []*yaml.Node) error {
 // inline returns patches as the entries of a list.
 func inline(patches []*yaml.Node, byNamespace bool) (entries []*yaml.Node, _ error) {
 	for _, root := range patches {
-		text, err := yaml.Encode(root)
+		target := kube.RefOf(root)
+		if !byNamespace {
+			target.Namespace = ""
+		}
+		entry, err := entryFor(target, root)
 		if err != nil {
 			return nil, err
 		}
-		entry := yaml.Map()
-		body := yaml.String(mark + "\n" + string(text))
-		body.Style = yaml.LiteralStyle
-		yaml.Set(yaml.MapAt(entry, "target"), "kind", yaml.Get(root, "kind"))
-		// The name is a pattern, which a variable of Flux would break.
-		name := strings.ReplaceAll(regexp.QuoteMeta(yaml.Text(root, "metadata", "name")), `\.`, ".")
-		yaml.Set(yaml.MapAt(entry, "target"), "name", yaml.String(name))
-		if namespace := yaml.Get(root, "metadata", "namespace"); namespace != nil && byNamespace {
-			yaml.Set(yaml.MapAt(entry, "target"), "namespace", namespace)
-		}
-		yaml.Set(entry, "patch", body)
 		entries = append(entries, entry)
 	}
 	return entries, nil
+}
+
+func entryFor(target finding.Ref, patch *yaml.Node) (*yaml.Node, error) {
+	text, err := yaml.Encode(patch)
+	entry, body := yaml.Map(), yaml.String(mark+"\n"+string(text))
+	body.Style = yaml.LiteralStyle
+	yaml.Set(yaml.MapAt(entry, "target"), "kind", yaml.String(target.Kind))
+	// The name is a pattern, which a variable of Flux would break.
+	name := strings.ReplaceAll(regexp.QuoteMeta(target.Name), `\.`, ".")
+	yaml.Set(yaml.MapAt(entry, "target"), "name", yaml.String(name))
+	if target.Namespace != "" {
+		yaml.Set(yaml.MapAt(entry, "target"), "namespace", yaml.String(target.Namespace))
+	}
+	yaml.Set(entry, "patch", body)
+	return entry, err
 }
 
 // Text returns the patch with a remark in its first line, or nil if it is empty.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vpagen/vpagen/internal/rightsize/probe"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/change"
@@ -17,11 +19,13 @@ import (
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
-// A Scalar is a quantity in a file that may be a size. Only a build can tell.
+// A Scalar is a quantity in a file that may be a size, or a scaler's target. Only a build can tell.
 type Scalar struct {
 	*Location
-	Resource corev1.ResourceName
-	Value    string
+	// Resource is empty if it is no size.
+	Resource    corev1.ResourceName
+	Value       string
+	MayBeTarget bool
 }
 
 // keyedQuantity matches in YAML, JSON, a file of variables and a template alike: a key and its closing quote, or the
@@ -40,7 +44,7 @@ func scalarsIn(file string, text []byte) (all []Scalar) {
 		if rest, _, _ := bytes.Cut(text[at[9]:], []byte("\n")); bytes.Contains(rest, []byte("kpt-set:")) {
 			continue
 		}
-		s := Scalar{Location: &Location{ValueLine: line}, Value: value}
+		s := Scalar{Location: &Location{ValueLine: line}, Value: value, MayBeTarget: probe.MayNameTarget(key)}
 		// In JSON, what replaces a bare number needs quotes.
 		s.Position, s.Span = finding.Position{File: file, Line: line},
 			change.Span{Start: at[8], End: at[9], Quoted: at[4] < at[5] && at[6] == at[7]}
@@ -49,7 +53,7 @@ func scalarsIn(file string, text []byte) (all []Scalar) {
 			s.Resource = corev1.ResourceCPU
 		case unit != "", strings.Contains(key, "mem"), key == "value":
 			s.Resource = corev1.ResourceMemory
-		default:
+		case !s.MayBeTarget:
 			continue
 		}
 		all = append(all, s)

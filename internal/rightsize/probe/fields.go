@@ -2,6 +2,7 @@ package probe
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,6 +22,31 @@ type Field struct {
 // FieldOf returns the field at a path in an object.
 func FieldOf(object finding.Ref, path ...string) Field {
 	return Field{object.Kind, object.Name, strings.Join(path, ".")}
+}
+
+// PathIn turns a path with indexes into that of a Field.
+func PathIn(n *yaml.Node, path Path) string {
+	steps := slices.Clone(path)
+	for i, step := range path {
+		if index, err := strconv.Atoi(step); err == nil && index < len(yaml.Elements(n)) {
+			steps[i] = stepsOf(yaml.Elements(n))[index]
+		}
+		n = Path{step}.In(n)
+	}
+	return strings.Join(steps, ".")
+}
+
+// stepsOf returns what each element of a list goes by.
+func stepsOf(elements []*yaml.Node) (steps []string) {
+	named := map[string]bool{"": true}
+	for i, element := range elements {
+		name := yaml.Text(element, "name")
+		if named[name] {
+			name = strconv.Itoa(i)
+		}
+		named[name], steps = true, append(steps, name)
+	}
+	return steps
 }
 
 func (f Field) String() string { return f.Path + " of " + f.Kind + " " + f.Name }
@@ -53,14 +79,8 @@ func (f Fields) add(at Field, n *yaml.Node) {
 	for key, value := range yaml.Pairs(n) {
 		f.add(below(key.Value), value)
 	}
-	named := map[string]bool{"": true}
-	for i, element := range yaml.Elements(n) {
-		name := yaml.Text(element, "name")
-		if named[name] {
-			name = strconv.Itoa(i)
-		}
-		named[name] = true
-		f.add(below(name), element)
+	for i, step := range stepsOf(yaml.Elements(n)) {
+		f.add(below(step), yaml.Elements(n)[i])
 	}
 	if !yaml.IsNull(n) && n.Kind == yaml.ScalarNode {
 		f[at] = n.Value

@@ -18,7 +18,9 @@ const Date = "2026-12-26"
 // VPA is a managed one on the workload of its name, with eight days of history.
 type VPA struct {
 	Kind, Namespace, Name string
-	Containers            []Container
+	// Mode is by default Recreate.
+	Mode       string
+	Containers []Container
 }
 
 // Container has the targets.
@@ -36,7 +38,7 @@ const (
 	vpaFormat = `---
 {apiVersion: autoscaling.k8s.io/v1, kind: VerticalPodAutoscaler,
  metadata: {name: %[1]s, namespace: %[2]s, labels: {vpagen.dev/managed: 'true'}},
- spec: {targetRef: {apiVersion: %[3]s, kind: %[4]s, name: %[1]s}},
+ spec: {targetRef: {apiVersion: %[3]s, kind: %[4]s, name: %[1]s}, updatePolicy: {updateMode: %[6]q}},
  status: {recommendation: {containerRecommendations: [%[5]s]}}}
 `
 	checkpointFormat = `---
@@ -58,7 +60,8 @@ func (v VPA) String() string {
 			fmt.Sprintf(checkpointFormat, v.Name, v.Namespace, c.Name, Date, c.PeakBucket))
 	}
 	apiVersion := cmp.Or(apiVersions[v.Kind], "apps/v1")
-	return fmt.Sprintf(vpaFormat, v.Name, v.Namespace, apiVersion, v.Kind, strings.Join(targets, ", ")) +
+	return fmt.Sprintf(vpaFormat, v.Name, v.Namespace, apiVersion, v.Kind, strings.Join(targets, ", "),
+		cmp.Or(v.Mode, "Recreate")) +
 		strings.Join(checkpoints, "")
 }
 
@@ -83,3 +86,26 @@ func Workloads(options builders.Options, path string) (dump string, _ error) {
 	}
 	return dump, nil
 }
+
+// Pods returns one that runs for each Deployment of a dump.
+func Pods(dump string) (pods string) {
+	for _, chunk := range yaml.Split([]byte(dump)) {
+		root, _ := yaml.ParseOne("dump", chunk.Text) // Workloads has encoded it
+		if yaml.Text(root, "kind") != kube.DeploymentKind.Kind {
+			continue
+		}
+		pod, _ := yaml.ParseOne("pod", fmt.Appendf(nil, podFormat, yaml.Text(root, "metadata", "name"),
+			yaml.Text(root, "metadata", "namespace")))
+		yaml.Set(pod, "spec", yaml.Get(root, "spec", "template", "spec"))
+		text, _ := yaml.Encode(pod)
+		pods += "---\n" + string(text)
+	}
+	return pods
+}
+
+const podFormat = `apiVersion: v1
+kind: Pod
+metadata: {name: %[1]s-r0-p0, namespace: %[2]s, labels: {pod-template-hash: r0},
+ ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: %[1]s-r0, controller: true}]}
+status: {phase: Running}
+`

@@ -161,13 +161,19 @@ func (s Slot) Value() string {
 }
 
 // Set gives the slot a string that needs no escapes, such as 250m.
-func (s Slot) Set(value string) {
+func (s Slot) Set(value string) { s.SetScalar(yaml.String(value)) }
+
+// SetScalar also takes a whole number, which stays a string if it replaces one in quotes.
+func (s Slot) SetScalar(value *yaml.Node) {
 	d := s.document
 	e := d.editOf[s.node]
 	if e == nil {
 		e = &edit{s.place, yaml.Map()}
 		d.editOf[s.node] = e
 		d.edits = append(d.edits, e)
+	}
+	if len(s.missing) == 0 && quoteOf(s.node) != "" {
+		value = yaml.String(value.Value)
 	}
 	n := e.value
 	for _, key := range s.missing {
@@ -176,5 +182,5 @@ func (s Slot) Set(value string) {
 		}
 		n = yaml.Get(n, key)
 	}
-	*n = *yaml.String(value)
+	*n = *value
 }

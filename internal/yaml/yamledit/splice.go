@@ -110,7 +110,9 @@ func flowText(n *yaml.Node, quote string) string {
 	if n.Kind != yaml.ScalarNode {
 		return "{" + strings.Join(flowEntries(n, quote), ", ") + "}"
 	}
-	quote = cmp.Or(quote, quoteOf(n))
+	if quote = cmp.Or(quote, quoteOf(n)); n.Tag == yaml.TagInteger {
+		return n.Value
+	}
 	return quote + n.Value + quote
 }
 

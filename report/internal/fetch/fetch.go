@@ -58,13 +58,14 @@ func Read(ctx context.Context, client *cluster.Client, scope live.Scope) (*live.
 		}
 		return ""
 	}
-	if err := l.list(ctx, cluster.VPAs, kube.VPAKind); err != nil {
+	err := l.list(ctx, cluster.VPAs, kube.VPAKind)
+	if err != nil && (!scope.Workloads || !errors.Is(err, cluster.ErrNotServed)) {
 		return nil, err
 	}
 	if err := l.firstError(kube.VPAKind); err != nil {
 		return nil, err
 	}
-	if err := l.listWorkloads(ctx); err != nil {
+	if err := cmp.Or(l.listBuiltinKinds(ctx), l.listWorkloads(ctx)); err != nil {
 		return nil, err
 	}
 	if err := l.list(ctx, hpas, kube.HPAKind); err != nil {
@@ -84,6 +85,24 @@ func Read(ctx context.Context, client *cluster.Client, scope live.Scope) (*live.
 	l.At = time.Now()
 	l.Definitions = client.OwnerDefinitions(ctx, slices.Concat(l.Objects, owned))
 	return l.Reading, nil
+}
+
+// listBuiltinKinds lists those that people write, if the scope has all workloads.
+func (l *lister) listBuiltinKinds(ctx context.Context) error {
+	for _, kind := range kube.BuiltinKinds {
+		if !l.Scope.Workloads || kind.Kind == "ReplicaSet" {
+			continue
+		}
+		ref := finding.Ref{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Name: "any"}
+		if err := l.listKindOf(ctx, ref); err != nil {
+			return err
+		}
+		// Without a VPA that names it, a workload that may not be listed would be left out in silence.
+		if err := l.firstError(kind.GroupKind()); err != nil && kind.Group == kube.DeploymentKind.Group {
+			return err
+		}
+	}
+	return nil
 }
 
 // listWorkloads lists the kinds that the VPAs target, and then the kinds that those objects refer to:
@@ -114,7 +133,7 @@ func (l *lister) listWorkloads(ctx context.Context) error {
 func (l *lister) listPodOwners(ctx context.Context) (owned []*kube.Object, _ error) {
 	for _, owner := range l.PodOwners() {
 		owned = append(owned, &kube.Object{Controller: &owner, Pods: &kube.Pods{}})
-		if _, isBuiltin := kube.BuiltinKind(kube.GroupKindOf(owner)); isBuiltin {
+		if _, isBuiltin := kube.BuiltinKind(kube.GroupKindOf(owner)); isBuiltin || l.Scope.Workloads {
 			if err := l.listKindOf(ctx, owner); err != nil {
 				return nil, err
 			}

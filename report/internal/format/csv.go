@@ -23,7 +23,7 @@ var csvColumns = []string{
 	"request", "target", "lowerBound", "upperBound", "uncappedTarget", "difference", "capped", "confidence",
 	"problems", "historyDays", "notes", "group",
 	"reachable", "requestedCost", "spareCost", "shortCost", "reachableCost",
-	"currency", "estimated", "cluster", "time",
+	"currency", "estimated", "cluster", "time", "source",
 }
 
 // readinessColumns follow them if a profile was asked about.
@@ -106,6 +106,7 @@ func (w *csvWriter) writeRow(row sizing.Row) {
 			"uncappedTarget": number(&c.UncappedTarget),
 			"difference":     number(c.Difference),
 			"capped":         string(c.Capped),
+			"source":         string(c.Source),
 			"confidence":     string(c.Confidence),
 			"notes":          strings.Join(wordsOf(resourceNotes(row, name), rowNotes(row)), " "),
 		}

@@ -8,6 +8,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/vpagen/vpagen/internal/evidence"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/finding"
@@ -24,12 +26,14 @@ var (
 	pageStyle string
 	//go:embed page-parts.js
 	partsScript string
+	//go:embed page-history.js
+	historyScript string
 	//go:embed page-rows.js
 	rowsScript string
 	//go:embed page-view.js
 	viewScript string
 
-	pageScript = partsScript + rowsScript + viewScript
+	pageScript = partsScript + historyScript + rowsScript + viewScript
 )
 
 type page struct {
@@ -59,6 +63,15 @@ type pageRow struct {
 	// Notes and Ranges are by resource. The notes on the whole row are under "".
 	Notes  map[corev1.ResourceName][]note `json:"notes"`
 	Ranges map[corev1.ResourceName]string `json:"ranges"`
+	// Histories has those that Prometheus gives.
+	Histories map[corev1.ResourceName]pageHistory `json:"histories"`
+}
+
+type pageHistory struct {
+	evidence.Chart
+	// Next is the request as rightsize would leave it.
+	Next   int64  `json:"next"`
+	Replay string `json:"replay"`
 }
 
 type pageProblem struct {
@@ -133,15 +146,19 @@ func dataOf(r *sizing.Report, groups map[workloadKey]string) pageData {
 
 func rowOf(row sizing.Row) pageRow {
 	shown := pageRow{
-		Row:    row,
-		Impact: row.Impact(),
-		Notes:  map[corev1.ResourceName][]note{"": rowNotes(row)},
-		Ranges: map[corev1.ResourceName]string{},
+		Row:       row,
+		Impact:    row.Impact(),
+		Notes:     map[corev1.ResourceName][]note{"": rowNotes(row)},
+		Ranges:    map[corev1.ResourceName]string{},
+		Histories: map[corev1.ResourceName]pageHistory{},
 	}
 	for _, name := range kube.Resources {
 		shown.Notes[name] = resourceNotes(row, name)
 		if c := row.For(name); c != nil {
 			shown.Ranges[name] = rangeText(name, c)
+			if c.Series != nil {
+				shown.Histories[name] = pageHistory{c.Series.Chart(name), c.Next, describeReplay(name, c.Replay)}
+			}
 		}
 	}
 	shown.CPU = escapedCopy(row.CPU)

@@ -1,8 +1,10 @@
 package format
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -26,6 +28,7 @@ var meanings = []note{
 	{"limit", "the target is above the limit"},
 	{"hpa", "an HPA scales on it"},
 	{"oom", "lately OOM-killed"},
+	{"throttled", "its limit hides what it needs"},
 	{"fault", "its VPA is not working"},
 	{"acts", "VPA acts, so the pods may already differ from the template"},
 }
@@ -55,6 +58,9 @@ func resourceNotes(row sizing.Row, name corev1.ResourceName) []note {
 	if c.PassedLimit > 0 {
 		notes = append(notes, note{"limit", "above the limit of " + evidence.Text(name, c.PassedLimit)})
 	}
+	if c.ThrottledPercent > 0 {
+		notes = append(notes, note{"throttled", fmt.Sprint("throttled in ", c.ThrottledPercent, "% of a day")})
+	}
 	if c.ScaledBy != "" {
 		notes = append(notes, note{"hpa", "an HPA scales on it"})
 	}
@@ -64,7 +70,9 @@ func resourceNotes(row sizing.Row, name corev1.ResourceName) []note {
 // rowNotes returns the notes on a whole row. It never returns nil either.
 func rowNotes(row sizing.Row) []note {
 	notes := []note{}
-	if row.OOMKilled {
+	if !row.OOMKilledAt.IsZero() {
+		notes = append(notes, note{"oom", "OOM-killed on " + row.OOMKilledAt.Format(time.DateOnly)})
+	} else if row.OOMKilled {
 		notes = append(notes, note{"oom", "lately OOM-killed"})
 	}
 	if row.NotWorking != "" {

@@ -1,5 +1,5 @@
 "use strict";
-// Helpers for building elements, and for formatting and adding up figures. The three scripts are joined into one.
+// Helpers for building elements, and for formatting and adding up figures. The scripts are joined into one.
 
 const UNITS = { cpu: "m", memory: "Mi" };
 const TITLES = { cpu: "CPU", memory: "Memory" };

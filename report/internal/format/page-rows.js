@@ -71,9 +71,11 @@ async function copy(block, control) {
   control.textContent = done ? "Copied" : "Selected";
 }
 
-function resourceDetails(resource, comparison) {
-  const title = TITLES[resource] + (resource === "memory" ? ", daily peaks" : " usage");
-  const bars = comparison.usage ? usage(resource, comparison) : element("p", "", "No checkpoint shows its usage.");
+function resourceDetails(resource, comparison, history) {
+  const title = TITLES[resource] + (resource === "memory" && !history ? ", daily peaks" : " usage");
+  let bars = element("p", "", "No checkpoint shows its usage.");
+  if (history) bars = historyChart(resource, history, comparison.request);
+  else if (comparison.usage) bars = usage(resource, comparison);
   const plan = comparison.rightsize
     ? "rightsize: " + comparison.rightsize
     : "The request is unknown, so the block has the target.";
@@ -85,8 +87,8 @@ function detailsRow(row) {
   const copyButton = button("", "copy " + row.index, () => copy(block, copyButton), "Copy");
   const hint = element("p", "", row.resources ? "As rightsize would leave it." : "rightsize would change nothing here.");
   const offer = row.resources ? [block, copyButton, hint] : [hint];
-  const source = element("div", "", element("b", "", "VPA " + row.vpa), ...offer);
-  const details = RESOURCES.filter((r) => row[r]).map((r) => resourceDetails(r, row[r]));
+  const source = element("div", "", element("b", "", row.vpa ? "VPA " + row.vpa : "No VPA"), ...offer);
+  const details = RESOURCES.filter((r) => row[r]).map((r) => resourceDetails(r, row[r], row.histories[r]));
   const content = element("td", "", element("div", "", source, ...details));
   return element("tr", "details", withAttributes(content, { colspan: 10 }));
 }

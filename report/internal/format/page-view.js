@@ -153,8 +153,8 @@ function refocus(key) {
 
 function drawHeadline({ cost }, problems) {
   const failing = new Set(problems.map(vpaName));
-  const vpas = new Set([...view.rows.map(vpaName), ...failing]);
-  let text = `${counted(vpas.size, "VPA")}, ${whole.format(failing.size)} not working; `;
+  const vpas = new Set([...view.rows.filter((row) => row.vpa).map(vpaName), ...failing]);
+  let text = vpas.size || !view.rows.length ? `${counted(vpas.size, "VPA")}, ${whole.format(failing.size)} not working; ` : "";
   text += `${counted(view.rows.length, "container")} with a recommendation.`;
   if (cost.requested) {
     text += ` They request ${money(cost.requested)} a month; `;

@@ -1,11 +1,16 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
 	"slices"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/vpagen/vpagen/internal/evidence"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/rightsize"
@@ -30,6 +35,10 @@ func PullRequest(w io.Writer, p *rightsize.Plan) error {
 	cuts := slices.DeleteFunc(slices.Clone(edits), rightsize.Edit.IsRaise)
 	writeEdits(&out, "Raises, for safety", edits[:len(edits)-len(cuts)], nameOf)
 	writeEdits(&out, "Savings", cuts, nameOf)
+	if slices.ContainsFunc(edits, isReplayed) {
+		out.WriteString("\nA replay holds the history against today's request, and then the new one. It counts the " +
+			"minutes of each pod for cpu, and the hours for memory.\n")
+	}
 	if len(p.Warnings) > 0 {
 		out.WriteString("\n### Warnings\n\n")
 		writeRows(&out, p.Warnings, warningBudget, func(warning string) string { return "- " + code(warning) + "\n" })
@@ -44,11 +53,17 @@ func PullRequest(w io.Writer, p *rightsize.Plan) error {
 const firstRows = 15
 
 func writeEdits(out *strings.Builder, title string, edits []rightsize.Edit, nameOf namer) {
-	const head = "| Workload | Request | Limit | A month | Why | File |\n|---|---|---|--:|---|---|\n"
 	if len(edits) == 0 {
 		return
 	}
-	line := func(e rightsize.Edit) string { return editLine(e, nameOf) }
+	head := "| Workload | Request | Limit | A month | Why | File |\n|---|---|---|--:|---|---|\n"
+	line := func(e rightsize.Edit) string { return tableLine(editCells(e, nameOf)...) }
+	if slices.ContainsFunc(edits, isReplayed) {
+		head = "| Workload | Request | Limit | A month | Replay | Why | File |\n|---|---|---|--:|---|---|---|\n"
+		line = func(e rightsize.Edit) string {
+			return tableLine(slices.Insert(editCells(e, nameOf), 4, replayText(e))...)
+		}
+	}
 	first, rest := edits[:min(len(edits), firstRows)], edits[min(len(edits), firstRows):]
 	fmt.Fprintf(out, "\n### %s\n\n%s", title, head)
 	writeRows(out, first, editBudget, line)
@@ -109,8 +124,22 @@ func outcomeNamer(p *rightsize.Plan) namer {
 	}
 }
 
-// editLine shows the change whose need decided the value.
-func editLine(e rightsize.Edit, nameOf namer) string {
+func isReplayed(e rightsize.Edit) bool { return replayText(e) != "" }
+
+// replayText shows the container that fares worst with the new value.
+func replayText(e rightsize.Edit) string {
+	var worst *evidence.Replay
+	for _, o := range e {
+		if r := o.Replay; r != nil && (worst == nil || cmp.Or(cmp.Compare(r.To.OverPercent, worst.To.OverPercent),
+			cmp.Compare(r.To.PeakPercent, worst.To.PeakPercent)) > 0) {
+			worst = r
+		}
+	}
+	return describeReplay(corev1.ResourceName(e[0].Resource), worst)
+}
+
+// editCells show the change whose need decided the value.
+func editCells(e rightsize.Edit, nameOf namer) []string {
 	o := e[max(0, slices.IndexFunc(e, func(o rightsize.Outcome) bool { return o.Decides }))]
 	who, others, limit, why := nameOf(o)+" "+code(o.Container), len(e)-1, "", prose(o.Reason)
 	if i := slices.IndexFunc(e, func(other rightsize.Outcome) bool { return other.Ref() != o.Ref() }); i >= 0 {
@@ -124,7 +153,8 @@ func editLine(e rightsize.Edit, nameOf namer) string {
 		why = prose(strings.TrimSuffix(o.Reason, ", with its limit, "+limit))
 	}
 	if len(o.Evidence) > 0 {
-		if days := o.Evidence[0].HistoryDays; days != nil {
+		// The last is Prometheus's, if there is one.
+		if days := o.Evidence[len(o.Evidence)-1].HistoryDays; days != nil {
 			why += fmt.Sprint("; ", *days, " days")
 		} else {
 			why += "; history unknown"
@@ -134,6 +164,12 @@ func editLine(e rightsize.Edit, nameOf namer) string {
 	if o.Limit != nil && o.Limit.File != "" && o.Limit.File != o.Step().File {
 		files = append(files, code(finding.Position{File: o.Limit.File, Line: o.Limit.Line}.String()))
 	}
-	return tableLine(who, o.Resource+" "+o.Request.Text(o.Resource), limit, fmt.Sprintf("%+.2f", e.MonthlyCost()), why,
-		strings.Join(files, ", "))
+	for _, r := range o.HPA {
+		why += "; " + r.Text(code(r.Scaler))
+		if r.File != "" {
+			files = append(files, code(finding.Position{File: r.File, Line: r.Line}.String()))
+		}
+	}
+	return []string{who, o.Resource + " " + o.Request.Text(o.Resource), limit, fmt.Sprintf("%+.2f", e.MonthlyCost()), why,
+		strings.Join(files, ", ")}
 }

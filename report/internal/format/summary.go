@@ -11,7 +11,7 @@ import (
 )
 
 func headline(r *sizing.Report) string {
-	if r.VPAs == 0 && r.LeftOut == 0 {
+	if r.VPAs == 0 && r.LeftOut == 0 && len(r.Containers) == 0 {
 		return "No VPAs. Name another namespace with -n, or all with -A."
 	}
 	failing := map[sizing.Subject]bool{}
@@ -20,6 +20,9 @@ func headline(r *sizing.Report) string {
 	}
 	text := fmt.Sprintf("%s, %d not working; %s with a recommendation.",
 		output.Count(r.VPAs, "VPA"), len(failing), output.Count(len(r.Containers), "container"))
+	if r.VPAs == 0 && len(r.Containers) > 0 {
+		text = output.Count(len(r.Containers), "container") + " with a recommendation, by Prometheus."
+	}
 	if r.LeftOut > 0 {
 		text += " " + unmanagedHint(r)
 	}
@@ -76,7 +79,7 @@ func priceNote(r *sizing.Report) string {
 func provenance(r *sizing.Report, quote func(string) string) string {
 	var names []string
 	for _, c := range r.Clusters {
-		names = append(names, quote(c.Name)+" "+evidence.AsOf(c.Time))
+		names = append(names, quote(c.Name)+" "+evidence.AsOf(c.Time, c.HistoryEnd))
 	}
 	return "From " + strings.Join(names, ", ") + ". The policy is " + quote(r.Policy) + "."
 }

@@ -4,6 +4,7 @@ package format
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -44,6 +45,24 @@ func rangeText(name corev1.ResourceName, c *sizing.Comparison) string {
 		return evidence.Text(name, c.LowerBound) + "-∞"
 	}
 	return strconv.FormatInt(c.LowerBound, 10) + "-" + evidence.Text(name, c.UpperBound)
+}
+
+// describeReplay goes from today's request to the new one, if that is another. The replay may be nil.
+func describeReplay(name corev1.ResourceName, r *evidence.Replay) string {
+	if r == nil {
+		return ""
+	}
+	both := func(figure func(evidence.Fit) float64) string {
+		if r.From == nil || figure(*r.From) == figure(*r.To) {
+			return fmt.Sprint(figure(*r.To), "%")
+		}
+		return fmt.Sprint(figure(*r.From), "% → ", figure(*r.To), "%")
+	}
+	text := "over it " + both(func(f evidence.Fit) float64 { return f.OverPercent }) + " of the time"
+	if name == memory {
+		text += "; at most " + both(func(f evidence.Fit) float64 { return f.PeakPercent }) + " of it"
+	}
+	return text
 }
 
 func replicas(row sizing.Row) string {

@@ -1,8 +1,11 @@
 package sizing
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/vpagen/vpagen/internal/finding"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -36,7 +39,14 @@ func blockOf(s decide.Sizing, container string) string {
 	}) {
 		return ""
 	}
-	block := []string{"resources:\n"}
+	var block []string
+	for _, t := range s.Targets {
+		if t.Moves() && t.Covers(container, t.Resource) {
+			block = append(block, fmt.Sprintf("# Only with the pod's other containers, and %d%% as the %s target of %s.\n",
+				t.To, t.Resource, finding.Printable(t.Scaler)))
+		}
+	}
+	block = append(block, "resources:\n")
 	for _, section := range kube.Sections {
 		amounts := s.After.Container(container).In(section)
 		var entries []string

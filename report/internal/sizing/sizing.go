@@ -47,6 +47,8 @@ type Cluster struct {
 	Total
 	// Time is the time of its data. It is zero if a dump shows none.
 	Time time.Time `json:"time,omitzero"`
+	// HistoryEnd is zero without Prometheus.
+	HistoryEnd time.Time `json:"historyEnd,omitzero"`
 }
 
 // Prices are for one core and one GiB, for an hour.
@@ -58,7 +60,7 @@ type Prices struct {
 	Estimated bool `json:"estimated"`
 }
 
-// Subject names a VPA and its target.
+// Subject names a VPA and its target. A workload that only Prometheus has seen has no VPA, Profile or Mode.
 type Subject struct {
 	Namespace string `json:"namespace"`
 	VPA       string `json:"vpa"`
@@ -85,6 +87,8 @@ type Row struct {
 	// HistoryDays is nil without a checkpoint.
 	HistoryDays *float64 `json:"historyDays,omitempty"`
 	OOMKilled   bool     `json:"oomKilled,omitempty"`
+	// OOMKilledAt is zero if the time is unknown.
+	OOMKilledAt time.Time `json:"oomKilledAt,omitzero"`
 	// NotWorking has the reasons of its VPA's problems, with spaces between them.
 	NotWorking string `json:"notWorking,omitempty"`
 	// Acting is true if the VPA changes pods, so that they may differ from the template.
@@ -105,6 +109,8 @@ type Comparison struct {
 	Difference *int64              `json:"difference"`
 	Capped     evidence.Bound      `json:"capped,omitempty"`
 	Confidence evidence.Confidence `json:"confidence"`
+	// Source is the one with the larger need.
+	Source evidence.Source `json:"source"`
 
 	// AtFloor is true if the target is only the least that VPA gives.
 	AtFloor bool `json:"atFloor,omitempty"`
@@ -114,6 +120,12 @@ type Comparison struct {
 	ScaledBy string `json:"scaledBy,omitempty"`
 	// Usage is nil without a checkpoint.
 	Usage *Usage `json:"usage,omitempty"`
+	// ThrottledPercent is set if that keeps its cpu from being cut.
+	ThrottledPercent float64 `json:"throttledPercent,omitempty"`
+	// Replay and Series are nil without Prometheus. Next is the request as rightsize would leave it.
+	Replay *evidence.Replay `json:"replay,omitempty"`
+	Series *evidence.Series `json:"-"`
+	Next   int64            `json:"-"`
 	// Rightsize says what vpactl rightsize would do, and why.
 	Rightsize string `json:"rightsize,omitempty"`
 	// Total and Cost are over all pods. They are zero if the request is unknown.

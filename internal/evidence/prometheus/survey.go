@@ -1,0 +1,114 @@
+package prometheus
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/vpagen/vpagen/internal/evidence"
+	"github.com/vpagen/vpagen/internal/evidence/promql"
+)
+
+// The ways in which a server's series can be unfit.
+var (
+	ErrNoSeries        = errors.New("it has no series")
+	ErrRelabelled      = errors.New("its labels are renamed")
+	ErrSeveralClusters = errors.New("it has series of several clusters")
+)
+
+// labelValues has those of each label. A series that lacks a label has the empty value.
+type labelValues map[model.LabelName]map[model.LabelValue]bool
+
+// survey makes sure that the series are there, under their usual labels, and are of one cluster.
+func (r *reader) survey() error {
+	r.Seen = r.Length()
+	var found []labelValues
+	for _, metric := range []string{ownerMetric, memoryMetric} {
+		selector := r.chosen.With(notRenamed...).With(promql.Matcher{Label: "namespace", Operator: "!="},
+			promql.Matcher{Label: "pod", Operator: "!="})
+		if metric == memoryMetric {
+			selector = selector.With(realContainers...)
+		}
+		answer, err := r.all(query{"group without(namespace,pod,container,uid,id,name,image,owner_kind,owner_name," +
+			"owner_is_controller)(last_over_time(" + metric + selector.String() + "[1h]))", time.Hour, longestPart})
+		if err != nil {
+			return err
+		}
+		if len(answer) == 0 {
+			return r.whyNone(metric)
+		}
+		first := model.Latest
+		for _, stream := range answer {
+			first = min(first, stream.Values[0].Timestamp)
+		}
+		r.Seen, found = min(r.Seen, r.End.Sub(first.Time())+time.Hour), append(found, valuesOf(answer))
+	}
+	return r.checkOneCluster(found[0], found[1])
+}
+
+func valuesOf(answer model.Matrix) labelValues {
+	values := labelValues{}
+	for _, stream := range answer {
+		for name := range stream.Metric {
+			values[name] = map[model.LabelValue]bool{}
+		}
+	}
+	for _, stream := range answer {
+		for name := range values {
+			values[name][stream.Metric[name]] = true
+		}
+	}
+	return values
+}
+
+var (
+	clusterLabel = regexp.MustCompile(`(?i)cluster(_?(name|id))?$`)
+	// scrapeLabel matches those that differ within one cluster.
+	scrapeLabel = regexp.MustCompile(
+		`^(job|instance|service|endpoint|metrics_path|container|__name__)$|node|host|zone|replica|shard`)
+)
+
+// checkOneCluster goes by more than a label's name: one that both exporters' series have comes from whoever collects
+// them, and its values tell the collectors apart.
+func (r *reader) checkOneCluster(owners, containers labelValues) error {
+	for _, values := range []labelValues{owners, containers} {
+		for _, name := range slices.Sorted(maps.Keys(values)) {
+			isExternal := owners[name] != nil && containers[name] != nil && !scrapeLabel.MatchString(string(name))
+			seen := slices.Sorted(maps.Keys(values[name]))
+			if r.chosen.Names(string(name)) && seen[0] == "" {
+				seen = seen[1:] // the user takes the series from before the label for that cluster's
+			}
+			if len(seen) > 1 && (isExternal || clusterLabel.MatchString(string(name))) {
+				return fmt.Errorf("%w, with %s %.60q and %.60q; choose one, as in --prometheus-selector '%[2]s=%.60[4]q'",
+					ErrSeveralClusters, name, seen[0], seen[1])
+			}
+		}
+	}
+	return nil
+}
+
+// whyNone returns the error for a metric with no series that can be used.
+func (r *reader) whyNone(metric string) error {
+	exporter := map[bool]string{true: "kube-state-metrics", false: "the kubelets' /metrics/cadvisor"}[metric == ownerMetric]
+	for i, selector := range []promql.Selector{r.chosen, nil} {
+		answer, err := r.all(summary("topk(1,last_over_time(" + metric + selector.String() + span + "))"))
+		switch {
+		case err != nil:
+			return err
+		case len(answer) == 0:
+		case i == 1:
+			return fmt.Errorf("%w of %s%s, only others; correct the selector", ErrNoSeries, metric, r.chosen)
+		default:
+			return fmt.Errorf("%w: %s has %.300s, and needs its own namespace, pod and container; "+
+				"scrape %s with honor_labels: true, and rename none of those",
+				ErrRelabelled, metric, fmt.Sprint(slices.Sorted(maps.Keys(answer[0].Metric))), exporter)
+		}
+	}
+	return fmt.Errorf("%w of %s in the %s up to %s; have it scrape %s, or check the tenant and --as-of",
+		ErrNoSeries, metric, evidence.Age(r.Length()), r.End.UTC().Format(time.RFC3339), exporter)
+}
