@@ -31,7 +31,7 @@ type Options struct {
 	WithoutCRDs bool
 	// Webhook puts VPA's own admission handler in front of every write of a VPA.
 	Webhook bool
-	// Pods puts it in front of new pods too, and serves the metrics API from a CRD. It needs Webhook.
+	// Pods serves the metrics API from a CRD, and puts the Webhook, if any, in front of new pods too.
 	Pods bool
 	// Definitions has further CRDs for Pods, as YAML. VPA's components discover kinds only as they start.
 	Definitions string
