@@ -48,7 +48,8 @@ func readTrace(name string) map[string][]point {
 	}
 	for _, row := range rows[1:] {
 		number := func(i int) float64 { return must(strconv.ParseFloat(row[i], 64)) }
-		trace[row[0]] = append(trace[row[0]], point{time.Duration(number(1)) * time.Second, amounts{40 * number(2), 82 * number(3)}})
+		trace[row[0]] = append(trace[row[0]],
+			point{time.Duration(number(1)) * time.Second, amounts{40 * number(2), 82 * number(3)}})
 	}
 	return trace
 }
@@ -57,14 +58,16 @@ var policies = []string{"VPA's target", "KRR's rule", "ours, by Prometheus", "ou
 
 // requestsFor returns those of each of the policies.
 func requestsFor(past []point) []amounts {
-	vpa, series := metrics.NewRecommender(), evidence.NewSeries(evidence.Window{End: metrics.End, Hours: int(learning.Hours())})
+	vpa, series := metrics.NewRecommender(),
+		evidence.NewSeries(evidence.Window{End: metrics.End, Hours: int(learning.Hours())})
 	var cpus []float64
 	var peak float64
 	for i, ago := 0, learning; ago > 0; ago -= time.Minute {
 		if i+1 < len(past) && past[i+1].at <= learning-ago {
 			i++
 		}
-		at, millicores, bytes := metrics.End.Add(time.Minute-ago), math.Round(past[i].amounts[0]), past[i].amounts[1]*(1<<20)
+		at, millicores, bytes := metrics.End.Add(time.Minute-ago), math.Round(past[i].amounts[0]),
+			past[i].amounts[1]*(1<<20)
 		vpa.Add("pod", at, int64(millicores), int64(bytes))
 		series.AddCPU(at, int64(millicores))
 		series.AddMemory(at, bytes)
@@ -72,7 +75,8 @@ func requestsFor(past []point) []amounts {
 	}
 	slices.Sort(cpus)
 	status, checkpoint := vpa.Recommend()
-	object := &vpav1.VerticalPodAutoscaler{Status: vpav1.VerticalPodAutoscalerStatus{Recommendation: &vpav1.RecommendedPodResources{}}}
+	object := &vpav1.VerticalPodAutoscaler{}
+	object.Status.Recommendation = &vpav1.RecommendedPodResources{}
 	return []amounts{
 		{float64(status.Target.Cpu().MilliValue()), float64(status.Target.Memory().Value()) / (1 << 20)},
 		{cpus[len(cpus)*95/100], peak * 1.15},
@@ -130,11 +134,13 @@ func (b *bench) policy() {
 			}
 		}
 	}
-	fmt.Printf("\n| policy, on %d series | memory: overruns | slack | cpu: overruns | time over | slack |\n", len(trace))
+	fmt.Printf("\n| policy, on %d series | memory: overruns | slack | cpu: overruns | time over | slack |\n",
+		len(trace))
 	fmt.Println("|---|--:|--:|--:|--:|--:|")
 	for i, name := range policies {
 		cpu, memory := scores[i][0], scores[i][1]
-		fmt.Printf("| %s | %d | %.1f%% | %d | %.1f%% | %.1f%% |\n", name, memory.overruns, memory.slack, cpu.overruns, cpu.over, cpu.slack)
+		fmt.Printf("| %s | %d | %.1f%% | %d | %.1f%% | %.1f%% |\n", name, memory.overruns, memory.slack, cpu.overruns,
+			cpu.over, cpu.slack)
 	}
 	checkScores(scores[0], scores[1], scores[2:])
 }
@@ -144,7 +150,8 @@ func checkScores(vpa, krr [2]score, ours [][2]score) {
 	const memory, mostSlack = 1, 4
 	for _, own := range ours {
 		for i, name := range kube.Resources {
-			if own[i].overruns > min(vpa[i].overruns, krr[i].overruns) || i == memory && own[i].slack > krr[i].slack+mostSlack {
+			if own[i].overruns > min(vpa[i].overruns, krr[i].overruns) ||
+				i == memory && own[i].slack > krr[i].slack+mostSlack {
 				check(fmt.Errorf("the default policy for %s has more overruns than a peer, or too much slack", name))
 			}
 		}

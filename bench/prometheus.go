@@ -42,7 +42,8 @@ func (b *bench) prometheus() {
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		passed := must(http.NewRequestWithContext(b.ctx, r.Method, server.URL+r.RequestURI, r.Body))
 		passed.Header = r.Header
-		response := must(http.DefaultClient.Do(passed))
+		response, err := http.DefaultClient.Do(passed)
+		check(err)
 		defer response.Body.Close()
 		w.Header()["Content-Encoding"] = response.Header["Content-Encoding"]
 		w.WriteHeader(response.StatusCode)
@@ -54,8 +55,9 @@ func (b *bench) prometheus() {
 	sizing := func(changes int, args ...string) sample {
 		requests.Store(0)
 		sent.Store(0)
-		return b.run("", "+            cpu: ", changes, b.vpactl, append([]string{"rightsize", "--prometheus", proxy.URL,
-			"--from", filepath.Join(top, "dump.txt"), "--as-of", testdump.Date}, args...)...)
+		return b.run("", "+            cpu: ", changes, b.vpactl,
+			append([]string{"rightsize", "--prometheus", proxy.URL,
+				"--from", filepath.Join(top, "dump.txt"), "--as-of", testdump.Date}, args...)...)
 	}
 	all := func() sample { return sizing(size, filepath.Join(top, "apps")) }
 	tenth := func() sample { return sizing(size/namespaces, filepath.Join(top, "apps", "team-0"), "-n", "team-0") }

@@ -73,6 +73,9 @@ func (f *prometheusFlags) check(clusters []string, declared []report.Cluster) er
 func withPrometheus(cmd *cobra.Command, snapshot *report.Snapshot, p report.Prometheus) (*report.Snapshot, error) {
 	progress := terminal.NewProgress(cmd.ErrOrStderr())
 	defer progress.Clear()
+	// Each answer is large and soon garbage, and the run waits for the server in any case.
+	const gcPercent = 30
+	defer cli.SetGCPercent(cli.SetGCPercent(gcPercent))
 	p.Progress = progress.Update
 	return snapshot.WithPrometheus(cmd.Context(), p)
 }

@@ -92,7 +92,8 @@ func (f *snapshotFlags) origins(declared []report.Cluster, takesAll bool) (all [
 			all[i].name = declaredName(declared, cmp.Or(f.connectionTo(from.context).contextName(), "in-cluster"))
 		}
 		if slices.Contains(names, all[i].name) {
-			return nil, cli.Usagef("two clusters are called %s; give each a name of its own, as in NAME=FILE", all[i].name)
+			return nil, cli.Usagef("two clusters are called %s; give each a name of its own, as in NAME=FILE",
+				all[i].name)
 		}
 		names = append(names, all[i].name)
 	}

@@ -46,11 +46,13 @@ var promised = map[string]bool{
 	"watch.ManagedVPALifecycle":           is[func(string, string) predicate.Predicate](watch.ManagedVPALifecycle),
 	"watch.ManagedVPAStructuralLifecycle": is[func(string) predicate.Predicate](watch.ManagedVPAStructuralLifecycle),
 
-	"report.FromCluster": is[func(context.Context, *rest.Config, report.Scope) (*snapshot, error)](report.FromCluster),
-	"report.FromDump":    is[func(string, io.Reader, report.Scope) (*snapshot, error)](report.FromDump),
-	"report.Join":        is[func(map[string]*snapshot) (*snapshot, error)](report.Join),
-	"Snapshot.Rows":      is[func(*snapshot) []report.Row]((*snapshot).Rows),
-	"Snapshot.Ask":       is[func(*snapshot, report.Questions) (*snapshot, error)]((*snapshot).Ask),
+	"report.FromCluster": is[func(context.Context, *rest.Config, report.Scope) (*snapshot,
+		error)](report.FromCluster),
+	"report.FromDump":         is[func(string, io.Reader, report.Scope) (*snapshot, error)](report.FromDump),
+	"report.Join":             is[func(map[string]*snapshot) (*snapshot, error)](report.Join),
+	"Snapshot.Rows":           is[func(*snapshot) []report.Row]((*snapshot).Rows),
+	"Snapshot.WithPrometheus": is[func(*snapshot) []report.Row]((*snapshot).WithPrometheus),
+	"Snapshot.Ask":            is[func(*snapshot, report.Questions) (*snapshot, error)]((*snapshot).Ask),
 	"Snapshot.Rightsize": is[func(*snapshot, *report.Sources, report.RightsizeOptions) (*report.Plan, error)](
 		(*snapshot).Rightsize),
 	"SourceOptions.Load": is[func([]string, io.Reader, string) (*report.Sources, error)](report.SourceOptions{}.Load),

@@ -73,7 +73,8 @@ var scaledCases = []scaled{
 func (s scaled) history() metrics.Workload {
 	small := metrics.Steady(20)
 	return metrics.Workload{Namespace: "shop", Name: s.name, Containers: []metrics.Container{
-		{Name: "app", CPU: metrics.Steady(s.usual).With(s.busiest, metrics.Day, time.Hour), Memory: metrics.Steady(500)},
+		{Name: "app", CPU: metrics.Steady(s.usual).With(s.busiest, metrics.Day, time.Hour),
+			Memory: metrics.Steady(500)},
 		{Name: "mesh", CPU: small, Memory: small}, {Name: "proxy", CPU: small, Memory: small},
 	}}
 }
@@ -118,9 +119,10 @@ func replicasAsked(t *testing.T, c *testcluster.Cluster, namespace, name string)
 	var hpa autoscalingv2.HorizontalPodAutoscaler
 	testtools.Eventually(t, "the HPA has measured "+name, func() bool {
 		err := c.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: name}, &hpa)
-		return err == nil && slices.ContainsFunc(hpa.Status.Conditions, func(c autoscalingv2.HorizontalPodAutoscalerCondition) bool {
-			return c.Type == autoscalingv2.ScalingActive && c.Status == corev1.ConditionTrue
-		})
+		return err == nil &&
+			slices.ContainsFunc(hpa.Status.Conditions, func(c autoscalingv2.HorizontalPodAutoscalerCondition) bool {
+				return c.Type == autoscalingv2.ScalingActive && c.Status == corev1.ConditionTrue
+			})
 	})
 	return hpa.Status.DesiredReplicas
 }

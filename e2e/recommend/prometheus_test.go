@@ -15,7 +15,8 @@ func history(cluster, name string, cpu, memory metrics.Load) metrics.Workload {
 
 func TestScriptsWithPrometheus(t *testing.T) {
 	low := metrics.Steady(200)
-	web := history("prod", "web", low.With(900, 3*metrics.Day, 30*time.Minute), low.With(1000, 6*metrics.Day, time.Minute))
+	web := history("prod", "web", low.With(900, 3*metrics.Day, 30*time.Minute),
+		low.With(1000, 6*metrics.Day, time.Minute))
 	killed, throttled := history("prod", "killed", low, metrics.Steady(800)), history("prod", "throttled", low, low)
 	young := history("prod", "young", low, low)
 	web.Replicas, web.History, young.History = 2, 14*metrics.Day, 2*metrics.Day

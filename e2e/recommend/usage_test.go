@@ -81,7 +81,8 @@ func show(ts *testscript.TestScript, plan rightsize.Plan, stderr string) {
 		fmt.Fprintln(&lines, o.Workload, o.Container, o.Resource, o.Request.To)
 		fmt.Fprintln(&lines, o.Workload, o.Container, o.Resource, "in", o.Step().File)
 		for _, r := range o.HPA {
-			fmt.Fprintln(&lines, strings.TrimSpace(fmt.Sprintln(o.Workload, o.Container, o.Resource, "target", r.To, r.File)))
+			fmt.Fprintln(&lines,
+				strings.TrimSpace(fmt.Sprintln(o.Workload, o.Container, o.Resource, "target", r.To, r.File)))
 		}
 	}
 	for _, o := range plan.Skipped {

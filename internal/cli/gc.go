@@ -5,9 +5,10 @@ import (
 	"runtime/debug"
 )
 
-// SetGCPercent gives GOGC another default. A value in the environment wins.
-func SetGCPercent(percent int) {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(percent)
+// SetGCPercent gives GOGC another default, and returns the one before. A value in the environment wins.
+func SetGCPercent(percent int) int {
+	if os.Getenv("GOGC") != "" {
+		return percent
 	}
+	return debug.SetGCPercent(percent)
 }

@@ -8,7 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// A histogram is VPA's: a weight for each bucket, whose sizes are a geometric series. Amounts are in millicores or bytes.
+// A histogram is VPA's: a weight for each bucket, whose sizes are a geometric series. Amounts are in millicores or
+// bytes.
 type histogram struct {
 	first   float64
 	weights map[int]float64

@@ -96,7 +96,8 @@ func Judge(u Usage, name corev1.ResourceName, rules Rules) Verdict {
 
 func (u Usage) judge(name corev1.ResourceName, rules Rules) Verdict {
 	f := u.For(name)
-	void := cmp.Or(doubtIf(u.IsOfOtherPods, Doubt{Code: OtherPods}), doubtIf(u.hasNoSamples(name), Doubt{Code: NoSamples}))
+	void := cmp.Or(doubtIf(u.IsOfOtherPods, Doubt{Code: OtherPods}),
+		doubtIf(u.hasNoSamples(name), Doubt{Code: NoSamples}))
 	if void.Code != "" {
 		return Verdict{Low, void, void}
 	}
@@ -177,7 +178,8 @@ func (d Doubt) String() string {
 	case OtherPods:
 		return "Prometheus has seen other pods of it than those that run; check its selector, and the age of the dump"
 	case Throttled:
-		return fmt.Sprintf("its limit throttled it in %.0f%% of a day's periods, which hides its need; raise that limit",
+		return fmt.Sprintf(
+			"its limit throttled it in %.0f%% of a day's periods, which hides its need; raise that limit",
 			100*d.Of.Throttled)
 	case ShortHistory:
 		if series := d.Of.Series; series != nil {

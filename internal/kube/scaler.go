@@ -30,7 +30,8 @@ type Metric struct {
 	Utilization bool
 	// Percent is the target of a utilization. It is zero if that is no whole number.
 	Percent int64
-	// Path leads to the target in its object, with an index for each list. It is nil for a default, and in an annotation.
+	// Path leads to the target in its object, with an index for each list. It is nil for a default, and in an
+	// annotation.
 	Path []string
 }
 

@@ -41,7 +41,8 @@ func readTroubles(pod *kube.Object, root *yaml.Node) (all []trouble) {
 			ended := yaml.Get(c, state, "terminated")
 			switch at := readTime(ended, "finishedAt"); {
 			case yaml.Text(ended, "reason") == "OOMKilled":
-				all = append(all, trouble{evidence.Health{OOMKilled: true, KilledAt: at}, pod, yaml.Text(c, "name"), at})
+				all = append(all,
+					trouble{evidence.Health{OOMKilled: true, KilledAt: at}, pod, yaml.Text(c, "name"), at})
 			case yaml.Text(ended, "reason") == "Error" && state == "lastState":
 				all = append(all, trouble{Health: evidence.Health{Crashing: true}, pod: pod, at: at})
 			}

@@ -55,7 +55,8 @@ func readRunning(pod *kube.Object, root *yaml.Node) *runningPod {
 		cpu, memory := evidence.Units(corev1.ResourceCPU, *requests.Cpu()),
 			evidence.Units(corev1.ResourceMemory, *requests.Memory())
 		p.cpu, p.memory = p.cpu+cpu, p.memory+memory
-		p.requests[yaml.Text(c, "name")] = map[corev1.ResourceName]int64{corev1.ResourceCPU: cpu, corev1.ResourceMemory: memory}
+		p.requests[yaml.Text(c, "name")] = map[corev1.ResourceName]int64{corev1.ResourceCPU: cpu,
+			corev1.ResourceMemory: memory}
 	}
 	own, _ := readAmounts(yaml.Get(root, "spec", "resources", "requests"))
 	p.cpu = max(p.cpu, evidence.Units(corev1.ResourceCPU, *own.Cpu()))

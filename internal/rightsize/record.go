@@ -54,14 +54,16 @@ func (p *planner) recordSubject(s *subject) {
 	switch hold := s.pod.Hold; {
 	case !s.hasSource() && !s.hold.IsSet() && hasContainers(s.Workload.Workload):
 		p.plan.WithoutVPA++
-		return
 	case !s.hasSource() && !s.hold.IsSet():
-		return
 	case hold.IsSet():
 		base.Code, base.Reason = hold.Code, say(hold, "")
 		p.plan.add(&p.plan.Skipped, base)
-		return
+	default:
+		p.recordOutcomes(s, base)
 	}
+}
+
+func (p *planner) recordOutcomes(s *subject, base Outcome) {
 	built := decide.SizesOf(s.template, s.pod.Ranges)
 	for i, o := range s.sizing.Outcomes {
 		isRetargeted := func(t *trigger) bool { return t.moves() && t.metric().Covers(o.Container, o.Resource) }

@@ -140,7 +140,8 @@ func (r *retargeting) findLayers(triggers []*trigger) {
 		parallel.Compute(len(triggers), func(i int) {
 			if t := triggers[i]; r.scalers[t.scaler].Release != nil {
 				field := probe.FieldOf(t.scaler.Origin.Rendered, r.fieldOf(t))
-				paths[i] = probe.Target(run, r.scalers[t.scaler].Release, field, strconv.FormatInt(t.metric().Percent, 10))
+				paths[i] = probe.Target(run, r.scalers[t.scaler].Release, field,
+					strconv.FormatInt(t.metric().Percent, 10))
 			}
 		})
 	})

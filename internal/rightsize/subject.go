@@ -119,27 +119,37 @@ func (p *planner) asDeployed(pod decide.Pod, t target, containers []string, trig
 	}
 	resumed := pod
 	resumed.Template = deployed
-	var difference string
-	isPartWay, isDone := p.Patch == "" && len(pod.Runs) == 1, true
 	sizing := decide.Settle([]decide.Pod{resumed}, nil, p.Options.Options)[0]
-	for i, o := range sizing.Outcomes {
-		isPartWay = isPartWay && slices.Contains([]int64{o.From.Request, o.To.Request}, inGit[i].Request) &&
-			slices.Contains([]int64{o.From.Limit, o.To.Limit}, inGit[i].Limit)
-		if isDone = isDone && inGit[i] == o.To; inGit[i] != o.From && difference == "" {
-			difference = describeDifference(o, inGit[i])
-		}
-	}
-	for i, t := range triggers {
-		isMoved := t.metric().Percent == sizing.Targets[i].To
-		if isPartWay, isDone = isPartWay && (isMoved || !isAhead(t)), isDone && isMoved; isAhead(t) {
-			difference = cmp.Or(difference, describeTarget(pod.Scalings[i], t.metric().Percent))
-		}
-	}
-	if isPartWay && !isDone {
+	difference, isPartWay := compareWithGit(sizing, inGit, triggers)
+	if isPartWay && p.Patch == "" && len(pod.Runs) == 1 {
 		return resumed
 	}
 	pod.Hold = decide.Reason{Code: decide.NotDeployed, Who: t.state.Cluster, Detail: difference}
 	return pod
+}
+
+// compareWithGit returns the first figure that Git has otherwise than the cluster. isPartWay is true if Git has a part
+// of the sizing, and nothing else.
+func compareWithGit(
+	sizing decide.Sizing, inGit []decide.Size, triggers []*trigger) (difference string, isPartWay bool,
+) {
+	isPartWay, isDone := true, true
+	compare := func(written, from, to int64) {
+		isPartWay, isDone = isPartWay && (written == from || written == to), isDone && written == to
+	}
+	for i, o := range sizing.Outcomes {
+		compare(inGit[i].Request, o.From.Request, o.To.Request)
+		if compare(inGit[i].Limit, o.From.Limit, o.To.Limit); inGit[i] != o.From {
+			difference = cmp.Or(difference, describeDifference(o, inGit[i]))
+		}
+	}
+	for i, t := range triggers {
+		written, target := t.metric().Percent, sizing.Targets[i]
+		if compare(written, target.Percent, target.To); written != target.Percent {
+			difference = cmp.Or(difference, describeTarget(target.Scaling, written))
+		}
+	}
+	return difference, isPartWay && !isDone
 }
 
 func figuresOf(containers ...*kube.Container) iter.Seq[decide.Figure] {

@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/klauspost/compress/gzhttp"
+
 	"github.com/prometheus/client_golang/api"
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/config"
@@ -37,17 +39,19 @@ func newAPI(address, configFile string) (v1.API, error) {
 	settings, err := readHTTPConfig(configFile)
 	var httpClient *http.Client
 	if err == nil {
-		httpClient, err = config.NewClientFromConfig(*settings, "vpactl", config.WithUserAgent("vpactl/"+version.String()))
+		httpClient, err = config.NewClientFromConfig(*settings, "vpactl",
+			config.WithUserAgent("vpactl/"+version.String()))
 	}
 	if err != nil {
-		return nil, finding.Errorf(finding.Position{File: configFile}, "%s", quotedValue.ReplaceAllString(err.Error(), "")).
+		return nil, finding.Errorf(finding.Position{File: configFile}, "%s",
+			quotedValue.ReplaceAllString(err.Error(), "")).
 			WithFix("give --prometheus-http-config a file as promtool takes it")
 	}
 	// The library would pass a header of the config on to any host, and its credentials to another port.
 	if settings.FollowRedirects {
 		httpClient.CheckRedirect = stayOnHost
 	}
-	httpClient.Transport = bounded{httpClient.Transport}
+	httpClient.Transport = bounded{gzhttp.Transport(httpClient.Transport, gzhttp.TransportEnableZstd(false))}
 	client, err := api.NewClient(api.Config{Address: address, Client: httpClient})
 	return v1.NewAPI(strict{client}), err
 }
@@ -77,7 +81,8 @@ func readHTTPConfig(file string) (*config.HTTPClientConfig, error) {
 func stayOnHost(next *http.Request, earlier []*http.Request) error {
 	const mostRedirects = 5
 	if first := earlier[0].URL; next.URL.Scheme != first.Scheme || next.URL.Host != first.Host {
-		return fmt.Errorf("%w, %s://%s; if that is your Prometheus, give its URL", ErrRedirect, next.URL.Scheme, next.URL.Host)
+		return fmt.Errorf("%w, %s://%s; if that is your Prometheus, give its URL", ErrRedirect, next.URL.Scheme,
+			next.URL.Host)
 	}
 	if len(earlier) > mostRedirects {
 		return http.ErrUseLastResponse

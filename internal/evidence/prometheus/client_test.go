@@ -69,7 +69,8 @@ func TestNothingFollowsARedirectToAnotherHost(t *testing.T) {
 
 func TestAPartialAnswerIsAnError(t *testing.T) {
 	for _, mark := range []string{`"warnings":["a store is down"]`, `"isPartial":true`} {
-		address := serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, "{"+mark+","+noResult+"}") })
+		address := serve(t,
+			func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, "{"+mark+","+noResult+"}") })
 		if err := readWith(t, address, "{}", ""); !errors.Is(err, ErrPartial) {
 			t.Errorf("%s: %v", mark, err)
 		}

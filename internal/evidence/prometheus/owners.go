@@ -19,7 +19,8 @@ func (r *reader) ownersIn(metric, labels string) (model.Matrix, error) {
 
 // ownerOf returns false for an object that has none.
 func ownerOf(m model.Metric) (evidence.Owner, bool) {
-	owner := evidence.Owner{Namespace: string(m["namespace"]), Kind: string(m["owner_kind"]), Name: string(m["owner_name"])}
+	owner := evidence.Owner{Namespace: string(m["namespace"]), Kind: string(m["owner_kind"]),
+		Name: string(m["owner_name"])}
 	return owner, owner.Name != "" && owner.Name != "<none>"
 }
 
@@ -33,7 +34,8 @@ func (r *reader) readOwners() error {
 	for _, step := range []struct{ kind, metric, label string }{
 		{"ReplicaSet", "kube_replicaset_owner", "replicaset"}, {"Job", "kube_job_owner", "job_name"},
 	} {
-		if !slices.ContainsFunc(pods, func(s *model.SampleStream) bool { return string(s.Metric["owner_kind"]) == step.kind }) {
+		if !slices.ContainsFunc(pods,
+			func(s *model.SampleStream) bool { return string(s.Metric["owner_kind"]) == step.kind }) {
 			continue
 		}
 		answer, err := r.ownersIn(step.metric, step.label)

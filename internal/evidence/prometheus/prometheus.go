@@ -116,7 +116,9 @@ func (r *reader) seriesOf(m model.Metric) *evidence.Series {
 }
 
 // eachHour hands over each point of an hourly query, and counts the series of the answer.
-func (r *reader) eachHour(text string, use func(s *evidence.Series, c container, at time.Time, value float64)) (int, error) {
+func (r *reader) eachHour(
+	text string, use func(s *evidence.Series, c container, at time.Time, value float64)) (int, error,
+) {
 	count := 0
 	err := r.each(hourly(text), func(answer model.Matrix) {
 		count += len(answer)

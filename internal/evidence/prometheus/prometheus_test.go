@@ -48,24 +48,26 @@ var (
 		{Name: "bursts", Scrape: 30 * time.Second, Containers: app(noisy(120, 0.15), flat)},
 		{Name: "idle", Kind: "DaemonSet", Containers: app(noisy(3, 0), flat)},
 		{Name: "shrunk", Kind: "StatefulSet", Containers: app(noisy(150, 0).With(2000, 8*day, 4*day), flat)},
-		{Name: "grown", Kind: "CronJob", Release: day, Containers: app(noisy(150, 0).With(900, 5*time.Hour, day), flat)},
+		{Name: "grown", Kind: "CronJob", Release: day,
+			Containers: app(noisy(150, 0).With(900, 5*time.Hour, day), flat)},
 	}
 	others = []metrics.Workload{
 		{Name: "weekly", Release: day, Containers: app(flat, flat.With(2054, 132*time.Hour, time.Minute))},
 		{Name: "young", History: 2 * day, Containers: app(flat, flat)},
 		{Name: "no-memory", History: day, Containers: app(flat, nil)},
 		{Name: "troubled", History: 12 * day, Containers: []metrics.Container{
-			{Name: "killed", CPU: flat, Memory: metrics.Steady(400), MemoryLimit: 512, Killed: 50*time.Hour + 30*time.Minute},
+			{Name: "killed", CPU: flat, Memory: metrics.Steady(400), MemoryLimit: 512,
+				Killed: 50*time.Hour + 30*time.Minute},
 			{Name: "healed", CPU: flat, Memory: flat, MemoryLimit: 4096, Killed: 10 * day},
 			{Name: "throttled", CPU: flat, Memory: flat, Throttled: 0.4},
 		}},
 	}
 )
 
-func in(namespace, labels string, workloads ...metrics.Workload) []metrics.Workload {
+func labelled(labels string, workloads ...metrics.Workload) []metrics.Workload {
 	workloads = slices.Clone(workloads)
 	for i := range workloads {
-		workloads[i].Namespace, workloads[i].Labels = namespace, labels
+		workloads[i].Namespace, workloads[i].Labels = "shop", labels
 	}
 	return workloads
 }
@@ -74,8 +76,8 @@ func in(namespace, labels string, workloads ...metrics.Workload) []metrics.Workl
 func shop() []metrics.Workload {
 	ofPod := likeVPA[0]
 	ofPod.Containers = []metrics.Container{{Name: "", CPU: metrics.Steady(9000), Memory: metrics.Steady(9000)}}
-	return slices.Concat(in("shop", `job="a"`, slices.Concat(likeVPA, others)...),
-		in("shop", `job="b"`, likeVPA[0]), in("shop", `job="c"`, ofPod))
+	return slices.Concat(labelled(`job="a"`, slices.Concat(likeVPA, others)...),
+		labelled(`job="b"`, likeVPA[0]), labelled(`job="c"`, ofPod))
 }
 
 func read(t *testing.T, address, selector string) (*evidence.Record, error) {
@@ -130,7 +132,8 @@ func checkLikeVPA(t *testing.T, usages map[string]evidence.Usage, w metrics.Work
 		for i, ago := range scrapes[1:] {
 			if minute := ago.Truncate(time.Minute); i+2 == len(scrapes) || scrapes[i+2] < minute {
 				for replica := range max(w.Replicas, 1) {
-					vpa.Add(w.Pod(release, replica), metrics.End.Add(-minute), int64(w.Containers[0].CPU(replica, ago)), 1)
+					vpa.Add(w.Pod(release, replica), metrics.End.Add(-minute), int64(w.Containers[0].CPU(replica, ago)),
+						1)
 				}
 			}
 		}
@@ -218,16 +221,18 @@ func TestSeriesThatAreUnfit(t *testing.T) {
 		want     error
 		warns    bool
 	}{
-		"two clusters":     {has: []variant{{`cluster="a"`, small}, {`cluster="b"`, small}}, want: ErrSeveralClusters},
-		"one of them":      {has: []variant{{`cluster="a"`, small}, {`cluster="b"`, small}}, selector: `cluster="b"`},
-		"both, by pattern": {has: []variant{{`cluster="a"`, small}, {`cluster="b"`, small}}, selector: `cluster=~".+"`, want: ErrSeveralClusters},
+		"two clusters": {has: []variant{{`cluster="a"`, small}, {`cluster="b"`, small}}, want: ErrSeveralClusters},
+		"one of them":  {has: []variant{{`cluster="a"`, small}, {`cluster="b"`, small}}, selector: `cluster="b"`},
+		"both, by pattern": {has: []variant{{`cluster="a"`, small}, {`cluster="b"`, small}}, selector: `cluster=~".+"`,
+			want: ErrSeveralClusters},
 		"one has no label": {has: []variant{{`cluster="a"`, small}, {`job="b"`, small}}, want: ErrSeveralClusters},
 		"by another label": {has: []variant{{`stage="a"`, small}, {`stage="b"`, small}}, want: ErrSeveralClusters},
 		"two replicas":     {has: []variant{{`prometheus_replica="a"`, small}, {`prometheus_replica="b"`, small}}},
 		"a wrong selector": {has: []variant{{`cluster="a"`, small}}, selector: `cluster="b"`, want: ErrNoSeries},
 		"text stays text":  {has: []variant{{`cluster="a\"} or up{"`, small}}, selector: `cluster="a\"} or up{"`},
 		"no honor_labels": {
-			has:  []variant{{`job="a"`, rewritten("{namespace=", `{namespace="m",pod="x",exported_namespace=`, ",pod=", ",exported_pod=")}},
+			has: []variant{{`job="a"`,
+				rewritten("{namespace=", `{namespace="m",pod="x",exported_namespace=`, ",pod=", ",exported_pod=")}},
 			want: ErrRelabelled,
 		},
 		"old names":   {has: []variant{{`job="a"`, rewritten(",container=", ",container_name=")}}, want: ErrRelabelled},
@@ -239,13 +244,14 @@ func TestSeriesThatAreUnfit(t *testing.T) {
 	var all []metrics.Workload
 	for name, c := range cases {
 		for _, v := range c.has {
-			all = append(all, in("shop", v.labels+`,case="`+name+`"`, v.Workload)...)
+			all = append(all, labelled(v.labels+`,case="`+name+`"`, v.Workload)...)
 		}
 	}
 	address := metrics.Prometheus(t, all)
 	for name, c := range cases {
 		record, err := read(t, address, `case="`+name+`",`+c.selector)
-		if !errors.Is(err, c.want) || err == nil && (len(record.Workloads) != 1 || c.warns != (len(record.Warnings) > 0)) {
+		if !errors.Is(err, c.want) ||
+			err == nil && (len(record.Workloads) != 1 || c.warns != (len(record.Warnings) > 0)) {
 			t.Errorf("%s: got %+v and %v, want %v", name, record, err, c.want)
 		}
 	}

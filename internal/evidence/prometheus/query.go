@@ -43,7 +43,8 @@ func (r *reader) each(q query, use func(model.Matrix)) error {
 			continue
 		}
 		if errors.Is(err, errTooLarge) {
-			return fmt.Errorf("%w, even for %s; name a namespace with -n, or raise its limits", err, model.Duration(length))
+			return fmt.Errorf("%w, even for %s; name a namespace with -n, or raise its limits", err,
+				model.Duration(length))
 		}
 		if err != nil {
 			return err

@@ -84,7 +84,8 @@ func (r *reader) checkOneCluster(owners, containers labelValues) error {
 				seen = seen[1:] // the user takes the series from before the label for that cluster's
 			}
 			if len(seen) > 1 && (isExternal || clusterLabel.MatchString(string(name))) {
-				return fmt.Errorf("%w, with %s %.60q and %.60q; choose one, as in --prometheus-selector '%[2]s=%.60[4]q'",
+				return fmt.Errorf(
+					"%w, with %s %.60q and %.60q; choose one, as in --prometheus-selector '%[2]s=%.60[4]q'",
 					ErrSeveralClusters, name, seen[0], seen[1])
 			}
 		}
@@ -94,7 +95,8 @@ func (r *reader) checkOneCluster(owners, containers labelValues) error {
 
 // whyNone returns the error for a metric with no series that can be used.
 func (r *reader) whyNone(metric string) error {
-	exporter := map[bool]string{true: "kube-state-metrics", false: "the kubelets' /metrics/cadvisor"}[metric == ownerMetric]
+	exporter := map[bool]string{true: "kube-state-metrics",
+		false: "the kubelets' /metrics/cadvisor"}[metric == ownerMetric]
 	for i, selector := range []promql.Selector{r.chosen, nil} {
 		answer, err := r.all(summary("topk(1,last_over_time(" + metric + selector.String() + span + "))"))
 		switch {

@@ -46,7 +46,8 @@ func (r *reader) readCPU() error {
 		}
 	})
 	if err == nil && len(r.lastSeen) == 0 && len(r.owners) > 0 {
-		return fmt.Errorf("%w of %s with two samples in two minutes; keep that metric, and scrape it each minute or oftener",
+		return fmt.Errorf(
+			"%w of %s with two samples in two minutes; keep that metric, and scrape it each minute or oftener",
 			ErrNoSeries, cpuMetric)
 	}
 	return err

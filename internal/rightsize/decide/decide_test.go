@@ -80,7 +80,7 @@ func TestTheNeed(t *testing.T) {
 		"the larger of two clusters": {
 			policy: bold, want: "300 400",
 			with: func(p *Pod, _ *evidence.Usage) {
-				p.Runs = append(p.Runs, Run{Cluster: "eu", Usage: []evidence.Usage{usageOf("app", 300, 100)}})
+				p.Runs = append(p.Runs, Run{Cluster: "eu", Usage: []evidence.Usage{usageOf(300, 100)}})
 			},
 		},
 		"a cluster that has none": {
@@ -153,7 +153,7 @@ func TestWhatAClusterAllows(t *testing.T) {
 
 func TestPodsThatShareTheirPlaces(t *testing.T) {
 	needing := func(cpu, memory int64) func(*Pod) {
-		return func(p *Pod) { p.Runs[0].Usage[0] = usageOf("app", cpu, memory) }
+		return func(p *Pod) { p.Runs[0].Usage[0] = usageOf(cpu, memory) }
 	}
 	for name, c := range map[string]struct {
 		other func(*Pod)

@@ -31,7 +31,7 @@ func objectOf(t *testing.T, text string) *kube.Object {
 }
 
 // usageOf has a week's sound evidence, with a peak that is half of the target.
-func usageOf(container string, cpu, memory int64) evidence.Usage {
+func usageOf(cpu, memory int64) evidence.Usage {
 	figures := func(target int64) *evidence.Figures {
 		return &evidence.Figures{
 			Target: target, Uncapped: target, Lower: target - 1, Upper: target + 1, HasRange: true,
@@ -39,7 +39,7 @@ func usageOf(container string, cpu, memory int64) evidence.Usage {
 		}
 	}
 	history := &evidence.History{Length: 8 * day, HasSamples: true}
-	return evidence.Usage{Container: container, CPU: figures(cpu), Memory: figures(memory), History: history}
+	return evidence.Usage{Container: "app", CPU: figures(cpu), Memory: figures(memory), History: history}
 }
 
 // podOf has the container app, which runs twice and needs 200m and 400Mi. more is added to its spec.
@@ -55,7 +55,7 @@ func podOf(t *testing.T, resources, policy, more string) Pod {
 	return Pod{
 		Name: "web", Template: o.Pods.Template("spec.template"), Policy: config.Rightsize, Prices: config.Prices,
 		Asked: true,
-		Runs:  []Run{{Cluster: "prod", Pods: 2, Usage: []evidence.Usage{usageOf("app", 200, 400)}}},
+		Runs:  []Run{{Cluster: "prod", Pods: 2, Usage: []evidence.Usage{usageOf(200, 400)}}},
 	}
 }
 

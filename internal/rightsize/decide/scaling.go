@@ -121,9 +121,11 @@ func (s Scaling) requestsIn(run Run, own map[string]int64) (requests map[string]
 	case s.Percent <= 0:
 		hold = s.because("its target is no number")
 	case requests == nil:
-		hold = s.because("no pod in view shows what is injected into it, which counts too; add pod to the dump or the role")
+		hold = s.because(
+			"no pod in view shows what is injected into it, which counts too; add pod to the dump or the role")
 	case slices.Contains(slices.Collect(maps.Values(requests)), 0):
-		hold = s.because("does not work while a container has no request; a first one would start it, so set that by hand")
+		hold = s.because(
+			"does not work while a container has no request; a first one would start it, so set that by hand")
 	}
 	return requests, hold
 }

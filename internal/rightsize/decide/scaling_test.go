@@ -61,24 +61,30 @@ func TestUnderAScaler(t *testing.T) {
 		"but not for a container's metric": {percent: 50, injected: 200, want: "500 400 100",
 			with: []func(*Pod){func(p *Pod) { p.Scalings[0].Container = "app" }}},
 		"a native sidecar counts": {
-			more: "initContainers: [{name: mesh, restartPolicy: Always, resources: {requests: {cpu: 200m}}}]", percent: 50,
-			want: "400 400 unsupported unsupported 100",
+			more:    "initContainers: [{name: mesh, restartPolicy: Always, resources: {requests: {cpu: 200m}}}]",
+			percent: 50,
+			want:    "400 400 unsupported unsupported 100",
 		},
 		"far from scaling, only the request falls": {percent: 50, with: []func(*Pod){quiet}, want: "460 400 50"},
 		"which needs no place for the target":      {percent: 50, with: []func(*Pod){quiet, fixed}, want: "460 400 50"},
-		"one busy minute is near":                  {percent: 50, with: []func(*Pod){seen(measured("app", 100, 450))}, want: "500 400 100"},
-		"so is a proxy with no history":            {percent: 50, injected: 200, with: []func(*Pod){quiet}, want: "400 400 100"},
+		"one busy minute is near": {percent: 50, with: []func(*Pod){seen(measured("app", 100, 450))},
+			want: "500 400 100"},
+		"so is a proxy with no history": {percent: 50, injected: 200, with: []func(*Pod){quiet},
+			want: "400 400 100"},
 		"a proxy's usage counts": {percent: 50, injected: 200, want: "490 400 50",
 			with: []func(*Pod){seen(measured("app", 100, 200), measured("proxy", 50, 100))}},
 		"both edits or neither": {percent: 50, with: []func(*Pod){fixed}, want: "hpa 400 50"},
 		"also for a raise":      {has: small, percent: 50, with: []func(*Pod){fixed}, want: "hpa 400 50"},
-		"no pod in view":        {percent: 50, with: []func(*Pod){func(p *Pod) { p.Runs[0].Running = nil }}, want: "hpa 400 50"},
+		"no pod in view": {percent: 50, with: []func(*Pod){func(p *Pod) { p.Runs[0].Running = nil }},
+			want: "hpa 400 50"},
 		"pods of another size": {percent: 50, want: "hpa 400 50",
 			with: []func(*Pod){func(p *Pod) { p.Runs[0].Running[0]["app"]["cpu"] = 300 }}},
 		"a first request would start it": {has: "requests: {memory: 1Gi}", percent: 50, want: "hpa 400 50"},
-		"no limit falls":                 {has: large + ", limits: {cpu: 2}", policy: "cpu: {limit: follow}", percent: 50, want: "500 720 100"},
-		"nor a Guaranteed pod's": {has: large + ", limits: {cpu: 1, memory: 1Gi}", policy: "cpu: {limit: follow}", percent: 50,
-			want: "hpa guaranteed 50"},
+		"no limit falls": {has: large + ", limits: {cpu: 2}", policy: "cpu: {limit: follow}",
+			percent: 50, want: "500 720 100"},
+		"nor a Guaranteed pod's": {has: large + ", limits: {cpu: 1, memory: 1Gi}", policy: "cpu: {limit: follow}",
+			percent: 50,
+			want:    "hpa guaranteed 50"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			pod := podOf(t, cmp.Or(c.has, large), cmp.Or(c.policy, bold), c.more)
@@ -98,8 +104,10 @@ func TestUnderAScaler(t *testing.T) {
 func TestRunsUnderAScalerAddNoPodAndComeToRest(t *testing.T) {
 	seeded.Check(t, func(draw *rapid.T) {
 		between := func(name string, least, most int64) int64 { return rapid.Int64Range(least, most).Draw(draw, name) }
-		request, percent, injected := between("request", 50, 4000), between("percent", 10, 130), 100*between("proxy", 0, 2)
-		usual, fewest, hasPrometheus := between("usual", 20, 6000), between("fewest", 1, 4), between("source", 0, 1) == 1
+		request, percent, injected := between("request", 50, 4000), between("percent", 10, 130),
+			100*between("proxy", 0, 2)
+		usual, fewest, hasPrometheus := between("usual", 20, 6000), between("fewest", 1, 4),
+			between("source", 0, 1) == 1
 		peak := usual * between("peak", 1, 4)
 		podsFor := func(load int64) int64 { return max(fewest, ceilDivide(load*100, (request+injected)*percent)) }
 		atUsual, atPeak := podsFor(usual), podsFor(peak)
@@ -107,8 +115,9 @@ func TestRunsUnderAScalerAddNoPodAndComeToRest(t *testing.T) {
 			pod := podOf(t, fmt.Sprintf("requests: {cpu: %dm, memory: 400Mi}", request), "", "")
 			scale(t, &pod, percent, injected)
 			each := ceilDivide(usual, podsFor(usual))
-			if pod.Runs[0].Usage = []evidence.Usage{usageOf("app", evidence.WithMargin(each), 400)}; hasPrometheus {
-				pod.Runs[0].Usage = []evidence.Usage{measured("app", each, ceilDivide(peak, podsFor(peak))), measured("proxy", 0, 0)}
+			if pod.Runs[0].Usage = []evidence.Usage{usageOf(evidence.WithMargin(each), 400)}; hasPrometheus {
+				pod.Runs[0].Usage = []evidence.Usage{measured("app", each, ceilDivide(peak, podsFor(peak))),
+					measured("proxy", 0, 0)}
 			}
 			s := Settle([]Pod{pod}, nil, Options{Threshold: DefaultThreshold})[0]
 			if !s.Outcomes[0].Changes() {
@@ -117,8 +126,10 @@ func TestRunsUnderAScalerAddNoPodAndComeToRest(t *testing.T) {
 			if s.Targets[0].To > max(percent, fullUse) || run > 10 {
 				draw.Fatalf("run %d gives %dm at %d%%", run, s.Outcomes[0].To.Request, s.Targets[0].To)
 			}
-			if request, percent = s.Outcomes[0].To.Request, s.Targets[0].To; podsFor(usual) > atUsual || podsFor(peak) > atPeak {
-				draw.Fatalf("%dm at %d%% gives %d and %d pods, for %d and %d", request, percent, podsFor(usual), podsFor(peak),
+			if request, percent = s.Outcomes[0].To.Request, s.Targets[0].To; podsFor(usual) > atUsual ||
+				podsFor(peak) > atPeak {
+				draw.Fatalf("%dm at %d%% gives %d and %d pods, for %d and %d", request, percent, podsFor(usual),
+					podsFor(peak),
 					atUsual, atPeak)
 			}
 		}
@@ -134,13 +145,15 @@ func TestTwoSources(t *testing.T) {
 	}
 	young := func(u *evidence.Usage) { u.History.Length, u.CPU.Uncapped = time.Hour, 3000 }
 	runCases(t, map[string]podCase{
-		"the larger need of each resource": {policy: bold, with: both(func(u *evidence.Usage) { *u = usageOf("app", 200, 100) }),
+		"the larger need of each resource": {policy: bold,
+			with: both(func(u *evidence.Usage) { *u = usageOf(200, 100) }),
 			want: "200 400"},
 		"a VPA with no checkpoint": {policy: bold, want: "200 600",
 			with: both(func(u *evidence.Usage) { u.History, u.Memory.Peak, u.Memory.Uncapped = nil, 0, 600 })},
 		"whose floor is no need": {policy: bold, want: "126 400",
 			with: both(func(u *evidence.Usage) { u.CPU.AtFloor, u.CPU.Peak = true, 0 })},
 		"a young VPA stops a cut, and raises nothing": {policy: bold, with: both(young), want: "short-history 400"},
-		"what one source knows of trouble holds":      {with: both(func(u *evidence.Usage) { u.Crashing = true }), want: "crashing crashing"},
+		"what one source knows of trouble holds": {with: both(func(u *evidence.Usage) { u.Crashing = true }),
+			want: "crashing crashing"},
 	})
 }

@@ -76,7 +76,8 @@ func (l *Location) Settings(value string) (block []change.Setting, own change.Se
 	top := l.Address
 	top.Path = top.Path[:max(0, len(top.Path)-2)]
 	for _, s := range l.Block {
-		block = append(block, change.Setting{Address: top.Below(s.Path[len(s.Path)-2:]...), Value: yaml.String(s.Value)})
+		block = append(block,
+			change.Setting{Address: top.Below(s.Path[len(s.Path)-2:]...), Value: yaml.String(s.Value)})
 	}
 	// A size has a unit, and a scaler's target none.
 	if own = (change.Setting{Address: l.Address, Value: yaml.String(value)}); strings.Trim(value, "0123456789") == "" {

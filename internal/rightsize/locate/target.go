@@ -49,7 +49,8 @@ func targetPatch(o *Override, percent string) (*yaml.Node, error) {
 	path, resource, value := o.Metric.Path, yaml.String(string(o.Metric.Resource)), yaml.Number(percent)
 	switch path[1] {
 	case "triggers":
-		operations, value = append(operations, operation("test", append(path[:3:3], "type"), resource)), yaml.String(percent)
+		operations, value = append(operations, operation("test", append(path[:3:3], "type"), resource)),
+			yaml.String(percent)
 	case "metrics":
 		operations = append(operations, operation("test", append(path[:4:4], "name"), resource))
 	}

@@ -130,7 +130,8 @@ func (w writer) writeRelease(release int, from, to time.Duration) {
 	}
 	for replica := range cmp.Or(w.Replicas, 1) {
 		pod := life{replica, w.Pod(release, replica), from, to}
-		w.series("kube_pod_owner", fmt.Sprintf(`pod=%q,uid="%[1]s-%d",%s`, pod.name, release, above), states, constant(1))
+		w.series("kube_pod_owner", fmt.Sprintf(`pod=%q,uid="%[1]s-%d",%s`, pod.name, release, above), states,
+			constant(1))
 		for _, c := range w.Containers {
 			w.writeUsage(pod, c)
 			w.writeState(pod, c)
@@ -166,7 +167,8 @@ func (w writer) writeState(pod life, c Container) {
 	states := every(stateInterval, pod.from, pod.to)
 	size := func(section, resource string, amount float64) {
 		if amount > 0 {
-			w.series("kube_pod_container_resource_"+section, labels+",resource="+strconv.Quote(resource), states, constant(amount))
+			w.series("kube_pod_container_resource_"+section, labels+",resource="+strconv.Quote(resource), states,
+				constant(amount))
 		}
 	}
 	size("requests", "cpu", c.CPURequest/1000)
@@ -193,7 +195,8 @@ func (w writer) series(metric, labels string, times iter.Seq[time.Duration], val
 	for ago := range times {
 		if name != "" {
 			line := strconv.AppendFloat(append(append(w.AvailableBuffer(), name...), ' '), value(ago), 'f', -1, 64)
-			_, _ = w.Write(append(strconv.AppendInt(append(line, ' '), End.Add(-ago).Unix(), 10), '\n')) // Flush has the error
+			_, _ = w.Write(append(strconv.AppendInt(append(line, ' '), End.Add(-ago).Unix(), 10),
+				'\n')) // Flush has the error
 		}
 	}
 }

@@ -66,7 +66,8 @@ func start(ctx context.Context, name, probe, addressFlag string, flags []string)
 		return nil, err
 	}
 	var output bytes.Buffer
-	s := &Server{"http://" + listener.Addr().String(), exec.Command(program, append(flags, addressFlag+listener.Addr().String())...)}
+	s := &Server{"http://" + listener.Addr().String(),
+		exec.Command(program, append(flags, addressFlag+listener.Addr().String())...)}
 	s.cmd.Stderr = &output
 	if err := errors.Join(listener.Close(), s.cmd.Start()); err != nil {
 		return nil, err
@@ -126,7 +127,8 @@ func VictoriaMetrics(t testing.TB, workloads []Workload) string {
 	}
 	t.Cleanup(s.Stop)
 	var text bytes.Buffer
-	err = errors.Join(Write(&text, workloads...), s.call(t.Context(), http.MethodPost, "/api/v1/import/prometheus", &text))
+	err = errors.Join(Write(&text, workloads...),
+		s.call(t.Context(), http.MethodPost, "/api/v1/import/prometheus", &text))
 	if err := errors.Join(err, s.call(t.Context(), http.MethodGet, "/internal/force_flush", nil)); err != nil {
 		t.Fatal(err)
 	}

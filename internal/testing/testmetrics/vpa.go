@@ -25,7 +25,8 @@ func (r *Recommender) Add(pod string, at time.Time, millicores, bytes int64) {
 		r.pods[pod] = model.NewContainerState(model.Resources{}, r.state)
 	}
 	for name, amount := range map[model.ResourceName]int64{model.ResourceCPU: millicores, model.ResourceMemory: bytes} {
-		r.pods[pod].AddSample(&model.ContainerUsageSample{MeasureStart: at, Usage: model.ResourceAmount(amount), Resource: name})
+		r.pods[pod].AddSample(&model.ContainerUsageSample{MeasureStart: at, Usage: model.ResourceAmount(amount),
+			Resource: name})
 	}
 }
 

@@ -170,6 +170,7 @@ func editCells(e rightsize.Edit, nameOf namer) []string {
 			files = append(files, code(finding.Position{File: r.File, Line: r.Line}.String()))
 		}
 	}
-	return []string{who, o.Resource + " " + o.Request.Text(o.Resource), limit, fmt.Sprintf("%+.2f", e.MonthlyCost()), why,
+	return []string{who, o.Resource + " " + o.Request.Text(o.Resource), limit, fmt.Sprintf("%+.2f", e.MonthlyCost()),
+		why,
 		strings.Join(files, ", ")}
 }

@@ -42,8 +42,9 @@ func blockOf(s decide.Sizing, container string) string {
 	var block []string
 	for _, t := range s.Targets {
 		if t.Moves() && t.Covers(container, t.Resource) {
-			block = append(block, fmt.Sprintf("# Only with the pod's other containers, and %d%% as the %s target of %s.\n",
-				t.To, t.Resource, finding.Printable(t.Scaler)))
+			block = append(block,
+				fmt.Sprintf("# Only with the pod's other containers, and %d%% as the %s target of %s.\n",
+					t.To, t.Resource, finding.Printable(t.Scaler)))
 		}
 	}
 	block = append(block, "resources:\n")

@@ -101,10 +101,12 @@ func (b builder) addCluster(state *live.State, cluster string) {
 		warn(warning)
 	}
 	if state.ScalersUnread != nil {
-		warn("The HPAs of " + state.Cluster + " are unknown, so what is reachable may be less: " + state.ScalersUnread.Error())
+		warn("The HPAs of " + state.Cluster + " are unknown, so what is reachable may be less: " +
+			state.ScalersUnread.Error())
 	}
 	if labelsUnknown {
-		warn("The labels of some Namespaces of " + state.Cluster + " are unknown; add ns to the dump, or namespaces to the role")
+		warn("The labels of some Namespaces of " + state.Cluster +
+			" are unknown; add ns to the dump, or namespaces to the role")
 	}
 }
 

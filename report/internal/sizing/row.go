@@ -34,7 +34,8 @@ func (e entry) containers() (all [][]evidence.Usage) {
 		return all
 	}
 	for _, u := range e.workload.Measured {
-		switch i := slices.IndexFunc(e.usages, func(other evidence.Usage) bool { return other.Container == u.Container }); {
+		switch i := slices.IndexFunc(e.usages,
+			func(other evidence.Usage) bool { return other.Container == u.Container }); {
 		case u.IsOfOtherPods || u.CPU == nil && u.Memory == nil:
 		case i >= 0:
 			all[i] = append(all[i], u)
@@ -121,7 +122,8 @@ func (b builder) compare(name corev1.ResourceName, e entry, usages []evidence.Us
 	pods, spare := e.workload.Replicas, max(0, request-c.Target)
 	c.Total = Sum{
 		Requested: pods * request, Recommended: pods * c.Target, Spare: pods * spare,
-		Short: pods * max(0, c.Target-request), Reachable: pods * min(spare, max(0, outcome.From.Request-outcome.To.Request)),
+		Short:     pods * max(0, c.Target-request),
+		Reachable: pods * min(spare, max(0, outcome.From.Request-outcome.To.Request)),
 	}
 	c.Cost = b.price(name, c.Total)
 	return c
