@@ -48,11 +48,12 @@ var promised = map[string]bool{
 
 	"report.FromCluster": is[func(context.Context, *rest.Config, report.Scope) (*snapshot,
 		error)](report.FromCluster),
-	"report.FromDump":         is[func(string, io.Reader, report.Scope) (*snapshot, error)](report.FromDump),
-	"report.Join":             is[func(map[string]*snapshot) (*snapshot, error)](report.Join),
-	"Snapshot.Rows":           is[func(*snapshot) []report.Row]((*snapshot).Rows),
-	"Snapshot.WithPrometheus": is[func(*snapshot) []report.Row]((*snapshot).WithPrometheus),
-	"Snapshot.Ask":            is[func(*snapshot, report.Questions) (*snapshot, error)]((*snapshot).Ask),
+	"report.FromDump": is[func(string, io.Reader, report.Scope) (*snapshot, error)](report.FromDump),
+	"report.Join":     is[func(map[string]*snapshot) (*snapshot, error)](report.Join),
+	"Snapshot.Rows":   is[func(*snapshot) []report.Row]((*snapshot).Rows),
+	"Snapshot.WithPrometheus": is[func(*snapshot, context.Context, report.Prometheus) (*snapshot, error)](
+		(*snapshot).WithPrometheus),
+	"Snapshot.Ask": is[func(*snapshot, report.Questions) (*snapshot, error)]((*snapshot).Ask),
 	"Snapshot.Rightsize": is[func(*snapshot, *report.Sources, report.RightsizeOptions) (*report.Plan, error)](
 		(*snapshot).Rightsize),
 	"SourceOptions.Load": is[func([]string, io.Reader, string) (*report.Sources, error)](report.SourceOptions{}.Load),
