@@ -1,5 +1,6 @@
 // Command bench measures vpagen and vpactl beside their baselines, and prints the ratios.
-// Arguments choose among the parts: render, kustomize, charts, rightsize, prometheus, apply, watch, scale and policy.
+// Arguments choose among the parts: render, kustomize, charts, rightsize, prometheus, dumps, apply, watch, scale and
+// policy.
 package main
 
 import (
@@ -53,7 +54,8 @@ func main() {
 		run  func()
 	}{
 		{"render", b.render}, {"kustomize", b.kustomize}, {"charts", b.charts}, {"rightsize", b.rightsize},
-		{"prometheus", b.prometheus}, {"apply", b.apply}, {"watch", b.watch}, {"scale", b.scale}, {"policy", b.policy},
+		{"prometheus", b.prometheus}, {"dumps", b.dumps}, {"apply", b.apply}, {"watch", b.watch}, {"scale", b.scale},
+		{"policy", b.policy},
 	} {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], part.name) {
 			part.run()

@@ -24,7 +24,6 @@ import (
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/live"
 	"github.com/vpagen/vpagen/internal/profiles"
-	"github.com/vpagen/vpagen/internal/yaml"
 	"github.com/vpagen/vpagen/report/internal/fetch"
 	"github.com/vpagen/vpagen/report/internal/format"
 	"github.com/vpagen/vpagen/report/internal/sizing"
@@ -65,11 +64,7 @@ func FromCluster(ctx context.Context, config *rest.Config, scope Scope) (*Snapsh
 
 // FromDump reads a snapshot from the YAML or JSON of kubectl get. Errors give name as their place.
 func FromDump(name string, dump io.Reader, scope Scope) (*Snapshot, error) {
-	data, err := yaml.ReadAll(dump, name, yaml.MaxInputBytes)
-	if err != nil {
-		return nil, err
-	}
-	reading, err := live.FromDump(name, data, live.Scope(scope))
+	reading, err := live.FromDump(name, dump, live.Scope(scope))
 	if err != nil {
 		return nil, err
 	}

@@ -140,9 +140,15 @@ func (p *Plan) Diff(w io.Writer) error {
 	return err
 }
 
-// Explain writes, for people, each change, each skip with its reason, and the warnings.
+// Explain writes, for people, a line for each change, for each cause of a skip, and for each of a warning.
 func (p *Plan) Explain(w io.Writer) error {
 	_, err := io.WriteString(w, p.plan.Explain(terminal.PainterFor(w)))
+	return err
+}
+
+// ExplainAll also writes what is already right, and how each figure came about.
+func (p *Plan) ExplainAll(w io.Writer) error {
+	_, err := io.WriteString(w, p.plan.ExplainAll(terminal.PainterFor(w)))
 	return err
 }
 

@@ -60,6 +60,7 @@ func applyCommand(c *connection) *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			source := flags.source(cmd)
 			return flags.run(cmd, c, func(a *applier.Applier) (applier.Result, error) {
+				defer cli.MuteKustomize(cmd)()
 				return a.Apply(cmd.Context(), source, flags.options)
 			})
 		},

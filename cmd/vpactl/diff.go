@@ -44,7 +44,9 @@ func diff(cmd *cobra.Command, c *connection, flags *inputFlags) (changed bool, e
 		return false, err
 	}
 	source := flags.source(cmd)
+	restore := cli.MuteKustomize(cmd)
 	result, err := a.Diff(cmd.Context(), source, flags.options)
+	restore()
 	out := cmd.OutOrStdout()
 	painter := terminal.PainterFor(out)
 	for _, change := range result.Changes {

@@ -76,5 +76,6 @@ func readForReport(cmd *cobra.Command, flags *snapshotFlags) (*report.Snapshot, 
 		return snapshot, err
 	}
 	options := report.RightsizeOptions{Namespace: namespace, Named: flags.names(), Threshold: decide.DefaultThreshold}
+	defer cli.MuteKustomize(cmd)()
 	return snapshot.WithSources(sources, options), context.Cause(cmd.Context())
 }

@@ -50,6 +50,7 @@ type defaultNamespaces func(contextNamespace string) []string
 
 // load builds the paths, or with none the declared clusters.
 func (f *snapshotFlags) load(cmd *cobra.Command, paths []string) (*report.Sources, error) {
+	defer cli.MuteKustomize(cmd)()
 	return report.SourceOptions{
 		Context: cmd.Context(), Clusters: f.clusters, Namespace: f.connection.overrides.Context.Namespace,
 		Expand: f.source.Expands(), NoExpand: f.source.Expand != nil && !*f.source.Expand,

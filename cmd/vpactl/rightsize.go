@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"math"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,10 +19,10 @@ import (
 
 type rightsizeFlags struct {
 	snapshotFlags
-	options   report.RightsizeOptions
-	format    string
-	resources []string
-	write     bool
+	options        report.RightsizeOptions
+	format         string
+	resources      []string
+	write, verbose bool
 }
 
 func rightsizeCommand(connection *connection) *cobra.Command {
@@ -52,6 +51,7 @@ what does not and why, goes to stderr.`,
 	flags.addTo(cmd)
 	cli.SourceFlags(cmd, &flags.source)
 	cmd.Flags().BoolVar(&flags.write, "write", false, "edit the files in place")
+	cmd.Flags().BoolVarP(&flags.verbose, "verbose", "v", false, "say of each container how its figures came about")
 	cmd.Flags().StringVar(&flags.options.Patch, "patch", "",
 		"write a kustomize patch to this `file`, and leave the sources alone")
 	cmd.Flags().Var((*percentage)(&flags.options.Threshold), "threshold",
@@ -97,7 +97,7 @@ func (f *rightsizeFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	f.options.Namespace, f.options.Named = namespace, f.names()
-	restore := muteKustomize(cmd)
+	restore := cli.MuteKustomize(cmd)
 	plan, err := snapshot.Rightsize(sources, f.options)
 	restore()
 	if err != nil {
@@ -109,14 +109,6 @@ func (f *rightsizeFlags) run(cmd *cobra.Command, paths []string) error {
 		}
 	}
 	return f.print(cmd, plan)
-}
-
-// muteKustomize keeps it from repeating the warnings of the first build, which it prints straight to stderr.
-func muteKustomize(cmd *cobra.Command) (restore func()) {
-	stderr := os.Stderr
-	cmd.SetErr(cmd.ErrOrStderr())
-	os.Stderr = nil // a write to it fails
-	return func() { os.Stderr = stderr }
 }
 
 func (f *rightsizeFlags) saves() bool { return f.write || f.options.Patch != "" }
@@ -132,7 +124,11 @@ func (f *rightsizeFlags) print(cmd *cobra.Command, plan *report.Plan) error {
 	if err != nil {
 		return err
 	}
-	if err := plan.Explain(cmd.ErrOrStderr()); err != nil {
+	explain := plan.Explain
+	if f.verbose {
+		explain = plan.ExplainAll
+	}
+	if err := explain(cmd.ErrOrStderr()); err != nil {
 		return err
 	}
 	switch {

@@ -5,6 +5,8 @@ import (
 	"os"
 	"syscall"
 
+	"github.com/vpagen/vpagen/internal/finding"
+
 	"github.com/spf13/cobra"
 
 	"github.com/vpagen/vpagen/internal/cli"
@@ -52,7 +54,7 @@ func generate(cmd *cobra.Command, allowRemote bool) error {
 	if err := report(cmd, rendered.Result); err != nil {
 		return err
 	}
-	if app.Strict && len(rendered.Findings) > 0 {
+	if app.Strict && finding.List(rendered.Findings).Count(finding.Warning) > 0 {
 		output.Printf(cmd.ErrOrStderr(), "error: the plugin parameter strict allows no warnings; "+
 			"mend them, or turn their checks off in the config\n")
 		return cli.ErrReported

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -125,7 +126,11 @@ func (f *renderFlags) renderBuild(cmd *cobra.Command, build fleet.Build) renderi
 		return stream.Render(r.input, r.options), nil
 	})
 	r.Result = result
-	r.Findings = append(r.Findings, finding.From(err)...)
+	var notes finding.List
+	for _, made := range r.input.Builds {
+		notes = append(notes, made.Notes...)
+	}
+	r.Findings = slices.Concat(r.Findings, notes.Sorted(), finding.From(err))
 	return r
 }
 

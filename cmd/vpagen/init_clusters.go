@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -93,17 +94,11 @@ func printFirst(w io.Writer, lines []string) {
 }
 
 func printUnseen(w io.Writer, problems finding.List) {
-	var errs, warnings []string
-	for _, f := range problems {
-		if f.Severity == finding.Error {
-			errs = append(errs, f.String())
-		} else {
-			warnings = append(warnings, f.String())
-		}
-	}
+	problems = slices.Clone(problems)
+	slices.SortStableFunc(problems, func(a, b finding.Finding) int { return cmp.Compare(a.Severity, b.Severity) })
 	if len(problems) > 0 {
 		printLine(w, "\nNot seen; vpagen check lists it all:")
-		printFirst(w, append(errs, warnings...))
+		printFirst(w, problems.Folded())
 	}
 }
 

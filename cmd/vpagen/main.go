@@ -29,7 +29,9 @@ func main() {
 	cli.Main(func(ctx context.Context) int {
 		ctx, stop := memory.Watch(ctx)
 		defer stop()
-		return cli.Run(ctx, rootCommand())
+		root := rootCommand()
+		cli.MuteKustomize(root)
+		return cli.Run(ctx, root)
 	})
 }
 

@@ -43,16 +43,18 @@ func pretendToRun(t *testing.T, c *testcluster.Cluster) {
 	}
 	kubectl("scale", "deployment/storefront", "--replicas=5")
 	kubectl("patch", "daemonset/log-agent", "--subresource=status", "-p", `{"status": {"desiredNumberScheduled": 6}}`)
-	const pod = "{apiVersion: v1, kind: Pod, metadata: {name: %s, labels: {app: %[1]s}}, " +
-		"spec: {containers: [{name: %s, image: none}]}}"
-	for app, container := range map[string]string{
-		"storefront": "web",
-		"checkout":   "api",
-		"orders-db":  "postgres",
-		"log-agent":  "agent",
+	const pod = "{apiVersion: v1, kind: Pod, metadata: {name: %[1]s-0, labels: {app: %[1]s, pod-template-hash: a}, " +
+		"ownerReferences: [{apiVersion: apps/v1, uid: '1', controller: true, %[2]s}]}, " +
+		"spec: {containers: [{name: %[3]s, image: none, resources: {requests: {%[4]s}}}]}}"
+	// VPA has resized the agent, and has yet to evict the others.
+	for _, p := range [][4]string{
+		{"storefront", "kind: ReplicaSet, name: storefront-a", "web", "cpu: 500m, memory: 1Gi"},
+		{"checkout", "kind: ReplicaSet, name: checkout-a", "api", "cpu: 400m, memory: 512Mi"},
+		{"orders-db", "kind: StatefulSet, name: orders-db", "postgres", "cpu: 1, memory: 2Gi"},
+		{"log-agent", "kind: DaemonSet, name: log-agent", "agent", "memory: 284Mi"},
 	} {
-		c.Apply(t, "shop", fmt.Sprintf(pod, app, container))
-		kubectl("patch", "pod/"+app, "--subresource=status", "-p", `{"status": {"phase": "Running"}}`)
+		c.Apply(t, "shop", fmt.Sprintf(pod, p[0], p[1], p[2], p[3]))
+		kubectl("patch", "pod/"+p[0]+"-0", "--subresource=status", "-p", `{"status": {"phase": "Running"}}`)
 	}
 }
 

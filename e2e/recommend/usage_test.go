@@ -64,7 +64,7 @@ func deploy(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func runPlan(ts *testscript.TestScript, args []string) (plan rightsize.Plan, stderr string) {
-	args = append([]string{"rightsize", "--offline", "--as-of", testdump.Date, "-o", "json"}, args...)
+	args = append([]string{"rightsize", "--offline", "--as-of", testdump.Date, "-o", "json", "-v"}, args...)
 	for name, folder := range mirrors {
 		args = append(args, "--mirror", name+"="+folder)
 	}

@@ -9,15 +9,15 @@ items:
     annotations:
       vpagen.dev/config: shop
       vpagen.dev/opt-in: annotation
-    creationTimestamp: "2026-12-25T19:29:25Z"
+    creationTimestamp: "2026-12-25T11:12:15Z"
     generation: 1
     labels:
       vpagen.dev/managed: "true"
       vpagen.dev/profile: balanced
     name: checkout-deployment
     namespace: shop
-    resourceVersion: "245"
-    uid: 9da2a92a-33de-430e-99b3-410795a2ecd9
+    resourceVersion: "249"
+    uid: a7354d05-2257-4a2b-b2c3-34c55e1d786e
   spec:
     resourcePolicy:
       containerPolicies:
@@ -44,7 +44,7 @@ items:
       updateMode: InPlaceOrRecreate
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T19:29:28Z"
+    - lastTransitionTime: "2026-12-25T11:12:19Z"
       status: "True"
       type: RecommendationProvided
     observedGeneration: 1
@@ -69,16 +69,20 @@ items:
     annotations:
       vpagen.dev/config: shop
       vpagen.dev/opt-in: annotation
-    creationTimestamp: "2026-12-25T19:29:25Z"
+    creationTimestamp: "2026-12-25T11:12:15Z"
     generation: 1
     labels:
       vpagen.dev/managed: "true"
       vpagen.dev/profile: initial
     name: invoices-cronjob
     namespace: shop
-    resourceVersion: "248"
-    uid: 9cf3b0c5-4e9d-47f8-b1f4-2218c5192f66
+    resourceVersion: "247"
+    uid: aea78994-0fd5-48d2-a793-5d55738dac25
   spec:
+    resourcePolicy:
+      containerPolicies:
+      - containerName: '*'
+        controlledValues: RequestsOnly
     targetRef:
       apiVersion: batch/v1
       kind: CronJob
@@ -87,12 +91,12 @@ items:
       updateMode: Initial
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T19:29:28Z"
+    - lastTransitionTime: "2026-12-25T11:12:19Z"
       message: No pods match this VPA object
       reason: NoPodsMatched
       status: "True"
       type: NoPodsMatched
-    - lastTransitionTime: "2026-12-25T19:29:28Z"
+    - lastTransitionTime: "2026-12-25T11:12:19Z"
       status: "True"
       type: RecommendationProvided
     observedGeneration: 1
@@ -117,15 +121,15 @@ items:
     annotations:
       vpagen.dev/config: shop
       vpagen.dev/opt-in: annotation
-    creationTimestamp: "2026-12-25T19:29:25Z"
+    creationTimestamp: "2026-12-25T11:12:15Z"
     generation: 1
     labels:
       vpagen.dev/managed: "true"
       vpagen.dev/profile: memory
     name: log-agent-daemonset
     namespace: shop
-    resourceVersion: "244"
-    uid: df93f8f1-552e-4bdf-bdb5-299d1776df47
+    resourceVersion: "246"
+    uid: 4568933d-59e6-4b2c-8918-e1fe47cb1a87
   spec:
     resourcePolicy:
       containerPolicies:
@@ -141,7 +145,7 @@ items:
       updateMode: InPlaceOrRecreate
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T19:29:28Z"
+    - lastTransitionTime: "2026-12-25T11:12:19Z"
       status: "True"
       type: RecommendationProvided
     observedGeneration: 1
@@ -162,15 +166,15 @@ items:
     annotations:
       vpagen.dev/config: shop
       vpagen.dev/opt-in: annotation
-    creationTimestamp: "2026-12-25T19:29:25Z"
+    creationTimestamp: "2026-12-25T11:12:15Z"
     generation: 1
     labels:
       vpagen.dev/managed: "true"
       vpagen.dev/profile: observe
     name: orders-db-statefulset
     namespace: shop
-    resourceVersion: "246"
-    uid: 35455362-712d-4b12-9c83-cb0306decb94
+    resourceVersion: "245"
+    uid: 92e0a6d3-da17-42be-8885-b8a9531330e2
   spec:
     targetRef:
       apiVersion: apps/v1
@@ -180,7 +184,7 @@ items:
       updateMode: "Off"
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T19:29:28Z"
+    - lastTransitionTime: "2026-12-25T11:12:19Z"
       status: "True"
       type: RecommendationProvided
     observedGeneration: 1
@@ -205,15 +209,15 @@ items:
     annotations:
       vpagen.dev/config: shop
       vpagen.dev/opt-in: annotation
-    creationTimestamp: "2026-12-25T19:29:25Z"
+    creationTimestamp: "2026-12-25T11:12:16Z"
     generation: 1
     labels:
       vpagen.dev/managed: "true"
       vpagen.dev/profile: balanced
     name: storefront-deployment
     namespace: shop
-    resourceVersion: "247"
-    uid: d16d413d-bb44-4793-84aa-293dcde30e12
+    resourceVersion: "248"
+    uid: aed15c40-d2e6-4825-8f2a-289be1751fe2
   spec:
     resourcePolicy:
       containerPolicies:
@@ -229,7 +233,7 @@ items:
       updateMode: InPlaceOrRecreate
   status:
     conditions:
-    - lastTransitionTime: "2026-12-25T19:29:28Z"
+    - lastTransitionTime: "2026-12-25T11:12:19Z"
       status: "True"
       type: RecommendationProvided
     observedGeneration: 1
@@ -247,12 +251,12 @@ items:
 - apiVersion: autoscaling.k8s.io/v1
   kind: VerticalPodAutoscalerCheckpoint
   metadata:
-    creationTimestamp: "2026-12-25T19:29:26Z"
+    creationTimestamp: "2026-12-25T11:12:16Z"
     generation: 2
     name: checkout-deployment-api
     namespace: shop
-    resourceVersion: "253"
-    uid: 17ae16c7-a6ad-4cc7-b703-9e999cd13dd5
+    resourceVersion: "252"
+    uid: a6302cfc-7cf4-4273-b60f-c338d0a59bd1
   spec:
     containerName: api
     vpaObjectName: checkout-deployment
@@ -262,29 +266,29 @@ items:
         "5": 10000
         "7": 5500
         "8": 1167
-      referenceTimestamp: "2026-12-26T00:00:00Z"
+      referenceTimestamp: "2026-12-25T00:00:00Z"
       totalWeight: 1000
-    firstSampleStart: "2026-12-17T19:29:26Z"
-    lastSampleStart: "2026-12-25T19:29:26Z"
-    lastUpdateTime: "2026-12-25T19:29:28Z"
+    firstSampleStart: "2026-12-17T11:12:16Z"
+    lastSampleStart: "2026-12-25T11:12:16Z"
+    lastUpdateTime: "2026-12-25T11:12:19Z"
     memoryHistogram:
       bucketWeights:
         "24": 10000
         "29": 5500
         "31": 1167
-      referenceTimestamp: "2026-12-26T00:00:00Z"
+      referenceTimestamp: "2026-12-25T00:00:00Z"
       totalWeight: 1000
     totalSamplesCount: 11520
     version: v3
 - apiVersion: autoscaling.k8s.io/v1
   kind: VerticalPodAutoscalerCheckpoint
   metadata:
-    creationTimestamp: "2026-12-25T19:29:26Z"
+    creationTimestamp: "2026-12-25T11:12:17Z"
     generation: 2
     name: invoices-cronjob-invoices
     namespace: shop
     resourceVersion: "250"
-    uid: 14219e7b-d5f1-49d9-ad3a-cd43a82d7267
+    uid: c2df6d5a-d975-47ff-b455-a1de2dbc9490
   spec:
     containerName: invoices
     vpaObjectName: invoices-cronjob
@@ -294,29 +298,29 @@ items:
         "25": 10000
         "30": 5500
         "33": 1167
-      referenceTimestamp: "2026-12-26T00:00:00Z"
+      referenceTimestamp: "2026-12-25T00:00:00Z"
       totalWeight: 1000
-    firstSampleStart: "2026-12-17T19:29:26Z"
-    lastSampleStart: "2026-12-25T19:29:26Z"
-    lastUpdateTime: "2026-12-25T19:29:28Z"
+    firstSampleStart: "2026-12-17T11:12:16Z"
+    lastSampleStart: "2026-12-25T11:12:16Z"
+    lastUpdateTime: "2026-12-25T11:12:19Z"
     memoryHistogram:
       bucketWeights:
         "16": 10000
         "20": 5500
         "22": 1167
-      referenceTimestamp: "2026-12-26T00:00:00Z"
+      referenceTimestamp: "2026-12-25T00:00:00Z"
       totalWeight: 1000
     totalSamplesCount: 11520
     version: v3
 - apiVersion: autoscaling.k8s.io/v1
   kind: VerticalPodAutoscalerCheckpoint
   metadata:
-    creationTimestamp: "2026-12-25T19:29:26Z"
+    creationTimestamp: "2026-12-25T11:12:17Z"
     generation: 2
     name: log-agent-daemonset-agent
     namespace: shop
-    resourceVersion: "249"
-    uid: 2df16bb6-f1d5-4f04-b937-e6e36a6b9e84
+    resourceVersion: "251"
+    uid: 4ab79c4f-ebe1-402d-acd0-45aa3dbdf812
   spec:
     containerName: agent
     vpaObjectName: log-agent-daemonset
@@ -325,29 +329,29 @@ items:
       bucketWeights:
         "1": 10000
         "2": 753
-      referenceTimestamp: "2026-12-26T00:00:00Z"
+      referenceTimestamp: "2026-12-25T00:00:00Z"
       totalWeight: 1000
-    firstSampleStart: "2026-12-25T16:29:26Z"
-    lastSampleStart: "2026-12-25T19:29:26Z"
-    lastUpdateTime: "2026-12-25T19:29:28Z"
+    firstSampleStart: "2026-12-25T08:12:16Z"
+    lastSampleStart: "2026-12-25T11:12:16Z"
+    lastUpdateTime: "2026-12-25T11:12:19Z"
     memoryHistogram:
       bucketWeights:
         "12": 10000
         "16": 5500
         "17": 1167
-      referenceTimestamp: "2026-12-26T00:00:00Z"
+      referenceTimestamp: "2026-12-25T00:00:00Z"
       totalWeight: 1000
     totalSamplesCount: 180
     version: v3
 - apiVersion: autoscaling.k8s.io/v1
   kind: VerticalPodAutoscalerCheckpoint
   metadata:
-    creationTimestamp: "2026-12-25T19:29:26Z"
+    creationTimestamp: "2026-12-25T11:12:17Z"
     generation: 2
     name: orders-db-statefulset-postgres
     namespace: shop
-    resourceVersion: "251"
-    uid: 4cf41467-ee95-487a-ae21-46ffaeeaa835
+    resourceVersion: "254"
+    uid: b0b5075d-bba3-4fa0-b866-d23264bef088
   spec:
     containerName: postgres
     vpaObjectName: orders-db-statefulset
@@ -357,29 +361,29 @@ items:
         "20": 10000
         "25": 5500
         "27": 1167
-      referenceTimestamp: "2026-12-26T00:00:00Z"
+      referenceTimestamp: "2026-12-25T00:00:00Z"
       totalWeight: 1000
-    firstSampleStart: "2026-12-17T19:29:26Z"
-    lastSampleStart: "2026-12-25T19:29:26Z"
-    lastUpdateTime: "2026-12-25T19:29:28Z"
+    firstSampleStart: "2026-12-17T11:12:16Z"
+    lastSampleStart: "2026-12-25T11:12:16Z"
+    lastUpdateTime: "2026-12-25T11:12:19Z"
     memoryHistogram:
       bucketWeights:
         "40": 10000
         "46": 5500
         "49": 1167
-      referenceTimestamp: "2026-12-26T00:00:00Z"
+      referenceTimestamp: "2026-12-25T00:00:00Z"
       totalWeight: 1000
     totalSamplesCount: 11520
     version: v3
 - apiVersion: autoscaling.k8s.io/v1
   kind: VerticalPodAutoscalerCheckpoint
   metadata:
-    creationTimestamp: "2026-12-25T19:29:26Z"
+    creationTimestamp: "2026-12-25T11:12:16Z"
     generation: 2
     name: storefront-deployment-web
     namespace: shop
-    resourceVersion: "252"
-    uid: 0a8c24fa-a9cc-4456-b197-d322aeb432bc
+    resourceVersion: "253"
+    uid: 3a293dfe-2da4-4ae5-9a68-3dc70c0152b2
   spec:
     containerName: web
     vpaObjectName: storefront-deployment
@@ -389,28 +393,28 @@ items:
         "15": 10000
         "19": 5500
         "20": 1167
-      referenceTimestamp: "2026-12-26T00:00:00Z"
+      referenceTimestamp: "2026-12-25T00:00:00Z"
       totalWeight: 1000
-    firstSampleStart: "2026-12-17T19:29:26Z"
-    lastSampleStart: "2026-12-25T19:29:26Z"
-    lastUpdateTime: "2026-12-25T19:29:28Z"
+    firstSampleStart: "2026-12-17T11:12:16Z"
+    lastSampleStart: "2026-12-25T11:12:16Z"
+    lastUpdateTime: "2026-12-25T11:12:19Z"
     memoryHistogram:
       bucketWeights:
         "16": 10000
         "20": 5500
         "22": 1167
-      referenceTimestamp: "2026-12-26T00:00:00Z"
+      referenceTimestamp: "2026-12-25T00:00:00Z"
       totalWeight: 1000
     totalSamplesCount: 11520
     version: v3
 - apiVersion: autoscaling/v2
   kind: HorizontalPodAutoscaler
   metadata:
-    creationTimestamp: "2026-12-25T19:29:25Z"
+    creationTimestamp: "2026-12-25T11:12:15Z"
     name: storefront
     namespace: shop
-    resourceVersion: "223"
-    uid: 7df3b481-18d5-4df5-982f-79a4b1569a16
+    resourceVersion: "224"
+    uid: b42ec792-6154-4b47-b68c-a55c65695b39
   spec:
     maxReplicas: 12
     metrics:
@@ -431,12 +435,12 @@ items:
 - apiVersion: apps/v1
   kind: Deployment
   metadata:
-    creationTimestamp: "2026-12-25T19:29:25Z"
+    creationTimestamp: "2026-12-25T11:12:15Z"
     generation: 1
     name: admin
     namespace: shop
-    resourceVersion: "217"
-    uid: dd27cf90-a031-401e-a577-6a3609cb8c73
+    resourceVersion: "218"
+    uid: 0c518fc5-075b-4427-a82f-de7c16d89753
   spec:
     progressDeadlineSeconds: 600
     replicas: 1
@@ -478,12 +482,12 @@ items:
       vpagen.dev/max-allowed: cpu=2,memory=2Gi
       vpagen.dev/min-allowed: cpu=50%,memory=50%
       vpagen.dev/profile: balanced
-    creationTimestamp: "2026-12-25T19:29:25Z"
+    creationTimestamp: "2026-12-25T11:12:15Z"
     generation: 1
     name: checkout
     namespace: shop
-    resourceVersion: "218"
-    uid: 4b95b6ab-9dda-4bd4-b362-66957f972ef8
+    resourceVersion: "219"
+    uid: 97a76d17-ae34-46ad-9ae3-6924073b4b2d
   spec:
     progressDeadlineSeconds: 600
     replicas: 2
@@ -535,12 +539,12 @@ items:
   metadata:
     annotations:
       vpagen.dev/profile: balanced
-    creationTimestamp: "2026-12-25T19:29:25Z"
+    creationTimestamp: "2026-12-25T11:12:15Z"
     generation: 2
     name: storefront
     namespace: shop
-    resourceVersion: "229"
-    uid: bbfd2ad2-5349-4271-9868-368320f26d1f
+    resourceVersion: "230"
+    uid: d52f0de9-8332-462b-8d13-1520986243b2
   spec:
     progressDeadlineSeconds: 600
     replicas: 5
@@ -583,12 +587,12 @@ items:
   metadata:
     annotations:
       vpagen.dev/profile: observe
-    creationTimestamp: "2026-12-25T19:29:25Z"
+    creationTimestamp: "2026-12-25T11:12:15Z"
     generation: 1
     name: orders-db
     namespace: shop
-    resourceVersion: "220"
-    uid: 48cea231-5b71-42ca-8aef-e6466b30ca09
+    resourceVersion: "221"
+    uid: 3250ce2e-1138-4da7-8091-413d50162ee9
   spec:
     persistentVolumeClaimRetentionPolicy:
       whenDeleted: Retain
@@ -656,12 +660,12 @@ items:
     annotations:
       deprecated.daemonset.template.generation: "1"
       vpagen.dev/profile: memory
-    creationTimestamp: "2026-12-25T19:29:25Z"
+    creationTimestamp: "2026-12-25T11:12:15Z"
     generation: 1
     name: log-agent
     namespace: shop
-    resourceVersion: "230"
-    uid: 97567bae-6ba3-426f-a67c-db88e10af7a5
+    resourceVersion: "231"
+    uid: 4c5df284-47e2-436f-8fc9-602df887dafa
   spec:
     revisionHistoryLimit: 10
     selector:
@@ -702,12 +706,12 @@ items:
   metadata:
     annotations:
       vpagen.dev/profile: initial
-    creationTimestamp: "2026-12-25T19:29:25Z"
+    creationTimestamp: "2026-12-25T11:12:15Z"
     generation: 1
     name: invoices
     namespace: shop
-    resourceVersion: "221"
-    uid: c5842484-4ace-44ca-b9e9-0d6b4c7e7c41
+    resourceVersion: "222"
+    uid: ede184cf-27d9-4a68-8724-3c4fe8adde83
   spec:
     concurrencyPolicy: Allow
     failedJobsHistoryLimit: 1
@@ -741,20 +745,30 @@ items:
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-25T19:29:25Z"
+    creationTimestamp: "2026-12-25T11:12:16Z"
     generation: 1
     labels:
       app: checkout
-    name: checkout
+      pod-template-hash: a
+    name: checkout-0
     namespace: shop
-    resourceVersion: "232"
-    uid: 4c7cff09-533b-4e73-b04f-d6ab4b96fa1a
+    ownerReferences:
+    - apiVersion: apps/v1
+      controller: true
+      kind: ReplicaSet
+      name: checkout-a
+      uid: "1"
+    resourceVersion: "235"
+    uid: a0948324-4499-4c61-85fc-64ddab36c1e6
   spec:
     containers:
     - image: none
       imagePullPolicy: Always
       name: api
-      resources: {}
+      resources:
+        requests:
+          cpu: 400m
+          memory: 512Mi
       terminationMessagePath: /dev/termination-log
       terminationMessagePolicy: File
     dnsPolicy: ClusterFirst
@@ -776,24 +790,33 @@ items:
       tolerationSeconds: 300
   status:
     phase: Running
-    qosClass: BestEffort
+    qosClass: Burstable
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-25T19:29:26Z"
+    creationTimestamp: "2026-12-25T11:12:16Z"
     generation: 1
     labels:
       app: log-agent
-    name: log-agent
+      pod-template-hash: a
+    name: log-agent-0
     namespace: shop
-    resourceVersion: "236"
-    uid: 7cd3ae2f-7972-4a19-a24b-2e441e864b8a
+    ownerReferences:
+    - apiVersion: apps/v1
+      controller: true
+      kind: DaemonSet
+      name: log-agent
+      uid: "1"
+    resourceVersion: "239"
+    uid: dd10eb38-228f-4353-8f0d-06833515aa04
   spec:
     containers:
     - image: none
       imagePullPolicy: Always
       name: agent
-      resources: {}
+      resources:
+        requests:
+          memory: 284Mi
       terminationMessagePath: /dev/termination-log
       terminationMessagePolicy: File
     dnsPolicy: ClusterFirst
@@ -815,24 +838,34 @@ items:
       tolerationSeconds: 300
   status:
     phase: Running
-    qosClass: BestEffort
+    qosClass: Burstable
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-25T19:29:25Z"
+    creationTimestamp: "2026-12-25T11:12:16Z"
     generation: 1
     labels:
       app: orders-db
-    name: orders-db
+      pod-template-hash: a
+    name: orders-db-0
     namespace: shop
-    resourceVersion: "234"
-    uid: 8f5c88ce-651c-4a2f-9ce6-a2ee5fe11370
+    ownerReferences:
+    - apiVersion: apps/v1
+      controller: true
+      kind: StatefulSet
+      name: orders-db
+      uid: "1"
+    resourceVersion: "237"
+    uid: dc77252d-ecd6-43aa-bc9e-702ddc94665f
   spec:
     containers:
     - image: none
       imagePullPolicy: Always
       name: postgres
-      resources: {}
+      resources:
+        requests:
+          cpu: "1"
+          memory: 2Gi
       terminationMessagePath: /dev/termination-log
       terminationMessagePolicy: File
     dnsPolicy: ClusterFirst
@@ -854,24 +887,34 @@ items:
       tolerationSeconds: 300
   status:
     phase: Running
-    qosClass: BestEffort
+    qosClass: Burstable
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-25T19:29:26Z"
+    creationTimestamp: "2026-12-25T11:12:16Z"
     generation: 1
     labels:
       app: storefront
-    name: storefront
+      pod-template-hash: a
+    name: storefront-0
     namespace: shop
-    resourceVersion: "238"
-    uid: c5d7a30a-f61b-42c0-b38e-bc15107ec954
+    ownerReferences:
+    - apiVersion: apps/v1
+      controller: true
+      kind: ReplicaSet
+      name: storefront-a
+      uid: "1"
+    resourceVersion: "233"
+    uid: 90601623-8ba8-434b-8215-a24407078a78
   spec:
     containers:
     - image: none
       imagePullPolicy: Always
       name: web
-      resources: {}
+      resources:
+        requests:
+          cpu: 500m
+          memory: 1Gi
       terminationMessagePath: /dev/termination-log
       terminationMessagePolicy: File
     dnsPolicy: ClusterFirst
@@ -893,7 +936,7 @@ items:
       tolerationSeconds: 300
   status:
     phase: Running
-    qosClass: BestEffort
+    qosClass: Burstable
 kind: List
 metadata:
   resourceVersion: ""

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"os"
 	"strconv"
 	"strings"
 
@@ -56,4 +57,13 @@ func (m mirrors) Set(text string) error {
 func ClusterFlag(cmd *cobra.Command, names *[]string) {
 	cmd.Flags().StringArrayVar(names, "cluster", nil,
 		"only the cluster of this `name`: one that the config declares, or a destination of the PATHs; repeatable")
+}
+
+// MuteKustomize keeps it from printing its notices, which name no file, straight to stderr. Whatever else takes
+// os.Stderr meanwhile is muted too, so a cluster must be reached before or after.
+func MuteKustomize(cmd *cobra.Command) (restore func()) {
+	stderr := os.Stderr
+	cmd.SetErr(cmd.ErrOrStderr())
+	os.Stderr = nil // a write to it fails
+	return func() { os.Stderr = stderr }
 }

@@ -70,6 +70,9 @@ const (
 	Evicted        = "evicted"
 	Throttled      = "throttled"
 	OtherPods      = "other-pods"
+	UnseenPod      = "unseen-pod"
+	MissedWork     = "missed-work"
+	Restarted      = "restarted"
 )
 
 // IsVoid is true if the figures say nothing of the container.
@@ -77,7 +80,8 @@ func (d Doubt) IsVoid() bool { return d.Code == NoSamples || d.Code == OtherPods
 
 // IsLack is true for too little evidence, which another source can make up for.
 func (d Doubt) IsLack() bool {
-	return slices.Contains([]string{NoSamples, ShortHistory, UnknownHistory, NoPeak, Stale, OldDump, OtherPods}, d.Code)
+	return slices.Contains([]string{NoSamples, ShortHistory, UnknownHistory, NoPeak, Stale, OldDump, OtherPods,
+		UnseenPod}, d.Code)
 }
 
 func doubtIf(holds bool, doubt Doubt) Doubt {
@@ -123,11 +127,19 @@ func (u Usage) judge(name corev1.ResourceName, rules Rules) Verdict {
 			lacks(rules.MinHistory),
 			doubtIf(name == corev1.ResourceMemory && f.Peak == 0, Doubt{Code: NoPeak}))
 	}
-	v.NoCut = cmp.Or(
-		doubtIf(u.OOMKilled, Doubt{Code: OOMKilled}), doubtIf(u.Evicted, Doubt{Code: Evicted}),
-		doubtIf(u.Crashing, Doubt{Code: Crashing}),
-		doubtIf(name == corev1.ResourceCPU && u.IsThrottled(), Doubt{Code: Throttled}), v.NoCut)
+	v.NoCut = cmp.Or(u.trouble(name), v.NoCut)
 	return v
+}
+
+// trouble returns a reason to think that the container needs more than its figures show.
+func (u Usage) trouble(name corev1.ResourceName) Doubt {
+	isCPU := name == corev1.ResourceCPU
+	return cmp.Or(
+		doubtIf(u.OOMKilled, Doubt{Code: OOMKilled}), doubtIf(u.Evicted, Doubt{Code: Evicted}),
+		doubtIf(u.Crashing, Doubt{Code: Crashing}), doubtIf(!isCPU && u.Restarted, Doubt{Code: Restarted}),
+		doubtIf(isCPU && u.IsThrottled(), Doubt{Code: Throttled}),
+		doubtIf(isCPU && u.MissesWork, Doubt{Code: MissedWork}),
+		doubtIf(u.UnseenPod != "", Doubt{Code: UnseenPod}))
 }
 
 // IsThrottled reports whether its limit hides how much cpu it needs.
@@ -177,6 +189,13 @@ func (d Doubt) String() string {
 		return "its VPA has had no samples"
 	case OtherPods:
 		return "Prometheus has seen other pods of it than those that run; check its selector, and the age of the dump"
+	case UnseenPod:
+		return "Prometheus has no sample of its pod " + d.Of.UnseenPod + "; have it scrape that one's node"
+	case MissedWork:
+		return "much of its cpu is used between the samples of each minute; size that by hand"
+	case Restarted:
+		return "it lately restarted, and Prometheus cannot say whether for memory; " +
+			"keep kube_pod_container_status_last_terminated_reason"
 	case Throttled:
 		return fmt.Sprintf(
 			"its limit throttled it in %.0f%% of a day's periods, which hides its need; raise that limit",

@@ -24,6 +24,8 @@ type Observed struct {
 	Containers map[string]*Series
 	// Pods has the UIDs of each pod that it has had, by name. A UID is empty if it is unknown.
 	Pods map[string][]string
+	// Sampled has the names of those with any sample.
+	Sampled map[string]bool
 	// Running has the pods that ran last, as far as their requests are known.
 	Running []Requests
 }

@@ -31,7 +31,10 @@ type Series struct {
 	// cpu has the samples by their millicores.
 	cpu map[int64]*tally
 	// busiest is the highest mean of the pods' cpu in one minute.
-	busiest           int64
+	busiest int64
+	// usedMinutes is all the cpu that the counters show, in millicores for a minute.
+	usedMinutes       float64
+	restart           time.Time
 	first, last, kill time.Time
 	fatalLimits       []int64
 }
@@ -81,6 +84,22 @@ func (s *Series) AddCPU(at time.Time, millicores ...int64) {
 	}
 }
 
+// AddCPUTime adds the seconds of cpu that a pod has used in some hour, whether a sample saw them or not.
+func (s *Series) AddCPUTime(seconds float64) { s.usedMinutes += seconds * 1000 / 60 }
+
+// AddRestart adds one whose reason is unknown, in the hour up to a time.
+func (s *Series) AddRestart(at time.Time) { s.restart = later(s.restart, at) }
+
+// missesWork reports whether the samples add up to much less than the counters, as when work starts on each minute.
+func (s *Series) missesWork() bool {
+	const leeway, noise = 1.25, 2
+	var sum, samples int64
+	for _, h := range s.hours {
+		sum, samples = sum+h.cpuSum, samples+h.cpuSamples
+	}
+	return s.usedMinutes > leeway*float64(sum)+noise*float64(samples)
+}
+
 // AddMemory adds a pod's peak in the hour up to a time.
 func (s *Series) AddMemory(at time.Time, bytes float64) {
 	h := s.hourOf(at)
@@ -109,6 +128,7 @@ func (s *Series) Usage(container string) Usage {
 			u.History.LastSample = later(u.History.LastSample, s.End.Add(-time.Duration(i)*time.Hour))
 		}
 	}
+	u.MissesWork, u.Restarted = s.missesWork(), s.End.Sub(s.restart) < Recent
 	if u.OOMKilled = s.End.Sub(s.kill) < Recent; u.OOMKilled {
 		u.KilledAt = s.kill
 	}
@@ -177,6 +197,15 @@ func peakOf(hours []hour, name corev1.ResourceName) (peak int64) {
 		}
 	}
 	return peak
+}
+
+// MeanPods returns how many ran on average, in some length of time up to the end.
+func (s *Series) MeanPods(length time.Duration) float64 {
+	var minutes int64
+	for _, h := range s.hours {
+		minutes += h.cpuSamples
+	}
+	return float64(minutes) / length.Minutes()
 }
 
 // Busiest returns the most that the pods used on average at one time, which is what an HPA goes by. For memory it

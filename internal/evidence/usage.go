@@ -34,6 +34,10 @@ type Usage struct {
 	Learning, Idle bool
 	// IsOfOtherPods is true if the source has seen pods of the workload's name, and those are not the cluster's.
 	IsOfOtherPods bool
+	// UnseenPod names one that runs, and has no sample. MissesWork is true if its cpu falls between the samples, and
+	// Restarted if it lately was, for a reason that is unknown.
+	UnseenPod             string
+	MissesWork, Restarted bool
 	Health
 	// Series is nil if the source has no samples to replay.
 	Series *Series

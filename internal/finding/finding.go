@@ -18,6 +18,8 @@ type Severity string
 const (
 	Error   Severity = "error"
 	Warning Severity = "warning"
+	// Note fails no run, not even a strict one.
+	Note Severity = "note"
 )
 
 // Position is a place in an input. Either part is zero when it is unknown.
@@ -65,6 +67,8 @@ type Finding struct {
 	// Check is empty for problems that no config can turn off.
 	Check  string `json:"check,omitempty"`
 	Object Ref    `json:"object,omitzero"`
+	// Part is the container and the resource of a skip.
+	Part string `json:"-"`
 	Position
 	Message string `json:"message"`
 	Fix     string `json:"fix,omitempty"`
@@ -97,7 +101,7 @@ func (f Finding) Text() string {
 
 // String returns the finding as one line, in the form that compilers use.
 func (f Finding) String() string {
-	parts := []string{f.Position.String(), string(f.Severity), f.Object.String(), f.Text()}
+	parts := []string{f.Position.String(), string(f.Severity), f.Object.String(), f.Part, f.Text()}
 	line := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
 	if f.Clusters != "" {
 		line += " (in " + f.Clusters + ")"
@@ -133,6 +137,16 @@ func (l List) Unwrap() []error {
 // Failed reports whether any finding is an error.
 func (l List) Failed() bool {
 	return slices.ContainsFunc(l, func(f Finding) bool { return f.Severity == Error })
+}
+
+// Count returns how many have a severity.
+func (l List) Count(severity Severity) (count int) {
+	for _, f := range l {
+		if f.Severity == severity {
+			count++
+		}
+	}
+	return count
 }
 
 // Err returns the list as an error, or nil if it is empty.

@@ -2,6 +2,9 @@ package finding
 
 import (
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"testing"
 )
 
@@ -23,5 +26,27 @@ func TestJoinedErrorsGetALineEach(t *testing.T) {
 	err := errors.Join(errors.New("first"), errors.New("second"))
 	if got, want := From(err).Error(), "error: first\nerror: second"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestACauseTakesOneLine(t *testing.T) {
+	var list List
+	add := func(severity Severity, name, message string) {
+		list = append(list, Finding{Severity: severity, Check: "c", Position: Position{"f", len(list) + 1},
+			Object: Ref{Kind: "Job", Name: name}, Message: message})
+	}
+	for i, name := range strings.Fields("a b d e g") {
+		add(Warning, name, fmt.Sprint(name, " has ", i))
+	}
+	for _, chart := range strings.Fields("v w x y z") {
+		add(Warning, "a", "no "+chart)
+		add(Error, "a", "no "+chart)
+	}
+	lines := list.Folded()
+	errors := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !strings.Contains(line, "error") })
+	if len(errors) != 5 || len(lines) != 9 || !slices.Contains(lines,
+		"warning: 3 more for other causes: f:10 Job a, f:12 Job a, f:14 Job a [c]") ||
+		lines[0] != "f:1: warning: Job a: a has 0 (and 4 more: f:2 Job b, f:3 Job d, f:4 Job e, …) [c]" {
+		t.Error(strings.Join(lines, "\n"))
 	}
 }

@@ -131,7 +131,7 @@ func (c *Checkout) add(ctx context.Context, candidates []*entry) error {
 // otherEntries returns the overlays and folders that may be deployed by hand.
 func (s *scan) otherEntries() []*entry {
 	entries := s.kustomizationEntries(0)
-	for _, e := range s.folderEntries(holdsWorkload | holdsRelease) {
+	for _, e := range s.folderEntries(holdsWorkload | holdsRelease | holdsScaler) {
 		entries = append(entries, e.withOwnFiles())
 	}
 	return entries

@@ -111,7 +111,7 @@ func (s *scan) isOverlayOfItsOwn(e *entry, entries []*entry) bool {
 			return o.Incomplete && o.Deployer.GroupKind() != kube.HelmReleaseKind
 		})
 	}
-	return hasBase && e.holds == holdsWorkload && !slices.ContainsFunc(entries, mayDeployIt)
+	return hasBase && e.holds&^holdsScaler == holdsWorkload && !slices.ContainsFunc(entries, mayDeployIt)
 }
 
 // regroup corrects the entries that folders alone get wrong. Root apps that make the same workloads are each a
@@ -222,7 +222,7 @@ func (s *scan) basesOf(folder string) (files []string) {
 	for queue := []string{folder}; len(queue) > 0; queue = queue[1:] {
 		if path := queue[0]; !seen[path] {
 			seen[path], queue = true, append(queue, s.kustomizations[path].Includes...)
-			if s.files[path] != 0 {
+			if s.files[path]&^holdsScaler != 0 {
 				files = append(files, path)
 			}
 		}

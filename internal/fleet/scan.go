@@ -29,6 +29,7 @@ const (
 	holdsInstance
 	holdsArgoCD
 	holdsClusterSecret
+	holdsScaler
 	// holdsUnknown is what may deploy something, and cannot be read: a helmfile, or a broken deployer.
 	holdsUnknown
 	holdsHelmfile
@@ -166,6 +167,8 @@ func (s *scan) read(file string) (found holds) {
 			found |= holdsRelease
 		case o.Pods != nil && kube.CustomKinds(nil).IsWorkload(kind):
 			found |= holdsWorkload
+		case o.Scaler != nil:
+			found |= holdsScaler
 		case kind == kube.SecretKind && o.Labels[source.ClusterSecretLabel] == "cluster":
 			found |= holdsClusterSecret
 		}

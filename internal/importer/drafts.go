@@ -2,6 +2,7 @@ package importer
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,6 +29,21 @@ func (m *remover) change(path string, edit editFunc) error {
 		return finding.Errorf(finding.Position{File: path}, "cannot edit this file: %v", err).WithFix(editByHand)
 	}
 	m.Put(path, append([]byte{}, text...))
+	return nil
+}
+
+// changeEach edits each file once, for all of its objects.
+func (m *remover) changeEach(objects []*kube.Object, edit func([]byte, []*kube.Object) ([]byte, error)) error {
+	byFile := map[string][]*kube.Object{}
+	for _, o := range objects {
+		file := source.Canonical(o.Position.File)
+		byFile[file] = append(byFile[file], o)
+	}
+	for _, file := range slices.Sorted(maps.Keys(byFile)) {
+		if err := m.change(file, func(text []byte) ([]byte, error) { return edit(text, byFile[file]) }); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

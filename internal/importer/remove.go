@@ -27,10 +27,12 @@ type remover struct {
 	// otherUsers names a build that is none of the paths, by each Canonical file that it takes objects or a config
 	// from.
 	otherUsers map[string]string
+	// trials has, for each file, the VPAs that were found to be removable.
+	trials map[string]*yamledit.Removal
 }
 
 func newRemover(r *run) (m *remover, err error) {
-	m = &remover{run: r, Set: change.NewSet()}
+	m = &remover{run: r, Set: change.NewSet(), trials: map[string]*yamledit.Removal{}}
 	if m.checkout, err = r.Survey(); err == nil {
 		m.findOtherUsers()
 	}
@@ -88,8 +90,11 @@ func (m *remover) checkRemovable(c *candidate) string {
 			return "it is " + why + byHand
 		}
 		text, err := m.Text(o.Position.File)
+		if m.trials[o.Position.File] == nil {
+			m.trials[o.Position.File] = yamledit.NewRemoval(text)
+		}
 		if err == nil {
-			_, err = yamledit.RemoveObject(text, o.Position.Line, o.Ref)
+			err = m.trials[o.Position.File].Add(o.Position.Line, o.Ref)
 		}
 		if err != nil {
 			return fmt.Sprintf("it cannot be removed from %s: %v%s", o.Position.File, err, byHand)
@@ -153,51 +158,58 @@ func (m *remover) plan(taken []*candidate, configText []byte, config *profiles.C
 
 // moveToConfig drafts the new config, and removes the VPAs from their files.
 func (m *remover) moveToConfig(taken []*candidate, configText []byte) error {
-	changes := map[finding.Position]editFunc{
-		{File: source.Canonical(m.base.path), Line: m.base.line}: m.base.replacement(configText),
-	}
+	// The config and the VPAs may share a file. Editing from the bottom up keeps the other line numbers valid.
+	var below, others []*kube.Object
 	for _, c := range taken {
 		for _, o := range m.sourceObjects(c) {
-			at := finding.Position{File: source.Canonical(o.Position.File), Line: o.Position.Line}
-			changes[at] = func(text []byte) ([]byte, error) { return yamledit.RemoveObject(text, at.Line, o.Ref) }
+			if o.Position.Line > m.base.line && source.Canonical(o.Position.File) == source.Canonical(m.base.path) {
+				below = append(below, o)
+			} else {
+				others = append(others, o)
+			}
 		}
 	}
-	// The config and the VPAs may share a file. Editing from the bottom up keeps the other line numbers valid.
-	bottomUp := func(a, b finding.Position) int { return cmp.Compare(b.Line, a.Line) }
-	for _, at := range slices.SortedFunc(maps.Keys(changes), bottomUp) {
-		if err := m.change(at.File, changes[at]); err != nil {
-			return err
+	err := m.changeEach(below, removeObjects)
+	if err == nil {
+		err = m.change(m.base.path, m.base.replacement(configText))
+	}
+	if err == nil {
+		err = m.changeEach(others, removeObjects)
+	}
+	return err
+}
+
+func removeObjects(text []byte, objects []*kube.Object) ([]byte, error) {
+	removal := yamledit.NewRemoval(text)
+	for _, o := range objects {
+		if err := removal.Add(o.Position.Line, o.Ref); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	return removal.Text()
 }
 
 func (m *remover) setOptIns(taken []*candidate) error {
+	byObject := map[*kube.Object]*candidate{}
 	for _, c := range taken {
-		if !c.changesOptIn() {
-			continue
-		}
-		o := c.optIn.sourceObject()
-		if err := m.change(o.Position.File, setAnnotation(o, c.optIn.key, c.profile)); err != nil {
-			return err
+		if c.changesOptIn() {
+			byObject[c.optIn.sourceObject()] = c
 		}
 	}
-	return nil
-}
-
-func setAnnotation(o *kube.Object, key, value string) editFunc {
-	return func(text []byte) ([]byte, error) {
-		file, err := yamledit.Open(o.Position.File, text)
+	return m.changeEach(slices.Collect(maps.Keys(byObject)), func(text []byte, objects []*kube.Object) ([]byte, error) {
+		file, err := yamledit.Open(objects[0].Position.File, text)
 		if err != nil {
 			return nil, err
 		}
-		slot, err := file.Find(o.Ref, o.Position.Line, "metadata", "annotations", key)
-		if err != nil {
-			return nil, err
+		for _, o := range objects {
+			slot, err := file.Find(o.Ref, o.Position.Line, "metadata", "annotations", byObject[o].optIn.key)
+			if err != nil {
+				return nil, err
+			}
+			slot.Set(byObject[o].profile)
 		}
-		slot.Set(value)
 		return file.Edited()
-	}
+	})
 }
 
 // pruneKustomization removes the entries for deleted files, and the patches that apply only to a removed VPA.
@@ -211,7 +223,8 @@ func (m *remover) pruneKustomization(file string, text []byte, taken []*candidat
 		return kind == kube.VPAKind.Kind && slices.ContainsFunc(taken, wasNamed)
 	}
 	for _, key := range []string{"resources", "bases", "patches", "patchesStrategicMerge", "patchesJson6902"} {
-		for i, entry := range slices.Backward(yaml.Elements(root, key)) {
+		var gone []int
+		for i, entry := range yaml.Elements(root, key) {
 			path := cmp.Or(entry.Value, yaml.Text(entry, "path"))
 			// The text may be a path, or several patches. Then it does not parse as an object, and ref is empty.
 			inline, _ := yaml.ParseOne("", []byte(cmp.Or(entry.Value, yaml.Text(entry, "patch"))))
@@ -220,10 +233,11 @@ func (m *remover) pruneKustomization(file string, text []byte, taken []*candidat
 				ref.Kind, ref.Name = yaml.Text(target, "kind"), yaml.Text(target, "name")
 			}
 			if isTaken(ref.Kind, ref.Name) || path != "" && m.Deletes(source.Resolve(filepath.Dir(file), path)) {
-				if text, err = yamledit.RemoveElement(text, root.Line, key, i); err != nil {
-					return nil, err
-				}
+				gone = append(gone, i)
 			}
+		}
+		if text, err = yamledit.RemoveElements(text, root.Line, key, gone...); err != nil {
+			return nil, err
 		}
 	}
 	return text, nil

@@ -2,10 +2,12 @@ package live
 
 import (
 	"fmt"
+	"io"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
+
+	"github.com/vpagen/vpagen/internal/yaml"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -17,29 +19,36 @@ import (
 // dumpKinds lists what a dump should have, as kubectl get takes it.
 const dumpKinds = "vpa,vpacheckpoint,hpa,deploy,sts,ds,cronjob,pod,limitrange,quota,pdb,ns,node"
 
-// FromDump reads what kubectl get wrote, as YAML or JSON.
-func FromDump(name string, data []byte, scope Scope) (*Reading, error) {
-	r := NewReading(scope)
-	documents, err := manifest.Reader{Inspect: r.Inspect}.Read(name, data)
-	if err != nil {
-		return nil, err
+// largestDump bounds a stream that never ends.
+const largestDump = 4 << 30
+
+// FromDump reads what kubectl get wrote, as YAML or JSON, and keeps only what is needed of it.
+func FromDump(name string, dump io.Reader, scope Scope) (*Reading, error) {
+	r, saved, at := NewReading(scope), map[schema.GroupKind]bool{}, finding.Position{File: name}
+	inspect := func(o *kube.Object, root *yaml.Node) error {
+		r.Inspect(o, root)
+		return checkTypes(o, root)
 	}
-	hasContent := func(d *manifest.Document) bool { return len(d.Items) > 0 || d.Envelope != nil }
-	if !slices.ContainsFunc(documents, hasContent) {
-		return nil, finding.Errorf(finding.Position{File: name}, "the dump is empty").
-			WithFix("save one with: kubectl get " + dumpKinds + " -A -o yaml")
-	}
-	r.Cluster = strings.TrimSuffix(filepath.Base(name), filepath.Ext(name))
-	r.Objects = manifest.Objects(documents)
-	if err := r.checkOneCluster(); err != nil {
-		return nil, err
-	}
-	saved := map[schema.GroupKind]bool{}
-	for _, o := range r.Objects {
-		saved[o.GroupKind()] = true
-		if o.Definition != nil {
+	bounded := &io.LimitedReader{R: dump, N: largestDump}
+	hasContent, err := manifest.Reader{Inspect: inspect}.EachObject(name, bounded, func(o *kube.Object) {
+		if saved[o.GroupKind()] = true; o.Definition != nil {
 			r.Definitions = append(r.Definitions, o)
 		}
+		r.Add(o)
+	})
+	switch {
+	case bounded.N == 0:
+		return nil, finding.Errorf(at, "the dump is larger than the limit of %d GiB", largestDump>>30).
+			WithFix("save it without --show-managed-fields, or some namespaces at a time")
+	case err != nil:
+		return nil, err
+	case !hasContent:
+		return nil, finding.Errorf(at,
+			"the dump is empty").WithFix("save one with: kubectl get " + dumpKinds + " -A -o yaml")
+	}
+	r.Cluster = strings.TrimSuffix(filepath.Base(name), filepath.Ext(name))
+	if err := r.checkOneCluster(); err != nil {
+		return nil, err
 	}
 	// A kind that is wholly absent was more likely not asked for than deleted.
 	r.Unread = func(kind schema.GroupKind, _ string) string {

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -22,6 +23,8 @@ type Observation struct {
 	Running []evidence.Requests
 	// Acting has the VPAs that change its pods, managed or not.
 	Acting []*VPA
+	// seen is how far back Prometheus has anything.
+	seen time.Duration
 }
 
 // ErrOtherCluster is the error for a Prometheus that knows a cluster's workloads by their names, and not their pods.
@@ -57,6 +60,7 @@ func (r *Reading) observe(s *State, vpas map[*kube.Object]*VPA) error {
 		if observed == nil {
 			continue
 		}
+		w.seen = r.Record.Seen
 		isOwn, isCertain := r.isOfPods(observed, pods[key])
 		switch {
 		case !isCertain:
@@ -72,6 +76,7 @@ func (r *Reading) observe(s *State, vpas map[*kube.Object]*VPA) error {
 		for _, name := range slices.Sorted(maps.Keys(observed.Containers)) {
 			u := observed.Containers[name].Usage(name)
 			u.IsOfOtherPods, u.Health = !isOwn, u.Plus(r.healthOf(s.Graph, w.Workload, name))
+			u.UnseenPod = r.unseenAmong(observed, pods[key])
 			for _, v := range inScope {
 				v.bound(&u)
 			}
@@ -85,10 +90,22 @@ func (r *Reading) observe(s *State, vpas map[*kube.Object]*VPA) error {
 	return nil
 }
 
+// untilScraped is how long a new pod may take to show in Prometheus.
+const untilScraped = 10 * time.Minute
+
+// unseenAmong returns the first name of a pod that should have samples and has none, or "".
+func (r *Reading) unseenAmong(observed *evidence.Observed, pods []*runningPod) (name string) {
+	for _, p := range pods {
+		if !observed.Sampled[p.name] && r.Record.End.Sub(p.created) > untilScraped {
+			name = min(cmp.Or(name, p.name), p.name)
+		}
+	}
+	return name
+}
+
 // isOfPods reports whether Prometheus has seen one of the pods that run. A StatefulSet's have the same names in any
 // cluster, so that only their UIDs make that certain.
 func (r *Reading) isOfPods(observed *evidence.Observed, pods []*runningPod) (isOwn, isCertain bool) {
-	const untilScraped = 10 * time.Minute
 	hasNamesake := false
 	for _, p := range pods {
 		uids := observed.Pods[p.name]

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -40,6 +41,7 @@ type Reading struct {
 	checkpoints     map[checkpointKey]*evidence.Checkpoint
 	troubles        map[string][]trouble
 	running         map[kube.Key]*runningPod
+	requests        map[string]evidence.Requests
 	nodes           []corev1.ResourceList
 	namespaceLabels map[string]map[string]string
 }
@@ -56,6 +58,7 @@ func NewReading(scope Scope) *Reading {
 		uids:            map[*kube.Object]string{},
 		checkpoints:     map[checkpointKey]*evidence.Checkpoint{},
 		running:         map[kube.Key]*runningPod{},
+		requests:        map[string]evidence.Requests{},
 		troubles:        map[string][]trouble{},
 		namespaceLabels: map[string]map[string]string{},
 	}
@@ -78,10 +81,18 @@ func (r *Reading) Namespaces() []string {
 	return slices.Sorted(maps.Keys(found))
 }
 
+// Add keeps an object, unless it is of a kind that is numerous, and of which Inspect has taken all that is needed.
+func (r *Reading) Add(o *kube.Object) {
+	if kind := o.GroupKind(); kind != kube.PodKind && kind != kube.CheckpointKind && kind != kube.NodeKind {
+		r.Objects = append(r.Objects, o)
+	}
+}
+
 // Inspect must be called with the YAML of each object that is added. It is safe for concurrent use.
 func (r *Reading) Inspect(o *kube.Object, root *yaml.Node) {
 	// An object that is in a cluster is not local config, even if a tool applied it with that annotation.
 	delete(o.Annotations, keys.LocalConfig)
+	delete(o.Annotations, corev1.LastAppliedConfigAnnotation) // as large as the object
 	var (
 		vpa        *VPA
 		checkpoint *evidence.Checkpoint
@@ -105,7 +116,12 @@ func (r *Reading) Inspect(o *kube.Object, root *yaml.Node) {
 		r.vpas[o] = vpa
 		r.uids[o] = yaml.Text(root, "metadata", "uid")
 	case running != nil:
-		r.running[o.Key("")] = running
+		// The pods of one template share these.
+		key := fmt.Sprint(running.requests)
+		if r.requests[key] == nil {
+			r.requests[key] = running.requests
+		}
+		running.requests, r.running[o.Key("")] = r.requests[key], running
 	case o.GroupKind() == kube.NamespaceKind:
 		r.namespaceLabels[o.Name] = o.Labels
 	case checkpoint != nil:

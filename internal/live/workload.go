@@ -2,7 +2,10 @@ package live
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/yaml"
@@ -23,6 +26,39 @@ type Workload struct {
 // Heap returns a container's fixed heap size. Its Bytes are zero if it has none.
 func (w *Workload) Heap(container string) kube.Heap {
 	return w.graph.HeapIn(w.Object, w.Template, container)
+}
+
+// IsResized reports whether a VPA sets a request of its pods, whatever the template has.
+func (w *Workload) IsResized(container string, name corev1.ResourceName) bool {
+	return slices.ContainsFunc(w.Acting, func(v *VPA) bool { return v.Controls(container, name) })
+}
+
+// PodsAsWritten returns how many of its usual pods have a request as the template does, so that an edit reaches them.
+func (w *Workload) PodsAsWritten(container string, name corev1.ResourceName, request int64) float64 {
+	pods, _ := w.UsualPods(container)
+	if !w.IsResized(container, name) {
+		return pods
+	}
+	same := 0
+	for _, pod := range w.Running {
+		if pod[container][name] == request {
+			same++
+		}
+	}
+	return pods * float64(same) / float64(max(len(w.Running), 1))
+}
+
+// UsualPods returns how many run a container, on average. For a job only a history shows that.
+func (w *Workload) UsualPods(container string) (pods float64, isKnown bool) {
+	if w.Pods.Parallelism == 0 {
+		return float64(w.Replicas), true
+	}
+	for _, u := range w.Measured {
+		if u.Container == container && u.CPU != nil && !u.IsOfOtherPods {
+			return u.Series.MeanPods(w.seen), true
+		}
+	}
+	return 0, false
 }
 
 func countPods(o *kube.Object, root *yaml.Node) int64 {

@@ -40,6 +40,11 @@ func (e Edit) weight() []float64 {
 	}
 }
 
+// Decisive returns the change whose need decided the value.
+func (e Edit) Decisive() Outcome {
+	return e[max(0, slices.IndexFunc(e, func(o Outcome) bool { return o.decides }))]
+}
+
 // IsRaise is true for a first request too.
 func (e Edit) IsRaise() bool { return e[0].Step().To > e[0].Step().From }
 

@@ -170,10 +170,7 @@ func (l locations) fill(chooses func(use) bool) {
 }
 
 func (p *planner) unseenReader(at *locate.Location) decide.Reason {
-	file := at.File
-	if at.Override != nil {
-		file = at.Override.List.File
-	}
+	file := at.ReadThrough()
 	if reader := p.checkout.Unseen(file); reader != "" && file != "" {
 		return decide.Reason{Code: decide.UnseenReader, Who: reader, Detail: file}
 	}

@@ -72,7 +72,8 @@ func NewPlan(sources *Sources, readings []*live.Reading, options Options) (*Plan
 	if err != nil {
 		return nil, redact(finding.From(err))
 	}
-	for _, warning := range redact(p.plan.warnings.Sorted()) {
+	p.plan.warnings = redact(p.plan.warnings.Sorted())
+	for _, warning := range p.plan.warnings {
 		p.plan.Warnings = append(p.plan.Warnings, warning.String())
 	}
 	return p.plan, nil
@@ -152,7 +153,7 @@ func (p *planner) checkEvidence() error {
 		case s.hasSource() && s.hold.Code != decide.Unpaired:
 			return nil
 		case s.hold.IsSet():
-			refused = append(refused, s.Errorf(s.Position, "%s", say(s.hold, "")))
+			refused = append(refused, s.Errorf(s.Position, "%s", Plain.say(s.hold, "")))
 		case hasContainers(s.Workload.Workload):
 			asked++
 		}

@@ -12,8 +12,67 @@ import (
 	"github.com/vpagen/vpagen/internal/finding"
 )
 
-// Explain returns each workload's outcomes, the warnings and a count.
+// Explain returns a line for each edited value and for each cause of a skip, the warnings and a count.
 func (p *Plan) Explain(painter terminal.Painter) string {
+	var out strings.Builder
+	edits := p.Edits()
+	slices.SortStableFunc(edits, func(a, b Edit) int {
+		one, other := a[0].Step(), b[0].Step()
+		return cmp.Or(cmp.Compare(one.File, other.File), cmp.Compare(one.Line, other.Line))
+	})
+	for _, e := range edits {
+		o := e.Decisive()
+		at := finding.Position{File: o.Step().File, Line: o.Step().Line}
+		fmt.Fprintf(&out, "%s: %s %s\n", finding.Printable(at.String()), painter.Paint(terminal.Green, "change:"),
+			finding.Printable(o.Ref().String()+": "+e.brief()))
+	}
+	var skips finding.List
+	for _, o := range p.Open() {
+		skip := finding.Finding{Severity: "skip", Check: string(o.Code), Object: o.Ref(), Position: o.position,
+			Message: o.Reason}
+		if o.Resource != "" {
+			skip.Part = o.Container + " " + o.Resource
+		}
+		skips = append(skips, skip)
+	}
+	output.PrintFindings(&out, skips)
+	var names []string
+	for _, s := range p.Uncovered {
+		names = append(names, s.Ref().String())
+	}
+	if names != nil {
+		fmt.Fprintf(&out, "skip: with no VPA: %s; opt them in, or use --prometheus\n",
+			strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", "))
+	}
+	return out.String() + p.ending(painter, p.FoldedWarnings())
+}
+
+func (e Edit) brief() string {
+	o := e.Decisive()
+	text := o.Container + " " + o.Resource + " " + o.Request.Text(o.Resource)
+	if o.Limit != nil {
+		text += ", limit " + o.Limit.Text(o.Resource)
+	}
+	for _, r := range o.HPA {
+		if r.From != r.To {
+			text += fmt.Sprintf(", scaling at %d%% → %d%%", r.From, r.To)
+		}
+	}
+	if len(e) > 1 {
+		text += fmt.Sprintf(" (and %d more)", len(e)-1)
+	}
+	return text
+}
+
+func (p *Plan) ending(painter terminal.Painter, warnings []string) (text string) {
+	for _, warning := range warnings {
+		text += painter.Paint(terminal.Yellow, warning) + "\n"
+	}
+	return text + p.Basis(finding.Printable) + "\n" + p.Summary() + "\n"
+}
+
+// ExplainAll has each outcome of each workload, with how it came about.
+func (p *Plan) ExplainAll(painter terminal.Painter) string {
 	type line struct {
 		Outcome
 		verb, text string
@@ -23,7 +82,14 @@ func (p *Plan) Explain(painter terminal.Painter) string {
 		lines = append(lines, line{o, painter.Paint(terminal.Green, "change"), o.changeText()})
 	}
 	for _, o := range p.Skipped {
-		lines = append(lines, line{o, "skip  ", o.Reason})
+		verb := "skip  "
+		if o.Code.IsContent() {
+			verb = "keep  "
+		}
+		lines = append(lines, line{o, verb, o.Reason})
+	}
+	for _, s := range p.Uncovered {
+		lines = append(lines, line{Outcome{Subject: s}, "skip  ", "it has no VPA"})
 	}
 	roots := map[finding.Position]map[string]bool{}
 	for _, l := range lines {
@@ -56,10 +122,7 @@ func (p *Plan) Explain(painter terminal.Painter) string {
 		}
 		fmt.Fprintf(&out, "  %s  %s\n", l.verb, finding.Printable(text))
 	}
-	for _, warning := range p.Warnings {
-		out.WriteString(painter.Paint(terminal.Yellow, warning) + "\n")
-	}
-	return out.String() + p.Basis(finding.Printable) + "\n" + p.Summary() + "\n"
+	return out.String() + p.ending(painter, p.Warnings)
 }
 
 // Basis names the clusters, the time of each one's data, and the policy. quote escapes a name.
@@ -92,8 +155,12 @@ func (o Outcome) changeText() string {
 
 // Summary counts the outcomes. An edited value is one change, however many builds read it.
 func (p *Plan) Summary() string {
-	text := fmt.Sprintf("%s in %s, %d skipped",
-		output.Count(len(p.Edits()), "change"), output.Count(len(p.Files), "file"), len(p.Skipped))
+	open := len(p.Open())
+	text := output.Count(len(p.Edits()), "change") + " in " + output.Count(len(p.Files), "file")
+	if right := len(p.Skipped) - open; right > 0 {
+		text += fmt.Sprintf(", %d already right", right)
+	}
+	text += fmt.Sprintf(", %d skipped", open)
 	if p.WithoutVPA > 0 {
 		text += fmt.Sprintf(", %s with no VPA", output.Count(p.WithoutVPA, "workload"))
 	}

@@ -25,10 +25,10 @@ func (p *planner) record() {
 			}
 		}
 	}
-	hide := p.Secrets.Hider()
+	plan.hide = p.Secrets.Hider()
 	for _, outcomes := range [][]Outcome{plan.Changes, plan.Skipped} {
 		for i := range outcomes {
-			outcomes[i].Reason = hide(outcomes[i].Reason)
+			outcomes[i].Reason = plan.hide(Describe(outcomes[i].decided))
 			plan.Cost.Monthly = evidence.Cents(plan.Cost.Monthly + outcomes[i].MonthlyCost)
 		}
 	}
@@ -43,7 +43,7 @@ func (p *planner) record() {
 }
 
 func (p *planner) recordSubject(s *subject) {
-	base := Outcome{Namespace: s.Namespace, Kind: s.Kind, Workload: s.Name, Root: s.label(), position: s.Position}
+	base := Outcome{Subject: Subject{s.Namespace, s.Kind, s.Name, s.label(), s.Position}}
 	// A source with no namespace may have matched in any, and the reader has to see whose figures these are.
 	if len(s.targets) > 0 {
 		base.Namespace = s.targets[0].key.Namespace
@@ -52,11 +52,15 @@ func (p *planner) recordSubject(s *subject) {
 		p.plan.Policies = append(p.plan.Policies, policy)
 	}
 	switch hold := s.pod.Hold; {
-	case !s.hasSource() && !s.hold.IsSet() && hasContainers(s.Workload.Workload):
-		p.plan.WithoutVPA++
+	case s.WhyIneligible(p.kinds) != "" && !slices.ContainsFunc(s.targets, target.hasEvidence):
+		// A hook can have no VPA, and is no news.
 	case !s.hasSource() && !s.hold.IsSet():
+		if hasContainers(s.Workload.Workload) {
+			p.plan.WithoutVPA++
+			p.plan.Uncovered = append(p.plan.Uncovered, base.Subject)
+		}
 	case hold.IsSet():
-		base.Code, base.Reason = hold.Code, say(hold, "")
+		base.Code, base.decided = hold.Code, decide.Outcome{Skip: hold}
 		p.plan.add(&p.plan.Skipped, base)
 	default:
 		p.recordOutcomes(s, base)
@@ -74,12 +78,12 @@ func (p *planner) recordOutcomes(s *subject, base Outcome) {
 			o.To = o.From
 		}
 		outcome := base
-		outcome.Container, outcome.Resource, outcome.Reason = o.Container, string(o.Resource), Why(o)
+		outcome.Container, outcome.Resource, outcome.decided = o.Container, string(o.Resource), o
 		outcome.Evidence = evidenceOf(s, o)
 		switch {
 		case o.Changes():
 			outcome.Request, outcome.Limit = p.stepsOf(s, o, o.To)
-			outcome.Decides = len(o.Steps) > 0 && o.Steps[0].Code != decide.Shared &&
+			outcome.decides = len(o.Steps) > 0 && o.Steps[0].Code != decide.Shared &&
 				o.Steps[0].Code != decide.SharedLimit
 			outcome.MonthlyCost, outcome.location = costOf(s, o), p.writtenFor(s, o)
 			outcome.Replay = evidence.ReplayOf(usagesOf(s, o), o.Resource, o.From.Request, o.To.Request)
@@ -109,9 +113,10 @@ func (p *Plan) add(list *[]Outcome, o Outcome) {
 }
 
 func costOf(s *subject, o decide.Outcome) (cost float64) {
-	for _, run := range s.pod.Runs {
-		if o.IsRegular {
-			cost += evidence.MonthlyCost(s.pod.Prices, o.Resource, run.Pods*(o.To.Request-o.From.Request))
+	for _, t := range s.targets {
+		if o.IsRegular && t.workload != nil {
+			pods := t.workload.PodsAsWritten(o.Container, o.Resource, o.From.Request)
+			cost += pods * evidence.MonthlyCost(s.pod.Prices, o.Resource, o.To.Request-o.From.Request)
 		}
 	}
 	return evidence.Cents(cost)

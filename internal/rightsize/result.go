@@ -2,6 +2,7 @@ package rightsize
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -29,11 +30,15 @@ type Plan struct {
 	// WithoutVPA counts the sources' workloads that match no VPA, and WithoutSource the VPAs that match none of those.
 	WithoutVPA    int `json:"workloadsWithoutVPA"`
 	WithoutSource int `json:"vpasWithoutSource"`
+	// Uncovered names those that WithoutVPA counts.
+	Uncovered []Subject `json:"uncovered"`
 
 	Drafts change.Set `json:"-"`
 	Sized  Sized      `json:"-"`
 
 	warnings finding.List
+	// hide takes the values of Secrets out of a text.
+	hide func(string) string
 }
 
 // Cost is how the price of all requests changes in a month. A saving is negative.
@@ -44,13 +49,20 @@ type Cost struct {
 	Estimated bool `json:"estimated"`
 }
 
-// Outcome is a change, or the reason for none.
-type Outcome struct {
+// Subject names a workload of one build.
+type Subject struct {
 	Namespace string `json:"namespace"`
 	Kind      string `json:"kind"`
 	Workload  string `json:"workload"`
 	// Root is the overlay or the file that builds it, and the cluster that a deployer sends it to.
 	Root string `json:"root"`
+
+	position finding.Position
+}
+
+// Outcome is a change, or the reason for none.
+type Outcome struct {
+	Subject
 	// Container and Resource are empty where a whole workload is skipped.
 	Container string `json:"container,omitempty"`
 	Resource  string `json:"resource,omitempty"`
@@ -66,10 +78,10 @@ type Outcome struct {
 	// Replay is nil without Prometheus. HPA has an entry for each metric of utilization that counts the request.
 	Replay *evidence.Replay `json:"replay,omitempty"`
 	HPA    []Retarget       `json:"hpa,omitempty"`
-	// Decides is false for a change that only follows the need of another.
-	Decides bool `json:"-"`
 
-	position finding.Position
+	// decides is false for a change that only follows the need of another.
+	decides bool
+	decided decide.Outcome
 	// location is that of a change's Step.
 	location *locate.Location
 	// order is its index among all outcomes.
@@ -116,6 +128,7 @@ func emptyPlan(sources *Sources) *Plan {
 		Changes:     []Outcome{},
 		Skipped:     []Outcome{},
 		Cost:        Cost{Currency: prices.Currency, Estimated: prices.Estimated},
+		Uncovered:   []Subject{},
 		Files:       []string{},
 		Warnings:    []string{},
 		Times:       map[string]time.Time{},
@@ -139,8 +152,24 @@ func (p *Plan) warn(warning finding.Finding) {
 	p.warnings = append(p.warnings, warning)
 }
 
+// Why words the reason of one of the plan's outcomes.
+func (p *Plan) Why(o Outcome, style Style) string {
+	return Style{
+		func(name string) string { return style.Name(p.hide(name)) },
+		func(text string) string { return style.Text(p.hide(text)) },
+	}.Why(o.decided)
+}
+
+// Open returns the skips that leave something to gain.
+func (p *Plan) Open() []Outcome {
+	return slices.DeleteFunc(slices.Clone(p.Skipped), func(o Outcome) bool { return o.Code.IsContent() })
+}
+
+// FoldedWarnings has a line for each cause.
+func (p *Plan) FoldedWarnings() []string { return p.warnings.Folded() }
+
 // Ref identifies the workload.
-func (o Outcome) Ref() finding.Ref {
+func (o Subject) Ref() finding.Ref {
 	return finding.Ref{Kind: o.Kind, Namespace: o.Namespace, Name: o.Workload}
 }
 

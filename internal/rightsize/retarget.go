@@ -38,8 +38,8 @@ func (r *retargeting) add(amounts map[decide.Place]string) (isWhole bool, _ erro
 		if err := r.findOrigins(); err != nil {
 			return false, err
 		}
+		r.findLayers()
 	}
-	r.findLayers(slices.DeleteFunc(slices.Clone(moving), func(t *trigger) bool { return t.isLocated }))
 	isWhole = true
 	for _, t := range moving {
 		if i := slices.IndexFunc(t.places, func(number decide.Place) bool { return r.serves(number, t) }); i >= 0 {
@@ -112,9 +112,6 @@ func (r *retargeting) findOrigins() error {
 			(scaler.Release == nil || !t.isPathsChart()) {
 			r.offer(t, r.places[number].Location)
 		}
-		if scaler.Release == nil && t.metric().Path != nil {
-			r.addLayers(t, nil)
-		}
 	}
 	return err
 }
@@ -133,8 +130,9 @@ func (b *builds) fieldOf(t *trigger) string {
 	return probe.PathIn(b.before.items[b.identityOf(t.deployment, t.scaler)].Tree(), t.metric().Path)
 }
 
-// findLayers is for the scalers of charts. It costs a render of each.
-func (r *retargeting) findLayers(triggers []*trigger) {
+// findLayers costs a render for each trigger of a chart. Those that stay need theirs too, to keep others out of them.
+func (r *retargeting) findLayers() {
+	triggers := slices.DeleteFunc(slices.Clone(r.all), func(t *trigger) bool { return t.metric().Path == nil })
 	paths := make([]probe.Path, len(triggers))
 	source.WithRun(r.Context, func(run *source.Run) {
 		parallel.Compute(len(triggers), func(i int) {
@@ -150,16 +148,11 @@ func (r *retargeting) findLayers(triggers []*trigger) {
 			origin := r.places[t.places[0]].Location
 			origin.ValuesPath = firstPath(origin.ValuesPath, paths[i])
 		}
-		r.addLayers(t, paths[i])
-	}
-}
-
-func (r *retargeting) addLayers(t *trigger, path probe.Path) {
-	t.isLocated = true
-	for _, at := range r.locator.TargetLayers(r.scalers[t.scaler], t.metric(), path) {
-		// One that has a value is the origin again, by another address.
-		if at.IsNew || len(t.places) == 0 {
-			r.offer(t, at)
+		for _, at := range r.locator.TargetLayers(r.scalers[t.scaler], t.metric(), paths[i]) {
+			// One that has a value is the origin again, by another address.
+			if at.IsNew || len(t.places) == 0 {
+				r.offer(t, at)
+			}
 		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vpagen/vpagen/internal/fleet"
+
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/live"
 	"github.com/vpagen/vpagen/internal/rightsize/decide"
@@ -17,9 +19,8 @@ type trigger struct {
 	// index is its place among the subject's triggers, and ofScaler that among the scaler's metrics.
 	index, ofScaler int
 	// places has where its target could be written, the best first. place is the one that is, if it moves.
-	places    []decide.Place
-	place     decide.Place
-	isLocated bool
+	places []decide.Place
+	place  decide.Place
 }
 
 func (t *trigger) metric() kube.Metric { return t.scaler.Scaler.Metrics[t.ofScaler] }
@@ -60,6 +61,40 @@ func (p *planner) addScalers(s *subject, pod *decide.Pod) {
 			pod.Scalings = append(pod.Scalings, scaling)
 		}
 	}
+	// A dump may lack the HPAs.
+	for _, other := range p.strays[kube.KeyOf("", s.Ref)] {
+		if mayMatch(other.Namespace, s.Namespace) && mayMatch(other.cluster, s.deployment.Cluster.Name) {
+			pod.Scalers = append(pod.Scalers, other.Object)
+			for _, metric := range other.Scaler.Metrics {
+				if metric.Utilization {
+					pod.Scalings = append(pod.Scalings, outside(other.Object, metric))
+				}
+			}
+		}
+	}
+}
+
+func outside(scaler *kube.Object, metric kube.Metric) decide.Scaling {
+	name := scalerName(scaler)
+	return decide.Scaling{Scaler: name, Metric: metric,
+		Fixed: unmovable(name, "the build of the workload does not have it")}
+}
+
+func mayMatch(one, other string) bool { return one == other || one == "" || other == "" }
+
+// A stray is a scaler of another build than its target's.
+type stray struct {
+	*kube.Object
+	cluster string
+}
+
+func (s *Sources) noteStrays(d *fleet.Deployment, graph *kube.Graph) {
+	for _, o := range graph.Objects {
+		if o.Scaler != nil && !o.IsLocalConfig() && graph.Find(o, o.Scaler.Target) == nil {
+			key := kube.KeyOf("", o.Scaler.Target)
+			s.strays[key] = append(s.strays[key], stray{o, d.Cluster.Name})
+		}
+	}
 }
 
 // addLiveScalers gives a pod's Scalings the targets that run, and adds those that only a cluster has.
@@ -73,7 +108,7 @@ func addLiveScalers(pod *decide.Pod, targets []target) {
 		for _, scaler := range t.workload.Scalers {
 			for _, metric := range scaler.Scaler.Metrics {
 				if metric.Utilization {
-					addLiveMetric(pod, decide.Scaling{Scaler: scalerName(scaler), Metric: metric}, isLive)
+					addLiveMetric(pod, outside(scaler, metric), isLive)
 				}
 			}
 		}
@@ -89,7 +124,6 @@ func addLiveMetric(pod *decide.Pod, running decide.Scaling, isLive map[int]bool)
 	})
 	switch {
 	case i < 0:
-		running.Fixed = unmovable(running.Scaler, "the build of the workload does not have it")
 		i, pod.Scalings = len(pod.Scalings), append(pod.Scalings, running)
 	case isLive[i] && pod.Scalings[i].Percent != running.Percent:
 		pod.Scalings[i].Hold = decide.Reason{Code: decide.Scaled, Who: running.Scaler,

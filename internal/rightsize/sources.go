@@ -41,8 +41,10 @@ type Sources struct {
 	workloads []*workload
 	// mayCreate has the files of values that a deployer would read, if they were there.
 	mayCreate map[string]bool
-	kinds     kube.CustomKinds
-	warnings  finding.List
+	// strays has the scalers whose own builds lack their targets, by those with no namespace.
+	strays   map[kube.Key][]stray
+	kinds    kube.CustomKinds
+	warnings finding.List
 }
 
 // A workload is one of a deployment.
@@ -67,7 +69,7 @@ type Request struct {
 // Load builds the whole checkout, since an edit may reach any of its builds.
 func Load(ctx context.Context, r Request) (*Sources, error) {
 	s := &Sources{Context: ctx, Secrets: &secret.Set{}, paths: r.Paths, kinds: kube.CustomKinds{},
-		mayCreate: map[string]bool{}}
+		mayCreate: map[string]bool{}, strays: map[kube.Key][]stray{}}
 	f, err := fleet.Around(r.Paths, r.ConfigFile, r.Clusters, r.Options)
 	if err != nil {
 		return nil, err
@@ -134,6 +136,7 @@ func (s *Sources) findWorkloads(r Request) error {
 			objects[i] = item.Object
 		}
 		graph := kube.NewGraph(objects, s.kinds, "").Link()
+		s.noteStrays(d, graph)
 		for _, node := range slices.DeleteFunc(slices.Clone(graph.Workloads), isNotSizable) {
 			w := &workload{Workload: &locate.Workload{Workload: node, Build: d.ID}, deployment: d, graph: graph}
 			w.names = s.checkout.Names(*d, node.Object)

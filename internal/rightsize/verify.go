@@ -237,7 +237,7 @@ func (v verdict) blame(id identity, amount string, reason decide.Reason) {
 			return owner.Deployment == id.Deployment && owner.Root == id.Root &&
 				(owner.Deployer == id.Deployer || owner.Deployer == id.Object)
 		}) ||
-		narrow(func(n decide.Place) bool { return files[v.files.Canonical(v.places[n].File)] }) ||
+		narrow(func(n decide.Place) bool { return files[v.files.Canonical(v.places[n].ReadThrough())] }) ||
 		narrow(func(n decide.Place) bool { return strings.HasPrefix(ownerOf(n).Deployment, id.Deployment) })
 	for _, number := range suspects {
 		v.found.Holds[number] = cmp.Or(v.found.Holds[number], reason)

@@ -87,37 +87,51 @@ func wordsFor(r decide.Reason) string {
 	return words[r.Code]
 }
 
-func say(r decide.Reason, resource corev1.ResourceName) string {
+// A Style writes the parts of a reason that are not ours: a Name of the user's, or a Text that may have some.
+type Style struct{ Name, Text func(string) string }
+
+func asItIs(text string) string { return text }
+
+// Plain leaves both as they are.
+var Plain = Style{asItIs, asItIs}
+
+func (s Style) say(r decide.Reason, resource corev1.ResourceName) string {
 	if r.Doubt.Code != "" {
-		return "in " + r.Who + ", " + r.Doubt.String()
+		return "in " + s.Name(r.Who) + ", " + s.Text(r.Doubt.String())
 	}
-	fields := strings.NewReplacer("{amount}", evidence.Text(resource, r.Amount), "{who}", r.Who, "{detail}", r.Detail,
-		"{fix}", r.Fix)
+	fields := strings.NewReplacer("{amount}", evidence.Text(resource, r.Amount), "{who}", s.Name(r.Who),
+		"{detail}", s.Text(r.Detail), "{fix}", s.Text(r.Fix))
 	switch text := fields.Replace(wordsFor(r)); {
 	case r.Cause == nil:
 		return text
 	case r.Code == decide.Unpaired:
-		return text + "; " + say(*r.Cause, resource)
+		return text + "; " + s.say(*r.Cause, resource)
 	default:
-		return text + ": " + say(*r.Cause, resource)
+		return text + ": " + s.say(*r.Cause, resource)
 	}
 }
 
 // Why says how an outcome came about.
-func Why(o decide.Outcome) string {
+func (s Style) Why(o decide.Outcome) string {
 	var steps []string
 	for _, step := range o.Steps {
-		steps = append(steps, say(step, o.Resource))
+		steps = append(steps, s.say(step, o.Resource))
 	}
-	switch code := o.Skip.Code; {
-	case o.To.Limit != o.From.Limit:
-		steps = append(steps, "with its limit, "+evidence.Change(o.Resource, o.From.Limit, o.To.Limit))
-	case code.IsContent():
-		return say(o.Skip, o.Resource) + ": " + strings.Join(steps, ", ")
+	switch {
+	case o.Skip.Code.IsContent():
+		return s.say(o.Skip, o.Resource) + ": " + strings.Join(steps, ", ")
 	case o.Skip.IsSet():
-		return say(o.Skip, o.Resource)
+		return s.say(o.Skip, o.Resource)
 	}
 	return strings.Join(steps, ", ")
+}
+
+// Describe is Why in plain words, with what becomes of the limit.
+func Describe(o decide.Outcome) string {
+	if o.To.Limit == o.From.Limit {
+		return Plain.Why(o)
+	}
+	return Plain.Why(o) + ", with its limit, " + evidence.Change(o.Resource, o.From.Limit, o.To.Limit)
 }
 
 // describeDifference names the figure that a cluster has, where the sources have another.

@@ -68,8 +68,8 @@ type Output struct {
 	Releases map[*kube.Chart]*Release
 	// Variables has the objects from which the build took any.
 	Variables []*kube.Object
-	// Findings are warnings of checks.
-	Findings finding.List
+	// Findings are warnings of checks. Notes are the remarks of a build's tool.
+	Findings, Notes finding.List
 	// MovesOutputTo is the namespace, if any, that the build gives to the file that the run will write.
 	// ListsOutputAt is the kustomization that lists that file.
 	MovesOutputTo string

@@ -7,8 +7,6 @@ import "github.com/vpagen/vpagen/internal/parallel"
 type queue struct {
 	builds []*queuedBuild
 	steps  []func() error
-	// inTurns lets a build await its turn. Two loads that share builds might wait for each other.
-	inTurns bool
 }
 
 type queuedBuild struct {
@@ -62,18 +60,7 @@ func (l *load) addBuild(build *queuedBuild) error {
 
 func (l *load) runQueue() {
 	builds := l.queue.builds
-	done := make([]chan struct{}, len(builds))
-	for i, build := range builds {
-		done[i] = make(chan struct{})
-		if l.queue.inTurns {
-			build.earlier = done[:i]
-		}
-	}
-	// Builds start in order, so one that awaits its turn only waits for builds that are running.
-	parallel.Compute(len(builds), func(i int) {
-		defer close(done[i])
-		builds[i].output, builds[i].err = builds[i].Make()
-	})
+	parallel.Compute(len(builds), func(i int) { builds[i].output, builds[i].err = builds[i].Make() })
 	for _, step := range l.queue.steps {
 		l.report(step())
 	}

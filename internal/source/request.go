@@ -21,8 +21,6 @@ type Request struct {
 	Folder string
 	// Named is true for a folder that a path names, and false for one that was found below such a folder.
 	Named bool
-	// earlier has a channel for each folder that comes before this one, closed when its build has finished.
-	earlier []chan struct{}
 
 	// Item is the deployer, and Namespace the one that it is in.
 	Item      *manifest.Item
@@ -161,14 +159,6 @@ func (r *Request) MayMakeSecret(namespace, name string) bool {
 		}
 	}
 	return false
-}
-
-// AwaitTurn blocks until the builds of all earlier folders have finished. A builder calls it before a side effect
-// whose order shows, such as a library's warning on stderr.
-func (r *Request) AwaitTurn() {
-	for _, done := range r.earlier {
-		<-done
-	}
 }
 
 // cluster names the one that the deployer deploys to. Its builder's Plan has said which.

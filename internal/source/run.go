@@ -133,6 +133,14 @@ func (r *Run) Parse(name string, data []byte) ([]*manifest.Document, error) {
 	return r.reader.Read(name, data)
 }
 
+// ParseStored is Parse for what the cache has.
+func (r *Run) ParseStored(name string, stored manifest.Stored) ([]*manifest.Document, error) {
+	if err := yaml.CheckInputSize(name, int(r.parsed.Add(int64(stored.Size())))); err != nil {
+		return nil, err
+	}
+	return r.reader.ReadStored(name, stored)
+}
+
 // ReadNamed reads a file that the user named, which may be a pipe. Under Roots the user is a tenant, so pipes are
 // still refused.
 func (r *Run) ReadNamed(path string) ([]byte, error) {

@@ -77,8 +77,7 @@ type load struct {
 // Load reads the paths, and builds their folders in parallel. The result is in the order of the paths.
 // Its error is a finding.List with every problem but those of the config, or else the cause of the context's end.
 func (l Loader) Load(ctx context.Context, paths []string) (*Input, error) {
-	alone := l.Session == nil
-	if alone {
+	if l.Session == nil {
 		l.Session = NewSession(ctx, nil)
 		defer l.Session.Close()
 	}
@@ -86,7 +85,7 @@ func (l Loader) Load(ctx context.Context, paths []string) (*Input, error) {
 	input, err := parallel.Await(l.Session.ctx, func() (input *Input, err error) {
 		run := l.newRun(paths)
 		for range maxRounds {
-			if input, err = l.load(run, paths, alone); err != nil || run.settle() {
+			if input, err = l.load(run, paths); err != nil || run.settle() {
 				break
 			}
 		}
@@ -99,13 +98,12 @@ func (l Loader) Load(ctx context.Context, paths []string) (*Input, error) {
 // sees another.
 const maxRounds = 5
 
-func (l Loader) load(run *Run, paths []string, alone bool) (*Input, error) {
+func (l Loader) load(run *Run, paths []string) (*Input, error) {
 	load := &load{
 		Loader: l,
 		Input:  Input{paths: paths, files: map[string]role{}, Secrets: run.secrets},
 		run:    run,
 		seen:   map[string]bool{},
-		queue:  queue{inTurns: alone},
 	}
 	run.parsed.Store(0)
 	clear(run.wants)

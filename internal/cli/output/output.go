@@ -12,7 +12,6 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/vpagen/vpagen/internal/cli/terminal"
 	"github.com/vpagen/vpagen/internal/finding"
 )
 
@@ -27,38 +26,11 @@ func Count(n int, noun string) string {
 // Printf writes a line for a person. There is nobody to tell if that fails.
 func Printf(w io.Writer, format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) }
 
-// PrintFindings writes one line for each finding. On a terminal, many of one check fold into their first.
-func PrintFindings(w io.Writer, findings []finding.Finding) {
-	switch {
-	case len(findings) == 0:
-	case terminal.Is(w):
-		Printf(w, "%s", fold(findings))
-	default:
-		Printf(w, "%s\n", finding.List(findings).Error())
+// PrintFindings writes one line for each cause.
+func PrintFindings(w io.Writer, findings finding.List) {
+	for _, line := range findings.Folded() {
+		Printf(w, "%s\n", line)
 	}
-}
-
-func fold(findings []finding.Finding) string {
-	const mostUnfolded = 3
-	type kind struct {
-		check    string
-		severity finding.Severity
-	}
-	counts, shown := map[kind]int{}, map[kind]bool{}
-	for _, f := range findings {
-		counts[kind{f.Check, f.Severity}]++
-	}
-	var text strings.Builder
-	for _, f := range findings {
-		switch k := (kind{f.Check, f.Severity}); {
-		case f.Check == "" || counts[k] <= mostUnfolded:
-			Printf(&text, "%s\n", f)
-		case !shown[k]:
-			shown[k] = true
-			Printf(&text, "%s\n  and %d more of %s; to see them all, add 2>&1 | cat\n", f, counts[k]-1, f.Check)
-		}
-	}
-	return text.String()
 }
 
 // WriteJSON writes a value as indented JSON, with every string exactly as it is.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/vpagen/vpagen/fn"
@@ -68,9 +69,12 @@ type location struct {
 	} `json:"physicalLocation"`
 }
 
-// New returns the log of a run. Code scanning refuses a result with no
-// location, so one whose file is unknown is put at fallback.
-func New(findings []fn.Finding, fallback string) Log {
+// mostResults is what GitHub takes. With more it refuses the whole file.
+const mostResults = 25_000
+
+// New returns the log of a run, and how many of the least severe results it has no room for. Code scanning refuses a
+// result with no location, so one whose file is unknown is put at fallback.
+func New(findings []fn.Finding, fallback string) (_ Log, leftOut int) {
 	r := run{Results: []result{}}
 	r.Tool.Driver = driver{Name: "vpagen", Version: version.String(), Rules: []rule{{
 		ID:               invalidInput,
@@ -87,13 +91,20 @@ func New(findings []fn.Finding, fallback string) Log {
 		})
 	}
 	for _, f := range findings {
+		if f.Severity == finding.Note {
+			continue
+		}
 		r.Results = append(r.Results, newResult(f, f.Position, fallback))
 		// A pull request shows only the results on lines that it changed, which may be those of the cause alone.
 		if f.Cause.File != "" && f.Cause != f.Position {
 			r.Results = append(r.Results, newResult(f, f.Cause, fallback))
 		}
 	}
-	return Log{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []run{r}}
+	if leftOut = max(0, len(r.Results)-mostResults); leftOut > 0 {
+		slices.SortStableFunc(r.Results, func(a, b result) int { return cmp.Compare(a.Level, b.Level) })
+		r.Results = r.Results[:mostResults]
+	}
+	return Log{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []run{r}}, leftOut
 }
 
 func newResult(f fn.Finding, position fn.Position, fallback string) result {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/klauspost/compress/gzhttp"
 
@@ -43,9 +44,7 @@ func newAPI(address, configFile string) (v1.API, error) {
 			config.WithUserAgent("vpactl/"+version.String()))
 	}
 	if err != nil {
-		return nil, finding.Errorf(finding.Position{File: configFile}, "%s",
-			quotedValue.ReplaceAllString(err.Error(), "")).
-			WithFix("give --prometheus-http-config a file as promtool takes it")
+		return nil, configError(configFile, err)
 	}
 	// The library would pass a header of the config on to any host, and its credentials to another port.
 	if settings.FollowRedirects {
@@ -56,8 +55,21 @@ func newAPI(address, configFile string) (v1.API, error) {
 	return v1.NewAPI(strict{client}), err
 }
 
-// quotedValue is how the YAML parser repeats a value that it cannot use, which may be a credential.
-var quotedValue = regexp.MustCompile("(?s) `.*`")
+var (
+	// mayQuote matches the errors of the parsers of YAML and URLs, which repeat what may be a credential.
+	mayQuote  = regexp.MustCompile("yaml:|[\"'`]")
+	errorLine = regexp.MustCompile(`line (\d+):|\z`)
+)
+
+func configError(file string, err error) error {
+	at, cause := finding.Position{File: file}, err.Error()
+	if mayQuote.MatchString(cause) {
+		at.Line, _ = strconv.Atoi(errorLine.FindStringSubmatch(cause)[1])
+		cause = "a key, a value or a URL here is unknown or malformed"
+	}
+	return finding.Errorf(at, "%s",
+		cause).WithFix("write --prometheus-http-config as promtool takes it, and quote its secrets")
+}
 
 func readHTTPConfig(file string) (*config.HTTPClientConfig, error) {
 	settings := new(config.DefaultHTTPClientConfig)
@@ -74,6 +86,7 @@ func readHTTPConfig(file string) (*config.HTTPClientConfig, error) {
 	if err != nil {
 		return nil, err
 	}
+	settings.ProxyFromEnvironment = settings.ProxyURL.URL == nil
 	settings.SetDirectory(filepath.Dir(file))
 	return settings, nil
 }
@@ -154,8 +167,10 @@ func withoutAddress(err error) error {
 		return fmt.Errorf("the server of its token answers with status %d; check oauth2 in --prometheus-http-config",
 			refusal.Response.StatusCode)
 	}
-	if failure, found := errors.AsType[*url.Error](err); found {
-		err = failure.Err
+	for failure := (&url.Error{}); errors.As(err, &failure); err = failure.Err {
+		if failure.Op == "parse" {
+			return errors.New("a URL in --prometheus-http-config, or of a redirect, is malformed; escape its password")
+		}
 	}
 	if errors.Is(err, ErrRedirect) {
 		return err

@@ -97,6 +97,9 @@ func TestNoErrorHasACredential(t *testing.T) {
 		for _, config := range []string{
 			withAuth, "authorization: " + token, "basic_auth: {password: " + token, token,
 			"oauth2: {client_id: a, client_secret: " + token + ", token_url: '" + echo + "'}",
+			"proxy_url: 'http://me:" + token + "%zz@127.0.0.1:1'", "basic_auth: {password: *" + token + "}",
+			"authorization: {credentials:" + token + "}",
+			"oauth2: {client_id: a, client_secret: b, token_url: 'http://me:" + token + "%zz@127.0.0.1:1'}",
 		} {
 			_ = readWith(t, echo, config, "")
 		}

@@ -34,9 +34,13 @@ func (r *reader) readThrottling() error {
 	return err
 }
 
-// readKills dates a kill by the restart that follows it, as its reason stays set for days. A container that is not
-// restarted is dated by when it first has that reason. The windows overlap, so that no restart falls between two.
-func (r *reader) readKills() error {
+// restarted has windows that overlap, so that no restart falls between two.
+func (r *reader) restarted() string {
+	return perContainer("increase("+restartsMetric+"%s[65m])", r.containers) + ">0"
+}
+
+// readRestarts finds those with no reason, which may be kills.
+func (r *reader) readRestarts() error {
 	answer, err := r.all(summary("group(last_over_time(" + restartsMetric + r.containers.String() + span + "))"))
 	if err != nil {
 		return err
@@ -44,9 +48,17 @@ func (r *reader) readKills() error {
 	if len(answer) == 0 && len(r.owners) > 0 {
 		r.warn(restartsMetric, "only the pods in view show OOM kills")
 	}
+	_, err = r.eachHour(r.restarted()+" unless "+perContainer("max_over_time("+reasonMetric+"%s[1h])", r.containers),
+		func(s *evidence.Series, _ container, at time.Time, _ float64) { s.AddRestart(at) })
+	return err
+}
+
+// readKills dates a kill by the restart that follows it, as its reason stays set for days. A container that is not
+// restarted is dated by when it first has that reason.
+func (r *reader) readKills() error {
 	byOOM := r.containers.With(promql.Matcher{Label: "reason", Operator: "=", Value: "OOMKilled"})
 	const ended = "max_over_time(kube_pod_container_status_terminated_reason%[1]s[1h]"
-	kills := "(" + perContainer("increase("+restartsMetric+"%s[65m])", r.containers) + ">0 and " +
+	kills := "(" + r.restarted() + " and " +
 		perContainer("max_over_time("+reasonMetric+"%s[1h])==1", byOOM) + ") or " +
 		perContainer(ended+")==1 unless "+ended+" offset 1h)==1", byOOM)
 	type kill struct {
@@ -54,7 +66,7 @@ func (r *reader) readKills() error {
 		at time.Time
 	}
 	found := map[kill]bool{}
-	_, err = r.eachHour(kills, func(s *evidence.Series, c container, at time.Time, _ float64) {
+	_, err := r.eachHour(kills, func(s *evidence.Series, c container, at time.Time, _ float64) {
 		s.AddKill(at, 0)
 		found[kill{c, at}] = true
 	})

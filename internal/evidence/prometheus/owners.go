@@ -65,7 +65,8 @@ func (r *reader) readOwners() error {
 
 func (r *reader) addPod(owner evidence.Owner, m model.Metric) {
 	if r.Workloads[owner] == nil {
-		r.Workloads[owner] = &evidence.Observed{Containers: map[string]*evidence.Series{}, Pods: map[string][]string{}}
+		r.Workloads[owner] = &evidence.Observed{Containers: map[string]*evidence.Series{}, Pods: map[string][]string{},
+			Sampled: map[string]bool{}}
 	}
 	observed, name := r.Workloads[owner], string(m["pod"])
 	observed.Pods[name], r.owners[podOf(m)] = append(observed.Pods[name], string(m["uid"])), observed

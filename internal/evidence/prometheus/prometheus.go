@@ -88,7 +88,8 @@ func Read(ctx context.Context, request Request) (*evidence.Record, error) {
 	}
 	r.containers = r.inScope.With(realContainers...)
 	for _, read := range []func() error{
-		r.survey, r.readOwners, r.readMemory, r.readCPU, r.readThrottling, r.readKills, r.readRequests,
+		r.survey, r.readOwners, r.readMemory, r.readCPU, r.readCPUTime,
+		r.readThrottling, r.readRestarts, r.readKills, r.readRequests,
 	} {
 		if err := read(); ctx.Err() != nil {
 			return nil, context.Cause(ctx)

@@ -53,6 +53,12 @@ var (
 	}
 	others = []metrics.Workload{
 		{Name: "weekly", Release: day, Containers: app(flat, flat.With(2054, 132*time.Hour, time.Minute))},
+		{Name: "on-the-minute", Scrape: 30 * time.Second, Containers: app(func(_ int, ago time.Duration) float64 {
+			return 50 + 600*float64(ago%time.Minute/(30*time.Second))
+		}, flat)},
+		{Name: "no-reason", Rewrite: strings.NewReplacer(reasonMetric, "dropped").Replace,
+			Containers: []metrics.Container{{Name: "app", CPU: flat, Memory: flat,
+				Killed: 50*time.Hour + 30*time.Minute}}},
 		{Name: "young", History: 2 * day, Containers: app(flat, flat)},
 		{Name: "no-memory", History: day, Containers: app(flat, nil)},
 		{Name: "troubled", History: 12 * day, Containers: []metrics.Container{
@@ -167,7 +173,8 @@ func checkShop(t *testing.T, usages map[string]evidence.Usage) {
 	for name, want := range map[string][2]string{
 		"wave/app": {}, "young/app": {evidence.ShortHistory, evidence.ShortHistory},
 		"troubled/killed": {evidence.OOMKilled, evidence.OOMKilled}, "troubled/healed": {},
-		"troubled/throttled": {evidence.Throttled, ""},
+		"troubled/throttled": {evidence.Throttled, ""}, "bursts/app": {}, "idle/app": {},
+		"on-the-minute/app": {evidence.MissedWork, ""}, "no-reason/app": {"", evidence.Restarted},
 	} {
 		for i, resource := range []corev1.ResourceName{"cpu", "memory"} {
 			rules := evidence.Rules{MinHistory: 7 * day, Now: metrics.End}
@@ -227,6 +234,9 @@ func TestSeriesThatAreUnfit(t *testing.T) {
 			want: ErrSeveralClusters},
 		"one has no label": {has: []variant{{`cluster="a"`, small}, {`job="b"`, small}}, want: ErrSeveralClusters},
 		"by another label": {has: []variant{{`stage="a"`, small}, {`stage="b"`, small}}, want: ErrSeveralClusters},
+		"which is one's":   {has: []variant{{`stage="a"`, small}, {`stage="b"`, small}}, selector: `stage=~"a|b"`},
+		"a label of some nodes": {has: []variant{{`job="a"`, small},
+			{`job="b"`, rewritten(",id=", `,eks_cluster_name="a",id=`)}}},
 		"two replicas":     {has: []variant{{`prometheus_replica="a"`, small}, {`prometheus_replica="b"`, small}}},
 		"a wrong selector": {has: []variant{{`cluster="a"`, small}}, selector: `cluster="b"`, want: ErrNoSeries},
 		"text stays text":  {has: []variant{{`cluster="a\"} or up{"`, small}}, selector: `cluster="a\"} or up{"`},

@@ -29,7 +29,7 @@ func (r *reader) survey() error {
 	r.Seen = r.Length()
 	var found []labelValues
 	for _, metric := range []string{ownerMetric, memoryMetric} {
-		selector := r.chosen.With(notRenamed...).With(promql.Matcher{Label: "namespace", Operator: "!="},
+		selector := r.inScope.With(promql.Matcher{Label: "namespace", Operator: "!="},
 			promql.Matcher{Label: "pod", Operator: "!="})
 		if metric == memoryMetric {
 			selector = selector.With(realContainers...)
@@ -70,7 +70,7 @@ var (
 	clusterLabel = regexp.MustCompile(`(?i)cluster(_?(name|id))?$`)
 	// scrapeLabel matches those that differ within one cluster.
 	scrapeLabel = regexp.MustCompile(
-		`^(job|instance|service|endpoint|metrics_path|container|__name__)$|node|host|zone|replica|shard`)
+		`^(job|endpoint|metrics_path|container|__name__)$|instance|service|address|port$|node|host|zone|replica|shard`)
 )
 
 // checkOneCluster goes by more than a label's name: one that both exporters' series have comes from whoever collects
@@ -78,16 +78,21 @@ var (
 func (r *reader) checkOneCluster(owners, containers labelValues) error {
 	for _, values := range []labelValues{owners, containers} {
 		for _, name := range slices.Sorted(maps.Keys(values)) {
-			isExternal := owners[name] != nil && containers[name] != nil && !scrapeLabel.MatchString(string(name))
+			isChosen, isOfBoth := r.chosen.Names(string(name)), owners[name] != nil && containers[name] != nil
 			seen := slices.Sorted(maps.Keys(values[name]))
-			if r.chosen.Names(string(name)) && seen[0] == "" {
-				seen = seen[1:] // the user takes the series from before the label for that cluster's
+			// Only some nodes may have a label. Or the user takes the series from before it for that cluster's.
+			if seen[0] == "" && (isChosen || owners[name] == nil) {
+				seen = seen[1:]
 			}
-			if len(seen) > 1 && (isExternal || clusterLabel.MatchString(string(name))) {
-				return fmt.Errorf(
-					"%w, with %s %.60q and %.60q; choose one, as in --prometheus-selector '%[2]s=%.60[4]q'",
-					ErrSeveralClusters, name, seen[0], seen[1])
+			isExternal := isOfBoth && !isChosen && !scrapeLabel.MatchString(string(name))
+			if len(seen) < 2 || !isExternal && !clusterLabel.MatchString(string(name)) {
+				continue
 			}
+			fix := fmt.Sprintf("choose one, as in --prometheus-selector '%s=%.60q'", name, seen[1])
+			if seen[0] == "" || !clusterLabel.MatchString(string(name)) {
+				fix += fmt.Sprintf(", or both with =~%.120q if they are one cluster", seen[1]+"|"+seen[0])
+			}
+			return fmt.Errorf("%w, with %s %.60q and %.60q; %s", ErrSeveralClusters, name, seen[0], seen[1], fix)
 		}
 	}
 	return nil
@@ -103,6 +108,9 @@ func (r *reader) whyNone(metric string) error {
 		case err != nil:
 			return err
 		case len(answer) == 0:
+		case i == 0 && !isRenamed(answer[0].Metric):
+			return fmt.Errorf("%w of %s in the namespaces of the workloads; check that it watches their cluster",
+				ErrNoSeries, metric)
 		case i == 1:
 			return fmt.Errorf("%w of %s%s, only others; correct the selector", ErrNoSeries, metric, r.chosen)
 		default:
@@ -113,4 +121,9 @@ func (r *reader) whyNone(metric string) error {
 	}
 	return fmt.Errorf("%w of %s in the %s up to %s; have it scrape %s, or check the tenant and --as-of",
 		ErrNoSeries, metric, evidence.Age(r.Length()), r.End.UTC().Format(time.RFC3339), exporter)
+}
+
+func isRenamed(m model.Metric) bool {
+	return m["namespace"] == "" || m["pod"] == "" || m["exported_namespace"] != "" || m["exported_pod"] != "" ||
+		m["container_name"] != ""
 }

@@ -21,7 +21,16 @@ func perContainer(format string, selector promql.Selector) string {
 
 func (r *reader) readMemory() error {
 	_, err := r.eachHour(perContainer("max_over_time("+memoryMetric+"%s[1h])", r.containers),
-		func(s *evidence.Series, _ container, at time.Time, bytes float64) { s.AddMemory(at, bytes) })
+		func(s *evidence.Series, c container, at time.Time, bytes float64) {
+			s.AddMemory(at, bytes)
+			r.owners[c.pod].Sampled[string(c.pod.name)] = true
+		})
+	return err
+}
+
+func (r *reader) readCPUTime() error {
+	_, err := r.eachHour(perContainer("increase("+cpuMetric+"%s[1h])", r.containers),
+		func(s *evidence.Series, _ container, _ time.Time, seconds float64) { s.AddCPUTime(seconds) })
 	return err
 }
 

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -120,4 +121,40 @@ func FuzzCutList(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) { compareCutAndWhole(t, text) })
+}
+
+func TestAStreamInPartsReadsAsAWhole(t *testing.T) {
+	repeat := func(format, between string) string {
+		var items []string
+		for i := range 9 {
+			items = append(items, fmt.Sprintf(format, i))
+		}
+		return strings.Join(items, between)
+	}
+	const asJSON = `{"apiVersion": "v1", "kind": "Pod",` + "\n" +
+		`"items": [1, 2], "metadata": {"name": "p%d", "a": "\"}],"}}`
+	inList := repeat("- apiVersion: v1\n  kind: Pod\n  metadata:\n    name: p%d\n  a: |\n    ---\n    - b\n", "")
+	forms := []string{
+		"apiVersion: v1\nitems:\n" + inList + "kind: List\nmetadata: {}\n",
+		"---\nkind: List\nitems:\n" + inList + "---\napiVersion: v1\nitems:\n" + inList + "kind: List\n",
+		repeat("apiVersion: v1\nkind: Pod\nmetadata: {name: p%d}\n", "---\n"),
+		`{"apiVersion": "v1",` + "\n" + `"items": [` + repeat(asJSON, ",\n") + `], "kind": "List"}`,
+		`{"kind": "PodList", "apiVersion": "v1", "items": [` + repeat(`{"metadata": {"name": "p%d"}}`, ",\n") + "]}",
+		repeat(asJSON, "\n"), "[" + repeat(asJSON, ",") + "]",
+		"\ufeff" + strings.ReplaceAll("items:\n"+inList+"kind: List\n", "\n", "\r\n"),
+	}
+	for _, text := range forms {
+		whole, err := Reader{}.Read("f", []byte(text))
+		if err != nil || len(Items(whole)) < 9 {
+			t.Fatalf("%v in\n%s", err, text)
+		}
+		for size := 1; size < len(text); size += 3 {
+			var got []*kube.Object
+			_, err := Reader{partSize: size}.EachObject("f", strings.NewReader(text),
+				func(o *kube.Object) { got = append(got, o) })
+			if err != nil || !reflect.DeepEqual(got, Objects(whole)) {
+				t.Fatalf("in parts of %d it has %d objects and %v:\n%s", size, len(got), err, text)
+			}
+		}
+	}
 }

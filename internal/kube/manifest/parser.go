@@ -51,6 +51,10 @@ func (p parser) document(chunk yaml.Chunk) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
+	return p.documentOf(root, chunk)
+}
+
+func (p parser) documentOf(root *yaml.Node, chunk yaml.Chunk) (document *Document, err error) {
 	document = &Document{}
 	if !p.IsJSON {
 		document.text = chunk.Text
@@ -63,7 +67,7 @@ func (p parser) document(chunk yaml.Chunk) (*Document, error) {
 		document.Envelope = root
 		yaml.Delete(root, "items")
 		return document, err
-	case p.IsJSON:
+	case p.IsJSON && !p.dropsText:
 		document.text, err = yaml.Encode(root)
 		if err != nil {
 			return nil, err
@@ -156,8 +160,8 @@ func (p parser) listItems(list *yaml.Node) (items []*Item, err error) {
 
 func (p parser) encodedItem(root, envelope *yaml.Node) (*Item, error) {
 	item, err := p.item(root, envelope)
-	if err != nil {
-		return nil, err
+	if err != nil || p.dropsText {
+		return item, err
 	}
 	item.text, err = yaml.Encode(yaml.Sequence(root))
 	return item, err
@@ -187,7 +191,9 @@ func (p parser) item(root, envelope *yaml.Node) (*Item, error) {
 		return nil, err
 	}
 	if p.Inspect != nil {
-		p.Inspect(o, root)
+		if err := p.Inspect(o, root); err != nil {
+			return nil, err
+		}
 	}
 	item := &Item{Object: o, ReadFrom: p.Name}
 	if o.GroupKind() == kube.ConfigKind || (p.Keep != nil && p.Keep(o)) {

@@ -4,6 +4,9 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
+	"io"
 	"sync"
 
 	"github.com/vpagen/vpagen/internal/finding"
@@ -90,10 +93,14 @@ type Reader struct {
 	Keep func(*kube.Object) bool
 	// Inspect sees each object's tree before it is dropped. It is called concurrently,
 	// and also for objects that a second try at their document then replaces.
-	Inspect func(*kube.Object, *yaml.Node)
+	Inspect func(*kube.Object, *yaml.Node) error
 
+	// dropsText spares the encoding of items that will never be written.
+	dropsText bool
 	// wholeLists turns the cutting of lists off, so that tests can compare the two ways.
 	wholeLists bool
+	// partSize is for tests too.
+	partSize int
 }
 
 // Read parses a stream. Its error is a finding.List with every broken document.
@@ -103,9 +110,44 @@ func (r Reader) Read(name string, data []byte) ([]*Document, error) {
 		return nil, finding.From(err)
 	}
 	p := parser{r, file}
-	chunks := file.Documents
-	documents, errs := make([]*Document, len(chunks)), make([]error, len(chunks))
-	parallel.Compute(len(chunks), func(i int) { documents[i], errs[i] = p.document(chunks[i]) })
+	return p.each(func(i int) (*Document, error) { return p.document(file.Documents[i]) })
+}
+
+// partSize keeps the trees and the text of one part to a few tens of megabytes.
+const partSize = 4 << 20
+
+// EachObject reads a stream of any length. It reports whether that has an object or a list.
+func (r Reader) EachObject(name string, stream io.Reader, use func(*kube.Object)) (hasContent bool, _ error) {
+	r.dropsText = true
+	err := yaml.EachPart(stream, name, cmp.Or(r.partSize, partSize), func(text []byte, line int) error {
+		file, err := yaml.Open(name, text)
+		if problem, isPlaced := errors.AsType[finding.Finding](err); isPlaced && problem.Line > 0 {
+			problem.Line += line - 1
+			return problem
+		} else if err != nil {
+			return err
+		}
+		p := parser{r, file}
+		documents, err := p.each(func(i int) (*Document, error) {
+			chunk := file.Documents[i]
+			chunk.Line += line - 1
+			return p.document(chunk)
+		})
+		for _, d := range documents {
+			hasContent = hasContent || len(d.Items) > 0 || d.Envelope != nil
+			for _, item := range d.Items {
+				use(item.Object)
+			}
+		}
+		return err
+	})
+	return hasContent, err
+}
+
+// each reads all of the file's documents, in parallel.
+func (p parser) each(read func(i int) (*Document, error)) ([]*Document, error) {
+	documents, errs := make([]*Document, len(p.Documents)), make([]error, len(p.Documents))
+	parallel.Compute(len(documents), func(i int) { documents[i], errs[i] = read(i) })
 	if err := joinFindings(errs); err != nil {
 		return nil, err
 	}

@@ -1,8 +1,11 @@
 package manifest
 
 import (
+	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/vpagen/vpagen/internal/kube"
 
 	"github.com/vpagen/vpagen/internal/yaml"
 )
@@ -56,5 +59,28 @@ func TestAListMayBeLargerThanAnObject(t *testing.T) {
 	documents, err := Reader{}.Read("in", []byte("kind: List\nitems:\n"+item+item))
 	if err != nil || len(Items(documents)) != 2 {
 		t.Fatalf("%d items: %v", len(Items(documents)), err)
+	}
+}
+
+func TestAStoredStreamReadsAsItsText(t *testing.T) {
+	text := []byte(`# only a comment
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: a, labels: &labels {on: "010", b: 1.50}}
+spec: {replicas: 0x2, template: {metadata: {labels: *labels}, spec: {containers: [{name: c}]}}}
+---
+{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: Secret, metadata: {name: b}}]}
+`)
+	reader := Reader{Keep: func(*kube.Object) bool { return true }}
+	want, err := reader.Read("f", text)
+	stored, ok := Load(Store(text))
+	got, storedErr := reader.ReadStored("f", stored)
+	if err != nil || storedErr != nil || !ok || !reflect.DeepEqual(Objects(want), Objects(got)) ||
+		len(Items(got)) != 2 {
+		t.Fatalf("got %v and %v, want %v and %v", got, storedErr, want, err)
+	}
+	if !reflect.DeepEqual(yaml.Flatten(Items(got)[0].Node), yaml.Flatten(Items(want)[0].Node)) {
+		t.Error("the trees differ")
 	}
 }

@@ -32,6 +32,9 @@ func (t Target) Moves() bool { return t.To != t.Percent }
 // fullUse is the highest percentage that a target is moved to. Above it, pods would scale on cpu that is not theirs.
 const fullUse = 100
 
+// Usage is near its point within 15%. A cut keeps more than that, so that next week's peak is not near.
+const nearMargin, keptMargin = 115, 125
+
 // A load is a Scaling with the values of its pod.
 type load struct {
 	Scaling
@@ -70,6 +73,7 @@ func (s Scaling) over(values []value, o Options) load {
 	}
 	pod := values[0].pod
 	var rooms []int64
+	isNear := false
 	for _, run := range pod.Runs {
 		requests, hold := s.requestsIn(run, own)
 		if l.Hold = cmp.Or(l.Hold, hold); l.Hold.IsSet() {
@@ -87,10 +91,11 @@ func (s Scaling) over(values []value, o Options) load {
 			}
 		}
 		if l.sums = append(l.sums, sum); isKnown {
-			rooms = append(rooms, sum-ceilDivide(evidence.WithMargin(busiest)*100, s.Percent))
+			isNear = isNear || busiest*nearMargin > sum*s.Percent
+			rooms = append(rooms, max(0, sum-ceilDivide(busiest*keptMargin, s.Percent)))
 		}
 	}
-	if l.isQuiet = len(rooms) > 0 && len(rooms) == len(pod.Runs) && slices.Min(rooms) >= 0; l.isQuiet {
+	if l.isQuiet = len(rooms) > 0 && len(rooms) == len(pod.Runs) && !isNear; l.isQuiet {
 		l.room = slices.Min(rooms)
 	}
 	return l

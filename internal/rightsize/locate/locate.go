@@ -70,6 +70,14 @@ type Location struct {
 	readers map[reader]bool
 }
 
+// ReadThrough returns its file or, for a patch that is yet to be added, the one that will list that.
+func (l *Location) ReadThrough() string {
+	if l.Override != nil {
+		return l.Override.List.File
+	}
+	return l.File
+}
+
 // Settings returns the edits that give the location a value: those of its Block, and its own.
 func (l *Location) Settings(value string) (block []change.Setting, own change.Setting) {
 	// A path ends in a section and a resource, such as requests.cpu. The block starts above those.

@@ -3,10 +3,13 @@ package helm
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/vpagen/vpagen/internal/cache"
 
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/source"
@@ -29,7 +32,14 @@ func (c *call) seeCluster() {
 	// Only the groups that the chart may ask about are passed, so that clusters with other CRDs share the render.
 	run, chart, given := c.run, c.chart, append(slices.Clone(c.values), []byte(strings.Join(c.flags, " ")))
 	named, _ := source.Once(run, "groups "+chart.digest, func() (map[string]bool, error) {
-		return groupsIn(chart.files), nil
+		var groups map[string]bool
+		key := cache.Key(cacheFormat, "groups", chart.digest)
+		if text, cached := cache.Renders.Get(key); !cached || json.Unmarshal(text, &groups) != nil {
+			groups = groupsIn(chart.files)
+			text, _ = json.Marshal(groups) // it has only text
+			run.Store(cache.Renders, key, text)
+		}
+		return groups, nil
 	})
 	custom := run.Served(func(group string) bool {
 		isGiven := func(values []byte) bool { return bytes.Contains(values, []byte(group+"/v")) }

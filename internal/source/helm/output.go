@@ -16,9 +16,10 @@ import (
 	"github.com/vpagen/vpagen/internal/source"
 )
 
+const outputName = "helm's output"
+
 func (c call) parse(text []byte) ([]*manifest.Document, error) {
-	const name = "helm's output"
-	documents, err := c.run.Parse(name, text)
+	documents, err := c.run.Parse(outputName, text)
 	if err != nil {
 		return nil, helmError("its output is not valid: " + finding.From(err)[0].Message)
 	}

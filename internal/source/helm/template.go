@@ -146,7 +146,7 @@ func (c *call) replaceOwnValues() error {
 }
 
 // cacheFormat changes when an entry comes to hold something else.
-const cacheFormat = "3"
+const cacheFormat = "4"
 
 // documents returns the render, from the cache if it can. No Secret is ever cached.
 func (c call) documents() ([]*manifest.Document, error) {
@@ -158,12 +158,29 @@ func (c call) documents() ([]*manifest.Document, error) {
 		fmt.Sprint(c.InExpansion, c.InKustomization, c.sealed),
 		cache.Key(c.flags...), cache.Key(c.values...), digestOf(c.files))
 	documents, err := source.Once(c.run, "render "+key, func() ([]*manifest.Document, error) {
-		if text, cached := cache.Renders.Get(key); cached {
-			return c.parse(text)
+		if documents, err := c.cached(key); err == nil {
+			return documents, nil
 		}
 		return c.render(helm, key)
 	})
 	return manifest.Clone(documents), err
+}
+
+var errNotCached = errors.New("it is not in the cache")
+
+func (c call) cached(key string) ([]*manifest.Document, error) {
+	content, found := cache.Renders.Get(key)
+	if !found {
+		return nil, errNotCached
+	}
+	return source.Once(c.run, "stored "+string(content), func() ([]*manifest.Document, error) {
+		if data, found := cache.Renders.Get(string(content)); found {
+			if stored, ok := manifest.Load(data); ok {
+				return c.run.ParseStored(outputName, stored)
+			}
+		}
+		return nil, errNotCached
+	})
 }
 
 // render runs helm, and stores what may be stored under the key.
@@ -194,7 +211,12 @@ func (c call) render(helm program, key string) ([]*manifest.Document, error) {
 			return nil, err
 		}
 	}
-	c.run.Store(cache.Renders, key, kept.Bytes())
+	// Many calls give the same text, as a first install and an upgrade mostly do, so a key only leads to that.
+	content := cache.Key([]byte(cacheFormat), kept.Bytes())
+	if _, isStored := cache.Renders.Get(content); !isStored {
+		c.run.Store(cache.Renders, content, manifest.Store(kept.Bytes()))
+	}
+	c.run.Store(cache.Renders, key, []byte(content))
 	return documents, nil
 }
 

@@ -9,14 +9,13 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 )
 
-// Builds run in parallel, although kustomize has three kinds of global state:
+// Builds run in parallel, although kustomize has two kinds of global state:
 //
 //   - It parses its built-in OpenAPI schema on the first strategic merge, into maps that other builds read with no
 //     lock. So a build that may merge has it parsed first, under the write lock. Parsing costs as much as a small
 //     build, so the others go without.
 //   - The openapi field changes that schema for the rest of the process. So such a build runs alone, and the schema is
 //     reset before and after it. The crds and configurations fields change nothing outside their build.
-//   - It prints warnings straight to stderr. So a build that causes one awaits its turn, which keeps them in order.
 
 // schema guards kustomize's global OpenAPI schema. A build that uses the built-in schema holds the read lock.
 var schema struct {
@@ -108,9 +107,6 @@ func (d *disk) guardGlobals(text []byte) error {
 	if len(k.OpenAPI) > 0 && !d.lock.exclusive {
 		d.lock.refused = true
 		return errCustomSchema
-	}
-	if d.awaitTurn != nil && len(*k.CheckDeprecatedFields()) > 0 {
-		d.lock.yield(d.awaitTurn)
 	}
 	if slices.ContainsFunc(entriesOf(&k), entry.mayMerge) {
 		d.lock.requireParsed()

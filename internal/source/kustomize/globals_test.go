@@ -2,10 +2,8 @@ package kustomize
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -160,43 +158,6 @@ func TestASchemaThatTheScanMissesRestartsTheBuild(t *testing.T) {
 			t.Errorf("error %v, objects (-want +got):\n%s", err, diff)
 		}
 	})
-}
-
-func TestKustomizesWarningsKeepTheirOrder(t *testing.T) {
-	var kustomizations []string
-	for range 6 {
-		kustomizations = append(kustomizations,
-			"resources: [../../base]\npatchesStrategicMerge: [patch.yaml]",
-			"bases: [../../base]",
-			"resources: [../../base]",
-			"resources: [../../base]\ncommonLabels: {a: b}")
-	}
-	folders := writeOverlays(t, append(kustomizations, "bases: [../../custom]")...)
-	want := captureStderr(t, func() { buildAlone(t, folders...) })
-	if count := strings.Count(want, "deprecated"); count != 19 {
-		t.Fatalf("kustomize prints %d warnings, want 19", count)
-	}
-	got := captureStderr(t, func() { load(t, "overlays") })
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("stderr (-want +got):\n%s", diff)
-	}
-}
-
-func captureStderr(t *testing.T, work func()) string {
-	file, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	original := os.Stderr
-	os.Stderr = file
-	defer func() { os.Stderr = original }()
-	work()
-	text, err := os.ReadFile(file.Name())
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
 }
 
 // Each build waits in Edit, where it holds its lock, until the other is there too.

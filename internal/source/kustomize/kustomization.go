@@ -1,10 +1,14 @@
 package kustomize
 
 import (
+	"bytes"
 	"cmp"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/vpagen/vpagen/internal/finding"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
@@ -182,4 +186,19 @@ func OutlineOf(disk *source.Disk, file string) Outline {
 		}
 	}
 	return outline
+}
+
+var deprecatedKey = regexp.MustCompile(
+	`(?m)^(bases|commonLabels|imageTags|patchesJson6902|patchesStrategicMerge|vars)\s*:`)
+
+// deprecations has the notices that kustomize prints, with their places.
+func deprecations(file string, data []byte) (notes finding.List) {
+	for _, at := range deprecatedKey.FindAllSubmatchIndex(data, -1) {
+		notes = append(notes, finding.Finding{
+			Severity: finding.Note,
+			Position: finding.Position{File: file, Line: 1 + bytes.Count(data[:at[0]], []byte("\n"))},
+			Message:  "kustomize has deprecated " + string(data[at[2]:at[3]]), Fix: "run kustomize edit fix",
+		})
+	}
+	return notes
 }

@@ -46,8 +46,6 @@ type Options struct {
 
 	// checkout, if set, has the files that a kustomization may read beside those in and below its folder.
 	checkout string
-	// awaitTurn, if set, is called before kustomize prints a warning.
-	awaitTurn func()
 }
 
 // Served is what charts see of a cluster. What is empty is the cluster's own.
@@ -67,8 +65,7 @@ func (b Builder) Plan(run *source.Run, req *source.Request) *source.Build {
 	}
 	k := peek(&run.Disk, file)
 	options := Options{
-		awaitTurn: req.AwaitTurn,
-		Rewrite:   func(_ Built, text []byte, _ *kube.Origin) ([]byte, error) { return run.Substitute(text), nil },
+		Rewrite: func(_ Built, text []byte, _ *kube.Origin) ([]byte, error) { return run.Substitute(text), nil },
 	}
 	if len(run.Roots) == 0 {
 		options.checkout = run.Checkout("")
@@ -130,9 +127,6 @@ func (b Builder) build(run *source.Run, folder string, options Options) (result,
 }
 
 func (b Builder) buildWith(lock *schemaLock, run *source.Run, folder string, options Options) (result, error) {
-	if lock.exclusive && options.awaitTurn != nil {
-		options.awaitTurn() // waiting with the lock held would block the earlier builds
-	}
 	lock.acquire()
 	defer lock.release()
 	d := newDisk(b, lock, run, folder)

@@ -62,6 +62,7 @@ func (d *disk) rewriteKustomization(file string, data []byte) ([]byte, error) {
 	if k == nil {
 		return text, d.report(err)
 	}
+	d.output.Notes = append(d.output.Notes, deprecations(file, data)...)
 	before := entryCount(k)
 	edited := len(d.levels) == 1 && d.Edit != nil
 	if edited {
@@ -89,8 +90,7 @@ func (d *disk) rewriteKustomization(file string, data []byte) ([]byte, error) {
 	if err := d.inflate(k, charts); err != nil {
 		return nil, d.report(err)
 	}
-	// An expansion always encodes it again, which spares the user kustomize's warnings on bases and imageTags.
-	if !changed && d.Parent == nil {
+	if !changed {
 		return text, nil
 	}
 	// kustomize refuses an empty kustomization, which the changes may have left.

@@ -69,7 +69,6 @@ func (d *disk) buildTransformer(folder string) ([]byte, error) {
 		return nil, err
 	}
 	inner := newDisk(d.Builder, d.lock, d.run, folder)
-	inner.awaitTurn = d.awaitTurn
 	inner.forPlugin = true
 	built, err := inner.build()
 	d.output.Files = append(d.output.Files, inner.output.Files...)

@@ -3,10 +3,8 @@ package yamledit
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"slices"
 
-	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 
@@ -35,57 +33,9 @@ func Append(text []byte, line int, more *yaml.Node, path ...string) ([]byte, err
 	})
 }
 
-// RemoveElement takes one element out of the list under a top-level key. A comment above it stays.
-func RemoveElement(text []byte, line int, key string, index int) ([]byte, error) {
-	return restructure(text, line, func(d *document, want *yaml.Node) ([]splice, error) {
-		at := descend(d.root, key)
-		if index >= len(yaml.Elements(at.node)) {
-			return nil, fmt.Errorf("%s is no plain list", key)
-		}
-		yaml.Set(want, key, yaml.Sequence(slices.Delete(slices.Clone(yaml.Elements(want, key)), index, index+1)...))
-		if isFlow(at.node) {
-			return []splice{d.removeFromFlow(at.node, index)}, nil
-		}
-		return d.removeFromBlock(at, index), nil
-	})
-}
-
-// RemoveObject takes out the object that starts at a line: a whole document, or an item of a list.
-func RemoveObject(text []byte, line int, object finding.Ref) ([]byte, error) {
-	f := fromText(text)
-	d, err := f.documentAt(line)
-	if err != nil {
-		return nil, err
-	}
-	n := d.object(object, line)
-	if i := slices.Index(yaml.Elements(d.root, "items"), n); i >= 0 {
-		return RemoveElement(text, line, "items", i)
-	}
-	switch {
-	case n != d.root:
-		return nil, errNotThere
-	case isSigned(n):
-		return nil, errSigned
-	}
-	return f.replaceDocument(d, d.fileHeader()), nil
-}
-
 // fromText is Open for text that is in UTF-8 already, and keeps a byte order mark.
 func fromText(text []byte) *File {
 	return &File{text: text, chunks: yaml.Split(text), documents: map[int]*document{}}
-}
-
-// fileHeader returns the comments that start a file and stand apart from its first object, as a licence does.
-func (d *document) fileHeader() []byte {
-	if d.Line != 1 {
-		return nil
-	}
-	for line := d.root.Line - 1; line > 0; line-- {
-		if len(bytes.TrimSpace(d.line(line))) == 0 {
-			return d.Text[:d.lines[line-1].start]
-		}
-	}
-	return nil
 }
 
 // restructure calls edit, which changes a copy of the document's tree and returns the splices for the same change.

@@ -1,6 +1,7 @@
 package yamledit_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -52,7 +53,7 @@ func TestRemoveElement(t *testing.T) {
 		{"list: [x, {a: [1, 2]}]\n", 1, "list: [x]\n"},
 		{"{list: [ x ], a: 1}\n", 0, "{list: [], a: 1}\n"},
 	} {
-		remove := func(text []byte) ([]byte, error) { return yamledit.RemoveElement(text, 1, "list", c.index) }
+		remove := func(text []byte) ([]byte, error) { return yamledit.RemoveElements(text, 1, "list", c.index) }
 		expectBothLineEnds(t, remove, c.before, c.want)
 	}
 }
@@ -69,7 +70,11 @@ func TestRemoveObject(t *testing.T) {
 		{"items:\n- {b: 1}\n- kind: A\n  metadata: {name: a}\nkind: List\n", 3, "items:\n- {b: 1}\nkind: List\n"},
 	} {
 		remove := func(text []byte) ([]byte, error) {
-			return yamledit.RemoveObject(text, c.line, finding.Ref{Kind: "A", Name: "a"})
+			removal := yamledit.NewRemoval(text)
+			if err := removal.Add(c.line, finding.Ref{Kind: "A", Name: "a"}); err != nil {
+				return nil, err
+			}
+			return removal.Text()
 		}
 		expectBothLineEnds(t, remove, c.before, c.want)
 	}
@@ -81,8 +86,30 @@ func TestWhatWouldChangeMoreIsRefused(t *testing.T) {
 		"list: &l [a]\nother: *l\n",
 		"list: [a]\nsops: {mac: m}\n",
 	} {
-		if got, err := yamledit.RemoveElement([]byte(text), 1, "list", 0); err == nil {
+		if got, err := yamledit.RemoveElements([]byte(text), 1, "list", 0); err == nil {
 			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
+
+func TestAnyElementsAreRemovedTogether(t *testing.T) {
+	const names = "abcde"
+	for chosen := range 1 << len(names) {
+		var indexes []int
+		var kept []string
+		for i, name := range strings.Split(names, "") {
+			if chosen&(1<<i) != 0 {
+				indexes = append(indexes, i)
+			} else {
+				kept = append(kept, name)
+			}
+		}
+		for _, text := range []string{"list: [a, b, c, d, e]\n", "list:\n- a\n- b\n- c\n- d\n- e\n"} {
+			got, err := yamledit.RemoveElements([]byte(text), 1, "list", indexes...)
+			if left := strings.FieldsFunc(string(got), func(r rune) bool { return r < 'a' }); err != nil ||
+				!slices.Equal(left[1:], kept) {
+				t.Errorf("without %v it is %q: %v", indexes, got, err)
+			}
 		}
 	}
 }

@@ -207,9 +207,8 @@ func (l *lister) list(ctx context.Context, resource cluster.Resource, kind schem
 	if err := cmp.Or(errs...); err != nil {
 		return err
 	}
-	// These are many, and Inspect has already taken what is needed from them.
-	if kind != kube.PodKind && kind != kube.CheckpointKind && kind != kube.NodeKind {
-		l.Objects = append(l.Objects, objects...)
+	for _, o := range objects {
+		l.Add(o)
 	}
 	return nil
 }

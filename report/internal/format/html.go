@@ -83,6 +83,7 @@ type pageVerdict struct {
 	readiness.Verdict
 	Group   string   `json:"group"`
 	Details []string `json:"details"`
+	Rule    string   `json:"rule"`
 }
 
 // HTML writes one page that needs nothing else. The report is in it as JSON, which its script turns into text nodes.
@@ -97,11 +98,12 @@ func HTML(w io.Writer, r *sizing.Report, states []*live.State) error {
 	return parsed.Execute(w, page{
 		Data:       dataOf(r, groupsOf(states, r.By)),
 		Provenance: provenance(r, finding.Printable),
-		PriceNote:  priceNote(r) + " Reachable is " + atMost(r) + "what vpactl rightsize would take.",
-		Uncovered:  uncoveredOf(r, len(r.Uncovered)),
-		Policy:     policy,
-		Style:      template.CSS(pageStyle),
-		Script:     template.JS(pageScript),
+		PriceNote: priceNote(r, finding.Printable) + " Reachable is " + atMost(r) +
+			"what vpactl rightsize would take. " + onlyOnceItShrinks,
+		Uncovered: uncoveredOf(r, len(r.Uncovered)),
+		Policy:    policy,
+		Style:     template.CSS(pageStyle),
+		Script:    template.JS(pageScript),
 	})
 }
 
@@ -136,7 +138,7 @@ func dataOf(r *sizing.Report, groups map[workloadKey]string) pageData {
 			v.Reasons, v.Effect, v.Promotion = nil, "", "" // Details has them
 			group := groups[workloadKey{v.Cluster, v.Ref()}]
 			escape(&v.Cluster, &v.Namespace, &v.Kind, &v.Workload, &group)
-			data.Verdicts = append(data.Verdicts, pageVerdict{v, group, lines})
+			data.Verdicts = append(data.Verdicts, pageVerdict{v, group, lines, v.Rule})
 		}
 	}
 	escape(&data.Currency, &data.ReadyFor)

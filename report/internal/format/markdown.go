@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/vpagen/vpagen/internal/rightsize"
+
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/report/internal/sizing"
@@ -28,7 +30,7 @@ func Markdown(w io.Writer, r *sizing.Report) error {
 	fmt.Fprintf(&out, "## VPA recommendations\n\n%s %.1500s\n", headline(r), provenance(r, code))
 	writeRows(&out, r.Warnings, caveatBudget, func(warning string) string { return "\n" + prose(warning) + "\n" })
 	if len(r.Containers) > 0 {
-		fmt.Fprintf(&out, "\n- %s\n\n%s\n", strings.Join(totalSentences(r, prose), "\n- "), priceNote(r))
+		fmt.Fprintf(&out, "\n- %s\n\n%s\n", strings.Join(totalSentences(r, prose), "\n- "), priceNote(r, prose))
 		used := legend{}
 		nameOf := workloadNamer(r)
 		out.WriteString("\n| Workload | Container | Pods | Days | Request | Target | Range | Change | Note |\n")
@@ -107,13 +109,18 @@ func code(text string) string {
 	return "`" + spanBreakers.Replace(finding.Printable(text)) + "`"
 }
 
-// plainText matches text with no markup in it. A link needs a dot or a colon, and an emoji a colon before a letter.
-var plainText = regexp.MustCompile(`^([A-Za-z0-9 ,;'/%→-]|: |\d\.\d+ )*$`)
+// plainWord has no markup in it, nor a sign of a name. A link needs a dot or a colon before more, as does an emoji.
+var plainWord = regexp.MustCompile(`^\(?([A-Za-z]+(-[A-Za-z]+)?('s)?|[\d.,]*\d[A-Za-z%]*|→)?[,;:.)]*$`)
 
-// prose leaves plain text as it is, and puts any other in a code span.
+// prose puts the words that are not plain into code spans.
 func prose(text string) string {
-	if plainText.MatchString(text) {
-		return text
+	words := strings.Split(finding.Printable(text), " ")
+	for i, word := range words {
+		if name := strings.TrimRight(word, ",;:"); !plainWord.MatchString(word) {
+			words[i] = code(name) + word[len(name):]
+		}
 	}
-	return code(text)
+	return strings.Join(words, " ")
 }
+
+var inMarkdown = rightsize.Style{Name: code, Text: prose}

@@ -29,6 +29,7 @@ var meanings = []note{
 	{"hpa", "an HPA scales on it"},
 	{"oom", "lately OOM-killed"},
 	{"throttled", "its limit hides what it needs"},
+	{"uncounted", "left out of the totals, as it is unknown what its pods request over time"},
 	{"fault", "its VPA is not working"},
 	{"acts", "VPA acts, so the pods may already differ from the template"},
 }
@@ -60,6 +61,12 @@ func resourceNotes(row sizing.Row, name corev1.ResourceName) []note {
 	}
 	if c.ThrottledPercent > 0 {
 		notes = append(notes, note{"throttled", fmt.Sprint("throttled in ", c.ThrottledPercent, "% of a day")})
+	}
+	switch c.Uncounted {
+	case sizing.Intermittent:
+		notes = append(notes, note{"uncounted", "not in the totals: no history shows how long it runs"})
+	case sizing.Resized:
+		notes = append(notes, note{"uncounted", "not in the totals: no pod shows what VPA has set"})
 	}
 	if c.ScaledBy != "" {
 		notes = append(notes, note{"hpa", "an HPA scales on it"})

@@ -54,7 +54,7 @@ function brief(resource, value) {
   return value < 2 * size ? amount(resource, value) : Math.round((value / size) * 10) / 10 + unit;
 }
 
-const PARTS = ["requested", "spare", "short", "reachable"];
+const PARTS = ["requested", "spare", "short", "reachable", "raised"];
 
 function total(rows) {
   const zeros = () => Object.fromEntries(PARTS.map((part) => [part, 0]));
@@ -64,7 +64,7 @@ function total(rows) {
     const sum = { ...zeros(), cost: zeros(), unknown: 0 };
     sums[resource] = sum;
     for (const comparison of rows.map((row) => row[resource]).filter(Boolean)) {
-      if (comparison.request === null) sum.unknown++;
+      if (comparison.request === null || comparison.uncounted) sum.unknown++;
       for (const part of PARTS) {
         sum[part] += comparison.total[part];
         sum.cost[part] += comparison.cost[part];

@@ -3,7 +3,9 @@
 const PAGE_SIZE = 100;
 const form = find("#filters");
 const FIELDS = { cluster: "Cluster", group: report.by, namespace: "Namespace", profile: "Profile" };
-const SEARCHED = ["cluster", "group", "vpa", "kind", "container", "profile", "mode", "reason"];
+// A search matches anywhere in a name, but only the start of a term: "serv" must not find each "observe".
+const NAMES = ["cluster", "group", "container"];
+const TERMS = ["vpa", "kind", "profile", "mode", "reason"];
 const DEFAULT_QUERY = { text: "", cluster: "", group: "", namespace: "", profile: "", state: "", sort: "-impact" };
 
 function hasNote(...words) {
@@ -26,6 +28,7 @@ const STATES = {
   limit: ["Above its limit", hasNote("limit")],
   hpa: ["Scaled by an HPA", hasNote("hpa")],
   oom: ["OOM-killed", hasNote("oom")],
+  uncounted: ["Not in the totals", hasNote("uncounted")],
   fault: ["Not working", hasNote("fault")],
 };
 
@@ -53,17 +56,18 @@ function resourceSorts(resource) {
   };
 }
 
-const view = { query: DEFAULT_QUERY, rows: [], shown: PAGE_SIZE, open: new Set(), printing: false, typing: false };
+const view = { query: DEFAULT_QUERY, rows: [], shown: PAGE_SIZE, open: new Set(), whole: new Set(), printing: false, typing: false };
 const sortOf = ({ sort }) => ({ key: sort.replace(/^-/, ""), descending: sort.startsWith("-") });
 
-// A value that its box does not offer is dropped, so that the boxes and the rows agree.
+const isOffered = (name, value) => [...form.elements[name].options].some((option) => option.value === value);
+
+// An unknown state or sort is dropped. An unknown team is kept, or its link would show everyone's figures as its own.
 function readQuery() {
   const query = { ...DEFAULT_QUERY };
   const address = new URLSearchParams(location.hash.slice(1));
   for (const name of Object.keys(query).filter((name) => address.has(name))) {
     const value = address.get(name);
-    const isOffered = name === "text" || [...form.elements[name].options].some((option) => option.value === value);
-    if (isOffered) query[name] = value;
+    if (name === "text" || name in FIELDS || isOffered(name, value)) query[name] = value;
   }
   return query;
 }
@@ -78,13 +82,24 @@ function navigate(changes, typing = false) {
   }
   view.typing = typing;
   draw();
-  revealFirstRow();
+  revealRows();
 }
 
-function revealFirstRow() {
-  const top = find("#containers").getBoundingClientRect().top;
-  const covered = getComputedStyle(form).position === "sticky" ? form.offsetHeight : 0;
-  if (top < covered) scrollBy(0, top - covered);
+const isSticky = () => getComputedStyle(form).position === "sticky";
+
+// The filters come to the top if the first row is out of sight, on either side.
+function revealRows() {
+  const { top } = find("#shown").getBoundingClientRect();
+  const first = find("#containers").getBoundingClientRect().top;
+  if (top < (isSticky() ? form.offsetHeight : 0) || first > innerHeight - 200) scrollBy(0, top - form.offsetHeight);
+}
+
+// A browser takes what is under the filters and the headings for visible.
+function uncover({ target }) {
+  if (!isSticky() || !target.matches("#containers tbody :focus-visible, #problems :focus-visible")) return;
+  const bar = target.closest("#containers") ? find("#containers thead") : form;
+  const hidden = bar.getBoundingClientRect().bottom + 4 - target.getBoundingClientRect().top;
+  if (hidden > 0) scrollBy(0, -hidden);
 }
 
 function sorted(rows) {
@@ -112,7 +127,7 @@ function filter(query) {
   const words = query.text.toLowerCase().split(/\s+/);
   const matches = (item) =>
     Object.keys(FIELDS).every((field) => !query[field] || named(item[field]) === query[field]) &&
-    words.every((word) => item.words.includes(word));
+    words.every((word) => item.names.includes(word) || item.terms.some((term) => term.startsWith(word)));
   const rows = report.rows.filter((row) => matches(row) && (!query.state || STATES[query.state][1](row)));
   // A problem or a verdict is shown with its workload's rows. With no such row, it must match by itself,
   // and the only state that it can match is that of not working.
@@ -136,7 +151,7 @@ function draw() {
   view.shown = PAGE_SIZE;
   const sums = total(view.rows);
   drawHeadline(sums, problems);
-  drawQuery();
+  drawQuery(problems);
   drawTiles(sums);
   drawTotals();
   drawProblems(problems);
@@ -154,17 +169,30 @@ function refocus(key) {
 function drawHeadline({ cost }, problems) {
   const failing = new Set(problems.map(vpaName));
   const vpas = new Set([...view.rows.filter((row) => row.vpa).map(vpaName), ...failing]);
-  let text = vpas.size || !view.rows.length ? `${counted(vpas.size, "VPA")}, ${whole.format(failing.size)} not working; ` : "";
+  let text = `${counted(vpas.size, "VPA")}, ${whole.format(failing.size)} not working; `;
+  if (view.rows.length && !vpas.size) text = "";
   text += `${counted(view.rows.length, "container")} with a recommendation.`;
-  if (cost.requested) {
-    text += ` They request ${money(cost.requested)} a month; `;
-    text += `${money(cost.spare)} is spare, of which ${money(cost.reachable)} is reachable.`;
+  if (cost.requested) text += ` They request ${money(cost.requested)} a month, of which ${money(cost.spare)} is spare.`;
+  find("#headline").textContent = missing() || text;
+  const net = cost.reachable - cost.raised;
+  const uncounted = view.rows.filter(hasNote("uncounted")).length;
+  const sentences = [];
+  if (cost.reachable || cost.raised) {
+    sentences.push(`rightsize would cut ${money(cost.reachable)} and add ${money(cost.raised)}:`);
+    sentences.push(`a net ${net < 0 ? "cost" : "saving"} of ${money(Math.abs(net))} a month.`);
   }
-  find("#headline").textContent = text;
+  if (uncounted) sentences.push(`${counted(uncounted, "container")} left out, as what really runs is unknown.`);
+  find("#saving").textContent = sentences.join(" ");
+}
+
+// Says what the address names and the page lacks, if anything.
+function missing() {
+  const field = Object.keys(FIELDS).find((name) => !isOffered(name, view.query[name]));
+  return field ? `There is no ${(FIELDS[field] || field).toLowerCase()} “${view.query[field]}” on this page.` : "";
 }
 
 // The filters and the sort are also shown as text, since the boxes are not printed.
-function drawQuery() {
+function drawQuery(problems) {
   const { query, rows } = view;
   const filters = [];
   for (const [field, title] of Object.entries(FIELDS)) {
@@ -173,13 +201,15 @@ function drawQuery() {
   if (query.state) filters.push(STATES[query.state][0]);
   if (query.text.trim()) filters.push(`“${query.text.trim()}”`);
   const count = `${whole.format(rows.length)} of ${counted(report.rows.length, "container")}`;
-  const filtered = filters.length ? `${count}: ${filters.join(", ")}. ` : "";
+  const rowless = new Set([...rows, ...problems].map(workloadKey)).size - new Set(rows.map(workloadKey)).size;
+  const more = query.state === "fault" && rowless ? `, and ${counted(rowless, "workload")} with no row` : "";
+  const filtered = filters.length ? `${count}${more}: ${filters.join(", ")}. ` : "";
   find("#shown").textContent = filtered + form.elements.sort.selectedOptions[0].text + ".";
 }
 
 function drawTiles(sums) {
   const tiles = ["spare", "short"].flatMap((side) => RESOURCES.map((resource) => tile(resource, side, sums[resource])));
-  fill(find("#tiles"), tiles);
+  fill(find("#tiles"), missing() ? [] : tiles);
 }
 
 function tile(resource, side, sum) {
@@ -205,7 +235,19 @@ function tile(resource, side, sum) {
 
 function drawTotals() {
   const fields = Object.keys(FIELDS).filter((field) => !form.elements[field].hidden);
+  find("#breakdowns").hidden = view.rows.length === 0;
   fill(find("#totals"), fields.map(totalsCard));
+}
+
+// A long list ends in a button for the rest. It never scrolls in a box, where that rest would go unnoticed.
+function firstOf(key, lines, most) {
+  if (lines.length <= most + 1 || view.whole.has(key) || view.printing) return lines;
+  const showAll = () => {
+    view.whole.add(key);
+    draw();
+  };
+  const control = button("rest", "all " + key, showAll, `Show all ${whole.format(lines.length)}`);
+  return [...lines.slice(0, most), element("tr", "", withAttributes(element("td", "", control), { colspan: 4 }))];
 }
 
 function totalsCard(field) {
@@ -218,7 +260,7 @@ function totalsCard(field) {
   const totals = [...groups].map(([name, rows]) => ({ name, ...total(rows) })).sort((a, b) => b.impact - a.impact);
   const lines = totals.map((sums) => totalsRow(field, sums));
   const body = element("tbody", "");
-  fill(body, lines);
+  fill(body, firstOf(field, lines, 3));
   const titles = ["CPU spare", "Memory spare", "Spare cost"].map((title) => element("th", "number", title));
   const head = element("thead", "", element("tr", "", element("th", "", FIELDS[field]), ...titles));
   return withAttributes(element("div", "card", element("table", "", head, body)), { id: field + "s" });
@@ -227,7 +269,9 @@ function totalsCard(field) {
 function totalsRow(field, sums) {
   const isChosen = view.query[field] === sums.name;
   const choose = () => navigate({ [field]: isChosen ? "" : sums.name });
-  const name = withAttributes(button("", `${field} ${sums.name}`, choose, sums.name), { "aria-pressed": isChosen });
+  // The filters do the same, so the keyboard passes over these, as it does over the headings.
+  const attributes = { "aria-pressed": isChosen, tabindex: -1 };
+  const name = withAttributes(button("", `${field} ${sums.name}`, choose, sums.name), attributes);
   const figure = (main, minor) => element("td", "number", main, element("small", "", minor));
   const amounts = RESOURCES.map((resource) => {
     const { spare, short } = sums[resource];
@@ -253,6 +297,8 @@ function drawProblems(problems) {
   find("#problems summary").textContent = `${counted(count, "VPA")} ${count === 1 ? "is" : "are"} not working`;
   const rows = problems.map((problem) => listRow(vpaName(problem), "badge fault", problem.reason, [problem.message]));
   fill(find("#problems tbody"), rows);
+  // One with no recommendation has no row, so only this list shows it.
+  if (view.query.state === "fault" || view.rows.length === 0) find("#problems").open = true;
 }
 
 function drawVerdicts(verdicts) {
@@ -260,7 +306,10 @@ function drawVerdicts(verdicts) {
   const count = `${whole.format(ready)} of ${counted(verdicts.length, "workload")}`;
   find("#readiness").hidden = !report.readyFor;
   find("#readiness summary").textContent = `Ready for ${report.readyFor}: ${count}`;
-  fill(find("#readiness tbody"), verdicts.map(verdictRow));
+  fill(find("#readiness tbody"), firstOf("verdicts", verdicts.map(verdictRow), 5));
+  const own = [...new Set(verdicts.map((verdict) => verdict.rule))].join("");
+  find("#rules").hidden = !own;
+  find("#rules code").textContent = verdicts.length === report.verdicts.length ? report.rules : own;
 }
 
 function verdictRow(verdict) {
@@ -306,6 +355,8 @@ function setPrinting(printing) {
   const lists = [...document.querySelectorAll("details")];
   if (printing) wereOpen = lists.filter((list) => list.open);
   for (const list of lists) list.open = printing || wereOpen.includes(list);
+  drawTotals();
+  drawVerdicts(filter(view.query).verdicts);
   drawRows();
 }
 
@@ -314,8 +365,8 @@ function offerChoices() {
   const byWorkload = new Map([...report.problems, ...report.rows].map((item) => [workloadKey(item), item]));
   for (const item of items) {
     item.profile ??= byWorkload.get(workloadKey(item))?.profile;
-    const values = SEARCHED.map((field) => item[field]);
-    item.words = [`${item.namespace}/${item.workload}`, ...values].join(" ").toLowerCase();
+    item.names = [`${item.namespace}/${item.workload}`, ...NAMES.map((field) => item[field])].join(" ").toLowerCase();
+    item.terms = TERMS.map((field) => (item[field] ?? "").toLowerCase());
   }
   for (const field of Object.keys(FIELDS)) {
     const names = new Set(items.map((item) => named(item[field])));
@@ -347,10 +398,11 @@ function start() {
   }
   find("#next").onclick = () => showMore(PAGE_SIZE);
   find("#all").onclick = () => showMore(Infinity);
-  find("#problems").open = report.problems.length <= 5;
+  find("#problems").open = isSticky() && report.problems.length <= 5;
+  find("#breakdowns").open = isSticky();
+  find("#skip").onclick = () => find(".toggle")?.focus();
+  addEventListener("focusin", uncover);
   find("#warnings").textContent = report.warnings.join(" ");
-  find("#rules").hidden = !report.rules;
-  find("#rules code").textContent = report.rules;
   for (const event of ["popstate", "pageshow"]) {
     addEventListener(event, () => {
       view.typing = false;

@@ -29,21 +29,24 @@ func PullRequest(w io.Writer, p *rightsize.Plan) error {
 	nameOf := outcomeNamer(p)
 	fmt.Fprintf(&out, "## Right-size requests\n\n%s.\n", p.Summary())
 	if len(p.Changes) > 0 {
-		fmt.Fprintf(&out, "\n**%s** A saving is made only once the cluster shrinks.\n", costSentence(p.Cost))
+		fmt.Fprintf(&out, "\n**%s** That is the net of raises and cuts, without the pods that a VPA has resized, and "+
+			"jobs with no history. %s\n",
+			costSentence(p.Cost), onlyOnceItShrinks)
 	}
 	edits := p.Edits()
 	cuts := slices.DeleteFunc(slices.Clone(edits), rightsize.Edit.IsRaise)
-	writeEdits(&out, "Raises, for safety", edits[:len(edits)-len(cuts)], nameOf)
-	writeEdits(&out, "Savings", cuts, nameOf)
+	writeEdits(&out, p, "Raises, for safety", edits[:len(edits)-len(cuts)], nameOf)
+	writeEdits(&out, p, "Savings", cuts, nameOf)
 	if slices.ContainsFunc(edits, isReplayed) {
 		out.WriteString("\nA replay holds the history against today's request, and then the new one. It counts the " +
 			"minutes of each pod for cpu, and the hours for memory.\n")
 	}
 	if len(p.Warnings) > 0 {
 		out.WriteString("\n### Warnings\n\n")
-		writeRows(&out, p.Warnings, warningBudget, func(warning string) string { return "- " + code(warning) + "\n" })
+		writeRows(&out, p.FoldedWarnings(), warningBudget,
+			func(line string) string { return "- " + prose(line) + "\n" })
 	}
-	writeSkips(&out, p.Skipped, nameOf)
+	writeSkips(&out, p, nameOf)
 	fmt.Fprintf(&out, "\n%.1500s\n", p.Basis(code))
 	_, err := io.WriteString(w, out.String())
 	return err
@@ -52,16 +55,16 @@ func PullRequest(w io.Writer, p *rightsize.Plan) error {
 // firstRows is as many as a reviewer sees of each table before unfolding the rest.
 const firstRows = 15
 
-func writeEdits(out *strings.Builder, title string, edits []rightsize.Edit, nameOf namer) {
+func writeEdits(out *strings.Builder, p *rightsize.Plan, title string, edits []rightsize.Edit, nameOf namer) {
 	if len(edits) == 0 {
 		return
 	}
 	head := "| Workload | Request | Limit | A month | Why | File |\n|---|---|---|--:|---|---|\n"
-	line := func(e rightsize.Edit) string { return tableLine(editCells(e, nameOf)...) }
+	line := func(e rightsize.Edit) string { return tableLine(editCells(p, e, nameOf)...) }
 	if slices.ContainsFunc(edits, isReplayed) {
 		head = "| Workload | Request | Limit | A month | Replay | Why | File |\n|---|---|---|--:|---|---|---|\n"
 		line = func(e rightsize.Edit) string {
-			return tableLine(slices.Insert(editCells(e, nameOf), 4, replayText(e))...)
+			return tableLine(slices.Insert(editCells(p, e, nameOf), 4, replayText(e))...)
 		}
 	}
 	first, rest := edits[:min(len(edits), firstRows)], edits[min(len(edits), firstRows):]
@@ -74,19 +77,18 @@ func writeEdits(out *strings.Builder, title string, edits []rightsize.Edit, name
 	}
 }
 
-// writeSkips only counts those that leave nothing to do.
-func writeSkips(out *strings.Builder, skips []rightsize.Outcome, nameOf namer) {
-	if len(skips) == 0 {
+func writeSkips(out *strings.Builder, p *rightsize.Plan, nameOf namer) {
+	open := p.Open()
+	for _, s := range p.Uncovered {
+		open = append(open, rightsize.Outcome{Subject: s})
+	}
+	if len(open) == 0 {
 		return
 	}
-	open := slices.DeleteFunc(slices.Clone(skips), func(o rightsize.Outcome) bool { return o.Code.IsContent() })
-	fmt.Fprintf(out, "\n<details><summary>%d skipped, %d of them with little or nothing to gain</summary>\n\n",
-		len(skips), len(skips)-len(open))
-	if len(open) > 0 {
-		out.WriteString("| Workload | Container | Resource | Why |\n|---|---|---|---|\n")
-	}
+	out.WriteString("\n<details><summary>What is skipped, and why</summary>\n\n" +
+		"| Workload | Container | Resource | Why |\n|---|---|---|---|\n")
 	writeRows(out, open, skipBudget, func(o rightsize.Outcome) string {
-		return tableLine(nameOf(o), code(o.Container), o.Resource, prose(o.Reason))
+		return tableLine(nameOf(o), code(o.Container), o.Resource, cmp.Or(p.Why(o, inMarkdown), "it has no VPA"))
 	})
 	out.WriteString("\n</details>\n")
 }
@@ -139,9 +141,9 @@ func replayText(e rightsize.Edit) string {
 }
 
 // editCells show the change whose need decided the value.
-func editCells(e rightsize.Edit, nameOf namer) []string {
-	o := e[max(0, slices.IndexFunc(e, func(o rightsize.Outcome) bool { return o.Decides }))]
-	who, others, limit, why := nameOf(o)+" "+code(o.Container), len(e)-1, "", prose(o.Reason)
+func editCells(p *rightsize.Plan, e rightsize.Edit, nameOf namer) []string {
+	o := e.Decisive()
+	who, others, limit, why := nameOf(o)+" "+code(o.Container), len(e)-1, "", p.Why(o, inMarkdown)
 	if i := slices.IndexFunc(e, func(other rightsize.Outcome) bool { return other.Ref() != o.Ref() }); i >= 0 {
 		who, others = who+", "+code(e[i].Ref().String()), others-1
 	}
@@ -150,7 +152,6 @@ func editCells(e rightsize.Edit, nameOf namer) []string {
 	}
 	if o.Limit != nil {
 		limit = o.Limit.Text(o.Resource)
-		why = prose(strings.TrimSuffix(o.Reason, ", with its limit, "+limit))
 	}
 	if len(o.Evidence) > 0 {
 		// The last is Prometheus's, if there is one.
@@ -164,13 +165,17 @@ func editCells(e rightsize.Edit, nameOf namer) []string {
 	if o.Limit != nil && o.Limit.File != "" && o.Limit.File != o.Step().File {
 		files = append(files, code(finding.Position{File: o.Limit.File, Line: o.Limit.Line}.String()))
 	}
+	cost := "–"
+	if e.MonthlyCost() != 0 {
+		cost = fmt.Sprintf("%+.2f", e.MonthlyCost())
+	}
 	for _, r := range o.HPA {
 		why += "; " + r.Text(code(r.Scaler))
 		if r.File != "" {
 			files = append(files, code(finding.Position{File: r.File, Line: r.Line}.String()))
 		}
 	}
-	return []string{who, o.Resource + " " + o.Request.Text(o.Resource), limit, fmt.Sprintf("%+.2f", e.MonthlyCost()),
+	return []string{who, o.Resource + " " + o.Request.Text(o.Resource), limit, cost,
 		why,
 		strings.Join(files, ", ")}
 }

@@ -44,12 +44,36 @@ func totalSentences(r *sizing.Report, quote func(string) string) []string {
 		"Requested: " + both(t.CPU.Requested, t.Memory.Requested, t.Cost.Requested) + ".",
 		"Spare: " + both(t.CPU.Spare, t.Memory.Spare, t.Cost.Spare) + ".",
 		"Of that, rightsize can reach " + atMost(r) + both(t.CPU.Reachable, t.Memory.Reachable, t.Cost.Reachable) + ".",
+		"It would add " + both(t.CPU.Raised, t.Memory.Raised, t.Cost.Raised) + ", for a net " +
+			net(t.Cost) + " " + quote(r.Prices.Currency) + ". " + onlyOnceItShrinks,
 		"Short: " + both(t.CPU.Short, t.Memory.Short, t.Cost.Short) + ".",
 	}
 	if n := countUnknownRequests(r); n > 0 {
 		sentences = append(sentences, "These leave out "+output.Count(n, "container")+" whose requests are unknown.")
 	}
+	if n := countUncounted(r); n > 0 {
+		sentences = append(sentences, "These leave out "+output.Count(n, "container")+
+			" of jobs with no history, or that VPA resizes with no pod in view.")
+	}
 	return sentences
+}
+
+const onlyOnceItShrinks = "Money is saved only once the cluster shrinks."
+
+func net(c sizing.Cost) string {
+	if c.Raised > c.Reachable {
+		return "cost of " + money(c.Raised-c.Reachable)
+	}
+	return "saving of " + money(c.Reachable-c.Raised)
+}
+
+func countUncounted(r *sizing.Report) (count int) {
+	for _, row := range r.Containers {
+		if row.CPU != nil && row.CPU.Uncounted != "" || row.Memory != nil && row.Memory.Uncounted != "" {
+			count++
+		}
+	}
+	return count
 }
 
 func atMost(r *sizing.Report) string {
@@ -68,11 +92,14 @@ func countUnknownRequests(r *sizing.Report) (count int) {
 	return count
 }
 
-func priceNote(r *sizing.Report) string {
+// priceNote takes a function that escapes the currency.
+func priceNote(r *sizing.Report, quote func(string) string) string {
+	rates := fmt.Sprintf("%v %s for a core and %v for a GiB, by the hour", r.Prices.CPU, quote(r.Prices.Currency),
+		r.Prices.Memory)
 	if r.Prices.Estimated {
-		return "Costs are an estimate, by default prices; set prices in the config."
+		return "Costs are an estimate, by default prices: " + rates + "; set prices in the config."
 	}
-	return "Costs are by the config's prices."
+	return "Costs are by the config's prices: " + rates + "."
 }
 
 // provenance names the clusters, the time of each one's data, and the policy.

@@ -44,7 +44,8 @@ func Table(w io.Writer, r *sizing.Report, screen Screen) error {
 	}
 	summary := []string{headline(r), provenance(r, finding.Printable)}
 	if len(r.Containers) > 0 {
-		summary = slices.Concat(summary, totalSentences(r, finding.Printable), []string{priceNote(r)})
+		summary = slices.Concat(summary, totalSentences(r, finding.Printable),
+			[]string{priceNote(r, finding.Printable)})
 	}
 	if len(r.Uncovered) > 0 {
 		shown := uncoveredOf(r, mostUncovered)

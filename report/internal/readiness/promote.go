@@ -34,7 +34,8 @@ func (r *Result) addPromotions(config *profiles.Config) {
 		case keys.OptInRule:
 			group := finding.Ref{Namespace: v.Namespace, Kind: v.Kind}
 			ruleNames[group] = append(ruleNames[group], v.Workload)
-			v.Promotion = "add the rule below"
+			v.Promotion, v.Rule = "add the rule below",
+				rulesFor(map[finding.Ref][]string{group: {v.Workload}}, r.Profile)
 		case keys.OptInTarget:
 			v.Promotion = "set profile: " + r.Profile + " in its entry under targets"
 		case keys.OptInParent:

@@ -39,6 +39,8 @@ type Verdict struct {
 	ByRange bool `json:"judgedByRange,omitempty"`
 	// Promotion is the edit in Git that gives it the profile. It is set only if it is ready in every cluster.
 	Promotion string `json:"promotion,omitempty"`
+	// Rule is its part of the Result's Rules, if it has one.
+	Rule string `json:"-"`
 
 	// vpa is the workload's live VPA, or nil.
 	vpa *live.VPA

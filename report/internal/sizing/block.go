@@ -27,9 +27,9 @@ func outcomeOf(s decide.Sizing, container string, name corev1.ResourceName) (dec
 
 func describe(o decide.Outcome) string {
 	if o.Changes() {
-		return "set to " + evidence.Text(o.Resource, o.To.Request) + ": " + rightsize.Why(o)
+		return "set to " + evidence.Text(o.Resource, o.To.Request) + ": " + rightsize.Describe(o)
 	}
-	return "left: " + rightsize.Why(o)
+	return "left: " + rightsize.Describe(o)
 }
 
 // blockOf returns a container's resources, to be pasted, or "" if they stay as they are.

@@ -119,12 +119,46 @@ func (b builder) compare(name corev1.ResourceName, e entry, usages []evidence.Us
 	if limit, _ := running.Limits.Get(name); !limit.IsZero() && evidence.Units(name, limit) < c.Target {
 		c.PassedLimit = evidence.Units(name, limit)
 	}
-	pods, spare := e.workload.Replicas, max(0, request-c.Target)
-	c.Total = Sum{
-		Requested: pods * request, Recommended: pods * c.Target, Spare: pods * spare,
-		Short:     pods * max(0, c.Target-request),
-		Reachable: pods * min(spare, max(0, outcome.From.Request-outcome.To.Request)),
-	}
+	c.asWritten = sumOf(float64(e.workload.Replicas), c.Target, []int64{request})
+	c.Total, c.Uncounted = totalFor(e.workload, container, name, c, outcome)
 	c.Cost = b.price(name, c.Total)
 	return c
+}
+
+// totalFor goes by what really runs, and says why if that is unknown.
+func totalFor(
+	w *live.Workload, container string, name corev1.ResourceName, c *Comparison, o decide.Outcome) (Sum, Uncounted,
+) {
+	pods, isKnown := w.UsualPods(container)
+	if !isKnown {
+		return Sum{}, Intermittent
+	}
+	requests := []int64{*c.Request}
+	if w.IsResized(container, name) {
+		requests = nil
+		for _, pod := range w.Running {
+			if pod[container] != nil {
+				requests = append(requests, pod[container][name])
+			}
+		}
+	}
+	if requests == nil {
+		return Sum{}, Resized
+	}
+	total := sumOf(pods, c.Target, requests)
+	change := int64(math.Round(w.PodsAsWritten(container, name, *c.Request) * float64(o.To.Request-o.From.Request)))
+	total.Reachable, total.Raised = min(total.Spare, max(0, -change)), max(0, change)
+	return total, ""
+}
+
+// sumOf takes the requests for a sample of the pods.
+func sumOf(pods float64, target int64, requests []int64) Sum {
+	var s Sum
+	for _, request := range requests {
+		s = s.plus(Sum{Requested: request, Recommended: target, Spare: max(0, request-target),
+			Short: max(0, target-request)})
+	}
+	scaled := func(amount int64) int64 { return int64(math.Round(float64(amount) * pods / float64(len(requests)))) }
+	return Sum{Requested: scaled(s.Requested), Recommended: scaled(s.Recommended), Spare: scaled(s.Spare),
+		Short: scaled(s.Short)}
 }

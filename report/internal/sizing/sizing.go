@@ -128,10 +128,23 @@ type Comparison struct {
 	Next   int64            `json:"-"`
 	// Rightsize says what vpactl rightsize would do, and why.
 	Rightsize string `json:"rightsize,omitempty"`
-	// Total and Cost are over all pods. They are zero if the request is unknown.
-	Total Sum  `json:"total"`
-	Cost  Cost `json:"cost"`
+	// Total and Cost are over the pods that run. They are zero if the request is unknown, or Uncounted is set.
+	Total     Sum       `json:"total"`
+	Cost      Cost      `json:"cost"`
+	Uncounted Uncounted `json:"uncounted,omitempty"`
+
+	// asWritten supposes that all pods run, as their template has them. It ranks a row that is uncounted.
+	asWritten Sum
 }
+
+// Uncounted says why it is unknown what a container's pods request over time.
+type Uncounted string
+
+// The reasons: it is a job with no history, or a VPA resizes it and no pod is in view.
+const (
+	Intermittent Uncounted = "job"
+	Resized      Uncounted = "resized"
+)
 
 // Usage has percentiles of what a container has used. Those of memory are of its daily peaks.
 type Usage struct {
@@ -155,8 +168,9 @@ type Sum struct {
 	Recommended int64 `json:"recommended"`
 	Spare       int64 `json:"spare"`
 	Short       int64 `json:"short"`
-	// Reachable is the part of Spare that rightsize would take.
+	// Reachable is the part of Spare that rightsize would take, and Raised what it would add.
 	Reachable int64 `json:"reachable"`
+	Raised    int64 `json:"raised"`
 }
 
 // Cost is the monthly price of a Sum, or of cpu and memory together.
@@ -165,6 +179,7 @@ type Cost struct {
 	Spare     float64 `json:"spare"`
 	Short     float64 `json:"short"`
 	Reachable float64 `json:"reachable"`
+	Raised    float64 `json:"raised"`
 }
 
 // Problem says why a VPA is not working.

@@ -27,6 +27,7 @@ func (s Sum) plus(other Sum) Sum {
 		Spare:       s.Spare + other.Spare,
 		Short:       s.Short + other.Short,
 		Reachable:   s.Reachable + other.Reachable,
+		Raised:      s.Raised + other.Raised,
 	}
 }
 
@@ -39,14 +40,23 @@ func (t Total) impact() int64 {
 }
 
 // Impact is what rows and totals are ranked by.
-func (r Row) Impact() int64 { return r.total().impact() }
+func (r Row) Impact() int64 {
+	ranked := func(c *Comparison) Sum {
+		if c = cmp.Or(c, &Comparison{}); c.Uncounted != "" {
+			return c.asWritten
+		}
+		return c.Total
+	}
+	return Total{CPU: ranked(r.CPU), Memory: ranked(r.Memory)}.impact()
+}
 
 // price keeps fractions of a cent, so that the costs of many rows add up to that of their total.
 func (b builder) price(name corev1.ResourceName, s Sum) Cost {
 	of := func(units int64) float64 {
 		return math.Round(evidence.MonthlyCost(b.Config.Prices, name, units)*1e6) / 1e6
 	}
-	return Cost{Requested: of(s.Requested), Spare: of(s.Spare), Short: of(s.Short), Reachable: of(s.Reachable)}
+	return Cost{Requested: of(s.Requested), Spare: of(s.Spare), Short: of(s.Short), Reachable: of(s.Reachable),
+		Raised: of(s.Raised)}
 }
 
 func (b builder) totalOf(name string, rows []Row) Total {
@@ -61,6 +71,7 @@ func (b builder) totalOf(name string, rows []Row) Total {
 		Spare:     evidence.Cents(cpu.Spare + memory.Spare),
 		Short:     evidence.Cents(cpu.Short + memory.Short),
 		Reachable: evidence.Cents(cpu.Reachable + memory.Reachable),
+		Raised:    evidence.Cents(cpu.Raised + memory.Raised),
 	}
 	return t
 }
