@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+
 	"github.com/chromedp/chromedp"
 
 	"github.com/vpagen/vpagen/internal/evidence"
@@ -35,11 +36,11 @@ func (b browser) shows(selector string, parts ...string) {
 func (b browser) showsTotal(total sizing.Total) {
 	b.Helper()
 	expect(b.T, "the tile", b.text("#tiles strong"), evidence.Brief("cpu", total.CPU.Spare))
-	headline := strings.ReplaceAll(b.text("#headline"), ",", "")
+	headline := strings.ReplaceAll(b.text("header"), ",", "")
 	for _, part := range []string{
 		fmt.Sprint(total.Containers, " containers"),
 		fmt.Sprintf("%.2f USD is spare", total.Cost.Spare),
-		fmt.Sprintf("%.2f USD is reachable", total.Cost.Reachable),
+		fmt.Sprintf("cut %.2f USD and add %.2f USD", total.Cost.Reachable, total.Cost.Raised),
 	} {
 		if !strings.Contains(headline, part) {
 			b.Errorf("%q is missing from: %s", part, headline)
@@ -66,6 +67,9 @@ func TestThePageInABrowser(t *testing.T) {
 	run("large figures stay whole", largeFiguresStayWhole)
 	run("what bears on a row", whatBearsOnARow)
 	run("a group keeps what has no row", groupKeepsWhatHasNoRow)
+	run("rows come into view", rowsComeIntoView)
+	run("the keyboard", theKeyboard)
+	run("a team's rules", teamsRules)
 	run("odd reports", oddReports)
 	if *picture != "" {
 		b.open(large, 1280)
@@ -98,9 +102,14 @@ func addressKeepsTheView(b browser, report sizing.Report) {
 	b.back()
 	b.showsTotal(report.Total)
 
-	eval[string](b, "location.hash = 'namespace=gone&sort=constructor'")
+	eval[string](b, "location.hash = 'sort=constructor'")
 	b.do(chromedp.Reload())
 	b.showsTotal(report.Total)
+
+	eval[string](b, "location.hash = 'namespace=gone'")
+	b.do(chromedp.Reload())
+	b.shows("#headline", "no namespace “gone”")
+	expect(b.T, "the totals of an unknown namespace", b.text("#tiles")+b.text("#saving"), "")
 }
 
 func rowsBehindATile(b browser, report sizing.Report) {
@@ -213,6 +222,53 @@ func groupKeepsWhatHasNoRow(b browser, _ sizing.Report) {
 	b.shows("#readiness", "0 of 2 workloads", "shop/fresh", "shop/unwatched")
 	b.choose("profile", "observe")
 	b.shows("#readiness", "0 of 1 workload", "shop/fresh")
+}
+
+func rowsComeIntoView(b browser, report sizing.Report) {
+	const isInView = "$('.row').getBoundingClientRect().top >= 0 && $('.row').getBoundingClientRect().top < innerHeight"
+	const scrolling = `$$('.card, .card *').filter((e) => getComputedStyle(e).overflowY !== 'visible' &&
+		e.scrollHeight > e.clientHeight + 1).length`
+	b.do(chromedp.EmulateViewport(390, 844))
+	b.press("[data-key='tile cpu.spare']")
+	expect(b.T, "the first row after a tap on a tile", eval[bool](b, isInView), true)
+	b.press("#clear")
+	eval[bool](b, "(scrollTo(0, 0), true)")
+	b.choose("text", "serv")
+	expect(b.T, "rows that have only the profile observe", b.rows(), 0)
+	b.choose("text", "cart")
+	expect(b.T, "the first row after a search", eval[bool](b, isInView), true)
+	b.press("#clear")
+	expect(b.T, "boxes that scroll", eval[int](b, scrolling), 0)
+	b.choose("state", "fault")
+	expect(b.T, "what is not working",
+		eval[int](b, "$$('#problems tbody tr').filter((e) => e.checkVisibility()).length"),
+		len(report.Problems))
+}
+
+func theKeyboard(b browser, _ sizing.Report) {
+	b.do(chromedp.KeyEvent("\t"), chromedp.KeyEvent("\r"))
+	expect(b.T, "the first stop leads to", eval[bool](b, "document.activeElement === $('.toggle')"), true)
+	eval[bool](b, "($$('.toggle')[40].focus(), true)")
+	const isCovered = `document.activeElement.getBoundingClientRect().top <
+		$('#containers thead').getBoundingClientRect().bottom`
+	for range 20 {
+		b.do(chromedp.KeyEvent("\t", chromedp.KeyModifiers(chromedp.ModifierShift)))
+		expect(b.T, "the focus is under the bar", eval[bool](b, isCovered), false)
+	}
+}
+
+func teamsRules(b browser, _ sizing.Report) {
+	var dump []string
+	for _, name := range []string{"front", "back"} {
+		dump = append(dump,
+			inTeam(deployment(name, 2, "{name: app, resources: {requests: {cpu: 1, memory: 1Gi}}}"), name),
+			vpa(name, modeOff, recommends(usualTarget)), strings.ReplaceAll(history(8*day), "web", name))
+	}
+	b.open(asked(b.T, snapshotOf(b.T, Scope{}, dump...), Questions{By: "team", ReadyFor: "balanced"}), 1280)
+	b.shows("#rules", "front", "back")
+	b.choose("group", "front")
+	b.shows("#rules", "front")
+	expect(b.T, "another team's workload", strings.Contains(b.text("#rules"), "back"), false)
 }
 
 func oddReports(b browser, _ sizing.Report) {

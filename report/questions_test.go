@@ -73,8 +73,8 @@ func TestCostAndWhatIsReachable(t *testing.T) {
 }
 
 func TestGroupsGoByTheWorkloadsLabelOrItsNamespaces(t *testing.T) {
-	dump := inTeam(deployment("web", 1, "{name: app}"), "front") + vpa("web", "", recommends(usualTarget)) +
-		deployment("api", 1, "{name: app}") + vpa("api", "", recommends("target: {cpu: 9}"))
+	dump := inTeam(deployment("web", 1, "{name: app}"), "front") + vpa("web", modeOff, recommends(usualTarget)) +
+		deployment("api", 1, "{name: app}") + vpa("api", modeOff, recommends("target: {cpu: 9}"))
 	const namespace = "---\n{apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {team: retail}}}\n"
 	byTeam := Questions{By: "team"}
 	report := reportOf(t, asked(t, snapshotOf(t, Scope{Namespaces: []string{"shop"}}, dump, namespace), byTeam))

@@ -24,16 +24,17 @@ import (
 var ignoreCosts = cmp.Options{
 	cmpopts.IgnoreFields(sizing.Comparison{}, "Rightsize", "Total", "Cost"),
 	cmpopts.IgnoreFields(sizing.Total{}, "Cost"),
-	cmpopts.IgnoreFields(sizing.Sum{}, "Reachable"),
+	cmpopts.IgnoreFields(sizing.Sum{}, "Reachable", "Raised"),
+	cmpopts.IgnoreUnexported(sizing.Comparison{}),
 }
 
 func TestFiguresAreRoundedUpWeightedAndRanked(t *testing.T) {
 	got := reportOf(t, snapshotOf(t, Scope{},
 		deployment("big-gap", 1, "{name: app, resources: {limits: {cpu: 100m, memory: 1Gi}}}"),
-		vpa("big-gap", "", recommends("target: {cpu: 200m, memory: '410771395'}, "+
+		vpa("big-gap", modeOff, recommends("target: {cpu: 200m, memory: '410771395'}, "+
 			"uncappedTarget: {cpu: 900m, memory: 100Mi}")),
 		deployment("many", 10, "{name: app, resources: {requests: {cpu: '0.5'}}}"),
-		vpa("many", "", recommends("target: {cpu: 400m, memory: 1M}")),
+		vpa("many", modeOff, recommends("target: {cpu: 400m, memory: 1M}")),
 		deployment("injected", 3, "{name: other}"),
 		vpa("injected", "", recommends("target: {cpu: 50m}"))))
 

@@ -215,7 +215,7 @@ func TestASecondRunLeavesAQuotaItsRoom(t *testing.T) {
 func TestTheReportStartsFromALimitRangesDefault(t *testing.T) {
 	const limitRange = "---\n{apiVersion: v1, kind: LimitRange, metadata: {name: r, namespace: shop}, " +
 		"spec: {limits: [{type: Container, defaultRequest: {cpu: 1}}]}}\n"
-	web := deployment("web", 1, "{name: app}") + vpa("web", "", recommends(usualTarget))
+	web := deployment("web", 1, "{name: app}") + vpa("web", modeOff, recommends(usualTarget))
 	expect(t, "what is reachable", reportOf(t, snapshotOf(t, Scope{}, web, history(8*day), limitRange)).
 		Total.CPU.Reachable, 500)
 }

@@ -51,7 +51,7 @@ func TestTheLoopCloses(t *testing.T) {
 	testtools.WriteFile(t, rendered, render(t, shop))
 	vpactl(deploy...)
 	mustHave(t, vpactl("report", "-o", "csv"), ",web,1,memory,Mi,720,392,", ",invoices,1,cpu,m,820,813,")
-	mustHave(t, vpactl("rightsize", shop), "web memory: 720Mi → 512Mi")
+	mustHave(t, vpactl("rightsize", shop), "web memory 720Mi → 512Mi")
 
 	vpactl("pause", "Deployment/storefront")
 	mustHave(t, vpactl("report"), "storefront-deployment  paused", "vpactl resume Deployment/storefront")

@@ -38,14 +38,14 @@ func TestACauseTakesOneLine(t *testing.T) {
 	for i, name := range strings.Fields("a b d e g") {
 		add(Warning, name, fmt.Sprint(name, " has ", i))
 	}
-	for _, chart := range strings.Fields("v w x y z") {
+	for _, chart := range strings.Fields("t u v w x y z") {
 		add(Warning, "a", "no "+chart)
 		add(Error, "a", "no "+chart)
 	}
 	lines := list.Folded()
 	errors := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !strings.Contains(line, "error") })
-	if len(errors) != 5 || len(lines) != 9 || !slices.Contains(lines,
-		"warning: 3 more for other causes: f:10 Job a, f:12 Job a, f:14 Job a [c]") ||
+	if len(errors) != 7 || len(lines) != 13 || !slices.Contains(lines,
+		"warning: 3 more for other causes: f:14 Job a, f:16 Job a, f:18 Job a [c]") ||
 		lines[0] != "f:1: warning: Job a: a has 0 (and 4 more: f:2 Job b, f:3 Job d, f:4 Job e, …) [c]" {
 		t.Error(strings.Join(lines, "\n"))
 	}

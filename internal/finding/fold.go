@@ -9,7 +9,7 @@ import (
 
 const (
 	// mostCauses is how many lines a check may take, and mostPlaces how many more places a line names.
-	mostCauses = 3
+	mostCauses = 5
 	mostPlaces = 3
 )
 

@@ -174,7 +174,7 @@ func (s *scan) read(file string) (found holds) {
 		}
 	}
 	if isExported.Match(data) {
-		return found &^ (holdsWorkload | holdsRelease)
+		return found &^ (holdsWorkload | holdsRelease | holdsScaler)
 	}
 	return found
 }

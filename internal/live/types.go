@@ -3,8 +3,6 @@ package live
 import (
 	"reflect"
 
-	"github.com/vpagen/vpagen/internal/evidence"
-
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
@@ -12,6 +10,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
+	"github.com/vpagen/vpagen/internal/evidence"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/yaml"

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/vpagen/vpagen/internal/cache"
-
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml"
@@ -34,10 +33,10 @@ func (c *call) seeCluster() {
 	named, _ := source.Once(run, "groups "+chart.digest, func() (map[string]bool, error) {
 		var groups map[string]bool
 		key := cache.Key(cacheFormat, "groups", chart.digest)
-		if text, cached := cache.Renders.Get(key); !cached || json.Unmarshal(text, &groups) != nil {
+		if text, cached := cache.Charts.Get(key); !cached || json.Unmarshal(text, &groups) != nil {
 			groups = groupsIn(chart.files)
 			text, _ = json.Marshal(groups) // it has only text
-			run.Store(cache.Renders, key, text)
+			run.Store(cache.Charts, key, text)
 		}
 		return groups, nil
 	})
