@@ -97,7 +97,7 @@ func fleet(size int) string {
 		replicas := 1 + random.IntN(1+random.IntN(12))
 		requests := amounts(125<<random.IntN(4), 512<<random.IntN(4))
 		objects := deployment(name, replicas, "{name: app, resources: {requests: "+requests+"}}") +
-			vpa(name, modeOff, status)
+			vpa(name, modeOff, status) + strings.ReplaceAll(history(8*day), "web-vpa", name+"-vpa")
 		namespace := fmt.Sprintf("namespace: team-%d", i%20)
 		dump.WriteString(strings.NewReplacer("namespace: shop", namespace, "observe", profiles[i%3]).Replace(objects))
 	}

@@ -262,7 +262,8 @@ func teamsRules(b browser, _ sizing.Report) {
 	for _, name := range []string{"front", "back"} {
 		dump = append(dump,
 			inTeam(deployment(name, 2, "{name: app, resources: {requests: {cpu: 1, memory: 1Gi}}}"), name),
-			vpa(name, modeOff, recommends(usualTarget)), strings.ReplaceAll(history(8*day), "web", name))
+			annotatedVPA(vpa(name, modeOff, recommends(usualTarget)), "vpagen.dev/opt-in: rule"),
+			strings.ReplaceAll(history(8*day), "web", name))
 	}
 	b.open(asked(b.T, snapshotOf(b.T, Scope{}, dump...), Questions{By: "team", ReadyFor: "balanced"}), 1280)
 	b.shows("#rules", "front", "back")

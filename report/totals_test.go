@@ -11,7 +11,7 @@ import (
 func TestTotalsGoByWhatReallyRuns(t *testing.T) {
 	const container = "{name: app, resources: {requests: {cpu: 1}}}"
 	web, target := deployment("web", 2, container), recommends("target: {cpu: 200m}")
-	shrunk := strings.ReplaceAll(testdump.Pods(web), `"cpu":1`, `"cpu":"250m"`)
+	shrunk := strings.ReplaceAll(testdump.Pods(web), "cpu: 1", "cpu: 250m")
 	nightly := "---\n{apiVersion: batch/v1, kind: CronJob, metadata: {name: web, namespace: shop}, spec: {schedule: " +
 		"'0 3 * * *', jobTemplate: {spec: {template: {spec: {containers: [" + container + "]}}}}}}\n" +
 		strings.Replace(vpa("web", modeOff, target), "apps/v1, kind: Deployment", "batch/v1, kind: CronJob", 1)

@@ -21,8 +21,7 @@ checks:
   dangling-target: "off"
 ~~~
 
-~vpagen.dev/ignore: check,check~ on a workload silences those for it alone. ` +
-	`On a terminal, more than three findings of one check fold into the first, with a count; a pipe gets them all.
+~vpagen.dev/ignore: check,check~ on a workload silences those for it alone.
 
 Hand-written VPAs get the same checks, always as warnings. ` +
 	`A VPA in mode Off gets only those that spoil its recommendation.

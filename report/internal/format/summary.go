@@ -52,8 +52,7 @@ func totalSentences(r *sizing.Report, quote func(string) string) []string {
 		sentences = append(sentences, "These leave out "+output.Count(n, "container")+" whose requests are unknown.")
 	}
 	if n := countUncounted(r); n > 0 {
-		sentences = append(sentences, "These leave out "+output.Count(n, "container")+
-			" of jobs with no history, or that VPA resizes with no pod in view.")
+		sentences = append(sentences, "These leave out "+output.Count(n, "container")+", as what really runs is unknown.")
 	}
 	return sentences
 }
