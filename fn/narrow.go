@@ -52,7 +52,7 @@ func (d *draft) resolveHPAConflicts(onConflict profiles.HPAPolicy) {
 }
 
 func narrowedFor(conflict checks.Conflict) origin {
-	return origin{text: "narrowed for " + conflict.Scaler.Kind + " " + conflict.Scaler.Name, narrowed: true}
+	return origin{text: "narrowed for " + conflict.Scaler.ShortName(), narrowed: true}
 }
 
 // containerNames returns the template's containers, or the names of all entries if the template is unknown.

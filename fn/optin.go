@@ -24,7 +24,7 @@ func (r *renderer) optInOf(w *workload) optIn {
 		return choice
 	}
 	if w.TemplateSource != nil {
-		where := " on " + w.TemplateSource.Kind + " " + w.TemplateSource.Name
+		where := " on " + w.TemplateSource.ShortName()
 		if choice := r.optInByAnnotation(w.TemplateSource.Object, keys.OptInAnnotation, where); choice.profile != "" {
 			return choice
 		}

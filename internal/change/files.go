@@ -17,7 +17,8 @@ import (
 
 // Files has each file as it was when it was first read. Any path that leads to one means the same.
 type Files struct {
-	canonical map[string]string
+	// Canonical is source.Canonical with a cache.
+	Canonical func(path string) string
 	open      map[string]*file
 }
 
@@ -31,15 +32,7 @@ type file struct {
 }
 
 // NewFiles returns a Files with no file open.
-func NewFiles() *Files { return &Files{map[string]string{}, map[string]*file{}} }
-
-// Canonical is source.Canonical with a cache.
-func (f *Files) Canonical(path string) string {
-	if f.canonical[path] == "" {
-		f.canonical[path] = source.Canonical(path)
-	}
-	return f.canonical[path]
-}
+func NewFiles() *Files { return &Files{source.CachedCanonical(), map[string]*file{}} }
 
 func (f *Files) file(path string) *file {
 	if opened := f.open[f.Canonical(path)]; opened != nil {

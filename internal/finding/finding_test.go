@@ -45,7 +45,8 @@ func TestACauseTakesOneLine(t *testing.T) {
 	lines := list.Folded()
 	errors := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !strings.Contains(line, "error") })
 	if len(errors) != 7 || len(lines) != 13 || !slices.Contains(lines,
-		"warning: 3 more for other causes: f:14 Job a, f:16 Job a, f:18 Job a [c]") ||
+		"warning: 3 more for other causes: f:14 Job a, f:16 Job a, f:18 Job a; vpagen check --verbose lists each "+
+			"[c]") ||
 		lines[0] != "f:1: warning: Job a: a has 0 (and 4 more: f:2 Job b, f:3 Job d, f:4 Job e, …) [c]" {
 		t.Error(strings.Join(lines, "\n"))
 	}

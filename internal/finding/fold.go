@@ -57,9 +57,15 @@ func (l List) Folded() (lines []string) {
 		switch {
 		case len(group) == 1:
 		case i > 0 && rest[kind{first.Severity, first.Check}] == i:
-			first = Finding{Severity: first.Severity, Check: first.Check,
+			first = Finding{Severity: first.Severity, Check: first.Check, Fix: "--verbose lists each",
 				Message: fmt.Sprintf("%d more for other causes: %s", len(group), group.places())}
+			if first.Severity == Warning {
+				first.Fix = "vpagen check " + first.Fix
+			}
 		default:
+			if slices.ContainsFunc(group, func(f Finding) bool { return f.Clusters != first.Clusters }) {
+				first.Clusters = ""
+			}
 			first.Message, first.Fix = fmt.Sprintf("%s (and %d more: %s)", first.Text(), len(group)-1,
 				group[1:].places()), ""
 		}

@@ -1,20 +1,16 @@
 package fleet
 
 import (
-	"bytes"
 	"context"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/flux"
-	"github.com/vpagen/vpagen/internal/source/helm"
 	"github.com/vpagen/vpagen/internal/source/kustomize"
-	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // An entry is a place at which a deployment may start.
@@ -27,8 +23,8 @@ type entry struct {
 	holds holds
 	// isBootstrap is true where Flux says that it starts. isChart is true for a chart of deployers.
 	isBootstrap, isChart bool
-	// isNamed is true for the user's paths, and follows if the user asks for what their deployers make.
-	isDeclared, isNamed, follows bool
+	// isNamed is true for the user's paths.
+	isDeclared, isNamed bool
 	// isAlias is true for what may be another environment of the same files: a link to a folder, or that of a helmfile.
 	isAlias bool
 	// isStray is true for a file of deployers that a build may read without deploying it.
@@ -95,65 +91,6 @@ func (e *entry) withOwnFiles() *entry {
 	return e
 }
 
-var deployerInChart = regexp.MustCompile(`kind: *["']?Application(Set)?\b|kustomize\.toolkit\.fluxcd\.io/v|repoURL:`)
-
-// chartEntries returns each chart that may make deployers, once for each file of values that it has beside its own.
-func (s *scan) chartEntries() (entries []*entry) {
-	for _, folder := range slices.Sorted(maps.Keys(s.charts)) {
-		var text []byte
-		for _, file := range s.charts[folder] {
-			if isBelow(filepath.Join(folder, "templates"), file) || file == filepath.Join(folder, "values.yaml") {
-				data, _ := s.disk.ReadFile(file) // building it will say what is wrong
-				text = append(append(text, '\n'), data...)
-			}
-		}
-		if !deployerInChart.Match(text) {
-			continue
-		}
-		chartFile, before := filepath.Join(folder, helm.ChartFile), len(entries)
-		for _, file := range s.charts[folder] {
-			if name := s.environmentOf(folder, file, text); name != "" {
-				e := s.newEntry(folder, []string{chartFile, file}, holdsArgoCD)
-				e.name, e.cluster.Values, e.isChart = append(e.name, name), []string{relative(file)}, true
-				entries = append(entries, e)
-			}
-		}
-		if len(entries) == before {
-			e := s.newEntry(folder, []string{chartFile}, holdsArgoCD)
-			e.isChart, entries = true, append(entries, e)
-		}
-	}
-	return entries
-}
-
-var (
-	// chartsOwn matches the files to which Helm and its test tools give a meaning.
-	chartsOwn  = regexp.MustCompile(`^((templates|charts|crds|ci|tests)/.*|(Chart|values|requirements)\.yaml)$`)
-	wordValues = regexp.MustCompile(`(^|[./_-])values($|[./_-])`)
-)
-
-// environmentOf returns what a file of values is named for, or "" if the chart reads none of the file's keys.
-func (s *scan) environmentOf(folder, file string, chartText []byte) string {
-	name := filepath.ToSlash(strings.TrimPrefix(file, folder+string(filepath.Separator)))
-	if chartsOwn.MatchString(name) || !slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(name)) {
-		return ""
-	}
-	data, _ := s.disk.ReadFile(file)
-	values, _ := helm.ParseValues(data)
-	for key := range yaml.Pairs(values) {
-		if bytes.Contains(chartText, []byte(".Values."+key.Value)) ||
-			bytes.Contains(chartText, []byte("\n"+key.Value+":")) {
-			return environmentName(name)
-		}
-	}
-	return ""
-}
-
-func environmentName(valuesFile string) string {
-	name := wordValues.ReplaceAllString(strings.TrimSuffix(valuesFile, filepath.Ext(valuesFile)), "/")
-	return filepath.Base("values/" + strings.Trim(name, "/"))
-}
-
 // deployerEntries returns where Flux or Argo CD may start. It builds Flux's without following them, to ask each
 // where it starts.
 func (f *Fleet) deployerEntries(ctx context.Context, s *scan) ([]*entry, error) {
@@ -210,7 +147,7 @@ func (f *Fleet) buildEntries(ctx context.Context, entries []*entry) error {
 
 func (e *entry) noteFiles() {
 	e.files, e.values, e.deployers = e.input.Files(), map[string]bool{}, map[string]bool{}
-	canonical := canonicalCache()
+	canonical := source.CachedCanonical()
 	for _, o := range e.input.Objects() {
 		if o.Deploys != nil {
 			e.deployers[canonical(o.Written().Position.File)] = true
@@ -252,4 +189,31 @@ func (f *Fleet) roots(ctx context.Context, known, entries []*entry) ([]*entry, e
 		}
 	}
 	return roots, nil
+}
+
+// otherEntries returns the overlays and folders that may be deployed by hand.
+func (s *scan) otherEntries() []*entry {
+	entries := s.kustomizationEntries(0)
+	for _, e := range s.folderEntries(holdsWorkload | holdsRelease | holdsScaler) {
+		entries = append(entries, e.withOwnFiles())
+	}
+	return entries
+}
+
+// strayEntries returns the deployers that lie in a kustomization or a chart and are no part of it. Such a one is often
+// applied by hand.
+func (s *scan) strayEntries() (entries []*entry) {
+	strays := maps.Clone(s.inCharts)
+	for file, found := range s.files {
+		if !s.listed[file] && s.isInKustomization(filepath.Dir(file)) {
+			strays[file] = found
+		}
+	}
+	for _, file := range slices.Sorted(maps.Keys(strays)) {
+		if strays[file]&holdsDeployer != 0 {
+			e := s.newEntry(file, []string{file}, strays[file])
+			e.isStray, entries = true, append(entries, e)
+		}
+	}
+	return entries
 }

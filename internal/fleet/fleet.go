@@ -159,17 +159,3 @@ func Declared(config *profiles.Config, names []string, options builders.Options)
 	}
 	return f, problems.Err()
 }
-
-// Pick returns the part of an input that goes to one destination, for paths that no config declares.
-func Pick(input *source.Input, name string) (*source.Input, error) {
-	parts, names := input.Parts(), append(input.Destinations(), kube.InClusterName)
-	isHome := func(c kube.Cluster) bool { return c.Name == name && c.ArgoCD.IsHome() }
-	switch {
-	case name == kube.InClusterName || slices.ContainsFunc(input.Registered, isHome):
-		return parts[""], nil
-	case slices.Contains(names, name):
-		return parts[name], nil
-	}
-	problem := finding.Errorf(finding.Position{}, "no deployer of the paths has the destination %.100q", name)
-	return input, append(input.Findings, problem.WithFix(suggest.Fix(name, names)))
-}

@@ -148,12 +148,12 @@ func (s *scan) read(file string) (found holds) {
 	if !bytes.Contains(data, []byte("kind")) && !bytes.Contains(data, []byte{0}) || !source.HoldsObjects(file, data) {
 		return 0
 	}
-	documents, err := manifest.Reader{}.Read(file, data)
-	switch {
-	case err != nil && brokenDeployer.Match(data):
-		return holdsUnknown
-	case notSource.Match(data):
+	if notSource.Match(data) {
 		return 0
+	}
+	documents, err := manifest.Reader{}.Read(file, data)
+	if err != nil && brokenDeployer.Match(data) {
+		return holdsUnknown
 	}
 	for _, o := range manifest.Objects(documents) {
 		switch kind := o.GroupKind(); {

@@ -43,3 +43,6 @@ func Unique(objects []*Object, namespace string) []*Object {
 	}
 	return slices.DeleteFunc(slices.Clone(objects), func(o *Object) bool { return last[o.Key(namespace)] != o })
 }
+
+// ShortName has its kind and its name, for a message in which the namespace is known.
+func (o *Object) ShortName() string { return o.Kind + " " + o.Name }

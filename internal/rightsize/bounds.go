@@ -36,8 +36,8 @@ func (b *builds) warnOfBounds(after objects) {
 		return rendered[at][s.runners()[len(s.Rollouts)].Key("")]
 	}
 	for _, s := range b.subjects {
-		isBounded := func(t target) bool { return t.vpa != nil && t.vpa.IsManagedVPA() && t.vpa.Bounded }
-		if len(s.sizing.Written) > 0 && slices.ContainsFunc(s.targets, isBounded) {
+		isBounded := func(t instance) bool { return t.vpa != nil && t.vpa.IsManagedVPA() && t.vpa.Bounded }
+		if len(s.sizing.Written) > 0 && slices.ContainsFunc(s.instances, isBounded) {
 			b.compareBounds(s, vpaOf(s, b.before), vpaOf(s, after))
 		}
 	}

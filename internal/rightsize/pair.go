@@ -28,7 +28,7 @@ func (p *planner) newRoster() roster {
 	return r
 }
 
-func (r roster) buildersOf(cluster string, t target) (all []*subject) {
+func (r roster) buildersOf(cluster string, t instance) (all []*subject) {
 	names := []string{t.key.Name}
 	if t.workload != nil && t.workload.Name == t.key.Name+kube.PrimarySuffix {
 		names = append(names, t.workload.Name)
@@ -52,23 +52,23 @@ func (p *planner) pair() {
 			}
 		}
 	}
-	running := map[kube.Key]target{}
+	running := map[kube.Key]instance{}
 	for _, state := range p.clusters {
-		name, targets := "", targetsOf(state)
-		isBuiltByName := func(t target) bool { return len(roster.buildersOf(state.Cluster, t)) > 0 }
+		name, instances := "", instancesOf(state)
+		isBuiltByName := func(t instance) bool { return len(roster.buildersOf(state.Cluster, t)) > 0 }
 		// Beside declared clusters, a name that the user gave is that of one of them, or of none.
 		isOther := len(p.Clusters) > 0 && slices.Contains(p.Named, state.Cluster) ||
 			p.checkout.HasValuesFor(state.Cluster)
-		if isOther || isBound[state.Cluster] || slices.ContainsFunc(targets, isBuiltByName) {
+		if isOther || isBound[state.Cluster] || slices.ContainsFunc(instances, isBuiltByName) {
 			name, isBound[state.Cluster] = state.Cluster, true
 		}
-		for _, t := range targets {
+		for _, t := range instances {
 			if t.hasSource() {
 				running[t.key] = t
 			}
 			switch found := roster.buildersOf(name, t); {
 			case len(found) == 1 && (name != "" || !p.mayHaveUnseenTwin(found[0])):
-				found[0].addTarget(t)
+				found[0].addInstance(t)
 			case len(found) == 0 && t.vpa != nil:
 				p.plan.WithoutSource++
 			}
@@ -83,7 +83,7 @@ func (p *planner) pair() {
 func holdUnpaired(rivals []*subject, cluster string, isBound bool) {
 	for _, s := range rivals {
 		switch {
-		case len(s.targets) > 0:
+		case len(s.instances) > 0:
 		case isBound && !slices.Contains(s.names, cluster):
 			s.hold = decide.Reason{Code: decide.NoEvidence, Fix: nameFor(s, rivals)}
 		default:
@@ -115,18 +115,18 @@ func nameFor(s *subject, rivals []*subject) string {
 	return ""
 }
 
-// addTarget takes one workload of each cluster. A source with no namespace may match several: then it takes the one
+// addInstance takes one workload of each cluster. A source with no namespace may match several: then it takes the one
 // with evidence, and the others are its namesakes.
-func (s *subject) addTarget(t target) {
-	last := len(s.targets) - 1
+func (s *subject) addInstance(t instance) {
+	last := len(s.instances) - 1
 	switch {
-	case last < 0 || s.targets[last].state != t.state:
-		s.targets = append(s.targets, t)
-	case !s.targets[last].hasEvidence():
-		s.targets[last] = t
+	case last < 0 || s.instances[last].state != t.state:
+		s.instances = append(s.instances, t)
+	case !s.instances[last].hasEvidence():
+		s.instances[last] = t
 	case t.hasEvidence():
 		detail := fmt.Sprintf("it matches workloads in the namespaces %s and %s; choose one with -n",
-			s.targets[last].key.Namespace, t.key.Namespace)
+			s.instances[last].key.Namespace, t.key.Namespace)
 		s.hold = decide.Reason{Code: decide.Unpaired, Detail: detail}
 	}
 }
@@ -145,10 +145,10 @@ func (p *planner) namesakes() func(*subject) []namesake {
 	}
 	isBuilt := map[kube.Key]bool{}
 	for _, s := range p.subjects {
-		for _, t := range s.targets {
+		for _, t := range s.instances {
 			isAccounted[t.state][kube.KeyOf(t.key.Namespace, s.Ref)] = true
 		}
-		if s.Namespace != "" && len(s.targets) == 0 {
+		if s.Namespace != "" && len(s.instances) == 0 {
 			isBuilt[s.Key("")] = true
 		}
 	}

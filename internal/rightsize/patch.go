@@ -59,9 +59,9 @@ func (p *planner) withPatch(s *subject) *kube.Template {
 	return template
 }
 
-// ownerOf returns the kustomization that is to list the patch for a subject: the one beside the patch if the build
-// has it, or else the outermost. It returns "" for what no kustomization builds.
-func (p *planner) ownerOf(s *subject) (file string) {
+// kustomizationOf returns the kustomization that is to list the patch for a subject: the one beside the patch if the
+// build has it, or else the outermost. It returns "" for what no kustomization builds.
+func (p *planner) kustomizationOf(s *subject) (file string) {
 	for step := range locate.Patched(s.Workload).Chain() {
 		if step.Deployer != nil {
 			break
@@ -91,7 +91,7 @@ func (p *planner) overlayOfPatch(owner string) string {
 }
 
 func (p *planner) inPatch(s *subject, f decide.Figure) *locate.Location {
-	owner := p.ownerOf(s)
+	owner := p.kustomizationOf(s)
 	beside := p.overlayOfPatch(owner)
 	if beside != "" && owner != "" && p.files.Canonical(beside) != p.files.Canonical(owner) {
 		return &locate.Location{Obstacle: decide.Reason{Code: decide.Refused, Detail: "the patch is in another overlay",
@@ -136,7 +136,7 @@ func (p *planner) asBuilt(set change.Set, amounts map[decide.Place]string) sourc
 	}
 	drafts, patch := source.Drafts{}, p.files.Canonical(p.Patch)
 	for number := range amounts {
-		owner := p.ownerOf(p.places[number].subject)
+		owner := p.kustomizationOf(p.places[number].subject)
 		if owner == "" || drafts[p.files.Canonical(owner)] != nil {
 			continue
 		}

@@ -19,7 +19,7 @@ func (p *planner) record() {
 		if s.isAsked || len(s.sizing.Written) > 0 {
 			p.recordSubject(s)
 		}
-		for _, t := range s.targets {
+		for _, t := range s.instances {
 			if t.workload != nil {
 				plan.Sized[t.workload.Object] = s.sizing
 			}
@@ -45,14 +45,14 @@ func (p *planner) record() {
 func (p *planner) recordSubject(s *subject) {
 	base := Outcome{Subject: Subject{s.Namespace, s.Kind, s.Name, s.label(), s.Position}}
 	// A source with no namespace may have matched in any, and the reader has to see whose figures these are.
-	if len(s.targets) > 0 {
-		base.Namespace = s.targets[0].key.Namespace
+	if len(s.instances) > 0 {
+		base.Namespace = s.instances[0].key.Namespace
 	}
 	if policy := s.config.Rightsize.String(); !slices.Contains(p.plan.Policies, policy) {
 		p.plan.Policies = append(p.plan.Policies, policy)
 	}
 	switch hold := s.pod.Hold; {
-	case s.WhyIneligible(p.kinds) != "" && !slices.ContainsFunc(s.targets, target.hasEvidence):
+	case s.WhyIneligible(p.kinds) != "" && !slices.ContainsFunc(s.instances, instance.hasEvidence):
 		// A hook can have no VPA, and is no news.
 	case !s.hasSource() && !s.hold.IsSet():
 		if hasContainers(s.Workload.Workload) {
@@ -113,7 +113,7 @@ func (p *Plan) add(list *[]Outcome, o Outcome) {
 }
 
 func costOf(s *subject, o decide.Outcome) (cost float64) {
-	for _, t := range s.targets {
+	for _, t := range s.instances {
 		if o.IsRegular && t.workload != nil {
 			pods := t.workload.PodsAsWritten(o.Container, o.Resource, o.From.Request)
 			cost += pods * evidence.MonthlyCost(s.pod.Prices, o.Resource, o.To.Request-o.From.Request)

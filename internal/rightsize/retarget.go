@@ -61,7 +61,7 @@ func (r *retargeting) serves(number decide.Place, t *trigger) bool {
 }
 
 func (r *retargeting) whyFixed(t *trigger) decide.Reason {
-	name := scalerName(t.scaler)
+	name := t.scaler.ShortName()
 	for _, number := range t.places {
 		if hold := r.known.Holds[number]; hold.Code == decide.Unwritable || hold.Code == decide.Refused {
 			return unmovable(name, hold.Detail)

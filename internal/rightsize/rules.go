@@ -48,7 +48,7 @@ func limitRanges(objects []*kube.Object) admission.Ranges {
 }
 
 // room returns the most that a pod can request: what the largest node has, or for a DaemonSet the smallest.
-func (r *rules) room(t target) corev1.ResourceList {
+func (r *rules) room(t instance) corev1.ResourceList {
 	extremes, known := r.nodes[t.state]
 	if !known && len(t.state.Nodes) > 0 {
 		extremes = [2]corev1.ResourceList{{}, {}}
@@ -65,16 +65,16 @@ func (r *rules) room(t target) corev1.ResourceList {
 	return extremes[1]
 }
 
-// quotas returns those over some pods, given each one's targets, and the rules in its sources.
-func (r *rules) quotas(targets [][]target, inSources [][]*kube.Object) (quotas []decide.Quota) {
+// quotas returns those over some pods, given each one's instances, and the rules in its sources.
+func (r *rules) quotas(instances [][]instance, inSources [][]*kube.Object) (quotas []decide.Quota) {
 	type key struct {
 		quota     *kube.Object
 		state     *live.State
 		namespace string
 	}
 	index := map[key]int{}
-	for pod := range targets {
-		for _, t := range targets[pod] {
+	for pod := range instances {
+		for _, t := range instances[pod] {
 			all := slices.Concat(inSources[pod], r.in(t.state.Graph, t.key.Namespace))
 			for _, o := range all {
 				if o.Quota == nil || t.workload == nil {
@@ -98,7 +98,7 @@ func (r *rules) quotas(targets [][]target, inSources [][]*kube.Object) (quotas [
 }
 
 // running leaves out jobs, which may well not be running, and what is counted with its owner or its Rollout.
-func (r *rules) running(t target) []decide.Consumer {
+func (r *rules) running(t instance) []decide.Consumer {
 	if r.consumers[t.state] == nil {
 		byNamespace := map[string][]decide.Consumer{}
 		for w := range t.state.Workloads() {

@@ -35,8 +35,6 @@ func (t *trigger) wanted() int64 {
 
 func (t *trigger) moves() bool { return t.wanted() != t.metric().Percent }
 
-func scalerName(o *kube.Object) string { return o.Kind + " " + o.Name }
-
 func unmovable(scaler, why string) decide.Reason {
 	return decide.Reason{Code: decide.Scaled, Who: scaler, Detail: "its target would have to move too, but " + why}
 }
@@ -48,7 +46,7 @@ func (p *planner) addScalers(s *subject, pod *decide.Pod) {
 	}
 	for _, scaler := range pod.Scalers {
 		for i, metric := range scaler.Scaler.Metrics {
-			scaling := decide.Scaling{Scaler: scalerName(scaler), Metric: metric}
+			scaling := decide.Scaling{Scaler: scaler.ShortName(), Metric: metric}
 			switch {
 			case !metric.Utilization:
 				continue
@@ -75,7 +73,7 @@ func (p *planner) addScalers(s *subject, pod *decide.Pod) {
 }
 
 func outside(scaler *kube.Object, metric kube.Metric) decide.Scaling {
-	name := scalerName(scaler)
+	name := scaler.ShortName()
 	return decide.Scaling{Scaler: name, Metric: metric,
 		Fixed: unmovable(name, "the build of the workload does not have it")}
 }
@@ -98,9 +96,9 @@ func (s *Sources) noteStrays(d *fleet.Deployment, graph *kube.Graph) {
 }
 
 // addLiveScalers gives a pod's Scalings the targets that run, and adds those that only a cluster has.
-func addLiveScalers(pod *decide.Pod, targets []target) {
+func addLiveScalers(pod *decide.Pod, instances []instance) {
 	isLive := map[int]bool{}
-	for _, t := range targets {
+	for _, t := range instances {
 		if t.workload == nil {
 			continue
 		}

@@ -30,7 +30,7 @@ func (p *planner) applySelector() {
 		if s.pod.Asked = isKnown && p.Selector.Matches(set); s.pod.Asked {
 			selected++
 		} else if !isKnown && s.hasSource() {
-			unknown = append(unknown, s.targets[0].key.Namespace)
+			unknown = append(unknown, s.instances[0].key.Namespace)
 		}
 		s.workload = new(*s.workload) // the sources serve other plans too
 		s.isAsked = s.pod.Asked
@@ -63,8 +63,8 @@ func (p *planner) labelsOf(s *subject, namespaces map[string]labels.Set) (set la
 	for _, r := range requirements {
 		key, name := r.Key(), s.Namespace
 		inCluster, isRead := "", false
-		if len(s.targets) > 0 {
-			t := s.targets[0]
+		if len(s.instances) > 0 {
+			t := s.instances[0]
 			name = t.key.Namespace
 			inCluster, isRead = t.state.Label(t.workload, name, key)
 		}

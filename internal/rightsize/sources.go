@@ -3,19 +3,13 @@ package rightsize
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"maps"
-	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/vpagen/vpagen/internal/atomicfile"
-	"github.com/vpagen/vpagen/internal/change"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/fleet"
 	"github.com/vpagen/vpagen/internal/kube"
-	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/parallel"
 	"github.com/vpagen/vpagen/internal/profiles"
 	"github.com/vpagen/vpagen/internal/rightsize/locate"
@@ -45,17 +39,6 @@ type Sources struct {
 	strays   map[kube.Key][]stray
 	kinds    kube.CustomKinds
 	warnings finding.List
-}
-
-// A workload is one of a deployment.
-type workload struct {
-	*locate.Workload
-	deployment *fleet.Deployment
-	graph      *kube.Graph
-	config     *profiles.Config
-	// names has what evidence may call its cluster. isAsked is true if the user named it.
-	names   []string
-	isAsked bool
 }
 
 // Request says what to load. With no paths, that is the declared clusters of those names, or all.
@@ -159,16 +142,6 @@ func (s *Sources) findWorkloads(r Request) error {
 	return nil
 }
 
-func (s *Sources) addRelease(w *locate.Workload, parts *chartParts) {
-	w.Release, w.Deployer = parts.releases[w.Origin.Chart], parts.deployers[w.Origin.Step.Deployer]
-	if w.Deployer != nil && w.Deployer.IsFromChart() {
-		w.Parent = parts.releases[w.Deployer.Origin.Chart]
-	}
-	for _, layer := range cmp.Or(w.Release, &source.Release{}).Layers {
-		s.mayCreate[layer.File] = s.mayCreate[layer.File] || layer.IsMissing
-	}
-}
-
 // configFor returns the nearest config above a path, unless the user named one. With an error it returns the run's.
 func (s *Sources) configFor(path, named string, known map[string]*profiles.Config) (*profiles.Config, error) {
 	if named != "" || known[path] != nil {
@@ -186,46 +159,6 @@ func (s *Sources) configFor(path, named string, known map[string]*profiles.Confi
 	return known[path], nil
 }
 
-type chartParts struct {
-	releases  map[*kube.Chart]*source.Release
-	deployers map[*kube.Object]*manifest.Item
-}
-
-func chartPartsOf(input *source.Input) *chartParts {
-	parts := &chartParts{map[*kube.Chart]*source.Release{}, map[*kube.Object]*manifest.Item{}}
-	for _, build := range input.Builds {
-		maps.Copy(parts.releases, build.Releases)
-	}
-	for _, item := range input.Items() {
-		if item.Deploys != nil {
-			parts.deployers[item.Object] = item
-		}
-	}
-	return parts
-}
-
-// isNotSizable lets a custom resource pass that an operator may run pods for. That holds for any in a chart, since
-// a chart may leave spec.resources out until it has a value.
-func isNotSizable(w *kube.Workload) bool {
-	mayBeOperated := !w.KnownKind && (w.Pods.HasOwnResources() || w.IsFromChart())
-	return w.Name == "" || w.Deploys != nil || w.IsLocalConfig() || w.TemplateSource != nil ||
-		!hasContainers(w) && !mayBeOperated
-}
-
-// hasContainers is false for an operator's resource, and for a Rollout whose template has labels alone.
-func hasContainers(w *kube.Workload) bool {
-	templates := w.PossibleTemplates()
-	return len(templates) > 0 && len(templates[0].Containers) > 0
-}
-
-// templatesOf returns the pod templates that could hold some containers. It returns at least one.
-func templatesOf(w *kube.Workload, containers []string) []*kube.Template {
-	if !hasContainers(w) {
-		return []*kube.Template{w.Pods.OwnResourcesTemplate(kube.MainContainer(w.Kind, containers))}
-	}
-	return w.PossibleTemplates(containers...)
-}
-
 // Namespaces returns those of the workloads that the user named, with fallback for one that names none.
 func (s *Sources) Namespaces(fallback string) []string {
 	namespaces := map[string]bool{}
@@ -235,53 +168,4 @@ func (s *Sources) Namespaces(fallback string) []string {
 		}
 	}
 	return slices.Sorted(maps.Keys(namespaces))
-}
-
-// label tells workloads of one name apart: by where their builds start, and by their clusters.
-func (w *workload) label() string {
-	root := source.RootFile(w.Object)
-	if w.Origin != nil && len(w.Deployers()) == 0 && filepath.Ext(root) != ".tgz" ||
-		filepath.Base(root) == "kustomization.yaml" {
-		root = filepath.Dir(root)
-	}
-	if cluster := w.deployment.Cluster; cluster.Name != "" {
-		return root + " for " + cluster.Name
-	} else if len(cluster.Values) > 0 && !w.isAsked {
-		return root + " with " + joinNames(cluster.Values)
-	}
-	return root
-}
-
-// readOnly names a file that is never edited, or returns "".
-func (s *Sources) readOnly(files *change.Files, file string) string {
-	isIn := func(folder string) bool { return source.Contains(folder, file) }
-	text, _ := files.Text(file) // editing it says why it cannot be read
-	switch {
-	case !s.checkout.Contains(files.Canonical(file)) && !slices.ContainsFunc(s.paths, isIn) &&
-		!slices.Contains(s.checkout.NamedValues(), file), !(&source.Disk{}).Has(file) && !s.mayCreate[file],
-		slices.ContainsFunc(s.mirrors, isIn), s.isInSubmodule(files.Canonical(file)):
-		return "another repository's " + file
-	case source.Matches(s.Config, s.Config.Rightsize.ReadOnly, file), atomicfile.IsReadOnly(file):
-		return "the read-only file " + file
-	case manifest.IsGenerated(text):
-		return "the generated file " + file
-	}
-	return ""
-}
-
-// isInSubmodule is true below a folder of the checkout that is a checkout itself.
-func (s *Sources) isInSubmodule(file string) bool {
-	return slices.ContainsFunc(source.FoldersAbove(file), func(folder string) bool {
-		return folder != s.checkout.Top && s.checkout.Contains(folder) &&
-			(&source.Disk{}).Has(filepath.Join(folder, ".git"))
-	})
-}
-
-// joinNames joins names, and counts those past the first few.
-func joinNames(names []string) string {
-	const most = 4
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
 }

@@ -15,9 +15,9 @@ import (
 // A subject is a workload of the checkout, during one plan.
 type subject struct {
 	*workload
-	targets  []target
-	triggers []*trigger
-	hold     decide.Reason
+	instances []instance
+	triggers  []*trigger
+	hold      decide.Reason
 	// template is the one that is sized, as it is built. pod has it with what only a cluster shows.
 	template *kube.Template
 	pod      decide.Pod
@@ -36,7 +36,7 @@ func (s *subject) runners() (objects []*kube.Object) {
 // prepare makes the pod that package decide sees.
 func (p *planner) prepare(s *subject, hasTwin bool) {
 	var containers []string
-	for _, t := range s.targets {
+	for _, t := range s.instances {
 		if t.vpa != nil && containers == nil {
 			containers = t.vpa.ContainerNames()
 		}
@@ -56,16 +56,16 @@ func (p *planner) prepare(s *subject, hasTwin bool) {
 		pod.Hold = decide.Reason{Code: decide.Unsupported, Detail: detail}
 	}
 	p.addScalers(s, &pod)
-	addLiveScalers(&pod, s.targets)
+	addLiveScalers(&pod, s.instances)
 	addHeaps(&pod, func(container string) kube.Heap { return s.graph.HeapIn(s.Object, s.template, container) })
 	pod.Ranges = limitRanges(p.rulesInSources(s))
-	for _, t := range s.targets {
+	for _, t := range s.instances {
 		t.addTo(&pod, p.rules)
 	}
-	if cluster := p.clusterOf(s); len(s.targets) == 0 && cluster != "" {
+	if cluster := p.clusterOf(s); len(s.instances) == 0 && cluster != "" {
 		pod.Hold = cmp.Or(pod.Hold, decide.Reason{Code: decide.NoEvidence, Who: cluster})
 	}
-	for _, t := range s.targets {
+	for _, t := range s.instances {
 		if !pod.Hold.IsSet() {
 			pod = p.asDeployed(pod, t, containers, s.triggers)
 		}
@@ -85,71 +85,10 @@ func (p *planner) clusterOf(s *subject) string {
 
 func (p *planner) rulesInSources(s *subject) []*kube.Object {
 	namespace := s.Namespace
-	if len(s.targets) > 0 {
-		namespace = s.targets[0].key.Namespace
+	if len(s.instances) > 0 {
+		namespace = s.instances[0].key.Namespace
 	}
 	return p.rules.in(s.graph, namespace)
-}
-
-// asDeployed holds a pod unless its cluster has its sizes. Otherwise Git is ahead, or this is another cluster.
-// The exception is what a run left that was cut short: each figure is then the cluster's, or the new one.
-func (p *planner) asDeployed(pod decide.Pod, t target, containers []string, triggers []*trigger) decide.Pod {
-	running := t.workload.Template
-	if running == nil || len(running.Containers) == 0 {
-		running = templatesOf(t.workload.Workload, containers)[0]
-	}
-	written, deployed := pod.Template.Clone(), pod.Template.Clone()
-	for i, c := range written.AllContainers() {
-		j := slices.IndexFunc(running.AllContainers(), func(other *kube.Container) bool { return other.Name == c.Name })
-		if j < 0 {
-			pod.Hold = decide.Reason{Code: decide.NotDeployed, Who: t.state.Cluster, Detail: "no container " + c.Name}
-			return pod
-		}
-		*deployed.AllContainers()[i] = *running.AllContainers()[j]
-		for f := range figuresOf(c) {
-			if c.In(f.Section).IsPlaceholder(f.Resource) {
-				c.In(f.Section).Set(f.Resource, running.AllContainers()[j].In(f.Section).Text(f.Resource))
-			}
-		}
-	}
-	inGit, inCluster := decide.SizesOf(written, pod.Ranges), decide.SizesOf(deployed, pod.Ranges)
-	isAhead := func(t *trigger) bool { return t.metric().Percent != pod.Scalings[t.index].Percent }
-	if pod.Template = written; slices.Equal(inGit, inCluster) && !slices.ContainsFunc(triggers, isAhead) {
-		return pod
-	}
-	resumed := pod
-	resumed.Template = deployed
-	sizing := decide.Settle([]decide.Pod{resumed}, nil, p.Options.Options)[0]
-	difference, isPartWay := compareWithGit(sizing, inGit, triggers)
-	if isPartWay && p.Patch == "" && len(pod.Runs) == 1 {
-		return resumed
-	}
-	pod.Hold = decide.Reason{Code: decide.NotDeployed, Who: t.state.Cluster, Detail: difference}
-	return pod
-}
-
-// compareWithGit returns the first figure that Git has otherwise than the cluster. isPartWay is true if Git has a part
-// of the sizing, and nothing else.
-func compareWithGit(
-	sizing decide.Sizing, inGit []decide.Size, triggers []*trigger) (difference string, isPartWay bool,
-) {
-	isPartWay, isDone := true, true
-	compare := func(written, from, to int64) {
-		isPartWay, isDone = isPartWay && (written == from || written == to), isDone && written == to
-	}
-	for i, o := range sizing.Outcomes {
-		compare(inGit[i].Request, o.From.Request, o.To.Request)
-		if compare(inGit[i].Limit, o.From.Limit, o.To.Limit); inGit[i] != o.From {
-			difference = cmp.Or(difference, describeDifference(o, inGit[i]))
-		}
-	}
-	for i, t := range triggers {
-		written, target := t.metric().Percent, sizing.Targets[i]
-		if compare(written, target.Percent, target.To); written != target.Percent {
-			difference = cmp.Or(difference, describeTarget(target.Scaling, written))
-		}
-	}
-	return difference, isPartWay && !isDone
 }
 
 func figuresOf(containers ...*kube.Container) iter.Seq[decide.Figure] {

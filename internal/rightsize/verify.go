@@ -152,7 +152,7 @@ func (v verdict) checkFigure(id identity, f decide.Figure, was, is string) {
 	s := v.byIdentity[id]
 	switch isWritten := s.sizing.Written[f] > 0; {
 	case locate.IsSameAmount(is, amountOf(s.sizing.After, f)), !isWritten && was == is:
-	case isWritten && v.patch != nil && v.ownerOf(s) == "":
+	case isWritten && v.patch != nil && v.kustomizationOf(s) == "":
 	case isWritten:
 		v.found.Holds[s.pod.Places[f]] = locate.Overridden(s.Workload)
 	default:

@@ -153,3 +153,12 @@ func describeTarget(running decide.Scaling, inSources int64) string {
 	return fmt.Sprintf("%d%% as the %s target of %s, and here %d%%", running.Percent, running.Resource, running.Scaler,
 		inSources)
 }
+
+// joinNames joins names, and counts those past the first few.
+func joinNames(names []string) string {
+	const most = 4
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}

@@ -258,3 +258,14 @@ func Contains(folder, path string) bool {
 	relative, err := filepath.Rel(Canonical(folder), Canonical(path))
 	return err == nil && filepath.IsLocal(relative)
 }
+
+// CachedCanonical returns a Canonical that asks the disk once for each path. It is not safe for concurrent use.
+func CachedCanonical() func(path string) string {
+	known := map[string]string{}
+	return func(path string) string {
+		if known[path] == "" {
+			known[path] = Canonical(path)
+		}
+		return known[path]
+	}
+}

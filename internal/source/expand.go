@@ -277,27 +277,6 @@ func (e *expansion) warnOfMovedOutput() {
 	}
 }
 
-// record adds a builder's findings about an object. Those with no position get the object's.
-func (e *expansion) record(about *kube.Object, err error) {
-	e.recordIn(about.ClusterName(), about, err)
-}
-
-func (e *expansion) recordIn(cluster string, about *kube.Object, err error) {
-	if err == nil {
-		return
-	}
-	outcome := Outcome{Deployer: about, Cluster: cluster}
-	for _, f := range finding.From(err).At(about.Position) {
-		f.Object = cmp.Or(f.Object, about.Ref)
-		hides := f.Check == checks.UnseenWorkloads.Name || f.Severity == finding.Error
-		outcome.Incomplete = outcome.Incomplete || hides
-		if !e.isOptedOut(about) && !checks.IsIgnored(about, f.Check) {
-			outcome.Findings = append(outcome.Findings, f)
-		}
-	}
-	e.outcomes = append(e.outcomes, outcome)
-}
-
 // admit prepares an object of an expansion, and reports whether the render should see it.
 func (e *expansion) admit(item *manifest.Item) bool {
 	item.PlaceIn(e.run.namespace)

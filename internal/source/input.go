@@ -68,17 +68,6 @@ func (in *Input) Objects() []*kube.Object {
 	return objects
 }
 
-// Outcome is what came of following a deployer.
-type Outcome struct {
-	Deployer *kube.Object
-	// Cluster names the one that it concerns.
-	Cluster  string
-	Findings finding.List
-	// Incomplete is true if it may deploy more than is in view. It then has an error or unseen-workloads among its
-	// findings, unless it has opted out or ignores that check.
-	Incomplete bool
-}
-
 // Files returns the Canonical path of every file that was read, and that of each link that led to one.
 func (in *Input) Files() map[string]bool {
 	named := map[string]bool{}
@@ -87,13 +76,9 @@ func (in *Input) Files() map[string]bool {
 			named[file] = true
 		}
 	}
-	files, folders := make(map[string]bool, len(named)), map[string]string{}
+	files, canonical := make(map[string]bool, len(named)), CachedCanonical()
 	for file := range named {
-		folder := filepath.Dir(file)
-		if folders[folder] == "" {
-			folders[folder] = Canonical(folder)
-		}
-		file = filepath.Join(folders[folder], filepath.Base(file))
+		file = filepath.Join(canonical(filepath.Dir(file)), filepath.Base(file))
 		if _, err := os.Readlink(file); err == nil {
 			files[Canonical(file)] = true
 		}

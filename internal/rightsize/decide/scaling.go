@@ -48,7 +48,7 @@ type load struct {
 
 func (v value) scaler() string {
 	if scaler := kube.ScalerOn(v.pod.Scalers, v.container.Name, v.resource); scaler != nil {
-		return scaler.Kind + " " + scaler.Name
+		return scaler.ShortName()
 	}
 	return ""
 }

@@ -99,7 +99,7 @@ func (v value) policy() profiles.ResourcePolicy { return v.pod.Policy.For(v.reso
 
 func (v value) roundUp(amount int64) int64 {
 	step := max(1, evidence.Units(v.resource, v.policy().Round))
-	return (amount + step - 1) / step * step
+	return ceilDivide(amount, step) * step
 }
 
 // movesLimit reports whether the limit may move with a new request.

@@ -64,19 +64,11 @@ func effectiveValues(parts []helm.Part, layers []source.Layer) *yaml.Node {
 // PathsByValue returns the paths at which each scalar stands among a release's values.
 func PathsByValue(release *source.Release) map[string][]Path {
 	paths := map[string][]Path{}
-	var visit func(n *yaml.Node, path Path)
-	visit = func(n *yaml.Node, path Path) {
-		for key, value := range yaml.Pairs(n) {
-			visit(value, path.below(key.Value))
-		}
-		for i, element := range yaml.Elements(n) {
-			visit(element, path.below(strconv.Itoa(i)))
-		}
+	walk(effectiveValues(helm.Parts(release.Chart), release.Layers), nil, func(n *yaml.Node, path Path) {
 		if text := yaml.Text(n); text != "" {
 			paths[text] = append(paths[text], path)
 		}
-	}
-	visit(effectiveValues(helm.Parts(release.Chart), release.Layers), nil)
+	})
 	return paths
 }
 

@@ -10,9 +10,7 @@ import (
 	"strings"
 
 	"github.com/vpagen/vpagen/internal/cache"
-	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/source"
-	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // DefaultKubeVersion is what a chart sees if nothing names a version. Helm's own differs with each release of it.
@@ -148,21 +146,4 @@ func checkedAPIVersions(files source.Files) string {
 	}
 	slices.Sort(checked)
 	return strings.Join(slices.Compact(checked), ",")
-}
-
-// isDefinition reports whether a document is a CRD of a chart's crds folder, which no post-renderer sees.
-func isDefinition(d *manifest.Document) bool {
-	if len(d.Items) != 1 || d.Items[0].Definition == nil {
-		return false
-	}
-	return !bytes.Contains(sourceComment.Find(d.Items[0].Text()), []byte("/templates/"))
-}
-
-// withoutSchemas drops the megabytes of a CRD that nothing reads.
-func withoutSchemas(definition *manifest.Item) []byte {
-	for _, version := range yaml.Elements(definition.Tree(), "spec", "versions") {
-		yaml.Delete(version, "schema")
-	}
-	text, _ := yaml.Encode(definition.Tree()) // it was parsed
-	return text
 }

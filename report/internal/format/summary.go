@@ -52,7 +52,8 @@ func totalSentences(r *sizing.Report, quote func(string) string) []string {
 		sentences = append(sentences, "These leave out "+output.Count(n, "container")+" whose requests are unknown.")
 	}
 	if n := countUncounted(r); n > 0 {
-		sentences = append(sentences, "These leave out "+output.Count(n, "container")+", as what really runs is unknown.")
+		sentences = append(sentences,
+			"These leave out "+output.Count(n, "container")+", as what really runs is unknown.")
 	}
 	return sentences
 }

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/vpagen/vpagen/internal/yaml"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube/keys"
@@ -58,11 +59,11 @@ func rulesFor(names map[finding.Ref][]string, profile string) string {
 	return rules.String()
 }
 
-// quoted returns the entries of a YAML flow list. Backticks are escaped, as they could end a Markdown code block.
+// quoted returns the entries of a YAML flow list.
 func quoted(texts ...string) string {
 	entries := make([]string, len(texts))
 	for i, text := range texts {
-		entries[i] = strings.ReplaceAll(strconv.QuoteToASCII(text), "`", `\x60`)
+		entries[i] = yaml.Word(text)
 	}
 	return strings.Join(entries, ", ")
 }

@@ -96,7 +96,7 @@ func (b builder) compare(name corev1.ResourceName, e entry, usages []evidence.Us
 		return nil
 	}
 	if scaler := kube.ScalerOn(e.scalers, container, name); scaler != nil {
-		c.ScaledBy = scaler.Kind + " " + scaler.Name
+		c.ScaledBy = scaler.ShortName()
 	}
 	if e.workload == nil || e.workload.Template.Container(container) == nil {
 		return c

@@ -13,8 +13,8 @@ import (
 	"github.com/vpagen/vpagen/internal/rightsize/decide"
 )
 
-// A target is a workload in one cluster.
-type target struct {
+// An instance is a workload in one cluster.
+type instance struct {
 	state *live.State
 	// key is that of the workload which has its template in the sources.
 	key kube.Key
@@ -23,15 +23,15 @@ type target struct {
 	workload *live.Workload
 }
 
-// targetsOf returns a cluster's workloads. A Rollout stands for the workload whose template it borrows, and Flagger's
+// instancesOf returns a cluster's workloads. A Rollout stands for the workload whose template it borrows, and Flagger's
 // primary for the one that it is a copy of.
-func targetsOf(state *live.State) []target {
-	byKey := map[kube.Key]target{}
+func instancesOf(state *live.State) []instance {
+	byKey := map[kube.Key]instance{}
 	for w := range state.Workloads() {
 		if source := w.TemplateSource; source != nil && w == state.Workload(source.Rollouts[0].Key("")) {
-			byKey[source.Key("")] = target{state, source.Key(""), nil, w}
+			byKey[source.Key("")] = instance{state, source.Key(""), nil, w}
 		} else if source == nil && len(w.Rollouts) == 0 {
-			byKey[w.Key("")] = target{state, w.Key(""), nil, w}
+			byKey[w.Key("")] = instance{state, w.Key(""), nil, w}
 		}
 	}
 	for _, v := range slices.Backward(state.VPAs) {
@@ -40,7 +40,7 @@ func targetsOf(state *live.State) []target {
 			key = kube.KeyOf(v.Namespace, *v.Workload.Pods.WorkloadRef)
 		}
 		if v.Workload == nil || len(v.Workload.Rollouts) == 0 {
-			byKey[key] = target{state, key, v, v.Workload}
+			byKey[key] = instance{state, key, v, v.Workload}
 		}
 	}
 	for key, primary := range maps.Clone(byKey) {
@@ -51,19 +51,19 @@ func targetsOf(state *live.State) []target {
 			byKey[primary.key] = primary
 		}
 	}
-	return slices.SortedFunc(maps.Values(byKey), func(a, b target) int {
+	return slices.SortedFunc(maps.Values(byKey), func(a, b instance) int {
 		return cmp.Or(cmp.Compare(a.key.Namespace, b.key.Namespace), cmp.Compare(a.key.Name, b.key.Name),
 			cmp.Compare(a.key.Kind, b.key.Kind))
 	})
 }
 
-func (t target) hasSource() bool { return t.vpa != nil || t.state.Record != nil }
+func (t instance) hasSource() bool { return t.vpa != nil || t.state.Record != nil }
 
-func (t target) hasEvidence() bool {
+func (t instance) hasEvidence() bool {
 	return t.vpa != nil || t.workload != nil && len(t.workload.Measured) > 0
 }
 
-func (t target) vpas() []*live.VPA {
+func (t instance) vpas() []*live.VPA {
 	if t.vpa == nil {
 		return nil
 	}
@@ -83,7 +83,7 @@ func problemOf(v *live.VPA, hasActingRival bool) decide.Reason {
 }
 
 // addTo gives a pod what its cluster shows. The pod must have its template.
-func (t target) addTo(pod *decide.Pod, rules *rules) {
+func (t instance) addTo(pod *decide.Pod, rules *rules) {
 	run := decide.Run{Cluster: t.state.Cluster, Node: rules.room(t), HasPrometheus: t.state.Record != nil}
 	acts := slices.ContainsFunc(t.vpas(), func(v *live.VPA) bool { return v.Acts })
 	for _, v := range t.vpas() {
@@ -123,7 +123,7 @@ func newPod(name string, template *kube.Template, config *profiles.Config, holde
 		return o.Annotations[keys.Rightsize] != ""
 	}); i >= 0 &&
 		!strings.EqualFold(holders[i].Annotations[keys.Rightsize], "enabled") {
-		pod.Hold = decide.Reason{Code: decide.OptedOut, Who: holders[i].Kind + " " + holders[i].Name}
+		pod.Hold = decide.Reason{Code: decide.OptedOut, Who: holders[i].ShortName()}
 	}
 	return pod
 }
@@ -138,32 +138,4 @@ func addHeaps(pod *decide.Pod, heapOf func(container string) kube.Heap) {
 		largest.FromRequest = known.FromRequest || heap.FromRequest
 		pod.Heaps[c.Name] = largest
 	}
-}
-
-// Sized has what becomes of live workloads.
-type Sized map[*kube.Object]decide.Sizing
-
-// Estimate sizes each workload of a cluster as if its template were its source, and no other shared that.
-// It is an upper bound on what a plan reaches.
-func Estimate(state *live.State, config *profiles.Config, options decide.Options) Sized {
-	var pods []decide.Pod
-	var targets [][]target
-	rules := newRules()
-	for _, t := range targetsOf(state) {
-		if w := t.workload; t.hasEvidence() && w != nil && w.Template != nil {
-			pod := newPod(w.String(), w.Template, config, w.Object)
-			t.addTo(&pod, rules)
-			addLiveScalers(&pod, []target{t})
-			for i := range pod.Scalings {
-				pod.Scalings[i].Fixed = decide.Reason{}
-			}
-			pod.Asked = true
-			pods, targets = append(pods, pod), append(targets, []target{t})
-		}
-	}
-	sized := Sized{}
-	for i, sizing := range decide.Settle(pods, rules.quotas(targets, make([][]*kube.Object, len(pods))), options) {
-		sized[targets[i][0].workload.Object] = sizing
-	}
-	return sized
 }
