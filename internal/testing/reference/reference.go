@@ -34,7 +34,8 @@ func Check(t *testing.T, page, text string) {
 func Commands(root *cobra.Command) string {
 	var page strings.Builder
 	fmt.Fprintf(&page, "# %s\n", root.Name())
-	writeHelp(&page, root)
+	first := map[string]*cobra.Command{}
+	writeHelp(&page, root, first)
 	page.WriteString("\n| command | what it does |\n|---|---|\n")
 	for _, cmd := range root.Commands() {
 		fmt.Fprintf(&page, "| [`%s`](#%s-%[1]s) | %[3]s |\n", cmd.Name(), root.Name(), escape(cmd.Short))
@@ -43,12 +44,13 @@ func Commands(root *cobra.Command) string {
 		root.Name())
 	for _, cmd := range root.Commands() {
 		fmt.Fprintf(&page, "\n## %s\n\n```text\n%s\n```\n", cmd.CommandPath(), cmd.UseLine())
-		writeHelp(&page, cmd)
+		writeHelp(&page, cmd, first)
 	}
 	return page.String()
 }
 
-func writeHelp(page *strings.Builder, cmd *cobra.Command) {
+// writeHelp only names a flag that an earlier command has alike. first has that command, by the flag's row.
+func writeHelp(page *strings.Builder, cmd *cobra.Command, first map[string]*cobra.Command) {
 	description := cmd.Long
 	if description == "" {
 		description = cmd.Short + "."
@@ -57,15 +59,29 @@ func writeHelp(page *strings.Builder, cmd *cobra.Command) {
 	if cmd.Example != "" {
 		fmt.Fprintf(page, "\n```sh%s\n```\n", strings.ReplaceAll("\n"+cmd.Example, "\n  ", "\n"))
 	}
-	if !cmd.HasAvailableLocalFlags() {
-		return
-	}
-	page.WriteString("\n| flag | default | meaning |\n|---|---|---|\n")
+	var rows string
+	var earlier []*cobra.Command
+	shared := map[*cobra.Command][]string{}
 	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-		if !flag.Hidden {
-			page.WriteString(flagRow(flag))
+		switch row := flagRow(flag); {
+		case flag.Hidden:
+		case first[row] == nil:
+			first[row], rows = cmd, rows+row
+		default:
+			if shared[first[row]] == nil {
+				earlier = append(earlier, first[row])
+			}
+			shared[first[row]] = append(shared[first[row]], "`--"+flag.Name+"`")
 		}
 	})
+	if rows != "" {
+		page.WriteString("\n| flag | default | meaning |\n|---|---|---|\n" + rows)
+	}
+	for _, other := range earlier {
+		fmt.Fprintf(page, "\nAs for [`%s`](#%s): %s.\n", other.Name(),
+			strings.ReplaceAll(other.CommandPath(), " ", "-"),
+			strings.Join(shared[other], ", "))
+	}
 }
 
 func flagRow(flag *pflag.Flag) string {
