@@ -247,7 +247,8 @@ function firstOf(key, lines, most) {
     draw();
   };
   const control = button("rest", "all " + key, showAll, `Show all ${whole.format(lines.length)}`);
-  return [...lines.slice(0, most), element("tr", "", withAttributes(element("td", "", control), { colspan: 4 }))];
+  const cell = withAttributes(element("td", "", control), { colspan: lines[0].cells.length });
+  return [...lines.slice(0, most), element("tr", "", cell)];
 }
 
 function totalsCard(field) {
