@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-
 	"github.com/chromedp/chromedp"
 
 	"github.com/vpagen/vpagen/internal/evidence"

@@ -38,7 +38,7 @@ func TestACauseTakesOneLine(t *testing.T) {
 	for i, name := range strings.Fields("a b d e g") {
 		add(Warning, name, fmt.Sprint(name, " has ", i))
 	}
-	for _, chart := range strings.Fields("t u v w x y z") {
+	for chart := range strings.FieldsSeq("t u v w x y z") {
 		add(Warning, "a", "no "+chart)
 		add(Error, "a", "no "+chart)
 	}

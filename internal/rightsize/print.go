@@ -49,15 +49,19 @@ func (p *Plan) Explain(painter terminal.Painter) string {
 
 func (e Edit) brief() string {
 	o := e.Decisive()
-	text := o.Container + " " + o.Resource + " " + o.Request.Text(o.Resource)
+	var steps []string
+	if o.Request.From != o.Request.To {
+		steps = append(steps, o.Request.Text(o.Resource))
+	}
 	if o.Limit != nil {
-		text += ", limit " + o.Limit.Text(o.Resource)
+		steps = append(steps, "limit "+o.Limit.Text(o.Resource))
 	}
 	for _, r := range o.HPA {
 		if r.From != r.To {
-			text += fmt.Sprintf(", scaling at %d%% → %d%%", r.From, r.To)
+			steps = append(steps, fmt.Sprintf("scaling at %d%% → %d%%", r.From, r.To))
 		}
 	}
+	text := o.Container + " " + o.Resource + " " + strings.Join(steps, ", ")
 	if len(e) > 1 {
 		text += fmt.Sprintf(" (and %d more)", len(e)-1)
 	}
