@@ -41,7 +41,7 @@ func (p *Plan) Explain(painter terminal.Painter) string {
 		names = append(names, s.Ref().String())
 	}
 	if names != nil {
-		fmt.Fprintf(&out, "skip: with no VPA: %s; opt them in, or use --prometheus\n",
+		fmt.Fprintf(&out, "skip: with no VPA: %s; deploy one for each, or use --prometheus\n",
 			strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", "))
 	}
 	return out.String() + p.ending(painter, p.FoldedWarnings())
