@@ -14,6 +14,9 @@ import (
 	"github.com/vpagen/vpagen/report"
 )
 
+// reportGCPercent trades a little CPU for memory, since all of a cluster stays in it to the end.
+const reportGCPercent = 50
+
 func reportCommand(connection *connection) *cobra.Command {
 	flags := snapshotFlags{connection: connection}
 	var format string
@@ -28,6 +31,7 @@ func reportCommand(connection *connection) *cobra.Command {
   vpactl report --from examples/report/cluster.yaml --as-of 2026-12-26`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			cli.SetGCPercent(reportGCPercent)
 			snapshot, err := readForReport(cmd, &flags)
 			if err != nil {
 				return err

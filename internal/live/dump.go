@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/vpagen/vpagen/internal/yaml"
@@ -82,6 +82,5 @@ func (r *Reading) differ(one, other *kube.Object) bool {
 	if r.uids[one] != "" && r.uids[other] != "" {
 		return r.uids[one] != r.uids[other]
 	}
-	return one.VPA != nil && !reflect.DeepEqual(r.vpas[one].typed.Status.Recommendation,
-		r.vpas[other].typed.Status.Recommendation)
+	return one.VPA != nil && !slices.Equal(r.vpas[one].recommended, r.vpas[other].recommended)
 }

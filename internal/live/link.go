@@ -83,9 +83,10 @@ func (r *Reading) linkVPA(state *State, o *kube.Object, target *kube.Workload) *
 	v, graph := *r.vpas[o], state.Graph
 	v.Target = targetOf(o)
 	v.Scalers = target.Scalers
-	for _, recommended := range v.typed.Status.Recommendation.ContainerRecommendations {
+	whole := v.withRecommendation()
+	for _, recommended := range whole.Status.Recommendation.ContainerRecommendations {
 		name := recommended.ContainerName
-		usage := evidence.OfVPA(&v.typed, recommended, r.checkpoints[checkpointKey{v.Namespace, v.Name, name}])
+		usage := evidence.OfVPA(whole, recommended, r.checkpoints[checkpointKey{v.Namespace, v.Name, name}])
 		if usage.At, usage.Health = r.At, r.healthOf(graph, target, name); usage.CPU != nil || usage.Memory != nil {
 			v.Containers = append(v.Containers, usage)
 		}

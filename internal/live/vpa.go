@@ -37,9 +37,38 @@ type VPA struct {
 	// Bounded is true if any container has a minAllowed or a maxAllowed.
 	Bounded bool
 
-	// typed has its name, target, resource policy and status alone.
-	typed   vpav1.VerticalPodAutoscaler
-	invalid finding.List
+	// typed has its name, target, resource policy and conditions alone.
+	typed       vpav1.VerticalPodAutoscaler
+	recommended []recommendation
+	invalid     finding.List
+}
+
+// A recommendation is one container's, as it is written. VPA's own type takes ten times the memory.
+type recommendation struct {
+	container                      string
+	target, uncapped, lower, upper kube.Amounts
+}
+
+// withRecommendation returns all of the VPA that evidence is read from.
+func (v *VPA) withRecommendation() *vpav1.VerticalPodAutoscaler {
+	list := func(amounts kube.Amounts) corev1.ResourceList {
+		parsed := corev1.ResourceList{}
+		for _, name := range kube.Resources {
+			if amount, isSet := amounts.Get(name); isSet {
+				parsed[name] = amount
+			}
+		}
+		return parsed
+	}
+	whole, all := v.typed, &vpav1.RecommendedPodResources{}
+	for _, r := range v.recommended {
+		all.ContainerRecommendations = append(all.ContainerRecommendations, vpav1.RecommendedContainerResources{
+			ContainerName: r.container, Target: list(r.target), UncappedTarget: list(r.uncapped),
+			LowerBound: list(r.lower), UpperBound: list(r.upper),
+		})
+	}
+	whole.Status.Recommendation = all
+	return &whole
 }
 
 // Container returns the container with a name, or nil if it has no recommendation.
@@ -69,7 +98,7 @@ func readVPA(o *kube.Object, root *yaml.Node) *VPA {
 	v := &VPA{Object: o, Mode: cmp.Or(o.VPA.Mode, string(vpav1.UpdateModeRecreate))}
 	spec, status := &v.typed.Spec, &v.typed.Status
 	v.typed.Name, spec.TargetRef = o.Name, &autoscalingv1.CrossVersionObjectReference{Kind: o.VPA.Target.Kind}
-	spec.ResourcePolicy, status.Recommendation = &vpav1.PodResourcePolicy{}, &vpav1.RecommendedPodResources{}
+	spec.ResourcePolicy = &vpav1.PodResourcePolicy{}
 	v.Acts = v.Mode != string(vpav1.UpdateModeOff) || yaml.Get(root, "spec", "startupBoost") != nil
 	for _, n := range yaml.Elements(root, "spec", "resourcePolicy", "containerPolicies") {
 		spec.ResourcePolicy.ContainerPolicies = append(spec.ResourcePolicy.ContainerPolicies, readPolicy(n))
@@ -85,18 +114,14 @@ func readVPA(o *kube.Object, root *yaml.Node) *VPA {
 	}
 	for _, n := range yaml.Elements(root, "status", "recommendation", "containerRecommendations") {
 		name := yaml.Text(n, "containerName")
-		read := func(field string) corev1.ResourceList {
-			amounts, err := readAmounts(yaml.Get(n, field))
-			if err != nil {
+		read := func(field string) kube.Amounts {
+			if _, err := readAmounts(yaml.Get(n, field)); err != nil {
 				v.invalid = append(v.invalid, v.Errorf(v.Position, "%s of container %q: %v", field, name, err))
 			}
-			return amounts
+			return kube.Amounts{CPU: yaml.Text(n, field, "cpu"), Memory: yaml.Text(n, field, "memory")}
 		}
-		status.Recommendation.ContainerRecommendations = append(status.Recommendation.ContainerRecommendations,
-			vpav1.RecommendedContainerResources{
-				ContainerName: name, Target: read("target"), UncappedTarget: read("uncappedTarget"),
-				LowerBound: read("lowerBound"), UpperBound: read("upperBound"),
-			})
+		v.recommended = append(v.recommended,
+			recommendation{name, read("target"), read("uncappedTarget"), read("lowerBound"), read("upperBound")})
 	}
 	return v
 }

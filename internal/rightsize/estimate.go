@@ -1,6 +1,8 @@
 package rightsize
 
 import (
+	"slices"
+
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/live"
 	"github.com/vpagen/vpagen/internal/profiles"
@@ -13,23 +15,30 @@ type Sized map[*kube.Object]decide.Sizing
 // Estimate sizes each workload of a cluster as if its template were its source, and no other shared that.
 // It is an upper bound on what a plan reaches.
 func Estimate(state *live.State, config *profiles.Config, options decide.Options) Sized {
-	var pods []decide.Pod
+	var underQuota []decide.Pod
 	var instances [][]instance
-	rules := newRules()
+	sized, rules := Sized{}, newRules()
+	isQuota := func(o *kube.Object) bool { return o.Quota != nil }
 	for _, t := range instancesOf(state) {
-		if w := t.workload; t.hasEvidence() && w != nil && w.Template != nil {
-			pod := newPod(w.String(), w.Template, config, w.Object)
-			t.addTo(&pod, rules)
-			addLiveScalers(&pod, []instance{t})
-			for i := range pod.Scalings {
-				pod.Scalings[i].Fixed = decide.Reason{}
-			}
-			pod.Asked = true
-			pods, instances = append(pods, pod), append(instances, []instance{t})
+		w := t.workload
+		if !t.hasEvidence() || w == nil || w.Template == nil {
+			continue
+		}
+		pod := newPod(w.String(), w.Template, config, w.Object)
+		t.addTo(&pod, rules)
+		addLiveScalers(&pod, []instance{t})
+		for i := range pod.Scalings {
+			pod.Scalings[i].Fixed = decide.Reason{}
+		}
+		// Only a quota ties one to another, and deciding all at once takes much memory.
+		if pod.Asked = true; slices.ContainsFunc(rules.in(state.Graph, t.key.Namespace), isQuota) {
+			underQuota, instances = append(underQuota, pod), append(instances, []instance{t})
+		} else {
+			sized[w.Object] = decide.Settle([]decide.Pod{pod}, nil, options)[0]
 		}
 	}
-	sized := Sized{}
-	for i, sizing := range decide.Settle(pods, rules.quotas(instances, make([][]*kube.Object, len(pods))), options) {
+	quotas := rules.quotas(instances, make([][]*kube.Object, len(instances)))
+	for i, sizing := range decide.Settle(underQuota, quotas, options) {
 		sized[instances[i][0].workload.Object] = sizing
 	}
 	return sized
