@@ -12,6 +12,6 @@ func TestReferencePage(t *testing.T) {
 }
 
 func TestTheManualsJSONKeysArePrinted(t *testing.T) {
-	reference.JSONKeys(t, "vpagen check", "error warning explain", reflect.TypeFor[checkReport]())
+	reference.JSONKeys(t, "vpagen check", "note error warning explain", reflect.TypeFor[checkReport]())
 	reference.JSONKeys(t, "vpagen explain", "true", reflect.TypeFor[explanation]())
 }
