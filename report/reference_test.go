@@ -10,6 +10,7 @@ import (
 )
 
 func TestTheManualsJSONKeysArePrinted(t *testing.T) {
-	reference.JSONKeys(t, "vpactl report", "job resized null true minAllowed maxAllowed", reflect.TypeFor[sizing.Report]())
+	reference.JSONKeys(t, "vpactl report", "job resized null true minAllowed maxAllowed",
+		reflect.TypeFor[sizing.Report]())
 	reference.JSONKeys(t, "vpactl rightsize", "prices", reflect.TypeFor[rightsize.Plan]())
 }
