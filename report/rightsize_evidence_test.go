@@ -228,7 +228,7 @@ func TestTheBlockIsWhatRightsizeWritesAndKeepsOtherResources(t *testing.T) {
 	report := reportOf(t, snapshot)
 	expect(t, "it is an upper bound", report.IsUpperBound, true)
 	expect(t, "the block", report.Containers[0].Resources,
-		"resources:\n  requests:\n    cpu: 500m\n    memory: 720Mi\n  limits:\n    nvidia.com/gpu: 1\n")
+		"resources:\n  requests:\n    cpu: 500m\n    memory: 720Mi\n  limits:\n    nvidia.com/gpu: \"1\"\n")
 }
 
 func TestTwoClustersInOneDumpAreAnError(t *testing.T) {

@@ -24,16 +24,3 @@ func Age(d time.Duration) string {
 		return fmt.Sprintf("%d.%d days", tenths/10, tenths%10)
 	}
 }
-
-// AsOf writes the time of a cluster's data, which may be unknown, and the end of its history, if it has one.
-func AsOf(at, historyEnd time.Time) string {
-	const layout = "2006-01-02 15:04 MST"
-	text := "as of " + at.UTC().Format(layout)
-	if at.IsZero() {
-		text = "at an unknown time"
-	}
-	if !historyEnd.IsZero() {
-		text += " with Prometheus up to " + historyEnd.UTC().Format(layout)
-	}
-	return text
-}

@@ -1,9 +1,7 @@
 package kube
 
 import (
-	"regexp"
 	"slices"
-	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -115,17 +113,8 @@ func readAmounts(n *yaml.Node) Amounts {
 	amounts := Amounts{CPU: yaml.Text(n, "cpu"), Memory: yaml.Text(n, "memory")}
 	for key, value := range yaml.Pairs(n) {
 		if key.Value != "cpu" && key.Value != "memory" {
-			amounts.Others += scalar(key.Value) + ": " + scalar(value.Value) + "\n"
+			amounts.Others += yaml.Word(key.Value) + ": " + yaml.Word(value.Value) + "\n"
 		}
 	}
 	return amounts
-}
-
-var plainScalar = regexp.MustCompile(`^\w[\w./-]*$`)
-
-func scalar(text string) string {
-	if plainScalar.MatchString(text) {
-		return text
-	}
-	return strconv.Quote(text)
 }

@@ -1,19 +1,19 @@
 package live
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/yaml"
-
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // dumpKinds lists what a dump should have, as kubectl get takes it.
@@ -26,8 +26,7 @@ const largestDump = 4 << 30
 func FromDump(name string, dump io.Reader, scope Scope) (*Reading, error) {
 	r, saved, at := NewReading(scope), map[schema.GroupKind]bool{}, finding.Position{File: name}
 	inspect := func(o *kube.Object, root *yaml.Node) error {
-		r.Inspect(o, root)
-		return checkTypes(o, root)
+		return cmp.Or(checkTypes(o, root), r.Inspect(o, root))
 	}
 	bounded := &io.LimitedReader{R: dump, N: largestDump}
 	hasContent, err := manifest.Reader{Inspect: inspect}.EachObject(name, bounded, func(o *kube.Object) {

@@ -89,7 +89,8 @@ func (r *Reading) Add(o *kube.Object) {
 }
 
 // Inspect must be called with the YAML of each object that is added. It is safe for concurrent use.
-func (r *Reading) Inspect(o *kube.Object, root *yaml.Node) {
+// It fails for a checkpoint that is malformed, and keeps nothing of that.
+func (r *Reading) Inspect(o *kube.Object, root *yaml.Node) error {
 	// An object that is in a cluster is not local config, even if a tool applied it with that annotation.
 	delete(o.Annotations, keys.LocalConfig)
 	delete(o.Annotations, corev1.LastAppliedConfigAnnotation) // as large as the object
@@ -102,9 +103,10 @@ func (r *Reading) Inspect(o *kube.Object, root *yaml.Node) {
 	switch {
 	case o.VPA != nil:
 		vpa = readVPA(o, root)
-	// The recommender would not load a malformed checkpoint either.
-	case o.GroupKind() == kube.CheckpointKind && yaml.Decode(yaml.Get(root, "status"), &checkpoint) != nil:
-		checkpoint = nil
+	case o.GroupKind() == kube.CheckpointKind:
+		if err := yaml.Decode(yaml.Get(root, "status"), &checkpoint); err != nil {
+			return o.Errorf(o.Position, "its status is malformed: %v", err).WithFix(saveAgain)
+		}
 	case o.GroupKind() == kube.PodKind:
 		troubles, running = readTroubles(o, root), readRunning(o, root)
 	}
@@ -116,21 +118,16 @@ func (r *Reading) Inspect(o *kube.Object, root *yaml.Node) {
 		r.vpas[o] = vpa
 		r.uids[o] = yaml.Text(root, "metadata", "uid")
 	case running != nil:
-		// The pods of one template share these.
-		key := fmt.Sprint(running.requests)
-		if r.requests[key] == nil {
-			r.requests[key] = running.requests
-		}
-		running.requests, r.running[o.Key("")] = r.requests[key], running
+		r.addRunning(o.Key(""), running)
 	case o.GroupKind() == kube.NamespaceKind:
 		r.namespaceLabels[o.Name] = o.Labels
 	case checkpoint != nil:
 		spec := yaml.Get(root, "spec")
-		r.checkpoints[checkpointKey{o.Namespace, yaml.Text(spec, "vpaObjectName"),
-			yaml.Text(spec, "containerName")}] = checkpoint
+		key := checkpointKey{o.Namespace, yaml.Text(spec, "vpaObjectName"), yaml.Text(spec, "containerName")}
+		r.checkpoints[key] = checkpoint
 	case o.GroupKind() == kube.NodeKind:
-		if allocatable, _ := readAmounts(yaml.Get(root, "status",
-			"allocatable")); len(allocatable) == len(kube.Resources) {
+		allocatable, _ := readAmounts(yaml.Get(root, "status", "allocatable"))
+		if len(allocatable) == len(kube.Resources) {
 			r.nodes = append(r.nodes, allocatable)
 		}
 	case o.Pods != nil:
@@ -141,6 +138,17 @@ func (r *Reading) Inspect(o *kube.Object, root *yaml.Node) {
 		r.troubles[o.Namespace] = append(r.troubles[o.Namespace], t)
 		r.advanceTo(t.at)
 	}
+	return nil
+}
+
+// addRunning lets the pods of one template share their requests, to save memory.
+func (r *Reading) addRunning(key kube.Key, pod *runningPod) {
+	text := fmt.Sprint(pod.requests)
+	if r.requests[text] == nil {
+		r.requests[text] = pod.requests
+	}
+	pod.requests = r.requests[text]
+	r.running[key] = pod
 }
 
 func (r *Reading) advanceTo(at time.Time) {

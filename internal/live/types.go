@@ -10,7 +10,6 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	vpav1 "k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io/v1"
 
-	"github.com/vpagen/vpagen/internal/evidence"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/yaml"
@@ -34,23 +33,17 @@ var typeOf = map[string]reflect.Type{
 	kube.CheckpointKind.String(): reflect.TypeFor[vpav1.VerticalPodAutoscalerCheckpoint](),
 }
 
+const saveAgain = "save the dump again, and leave it as kubectl writes it"
+
 // checkTypes refuses what no API server would have stored. It would read as missing, and so hide a peak or a kill.
 func checkTypes(o *kube.Object, root *yaml.Node) error {
-	const fix = "save the dump again, and leave it as kubectl writes it"
 	t := typeOf[o.GroupKind().String()]
 	if t == nil {
 		return nil
 	}
 	if m := yaml.MisfitOf(root, t); m != nil {
-		return o.Errorf(finding.Position{File: o.Position.File, Line: m.Line}, "%s must be %s", m.Path,
-			m.Wanted).WithFix(fix)
-	}
-	if o.GroupKind() != kube.CheckpointKind {
-		return nil
-	}
-	// The keys and the weights of its histograms must be whole numbers.
-	if err := yaml.Decode(yaml.Get(root, "status"), &evidence.Checkpoint{}); err != nil {
-		return o.Errorf(o.Position, "its status is malformed: %v", err).WithFix(fix)
+		at := finding.Position{File: o.Position.File, Line: m.Line}
+		return o.Errorf(at, "%s must be %s", m.Path, m.Wanted).WithFix(saveAgain)
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package live
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,15 +27,20 @@ func (w *Workload) Heap(container string) kube.Heap {
 	return w.graph.HeapIn(w.Object, w.Template, container)
 }
 
-// IsResized reports whether a VPA sets a request of its pods, whatever the template has.
-func (w *Workload) IsResized(container string, name corev1.ResourceName) bool {
-	return slices.ContainsFunc(w.Acting, func(v *VPA) bool { return v.Controls(container, name) })
+// Resizer returns the VPA that sets a request of its pods, whatever the template has, or nil.
+func (w *Workload) Resizer(container string, name corev1.ResourceName) *VPA {
+	for _, v := range w.Acting {
+		if v.Controls(container, name) {
+			return v
+		}
+	}
+	return nil
 }
 
 // PodsAsWritten returns how many of its usual pods have a request as the template does, so that an edit reaches them.
 func (w *Workload) PodsAsWritten(container string, name corev1.ResourceName, request int64) float64 {
 	pods, _ := w.UsualPods(container)
-	if !w.IsResized(container, name) {
+	if w.Resizer(container, name) == nil {
 		return pods
 	}
 	same := 0

@@ -88,7 +88,7 @@ func (b *builds) refusedBySchemas(after objects, amounts map[decide.Place]string
 		for _, match := range schemaPath.FindAllStringSubmatch(problem.Message, -1) {
 			for number := range amounts {
 				at := b.places[number]
-				owner := at.subject.deployment.IdentityOf(at.subject.Object)
+				owner := at.owner()
 				if strings.HasPrefix(owner.Deployment, id.Deployment) && owner.Deployer == id.Object &&
 					strings.HasPrefix(at.ValuesPath.String()+".", strings.ReplaceAll(match[1], "/", ".")+".") {
 					refused[number] = problem

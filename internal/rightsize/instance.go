@@ -119,10 +119,8 @@ func newPod(name string, template *kube.Template, config *profiles.Config, holde
 			Detail: "it has pod-level resources, which VPA does not support"}
 	}
 	// The first that has the annotation decides, and any value but "enabled" opts out.
-	if i := slices.IndexFunc(holders, func(o *kube.Object) bool {
-		return o.Annotations[keys.Rightsize] != ""
-	}); i >= 0 &&
-		!strings.EqualFold(holders[i].Annotations[keys.Rightsize], "enabled") {
+	i := slices.IndexFunc(holders, func(o *kube.Object) bool { return o.Annotations[keys.Rightsize] != "" })
+	if i >= 0 && !strings.EqualFold(holders[i].Annotations[keys.Rightsize], "enabled") {
 		pod.Hold = decide.Reason{Code: decide.OptedOut, Who: holders[i].ShortName()}
 	}
 	return pod

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/vpagen/vpagen/internal/fleet"
+
 	"github.com/vpagen/vpagen/internal/evidence"
 
 	"github.com/vpagen/vpagen/internal/kube"
@@ -21,6 +23,9 @@ type place struct {
 	subject *subject
 	figure  decide.Figure
 }
+
+// owner identifies the workload that the place was found for.
+func (p place) owner() fleet.Identity { return p.subject.deployment.IdentityOf(p.subject.Object) }
 
 // A use is one subject's figure.
 type use struct {

@@ -131,11 +131,11 @@ func (p *Plan) ExplainAll(painter terminal.Painter) string {
 
 // Basis names the clusters, the time of each one's data, and the policy. quote escapes a name.
 func (p *Plan) Basis(quote func(string) string) string {
-	var clusters []string
+	var clusters []evidence.Dated
 	for _, name := range p.Clusters {
-		clusters = append(clusters, quote(name)+" "+evidence.AsOf(p.Times[name], p.HistoryEnds[name]))
+		clusters = append(clusters, evidence.Dated{Cluster: name, At: p.Times[name], HistoryEnd: p.HistoryEnds[name]})
 	}
-	return "From " + strings.Join(clusters, ", ") + ". The policy is " + quote(strings.Join(p.Policies, "; or ")) + "."
+	return evidence.Basis(clusters, strings.Join(p.Policies, "; or "), quote)
 }
 
 // changeText describes a change, with its path in a chart's values if it has one.

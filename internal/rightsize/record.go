@@ -40,6 +40,7 @@ func (p *planner) record() {
 		}
 	}
 	plan.Files = plan.Drafts.Paths()
+	plan.WithoutVPA = len(plan.Uncovered)
 }
 
 func (p *planner) recordSubject(s *subject) {
@@ -56,7 +57,6 @@ func (p *planner) recordSubject(s *subject) {
 		// A hook can have no VPA, and is no news.
 	case !s.hasSource() && !s.hold.IsSet():
 		if hasContainers(s.Workload.Workload) {
-			p.plan.WithoutVPA++
 			p.plan.Uncovered = append(p.plan.Uncovered, base.Subject)
 		}
 	case hold.IsSet():

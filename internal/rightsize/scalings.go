@@ -1,7 +1,6 @@
 package rightsize
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -111,7 +110,7 @@ func addLiveScalers(pod *decide.Pod, instances []instance) {
 			}
 		}
 		for i := range pod.Scalings {
-			pod.Scalings[i].Hold = cmp.Or(pod.Scalings[i].Hold, resizerOf(t.workload, pod.Template, pod.Scalings[i]))
+			holdIfResized(&pod.Scalings[i], t.workload, pod.Template)
 		}
 	}
 }
@@ -132,14 +131,11 @@ func addLiveMetric(pod *decide.Pod, running decide.Scaling, isLive map[int]bool)
 	isLive[i] = true
 }
 
-// resizerOf holds a Scaling whose requests a VPA sets, so that the template's say nothing of its point.
-func resizerOf(w *live.Workload, template *kube.Template, s decide.Scaling) decide.Reason {
-	for _, v := range w.Acting {
-		for _, c := range template.Containers {
-			if s.Covers(c.Name, s.Resource) && v.Controls(c.Name, s.Resource) {
-				return decide.Reason{Code: decide.Scaled, Who: s.Scaler, Detail: "VPA " + v.Name + " changes it too"}
-			}
+// holdIfResized holds a Scaling whose requests a VPA sets, so that the template's say nothing of its point.
+func holdIfResized(s *decide.Scaling, w *live.Workload, template *kube.Template) {
+	for _, c := range template.Containers {
+		if v := w.Resizer(c.Name, s.Resource); v != nil && s.Covers(c.Name, s.Resource) && !s.Hold.IsSet() {
+			s.Hold = decide.Reason{Code: decide.Scaled, Who: s.Scaler, Detail: "VPA " + v.Name + " changes it too"}
 		}
 	}
-	return decide.Reason{}
 }

@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/finding"
-	"github.com/vpagen/vpagen/internal/fleet"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/rightsize/decide"
@@ -219,7 +218,6 @@ func (v verdict) blame(id identity, amount string, reason decide.Reason) {
 		}
 		return len(kept) > 0
 	}
-	narrow(func(number decide.Place) bool { return locate.IsSameAmount(v.amounts[number], amount) })
 	files := map[string]bool{}
 	if item := v.before.items[id]; item != nil {
 		for step := range item.Chain() {
@@ -228,17 +226,22 @@ func (v verdict) blame(id identity, amount string, reason decide.Reason) {
 			}
 		}
 	}
-	ownerOf := func(number decide.Place) fleet.Identity {
-		return v.places[number].subject.deployment.IdentityOf(v.places[number].subject.Object)
-	}
-	_ = narrow(func(n decide.Place) bool { return ownerOf(n) == id.Identity }) ||
-		narrow(func(n decide.Place) bool {
-			owner := ownerOf(n)
+	narrow(func(n decide.Place) bool { return locate.IsSameAmount(v.amounts[n], amount) })
+	nearest := []func(place) bool{
+		func(at place) bool { return at.owner() == id.Identity },
+		func(at place) bool {
+			owner := at.owner()
 			return owner.Deployment == id.Deployment && owner.Root == id.Root &&
 				(owner.Deployer == id.Deployer || owner.Deployer == id.Object)
-		}) ||
-		narrow(func(n decide.Place) bool { return files[v.files.Canonical(v.places[n].ReadThrough())] }) ||
-		narrow(func(n decide.Place) bool { return strings.HasPrefix(ownerOf(n).Deployment, id.Deployment) })
+		},
+		func(at place) bool { return files[v.files.Canonical(at.ReadThrough())] },
+		func(at place) bool { return strings.HasPrefix(at.owner().Deployment, id.Deployment) },
+	}
+	for _, isNear := range nearest {
+		if narrow(func(n decide.Place) bool { return isNear(v.places[n]) }) {
+			break
+		}
+	}
 	for _, number := range suspects {
 		v.found.Holds[number] = cmp.Or(v.found.Holds[number], reason)
 	}

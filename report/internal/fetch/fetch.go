@@ -216,7 +216,7 @@ func (l *lister) list(ctx context.Context, resource cluster.Resource, kind schem
 func (l *lister) parse(text []byte, kind schema.GroupVersionKind) (*kube.Object, error) {
 	o, root, err := kube.ReadJSON(text, kind)
 	if err == nil {
-		l.Inspect(o, root)
+		_ = l.Inspect(o, root) // the recommender would not load a malformed checkpoint either
 	}
 	return o, err
 }

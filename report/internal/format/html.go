@@ -37,12 +37,12 @@ var (
 )
 
 type page struct {
-	Data                  pageData
-	Provenance, PriceNote string
-	Uncovered             uncovered
-	Policy                string
-	Style                 template.CSS
-	Script                template.JS
+	Data             pageData
+	Basis, PriceNote string
+	Uncovered        uncovered
+	Policy           string
+	Style            template.CSS
+	Script           template.JS
 }
 
 // pageData has each figure and each note ready, so that the script only filters, sorts and adds.
@@ -96,8 +96,8 @@ func HTML(w io.Writer, r *sizing.Report, states []*live.State) error {
 	policy := "default-src 'none'; base-uri 'none'; " +
 		"style-src " + digest(pageStyle) + "; script-src " + digest(pageScript)
 	return parsed.Execute(w, page{
-		Data:       dataOf(r, groupsOf(states, r.By)),
-		Provenance: provenance(r, finding.Printable),
+		Data:  dataOf(r, groupsOf(states, r.By)),
+		Basis: basis(r, finding.Printable),
 		PriceNote: priceNote(r, finding.Printable) + " Reachable is " + atMost(r) +
 			"what vpactl rightsize would take. " + onlyOnceItShrinks,
 		Uncovered: uncoveredOf(r, len(r.Uncovered)),

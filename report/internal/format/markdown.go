@@ -27,7 +27,7 @@ const (
 // Markdown writes a comment for a pull request. Long tables end early, and say so.
 func Markdown(w io.Writer, r *sizing.Report) error {
 	var out strings.Builder
-	fmt.Fprintf(&out, "## VPA recommendations\n\n%s %.1500s\n", headline(r), provenance(r, code))
+	fmt.Fprintf(&out, "## VPA recommendations\n\n%s %.1500s\n", headline(r), basis(r, code))
 	writeRows(&out, r.Warnings, caveatBudget, func(warning string) string { return "\n" + prose(warning) + "\n" })
 	if len(r.Containers) > 0 {
 		fmt.Fprintf(&out, "\n- %s\n\n%s\n", strings.Join(totalSentences(r, prose), "\n- "), priceNote(r, prose))

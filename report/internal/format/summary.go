@@ -3,7 +3,6 @@ package format
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/evidence"
@@ -102,11 +101,11 @@ func priceNote(r *sizing.Report, quote func(string) string) string {
 	return "Costs are by the config's prices: " + rates + "."
 }
 
-// provenance names the clusters, the time of each one's data, and the policy.
-func provenance(r *sizing.Report, quote func(string) string) string {
-	var names []string
+// basis names the clusters, the time of each one's data, and the policy.
+func basis(r *sizing.Report, quote func(string) string) string {
+	var clusters []evidence.Dated
 	for _, c := range r.Clusters {
-		names = append(names, quote(c.Name)+" "+evidence.AsOf(c.Time, c.HistoryEnd))
+		clusters = append(clusters, evidence.Dated{Cluster: c.Name, At: c.Time, HistoryEnd: c.HistoryEnd})
 	}
-	return "From " + strings.Join(names, ", ") + ". The policy is " + quote(r.Policy) + "."
+	return evidence.Basis(clusters, r.Policy, quote)
 }

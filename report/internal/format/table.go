@@ -42,7 +42,7 @@ func Table(w io.Writer, r *sizing.Report, screen Screen) error {
 		}
 		writeLine(out, "")
 	}
-	summary := []string{headline(r), provenance(r, finding.Printable)}
+	summary := []string{headline(r), basis(r, finding.Printable)}
 	if len(r.Containers) > 0 {
 		summary = slices.Concat(summary, totalSentences(r, finding.Printable),
 			[]string{priceNote(r, finding.Printable)})

@@ -134,7 +134,7 @@ func totalFor(
 		return Sum{}, Intermittent
 	}
 	requests := []int64{*c.Request}
-	if w.IsResized(container, name) {
+	if w.Resizer(container, name) != nil {
 		requests = nil
 		for _, pod := range w.Running {
 			if pod[container] != nil {
