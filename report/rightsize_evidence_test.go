@@ -201,7 +201,7 @@ func TestTheRulesOfANamespaceCountInTheClusterAndInTheSources(t *testing.T) {
 
 func TestASecondRunLeavesAQuotaItsRoom(t *testing.T) {
 	const quota = "---\n{apiVersion: v1, kind: ResourceQuota, metadata: {name: q, namespace: shop}, " +
-		"spec: {hard: {cpu: 350m}}}\n"
+		"spec: {hard: {cpu: 550m}}}\n"
 	var sources, vpas []string
 	for _, name := range []string{"api", "web"} {
 		sources = append(sources, deployment(name, 1, "{name: app, resources: {requests: {cpu: 100m, memory: 400Mi}}}"))
@@ -210,6 +210,36 @@ func TestASecondRunLeavesAQuotaItsRoom(t *testing.T) {
 	source := strings.Join(sources, "")
 	after, _ := rightsized(t, source, snapshotOf(t, Scope{}, append(vpas, source, quota)...))
 	expect(t, "the raises", strings.Count(after, "cpu: 200m"), 1)
+}
+
+func TestARaiseLeavesAnotherWorkloadRoomToRollAndScaleOut(t *testing.T) {
+	quota := func(cpu string) string {
+		return "---\n{apiVersion: v1, kind: ResourceQuota, metadata: {name: q, namespace: shop}, " +
+			"spec: {hard: {cpu: " + cpu + "}}}\n"
+	}
+	const (
+		small, raised = "requests: {cpu: 100m, memory: 400Mi}", "requests: {cpu: 200m, memory: 400Mi}"
+		held, right   = "quota already-right", "already-right"
+		scaler        = "---\n{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, " +
+			"metadata: {name: api, namespace: shop}, " +
+			"spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: api}, maxReplicas: 4}}\n"
+	)
+	api := deployment("api", 1, "{name: app, resources: {requests: {cpu: 1}}}")
+	withStrategy := func(strategy string) string {
+		return strings.Replace(api, "spec: {", "spec: {strategy: {"+strategy+"}, ", 1)
+	}
+	runCases(t, map[string]sizeCase{
+		"a rollout": {before: small, inCluster: api + quota("2300m"), skips: held},
+		"one that ends its pods first": {
+			before: small, inCluster: withStrategy("type: Recreate") + quota("2300m"), after: raised, skips: right,
+		},
+		"one with no surge": {
+			before: small, inCluster: withStrategy("rollingUpdate: {maxSurge: 0}") + quota("2300m"),
+			after: raised, skips: right,
+		},
+		"a scaler":      {before: small, inCluster: api + scaler + quota("4300m"), skips: held},
+		"room for both": {before: small, inCluster: api + scaler + quota("4400m"), after: raised, skips: right},
+	})
 }
 
 func TestTheReportStartsFromALimitRangesDefault(t *testing.T) {

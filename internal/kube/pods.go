@@ -23,6 +23,8 @@ type Pods struct {
 	Parallelism int
 	// BlueGreen is true for a Rollout with that strategy.
 	BlueGreen bool
+	// Surges is true if a rollout starts a new pod before it ends an old one.
+	Surges bool
 	// Strays has our annotations at any other place than the object's own.
 	Strays []Stray
 	// selector is nil when spec.selector is not set, or is no label selector.
@@ -118,7 +120,11 @@ func readPods(groupKind schema.GroupKind, root *yaml.Node) *Pods {
 		p.templates = []Template{readTemplate(n, kind.PodTemplate)}
 	}
 	switch spec := yaml.Get(root, "spec"); groupKind {
+	case DeploymentKind:
+		surge := yaml.Text(spec, "strategy", "rollingUpdate", "maxSurge")
+		p.Surges = yaml.Text(spec, "strategy", "type") != "Recreate" && surge != "0" && surge != "0%"
 	case RolloutKind:
+		p.Surges = true
 		if ref := yaml.Get(spec, "workloadRef"); yaml.IsMap(ref) {
 			p.WorkloadRef = new(readRef(ref))
 		}

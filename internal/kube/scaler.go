@@ -17,6 +17,7 @@ import (
 type Scaler struct {
 	Target      finding.Ref
 	MinReplicas int
+	MaxReplicas int
 	// Metrics has only those on cpu and memory.
 	Metrics []Metric
 }
@@ -45,6 +46,7 @@ func readHPA(o *Object, spec *yaml.Node) *Scaler {
 	s := &Scaler{
 		Target:      readRef(yaml.Get(spec, "scaleTargetRef")),
 		MinReplicas: ptr.Deref(readInt(spec, "minReplicas"), 1),
+		MaxReplicas: ptr.Deref(readInt(spec, "maxReplicas"), 0),
 	}
 	metrics := yaml.Elements(spec, "metrics")
 	// autoscaling/v1 keeps the metrics that it has no field for in an annotation.
@@ -85,6 +87,7 @@ func readScaledObject(spec *yaml.Node) *Scaler {
 	s := &Scaler{
 		Target:      readRef(yaml.Get(spec, "scaleTargetRef")),
 		MinReplicas: ptr.Deref(readInt(spec, "minReplicaCount"), 0),
+		MaxReplicas: ptr.Deref(readInt(spec, "maxReplicaCount"), 100),
 	}
 	s.Target.APIVersion = cmp.Or(s.Target.APIVersion, "apps/v1")
 	s.Target.Kind = cmp.Or(s.Target.Kind, "Deployment")

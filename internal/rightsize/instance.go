@@ -95,7 +95,8 @@ func (t instance) addTo(pod *decide.Pod, rules *rules) {
 		run.Pods, run.Running, run.Usage = w.Replicas, w.Running, append(run.Usage, w.Measured...)
 		addHeaps(pod, w.Heap)
 	}
-	switch isPaused := func(p live.Problem) bool { return p.Reason == live.Paused }; {
+	isPaused := func(p live.Problem) bool { return p.Reason == live.Paused }
+	switch {
 	case t.vpa == nil && len(run.Usage) == 0:
 		pod.Hold = cmp.Or(pod.Hold, run.Lack())
 	case len(run.Usage) == 0, t.vpa != nil && run.HasPrometheus && slices.ContainsFunc(t.vpa.Problems, isPaused):

@@ -87,9 +87,9 @@ func (r *rules) quotas(instances [][]instance, inSources [][]*kube.Object) (quot
 						Sized: map[int]decide.Consumer{}})
 				}
 				quota := &quotas[index[at]]
-				running := decide.Consumer{Template: t.workload.Template, Pods: t.workload.Replicas}
-				if quota.Sized[pod] = running; t.workload.Pods.Parallelism != 0 && running.Template != nil {
-					quota.Running = append(slices.Clip(quota.Running), running)
+				quota.Sized[pod] = consumerOf(t.workload)
+				if t.workload.Pods.Parallelism != 0 && t.workload.Template != nil {
+					quota.Running = append(slices.Clip(quota.Running), quota.Sized[pod])
 				}
 			}
 		}
@@ -104,11 +104,14 @@ func (r *rules) running(t instance) []decide.Consumer {
 		for w := range t.state.Workloads() {
 			isOwned := w.Controller != nil && !kube.IsCustom(kube.GroupKindOf(*w.Controller))
 			if w.Template != nil && w.Pods.Parallelism == 0 && !isOwned && w.Rollouts == nil {
-				byNamespace[w.Namespace] = append(byNamespace[w.Namespace],
-					decide.Consumer{Template: w.Template, Pods: w.Replicas})
+				byNamespace[w.Namespace] = append(byNamespace[w.Namespace], consumerOf(w))
 			}
 		}
 		r.consumers[t.state] = byNamespace
 	}
 	return r.consumers[t.state][t.key.Namespace]
+}
+
+func consumerOf(w *live.Workload) decide.Consumer {
+	return decide.Consumer{Template: w.Template, Pods: w.Replicas, Further: w.FurtherPods()}
 }

@@ -142,7 +142,7 @@ func Decide(pods []Pod, quotas []Quota, known Constraints, o Options) ([]Sizing,
 	}
 	if len(found.Holds)+len(found.Ceilings) == 0 {
 		for _, q := range quotas {
-			found.Add(q.check(byPod, sizings))
+			found.Add(q.check(pods, byPod, sizings))
 		}
 	}
 	return sizings, found

@@ -146,8 +146,17 @@ func TestWhatAClusterAllows(t *testing.T) {
 			want: "quota already-right"},
 		"a quota that other pods fill": {has: short, quota: "spec: {hard: {cpu: 1}}, status: {used: {cpu: 900m}}",
 			want: "quota already-right"},
-		"a node holds a raise": {has: small, with: node, want: "200 node"},
-		"and no cut":           {with: node, want: "500 720"},
+		"a rollout keeps its room": {has: short, quota: "spec: {hard: {cpu: 599m}}", further: []int64{1},
+			want: "quota already-right"},
+		"and needs no more": {has: short, quota: "spec: {hard: {cpu: 600m}}", further: []int64{1},
+			want: "200 already-right"},
+		"a scaler keeps its room": {has: short, quota: "spec: {hard: {cpu: 999m}}", further: []int64{1, 3},
+			want: "quota already-right"},
+		"unless it has none today": {has: short, quota: "spec: {hard: {cpu: 999m}}", further: []int64{1, 8},
+			want: "200 already-right"},
+		"a full quota holds no cut": {quota: "spec: {hard: {cpu: 1}}", further: []int64{1}, want: "500 720"},
+		"a node holds a raise":      {has: small, with: node, want: "200 node"},
+		"and no cut":                {with: node, want: "500 720"},
 	})
 }
 

@@ -80,6 +80,8 @@ type podCase struct {
 	has, policy, limitRange, quota string
 	with                           func(*Pod, *evidence.Usage)
 	options                        Options
+	// further has the numbers of pods that it may add.
+	further []int64
 	// want is for cpu and memory.
 	want string
 }
@@ -99,8 +101,8 @@ func runCases(t *testing.T, cases map[string]podCase) {
 			var quotas []Quota
 			if c.quota != "" {
 				quota := objectOf(t, "{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, "+c.quota+"}")
-				quotas = []Quota{{quota, pod.Ranges, []Consumer{{pod.Template, 2}},
-					map[int]Consumer{0: {pod.Template, 2}}}}
+				running := Consumer{pod.Template, 2, c.further}
+				quotas = []Quota{{quota, pod.Ranges, []Consumer{running}, map[int]Consumer{0: running}}}
 			}
 			before := SizesOf(pod.Template, pod.Ranges)
 			if got := summaryOf(Settle([]Pod{pod}, quotas, c.options)[0]); got != c.want {

@@ -106,7 +106,8 @@ func (d deployer) buildKustomization() (source.Output, error) {
 	if run.WillCreate(folder) {
 		return source.Output{}, nil
 	}
-	switch at := func() finding.Position { return d.run.Locate(d.Item.Object, "spec", "path") }; {
+	at := func() finding.Position { return d.run.Locate(d.Item.Object, "spec", "path") }
+	switch {
 	case run.LeavesOut(folder):
 		return source.Output{}, finding.Errorf(at(), "its path is %.200s, but %v", spec.Path, source.ErrLeftOut).
 			WithFix("correct the path, or the rules")

@@ -127,8 +127,8 @@ func (b builder) compare(name corev1.ResourceName, e entry, usages []evidence.Us
 
 // totalFor goes by what really runs, and says why if that is unknown.
 func totalFor(
-	w *live.Workload, container string, name corev1.ResourceName, c *Comparison, o decide.Outcome) (Sum, Uncounted,
-) {
+	w *live.Workload, container string, name corev1.ResourceName, c *Comparison, o decide.Outcome,
+) (Sum, Uncounted) {
 	pods, isKnown := w.UsualPods(container)
 	if !isKnown {
 		return Sum{}, Intermittent
