@@ -32,10 +32,10 @@ linters:
       require-explanation: true
       require-specific: true
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gofmt, gci]
   settings:
-    goimports:
-      local-prefixes: [github.com/vpagen/vpagen]
+    gci:
+      sections: [standard, default, prefix(github.com/vpagen/vpagen)]
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

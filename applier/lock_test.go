@@ -22,7 +22,8 @@ func (f *fixture) rival() *fixture {
 func TestTwoAppliesAtOnce(t *testing.T) {
 	f := newFixture(t)
 	f.apply(web)
-	first, second := fleet(6, "profile: observe"), []string{api, deployment("w0", "profile: initial")}
+	first := fleet(6, "profile: observe")
+	second := []string{api, deployment("w0", "profile: initial")}
 	rival := f.rival()
 	waiting, finished := make(chan string, 1), make(chan error, 1)
 	// The second run starts while the first is in the middle of its writes, which go on once the second waits.

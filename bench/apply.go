@@ -40,7 +40,10 @@ func (b *bench) againstRawRequests(rounds int) {
 	for range rounds {
 		b.onCluster(func(s server) {
 			s.warmUp()
-			ours, plain, tuned, unowned := s.newTenant(1000), s.newTenant(1000), s.newTenant(1000), s.emptyTenant(1000)
+			ours := s.newTenant(1000)
+			plain := s.newTenant(1000)
+			tuned := s.newTenant(1000)
+			unowned := s.emptyTenant(1000)
 			r.round(
 				func() sample { return ours.vpactlApply("created") },
 				func() sample { return plain.rawApply(plain.ownedVPAs(), plainApply) },

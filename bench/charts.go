@@ -119,7 +119,8 @@ func (b *bench) clusters(releaseManifests string) {
 		}
 		writeFile(filepath.Join(top, "vpagen.yaml"), string(config))
 		return func() sample {
-			if check(os.RemoveAll(filepath.Join(top, "vpas"))); cold {
+			check(os.RemoveAll(filepath.Join(top, "vpas")))
+			if cold {
 				check(os.Setenv("VPAGEN_CACHE_DIR", must(os.MkdirTemp(b.folder, "cache-"))))
 			}
 			written := fmt.Sprintf(" %d VPAs", releases*components)

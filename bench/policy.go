@@ -58,16 +58,17 @@ var policies = []string{"VPA's target", "KRR's rule", "ours, by Prometheus", "ou
 
 // requestsFor returns those of each of the policies.
 func requestsFor(past []point) []amounts {
-	vpa, series := metrics.NewRecommender(),
-		evidence.NewSeries(evidence.Window{End: metrics.End, Hours: int(learning.Hours())})
+	vpa := metrics.NewRecommender()
+	series := evidence.NewSeries(evidence.Window{End: metrics.End, Hours: int(learning.Hours())})
 	var cpus []float64
 	var peak float64
 	for i, ago := 0, learning; ago > 0; ago -= time.Minute {
 		if i+1 < len(past) && past[i+1].at <= learning-ago {
 			i++
 		}
-		at, millicores, bytes := metrics.End.Add(time.Minute-ago), math.Round(past[i].amounts[0]),
-			past[i].amounts[1]*(1<<20)
+		at := metrics.End.Add(time.Minute - ago)
+		millicores := math.Round(past[i].amounts[0])
+		bytes := past[i].amounts[1] * (1 << 20)
 		vpa.Add("pod", at, int64(millicores), int64(bytes))
 		series.AddCPU(at, int64(millicores))
 		series.AddMemory(at, bytes)
@@ -91,7 +92,8 @@ func firstRequests(usage evidence.Usage) (requests amounts) {
 		Policy: profiles.Builtin().Rightsize, Runs: []decide.Run{{Usage: []evidence.Usage{usage}}},
 	}
 	for i, o := range decide.Settle([]decide.Pod{pod}, nil, decide.Options{})[0].Outcomes {
-		if requests[i] = float64(o.To.Request); o.Skip.IsSet() {
+		requests[i] = float64(o.To.Request)
+		if o.Skip.IsSet() {
 			check(fmt.Errorf("the policy skips a series: %s", o.Skip.Code))
 		}
 	}
@@ -107,11 +109,13 @@ type score struct {
 func (s *score) add(request float64, later []point, resource, allSeries int) {
 	over, weight := 0.0, 100/float64(len(later)*allSeries)
 	for _, p := range later {
-		if s.slack += weight * (1 - p.amounts[resource]/request); p.amounts[resource] > request {
+		s.slack += weight * (1 - p.amounts[resource]/request)
+		if p.amounts[resource] > request {
 			over += weight
 		}
 	}
-	if s.over += over; over > 0 {
+	s.over += over
+	if over > 0 {
 		s.overruns++
 	}
 }

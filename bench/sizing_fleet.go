@@ -34,7 +34,8 @@ var resourcesBlock = regexp.MustCompile(`(?m)^        resources:((?:.*\n)(?:    
 func (b *bench) sizingFleet() {
 	const clusters, workloads = 10, 20
 	check(os.Setenv("PATH", testtools.Path()))
-	top, resources := b.newCheckout(), resourcesBlock.FindStringSubmatch(workloadText(0, "fleet"))
+	top := b.newCheckout()
+	resources := resourcesBlock.FindStringSubmatch(workloadText(0, "fleet"))
 	templated := strings.NewReplacer("service-0", "{{ .Release.Name }}", "value: info", "value: {{ .Values.logLevel }}",
 		resources[0], "        resources: {{ toJson .Values.resources }}\n")
 	writeFile(filepath.Join(top, "charts", "app", "Chart.yaml"), "{apiVersion: v2, name: app, version: 1.0.0}")
@@ -46,7 +47,8 @@ func (b *bench) sizingFleet() {
 	}
 	writeFile(filepath.Join(top, "apps", "all.yaml"), manifests)
 	writeFile(filepath.Join(top, "apps", "kustomization.yaml"), "resources: [all.yaml]\n")
-	config, file := "apiVersion: vpagen.dev/v1\nkind: VPAProfiles\nclusters:\n", filepath.Join(top, "vpagen.yaml")
+	config := "apiVersion: vpagen.dev/v1\nkind: VPAProfiles\nclusters:\n"
+	file := filepath.Join(top, "vpagen.yaml")
 	args := []string{"rightsize", "--config", file, "--as-of", testdump.Date}
 	for i := range clusters {
 		name := fmt.Sprint("c", i)

@@ -30,7 +30,8 @@ func (f *fitter) stayGuaranteed() bool {
 				return false
 			}
 		}
-		f.ensureEntry(c.Name).ControlledValues, isFitted = new(vpav1.ContainerControlledValuesRequestsAndLimits), true
+		f.ensureEntry(c.Name).ControlledValues = new(vpav1.ContainerControlledValuesRequestsAndLimits)
+		isFitted = true
 		f.setOrigin(policy.Path(c.Name)+controlledValues, fittedFor(checks.QoSChange.Name))
 	}
 	if !isFitted {
@@ -57,8 +58,8 @@ func (f *fitter) coverHeaps() {
 		heap := f.heapOf(c.Name)
 		wanted := checks.HeapFloor(heap, smallest.Containers[i].Memory, f.effectivePolicy(c.Name))
 		// Each rule of a LimitRange holds for the written size, which is then the most that is sure to be taken.
-		if most := max(c.Memory.Request, admission.Amount(heap.Bytes)); len(f.ranges) > 0 &&
-			!policy.KeepsLimits(f.effectivePolicy(c.Name)) {
+		if len(f.ranges) > 0 && !policy.KeepsLimits(f.effectivePolicy(c.Name)) {
+			most := max(c.Memory.Request, admission.Amount(heap.Bytes))
 			wanted = min(wanted, most.RoundUp(memory))
 		}
 		if wanted > 0 && f.narrow(c.Name, floor, wanted, checks.FixedHeap) {

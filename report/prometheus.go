@@ -53,7 +53,8 @@ func (s *Snapshot) WithPrometheus(ctx context.Context, p Prometheus) (*Snapshot,
 		return nil, err
 	}
 	// A server drops its oldest data in blocks, so one that keeps as much may just miss it.
-	if seen := evidence.Age(record.Seen); record.Seen < record.Length()*49/50 {
+	if record.Seen < record.Length()*49/50 {
+		seen := evidence.Age(record.Seen)
 		if p.History > 0 {
 			return nil, fmt.Errorf("reading Prometheus at %s: %w, %s of %s; lower --history, or raise its retention",
 				p.URL, ErrShortHistory, seen, evidence.Age(record.Length()))

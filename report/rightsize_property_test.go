@@ -180,7 +180,9 @@ func harmOf(before, after admission.Pod, target admission.Container, limitsMayFa
 	}
 	for i, c := range after.Containers {
 		for _, name := range kube.Resources {
-			was, is, needed := before.Containers[i].Size(name), c.Size(name), target.Size(name).Request
+			was := before.Containers[i].Size(name)
+			is := c.Size(name)
+			needed := target.Size(name).Request
 			switch {
 			case is.Limit < was.Limit && !limitsMayFall:
 				return "a limit falls"

@@ -35,7 +35,8 @@ func (f *prometheusFlags) of(cluster string, declared []report.Cluster) report.P
 	p := f.Prometheus
 	for _, c := range declared {
 		if c.Name == cluster {
-			p.URL, p.Selector = cmp.Or(p.URL, c.Prometheus.URL), cmp.Or(p.Selector, c.Prometheus.Selector)
+			p.URL = cmp.Or(p.URL, c.Prometheus.URL)
+			p.Selector = cmp.Or(p.Selector, c.Prometheus.Selector)
 		}
 	}
 	if p.URL == noPrometheus {

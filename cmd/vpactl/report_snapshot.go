@@ -96,7 +96,8 @@ func (f *snapshotFlags) read(
 		if err != nil {
 			return nil, "", err
 		}
-		clusters[from.name], contextNamespaces = cluster.snapshot, append(contextNamespaces, cluster.namespace)
+		clusters[from.name] = cluster.snapshot
+		contextNamespaces = append(contextNamespaces, cluster.namespace)
 	}
 	if namespace == "" && !f.allNamespaces && len(slices.Compact(contextNamespaces)) == 1 {
 		namespace = contextNamespaces[0]

@@ -5,12 +5,11 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/vpagen/vpagen/internal/finding"
-
 	"github.com/spf13/cobra"
 
 	"github.com/vpagen/vpagen/internal/cli"
 	"github.com/vpagen/vpagen/internal/cli/output"
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/source/argocd"
 	"github.com/vpagen/vpagen/internal/source/builders"
 	"github.com/vpagen/vpagen/internal/source/helm"

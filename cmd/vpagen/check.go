@@ -3,12 +3,11 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/vpagen/vpagen/internal/finding"
-
 	"github.com/vpagen/vpagen/fn"
 	"github.com/vpagen/vpagen/internal/cli"
 	"github.com/vpagen/vpagen/internal/cli/output"
 	"github.com/vpagen/vpagen/internal/cli/sarif"
+	"github.com/vpagen/vpagen/internal/finding"
 )
 
 // checkReport is the JSON output of check.

@@ -113,7 +113,8 @@ func printClusters(w io.Writer, discovery fleet.Discovery, unseen []finding.List
 		for _, f := range unseen[i] {
 			hiding[f.Object] = true
 		}
-		seen, hidden := fmt.Sprint(len(fleet.Workloads(found.Input))), output.Count(len(hiding), "deployer")
+		seen := fmt.Sprint(len(fleet.Workloads(found.Input)))
+		hidden := output.Count(len(hiding), "deployer")
 		if found.Cluster.Environment != "" {
 			seen, hidden = "?", "a helmfile is run only once it is declared"
 		}

@@ -125,7 +125,8 @@ func (r rendering) save(cmd *cobra.Command, path string, updated stream.Updated,
 		output.Printf(cmd.ErrOrStderr(), "%s", diff)
 		err = finding.Errorf(finding.Position{File: path}, "the file is stale").WithFix(fixStale)
 	default:
-		if verb, err = "wrote", r.input.CheckReplace(path, updated.Text, r.options.OnlyVPAs); err == nil {
+		verb, err = "wrote", r.input.CheckReplace(path, updated.Text, r.options.OnlyVPAs)
+		if err == nil {
 			err = atomicfile.Write(path, updated.Text, atomicfile.Shared)
 		}
 	}

@@ -65,7 +65,8 @@ func compareDraws(t *testing.T, seeds int, kind string, drawSpec func(drawn) obj
 				t.Logf("Argo CD refuses it: %v", err)
 				return
 			}
-			ours, theirs := d.vpagen("", "render", "root.yaml", "--expand", "--offline"), d.vpagen(deployed.String())
+			ours := d.vpagen("", "render", "root.yaml", "--expand", "--offline")
+			theirs := d.vpagen(deployed.String())
 			if ours != theirs {
 				files := must(exec.Command("grep", "-r", "--exclude-dir=.git", "", d.top).Output())
 				t.Errorf("by expansion:\n%s\nfrom Argo CD:\n%s\n%s", ours, theirs, files)
@@ -270,7 +271,8 @@ func (s drawnSet) list(key string) object {
 		if key == "region" {
 			delete(element, "values") // Argo CD panics if both sides of a matrix have them
 		}
-		if element[key] = value; s.isGo && s.IntN(2) == 0 {
+		element[key] = value
+		if s.isGo && s.IntN(2) == 0 {
 			element["more"] = s.values(1)
 		}
 		elements = append(elements, element)

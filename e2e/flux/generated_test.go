@@ -71,7 +71,8 @@ func (d drawn) files() string {
 }
 
 func (d drawn) check(err error) {
-	if d.Helper(); err != nil {
+	d.Helper()
+	if err != nil {
 		d.Fatal(err)
 	}
 }

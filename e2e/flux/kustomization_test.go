@@ -63,7 +63,8 @@ func TestDrawnKustomizationsBuildAsUnderFlux(t *testing.T) {
 			}),
 		})
 		d.drawTree(spec["postBuild"] != nil)
-		spec["path"], spec["ignoreMissingComponents"] = pick(d, "./apps", "apps/", "/apps", "../apps"), d.IntN(4) > 0
+		spec["path"] = pick(d, "./apps", "apps/", "/apps", "../apps")
+		spec["ignoreMissingComponents"] = d.IntN(4) > 0
 		spec["sourceRef"] = object{"kind": "GitRepository", "name": "flux-system"}
 		kustomization := d.deploy("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "apps", object{"spec": spec})
 		return d.reconcile(d.pack(ignore), kustomization, d.clientWith(variables))
@@ -104,7 +105,8 @@ func (d drawn) pack(ignore string) (unpacked string) {
 	patterns, err := sourceignore.LoadIgnorePatterns(d.top, domain)
 	d.check(err)
 	patterns = append(patterns, sourceignore.ReadPatterns(strings.NewReader(ignore), domain)...)
-	store, artifact := storage.Storage{BasePath: d.TempDir()}, meta.Artifact{Path: "artifact.tar.gz"}
+	store := storage.Storage{BasePath: d.TempDir()}
+	artifact := meta.Artifact{Path: "artifact.tar.gz"}
 	d.check(store.Archive(&artifact, d.top, storage.SourceIgnoreFilter(patterns, domain)))
 	archive, err := os.Open(store.LocalPath(artifact))
 	d.check(err)

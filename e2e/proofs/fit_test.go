@@ -24,8 +24,10 @@ func drawWorkload(t *rapid.T) *appsv1.Deployment {
 	hasLimits, isGuaranteed := !seeded.OneIn(t, 3), seeded.OneIn(t, 2)
 	for _, containers := range [][]corev1.Container{pod.Spec.Containers, pod.Spec.InitContainers} {
 		for i := range containers {
-			if resources := &containers[i].Resources; hasLimits {
-				if resources.Limits = amounts(t, 1, 8, 13); isGuaranteed {
+			if hasLimits {
+				resources := &containers[i].Resources
+				resources.Limits = amounts(t, 1, 8, 13)
+				if isGuaranteed {
 					resources.Requests = nil
 				}
 			}

@@ -122,7 +122,8 @@ func (c *checkout) add(e *environment) {
 	case "flux":
 		c.write(e.entry+"/apps.yaml", fluxFormat, e.overlay)
 	case "argocd":
-		if e.values = []string{"/values/common.yaml"}; c.oneIn(2) {
+		e.values = []string{"/values/common.yaml"}
+		if c.oneIn(2) {
 			e.values = append(e.values, "/values/"+e.name+".yaml")
 			c.write(e.values[1], "%s\n", c.ownValues(e))
 		}
@@ -157,7 +158,8 @@ func (c *checkout) writeOverlay(e *environment) {
 		components = "../../components/large"
 	}
 	if e.host == "flux" {
-		if resources = append(resources, "../../base/api"); c.oneIn(2) {
+		resources = append(resources, "../../base/api")
+		if c.oneIn(2) {
 			patches = append(patches, "{path: api.yaml}")
 			c.write(e.overlay+"/api.yaml", releaseFormat, c.ownValues(e))
 		}
@@ -202,7 +204,8 @@ func (c *checkout) build(e *environment) map[string]corev1.ResourceRequirements 
 			}
 		}
 	}
-	if run("kustomize", "", "build", c.withDeployersPatches(e)); e.values != nil {
+	run("kustomize", "", "build", c.withDeployersPatches(e))
+	if e.values != nil {
 		application := c.read(e.entry + "/api.yaml")
 		run("helm", string(application.Spec.Source.Helm.ValuesObject),
 			append(template, "--values", "."+strings.Join(e.values, ",.")+",-")...)

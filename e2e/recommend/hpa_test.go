@@ -86,7 +86,8 @@ func runScaled(t *testing.T, c *testcluster.Cluster, namespace, deployment, hpa 
 		t.Fatal(err)
 	}
 	c.Apply(t, namespace, deployment)
-	proxy, longAgo := d.Spec.Template.Spec.InitContainers[0], metav1.NewTime(time.Now().Add(-time.Hour))
+	proxy := d.Spec.Template.Spec.InitContainers[0]
+	longAgo := metav1.NewTime(time.Now().Add(-time.Hour))
 	proxy.Name, proxy.RestartPolicy = "proxy", nil
 	d.Spec.Template.Spec.Containers = append(d.Spec.Template.Spec.Containers, proxy)
 	for i := range scaledPods {
@@ -131,7 +132,8 @@ func replicasAsked(t *testing.T, c *testcluster.Cluster, namespace, name string)
 func TestTheRealHPAControllerAsksForNoMorePods(t *testing.T) {
 	t.Parallel()
 	testtools.Need(t, "kube-controller-manager")
-	c, folder := testcluster.Own(t, testcluster.Options{WithoutCRDs: true, Pods: true}), t.TempDir()
+	c := testcluster.Own(t, testcluster.Options{WithoutCRDs: true, Pods: true})
+	folder := t.TempDir()
 	c.Apply(t, "", "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}")
 	var histories []metrics.Workload
 	files := func(s scaled) (deployment, hpa string) {
@@ -151,7 +153,8 @@ func TestTheRealHPAControllerAsksForNoMorePods(t *testing.T) {
 	var checks []func()
 	for _, s := range scaledCases {
 		deployment, hpa := files(s)
-		old, oldHPA := fmt.Sprintf(scaledDeployment, s.name), fmt.Sprintf(scaledHPA, s.name, s.spec)
+		old := fmt.Sprintf(scaledDeployment, s.name)
+		oldHPA := fmt.Sprintf(scaledHPA, s.name, s.spec)
 		next, nextHPA := testtools.ReadFile(t, deployment), testtools.ReadFile(t, hpa)
 		if strings.Contains(next, "cpu: 1,") || (nextHPA == oldHPA) != s.isQuiet {
 			t.Fatalf("it has become\n%s%s", next, nextHPA)

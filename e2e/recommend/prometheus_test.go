@@ -17,7 +17,8 @@ func TestScriptsWithPrometheus(t *testing.T) {
 	low := metrics.Steady(200)
 	web := history("prod", "web", low.With(900, 3*metrics.Day, 30*time.Minute),
 		low.With(1000, 6*metrics.Day, time.Minute))
-	killed, throttled := history("prod", "killed", low, metrics.Steady(800)), history("prod", "throttled", low, low)
+	killed := history("prod", "killed", low, metrics.Steady(800))
+	throttled := history("prod", "throttled", low, low)
 	young := history("prod", "young", low, low)
 	web.Replicas, web.History, young.History = 2, 14*metrics.Day, 2*metrics.Day
 	killed.Containers[0].Killed, killed.Containers[0].MemoryLimit = 50*time.Hour+30*time.Minute, 1024

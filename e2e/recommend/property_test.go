@@ -42,8 +42,8 @@ func newTrial(t *testing.T, seed uint64, checksReach bool) trial {
 		r.before[e] = r.build(e)
 		if i == surely || r.oneIn(2) {
 			r.writeDump(e)
-			clusters, paths = append(clusters, fmt.Sprintf("{name: %s, paths: [%s]}", e.name, e.entry)),
-				append(paths, e.entry)
+			clusters = append(clusters, fmt.Sprintf("{name: %s, paths: [%s]}", e.name, e.entry))
+			paths = append(paths, e.entry)
 		} else if !checksReach {
 			excluded = append(excluded, e.entry, e.overlay)
 		}
@@ -86,7 +86,8 @@ func (r *trial) writeDump(e *environment) {
 func (r *trial) rightsize() string {
 	cmd := exec.Command(testtools.Vpactl(r),
 		append([]string{"rightsize", "--write", "--offline", "--as-of", testdump.Date}, r.args...)...)
-	cmd.Dir, cmd.Env = r.top, append(cmd.Environ(), "PATH="+testtools.Path(), "VPAGEN_CACHE_DIR="+r.top+"/.cache")
+	cmd.Dir = r.top
+	cmd.Env = append(cmd.Environ(), "PATH="+testtools.Path(), "VPAGEN_CACHE_DIR="+r.top+"/.cache")
 	outcome := testtools.Run(r, cmd)
 	if outcome.Status != 0 {
 		r.Fatalf("%s: %+v", cmd, outcome)
@@ -146,7 +147,8 @@ func TestThatPropertyFailsWithoutTheCheckOfReach(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(checkouts) {
 		r := newTrial(t, seed, false)
-		if r.rightsize(); strings.Contains(strings.Join(r.faults(), "\n"), withoutEvidence) {
+		r.rightsize()
+		if strings.Contains(strings.Join(r.faults(), "\n"), withoutEvidence) {
 			return
 		}
 	}

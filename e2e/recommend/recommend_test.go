@@ -31,9 +31,9 @@ func runScripts(t *testing.T, folder string, variables ...string) {
 	testtools.Vpagen(t)
 	testtools.Need(t, "helm")
 	testtools.Need(t, "helmfile")
-	// deploy builds charts in this process.
-	if err := errors.Join(os.Setenv("PATH", testtools.Path()),
-		os.Setenv("VPAGEN_CACHE_DIR", t.TempDir())); err != nil { //nolint:usetesting // the scripts run in parallel
+	// deploy builds charts in this process. t.Setenv is not for tests that run in parallel.
+	err := errors.Join(os.Setenv("PATH", testtools.Path()), os.Setenv("VPAGEN_CACHE_DIR", t.TempDir()))
+	if err != nil {
 		t.Fatal(err)
 	}
 	testscript.Run(t, testscript.Params{

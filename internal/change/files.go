@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/vpagen/vpagen/internal/yaml"
-
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/yaml"
 	"github.com/vpagen/vpagen/internal/yaml/yamledit"
 )
 
@@ -140,7 +139,8 @@ func (f *file) with(settings []Setting) (_ []byte, err error) {
 		values[s.Span] = s.Value
 		return s.Span != Span{}
 	})
-	if delete(values, Span{}); len(values) > 0 {
+	delete(values, Span{})
+	if len(values) > 0 {
 		text := fill(f.editor.Text(), values)
 		f = new(*f)
 		if f.editor, err = yamledit.Open(f.path, text); err != nil || len(settings) == 0 {

@@ -23,8 +23,8 @@ var heapFromLimit = Check{
 		}
 		for f := range p.forecasts(resizesInPlace) {
 			for i, smallest := range f.lowest().Containers {
-				heap, was := p.Graph.HeapIn(f.workload.Object, f.workload.Template, smallest.Name),
-					f.written.Containers[i].Memory
+				heap := p.Graph.HeapIn(f.workload.Object, f.workload.Template, smallest.Name)
+				was := f.written.Containers[i].Memory
 				if heap.FromLimit != "" && smallest.Memory.Limit < was.Limit &&
 					!f.workload.Template.Containers[i].RestartsForMemory {
 					fix := f.keepLimitsFix(smallest.Name, "memory="+was.Request.Text(memory))

@@ -82,7 +82,8 @@ func reportStrays(p *pass, w *Workload) {
 			continue
 		}
 		at := w.Position
-		if reported = append(reported, stray.Key); w.Origin == nil && stray.Line > 0 {
+		reported = append(reported, stray.Key)
+		if w.Origin == nil && stray.Line > 0 {
 			at.Line = stray.Line
 		}
 		p.report(w.Object, moveToWorkload, "%s is under %s, where it is not read",

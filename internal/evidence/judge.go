@@ -168,8 +168,8 @@ func (u Usage) history() (length time.Duration, shown bool) {
 		}
 		target := min(f.Target, f.Uncapped)
 		proven := time.Duration(min(float64(target)/float64(f.Upper-target), 1000) * float64(day))
-		if isHidden := f.Upper >= f.Most ||
-			f.AtFloor; (!isHidden || proven < TrustedHistory) && (!shown || proven < length) {
+		isHidden := f.Upper >= f.Most || f.AtFloor
+		if (!isHidden || proven < TrustedHistory) && (!shown || proven < length) {
 			length, shown = proven, true
 		}
 	}

@@ -76,7 +76,8 @@ func TestWhatEvidenceIsGoodFor(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			u, resource := sound(), corev1.ResourceMemory
-			if c.spoil(&u); c.isCPU {
+			c.spoil(&u)
+			if c.isCPU {
 				resource = corev1.ResourceCPU
 			}
 			for _, waives := range []bool{false, true} {

@@ -77,7 +77,9 @@ func (s *Series) AddCPU(at time.Time, millicores ...int64) {
 		sum, h.cpuPeak = sum+amount, max(h.cpuPeak, amount)
 	}
 	pods := int64(len(millicores))
-	h.cpuSum, h.cpuSamples, h.minutes = h.cpuSum+sum, h.cpuSamples+pods, h.minutes|1<<at.Minute()
+	h.cpuSum += sum
+	h.cpuSamples += pods
+	h.minutes |= 1 << at.Minute()
 	s.busiest, s.last = max(s.busiest, (sum+pods-1)/pods), later(s.last, at)
 	if s.first.IsZero() || at.Before(s.first) {
 		s.first = at
@@ -114,7 +116,8 @@ func (s *Series) AddPeriods(at time.Time, periods, throttled float64) {
 
 // AddKill adds an OOM kill in the hour up to a time. The pod's limit is zero if it is unknown.
 func (s *Series) AddKill(at time.Time, limitBytes float64) {
-	s.kill, s.fatalLimits = later(s.kill, at), append(s.fatalLimits, toUnits(corev1.ResourceMemory, limitBytes))
+	s.kill = later(s.kill, at)
+	s.fatalLimits = append(s.fatalLimits, toUnits(corev1.ResourceMemory, limitBytes))
 }
 
 // Usage returns the figures of the samples. It has none for a resource that has no sample.
@@ -149,7 +152,9 @@ func (s *Series) cpuFigures() *Figures {
 	if len(s.cpu) == 0 {
 		return nil
 	}
-	h, samples, amounts := newHistogram(corev1.ResourceCPU), int64(0), slices.Sorted(maps.Keys(s.cpu))
+	h := newHistogram(corev1.ResourceCPU)
+	samples := int64(0)
+	amounts := slices.Sorted(maps.Keys(s.cpu))
 	for _, amount := range amounts {
 		h.add(amount, s.cpu[amount].weight)
 		samples += s.cpu[amount].count
@@ -172,7 +177,8 @@ func (s *Series) memoryFigures() *Figures {
 			peaks = append(peaks, peak)
 		}
 	}
-	if slices.Sort(peaks); peaks == nil {
+	slices.Sort(peaks)
+	if peaks == nil {
 		return nil
 	}
 	at := func(percent int) int64 { return peaks[(len(peaks)*percent+99)/100-1] }

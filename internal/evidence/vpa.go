@@ -90,7 +90,8 @@ func (f *Figures) addSamples(name corev1.ResourceName, checkpoint *Checkpoint, h
 	f.P50, f.P90, f.P99, f.Peak = at(0.5), at(0.9), at(0.99), at(1)
 	// The upper bound is the 95th percentile, with the margin, times 1 + 1/days. It also has today's peak, which the
 	// checkpoint lacks. In the first hour, the minute between the two would decide the result.
-	if days := history.Hours() / 24; f.Peak > 0 && f.Upper > f.Target && history >= time.Hour {
+	if f.Peak > 0 && f.Upper > f.Target && history >= time.Hour {
+		days := history.Hours() / 24
 		f.Peak = max(f.Peak, int64(float64(f.Upper-1)/margin/(1+1/days)))
 	}
 }

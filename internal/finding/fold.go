@@ -66,8 +66,8 @@ func (l List) Folded() (lines []string) {
 			if slices.ContainsFunc(group, func(f Finding) bool { return f.Clusters != first.Clusters }) {
 				first.Clusters = ""
 			}
-			first.Message, first.Fix = fmt.Sprintf("%s (and %d more: %s)", first.Text(), len(group)-1,
-				group[1:].places()), ""
+			first.Message = fmt.Sprintf("%s (and %d more: %s)", first.Text(), len(group)-1, group[1:].places())
+			first.Fix = ""
 		}
 		lines = append(lines, first.String())
 	}

@@ -16,7 +16,8 @@ func (c *Checkout) aliasEntries() (entries []*entry) {
 	names := c.scan.extendedOverlays()
 	for _, link := range c.scan.links {
 		if target := source.Canonical(link); !c.scan.isInKustomization(filepath.Dir(link)) && isBelow(c.Top, target) {
-			if names = append(names, link); filepath.Dir(target) == filepath.Dir(link) {
+			names = append(names, link)
+			if filepath.Dir(target) == filepath.Dir(link) {
 				names = append(names, target)
 			}
 		}

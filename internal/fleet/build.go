@@ -111,7 +111,8 @@ func (f *Fleet) run(ctx context.Context, loads []*load, drafts source.Drafts) er
 	parallel.Each(len(loads), runtime.GOMAXPROCS(0)+1, func(i int) {
 		l, options := loads[i], f.Options
 		options.Values, options.Release = l.cluster.Values, l.cluster.Release
-		options.Namespace, options.Declared = cmp.Or(l.cluster.Namespace, options.Namespace), true
+		options.Namespace = cmp.Or(l.cluster.Namespace, options.Namespace)
+		options.Declared = true
 		options.Discovered = !l.isChosen
 		loader := options.Loader()
 		loader.Session, loader.Drafts, loader.Outputs = session, drafts, outputs
@@ -120,7 +121,8 @@ func (f *Fleet) run(ctx context.Context, loads []*load, drafts source.Drafts) er
 		if l.expand != nil {
 			loader.Expand = l.expand
 		}
-		if loader.Config = f.Config; f.Config != nil {
+		loader.Config = f.Config
+		if f.Config != nil {
 			loader.ConfigFile = f.Config.File
 		}
 		if len(loads) == 1 {
@@ -140,7 +142,8 @@ func (f *Fleet) run(ctx context.Context, loads []*load, drafts source.Drafts) er
 		l.parts = l.input.Parts()
 		progress.Lock()
 		defer progress.Unlock()
-		if done++; f.Progress != nil {
+		done++
+		if f.Progress != nil {
 			f.Progress(done, len(loads))
 		}
 	})

@@ -31,7 +31,9 @@ func (s *scan) chartEntries() (entries []*entry) {
 		for _, file := range s.charts[folder] {
 			if name := s.environmentOf(folder, file, text); name != "" {
 				e := s.newEntry(folder, []string{chartFile, file}, holdsArgoCD)
-				e.name, e.cluster.Values, e.isChart = append(e.name, name), []string{relative(file)}, true
+				e.name = append(e.name, name)
+				e.cluster.Values = []string{relative(file)}
+				e.isChart = true
 				entries = append(entries, e)
 			}
 		}

@@ -58,7 +58,8 @@ func (b Build) kustomization(top, folder string, items []*manifest.Item) *yaml.N
 	isEntry := func(item *manifest.Item) bool { return flux.Entry(top, item) != "" }
 	rank := func(item *manifest.Item) int {
 		from := yaml.Get(item.Tree(), "spec", "sourceRef")
-		isBootstrap, isGit := yaml.Text(from, "name") == "flux-system", yaml.Text(from, "kind") == "GitRepository"
+		isBootstrap := yaml.Text(from, "name") == "flux-system"
+		isGit := yaml.Text(from, "kind") == "GitRepository"
 		if item.GroupKind() != kube.FluxKustomizationKind {
 			return math.MaxInt
 		}

@@ -133,7 +133,8 @@ func (f *Fleet) regroup(ctx context.Context, s *scan, entries []*entry) (kept []
 		case len(Workloads(e.input)) > 0:
 			kept = append(kept, e)
 		default:
-			hub.name, hub.cluster.Paths = []string{kube.InClusterName}, append(hub.cluster.Paths, e.cluster.Paths...)
+			hub.name = []string{kube.InClusterName}
+			hub.cluster.Paths = append(hub.cluster.Paths, e.cluster.Paths...)
 		}
 	}
 	if hub != nil {
@@ -178,18 +179,18 @@ func (e *entry) addClusters(clusters []draftCluster) []draftCluster {
 		}
 		if slices.ContainsFunc(e.input.Objects(), IsArgoCD) || len(destinations) > 0 {
 			home.ArgoCD.Name = kube.InClusterName
-			if i := slices.IndexFunc(e.input.Registered, func(c kube.Cluster) bool {
-				return c.ArgoCD.IsHome()
-			}); i >= 0 {
+			i := slices.IndexFunc(e.input.Registered, func(c kube.Cluster) bool { return c.ArgoCD.IsHome() })
+			if i >= 0 {
 				home.ArgoCD = kube.Registration{Name: e.input.Registered[i].ArgoCD.Name}
 			}
 		}
 		clusters = append(clusters, home)
 	}
 	for _, name := range destinations {
-		if i := slices.IndexFunc(clusters, func(c draftCluster) bool {
+		i := slices.IndexFunc(clusters, func(c draftCluster) bool {
 			return c.destination == name && slices.Equal(c.Values, e.cluster.Values)
-		}); i >= 0 {
+		})
+		if i >= 0 {
 			clusters[i].Paths = slices.Concat(clusters[i].Paths, e.cluster.Paths)
 			continue
 		}
@@ -208,8 +209,8 @@ func addOverlay(clusters []draftCluster, e *entry, s *scan) []draftCluster {
 	for i, c := range clusters {
 		shares := slices.ContainsFunc(bases, func(file string) bool { return slices.Contains(c.bases, file) })
 		if c.bases != nil && !shares && c.words[len(c.words)-1] == e.name[len(e.name)-1] {
-			clusters[i].Paths, clusters[i].bases = slices.Concat(c.Paths, e.cluster.Paths),
-				slices.Concat(c.bases, bases)
+			clusters[i].Paths = slices.Concat(c.Paths, e.cluster.Paths)
+			clusters[i].bases = slices.Concat(c.bases, bases)
 			return clusters
 		}
 	}

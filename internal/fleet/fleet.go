@@ -88,7 +88,8 @@ func Around(paths []string, file string, names []string, options builders.Option
 		if err != nil {
 			return nil, err
 		}
-		if options.Expand = cmp.Or(options.Expand, found.Expand); config == nil || len(found.Clusters) > 0 {
+		options.Expand = cmp.Or(options.Expand, found.Expand)
+		if config == nil || len(found.Clusters) > 0 {
 			config = found
 		}
 	}
@@ -139,7 +140,9 @@ func Declared(config *profiles.Config, names []string, options builders.Options)
 	var problems finding.List
 	var known []string
 	for _, c := range config.Clusters {
-		c.Paths, c.Values, c.Context = resolve(c.Paths), resolve(c.Values), cmp.Or(c.Context, c.Name)
+		c.Paths = resolve(c.Paths)
+		c.Values = resolve(c.Values)
+		c.Context = cmp.Or(c.Context, c.Name)
 		if c.Output != "" {
 			if c.Output = source.Resolve(folder, c.Output); !source.Contains(top, c.Output) {
 				problem := finding.Errorf(c.Position, "the output of %s is outside the checkout", c.Name)

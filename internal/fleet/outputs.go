@@ -41,7 +41,8 @@ func (f *Fleet) placeOutputs(ctx context.Context, top string, clusters []kube.Cl
 		}
 		found := make([]Found, len(clusters))
 		for i, c := range clusters {
-			if found[i].Build = loadOf[c.Name].buildFor(c); folder != "" {
+			found[i].Build = loadOf[c.Name].buildFor(c)
+			if folder != "" {
 				found[i].Cluster.Output = relative(outputs[i])
 			}
 		}
@@ -68,7 +69,8 @@ func findProbes(found []Found, loads []*load, loadOf map[string]*load) bool {
 			}
 			c := found[i].Cluster
 			isOwn := o.ClusterName() == c.Name || loadOf[c.Name] == l && o.ClusterName() == l.partOf(c)
-			if found[i].DeploysOutput = true; !isOwn {
+			found[i].DeploysOutput = true
+			if !isOwn {
 				return false
 			}
 		}

@@ -5,13 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/suggest"
-
 	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/source"
+	"github.com/vpagen/vpagen/internal/suggest"
 )
 
 func (l *load) buildFor(c kube.Cluster) Build {
@@ -23,7 +22,8 @@ func (l *load) buildFor(c kube.Cluster) Build {
 		return Build{c, l.input, l.nothingFor(c)}
 	}
 	own := *part
-	if own.Findings = slices.Clip(own.Findings); c.Name == l.cluster.Name {
+	own.Findings = slices.Clip(own.Findings)
+	if c.Name == l.cluster.Name {
 		own.Findings = append(own.Findings, l.warnOfUndeclared()...)
 	}
 	for _, file := range own.OutrankedConfigs() {
@@ -92,7 +92,8 @@ func (l *load) warnOfUndeclared() (warnings finding.List) {
 			warning := checks.SeveralClusters.Finding(deployer.Position,
 				"add it to clusters, with these paths and that name or server under argocd",
 				"it deploys to %s, which the config does not declare", cmp.Or(name, kube.InClusterName))
-			if warning.Object = deployer.Ref; !checks.IsIgnored(deployer, warning.Check) {
+			warning.Object = deployer.Ref
+			if !checks.IsIgnored(deployer, warning.Check) {
 				warnings = append(warnings, warning)
 				break
 			}

@@ -125,7 +125,8 @@ func isBelow(folder, path string) bool {
 
 func (s *scan) addKustomization(file string) {
 	outline := kustomize.OutlineOf(s.disk, file)
-	if s.kustomizations[filepath.Dir(file)] = outline; outline.IsBroken {
+	s.kustomizations[filepath.Dir(file)] = outline
+	if outline.IsBroken {
 		s.files[file] = holdsUnknown
 	}
 	for _, path := range outline.Reads {
@@ -185,7 +186,8 @@ func (s *scan) holdings(path string) holds {
 	if found, known := s.within[path]; known || !isKustomization {
 		return found | s.files[path]
 	}
-	if s.within[path] = 0; outline.HasCharts {
+	s.within[path] = 0
+	if outline.HasCharts {
 		s.within[path] = holdsWorkload
 	}
 	for _, included := range outline.Includes {

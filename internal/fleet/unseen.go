@@ -84,7 +84,8 @@ var wholeTree = regexp.MustCompile(`(?m)path"?: *["']?\.?/?["']?\s*($|[,}])`)
 
 // holdDeployer holds what a deployer may read. items are those of its build.
 func (c *Checkout) holdDeployer(deployer *manifest.Item, items []*manifest.Item) {
-	reader, text := fmt.Sprintf("%s (%s)", deployer.Ref, deployer.Position), withArtifacts(deployer, items)
+	reader := fmt.Sprintf("%s (%s)", deployer.Ref, deployer.Position)
+	text := withArtifacts(deployer, items)
 	if isRelease(deployer.Object) {
 		for _, path := range helmfile.PathsOf(deployer) {
 			c.hold(reader, source.Canonical(path))
@@ -94,7 +95,8 @@ func (c *Checkout) holdDeployer(deployer *manifest.Item, items []*manifest.Item)
 	if deployer.Kind == "HelmRelease" {
 		// Its values name no files, and only a chart from Git can be here.
 		chart := yaml.Get(deployer.Tree(), "spec", "chart")
-		if text = nil; yaml.Text(chart, "spec", "sourceRef", "kind") == "GitRepository" {
+		text = nil
+		if yaml.Text(chart, "spec", "sourceRef", "kind") == "GitRepository" {
 			text, _ = yaml.Encode(chart)
 		}
 		if chartRef := yaml.Text(deployer.Tree(), "spec", "chartRef", "kind"); chartRef == "ExternalArtifact" ||
@@ -102,7 +104,8 @@ func (c *Checkout) holdDeployer(deployer *manifest.Item, items []*manifest.Item)
 			text = withArtifacts(deployer, items)
 		}
 	}
-	if c.holdNamed(reader, text, c.Top); wholeTree.Match(text) && c.mayBeOwn(text, items) {
+	c.holdNamed(reader, text, c.Top)
+	if wholeTree.Match(text) && c.mayBeOwn(text, items) {
 		c.unseen[c.Top] = cmp.Or(c.unseen[c.Top], reader)
 	}
 }
@@ -196,8 +199,8 @@ func (c *Checkout) holdNamed(reader string, data []byte, folder string) {
 				continue
 			}
 			for _, found := range c.scan.glob(starts, path) {
-				if c.hold(reader, source.Canonical(found)); c.scan.disk.IsDir(found) &&
-					!slices.Contains(starts, found) {
+				c.hold(reader, source.Canonical(found))
+				if c.scan.disk.IsDir(found) && !slices.Contains(starts, found) {
 					starts = append(starts, found)
 				}
 			}

@@ -64,7 +64,8 @@ func (m *remover) deleteEmptied() {
 			other := filepath.Join(filepath.Dir(path), e.Name())
 			return other != path && !m.Deletes(other)
 		}
-		if m.Put(path, nil); !slices.ContainsFunc(entries, stays) && m.isDeployed(path) {
+		m.Put(path, nil)
+		if !slices.ContainsFunc(entries, stays) && m.isDeployed(path) {
 			m.Put(path, []byte(keptNote))
 		}
 	}

@@ -108,7 +108,8 @@ func heapSourcesOf(container *yaml.Node, volumes []*yaml.Node) (sources []heapSo
 		words = append(words, word.Value)
 	}
 	if heap, found := findHeap(expandSizeReference(strings.Join(words, " "), variables)); found {
-		if sources = []heapSource{{Heap: heap}}; !heap.Initial && heap.Bytes > 0 {
+		sources = []heapSource{{Heap: heap}}
+		if !heap.Initial && heap.Bytes > 0 {
 			return sources
 		}
 	}
@@ -183,8 +184,8 @@ func (g *Graph) Heap(w *Workload, container string) Heap {
 func (g *Graph) HeapIn(o *Object, template *Template, container string) (heap Heap) {
 	var told Heap
 	take := func(found Heap) {
-		told.FromRequest, told.FromLimit = told.FromRequest ||
-			found.FromRequest, cmp.Or(told.FromLimit, found.FromLimit)
+		told.FromRequest = told.FromRequest || found.FromRequest
+		told.FromLimit = cmp.Or(told.FromLimit, found.FromLimit)
 		if found.Bytes > heap.Bytes {
 			heap = found
 		}

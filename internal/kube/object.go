@@ -246,9 +246,13 @@ func (o *Object) Errorf(at finding.Position, format string, args ...any) finding
 func (o *Object) Clone() *Object {
 	own := *o
 	own.Labels, own.Annotations = maps.Clone(o.Labels), maps.Clone(o.Annotations)
-	own.Scaler, own.Deploys, own.VPA, own.Pods = copyOf(o.Scaler), copyOf(o.Deploys), copyOf(o.VPA), copyOf(o.Pods)
+	own.Scaler = copyOf(o.Scaler)
+	own.Deploys = copyOf(o.Deploys)
+	own.VPA = copyOf(o.VPA)
+	own.Pods = copyOf(o.Pods)
 	if pods := own.Pods; pods != nil {
-		pods.ownResources, pods.templates = copyOf(pods.ownResources), slices.Clone(pods.templates)
+		pods.ownResources = copyOf(pods.ownResources)
+		pods.templates = slices.Clone(pods.templates)
 		for i := range pods.templates {
 			pods.templates[i] = *pods.templates[i].Clone()
 		}

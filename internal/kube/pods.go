@@ -173,6 +173,7 @@ func readTemplate(n *yaml.Node, path string) Template {
 // Clone returns a copy with containers of its own.
 func (t *Template) Clone() *Template {
 	own := *t
-	own.Containers, own.InitContainers = slices.Clone(t.Containers), slices.Clone(t.InitContainers)
+	own.Containers = slices.Clone(t.Containers)
+	own.InitContainers = slices.Clone(t.InitContainers)
 	return &own
 }

@@ -24,13 +24,16 @@ const largestDump = 4 << 30
 
 // FromDump reads what kubectl get wrote, as YAML or JSON, and keeps only what is needed of it.
 func FromDump(name string, dump io.Reader, scope Scope) (*Reading, error) {
-	r, saved, at := NewReading(scope), map[schema.GroupKind]bool{}, finding.Position{File: name}
+	r := NewReading(scope)
+	saved := map[schema.GroupKind]bool{}
+	at := finding.Position{File: name}
 	inspect := func(o *kube.Object, root *yaml.Node) error {
 		return cmp.Or(checkTypes(o, root), r.Inspect(o, root))
 	}
 	bounded := &io.LimitedReader{R: dump, N: largestDump}
 	hasContent, err := manifest.Reader{Inspect: inspect}.EachObject(name, bounded, func(o *kube.Object) {
-		if saved[o.GroupKind()] = true; o.Definition != nil {
+		saved[o.GroupKind()] = true
+		if o.Definition != nil {
 			r.Definitions = append(r.Definitions, o)
 		}
 		r.Add(o)

@@ -42,7 +42,8 @@ func (r *Reading) Link(kinds kube.CustomKinds) (*State, error) {
 		namesakes:       map[kube.Key][]*kube.Object{},
 	}
 	for _, o := range kube.Unique(slices.Concat(r.Elsewhere, r.Objects), "") {
-		if key := kube.KeyOf("", o.Ref); o.Pods != nil {
+		if o.Pods != nil {
+			key := kube.KeyOf("", o.Ref)
 			state.namesakes[key] = append(state.namesakes[key], o)
 		}
 	}
@@ -87,7 +88,8 @@ func (r *Reading) linkVPA(state *State, o *kube.Object, target *kube.Workload) *
 	for _, recommended := range whole.Status.Recommendation.ContainerRecommendations {
 		name := recommended.ContainerName
 		usage := evidence.OfVPA(whole, recommended, r.checkpoints[checkpointKey{v.Namespace, v.Name, name}])
-		if usage.At, usage.Health = r.At, r.healthOf(graph, target, name); usage.CPU != nil || usage.Memory != nil {
+		usage.At, usage.Health = r.At, r.healthOf(graph, target, name)
+		if usage.CPU != nil || usage.Memory != nil {
 			v.Containers = append(v.Containers, usage)
 		}
 	}

@@ -8,10 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/vpagen/vpagen/internal/evidence"
-
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/vpagen/vpagen/internal/evidence"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 )

@@ -44,7 +44,8 @@ func readRunning(pod *kube.Object, root *yaml.Node) *runningPod {
 			p.owner, p.owner.Name = maker, name
 		}
 	}
-	if p.owner.Namespace = pod.Namespace; pod.Controller == nil {
+	p.owner.Namespace = pod.Namespace
+	if pod.Controller == nil {
 		p.orphan = pod
 	}
 	sidecars := slices.DeleteFunc(slices.Clone(yaml.Elements(root, "spec", "initContainers")), func(c *yaml.Node) bool {
@@ -52,8 +53,8 @@ func readRunning(pod *kube.Object, root *yaml.Node) *runningPod {
 	})
 	for _, c := range slices.Concat(yaml.Elements(root, "spec", "containers"), sidecars) {
 		requests, _ := readAmounts(yaml.Get(c, "resources", "requests")) // the API server has accepted them
-		cpu, memory := evidence.Units(corev1.ResourceCPU, *requests.Cpu()),
-			evidence.Units(corev1.ResourceMemory, *requests.Memory())
+		cpu := evidence.Units(corev1.ResourceCPU, *requests.Cpu())
+		memory := evidence.Units(corev1.ResourceMemory, *requests.Memory())
 		p.cpu, p.memory = p.cpu+cpu, p.memory+memory
 		p.requests[yaml.Text(c, "name")] = map[corev1.ResourceName]int64{corev1.ResourceCPU: cpu,
 			corev1.ResourceMemory: memory}

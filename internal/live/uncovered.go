@@ -26,7 +26,8 @@ func (r *Reading) uncovered(s *State, vpas map[*kube.Object]*VPA) []Uncovered {
 	hasVPA := map[kube.Key]bool{}
 	selecting := map[string][]*kube.Workload{}
 	for _, v := range vpas {
-		if hasVPA[v.TargetKey()] = true; v.Workload != nil && v.Workload.Selector() != nil {
+		hasVPA[v.TargetKey()] = true
+		if v.Workload != nil && v.Workload.Selector() != nil {
 			selecting[v.Namespace] = append(selecting[v.Namespace], v.Workload.Workload)
 		}
 	}
@@ -72,7 +73,8 @@ func (s *State) ownersFrom(first finding.Ref) []finding.Ref {
 			return owners
 		}
 		above := *next
-		if above.Namespace = first.Namespace; slices.Contains(owners, above) {
+		above.Namespace = first.Namespace
+		if slices.Contains(owners, above) {
 			return owners
 		}
 		owners = append(owners, above)

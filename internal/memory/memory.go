@@ -52,7 +52,8 @@ func Watch(parent context.Context) (ctx context.Context, stop func()) {
 		cancel(nil)
 		process.Lock()
 		defer process.Unlock()
-		if process.watches--; process.watches == 0 {
+		process.watches--
+		if process.watches == 0 {
 			pace(math.MaxInt64)
 		}
 	}

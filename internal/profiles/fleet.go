@@ -6,10 +6,9 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/vpagen/vpagen/internal/evidence/promql"
-
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/vpagen/vpagen/internal/evidence/promql"
 	"github.com/vpagen/vpagen/internal/kube"
 )
 

@@ -165,7 +165,8 @@ func (l *loader) checkProfileName(path, name string) {
 
 func (l *loader) loadKinds() {
 	for i, kind := range l.source.Kinds {
-		path, groupKind := fmt.Sprintf("kinds[%d]", i), schema.GroupKind{Group: kind.Group, Kind: kind.Kind}
+		path := fmt.Sprintf("kinds[%d]", i)
+		groupKind := schema.GroupKind{Group: kind.Group, Kind: kind.Kind}
 		switch _, builtin := kube.BuiltinKind(groupKind); {
 		case builtin:
 			l.fail(path, "%s is built in; remove this entry", kind.Kind)

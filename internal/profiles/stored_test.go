@@ -31,7 +31,8 @@ func TestOpensTheConfigOfEachRelease(t *testing.T) {
 			c.Kinds[schema.GroupKind{Group: "apps.kruise.io", Kind: "CloneSet"}],
 			c.Checks.Levels["single-replica"], c.Checks.Levels["dangling-target"],
 			strconv.Quote(c.Targets[0].VPAName), c.Expand != nil && *c.Expand))
-		if cpu, memory := c.Rightsize.CPU, c.Rightsize.Memory; release != "29e5041" {
+		if release != "29e5041" {
+			cpu, memory := c.Rightsize.CPU, c.Rightsize.Memory
 			got += " " + strings.TrimSpace(fmt.Sprintln(c.Rightsize.MinHistory, cpu.Headroom, cpu.MaxCut, &cpu.Round,
 				cpu.Limit, memory.Headroom, memory.MaxCut, &memory.Round, &memory.Min, memory.Limit, c.Prices))
 		}

@@ -60,7 +60,8 @@ func (p *planner) compareBounds(s *subject, old, next *vpav1.VerticalPodAutoscal
 }
 
 func (p *planner) compareBound(s *subject, o decide.Outcome, bound evidence.Bound, was, is corev1.ResourceList) {
-	from, to := evidence.Units(o.Resource, was[o.Resource]), evidence.Units(o.Resource, is[o.Resource])
+	from := evidence.Units(o.Resource, was[o.Resource])
+	to := evidence.Units(o.Resource, is[o.Resource])
 	if from != to && o.IsRegular {
 		message := fmt.Sprintf("%s.%s of container %s is a percentage of the request, and moves %s",
 			bound, o.Resource, o.Container, evidence.Change(o.Resource, from, to))

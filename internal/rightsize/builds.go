@@ -5,9 +5,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/fleet"
-
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/fleet"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/rightsize/decide"

@@ -29,9 +29,11 @@ func (p *planner) asDeployed(pod decide.Pod, t instance, containers []string, tr
 			}
 		}
 	}
-	inGit, inCluster := decide.SizesOf(written, pod.Ranges), decide.SizesOf(deployed, pod.Ranges)
+	inGit := decide.SizesOf(written, pod.Ranges)
+	inCluster := decide.SizesOf(deployed, pod.Ranges)
 	isAhead := func(t *trigger) bool { return t.metric().Percent != pod.Scalings[t.index].Percent }
-	if pod.Template = written; slices.Equal(inGit, inCluster) && !slices.ContainsFunc(triggers, isAhead) {
+	pod.Template = written
+	if slices.Equal(inGit, inCluster) && !slices.ContainsFunc(triggers, isAhead) {
 		return pod
 	}
 	resumed := pod
@@ -56,13 +58,15 @@ func compareWithGit(
 	}
 	for i, o := range sizing.Outcomes {
 		compare(inGit[i].Request, o.From.Request, o.To.Request)
-		if compare(inGit[i].Limit, o.From.Limit, o.To.Limit); inGit[i] != o.From {
+		compare(inGit[i].Limit, o.From.Limit, o.To.Limit)
+		if inGit[i] != o.From {
 			difference = cmp.Or(difference, describeDifference(o, inGit[i]))
 		}
 	}
 	for i, t := range triggers {
 		written, target := t.metric().Percent, sizing.Targets[i]
-		if compare(written, target.Percent, target.To); written != target.Percent {
+		compare(written, target.Percent, target.To)
+		if written != target.Percent {
 			difference = cmp.Or(difference, describeTarget(target.Scaling, written))
 		}
 	}

@@ -30,8 +30,9 @@ func Estimate(state *live.State, config *profiles.Config, options decide.Options
 		for i := range pod.Scalings {
 			pod.Scalings[i].Fixed = decide.Reason{}
 		}
+		pod.Asked = true
 		// Only a quota ties one to another, and deciding all at once takes much memory.
-		if pod.Asked = true; slices.ContainsFunc(rules.in(state.Graph, t.key.Namespace), isQuota) {
+		if slices.ContainsFunc(rules.in(state.Graph, t.key.Namespace), isQuota) {
 			underQuota, instances = append(underQuota, pod), append(instances, []instance{t})
 		} else {
 			sized[w.Object] = decide.Settle([]decide.Pod{pod}, nil, options)[0]

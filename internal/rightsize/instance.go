@@ -92,7 +92,9 @@ func (t instance) addTo(pod *decide.Pod, rules *rules) {
 		}
 	}
 	if w := t.workload; w != nil {
-		run.Pods, run.Running, run.Usage = w.Replicas, w.Running, append(run.Usage, w.Measured...)
+		run.Pods = w.Replicas
+		run.Running = w.Running
+		run.Usage = append(run.Usage, w.Measured...)
 		addHeaps(pod, w.Heap)
 	}
 	isPaused := func(p live.Problem) bool { return p.Reason == live.Paused }

@@ -36,8 +36,8 @@ func indexOf(deployments []fleet.Deployment) objects {
 	}
 	unseen := map[*source.Input][]byte{}
 	for _, d := range deployments {
-		all.failures[identity{Identity: fleet.Identity{Deployment: d.ID}}], all.inputs[d.ID] = finding.From(d.Err),
-			d.Input
+		all.failures[identity{Identity: fleet.Identity{Deployment: d.ID}}] = finding.From(d.Err)
+		all.inputs[d.ID] = d.Input
 		for _, item := range d.Items {
 			id := identity{Identity: d.IdentityOf(item.Object)}
 			for all.items[id] != nil {
@@ -46,7 +46,8 @@ func indexOf(deployments []fleet.Deployment) objects {
 			all.items[id], all.order = item, append(all.order, id)
 		}
 		for _, outcome := range d.Input.Outcomes {
-			if id := (identity{Identity: d.IdentityOf(outcome.Deployer)}); outcome.Incomplete {
+			if outcome.Incomplete {
+				id := identity{Identity: d.IdentityOf(outcome.Deployer)}
 				all.failures[id] = append(all.failures[id],
 					append(outcome.Findings, finding.Finding{Message: "it no longer builds"})...)
 			}

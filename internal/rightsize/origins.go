@@ -45,7 +45,8 @@ func (b *builds) moveToOrigins(l locations) error {
 		if at == nil || at == was && was.IsNew {
 			at = cmp.Or(b.insteadOf(u, was), was)
 		}
-		if l.of[u] = at; at.ValuesPath == nil {
+		l.of[u] = at
+		if at.ValuesPath == nil {
 			at.ValuesPath = firstPath(was.ValuesPath, b.origins[u].path)
 		}
 	}

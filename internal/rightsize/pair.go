@@ -88,9 +88,8 @@ func holdUnpaired(rivals []*subject, cluster string, isBound bool) {
 			s.hold = decide.Reason{Code: decide.NoEvidence, Fix: nameFor(s, rivals)}
 		default:
 			s.hold = decide.Reason{Code: decide.Unpaired, Who: cluster, Fix: nameFor(s, rivals)}
-			if i := slices.IndexFunc(rivals, func(other *subject) bool {
-				return other != s && !other.isAsked
-			}); i >= 0 {
+			i := slices.IndexFunc(rivals, func(other *subject) bool { return other != s && !other.isAsked })
+			if i >= 0 {
 				s.hold.Cause = &decide.Reason{Code: decide.Rival, Who: rivals[i].label()}
 			}
 		}

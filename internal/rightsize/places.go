@@ -5,10 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/vpagen/vpagen/internal/fleet"
-
 	"github.com/vpagen/vpagen/internal/evidence"
-
+	"github.com/vpagen/vpagen/internal/fleet"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/parallel"
 	"github.com/vpagen/vpagen/internal/rightsize/decide"
@@ -37,7 +35,8 @@ type use struct {
 func (b *builds) locate() error {
 	var wanted []use
 	for _, s := range b.subjects {
-		if s.pod.Places = map[decide.Figure]decide.Place{}; s.isAsked {
+		s.pod.Places = map[decide.Figure]decide.Place{}
+		if s.isAsked {
 			wanted = append(wanted, b.wantedOf(s)...)
 		}
 	}
@@ -57,7 +56,8 @@ func (b *builds) locate() error {
 		if at.Obstacle.IsSet() && u.Release == nil {
 			at = new(*at) // its skip has its own amount, and not that of another build
 		}
-		if number := b.assign(u, at); !at.Obstacle.IsSet() {
+		number := b.assign(u, at)
+		if !at.Obstacle.IsSet() {
 			places = append(places, number)
 		}
 	}
@@ -99,7 +99,8 @@ func (p *planner) isWritten(u use) bool {
 
 func (p *planner) numberOf(at *locate.Location, f decide.Figure) decide.Place {
 	if _, known := p.numbers[at]; !known {
-		p.numbers[at], p.places = decide.Place(len(p.places)), append(p.places, place{Location: at, figure: f})
+		p.numbers[at] = decide.Place(len(p.places))
+		p.places = append(p.places, place{Location: at, figure: f})
 	}
 	return p.numbers[at]
 }

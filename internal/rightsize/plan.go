@@ -114,7 +114,8 @@ func (p *planner) gather() error {
 	for _, w := range p.workloads {
 		// An earlier run's patch looks like a workload, when it lies in a folder of plain files.
 		if !p.isPatch(w.Position.File) {
-			p.subjects, workloads = append(p.subjects, &subject{workload: w}), append(workloads, w.Workload)
+			p.subjects = append(p.subjects, &subject{workload: w})
+			workloads = append(workloads, w.Workload)
 			count[w.Ref]++
 		}
 	}

@@ -90,7 +90,8 @@ func (p *planner) recordOutcomes(s *subject, base Outcome) {
 			outcome.HPA = p.retargetsOf(s, o)
 			p.plan.add(&p.plan.Changes, outcome)
 		case o.IsRegular && s.isAsked && cmp.Or(p.Only, o.Resource) == o.Resource:
-			if outcome.Code = o.Skip.Code; o.Wanted != (decide.Size{}) {
+			outcome.Code = o.Skip.Code
+			if o.Wanted != (decide.Size{}) {
 				outcome.Request, outcome.Limit = p.stepsOf(s, o, o.Wanted)
 			}
 			p.plan.add(&p.plan.Skipped, outcome)
@@ -124,8 +125,8 @@ func costOf(s *subject, o decide.Outcome) (cost float64) {
 
 func (p *planner) stepsOf(s *subject, o decide.Outcome, to decide.Size) (request, limit *Step) {
 	step := func(section kube.Section, from, to int64) *Step {
-		f, step := decide.Figure{Container: o.Container, Resource: o.Resource, Section: section},
-			&Step{From: from, To: to}
+		f := decide.Figure{Container: o.Container, Resource: o.Resource, Section: section}
+		step := &Step{From: from, To: to}
 		if number, found := s.pod.Places[f]; found {
 			step.ValuesPath = p.places[number].ValuesPath.String()
 			if s.sizing.Written[f] > 0 {

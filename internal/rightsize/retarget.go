@@ -89,9 +89,12 @@ func (r *retargeting) offer(t *trigger, at *locate.Location) {
 // findOrigins writes a marker over each scalar that could be a target, builds once, and sees who gets which.
 func (r *retargeting) findOrigins() error {
 	r.users, r.scalers = map[decide.Place][]*trigger{}, map[*kube.Object]*locate.Workload{}
-	percents, inputs, parts := map[string]bool{}, map[*source.Input]bool{}, cached(chartPartsOf)
+	percents := map[string]bool{}
+	inputs := map[*source.Input]bool{}
+	parts := cached(chartPartsOf)
 	for _, t := range r.all {
-		percents[strconv.FormatInt(t.metric().Percent, 10)], inputs[t.deployment.Input] = true, true
+		percents[strconv.FormatInt(t.metric().Percent, 10)] = true
+		inputs[t.deployment.Input] = true
 		r.scalers[t.scaler] = &locate.Workload{Workload: &kube.Workload{Object: t.scaler}, Build: t.deployment.ID}
 		if t.scaler.IsFromChart() {
 			r.addRelease(r.scalers[t.scaler], parts(t.deployment.Input.Whole()))

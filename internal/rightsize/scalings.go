@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/vpagen/vpagen/internal/fleet"
-
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/live"
 	"github.com/vpagen/vpagen/internal/rightsize/decide"

@@ -158,7 +158,8 @@ func (s *sharing) isOneApp(uses []use) bool {
 
 // step returns what a figure is, and what it would be by itself.
 func (p *planner) step(u use) (from, to int64) {
-	if o := p.alone(u); u.Section == kube.Requests {
+	o := p.alone(u)
+	if u.Section == kube.Requests {
 		return o.From.Request, o.To.Request
 	}
 	return p.alone(u).From.Limit, p.alone(u).To.Limit

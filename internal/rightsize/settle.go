@@ -43,7 +43,8 @@ func (p *planner) settle(builds *builds, sharing *sharing) error {
 		if !isWhole {
 			continue
 		}
-		if p.plan.Drafts = set; err != nil || len(set.Drafts) == 0 {
+		p.plan.Drafts = set
+		if err != nil || len(set.Drafts) == 0 {
 			return err
 		}
 		if found, err = builds.verify(amounts); err != nil || !sharing.regroup(found) && !p.known.Add(found) {

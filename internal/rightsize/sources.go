@@ -57,7 +57,8 @@ func Load(ctx context.Context, r Request) (*Sources, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.Secrets = s.Secrets; slices.Contains(r.Paths, "-") {
+	f.Secrets = s.Secrets
+	if slices.Contains(r.Paths, "-") {
 		f.Stdin, err = parallel.Await(ctx, func() ([]byte, error) {
 			return yaml.ReadAll(r.Stdin, "stdin", yaml.MaxInputBytes)
 		})
@@ -68,7 +69,8 @@ func Load(ctx context.Context, r Request) (*Sources, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.Config, s.Clusters, s.mirrors = f.Config, f.Clusters, f.Mirrors(); s.Config == nil {
+	s.Config, s.Clusters, s.mirrors = f.Config, f.Clusters, f.Mirrors()
+	if s.Config == nil {
 		configs, _ := s.checkout.Named.Configs() // the survey has checked them
 		s.Config = append(configs, profiles.Builtin())[0]
 	}
@@ -82,9 +84,8 @@ func Load(ctx context.Context, r Request) (*Sources, error) {
 }
 
 func (s *Sources) noWorkloadError() error {
-	fix, isDeployer := "name the files or folders that hold the manifests", func(o *kube.Object) bool {
-		return o.Deploys != nil
-	}
+	fix := "name the files or folders that hold the manifests"
+	isDeployer := func(o *kube.Object) bool { return o.Deploys != nil }
 	if s.checkout.Named != nil && slices.ContainsFunc(s.checkout.Named.Objects(), isDeployer) && len(s.warnings) == 0 {
 		fix = "add --expand to follow Flux and Argo CD to the workloads that they deploy"
 	}
@@ -130,7 +131,8 @@ func (s *Sources) findWorkloads(r Request) error {
 				w.isAsked {
 				return err
 			}
-			if whole := d.Input.Whole(); node.IsFromChart() {
+			if node.IsFromChart() {
+				whole := d.Input.Whole()
 				if parts[whole] == nil {
 					parts[whole] = chartPartsOf(whole)
 				}

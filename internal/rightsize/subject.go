@@ -43,7 +43,8 @@ func (p *planner) prepare(s *subject, hasTwin bool) {
 	}
 	templates := templatesOf(s.Workload.Workload, containers)
 	name := s.String()
-	if s.template = templates[0]; hasTwin || !s.isAsked {
+	s.template = templates[0]
+	if hasTwin || !s.isAsked {
 		name = s.label() + " (" + name + ")"
 	}
 	pod := newPod(name, p.withPatch(s), s.config, append(s.runners(), s.Deployers()...)...)

@@ -125,7 +125,8 @@ func (v verdict) checkObjects() {
 			delete(after, path)
 		}
 		for _, t := range moved {
-			if after[v.fieldOf(t)] = before[v.fieldOf(t)]; v.percentIn(v.after, t) != t.wanted() {
+			after[v.fieldOf(t)] = before[v.fieldOf(t)]
+			if v.percentIn(v.after, t) != t.wanted() {
 				v.found.Holds[t.place] = locate.Overridden(t.Workload)
 			}
 		}

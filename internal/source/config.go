@@ -68,7 +68,8 @@ func (c *configs) readNamed(path string, parsed *profiles.Config, read func(stri
 	if path == "" && parsed == nil {
 		return
 	}
-	if c.named = (&Offer{File: path, parsed: parsed}); parsed == nil {
+	c.named = &Offer{File: path, parsed: parsed}
+	if parsed == nil {
 		c.named.Data, c.namedErr = read(path)
 	}
 }

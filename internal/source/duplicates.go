@@ -115,7 +115,8 @@ func (e *expansion) claim(item *manifest.Item, cluster string) bool {
 		return true
 	}
 	one, other := rootOf(first.Object), rootOf(item.Object)
-	isDeclared, sameCluster := e.Cluster.Name != "", first.ClusterName() == item.ClusterName()
+	isDeclared := e.Cluster.Name != ""
+	sameCluster := first.ClusterName() == item.ClusterName()
 	isAlike := first.SameText(item) && e.annotatedProfile(first.Object) == e.annotatedProfile(item.Object)
 	annotation := e.config.ProfileAnnotation
 	problem := madeTwice(item, describeMaker(first.Object, one, other), describeMaker(item.Object, other, one))

@@ -230,7 +230,8 @@ func (e *expansion) runBatch(batch []*task) {
 		}
 	})
 	for i, t := range batch {
-		if t.waitedAt = started; !errors.Is(errs[i], errWaiting) {
+		t.waitedAt = started
+		if !errors.Is(errs[i], errWaiting) {
 			outputs[i].Findings = slices.Concat(outputs[i].Findings, t.req.warnOfGaps(e.run, t.build.Fields))
 			t.build = nil
 			e.done++
@@ -253,7 +254,8 @@ func (e *expansion) take(req *Request, made Output, err error) {
 		e.recordIn(cluster, req.Item.Object, made.Unseen[cluster])
 		e.addDestination(cluster, req.Item.Object)
 	}
-	if e.builds = append(e.builds, made); made.LeavesOut != nil {
+	e.builds = append(e.builds, made)
+	if made.LeavesOut != nil {
 		e.entries[rootOf(req.Item.Object).object] = made
 	}
 	for _, item := range manifest.Items(made.Documents) {

@@ -60,7 +60,8 @@ func (r *Run) Fetch(v Revision) (string, error) {
 				return "", err
 			}
 		}
-		if top = cache.Trees.Path(v.key(commit)); !cache.Trees.Use(v.key(commit)) {
+		top = cache.Trees.Path(v.key(commit))
+		if !cache.Trees.Use(v.key(commit)) {
 			if top, commit, err = r.clone(v, ref); err != nil {
 				return "", err
 			}
@@ -131,7 +132,8 @@ func (r *Run) clone(v Revision, ref string) (top, commit string, _ error) {
 		}
 		err = os.Rename(top, cache.Trees.Path(v.key(commit)))
 		// Another run may have been first.
-		if top = cache.Trees.Path(v.key(commit)); cache.Trees.Use(v.key(commit)) {
+		top = cache.Trees.Path(v.key(commit))
+		if cache.Trees.Use(v.key(commit)) {
 			return nil
 		}
 		return err

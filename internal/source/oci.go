@@ -190,7 +190,8 @@ func (r *Run) Artifact(a Artifact) (string, error) {
 		return top, nil
 	}
 	url := WithoutLogin(a.URL)
-	if r.Want("mirrors", url); errors.Is(err, ErrOffline) {
+	r.Want("mirrors", url)
+	if errors.Is(err, ErrOffline) {
 		return "", Unseen("run once without --offline, or pass --mirror "+url+"=PATH with a copy of it",
 			"%.200s is not in the cache", a)
 	}

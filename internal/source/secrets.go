@@ -43,7 +43,8 @@ func DataOf(item *manifest.Item) map[string]string {
 		entries[key.Value] = value.Value
 		if item.GroupKind() == kube.SecretKind {
 			decoded, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(value.Value), ""))
-			if entries[key.Value] = string(decoded); err != nil {
+			entries[key.Value] = string(decoded)
+			if err != nil {
 				entries[key.Value] = Unknown
 			}
 		}

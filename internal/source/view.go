@@ -72,7 +72,8 @@ func (v *view) learn(items []*manifest.Item) {
 		case item.GroupKind() == kube.SecretKind && item.Labels[ClusterSecretLabel] == "cluster" &&
 			item.ClusterName() == "":
 			data := DataOf(item)
-			hasSecret, v.bySecret[item.Name] = true, kube.Registration{
+			hasSecret = true
+			v.bySecret[item.Name] = kube.Registration{
 				Name: cmp.Or(data["name"], item.Name), Server: data["server"], Project: data["project"],
 				Labels: item.Labels, Annotations: maps.Collect(maps.All(item.Annotations)),
 			}
@@ -91,19 +92,21 @@ func (v *view) register() {
 	v.registered = nil
 	for _, c := range v.declared {
 		own, secret := &c.ArgoCD, kube.Registration{}
-		if i := slices.IndexFunc(secrets, func(s kube.Registration) bool {
+		i := slices.IndexFunc(secrets, func(s kube.Registration) bool {
 			return s.Name == cmp.Or(own.Name, c.Name) || sameServer(s.Server, own.Server) || s.IsHome() && own.IsHome()
-		}); i >= 0 {
+		})
+		if i >= 0 {
 			secret = secrets[i]
 			secrets = slices.Delete(secrets, i, i+1)
 		}
 		own.Name, own.Project = cmp.Or(own.Name, secret.Name, c.Name), secret.Project
 		own.Server = cmp.Or(own.Server, secret.Server)
-		own.Labels, own.Annotations = layOver(secret.Labels, own.Labels), layOver(secret.Annotations, own.Annotations)
+		own.Labels = layOver(secret.Labels, own.Labels)
+		own.Annotations = layOver(secret.Annotations, own.Annotations)
 		if own.IsHome() && len(v.bySecret) > 0 {
 			// Git has the Secrets, and Argo CD's own cluster needs none.
-			own.Labels, own.Annotations = layOver(map[string]string{}, own.Labels),
-				layOver(map[string]string{}, own.Annotations)
+			own.Labels = layOver(map[string]string{}, own.Labels)
+			own.Annotations = layOver(map[string]string{}, own.Annotations)
 		}
 		switch {
 		case own.Server == "" && own.IsHome():
@@ -142,7 +145,8 @@ func (v *view) Registered() []kube.Cluster {
 // Destination returns the Name of the cluster that a deployer means by a name or a server, which is empty at home.
 func (v *view) Destination(to kube.Registration) string {
 	return ask(v, func() string {
-		name, isHome := cmp.Or(to.Name, WithoutLogin(strings.TrimRight(to.Server, "/"))), to.IsHome()
+		name := cmp.Or(to.Name, WithoutLogin(strings.TrimRight(to.Server, "/")))
+		isHome := to.IsHome()
 		for _, c := range v.registered {
 			if c.ArgoCD.Name == to.Name || sameServer(to.Server, c.ArgoCD.Server) {
 				name, isHome = c.Name, c.ArgoCD.IsHome()

@@ -98,18 +98,21 @@ func newKeeper(l *ledger) *keeper {
 		if o.Deploys == nil || o.IsLocalConfig() {
 			continue
 		}
-		if k.deployers[l.nameOf(o)] = true; !o.Deploys.Followed {
+		k.deployers[l.nameOf(o)] = true
+		if !o.Deploys.Followed {
 			k.gaps[l.nameOf(o)] = gap{optedOut: l.isOptedOut(o)}
 		}
 	}
 	for _, outcome := range l.input.Outcomes {
-		if name := l.nameOf(outcome.Deployer); outcome.Incomplete {
+		if outcome.Incomplete {
+			name := l.nameOf(outcome.Deployer)
 			k.gaps[name] = gap{k.gaps[name].failed || outcome.Findings.Failed(), l.isOptedOut(outcome.Deployer)}
 		}
 	}
 	for _, d := range l.result.Decisions {
 		key := kube.KeyOf(d.Workload.Namespace, d.Workload)
-		if k.decisions[key] = d; d.VPA != nil {
+		k.decisions[key] = d
+		if d.VPA != nil {
 			key.Name = d.VPA.Spec.TargetRef.Name
 			k.decisions[key] = d
 		}
@@ -161,7 +164,8 @@ func (k *keeper) unseen() []string {
 func (k *keeper) stays(was record, d fn.Decision, isSeen bool) bool {
 	var now record
 	if isSeen {
-		if now = k.recordOf(d); d.Index >= 0 && k.isOptedOut(k.objects[d.Index]) {
+		now = k.recordOf(d)
+		if d.Index >= 0 && k.isOptedOut(k.objects[d.Index]) {
 			return false
 		}
 	}
@@ -180,7 +184,8 @@ func (k *keeper) stays(was record, d fn.Decision, isSeen bool) bool {
 func earlierEntry(item *manifest.Item) entry {
 	text := manifest.WithoutMarks(bytes.ReplaceAll(item.Text(), []byte("\r\n"), []byte("\n")))
 	e := entry{namespace: item.Namespace, name: item.Name, record: readRecord(text)}
-	e.target, e.text = kube.KeyOf(item.Namespace, item.VPA.Target), text[len(preamble.Find(text)):]
+	e.target = kube.KeyOf(item.Namespace, item.VPA.Target)
+	e.text = text[len(preamble.Find(text)):]
 	if !bytes.HasPrefix(e.text, []byte("apiVersion")) {
 		e.text, _ = yaml.Encode(item.Tree()) // it was parsed
 	}

@@ -21,7 +21,8 @@ func EachPart(r io.Reader, name string, size int, use func(text []byte, line int
 	for line := 1; ; {
 		buffer := bytes.NewBuffer(slices.Grow(text, size+bytes.MinRead))
 		_, err := io.CopyN(buffer, r, int64(size))
-		if text = buffer.Bytes(); err != nil && !errors.Is(err, io.EOF) {
+		text = buffer.Bytes()
+		if err != nil && !errors.Is(err, io.EOF) {
 			return fmt.Errorf("reading %s: %w", name, err)
 		}
 		if err != nil || len(text) > MaxInputBytes {
@@ -114,13 +115,15 @@ func lastJSONCut(text []byte) (last cut) {
 		case '{':
 			depth++
 		case '[':
-			if depth++; depth <= 2 && itemDepth < 0 {
+			depth++
+			if depth <= 2 && itemDepth < 0 {
 				if list = openedList(text[start:i+1], depth); list.head != nil {
 					itemDepth = depth
 				}
 			}
 		case '}', ']':
-			if depth--; depth < itemDepth {
+			depth--
+			if depth < itemDepth {
 				itemDepth = -1
 			}
 			if depth == 0 {

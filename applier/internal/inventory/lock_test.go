@@ -37,7 +37,8 @@ func TestNoWriteLandsOnALockThatMayHaveExpired(t *testing.T) {
 					return nil, errors.New("a renewal would make the lock fresh again")
 				}
 				age()
-				if tries++; expires == beforeRetry && tries == 1 {
+				tries++
+				if expires == beforeRetry && tries == 1 {
 					return nil, io.ErrUnexpectedEOF
 				}
 				return next.RoundTrip(r)

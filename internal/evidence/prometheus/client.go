@@ -14,7 +14,6 @@ import (
 	"strconv"
 
 	"github.com/klauspost/compress/gzhttp"
-
 	"github.com/prometheus/client_golang/api"
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/config"
@@ -73,7 +72,8 @@ func configError(file string, err error) error {
 
 func readHTTPConfig(file string) (*config.HTTPClientConfig, error) {
 	settings := new(config.DefaultHTTPClientConfig)
-	if settings.ProxyFromEnvironment = true; file == "" {
+	settings.ProxyFromEnvironment = true
+	if file == "" {
 		return settings, nil
 	}
 	data, err := os.ReadFile(file)

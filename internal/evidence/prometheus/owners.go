@@ -69,5 +69,6 @@ func (r *reader) addPod(owner evidence.Owner, m model.Metric) {
 			Sampled: map[string]bool{}}
 	}
 	observed, name := r.Workloads[owner], string(m["pod"])
-	observed.Pods[name], r.owners[podOf(m)] = append(observed.Pods[name], string(m["uid"])), observed
+	observed.Pods[name] = append(observed.Pods[name], string(m["uid"]))
+	r.owners[podOf(m)] = observed
 }

@@ -91,7 +91,8 @@ func Read(ctx context.Context, request Request) (*evidence.Record, error) {
 		r.survey, r.readOwners, r.readMemory, r.readCPU, r.readCPUTime,
 		r.readThrottling, r.readRestarts, r.readKills, r.readRequests,
 	} {
-		if err := read(); ctx.Err() != nil {
+		err := read()
+		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		} else if err != nil {
 			return nil, fmt.Errorf("reading Prometheus at %s: %w", request.URL, err)

@@ -196,8 +196,9 @@ func TestARealPrometheus(t *testing.T) {
 	}
 	t.Run("that refuses large requests", func(t *testing.T) {
 		address, requests := counting(t, metrics.Prometheus(t, shop(), "--query.max-samples=6000"))
-		if diff := cmp.Diff(usages, usagesAt(t, address), cmpopts.IgnoreFields(evidence.Usage{}, "Series"),
-			cmpopts.EquateApprox(1e-3, 0)); diff != "" || requests.Load() <= whole {
+		diff := cmp.Diff(usages, usagesAt(t, address), cmpopts.IgnoreFields(evidence.Usage{}, "Series"),
+			cmpopts.EquateApprox(1e-3, 0))
+		if diff != "" || requests.Load() <= whole {
 			t.Errorf("with %d requests for %d:\n%s", requests.Load(), whole, diff)
 		}
 	})

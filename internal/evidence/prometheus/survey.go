@@ -46,7 +46,8 @@ func (r *reader) survey() error {
 		for _, stream := range answer {
 			first = min(first, stream.Values[0].Timestamp)
 		}
-		r.Seen, found = min(r.Seen, r.End.Sub(first.Time())+time.Hour), append(found, valuesOf(answer))
+		r.Seen = min(r.Seen, r.End.Sub(first.Time())+time.Hour)
+		found = append(found, valuesOf(answer))
 	}
 	return r.checkOneCluster(found[0], found[1])
 }
@@ -78,7 +79,8 @@ var (
 func (r *reader) checkOneCluster(owners, containers labelValues) error {
 	for _, values := range []labelValues{owners, containers} {
 		for _, name := range slices.Sorted(maps.Keys(values)) {
-			isChosen, isOfBoth := r.chosen.Names(string(name)), owners[name] != nil && containers[name] != nil
+			isChosen := r.chosen.Names(string(name))
+			isOfBoth := owners[name] != nil && containers[name] != nil
 			seen := slices.Sorted(maps.Keys(values[name]))
 			// Only some nodes may have a label. Or the user takes the series from before it for that cluster's.
 			if seen[0] == "" && (isChosen || owners[name] == nil) {

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/vpagen/vpagen/internal/kube"
-
 	"github.com/vpagen/vpagen/internal/yaml"
 )
 

@@ -16,7 +16,8 @@ func checkPod(pod Pod, values []value, s Sizing) Constraints {
 	if len(s.Written) == 0 {
 		return Constraints{}
 	}
-	before, after := admission.NewPod(pod.Template, pod.Ranges), admission.NewPod(s.After, pod.Ranges)
+	before := admission.NewPod(pod.Template, pod.Ranges)
+	after := admission.NewPod(s.After, pod.Ranges)
 	sized := slices.Concat(after.Containers, after.InitContainers)
 	for i, v := range values {
 		if harm := v.harm(s.Outcomes[i], *sized[i/len(kube.Resources)].Size(v.resource)); harm.IsSet() {

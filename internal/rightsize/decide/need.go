@@ -50,8 +50,8 @@ func (o Options) needOf(v value) need {
 			if n.hold.IsSet() {
 				return n
 			}
-			if n.smallestLimit = max(n.smallestLimit, largest.smallestLimit); n.amount > largest.amount ||
-				largest.steps == nil {
+			n.smallestLimit = max(n.smallestLimit, largest.smallestLimit)
+			if n.amount > largest.amount || largest.steps == nil {
 				largest = n
 			}
 			largest.smallestLimit = n.smallestLimit
@@ -96,7 +96,8 @@ func (o Options) needsIn(v value, run Run) (needs []need) {
 		verdicts[i] = o.judge(v.pod, usage, v.resource)
 		hasSamples = hasSamples || !verdicts[i].NoRaise.IsVoid()
 		if run.HasPrometheus {
-			mayRaise, mayCut = mayRaise || verdicts[i].NoRaise.Code == "", mayCut || !verdicts[i].NoCut.IsLack()
+			mayRaise = mayRaise || verdicts[i].NoRaise.Code == ""
+			mayCut = mayCut || !verdicts[i].NoCut.IsLack()
 		}
 	}
 	for i, usage := range usages {
@@ -215,7 +216,8 @@ func (v value) floors(f *evidence.Figures) []Reason {
 		{Code: MinAllowed, Amount: f.Least},
 		{Code: LimitRange, Amount: ceilUnits(v.resource, v.pod.Ranges.SmallestRequest(v.resource, limit))},
 	}
-	if heap := v.pod.Heaps[v.container.Name]; v.resource == corev1.ResourceMemory {
+	if v.resource == corev1.ResourceMemory {
+		heap := v.pod.Heaps[v.container.Name]
 		amount := ceilUnits(v.resource, admission.Amount(heap.Bytes).ScaleUp(5, 4))
 		floors = append(floors, Reason{Code: Heap, Amount: amount, Detail: heap.Setting})
 	}

@@ -95,7 +95,8 @@ func (v value) via(leader value, steps []Reason) []Reason {
 func (o Options) skipOf(g group, leader value, to int64, steps []Reason) (holder value, skip Reason) {
 	hasRegular := map[*Pod]bool{}
 	for _, v := range g {
-		if hasRegular[v.pod] = hasRegular[v.pod] || v.isRegular; v.need.hold.IsSet() {
+		hasRegular[v.pod] = hasRegular[v.pod] || v.isRegular
+		if v.need.hold.IsSet() {
 			return v, v.need.hold
 		}
 	}

@@ -86,11 +86,13 @@ func (s Scaling) over(values []value, o Options) load {
 				return u.Container == name && u.Series != nil && u.For(s.Resource) != nil &&
 					o.judge(pod, u, s.Resource).NoCut.Code == ""
 			})
-			if sum, isKnown = sum+request, isKnown && i >= 0; isKnown {
+			sum, isKnown = sum+request, isKnown && i >= 0
+			if isKnown {
 				busiest += run.Usage[i].Series.Busiest(s.Resource)
 			}
 		}
-		if l.sums = append(l.sums, sum); isKnown {
+		l.sums = append(l.sums, sum)
+		if isKnown {
 			isNear = isNear || busiest*nearMargin > sum*s.Percent
 			rooms = append(rooms, max(0, sum-ceilDivide(busiest*keptMargin, s.Percent)))
 		}

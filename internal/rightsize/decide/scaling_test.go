@@ -104,10 +104,12 @@ func TestUnderAScaler(t *testing.T) {
 func TestRunsUnderAScalerAddNoPodAndComeToRest(t *testing.T) {
 	seeded.Check(t, func(draw *rapid.T) {
 		between := func(name string, least, most int64) int64 { return rapid.Int64Range(least, most).Draw(draw, name) }
-		request, percent, injected := between("request", 50, 4000), between("percent", 10, 130),
-			100*between("proxy", 0, 2)
-		usual, fewest, hasPrometheus := between("usual", 20, 6000), between("fewest", 1, 4),
-			between("source", 0, 1) == 1
+		request := between("request", 50, 4000)
+		percent := between("percent", 10, 130)
+		injected := 100 * between("proxy", 0, 2)
+		usual := between("usual", 20, 6000)
+		fewest := between("fewest", 1, 4)
+		hasPrometheus := between("source", 0, 1) == 1
 		peak := usual * between("peak", 1, 4)
 		podsFor := func(load int64) int64 { return max(fewest, ceilDivide(load*100, (request+injected)*percent)) }
 		atUsual, atPeak := podsFor(usual), podsFor(peak)
@@ -115,7 +117,8 @@ func TestRunsUnderAScalerAddNoPodAndComeToRest(t *testing.T) {
 			pod := podOf(t, fmt.Sprintf("requests: {cpu: %dm, memory: 400Mi}", request), "", "")
 			scale(t, &pod, percent, injected)
 			each := ceilDivide(usual, podsFor(usual))
-			if pod.Runs[0].Usage = []evidence.Usage{usageOf(evidence.WithMargin(each), 400)}; hasPrometheus {
+			pod.Runs[0].Usage = []evidence.Usage{usageOf(evidence.WithMargin(each), 400)}
+			if hasPrometheus {
 				pod.Runs[0].Usage = []evidence.Usage{measured("app", each, ceilDivide(peak, podsFor(peak))),
 					measured("proxy", 0, 0)}
 			}
@@ -126,8 +129,8 @@ func TestRunsUnderAScalerAddNoPodAndComeToRest(t *testing.T) {
 			if s.Targets[0].To > max(percent, fullUse) || run > 10 {
 				draw.Fatalf("run %d gives %dm at %d%%", run, s.Outcomes[0].To.Request, s.Targets[0].To)
 			}
-			if request, percent = s.Outcomes[0].To.Request, s.Targets[0].To; podsFor(usual) > atUsual ||
-				podsFor(peak) > atPeak {
+			request, percent = s.Outcomes[0].To.Request, s.Targets[0].To
+			if podsFor(usual) > atUsual || podsFor(peak) > atPeak {
 				draw.Fatalf("%dm at %d%% gives %d and %d pods, for %d and %d", request, percent, podsFor(usual),
 					podsFor(peak),
 					atUsual, atPeak)
@@ -140,7 +143,8 @@ func TestTwoSources(t *testing.T) {
 	both := func(spoil func(*evidence.Usage)) func(*Pod, *evidence.Usage) {
 		return func(p *Pod, ofVPA *evidence.Usage) {
 			spoil(ofVPA)
-			p.Runs[0].HasPrometheus, p.Runs[0].Usage = true, append(p.Runs[0].Usage, measured("app", 100, 100))
+			p.Runs[0].HasPrometheus = true
+			p.Runs[0].Usage = append(p.Runs[0].Usage, measured("app", 100, 100))
 		}
 	}
 	young := func(u *evidence.Usage) { u.History.Length, u.CPU.Uncapped = time.Hour, 3000 }

@@ -27,7 +27,8 @@ type value struct {
 }
 
 func valuesOf(pod *Pod, first int, o Options) (values []value) {
-	sizes, guaranteed := SizesOf(pod.Template, pod.Ranges), isGuaranteed(pod.Template, pod.Ranges)
+	sizes := SizesOf(pod.Template, pod.Ranges)
+	guaranteed := isGuaranteed(pod.Template, pod.Ranges)
 	for i, c := range pod.Template.AllContainers() {
 		for _, name := range kube.Resources {
 			v := value{

@@ -87,8 +87,9 @@ func (l *Location) Settings(value string) (block []change.Setting, own change.Se
 		block = append(block,
 			change.Setting{Address: top.Below(s.Path[len(s.Path)-2:]...), Value: yaml.String(s.Value)})
 	}
+	own = change.Setting{Address: l.Address, Value: yaml.String(value)}
 	// A size has a unit, and a scaler's target none.
-	if own = (change.Setting{Address: l.Address, Value: yaml.String(value)}); strings.Trim(value, "0123456789") == "" {
+	if strings.Trim(value, "0123456789") == "" {
 		own.Value = yaml.Number(value)
 	}
 	return block, own

@@ -110,7 +110,8 @@ func (p *Patch) Set(
 	spec := yaml.MapAt(p.entry(target), append(strings.Split(template.Path, "."), "spec")...)
 	// kustomize puts a patch's containers first, in its order. Naming those before this one keeps the pod's own.
 	for _, c := range template.Containers {
-		if containerIn(spec, c.Name); c.Name == container {
+		containerIn(spec, c.Name)
+		if c.Name == container {
 			break
 		}
 	}

@@ -7,13 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/rightsize/probe"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/change"
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/rightsize/probe"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/source/helm"
 	"github.com/vpagen/vpagen/internal/yaml"
@@ -46,8 +45,8 @@ func scalarsIn(file string, text []byte) (all []Scalar) {
 		}
 		s := Scalar{Location: &Location{ValueLine: line}, Value: value, MayBeTarget: probe.MayNameTarget(key)}
 		// In JSON, what replaces a bare number needs quotes.
-		s.Position, s.Span = finding.Position{File: file, Line: line},
-			change.Span{Start: at[8], End: at[9], Quoted: at[4] < at[5] && at[6] == at[7]}
+		s.Position = finding.Position{File: file, Line: line}
+		s.Span = change.Span{Start: at[8], End: at[9], Quoted: at[4] < at[5] && at[6] == at[7]}
 		switch unit := strings.TrimLeft(value, "0123456789."); {
 		case unit == "m", unit == "" && (strings.Contains(key, "cpu") || key == "value" && len(value) < 7):
 			s.Resource = corev1.ResourceCPU

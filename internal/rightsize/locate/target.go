@@ -25,7 +25,9 @@ func (l *Locator) TargetLayers(scaler *Workload, metric kube.Metric, path probe.
 		if path == nil || field == nil || path.HasIndex() {
 			return all
 		}
-		inPatch.Override.Metric, inPatch.Path, inPatch.ValuesPath = nil, slices.Concat(field, path), path
+		inPatch.Override.Metric = nil
+		inPatch.Path = slices.Concat(field, path)
+		inPatch.ValuesPath = path
 	}
 	for _, list := range listsOf(scaler) {
 		if found := l.inList(list, inPatch); found != nil {
@@ -46,11 +48,13 @@ func targetPatch(o *Override, percent string) (*yaml.Node, error) {
 		return n
 	}
 	var operations []*yaml.Node
-	path, resource, value := o.Metric.Path, yaml.String(string(o.Metric.Resource)), yaml.Number(percent)
+	path := o.Metric.Path
+	resource := yaml.String(string(o.Metric.Resource))
+	value := yaml.Number(percent)
 	switch path[1] {
 	case "triggers":
-		operations, value = append(operations, operation("test", append(path[:3:3], "type"), resource)),
-			yaml.String(percent)
+		operations = append(operations, operation("test", append(path[:3:3], "type"), resource))
+		value = yaml.String(percent)
 	case "metrics":
 		operations = append(operations, operation("test", append(path[:4:4], "name"), resource))
 	}

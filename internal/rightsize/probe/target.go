@@ -59,9 +59,8 @@ func (c candidateSet) addUnset(parts []helm.Part, percent string) {
 					continue
 				}
 				for _, match := range targetReference.FindAllStringSubmatch(line, -1) {
-					if path := Path(part.Key).below(strings.Split(match[1][1:],
-						".")...); yaml.IsNull(path.In(c.values)) &&
-						c.hasRoom(path) {
+					path := Path(part.Key).below(strings.Split(match[1][1:], ".")...)
+					if yaml.IsNull(path.In(c.values)) && c.hasRoom(path) {
 						c.found[path.String()] = candidate{path: path}
 					}
 				}

@@ -89,7 +89,9 @@ func (s *appSource) build(written []byte) (source.Output, error) {
 	}
 	root, _ := yaml.ParseOne("", written) // it was decoded
 	uses := func(tool string) bool { return !yaml.IsNull(yaml.Get(root, tool)) }
-	usesHelm, usesKustomize, usesDirectory := uses("helm"), uses("kustomize"), uses("directory")
+	usesHelm := uses("helm")
+	usesKustomize := uses("kustomize")
+	usesDirectory := uses("directory")
 	used := []bool{usesHelm, usesKustomize, usesDirectory, s.Plugin != nil}
 	used = slices.DeleteFunc(used, func(set bool) bool { return !set })
 	switch {

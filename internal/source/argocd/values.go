@@ -56,7 +56,8 @@ func (s *appSource) addValues(release *helm.Release) error {
 		own.Data = options.ValuesObject
 		own.Path = s.pathOf("helm", "valuesObject")
 	}
-	release.Values, release.Layers = append(release.Values, helm.Values{Data: own.Data}), append(release.Layers, own)
+	release.Values = append(release.Values, helm.Values{Data: own.Data})
+	release.Layers = append(release.Layers, own)
 	return nil
 }
 

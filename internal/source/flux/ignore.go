@@ -36,7 +36,8 @@ func filterOf(run *source.Run, top string, spec sourceSpec) (*source.Filter, err
 		}
 		patterns, err := p.readRules()
 		patterns = append(patterns, sourceignore.ReadPatterns(strings.NewReader(spec.Ignore), nil)...)
-		if p.matcher = sourceignore.NewDefaultMatcher(nil, nil); len(patterns) > 0 {
+		p.matcher = sourceignore.NewDefaultMatcher(nil, nil)
+		if len(patterns) > 0 {
 			p.matcher = sourceignore.NewMatcher(append(sourceignore.VCSPatterns(nil), patterns...))
 		}
 		return &source.Filter{Key: key, LeavesOut: p.leavesOut}, err
@@ -61,7 +62,8 @@ func (p *packing) readRules() (patterns []gitignore.Pattern, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if parts := strings.Split(name, "/"); p.isCheckedOut(name) {
+		if p.isCheckedOut(name) {
+			parts := strings.Split(name, "/")
 			patterns = append(patterns, sourceignore.ReadPatterns(bytes.NewReader(rules), parts[:len(parts)-1])...)
 		}
 	}

@@ -136,7 +136,8 @@ func (d deployer) buildKustomization() (source.Output, error) {
 	}
 	made.Findings = append(made.Findings, spec.warnOfUnknownTarget()...)
 	if variables != nil {
-		made.Findings, made.Variables = append(made.Findings, variables.findings...), variables.holders
+		made.Findings = append(made.Findings, variables.findings...)
+		made.Variables = variables.holders
 	}
 	if Entry(from.top, d.Item) != "" || isMadeBy(d.Item, kube.FluxInstanceKind) {
 		made.LeavesOut = func(file string) bool { return source.Contains(folder, file) && run.LeavesOut(file) }

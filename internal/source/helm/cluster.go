@@ -27,7 +27,9 @@ func (c *call) seeCluster() {
 		return
 	}
 	// Only the groups that the chart may ask about are passed, so that clusters with other CRDs share the render.
-	run, chart, given := c.run, c.chart, append(slices.Clone(c.values), []byte(strings.Join(c.flags, " ")))
+	run := c.run
+	chart := c.chart
+	given := append(slices.Clone(c.values), []byte(strings.Join(c.flags, " ")))
 	named, _ := source.Once(run, "groups "+chart.digest, func() (map[string]bool, error) {
 		var groups map[string]bool
 		key := cache.Key(cacheFormat, "groups", chart.digest)

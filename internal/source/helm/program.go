@@ -38,7 +38,8 @@ func findHelm(run *source.Run) (program, error) {
 		p.Env = []string{"HELM_DEBUG=false", "GOGC=400", "GOMEMLIMIT=1GiB"}
 		out, err := p.run(run.Context(), run, "version", "--short")
 		match := versionWord.FindStringSubmatch(string(out))
-		if p.version = match[0]; source.Loose.Highest(match[1:], supported) < 0 {
+		p.version = match[0]
+		if source.Loose.Highest(match[1:], supported) < 0 {
 			return p, finding.Errorf(finding.Position{}, "%s is no release that works, as its version is %.200q",
 				p.Path, cmp.Or(p.version, string(out), fmt.Sprint(err))).
 				WithFix("put " + supportedInWords + " on PATH")

@@ -63,7 +63,8 @@ func (r releases) deployers() (items []*manifest.Item, _ error) {
 				continue
 			}
 			own := resolved{Chart: s.chartOf(&r.run.Disk, release, r.states), Folder: filepath.Dir(s.file)}
-			if own.Files = r.filesOf(s, release); len(contexts) > 1 {
+			own.Files = r.filesOf(s, release)
+			if len(contexts) > 1 {
 				own.Destination = yaml.Text(release, "kubeContext")
 			}
 			item, err := r.deployer(s, release, own)
@@ -109,7 +110,8 @@ func valuesOf(release *yaml.Node) []*yaml.Node {
 func (r releases) deployer(s state, release *yaml.Node, own resolved) (*manifest.Item, error) {
 	kind := kube.HelmfileReleaseKind
 	d := deployer{APIVersion: kind.Group + "/v1", Kind: kind.Kind, Resolved: own}
-	d.Metadata.Name, d.Metadata.Namespace = yaml.Text(release, "name"), yaml.Text(release, "namespace")
+	d.Metadata.Name = yaml.Text(release, "name")
+	d.Metadata.Namespace = yaml.Text(release, "namespace")
 	// A release has no annotations, so its labels choose the profile.
 	labels := yaml.Merge(yaml.Get(s.root, "commonLabels"), yaml.Get(release, "labels"))
 	if err := yaml.Decode(labels, &d.Metadata.Annotations); err != nil {

@@ -45,7 +45,8 @@ func newProgram(run *source.Run, file string) (p program, err error) {
 	}
 	// With one empty chart for all releases, helmfile downloads none, and still prints each one's own.
 	chart, err := run.Write(source.Files{"Chart.yaml": []byte("{apiVersion: v2, name: none, version: 0.0.0}")}, nil)
-	p.run, p.flags = run, []string{"--quiet", "--no-color", "--allow-no-matching-release", "--chart=" + chart,
+	p.run = run
+	p.flags = []string{"--quiet", "--no-color", "--allow-no-matching-release", "--chart=" + chart,
 		"--file=" + p.tree.inside(Located(file)), "--environment=" + EnvironmentOf(run.Cluster)}
 	p.Env = []string{"KUBECONFIG=" + os.DevNull, "HELMFILE_UPGRADE_NOTICE_DISABLED=true", "HELMFILE_DEBUG=false"}
 	if run.Cluster.Position.File != "" {

@@ -125,7 +125,8 @@ func (r *release) addSettings(settings []setting, asString bool) error {
 			if err != nil {
 				return err
 			}
-			set.File, r.Step.Files = &helm.Values{Data: data}, append(r.Step.Files, r.run.DisplayPath(file))
+			set.File = &helm.Values{Data: data}
+			r.Step.Files = append(r.Step.Files, r.run.DisplayPath(file))
 		case len(s.Values) > 0:
 			var texts []string
 			for _, value := range s.Values {
@@ -135,7 +136,8 @@ func (r *release) addSettings(settings []setting, asString bool) error {
 		default:
 			continue
 		}
-		r.Set, r.Layers = append(r.Set, set), append(r.Layers, helm.SettingLayer(s.Name, "an entry of set"))
+		r.Set = append(r.Set, set)
+		r.Layers = append(r.Layers, helm.SettingLayer(s.Name, "an entry of set"))
 	}
 	return nil
 }

@@ -44,7 +44,8 @@ func (r *release) addValues() error {
 				return err
 			}
 		}
-		r.Layers, r.Values = append(r.Layers, layer), append(r.Values, helm.Values{Data: layer.Data})
+		r.Layers = append(r.Layers, layer)
+		r.Values = append(r.Values, helm.Values{Data: layer.Data})
 	}
 	return nil
 }

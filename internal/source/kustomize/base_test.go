@@ -37,8 +37,8 @@ func TestARemoteBaseIsReadAsKustomizeReadsIt(t *testing.T) {
 		} {
 			folder := t.TempDir()
 			testtools.WriteFile(t, filepath.Join(folder, "kustomization.yaml"), "components: ['"+host+rest+"']")
-			if _, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).
-				Run(filesys.MakeFsOnDisk(), folder); err != nil {
+			_, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), folder)
+			if err != nil {
 				t.Fatal(err)
 			}
 			b, valid := parseBase(host + rest)

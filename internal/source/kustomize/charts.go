@@ -106,7 +106,8 @@ func (d *disk) readGenerators(text string) (charts []chartEntry, others []string
 		return nil, []string{text}
 	}
 	if file != "" {
-		d.output.Files, current.step.Files = append(d.output.Files, file), append(current.step.Files, file)
+		d.output.Files = append(d.output.Files, file)
+		current.step.Files = append(current.step.Files, file)
 	}
 	return charts, others
 }

@@ -89,7 +89,9 @@ func (d *disk) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
 	case d.run.IsDir(path): // only drafts have it
 		folder, file, err = filesys.ConfirmedDir(source.Canonical(path)), "", nil
 	default:
-		folder, file, err = filesys.ConfirmedDir(source.Canonical(filepath.Dir(path))), filepath.Base(path), nil
+		folder = filesys.ConfirmedDir(source.Canonical(filepath.Dir(path)))
+		file = filepath.Base(path)
+		err = nil
 	}
 	if err == nil && file == "" {
 		d.entering = string(folder)

@@ -130,7 +130,8 @@ func (b Builder) buildWith(lock *schemaLock, run *source.Run, folder string, opt
 	lock.acquire()
 	defer lock.release()
 	d := newDisk(b, lock, run, folder)
-	if d.Options = options; d.Parent != nil {
+	d.Options = options
+	if d.Parent != nil {
 		d.Parent = &kube.Step{Position: d.Parent.Position}
 	}
 	defer announce(permit{run, b.Remote})()
@@ -143,7 +144,9 @@ func (b Builder) buildWith(lock *schemaLock, run *source.Run, folder string, opt
 	}
 	for _, r := range built.Resources() {
 		one := Built{Name: r.GetName(), Labels: r.GetLabels(), origin: *d.takeOrigin(r)}
-		one.Kind.Group, one.Kind.Kind, one.Annotations = r.GetGvk().Group, r.GetKind(), r.GetAnnotations()
+		one.Kind.Group = r.GetGvk().Group
+		one.Kind.Kind = r.GetKind()
+		one.Annotations = r.GetAnnotations()
 		one.origin.Sensitive = sensitive
 		if one.text, err = r.AsYAML(); err != nil {
 			problem := finding.Errorf(one.origin.Position(), "kustomize cannot write %s: %v", r.CurId(), err)

@@ -58,7 +58,8 @@ func (s *secrets) read(data []byte, as role) {
 			from := cmp.Or(yaml.Get(n, "source"), yaml.Get(n, "objref"))
 			isReplacement := yaml.Get(n, "targets") != nil || yaml.Get(n, "objref") != nil
 			// A source with no kind selects any.
-			if kind := yaml.Text(from, "kind"); isReplacement && yaml.IsMap(from) {
+			if isReplacement && yaml.IsMap(from) {
+				kind := yaml.Text(from, "kind")
 				s.copied = s.copied || kind == "" || kind == kube.SecretKind.Kind
 			}
 			if n != root && strings.Contains(n.Value, "replacements") {

@@ -75,7 +75,8 @@ func Workloads(options builders.Options, path string) (dump string, _ error) {
 	for _, item := range input.Items() {
 		if key := item.Key(options.Namespace); item.Deploys == nil && !item.IsLocalConfig() && !isListed[key] {
 			root, err := yaml.ParseOne(path, item.Text())
-			if isListed[key] = true; err != nil {
+			isListed[key] = true
+			if err != nil {
 				return "", err
 			}
 			yaml.Set(yaml.Get(root, "metadata"), "namespace", yaml.String(key.Namespace))

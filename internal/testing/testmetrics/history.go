@@ -142,7 +142,8 @@ func (w writer) writeRelease(release int, from, to time.Duration) {
 func (w writer) writeUsage(pod life, c Container) {
 	labels := fmt.Sprintf(`pod=%q,container=%q,id="/%[1]s/%[3]d"`, pod.name, c.Name, pod.to/time.Hour)
 	scrapes, interval := w.Scrapes(pod.from, pod.to), cmp.Or(w.Scrape, time.Minute).Seconds()
-	if used := 0.0; c.CPU != nil {
+	if c.CPU != nil {
+		used := 0.0
 		w.series("container_cpu_usage_seconds_total", labels, scrapes, func(ago time.Duration) float64 {
 			used += c.CPU(pod.replica, ago) * interval
 			return used / 1000

@@ -75,7 +75,8 @@ func start(ctx context.Context, name, probe, addressFlag string, flags []string)
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	for s.call(ctx, http.MethodGet, probe, nil) != nil {
-		if time.Sleep(50 * time.Millisecond); ctx.Err() != nil {
+		time.Sleep(50 * time.Millisecond)
+		if ctx.Err() != nil {
 			s.Stop()
 			return nil, fmt.Errorf("%s did not start:\n%s", name, &output)
 		}

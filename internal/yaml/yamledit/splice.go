@@ -110,7 +110,8 @@ func flowText(n *yaml.Node, quote string) string {
 	if n.Kind != yaml.ScalarNode {
 		return "{" + strings.Join(flowEntries(n, quote), ", ") + "}"
 	}
-	if quote = cmp.Or(quote, quoteOf(n)); n.Tag == yaml.TagInteger {
+	quote = cmp.Or(quote, quoteOf(n))
+	if n.Tag == yaml.TagInteger {
 		return n.Value
 	}
 	return quote + n.Value + quote

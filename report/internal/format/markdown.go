@@ -6,10 +6,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/rightsize"
-
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
+	"github.com/vpagen/vpagen/internal/rightsize"
 	"github.com/vpagen/vpagen/report/internal/sizing"
 )
 
@@ -63,7 +62,10 @@ func Markdown(w io.Writer, r *sizing.Report) error {
 
 func containerLines(workload string, row sizing.Row, used legend) string {
 	var lines strings.Builder
-	workload, container, pods, days := code(workload), code(row.Container), replicas(row), history(row)
+	workload = code(workload)
+	container := code(row.Container)
+	pods := replicas(row)
+	days := history(row)
 	for _, name := range kube.Resources {
 		if c := row.For(name); c != nil {
 			request, target, span, difference := figures(name, c)
@@ -116,7 +118,8 @@ var plainWord = regexp.MustCompile(`^\(?([A-Za-z]+(-[A-Za-z]+)?('s)?|[\d.,]*\d[A
 func prose(text string) string {
 	words := strings.Split(finding.Printable(text), " ")
 	for i, word := range words {
-		if name := strings.TrimRight(word, ",;:"); !plainWord.MatchString(word) {
+		if !plainWord.MatchString(word) {
+			name := strings.TrimRight(word, ",;:")
 			words[i] = code(name) + word[len(name):]
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/evidence"
-
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/rightsize"
 )
@@ -143,7 +142,10 @@ func replayText(e rightsize.Edit) string {
 // editCells show the change whose need decided the value.
 func editCells(p *rightsize.Plan, e rightsize.Edit, nameOf namer) []string {
 	o := e.Decisive()
-	who, others, limit, why := nameOf(o)+" "+code(o.Container), len(e)-1, "", p.Why(o, inMarkdown)
+	who := nameOf(o) + " " + code(o.Container)
+	others := len(e) - 1
+	limit := ""
+	why := p.Why(o, inMarkdown)
 	if i := slices.IndexFunc(e, func(other rightsize.Outcome) bool { return other.Ref() != o.Ref() }); i >= 0 {
 		who, others = who+", "+code(e[i].Ref().String()), others-1
 	}

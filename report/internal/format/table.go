@@ -76,7 +76,10 @@ func containerGrid(r *sizing.Report, used legend) *grid {
 	)
 	nameOf := workloadNamer(r)
 	for _, row := range r.Containers {
-		workload, container, pods, days := nameOf(row), row.Container, replicas(row), history(row)
+		workload := nameOf(row)
+		container := row.Container
+		pods := replicas(row)
+		days := history(row)
 		for _, name := range kube.Resources {
 			c := row.For(name)
 			if c == nil {

@@ -58,8 +58,8 @@ func newMove(
 		wanted:    wanted,
 	}
 	if !policy.KeepsLimits(entry) && limit > 0 && from > 0 {
-		m.fromLimit, m.toLimit = limit, int64(admission.Amount(limit).
-			Scale(admission.Amount(m.to), admission.Amount(from)))
+		m.fromLimit = limit
+		m.toLimit = int64(admission.Amount(limit).Scale(admission.Amount(m.to), admission.Amount(from)))
 	}
 	return m
 }

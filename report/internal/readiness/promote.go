@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/yaml"
-
 	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/profiles"
+	"github.com/vpagen/vpagen/internal/yaml"
 )
 
 // addPromotions describes, for each workload that is ready in every cluster, the edit that gives it the profile.
@@ -35,8 +34,8 @@ func (r *Result) addPromotions(config *profiles.Config) {
 		case keys.OptInRule:
 			group := finding.Ref{Namespace: v.Namespace, Kind: v.Kind}
 			ruleNames[group] = append(ruleNames[group], v.Workload)
-			v.Promotion, v.Rule = "add the rule below",
-				rulesFor(map[finding.Ref][]string{group: {v.Workload}}, r.Profile)
+			v.Promotion = "add the rule below"
+			v.Rule = rulesFor(map[finding.Ref][]string{group: {v.Workload}}, r.Profile)
 		case keys.OptInTarget:
 			v.Promotion = "set profile: " + r.Profile + " in its entry under targets"
 		case keys.OptInParent:

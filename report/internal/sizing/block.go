@@ -5,11 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vpagen/vpagen/internal/finding"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/vpagen/vpagen/internal/evidence"
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/rightsize"
 	"github.com/vpagen/vpagen/internal/rightsize/decide"

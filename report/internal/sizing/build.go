@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/vpagen/vpagen/internal/evidence"
-
 	"github.com/vpagen/vpagen/internal/kube"
 	"github.com/vpagen/vpagen/internal/kube/keys"
 	"github.com/vpagen/vpagen/internal/live"

@@ -48,7 +48,9 @@ func (e entry) containers() (all [][]evidence.Usage) {
 
 func (b builder) newRow(e entry, usages []evidence.Usage) Row {
 	row, latest := e.Row, usages[len(usages)-1]
-	row.Container, row.OOMKilled, row.OOMKilledAt = latest.Container, latest.OOMKilled, latest.KilledAt.UTC()
+	row.Container = latest.Container
+	row.OOMKilled = latest.OOMKilled
+	row.OOMKilledAt = latest.KilledAt.UTC()
 	if e.workload != nil {
 		row.Replicas = new(e.workload.Replicas)
 	}
@@ -57,7 +59,8 @@ func (b builder) newRow(e entry, usages []evidence.Usage) Row {
 			row.HistoryDays = new(evidence.Days(u.History.Length))
 		}
 	}
-	row.CPU, row.Memory = b.compare(corev1.ResourceCPU, e, usages), b.compare(corev1.ResourceMemory, e, usages)
+	row.CPU = b.compare(corev1.ResourceCPU, e, usages)
+	row.Memory = b.compare(corev1.ResourceMemory, e, usages)
 	row.Resources = blockOf(e.plan, row.Container)
 	return row
 }
@@ -109,7 +112,8 @@ func (b builder) compare(name corev1.ResourceName, e entry, usages []evidence.Us
 		request = outcome.From.Request // a LimitRange's default
 	}
 	c.Request, c.Difference, c.Next = &request, new(c.Target-request), request
-	if c.Rightsize = "left: no build in view makes it"; isSized {
+	c.Rightsize = "left: no build in view makes it"
+	if isSized {
 		c.Rightsize = describe(outcome)
 	}
 	if outcome.Changes() {

@@ -65,7 +65,8 @@ func (b builder) totalOf(name string, rows []Row) Total {
 		t.CPU = t.CPU.plus(row.total().CPU)
 		t.Memory = t.Memory.plus(row.total().Memory)
 	}
-	cpu, memory := b.price(corev1.ResourceCPU, t.CPU), b.price(corev1.ResourceMemory, t.Memory)
+	cpu := b.price(corev1.ResourceCPU, t.CPU)
+	memory := b.price(corev1.ResourceMemory, t.Memory)
 	t.Cost = Cost{
 		Requested: evidence.Cents(cpu.Requested + memory.Requested),
 		Spare:     evidence.Cents(cpu.Spare + memory.Spare),
