@@ -16,9 +16,7 @@ var cappedByLimit = Check{
 	Default: finding.Warning,
 	When: "`controlledValues` is RequestsOnly, and `minAllowed` is above a container's limit, " +
 		"or above the one that a LimitRange gives it.",
-	Why: "VPA then caps the request at the limit, whatever it recommends, " +
-		"so it cannot cure a container that runs out of memory. " +
-		"`vpactl report` says so too when the recommendation itself is above the limit.",
+	Why: "VPA then caps the request at the limit, so it cannot cure a container that runs out of memory.",
 	Fix: "Raise the limit.",
 	run: func(p *pass) {
 		for f := range p.forecasts(mayBeCapped) {

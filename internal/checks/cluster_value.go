@@ -6,10 +6,9 @@ import "github.com/vpagen/vpagen/internal/finding"
 var ClusterValue = Check{
 	Name:    "cluster-value",
 	Default: finding.Warning,
-	When: "A value that is not in Git, or is encrypted there, " +
-		"reaches a container's resources or a label that is copied. " +
-		"Or a HelmRelease takes a whole file of values from such a place. " +
-		"Or a workload's name holds Helm's placeholder for a release's name.",
+	When: "A value that is not in Git, or is encrypted there, [may reach a " +
+		"VPA](expansion.md#values-that-only-the-cluster-knows). Or a workload's name holds Helm's placeholder for " +
+		"a release's name.",
 	Why: "The VPA is rendered without that value. " +
 		"It may lack a percentage bound, or target a name that the cluster does not have.",
 	Fix: "Keep names and resources in Git, unencrypted, and give a chart its `--release`. " +

@@ -18,9 +18,8 @@ var DanglingTarget = Check{
 		"Or a kustomization with a `namespace` lists the output of an expansion.",
 	Why: "A VPA with no target does nothing, and says so only in its status. " +
 		"kustomize causes this: `namePrefix` renames the workload but not `targetRef.name`.",
-	Fix: "Correct `targetRef`. If a chart makes the workload, pass `--expand`. " +
-		"If an operator does, take the VPA over with [`vpagen import`](../guides/importing.md), " +
-		"or keep it and list the workload under `targets` with `profile: none`.",
+	Fix: "Correct `targetRef`. If a chart makes the workload, pass `--expand`. If an operator does, [import the " +
+		"VPA](../guides/importing.md), or list the workload under `targets` with `profile: none`.",
 	run: func(p *pass) {
 		if len(p.Workloads) == 0 {
 			return

@@ -12,15 +12,12 @@ import (
 var DuplicateVPA = Check{
 	Name:    "duplicate-vpa",
 	Default: finding.Error,
-	When: "A hand-written VPA targets a workload that opts in by its own annotation, or as one of `targets`. " +
-		"If the opt-in comes from a deployer, a Namespace or a rule, " +
-		"the hand-written VPA wins and nothing is reported. " +
-		"It is a warning if two hand-written VPAs act on one workload, " +
-		"or if one of two names it under another group, such as `extensions/v1beta1`, which VPA passes over.",
+	When: "A hand-written VPA targets a workload that opts in by its own annotation, or as one of `targets`. It is " +
+		"a warning if two hand-written VPAs act on one workload, or if one of two names it under another group, " +
+		"which VPA passes over.",
 	Why: "Of two VPAs on one workload only the older acts, and nothing says so.",
-	Fix: "Run [`vpagen import`](../guides/importing.md), " +
-		"which keeps the hand-written VPA's name, settings and history. " +
-		"Or keep that VPA, and opt the workload out with `none`. A chart's own VPA has to be turned off in its values.",
+	Fix: "Run [`vpagen import`](../guides/importing.md), or opt the workload out with `none`. Turn a chart's own " +
+		"VPA off in its values.",
 	run: func(p *pass) {
 		for _, w := range p.Rendered {
 			for _, handWritten := range w.HandWritten {

@@ -14,12 +14,9 @@ import (
 var evictionBlocked = Check{
 	Name:    "eviction-blocked",
 	Default: finding.Warning,
-	When: "The mode is Recreate or InPlaceOrRecreate, " +
-		"and a PodDisruptionBudget on the workload's pods allows no disruption. " +
-		"That holds too for one with neither `minAvailable` nor `maxUnavailable`, " +
-		"for `maxUnavailable` or a percentage on a DaemonSet or a Job, and for pods that two budgets select.",
-	Why: "The updater replaces pods by evicting them. " +
-		"The budget refuses each eviction, so only a resize in place can ever happen.",
+	When: "The mode is Recreate or InPlaceOrRecreate, and a PodDisruptionBudget on the pods allows no disruption, " +
+		"cannot be worked out for their kind, or is one of two.",
+	Why: "The budget refuses each eviction, so only a resize in place can ever happen.",
 	Fix: "Let the budget allow one disruption, run more replicas, or use the profile `initial`.",
 	run: func(p *pass) {
 		if !slices.ContainsFunc(p.Graph.Objects, func(o *kube.Object) bool { return o.Budget != nil }) {

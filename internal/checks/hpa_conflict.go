@@ -18,11 +18,9 @@ var hpaConflict = Check{
 	Default: finding.Warning,
 	When: "An HPA or a KEDA ScaledObject scales the workload on cpu or memory, " +
 		"and the VPA would change that resource.",
-	Why: "Utilization is usage divided by the request. " +
-		"When the VPA changes the request the HPA changes the replicas, which changes usage, " +
-		"and the two chase each other. With `onHPAConflict: narrow`, the default, the VPA gives that resource up, " +
-		"and is rendered Off if it has none left. A hand-written VPA is left as it is. " +
-		"An AverageValue target does not depend on the request, so it only warns.",
+	Why: "Utilization is usage divided by the request, so the two chase each other. By default the VPA [gives that " +
+		"resource up](config.md#keys), and is Off if it has none left. An AverageValue target does not depend on " +
+		"the request, so it only warns.",
 	Fix: "Use a profile that leaves the resource alone, such as `memory`, " +
 		"or scale on a metric other than cpu and memory.",
 	run: func(p *pass) {

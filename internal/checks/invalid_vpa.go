@@ -5,8 +5,8 @@ import "github.com/vpagen/vpagen/internal/finding"
 var invalidVPA = Check{
 	Name:    "invalid-vpa",
 	Default: finding.Warning,
-	When: "A hand-written VPA breaks a rule that [a profile is held to](config.md#what-the-cluster-accepts), " +
-		"or has an `apiVersion` that the configured `vpaVersion` does not serve. `v1beta2` ended with VPA 1.2.",
+	When: "A hand-written VPA breaks a rule that [a profile is held to](config.md#what-the-cluster-accepts), or has " +
+		"an `apiVersion` that `vpaVersion` does not serve.",
 	Why: "The cluster refuses it, or ignores a part of it. " +
 		"It still wins over a rule, so its workload may have no VPA at all.",
 	Fix: "Correct what the finding names.",

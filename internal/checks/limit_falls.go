@@ -17,8 +17,7 @@ import (
 var limitFalls = Check{
 	Name:    "limit-falls",
 	Default: finding.Warning,
-	When: "`controlledValues` is RequestsAndLimits, which is VPA's default, and VPA may lower a container's limit. " +
-		"The finding gives the lowest value, by `minAllowed`, or with none by the recommender's default floor.",
+	When:    "`controlledValues` is RequestsAndLimits, which is VPA's default, and VPA may lower a container's limit.",
 	Why: "VPA scales a limit with its request, and a request follows the usual load. " +
 		"A small cpu limit slows a start until its probe kills it, " +
 		"and a small memory limit turns the next peak into an OOM kill.",

@@ -18,10 +18,9 @@ import (
 var LimitRange = Check{
 	Name:    "limit-range",
 	Default: finding.Warning,
-	When: "A LimitRange in the namespace refuses the smallest or the largest pod that VPA can make, " +
-		"by its `min`, `max` or `maxLimitRequestRatio`. Its defaults count. " +
-		"With no `minAllowed`, the smallest is at the recommender's default floor: 25m and 250Mi for a pod. " +
-		"Or VPA may have to scale a pod that has an excluded container to the bounds of `type: Pod`.",
+	When: "A LimitRange refuses the smallest or the largest pod that VPA can make. With no `minAllowed`, the " +
+		"smallest is at the recommender's default floor: 25m and 250Mi. Or VPA may have to scale a pod with an " +
+		"excluded container to the bounds of `type: Pod`.",
 	Why: "VPA lets its own bounds and a `startupBoost` win over a LimitRange, " +
 		"scales a limit by its old ratio to the request, and does not read `maxLimitRequestRatio`. " +
 		"The pods that it evicts then cannot be replaced. On the excluded container, VPA 1.8 panics.",

@@ -16,15 +16,9 @@ import (
 var misplacedAnnotation = Check{
 	Name:    "misplaced-annotation",
 	Default: finding.Warning,
-	When: "One of vpagen's annotations stands in a workload, but not under its own `metadata.annotations`: " +
-		"as a label, on a pod or job template, or at any other level. " +
-		"Or the opt-in has a misspelt prefix such as `vpagen.io/`, " +
-		"uses `vpagen.dev/profile` although `profileAnnotation` names another key, " +
-		"or is on a misspelt kind or a custom kind that is not under `kinds`. " +
-		"Or a Namespace has an override, such as `vpagen.dev/update-mode`, " +
-		"or a Namespace or a deployer has one as a label, " +
-		"or `vpagen.dev/name` is on a HelmRelease, a Flux Kustomization or an Application.",
-	Why: "It is not read there, so the workload gets no VPA, or not the one that was meant.",
+	When: "One of vpagen's annotations stands where it is not read, such as among labels, on a pod template, or on " +
+		"a kind that is not under `kinds`. Or it is an override on a Namespace, or has a misspelt prefix.",
+	Why: "The workload gets no VPA, or not the one that was meant.",
 	Fix: "Put it under the workload's own `metadata.annotations`. Add a custom kind to `kinds`.",
 	run: func(p *pass) {
 		workloads := make(map[*kube.Object]bool, len(p.Workloads))

@@ -11,8 +11,7 @@ var misreadTarget = Check{
 	When: "The target is a custom kind with the name of a built-in one, " +
 		"such as OpenKruise's DaemonSet or Volcano's Job. " +
 		"Or a hand-written VPA names a custom kind with no `apiVersion`.",
-	Why: "VPA knows the built-in workload kinds by their name alone, and every other kind by its group. " +
-		"It looks for something else than was meant, and recommends nothing, " +
+	Why: "VPA knows the built-in kinds by their name alone, and every other by its group. It recommends nothing, " +
 		"or acts on a built-in workload of the same name.",
 	Fix: "No VPA can reach such a kind: opt the workload out, and set its requests by hand. " +
 		"Add a missing `apiVersion`.",

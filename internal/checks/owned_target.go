@@ -8,9 +8,8 @@ import (
 var ownedTarget = Check{
 	Name:    "owned-target",
 	Default: finding.Warning,
-	When: "The target's `ownerReferences` name a controller that is a workload, " +
-		"or a kind whose CRD is in the input and has a `scale` subresource. " +
-		"Manifests seldom show an owner, so `vpactl apply`, `diff` and `report` look for one in the cluster.",
+	When: "The target's controller is a workload, or a kind that can be scaled. Manifests seldom show an owner, so " +
+		"`vpactl` looks for one in the cluster.",
 	Why: "VPA takes only the topmost owner that can be scaled as a target, and recommends nothing for the others.",
 	Fix: "Target the owner that the finding names.",
 	run: func(p *pass) {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/vpagen/vpagen/internal/finding"
+
 	"github.com/vpagen/vpagen/internal/checks"
 	"github.com/vpagen/vpagen/internal/testing/reference"
 )
@@ -29,17 +31,18 @@ The checks know what is in the input, and VPA's default flags: ` +
 	`they see no injected sidecar, and no LimitRange that only the cluster has.
 
 A level changes what is reported, never what is rendered. A VPA that a cluster would refuse is always an error.
-
-| Check | Default |
-|---|---|
 `
 
 func TestReferencePage(t *testing.T) {
-	var table, sections strings.Builder
+	var errors []string
+	var sections strings.Builder
 	for _, check := range checks.All {
-		fmt.Fprintf(&table, "| [`%s`](#%[1]s) | %s |\n", check.Name, check.Default)
-		fmt.Fprintf(&sections, "\n## %s\n\n%s\n\n**Why it matters.** %s\n\n**Fix.** %s\n",
+		if check.Default == finding.Error {
+			errors = append(errors, fmt.Sprintf("[`%s`](#%[1]s)", check.Name))
+		}
+		fmt.Fprintf(&sections, "\n## %s\n\n%s\n\n**Why.** %s\n\n**Fix.** %s\n",
 			check.Name, check.When, check.Why, check.Fix)
 	}
-	reference.Check(t, "checks.md", strings.ReplaceAll(checksPageHead, "~", "`")+table.String()+sections.String())
+	levels := "By default " + strings.Join(errors, " and ") + " are errors, and the others warnings.\n"
+	reference.Check(t, "checks.md", strings.ReplaceAll(checksPageHead, "~", "`")+levels+sections.String())
 }

@@ -14,12 +14,10 @@ import (
 var UnbudgetedEviction = Check{
 	Name:    "unbudgeted-eviction",
 	Default: finding.Warning,
-	When: "The mode is Recreate or InPlaceOrRecreate, the target is a custom kind, " +
-		"and no PodDisruptionBudget holds its pods back. " +
-		"Kinds that are known to run their pods through a built-in one, " +
-		"such as a Rollout or a Prometheus, are not reported.",
-	Why: "The updater evicts at most half of a built-in workload's pods at a time. " +
-		"It does not know the replicas of a custom kind that owns its pods itself, and evicts them all at once.",
+	When: "The mode is Recreate or InPlaceOrRecreate, the target is a custom kind that may own its pods itself, and " +
+		"no PodDisruptionBudget holds them back.",
+	Why: "The updater evicts at most half of a built-in workload's pods at a time. It does not know the replicas " +
+		"of such a kind, and evicts them all at once.",
 	Fix: "Add a PodDisruptionBudget with `maxUnavailable: 1`, or use mode Initial.",
 	run: func(p *pass) {
 		for _, v := range p.withPods {

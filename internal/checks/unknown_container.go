@@ -12,9 +12,8 @@ import (
 var unknownContainer = Check{
 	Name:    "unknown-container",
 	Default: finding.Warning,
-	When: "A container policy names an init container or a native sidecar, " +
-		"or a workload's bound annotations or a hand-written VPA name a container that it does not have. " +
-		"A profile may name containers that only some workloads have, and any container may be excluded.",
+	When: "A container policy names an init container or a native sidecar. Or an annotation's bound or a " +
+		"hand-written VPA names a container that the workload lacks.",
 	Why: "VPA sizes regular containers only, so the policy has no effect.",
 	Fix: "Correct the name, or remove the policy.",
 	run: func(p *pass) {

@@ -14,12 +14,9 @@ import (
 var UnseenWorkloads = Check{
 	Name:    "unseen-workloads",
 	Default: finding.Warning,
-	When: "A run passed by a kustomization, a chart or a helmfile below the folder that it read. " +
-		"Or, without `--expand`, it passed by a HelmRelease, a Flux Kustomization, " +
-		"an Application or an ApplicationSet whose workloads a rule or an opt-in could reach. " +
-		"Or, with it, something cannot be read from Git: another repository under `--offline`, " +
-		"a cluster's labels, a plugin, Jsonnet, a name that only the cluster knows, " +
-		"or [a field](fields.md) that is unsupported or unknown.",
+	When: "A run passed by a kustomization, a chart or a helmfile below its folder, or without `--expand` a " +
+		"deployer whose workloads could opt in. Or something [cannot be read from " +
+		"Git](expansion.md#what-is-not-seen).",
 	Why: "Those workloads get no VPA, and no check sees them.",
 	Fix: "Name the folder as a PATH, pass `--expand` or `--mirror`, or list the workloads under `targets`.",
 	run: func(p *pass) {

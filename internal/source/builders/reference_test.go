@@ -20,9 +20,9 @@ const fieldsPageHead = `# Fields
 What an [expansion](expansion.md) does with each field of a deployer's or a source's spec.
 A name stands for all that is below it.
 
-- **No effect** means none on a workload's name, namespace, labels or sizes.
-- An **unsupported** field gets the warning [~unseen-workloads~](checks.md#unseen-workloads) where it matters,
-  and so does any field that is not listed.
+A field that is not listed has no effect on a workload's name, namespace, labels or sizes,
+unless vpagen does not know it. Then it gets the warning [~unseen-workloads~](checks.md#unseen-workloads),
+and so does an **unsupported** one where it matters.
 
 A test holds this list against the hosts' own definitions, [at these releases](../tested.md#hosts).
 `
@@ -36,7 +36,7 @@ func TestReferencePage(t *testing.T) {
 			var l lists
 			l.add("", Ledgers[host][kind])
 			fmt.Fprintf(&page, "\n### %s\n\n", kind.Kind)
-			for i, title := range []string{"Followed", "No effect", "Unsupported", "Alike"} {
+			for i, title := range []string{"Followed", "Unsupported", "Alike"} {
 				if len(l.names[i]) > 0 {
 					fmt.Fprintf(&page, "- **%s:** %s\n", title, strings.Join(l.names[i], ", "))
 				}
@@ -47,7 +47,7 @@ func TestReferencePage(t *testing.T) {
 }
 
 type lists struct {
-	names [4][]string
+	names [3][]string
 	// seen has the parts with parts of their own, by their paths.
 	seen map[string]fields.Of
 }
@@ -57,7 +57,7 @@ func (l *lists) add(prefix string, of fields.Of) {
 		if isNested := strings.HasSuffix(prefix, ".generators."); reflect.DeepEqual(l.seen[path], of) && !isNested ||
 			isNested && path == "generators." {
 			alike := fmt.Sprintf("~%s~ as ~%s~", strings.Trim(prefix, "."), strings.Trim(path, "."))
-			l.names[3] = append(l.names[3], alike)
+			l.names[2] = append(l.names[2], alike)
 			return
 		}
 	}
@@ -67,7 +67,7 @@ func (l *lists) add(prefix string, of fields.Of) {
 	if len(of.Parts) > 0 {
 		l.seen[prefix] = of
 	}
-	for i, text := range []string{of.Followed, of.Inert, of.Unsupported + " " + of.Refused} {
+	for i, text := range []string{of.Followed, of.Unsupported + " " + of.Refused} {
 		switch names := slices.Sorted(strings.FieldsSeq(text)); {
 		case len(names) == 0:
 		case prefix == "" || len(names) == 1:

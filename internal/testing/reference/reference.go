@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,14 +37,10 @@ func Commands(root *cobra.Command) string {
 	fmt.Fprintf(&page, "# %s\n", root.Name())
 	first := map[string]*cobra.Command{}
 	writeHelp(&page, root, first)
-	page.WriteString("\n| command | what it does |\n|---|---|\n")
+	fmt.Fprintf(&page, "\n`--help` has examples for each command. `%s version` prints the version, "+
+		"and `%[1]s completion SHELL` a completion script.\n", root.Name())
 	for _, cmd := range root.Commands() {
-		fmt.Fprintf(&page, "| [`%s`](#%s-%[1]s) | %[3]s |\n", cmd.Name(), root.Name(), escape(cmd.Short))
-	}
-	fmt.Fprintf(&page, "\n`%s version` prints the version, and `%[1]s completion SHELL` a completion script.\n",
-		root.Name())
-	for _, cmd := range root.Commands() {
-		fmt.Fprintf(&page, "\n## %s\n\n```text\n%s\n```\n", cmd.CommandPath(), cmd.UseLine())
+		fmt.Fprintf(&page, "\n## %s\n\n`%s`\n", cmd.CommandPath(), strings.TrimSuffix(cmd.UseLine(), " [flags]"))
 		writeHelp(&page, cmd, first)
 	}
 	return page.String()
@@ -56,9 +53,6 @@ func writeHelp(page *strings.Builder, cmd *cobra.Command, first map[string]*cobr
 		description = cmd.Short + "."
 	}
 	fmt.Fprintf(page, "\n%s\n", escape(description))
-	if cmd.Example != "" {
-		fmt.Fprintf(page, "\n```sh%s\n```\n", strings.ReplaceAll("\n"+cmd.Example, "\n  ", "\n"))
-	}
 	var rows string
 	var earlier []*cobra.Command
 	shared := map[*cobra.Command][]string{}
@@ -75,7 +69,7 @@ func writeHelp(page *strings.Builder, cmd *cobra.Command, first map[string]*cobr
 		}
 	})
 	if rows != "" {
-		page.WriteString("\n| flag | default | meaning |\n|---|---|---|\n" + rows)
+		page.WriteString("\n| flag | meaning |\n|---|---|\n" + rows)
 	}
 	for _, other := range earlier {
 		fmt.Fprintf(page, "\nAs for [`%s`](#%s): %s.\n", other.Name(),
@@ -90,12 +84,11 @@ func flagRow(flag *pflag.Flag) string {
 	if flag.Shorthand != "" {
 		name = "-" + flag.Shorthand + ", " + name
 	}
-	value := "`" + flag.DefValue + "`"
-	switch flag.DefValue {
-	case "", "false", "[]", "0":
-		value = ""
+	usage = escape(usage)
+	if !slices.Contains([]string{"", "false", "[]", "0"}, flag.DefValue) {
+		usage += " (default: `" + flag.DefValue + "`)"
 	}
-	return fmt.Sprintf("| `%s` | %s | %s |\n", name, value, escape(usage))
+	return fmt.Sprintf("| `%s` | %s |\n", name, usage)
 }
 
 // escape keeps help text from being read as Markdown.
