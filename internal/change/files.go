@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/vpagen/vpagen/internal/finding"
+	"github.com/vpagen/vpagen/internal/parallel"
 	"github.com/vpagen/vpagen/internal/source"
 	"github.com/vpagen/vpagen/internal/yaml"
 	"github.com/vpagen/vpagen/internal/yaml/yamledit"
@@ -119,11 +120,14 @@ func (f *Files) Draft(settings []Setting) (set Set, failures map[string]error) {
 	for _, setting := range settings {
 		byFile[f.file(setting.File)] = append(byFile[f.file(setting.File)], setting)
 	}
-	for opened, settings := range byFile {
-		if text, err := opened.with(settings); err != nil {
-			failures[f.Canonical(opened.path)] = fmt.Errorf("%s cannot be edited: %w", opened.path, err)
+	files := slices.Collect(maps.Keys(byFile))
+	texts, errs := make([][]byte, len(files)), make([]error, len(files))
+	parallel.Compute(len(files), func(i int) { texts[i], errs[i] = files[i].with(byFile[files[i]]) })
+	for i, opened := range files {
+		if errs[i] != nil {
+			failures[f.Canonical(opened.path)] = fmt.Errorf("%s cannot be edited: %w", opened.path, errs[i])
 		} else {
-			set.Put(opened.path, text)
+			set.Put(opened.path, texts[i])
 		}
 	}
 	return set, failures

@@ -5,9 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/vpagen/vpagen/internal/finding"
-
 	"github.com/vpagen/vpagen/internal/checks"
+	"github.com/vpagen/vpagen/internal/finding"
 	"github.com/vpagen/vpagen/internal/testing/reference"
 )
 

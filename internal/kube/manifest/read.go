@@ -34,23 +34,37 @@ type Item struct {
 	ReadFrom string
 
 	// text is the object as a YAML document or, in a list, as a sequence entry at indent.
-	text   []byte
-	indent int
-	parse  sync.Once
+	text    []byte
+	indent  int
+	parsing sync.Mutex
 }
 
 // Tree returns the object's tree, and parses it again if it was not kept. Its lines are then not those of the file.
 func (i *Item) Tree() *yaml.Node {
-	i.parse.Do(func() {
-		if i.Node != nil {
-			return
-		}
-		i.Node, _ = yaml.ParseOne(i.ReadFrom, i.text) // it has parsed before
-		if entries := yaml.Elements(i.Node); len(entries) == 1 {
-			i.Node = entries[0]
-		}
-	})
+	i.parsing.Lock()
+	defer i.parsing.Unlock()
+	if i.Node == nil {
+		i.Node = i.tree()
+	}
 	return i.Node
+}
+
+// TreeOnce is Tree for a caller that visits every object, whose trees together would take much memory.
+func (i *Item) TreeOnce() *yaml.Node {
+	i.parsing.Lock()
+	defer i.parsing.Unlock()
+	return i.tree()
+}
+
+func (i *Item) tree() *yaml.Node {
+	if i.Node != nil {
+		return i.Node
+	}
+	root, _ := yaml.ParseOne(i.ReadFrom, i.text) // it has parsed before
+	if entries := yaml.Elements(root); len(entries) == 1 {
+		return entries[0]
+	}
+	return root
 }
 
 // Text returns the object as it was read, with its comments.

@@ -68,7 +68,7 @@ func FieldsOf(items []*manifest.Item) Fields {
 			ref = item.Origin.Rendered
 		}
 		if item.GroupKind() != kube.DefinitionKind {
-			fields.add(FieldOf(ref), item.Tree())
+			fields.add(FieldOf(ref), item.TreeOnce())
 		}
 	}
 	return fields
@@ -79,8 +79,9 @@ func (f Fields) add(at Field, n *yaml.Node) {
 	for key, value := range yaml.Pairs(n) {
 		f.add(below(key.Value), value)
 	}
-	for i, step := range stepsOf(yaml.Elements(n)) {
-		f.add(below(step), yaml.Elements(n)[i])
+	elements := yaml.Elements(n)
+	for i, step := range stepsOf(elements) {
+		f.add(below(step), elements[i])
 	}
 	if !yaml.IsNull(n) && n.Kind == yaml.ScalarNode {
 		f[at] = n.Value
