@@ -47,7 +47,7 @@ func (b *bench) sizingFleet() {
 	}
 	writeFile(filepath.Join(top, "apps", "all.yaml"), manifests)
 	writeFile(filepath.Join(top, "apps", "kustomization.yaml"), "resources: [all.yaml]\n")
-	config := "apiVersion: vpagen.dev/v1\nkind: VPAProfiles\nclusters:\n"
+	config := []byte("apiVersion: vpagen.dev/v1\nkind: VPAProfiles\nclusters:\n")
 	file := filepath.Join(top, "vpagen.yaml")
 	args := []string{"rightsize", "--config", file, "--as-of", testdump.Date}
 	for i := range clusters {
@@ -57,10 +57,10 @@ func (b *bench) sizingFleet() {
 			strings.Replace(fluxEntry, "./apps", "./overlays/"+name, 1))
 		need := fmt.Sprintf("cpu: %dm", 200<<i)
 		writeFile(filepath.Join(top, name+".txt"), strings.ReplaceAll(dump, "cpu: 60m", need))
-		config += fmt.Sprintf("- {name: %[1]s, paths: [clusters/%[1]s], output: vpas/%[1]s.yaml}\n", name)
+		config = fmt.Appendf(config, "- {name: %[1]s, paths: [clusters/%[1]s], output: vpas/%[1]s.yaml}\n", name)
 		args = append(args, "--from", filepath.Join(top, name+".txt"))
 	}
-	writeFile(file, config)
+	writeFile(file, string(config))
 	cold := func(want string, times int, program string, args ...string) func() sample {
 		return func() sample {
 			check(os.RemoveAll(filepath.Join(top, "vpas")))

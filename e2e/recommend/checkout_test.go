@@ -116,7 +116,8 @@ func (c *checkout) add(e *environment) {
 	} else {
 		c.writeOverlay(e)
 	}
-	switch e.entry = "clusters/" + e.name; e.host {
+	e.entry = "clusters/" + e.name
+	switch e.host {
 	case "kustomize":
 		e.entry = e.overlay
 	case "flux":

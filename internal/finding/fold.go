@@ -15,11 +15,12 @@ const (
 
 var nameOrFigure = regexp.MustCompile(`[\w.-]+`)
 
-// cause is the same for findings whose words differ only in their own object's name. Those of a check may differ in
-// their figures too.
-func (f Finding) cause() string {
+// cause is the same for findings whose words differ only in their own object's name, or in that of a cluster. Those of
+// a check may differ in their figures too.
+func (f Finding) cause(clusters []string) string {
 	return nameOrFigure.ReplaceAllStringFunc(f.Text(), func(word string) string {
-		if word == f.Object.Name || word == f.Object.Kind || f.Check != "" && word[0] >= '0' && word[0] <= '9' {
+		isName := word == f.Object.Name || word == f.Object.Kind || slices.Contains(clusters, word)
+		if isName || f.Check != "" && word[0] >= '0' && word[0] <= '9' {
 			return ""
 		}
 		return word
@@ -27,8 +28,8 @@ func (f Finding) cause() string {
 }
 
 // Folded returns one line for each cause, with a count and the first places. Unless they are errors, the findings of
-// one check get a few lines at most.
-func (l List) Folded() (lines []string) {
+// one check get a few lines at most. clusters are the names of those that the messages may mention.
+func (l List) Folded(clusters ...string) (lines []string) {
 	type kind struct {
 		severity Severity
 		check    string
@@ -36,7 +37,7 @@ func (l List) Folded() (lines []string) {
 	var groups []List
 	byCause, rest := map[kind]map[string]int{}, map[kind]int{}
 	for _, f := range l {
-		k, cause := kind{f.Severity, f.Check}, f.cause()
+		k, cause := kind{f.Severity, f.Check}, f.cause(clusters)
 		if byCause[k] == nil {
 			byCause[k] = map[string]int{}
 		}

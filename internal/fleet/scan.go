@@ -60,7 +60,8 @@ func scanCheckout(top string, config *profiles.Config) *scan {
 		if entry.Type() == fs.ModeSymlink {
 			s.fileLinks[source.Canonical(path)] = path
 		}
-		switch s.all = append(s.all, path); {
+		s.all = append(s.all, path)
+		switch {
 		case helmfile.IsName(name) && !strings.HasPrefix(name, ".github/"):
 			s.files[path] = holdsUnknown | holdsHelmfile
 		case entry.Type() == fs.ModeSymlink && s.disk.IsDir(path):

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -56,14 +57,25 @@ type State struct {
 	namespaceLabels map[string]map[string]string
 }
 
-// Warnings say what its evidence lacks.
-func (s *State) Warnings() (all []string) {
-	if s.Record != nil {
-		for _, warning := range s.Record.Warnings {
-			all = append(all, "In "+s.Cluster+", "+warning)
+// Warnings say what the evidence of some clusters lacks, with a line for each cause.
+func Warnings(states []*State) (lines []string) {
+	var causes []string
+	clusters := map[string][]string{}
+	for _, s := range states {
+		if s.Record == nil {
+			continue
+		}
+		for _, cause := range s.Record.Warnings {
+			if clusters[cause] == nil {
+				causes = append(causes, cause)
+			}
+			clusters[cause] = append(clusters[cause], s.Cluster)
 		}
 	}
-	return all
+	for _, cause := range causes {
+		lines = append(lines, "In "+strings.Join(clusters[cause], ", ")+", "+cause)
+	}
+	return lines
 }
 
 // Label returns the value of a label on a workload, which may be nil, or else on its Namespace.

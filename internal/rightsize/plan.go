@@ -90,9 +90,9 @@ func (p *planner) run(readings []*live.Reading) error {
 			return fmt.Errorf("without the HPAs, a request that one scales on might be changed: %w", err)
 		}
 		p.clusters = append(p.clusters, state)
-		for _, warning := range state.Warnings() {
-			p.plan.warn(finding.Finding{Message: warning})
-		}
+	}
+	for _, warning := range live.Warnings(p.clusters) {
+		p.plan.warn(finding.Finding{Message: warning})
 	}
 	if err := cmp.Or(p.readPatch(), p.gather()); err != nil {
 		return err

@@ -35,7 +35,9 @@ func (p *Plan) Explain(painter terminal.Painter) string {
 		}
 		skips = append(skips, skip)
 	}
-	output.PrintFindings(&out, skips)
+	for _, line := range skips.Folded(p.Clusters...) {
+		out.WriteString(line + "\n")
+	}
 	var names []string
 	for _, s := range p.Uncovered {
 		names = append(names, s.Ref().String())

@@ -103,7 +103,8 @@ func listsOf(w *Workload) (lists []change.Address) {
 			continue
 		}
 		isWritten := deployer.Origin == nil || deployer.Origin.Written != nil && !deployer.IsFromChart()
-		switch list.Position = deployer.Written().Position; {
+		list.Position = deployer.Written().Position
+		switch {
 		case !isWritten:
 		case deployer.GroupKind() == kube.FluxKustomizationKind:
 			return append(lists, list.Below("spec", "patches"))

@@ -74,7 +74,8 @@ func (s *appSource) resolve(name string) (valueFile, error) {
 		top, err := at.top(s.run)
 		return valueFile{top: top, path: filepath.Join(top, s.expand(rest))}, err
 	}
-	switch name = s.expand(name); {
+	name = s.expand(name)
+	switch {
 	case source.IsUnknown(name), strings.Contains(name, "://"):
 		return valueFile{}, source.Unseen("keep that file in Git, or "+source.FixListUnderTargets,
 			"its values %.200s are not in Git", source.WithoutLogin(name))

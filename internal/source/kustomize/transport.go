@@ -34,7 +34,8 @@ func (g gate) RoundTrip(request *http.Request) (*http.Response, error) {
 	var run *source.Run
 	for _, value := range building.Range {
 		p := value.(permit)
-		switch run = p.run; {
+		run = p.run
+		switch {
 		case p.remote == NoRemote:
 			return nil, fmt.Errorf("%w; %s", errNoRemote, FixAllowRemote)
 		case run.Offline:

@@ -145,7 +145,7 @@ func editCells(p *rightsize.Plan, e rightsize.Edit, nameOf namer) []string {
 	who := nameOf(o) + " " + code(o.Container)
 	others := len(e) - 1
 	limit := ""
-	why := p.Why(o, inMarkdown)
+	why := []string{p.Why(o, inMarkdown)}
 	if i := slices.IndexFunc(e, func(other rightsize.Outcome) bool { return other.Ref() != o.Ref() }); i >= 0 {
 		who, others = who+", "+code(e[i].Ref().String()), others-1
 	}
@@ -158,9 +158,9 @@ func editCells(p *rightsize.Plan, e rightsize.Edit, nameOf namer) []string {
 	if len(o.Evidence) > 0 {
 		// The last is Prometheus's, if there is one.
 		if days := o.Evidence[len(o.Evidence)-1].HistoryDays; days != nil {
-			why += fmt.Sprint("; ", *days, " days")
+			why = append(why, fmt.Sprint(*days, " days"))
 		} else {
-			why += "; history unknown"
+			why = append(why, "history unknown")
 		}
 	}
 	files := []string{code(finding.Position{File: o.Step().File, Line: o.Step().Line}.String())}
@@ -172,12 +172,11 @@ func editCells(p *rightsize.Plan, e rightsize.Edit, nameOf namer) []string {
 		cost = fmt.Sprintf("%+.2f", e.MonthlyCost())
 	}
 	for _, r := range o.HPA {
-		why += "; " + r.Text(code(r.Scaler))
+		why = append(why, r.Text(code(r.Scaler)))
 		if r.File != "" {
 			files = append(files, code(finding.Position{File: r.File, Line: r.Line}.String()))
 		}
 	}
 	return []string{who, o.Resource + " " + o.Request.Text(o.Resource), limit, cost,
-		why,
-		strings.Join(files, ", ")}
+		strings.Join(why, "; "), strings.Join(files, ", ")}
 }

@@ -46,6 +46,9 @@ func Build(states []*live.State, options Options) *Report {
 		Problems:     []Problem{},
 		Uncovered:    []Uncovered{},
 	}}
+	for _, warning := range live.Warnings(states) {
+		b.Report.Warnings = append(b.Report.Warnings, warning+".")
+	}
 	for _, state := range states {
 		firstRow := len(b.Containers)
 		cluster := state.Cluster
@@ -96,9 +99,6 @@ func (b builder) addCluster(state *live.State, cluster string) {
 		}
 	}
 	warn := func(text string) { b.Report.Warnings = append(b.Report.Warnings, text+".") }
-	for _, warning := range state.Warnings() {
-		warn(warning)
-	}
 	if state.ScalersUnread != nil {
 		warn("The HPAs of " + state.Cluster + " are unknown, so what is reachable may be less: " +
 			state.ScalersUnread.Error())
