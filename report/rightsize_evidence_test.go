@@ -224,7 +224,12 @@ func TestARaiseLeavesAnotherWorkloadRoomToRollAndScaleOut(t *testing.T) {
 			"metadata: {name: api, namespace: shop}, " +
 			"spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: api}, maxReplicas: 4}}\n"
 	)
-	api := deployment("api", 1, "{name: app, resources: {requests: {cpu: 1}}}")
+	const oneCore = "{name: app, resources: {requests: {cpu: 1}}}"
+	api := deployment("api", 1, oneCore)
+	agent := strings.NewReplacer("Deployment", "DaemonSet", "replicas: 1",
+		"updateStrategy: {rollingUpdate: {maxSurge: 1}}").
+		Replace(api)
+	job := strings.NewReplacer("apps/v1", "batch/v1", "Deployment", "Job").Replace(deployment("nightly", 1, oneCore))
 	withStrategy := func(strategy string) string {
 		return strings.Replace(api, "spec: {", "spec: {strategy: {"+strategy+"}, ", 1)
 	}
@@ -236,6 +241,17 @@ func TestARaiseLeavesAnotherWorkloadRoomToRollAndScaleOut(t *testing.T) {
 		"one with no surge": {
 			before: small, inCluster: withStrategy("rollingUpdate: {maxSurge: 0}") + quota("2300m"),
 			after: raised, skips: right,
+		},
+		"one that is scaled to zero": {
+			before: small, inCluster: deployment("api", 0, oneCore) + quota("1300m"), skips: held,
+		},
+		"a DaemonSet that surges": {before: small, inCluster: agent + quota("2300m"), skips: held},
+		"a job that is idle": {
+			before: small, inCluster: api + job + quota("2900m"), inSource: job, skips: held,
+		},
+		"pods that are smaller than their template": {
+			before: small, skips: held,
+			inCluster: api + strings.Replace(quota("2100m"), "spec:", "status: {used: {cpu: 700m}}, spec:", 1),
 		},
 		"a scaler":      {before: small, inCluster: api + scaler + quota("4300m"), skips: held},
 		"room for both": {before: small, inCluster: api + scaler + quota("4400m"), after: raised, skips: right},

@@ -14,6 +14,7 @@ type Kind struct {
 
 // The workload kinds that get special treatment.
 var (
+	DaemonSetKind  = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
 	DeploymentKind = schema.GroupKind{Group: "apps", Kind: "Deployment"}
 	JobKind        = schema.GroupKind{Group: "batch", Kind: "Job"}
 	CronJobKind    = schema.GroupKind{Group: "batch", Kind: "CronJob"}
@@ -26,7 +27,7 @@ var (
 var BuiltinKinds = []Kind{
 	{DeploymentKind.WithVersion("v1"), "deployments", "spec.template", true},
 	{schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "StatefulSet"}, "statefulsets", "spec.template", true},
-	{schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "DaemonSet"}, "daemonsets", "spec.template", false},
+	{DaemonSetKind.WithVersion("v1"), "daemonsets", "spec.template", false},
 	{schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "ReplicaSet"}, "replicasets", "spec.template", true},
 	{ReplicationControllerKind.WithVersion("v1"), "replicationcontrollers", "spec.template", true},
 	{JobKind.WithVersion("v1"), "jobs", "spec.template", false},

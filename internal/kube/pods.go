@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -121,10 +122,12 @@ func readPods(groupKind schema.GroupKind, root *yaml.Node) *Pods {
 	}
 	switch spec := yaml.Get(root, "spec"); groupKind {
 	case DeploymentKind:
-		surge := yaml.Text(spec, "strategy", "rollingUpdate", "maxSurge")
-		p.Surges = yaml.Text(spec, "strategy", "type") != "Recreate" && surge != "0" && surge != "0%"
+		strategy := yaml.Get(spec, "strategy")
+		p.Surges = yaml.Text(strategy, "type") != "Recreate" && surges(yaml.Get(strategy, "rollingUpdate"), "25%")
+	case DaemonSetKind:
+		p.Surges = surges(yaml.Get(spec, "updateStrategy", "rollingUpdate"), "0")
 	case RolloutKind:
-		p.Surges = true
+		p.Surges = surges(yaml.Get(spec, "strategy", "canary"), "25%")
 		if ref := yaml.Get(spec, "workloadRef"); yaml.IsMap(ref) {
 			p.WorkloadRef = new(readRef(ref))
 		}
@@ -135,6 +138,10 @@ func readPods(groupKind schema.GroupKind, root *yaml.Node) *Pods {
 		p.Parallelism = readParallelism(yaml.Get(spec, "jobTemplate", "spec"))
 	}
 	return p
+}
+
+func surges(strategy *yaml.Node, byDefault string) bool {
+	return strings.TrimSuffix(cmp.Or(yaml.Text(strategy, "maxSurge"), byDefault), "%") != "0"
 }
 
 func readParallelism(job *yaml.Node) int {

@@ -17,9 +17,9 @@ import (
 
 // typeOf has the kinds that evidence is read from.
 var typeOf = map[string]reflect.Type{
-	"Deployment.apps":            reflect.TypeFor[appsv1.Deployment](),
+	kube.DeploymentKind.String(): reflect.TypeFor[appsv1.Deployment](),
 	"StatefulSet.apps":           reflect.TypeFor[appsv1.StatefulSet](),
-	"DaemonSet.apps":             reflect.TypeFor[appsv1.DaemonSet](),
+	kube.DaemonSetKind.String():  reflect.TypeFor[appsv1.DaemonSet](),
 	kube.JobKind.String():        reflect.TypeFor[batchv1.Job](),
 	kube.CronJobKind.String():    reflect.TypeFor[batchv1.CronJob](),
 	kube.PodKind.String():        reflect.TypeFor[corev1.Pod](),

@@ -83,9 +83,11 @@ func countPods(o *kube.Object, root *yaml.Node) int64 {
 // FurtherPods returns each number of pods that it may need beside those of today: for a rollout, and for each scaler.
 func (w *Workload) FurtherPods() (counts []int64) {
 	switch {
+	case w.Replicas == 0:
+		counts = append(counts, 1) // it must be able to start
 	case w.Pods.BlueGreen:
 		counts = append(counts, w.Replicas)
-	case w.Pods.Surges && w.Replicas > 0:
+	case w.Pods.Surges:
 		counts = append(counts, 1) // a rollout makes do with one, if a quota allows no more
 	}
 	for _, o := range w.Scalers {

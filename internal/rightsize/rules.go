@@ -86,11 +86,7 @@ func (r *rules) quotas(instances [][]instance, inSources [][]*kube.Object) (quot
 					quotas = append(quotas, decide.Quota{Object: o, Ranges: limitRanges(all), Running: r.running(t),
 						Sized: map[int]decide.Consumer{}})
 				}
-				quota := &quotas[index[at]]
-				quota.Sized[pod] = consumerOf(t.workload)
-				if t.workload.Pods.Parallelism != 0 && t.workload.Template != nil {
-					quota.Running = append(slices.Clip(quota.Running), quota.Sized[pod])
-				}
+				quotas[index[at]].Sized[pod] = consumerOf(t.workload)
 			}
 		}
 	}
@@ -113,5 +109,6 @@ func (r *rules) running(t instance) []decide.Consumer {
 }
 
 func consumerOf(w *live.Workload) decide.Consumer {
-	return decide.Consumer{Template: w.Template, Pods: w.Replicas, Further: w.FurtherPods()}
+	return decide.Consumer{Template: w.Template, Pods: w.Replicas, Further: w.FurtherPods(),
+		IsJob: w.Pods.Parallelism != 0}
 }

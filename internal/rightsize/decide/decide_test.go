@@ -207,3 +207,23 @@ func TestAnInitContainerFollowsOnlyAValueThatItShares(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestARaiseThatIsHeldTakesNoRoomFromAnother(t *testing.T) {
+	quota := objectOf(t, "{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, "+
+		"spec: {hard: {requests.memory: 500Mi, limits.memory: 1200Mi}}}")
+	pods := []Pod{
+		podOf(t, "requests: {cpu: 200m, memory: 100Mi}, limits: {memory: 200Mi}", "", ""),
+		podOf(t, "requests: {cpu: 200m, memory: 100Mi}, limits: {memory: 1000Mi}", "", ""),
+	}
+	running := []Consumer{{Template: pods[0].Template, Pods: 1}, {Template: pods[1].Template, Pods: 1}}
+	for i := range pods {
+		pods[i].Places = map[Figure]Place{
+			{"app", "memory", kube.Requests}: Place(2 * i), {"app", "memory", kube.Limits}: Place(2*i + 1),
+		}
+	}
+	sizings := Settle(pods, []Quota{{quota, nil, running, map[int]Consumer{0: running[0], 1: running[1]}}}, Options{})
+	const want = "already-right quota, already-right 400"
+	if got := summaryOf(sizings[0]) + ", " + summaryOf(sizings[1]); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -101,7 +101,7 @@ func runCases(t *testing.T, cases map[string]podCase) {
 			var quotas []Quota
 			if c.quota != "" {
 				quota := objectOf(t, "{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, "+c.quota+"}")
-				running := Consumer{pod.Template, 2, c.further}
+				running := Consumer{Template: pod.Template, Pods: 2, Further: c.further}
 				quotas = []Quota{{quota, pod.Ranges, []Consumer{running}, map[int]Consumer{0: running}}}
 			}
 			before := SizesOf(pod.Template, pod.Ranges)

@@ -1,8 +1,8 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 
@@ -16,7 +16,7 @@ import (
 type Quota struct {
 	*kube.Object
 	Ranges admission.Ranges
-	// Running has the workloads that count against it today.
+	// Running has the workloads that count against it today, but no job.
 	Running []Consumer
 	// Sized has, by the index of each pod that is under it, what runs of that. The template may be nil.
 	Sized map[int]Consumer
@@ -28,17 +28,22 @@ type Consumer struct {
 	Pods     int64
 	// Further has each number of pods that it may need beside those.
 	Further []int64
+	// IsJob is true if its pods may well not be running.
+	IsJob bool
 }
 
 // An account is one of a quota's limits, and what counts against it.
 type account struct {
-	ranges     admission.Ranges
-	section    kube.Section
-	name       corev1.ResourceName
-	hard, used admission.Amount
+	ranges  admission.Ranges
+	section kube.Section
+	name    corev1.ResourceName
+	// running is what the pods take now. booked is the most that they may take, with the raises so far.
+	hard, running, booked admission.Amount
+	// reserve is the most that one workload needs to roll or scale out, of those that have the room now.
+	reserve admission.Amount
 }
 
-func (a account) sizeOf(template *kube.Template, pods int64) admission.Amount {
+func (a *account) sizeOf(template *kube.Template, pods int64) admission.Amount {
 	size := admission.NewPod(template, a.ranges).Total(a.name)
 	if a.section == kube.Limits {
 		return size.Limit.Scale(admission.Amount(pods), 1)
@@ -46,29 +51,58 @@ func (a account) sizeOf(template *kube.Template, pods int64) admission.Amount {
 	return size.Request.Scale(admission.Amount(pods), 1)
 }
 
-// mostFurther returns the largest of some numbers of further pods that there is room for.
-func (a account) mostFurther(template *kube.Template, counts []int64) (most int64) {
-	for _, pods := range counts {
-		if a.used.Plus(a.sizeOf(template, pods)) <= a.hard {
-			most = max(most, pods)
+// keepRoom reserves, at a new size, for the further pods that there is room for at the size that runs.
+func (a *account) keepRoom(c Consumer, next *kube.Template) {
+	for _, pods := range c.Further {
+		if a.running.Plus(a.sizeOf(cmp.Or(c.Template, next), pods)) <= a.hard {
+			a.reserve = max(a.reserve, a.sizeOf(next, pods))
 		}
 	}
-	return most
 }
 
-// open counts what runs, and each raise that is written but not yet deployed.
+// raise books a workload's new size, and says what is wrong if that does not fit.
+// A cut gives no credit, since a raise may roll out first.
+func (a *account) raise(c Consumer, written, next *kube.Template) (overdraft string) {
+	if a.sizeOf(next, 1) <= a.sizeOf(written, 1) {
+		return ""
+	}
+	a.booked = a.booked.Plus(a.sizeOf(next, c.Pods) - a.sizeOf(written, c.Pods))
+	a.keepRoom(Consumer{Template: cmp.Or(c.Template, written), Further: c.Further}, next)
+	total := a.booked.Plus(a.reserve)
+	if total <= a.hard {
+		return ""
+	}
+	amount := total.Text(a.name)
+	if a.reserve > 0 {
+		amount += fmt.Sprintf(" with %s to roll or scale out", a.reserve.Text(a.name))
+	}
+	return fmt.Sprintf("%s.%s would come to %s, over %s", a.section, a.name, amount, a.hard.Text(a.name))
+}
+
+// open books what runs, and each raise that is written but not yet deployed.
 func (q Quota) open(section kube.Section, name corev1.ResourceName, pods []Pod) account {
 	a := account{ranges: q.Ranges, section: section, name: name, hard: admission.Read(name, q.Quota.In(section))}
 	for _, c := range q.Running {
-		a.used = a.used.Plus(a.sizeOf(c.Template, c.Pods))
+		a.running = a.running.Plus(a.sizeOf(c.Template, c.Pods))
 	}
-	// The status also counts the pods of kinds that were not read.
+	a.booked = a.running
+	for _, c := range q.Sized {
+		if c.IsJob && c.Template != nil {
+			a.booked = a.booked.Plus(a.sizeOf(c.Template, c.Pods))
+		}
+	}
+	// The status knows the pods that a VPA has resized, and those of kinds that were not read.
 	if status := q.Quota.Used; status != nil {
-		a.used = max(a.used, admission.Read(name, status.In(section)))
+		a.running = admission.Read(name, status.In(section))
+		a.booked = max(a.booked, a.running)
+	}
+	for _, c := range q.Running {
+		a.keepRoom(c, c.Template)
 	}
 	for i, c := range q.Sized {
+		a.keepRoom(c, pods[i].Template)
 		if c.Template != nil {
-			a.used = a.used.Plus(max(0, a.sizeOf(pods[i].Template, c.Pods)-a.sizeOf(c.Template, c.Pods)))
+			a.booked = a.booked.Plus(max(0, a.sizeOf(pods[i].Template, c.Pods)-a.sizeOf(c.Template, c.Pods)))
 		}
 	}
 	return a
@@ -77,52 +111,24 @@ func (q Quota) open(section kube.Section, name corev1.ResourceName, pods []Pod) 
 // check holds the raises that there is no room for.
 func (q Quota) check(pods []Pod, values [][]value, sizings []Sizing) Constraints {
 	found := NewConstraints()
-	for _, section := range kube.Sections {
-		for _, name := range kube.Resources {
-			if admission.Read(name, q.Quota.In(section)) == 0 {
+	for _, name := range kube.Resources {
+		var accounts []account
+		for _, section := range kube.Sections {
+			if admission.Read(name, q.Quota.In(section)) > 0 {
+				accounts = append(accounts, q.open(section, name, pods))
+			}
+		}
+		for _, i := range slices.Sorted(maps.Keys(q.Sized)) {
+			next, overdraft := slices.Clone(accounts), ""
+			for j := range next {
+				overdraft = cmp.Or(overdraft, next[j].raise(q.Sized[i], pods[i].Template, sizings[i].After))
+			}
+			if overdraft == "" {
+				accounts = next
 				continue
 			}
-			for i, detail := range q.overdrafts(q.open(section, name, pods), pods, sizings) {
-				found.Add(holdRaises(values[i], name, sizings[i], Reason{Code: OverQuota, Who: q.Name, Detail: detail}))
-			}
+			found.Add(holdRaises(values[i], name, sizings[i], Reason{Code: OverQuota, Who: q.Name, Detail: overdraft}))
 		}
 	}
 	return found
-}
-
-// overdrafts yields the index of each pod whose raise does not fit, and why. A workload that has room to roll out, or
-// to scale out fully, keeps that room. A cut gives no credit, since a raise may roll out first.
-func (q Quota) overdrafts(today account, pods []Pod, sizings []Sizing) iter.Seq2[int, string] {
-	return func(yield func(int, string) bool) {
-		var reserve admission.Amount
-		keepRoom := func(template *kube.Template, further []int64) {
-			reserve = max(reserve, today.sizeOf(template, today.mostFurther(template, further)))
-		}
-		for _, c := range q.Running {
-			keepRoom(c.Template, c.Further)
-		}
-		for i, c := range q.Sized {
-			keepRoom(pods[i].Template, c.Further)
-		}
-		used := today.used
-		for _, i := range slices.Sorted(maps.Keys(q.Sized)) {
-			c, written, raised := q.Sized[i], pods[i].Template, sizings[i].After
-			rise := today.sizeOf(raised, c.Pods) - today.sizeOf(written, c.Pods)
-			room := today.sizeOf(raised, today.mostFurther(written, c.Further))
-			total := used.Plus(max(0, rise)).Plus(max(reserve, room))
-			if total <= today.hard || rise <= 0 && room <= reserve {
-				used, reserve = used.Plus(max(0, rise)), max(reserve, room)
-			} else if !yield(i, today.describe(total, max(reserve, room))) {
-				return
-			}
-		}
-	}
-}
-
-func (a account) describe(total, reserve admission.Amount) string {
-	amount := total.Text(a.name)
-	if reserve > 0 {
-		amount += fmt.Sprintf(" with %s to roll or scale out", reserve.Text(a.name))
-	}
-	return fmt.Sprintf("%s.%s would come to %s, over %s", a.section, a.name, amount, a.hard.Text(a.name))
 }
