@@ -41,6 +41,8 @@ type SourceOptions struct {
 	Namespace string
 	// Clusters chooses among the declared clusters, or among the destinations of the paths.
 	Clusters []string
+	// Dumps names files of evidence, which are not read as part of the folder that they lie in.
+	Dumps []string
 }
 
 // Load reads files, folders, kustomizations and charts, and stdin for the path "-". With no paths, it reads the
@@ -52,7 +54,7 @@ func (o SourceOptions) Load(paths []string, stdin io.Reader, configFile string) 
 		expand = &o.Expand
 	}
 	loaded, err := rightsize.Load(cmp.Or(o.Context, context.Background()), rightsize.Request{
-		Paths: paths, Clusters: o.Clusters, Stdin: stdin, ConfigFile: configFile,
+		Paths: paths, Clusters: o.Clusters, Dumps: o.Dumps, Stdin: stdin, ConfigFile: configFile,
 		Options: builders.Options{
 			Expand: expand, Mirrors: o.Mirrors, Offline: o.Offline, Values: o.Values, Release: o.Release,
 			Namespace: o.Namespace,

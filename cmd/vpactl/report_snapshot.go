@@ -49,8 +49,13 @@ type defaultNamespaces func(contextNamespace string) []string
 // load builds the paths, or with none the declared clusters.
 func (f *snapshotFlags) load(cmd *cobra.Command, paths []string) (*report.Sources, error) {
 	defer cli.MuteKustomize(cmd)()
+	var dumps []string
+	for _, text := range f.from {
+		_, file := cutName(text)
+		dumps = append(dumps, file)
+	}
 	return report.SourceOptions{
-		Context: cmd.Context(), Clusters: f.clusters, Namespace: f.connection.overrides.Context.Namespace,
+		Context: cmd.Context(), Clusters: f.clusters, Dumps: dumps, Namespace: f.connection.overrides.Context.Namespace,
 		Expand: f.source.Expands(), NoExpand: f.source.Expand != nil && !*f.source.Expand,
 		Mirrors: f.source.Mirrors, Offline: f.source.Offline, Values: f.source.Values, Release: f.source.Release,
 	}.Load(paths, cmd.InOrStdin(), f.config)

@@ -99,7 +99,8 @@ func (f *Fleet) knownTo(c kube.Cluster) []kube.Cluster {
 func (f *Fleet) run(ctx context.Context, loads []*load, drafts source.Drafts) error {
 	session := source.NewSession(ctx, f.Secrets)
 	defer session.Close()
-	var outputs []string
+	// A dump is no more a part of its folder than an output is.
+	outputs := slices.Clone(f.Dumps)
 	for _, c := range f.Clusters {
 		if c.Output != "" {
 			outputs = append(outputs, c.Output)

@@ -29,6 +29,8 @@ type Fleet struct {
 	Options builders.Options
 	// Stdin is what the path "-" holds.
 	Stdin []byte
+	// Dumps are files of evidence, which may lie among the sources.
+	Dumps []string
 	// Secrets, if set, collects the values that the builds take from Secrets.
 	Secrets *secret.Set
 	// Progress, if set, is told how much is built. Its calls do not overlap.

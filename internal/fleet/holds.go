@@ -78,6 +78,11 @@ func (s *scan) read(file string) (found holds) {
 	return found
 }
 
+var listStart = regexp.MustCompile(`\A(?:apiVersion: v1\s+items:|\{\s*"apiVersion": "v1",\s*"items":)`)
+
+// IsDump reports whether a text is a list as kubectl get writes it.
+func IsDump(text []byte) bool { return listStart.Match(text) && isExported.Match(text) }
+
 // isLargeDump reads only the start of a file. To parse a dump of a large cluster would take gigabytes.
 func isLargeDump(path string) bool {
 	const large, start = 16 << 20, 1 << 20

@@ -6,6 +6,7 @@ import (
 
 	"github.com/vpagen/vpagen/internal/atomicfile"
 	"github.com/vpagen/vpagen/internal/change"
+	"github.com/vpagen/vpagen/internal/fleet"
 	"github.com/vpagen/vpagen/internal/kube/manifest"
 	"github.com/vpagen/vpagen/internal/source"
 )
@@ -21,6 +22,8 @@ func (s *Sources) readOnly(files *change.Files, file string) string {
 		return "another repository's " + file
 	case source.Matches(s.Config, s.Config.Rightsize.ReadOnly, file), atomicfile.IsReadOnly(file):
 		return "the read-only file " + file
+	case fleet.IsDump(text):
+		return "the dump " + file
 	case manifest.IsGenerated(text):
 		return "the generated file " + file
 	}

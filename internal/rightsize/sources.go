@@ -43,10 +43,10 @@ type Sources struct {
 
 // Request says what to load. With no paths, that is the declared clusters of those names, or all.
 type Request struct {
-	Paths, Clusters []string
-	Stdin           io.Reader
-	ConfigFile      string
-	Options         builders.Options
+	Paths, Clusters, Dumps []string
+	Stdin                  io.Reader
+	ConfigFile             string
+	Options                builders.Options
 }
 
 // Load builds the whole checkout, since an edit may reach any of its builds.
@@ -57,7 +57,7 @@ func Load(ctx context.Context, r Request) (*Sources, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.Secrets = s.Secrets
+	f.Secrets, f.Dumps = s.Secrets, r.Dumps
 	if slices.Contains(r.Paths, "-") {
 		f.Stdin, err = parallel.Await(ctx, func() ([]byte, error) {
 			return yaml.ReadAll(r.Stdin, "stdin", yaml.MaxInputBytes)

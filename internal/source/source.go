@@ -28,7 +28,7 @@ type Loader struct {
 	// ConfigFile, if set, outranks any config that the paths hold. Config, if set, is that file as it was parsed.
 	ConfigFile string
 	Config     *profiles.Config
-	// Outputs are what the run may write. They are not read as part of a folder.
+	// Outputs are what the run may write, and its dumps. They are not read as part of a folder.
 	Outputs []string
 	// Roots are the Disk's.
 	Roots  []string
