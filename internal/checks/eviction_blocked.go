@@ -15,7 +15,7 @@ var evictionBlocked = Check{
 	Name:    "eviction-blocked",
 	Default: finding.Warning,
 	When: "The mode is Recreate or InPlaceOrRecreate, and a PodDisruptionBudget on the pods allows no disruption, " +
-		"cannot be worked out for their kind, or is one of two.",
+		"cannot be worked out for their kind, or overlaps another.",
 	Why: "The budget refuses each eviction, so only a resize in place can ever happen.",
 	Fix: "Let the budget allow one disruption, run more replicas, or use the profile `initial`.",
 	run: func(p *pass) {

@@ -20,11 +20,9 @@ const fieldsPageHead = `# Fields
 What an [expansion](expansion.md) does with each field of a deployer's or a source's spec.
 A name stands for all that is below it.
 
-A field that is not listed has no effect on a workload's name, namespace, labels or sizes,
-unless vpagen does not know it. Then it gets the warning [~unseen-workloads~](checks.md#unseen-workloads),
+It covers [these releases](../tested.md#hosts), whose other fields do not affect a workload's name, namespace,
+labels or sizes. A newer field gets the warning [~unseen-workloads~](checks.md#unseen-workloads),
 and so does an **unsupported** one where it matters.
-
-A test holds this list against the hosts' own definitions, [at these releases](../tested.md#hosts).
 `
 
 func TestReferencePage(t *testing.T) {
