@@ -4,21 +4,23 @@ package parallel
 import (
 	"context"
 	"runtime"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
+	"sync/atomic"
 )
 
-// Each calls do for 0 to n-1, at most workers at a time, and waits for all. The calls start in order.
+// Each calls do for 0 to n-1, at most workers at a time, and waits for all. They are handed out in order.
+// A worker takes many, since a new goroutine for each would have to grow its stack again.
 func Each(n, workers int, do func(i int)) {
-	var group errgroup.Group
-	group.SetLimit(workers)
-	for i := range n {
-		group.Go(func() error {
-			do(i)
-			return nil
+	var group sync.WaitGroup
+	var taken atomic.Int64
+	for range min(n, workers) {
+		group.Go(func() {
+			for i := taken.Add(1) - 1; i < int64(n); i = taken.Add(1) - 1 {
+				do(int(i))
+			}
 		})
 	}
-	_ = group.Wait() // no call fails
+	group.Wait()
 }
 
 // Compute is Each with one worker for each CPU.
