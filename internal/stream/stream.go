@@ -74,39 +74,44 @@ func whyEmpty(input *source.Input, result fn.Result) string {
 // Write returns the documents without superseded VPAs and local config, followed by the rendered VPAs.
 // Comments mark where that starts and ends.
 func Write(input *source.Input, result fn.Result, options Options) ([]byte, error) {
+	// The documents come first, so that their objects can be freed while the VPAs are encoded.
+	out, err := passThrough(input, result, options)
+	if err != nil {
+		return nil, err
+	}
 	entries, err := encode(result.VPAs())
 	if err != nil {
 		return nil, err
 	}
-	return write(input, result, options, entries)
+	return manifest.Mark(finish(out, entries)), nil
 }
 
-func write(input *source.Input, result fn.Result, options Options, entries []entry) ([]byte, error) {
+// passThrough starts a stream with what stays of the input.
+func passThrough(input *source.Input, result fn.Result, options Options) (*yaml.Stream, error) {
 	items := input.Items()
 	replaced := map[*manifest.Item]bool{}
 	for _, i := range result.Replaced {
 		replaced[items[i]] = true
 	}
-	var out yaml.Stream
+	out := &yaml.Stream{}
 	for _, document := range input.Documents {
 		if options.OnlyVPAs && !slices.ContainsFunc(document.Items, (*manifest.Item).IsManagedVPA) {
 			continue
 		}
-		err := document.AppendTo(&out, func(item *manifest.Item) bool {
+		err := document.AppendTo(out, func(item *manifest.Item) bool {
 			return replaced[item] || item.IsLocalConfig() || options.OnlyVPAs && !item.IsManagedVPA()
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	out.Add(join(entries))
-	return manifest.Mark(out.Bytes()), nil
+	return out, nil
 }
 
 // WriteVPAs returns rendered VPAs as a stream.
 func WriteVPAs(vpas []*vpav1.VerticalPodAutoscaler) ([]byte, error) {
 	entries, err := encode(vpas)
-	return join(entries), err
+	return finish(&yaml.Stream{}, entries), err
 }
 
 // An entry is a VPA as it stands in a stream.
@@ -128,14 +133,16 @@ func encode(vpas []*vpav1.VerticalPodAutoscaler) ([]entry, error) {
 	return entries, errors.Join(errs...)
 }
 
-// join sorts entries by namespace and name.
-func join(entries []entry) []byte {
+// finish ends a stream with the entries, by namespace and name.
+func finish(out *yaml.Stream, entries []entry) []byte {
 	slices.SortFunc(entries, func(a, b entry) int {
 		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.name, b.name))
 	})
-	var out yaml.Stream
 	for i, e := range entries {
-		out.Add(append(e.record.comment(i == 0), e.text...))
+		if comment := e.record.comment(i == 0); comment != nil {
+			e.text = append(comment, e.text...)
+		}
+		out.Add(e.text)
 	}
 	return out.Bytes()
 }

@@ -61,8 +61,11 @@ func Update(path string, input *source.Input, result fn.Result, options Options)
 	for i := range entries {
 		entries[i].record.isWritten = hasRecords
 	}
-	text, err := write(input, result, options, entries)
-	return Updated{text, len(entries), warnings}, err
+	out, err := passThrough(input, result, options)
+	if err != nil {
+		return Updated{}, err
+	}
+	return Updated{manifest.Mark(finish(out, entries)), len(entries), warnings}, nil
 }
 
 // merge puts each kept VPA in place of the one that was rendered for its workload. It yields a name that is taken.

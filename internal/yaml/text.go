@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -40,6 +41,9 @@ func ReadAll(r io.Reader, name string, limit int) ([]byte, error) {
 // ToUTF8 returns text as UTF-8 with no byte order mark. UTF-16 needs its mark.
 func ToUTF8(name string, data []byte) ([]byte, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if bytes.Equal(text, data) {
+		text = slices.Clip(data) // a caller that keeps both then holds one copy
+	}
 	if err == nil && isText(text) {
 		return text, nil
 	}
